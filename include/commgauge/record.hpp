@@ -1,0 +1,151 @@
+// One measurement. docs/formats.md describes each field.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "commgauge/data_type.hpp"
+#include "commgauge/operation.hpp"
+#include "commgauge/units.hpp"
+
+namespace commgauge {
+
+enum class Status : std::uint8_t { ok, corrupt, failed, timeout, skipped };
+constexpr auto names_of(Status /*tag*/) {
+  return std::array{"ok", "corrupt", "failed", "timeout", "skipped"};
+}
+
+enum class BackendKind : std::uint8_t { mpi, nccl, cuda };
+constexpr auto names_of(BackendKind /*tag*/) { return std::array{"mpi", "nccl", "cuda"}; }
+
+// `cuda_staged` is device memory that went through pinned memory on its way to MPI.
+enum class MemoryKind : std::uint8_t { host, pinned, cuda, cuda_staged };
+constexpr auto names_of(MemoryKind /*tag*/) {
+  return std::array{"host", "pinned", "cuda", "cuda-staged"};
+}
+
+enum class BufferPolicy : std::uint8_t { reused, rotated };
+constexpr auto names_of(BufferPolicy /*tag*/) { return std::array{"reused", "rotated"}; }
+
+enum class Timing : std::uint8_t { queued, single, graph };
+constexpr auto names_of(Timing /*tag*/) { return std::array{"queued", "single", "graph"}; }
+
+// How the times of ranks and repeats became one number.
+enum class Statistic : std::uint8_t { median_of_slowest, mean_of_ranks };
+constexpr auto names_of(Statistic /*tag*/) {
+  return std::array{"median_of_slowest", "mean_of_ranks"};
+}
+
+enum class StopReason : std::uint8_t { converged, budget, count, unfinished };
+constexpr auto names_of(StopReason /*tag*/) {
+  return std::array{"converged", "budget", "count", "unfinished"};
+}
+
+struct Record {
+  Operation op = Operation::latency;
+  BackendKind backend = BackendKind::mpi;
+  MemoryKind memory = MemoryKind::host;
+  bool in_place = false;
+  Status status = Status::ok;
+  int ranks = 0;
+  std::optional<int> nodes;
+  std::string src;
+  std::string dst;
+  Bytes bytes = 0;
+  std::optional<double> time_us;  // present exactly when the status is ok
+  std::optional<double> time_low_us;
+  std::optional<double> time_high_us;
+  std::string reason;  // why the status is not ok
+
+  std::optional<DataType> type;
+  std::optional<Reduction> reduction;
+  std::optional<bool> async;
+  std::optional<BufferPolicy> buffers;
+  std::optional<Timing> timing;
+  std::optional<Statistic> statistic;
+  std::optional<bool> verified;
+  std::optional<bool> noisy;
+  std::optional<StopReason> stopped;
+  std::optional<int> root;
+  std::optional<int> window;
+  std::optional<int> concurrent;  // pairs or groups that ran at the same time
+  std::optional<int> stride;
+  std::string slowest;  // which of those the time belongs to
+
+  std::optional<std::uint64_t> iterations;
+  std::optional<int> batches;
+  std::optional<int> passes;
+  std::optional<float> spread;
+  std::optional<float> min_us;
+  std::optional<float> max_us;
+  std::optional<float> p50_us;
+  std::optional<float> p95_us;
+  std::optional<float> p99_us;
+
+  int run = 0;  // index into Results::provenance
+
+  bool operator==(const Record&) const = default;
+};
+
+// Decimal rates. Absent without a time, and for an operation that moves no data.
+std::optional<double> algbw_GBps(const Record& record);
+std::optional<double> busbw_GBps(const Record& record);
+
+// Calls `visit(name, field)` for each stored field, in the order of the CSV columns.
+template <class RecordType, class Visitor>
+void for_each_field(RecordType& record, Visitor&& visit) {
+  visit("op", record.op);
+  visit("backend", record.backend);
+  visit("memory", record.memory);
+  visit("in_place", record.in_place);
+  visit("nodes", record.nodes);
+  visit("ranks", record.ranks);
+  visit("src", record.src);
+  visit("dst", record.dst);
+  visit("bytes", record.bytes);
+  visit("time_us", record.time_us);
+  visit("time_low_us", record.time_low_us);
+  visit("time_high_us", record.time_high_us);
+  visit("status", record.status);
+  visit("type", record.type);
+  visit("reduction", record.reduction);
+  visit("root", record.root);
+  visit("window", record.window);
+  visit("async", record.async);
+  visit("buffers", record.buffers);
+  visit("timing", record.timing);
+  visit("statistic", record.statistic);
+  visit("verified", record.verified);
+  visit("concurrent", record.concurrent);
+  visit("stride", record.stride);
+  visit("slowest", record.slowest);
+  visit("iterations", record.iterations);
+  visit("batches", record.batches);
+  visit("passes", record.passes);
+  visit("stopped", record.stopped);
+  visit("noisy", record.noisy);
+  visit("spread", record.spread);
+  visit("min_us", record.min_us);
+  visit("max_us", record.max_us);
+  visit("p50_us", record.p50_us);
+  visit("p95_us", record.p95_us);
+  visit("p99_us", record.p99_us);
+  visit("run", record.run);
+  visit("reason", record.reason);
+}
+
+// The same with the two rates in their place, for writers. Readers recompute the rates.
+template <class Visitor>
+void for_each_column(const Record& record, Visitor&& visit) {
+  for_each_field(record, [&](std::string_view name, const auto& field) {
+    if (name == "status") {
+      visit("algbw_GBps", algbw_GBps(record));
+      visit("busbw_GBps", busbw_GBps(record));
+    }
+    visit(name, field);
+  });
+}
+
+}  // namespace commgauge

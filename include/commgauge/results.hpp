@@ -1,0 +1,78 @@
+// The type in which measurements, files and analyses meet.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commgauge/record.hpp"
+
+namespace commgauge {
+
+using Facts = std::map<std::string, std::string>;
+
+struct GpuInfo {
+  std::string name;
+  std::string uuid;
+  std::string pci_address;
+  std::optional<int> numa_node;
+
+  bool operator==(const GpuInfo&) const = default;
+};
+
+struct RankInfo {
+  std::string host;
+  int local_rank = 0;
+  std::string cpus;  // the binding, such as "0-3,8"; empty if it could not be read
+  std::string numa_nodes;
+  std::optional<int> cores;
+  std::optional<GpuInfo> gpu;
+  std::string no_gpu;  // why this rank has none, if one was looked for
+  Facts libraries;     // these two hold only what not all ranks share
+  Facts settings;
+
+  bool operator==(const RankInfo&) const = default;
+};
+
+enum class RunState : std::uint8_t { complete, running, interrupted, timeout, failed };
+constexpr auto names_of(RunState /*tag*/) {
+  return std::array{"complete", "running", "interrupted", "timeout", "failed"};
+}
+
+// Where, when and how one launch measured, and how it ended.
+struct Provenance {
+  RunState state = RunState::running;
+  std::string state_detail;
+  std::vector<std::string> silent_hosts;
+  std::string version;
+  std::vector<std::string> command;
+  std::string started;  // UTC, ISO 8601
+  double duration_s = 0;
+  std::vector<std::string> hosts;
+  std::vector<RankInfo> ranks;
+  Facts libraries;
+  Facts settings;
+  Facts slurm;
+  std::vector<std::string> notes;  // what was not tested, and what may distort the figures
+
+  bool operator==(const Provenance&) const = default;
+};
+
+struct Results {
+  std::vector<Provenance> provenance;  // one for each launch that contributed
+  std::vector<Record> records;
+
+  bool operator==(const Results&) const = default;
+};
+
+// Whether every launch ran to its end.
+bool is_complete(const Results& results);
+
+void append(Results& results, Results more);
+
+// The host of an endpoint, which is "host" or "host:local_rank".
+std::string_view host_of(std::string_view endpoint);
+
+}  // namespace commgauge

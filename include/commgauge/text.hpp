@@ -1,0 +1,26 @@
+// Small pieces of wording that several outputs share.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace commgauge {
+
+// Control characters become '?', so that text from a file cannot drive a terminal.
+std::string printable(std::string_view text);
+
+// "1 host", "3 hosts".
+std::string count_of(std::size_t count, std::string_view noun);
+
+// "a, b, c and 5 more".
+std::string list_some(const std::vector<std::string>& items, std::size_t most = 8);
+
+// "0-3,7". The numbers must be sorted.
+std::string format_ranges(const std::vector<int>& numbers);
+
+// Orders "node2" before "node10".
+bool natural_less(std::string_view left, std::string_view right);
+
+}  // namespace commgauge

@@ -1,0 +1,46 @@
+#include "commgauge/results.hpp"
+
+#include <algorithm>
+
+namespace commgauge {
+
+std::optional<double> algbw_GBps(const Record& record) {
+  if (!record.time_us || *record.time_us <= 0 || has(record.op, trait::sizeless)) {
+    return std::nullopt;
+  }
+  const double directions = has(record.op, trait::both_ways) ? 2 : 1;
+  return directions * static_cast<double>(record.bytes) / *record.time_us / 1e3;
+}
+
+std::optional<double> busbw_GBps(const Record& record) {
+  const auto algbw = algbw_GBps(record);
+  if (!algbw) return std::nullopt;
+  const double factor = bus_factor(record.op, record.ranks);
+  return factor > 0 ? std::optional(*algbw * factor) : std::nullopt;
+}
+
+bool is_complete(const Results& results) {
+  return std::ranges::all_of(results.provenance,
+                             [](const Provenance& run) { return run.state == RunState::complete; });
+}
+
+void append(Results& results, Results more) {
+  if (results.records.empty() && results.provenance.empty()) {
+    results = std::move(more);
+    return;
+  }
+  for (Record& record : more.records) {
+    record.run += static_cast<int>(results.provenance.size());
+    results.records.push_back(std::move(record));
+  }
+  std::ranges::move(more.provenance, std::back_inserter(results.provenance));
+}
+
+std::string_view host_of(std::string_view endpoint) {
+  const std::size_t colon = endpoint.find_last_not_of("0123456789");
+  const bool has_rank =
+      colon != std::string_view::npos && colon + 1 < endpoint.size() && endpoint[colon] == ':';
+  return has_rank ? endpoint.substr(0, colon) : endpoint;
+}
+
+}  // namespace commgauge

@@ -1,0 +1,51 @@
+#include "commgauge/statistics.hpp"
+
+#include <algorithm>
+#include <boost/math/distributions/binomial.hpp>
+#include <stdexcept>
+
+namespace commgauge {
+namespace {
+
+// The number of samples below the median is Binomial(n, 1/2) whatever their distribution, so two
+// order statistics bound it.
+std::optional<Interval> median_interval(std::span<const double> sorted) {
+  const std::size_t count = sorted.size();
+  const boost::math::binomial below(static_cast<double>(count), 0.5);
+  if (cdf(below, 0) > 0.025) return std::nullopt;
+  const auto outside = static_cast<std::size_t>(boost::math::quantile(below, 0.025));
+  return Interval{sorted[outside], sorted[count - 1 - outside]};
+}
+
+}  // namespace
+
+double quantile(std::span<const double> sorted, double fraction) {
+  if (sorted.empty()) throw std::invalid_argument("a quantile needs at least one sample");
+  const double place = fraction * static_cast<double>(sorted.size() - 1);
+  const auto below = static_cast<std::size_t>(place);
+  const std::size_t above = std::min(below + 1, sorted.size() - 1);
+  return std::lerp(sorted[below], sorted[above], place - static_cast<double>(below));
+}
+
+double median(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  return quantile(samples, 0.5);
+}
+
+Summary summarize(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  const double middle = quantile(samples, 0.5);
+  const double quartile_range = quantile(samples, 0.75) - quantile(samples, 0.25);
+  return {.median = middle,
+          .interval = median_interval(samples),
+          .min = samples.front(),
+          .max = samples.back(),
+          .spread = middle > 0 ? quartile_range / middle : 0};
+}
+
+bool is_precise(const Summary& summary, double fraction) {
+  return summary.interval && summary.interval->low >= summary.median * (1 - fraction) &&
+         summary.interval->high <= summary.median * (1 + fraction);
+}
+
+}  // namespace commgauge

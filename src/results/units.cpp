@@ -1,0 +1,119 @@
+#include "commgauge/units.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <initializer_list>
+#include <optional>
+#include <utility>
+
+#include "commgauge/error.hpp"
+#include "commgauge/names.hpp"
+
+namespace commgauge {
+namespace {
+
+using Suffixes = std::initializer_list<std::pair<std::string_view, double>>;
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  return lower;
+}
+
+// A positive number times the factor of the suffix that follows it.
+std::optional<double> parse_scaled(std::string_view text, Suffixes suffixes) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || !std::isfinite(number) || number <= 0) return std::nullopt;
+  std::string suffix(end, text.data() + text.size());
+  std::erase(suffix, ' ');
+  for (const auto& [name, factor] : suffixes) {
+    if (name == suffix) return number * factor;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Bytes parse_size(std::string_view text) {
+  std::string lower = lower_case(text);
+  if (lower.ends_with("ib")) lower.erase(lower.size() - 2, 1);
+  const auto bytes = parse_scaled(lower, {{"", 1},
+                                          {"b", 1},
+                                          {"k", 0x1p10},
+                                          {"kb", 0x1p10},
+                                          {"m", 0x1p20},
+                                          {"mb", 0x1p20},
+                                          {"g", 0x1p30},
+                                          {"gb", 0x1p30},
+                                          {"t", 0x1p40},
+                                          {"tb", 0x1p40}});
+  if (!bytes || *bytes < 1) {
+    throw InputError(
+        fmt::format("'{}' is not a size; give at least 1 byte, as in 8, 4K or 1.5M", text));
+  }
+  if (*bytes > static_cast<double>(largest_size)) {
+    throw InputError(fmt::format("'{}' is over the largest size, 1T", text));
+  }
+  return static_cast<Bytes>(*bytes);
+}
+
+std::uint64_t parse_shape(std::string_view text) {
+  std::uint64_t elements = 1;
+  const char* const last = text.data() + text.size();
+  for (const char* at = text.data();; ++at) {
+    std::uint64_t extent = 0;
+    const auto [end, error] = std::from_chars(at, last, extent);
+    if (error != std::errc{} || extent == 0 || (end != last && *end != 'x' && *end != 'X')) {
+      throw InputError(fmt::format("'{}' is not a shape; write it as 3x224x224", text));
+    }
+    if (extent > largest_size / elements) {
+      throw InputError(fmt::format("'{}' is over the largest size, 1T", text));
+    }
+    elements *= extent;
+    if (end == last) return elements;
+    at = end;
+  }
+}
+
+double parse_duration(std::string_view text) {
+  constexpr double year_s = 365 * 86400.0;
+  const auto seconds = parse_scaled(
+      lower_case(text), {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}});
+  if (!seconds || *seconds > year_s) {
+    throw InputError(fmt::format(
+        "'{}' is not a duration; give more than 0 seconds and at most a year, as in 30, 0.5 or 10m",
+        text));
+  }
+  return *seconds;
+}
+
+std::string format_size(Bytes bytes) {
+  for (const auto& [unit, letter] : {std::pair{gibibyte, 'G'}, {mebibyte, 'M'}, {kibibyte, 'K'}}) {
+    if (bytes >= unit && bytes % unit == 0) return fmt::format("{}{}", bytes / unit, letter);
+  }
+  return fmt::to_string(bytes);
+}
+
+std::string format_memory(Bytes bytes) {
+  const bool large = bytes >= gibibyte;
+  return fmt::format("{:.1f} {}", static_cast<double>(bytes) / (large ? 0x1p30 : 0x1p20),
+                     large ? "GiB" : "MiB");
+}
+
+std::string format_number(double value) {
+  if (value == 0 || !std::isfinite(value)) return fmt::format("{:g}", value);
+  const int magnitude = static_cast<int>(std::floor(std::log10(std::abs(value))));
+  return fmt::format("{:.{}f}", value, std::clamp(3 - magnitude, 0, 12));
+}
+
+std::string format_rate(double GBps, RateUnit unit) {
+  return fmt::format("{} {}", format_number(in_unit(GBps, unit)), name_of(unit));
+}
+
+}  // namespace commgauge
