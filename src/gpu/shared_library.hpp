@@ -1,0 +1,42 @@
+// A library that is loaded on first use, so that the program starts on machines without it.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <string>
+
+#include "commgauge/error.hpp"
+
+namespace commgauge::gpu {
+
+// Never unloaded: both CUDA and NCCL leave threads running.
+class SharedLibrary {
+ public:
+  // `missing` is the message for a library that cannot be loaded.
+  SharedLibrary(const char* file, const std::string& missing)
+      : file_(file), handle_(dlopen(file, RTLD_NOW | RTLD_LOCAL)) {
+    if (handle_ == nullptr) throw Unavailable(missing + " (" + dlerror() + ")");
+  }
+
+  template <class Function>
+  Function* find(const char* symbol) const {
+    void* address = dlsym(handle_, symbol);
+    if (address == nullptr) {
+      throw Unavailable(file_ + " is too old for this build: it lacks " + symbol);
+    }
+    return reinterpret_cast<Function*>(address);
+  }
+
+ private:
+  std::string file_;
+  void* handle_;
+};
+
+}  // namespace commgauge::gpu
+
+// Declares a member that points to the function of that name in `library`. The extra level of
+// macro follows cuda.h's renaming of functions to their current versions.
+#define COMMGAUGE_QUOTED(symbol) #symbol
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declarator
+#define COMMGAUGE_IMPORT(function) \
+  decltype(::function)* function = library.find<decltype(::function)>(COMMGAUGE_QUOTED(function))

@@ -1,0 +1,45 @@
+// Move-only owners of MPI handles.
+#pragma once
+
+#include <mpi.h>
+
+#include <exception>
+#include <optional>
+#include <utility>
+
+namespace commgauge::mpi {
+
+template <class Raw, int (*release)(Raw*)>
+class Handle {
+ public:
+  Handle() = default;
+  explicit Handle(Raw raw) : raw_(raw), owned_(true) {}
+  Handle(Handle&& other) noexcept : raw_(other.raw_), owned_(std::exchange(other.owned_, false)) {}
+  Handle& operator=(Handle&& other) noexcept {
+    std::swap(raw_, other.raw_);
+    std::swap(owned_, other.owned_);
+    return *this;
+  }
+  ~Handle() {
+    // Freeing can be collective, and a rank that unwinds is alone.
+    if (owned_ && std::uncaught_exceptions() == 0) release(&raw_);
+  }
+
+  // For predefined handles, which are never freed.
+  static Handle borrow(Raw raw) {
+    Handle handle;
+    handle.raw_ = raw;
+    return handle;
+  }
+
+  [[nodiscard]] Raw get() const { return raw_; }
+
+ private:
+  Raw raw_{};
+  bool owned_ = false;
+};
+
+using Datatype = Handle<MPI_Datatype, MPI_Type_free>;
+using Operator = Handle<MPI_Op, MPI_Op_free>;
+
+}  // namespace commgauge::mpi

@@ -1,0 +1,99 @@
+#include "mpi/launch.hpp"
+
+#include <mpi.h>
+
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <string_view>
+
+namespace commgauge::mpi {
+namespace {
+
+#ifdef OPEN_MPI
+constexpr bool open_mpi = true;
+#else
+constexpr bool open_mpi = false;
+#endif
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::optional<int> number(const char* name) {
+  const std::string_view text = variable(name);
+  int value = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
+  return parsed.ec == std::errc{} && value >= 0 ? std::optional(value) : std::nullopt;
+}
+
+std::string job_name() {
+  std::string name;
+  for (const char* part : {"PMIX_NAMESPACE", "SLURM_JOB_ID", "SLURM_STEP_ID"}) {
+    name += variable(part);
+  }
+  return name;
+}
+
+Launch launch_of(const char* launcher, const char* rank, const char* size, bool foreign) {
+  return {launcher, number(rank).value_or(0), number(size), job_name(), foreign};
+}
+
+}  // namespace
+
+// The innermost launcher comes first: mpirun inside a Slurm job inherits Slurm's variables.
+// SLURM_NTASKS is no sign of a launch, since a batch script has it too.
+std::optional<Launch> detect_launch() {
+  const bool pmix = number("PMIX_RANK").has_value();
+  const bool pmi = number("PMI_RANK").has_value();
+  if (number("OMPI_COMM_WORLD_SIZE")) {
+    return launch_of("Open MPI's mpirun", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", false);
+  }
+  if (number("MPI_LOCALNRANKS") || (number("PMI_SIZE") && !number("SLURM_STEP_NUM_TASKS"))) {
+    return launch_of("MPICH's mpiexec", "PMI_RANK", "PMI_SIZE", open_mpi && !pmix);
+  }
+  if (number("SLURM_STEP_NUM_TASKS")) {
+    return launch_of("Slurm's srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS",
+                     open_mpi && !pmix && !pmi);
+  }
+  if (pmix || pmi)
+    return launch_of("a launcher", pmix ? "PMIX_RANK" : "PMI_RANK", "PMI_SIZE", false);
+  if (number("WORLD_SIZE")) return launch_of("torchrun", "RANK", "WORLD_SIZE", true);
+  return std::nullopt;
+}
+
+std::string launch_advice() {
+  return std::string("Launch it with " COMMGAUGE_MPIEXEC ", or with srun --mpi=") +
+         (open_mpi ? "pmix" : "pmi2");
+}
+
+std::vector<std::string> local_launcher(int ranks, bool bind_to_cores) {
+  std::vector<std::string> words{COMMGAUGE_MPIEXEC, "-n", std::to_string(ranks)};
+#ifdef OPEN_MPI
+  words.insert(words.end(), {"--oversubscribe", "--bind-to", bind_to_cores ? "core" : "none"});
+#elif defined(MPICH_VERSION)
+  words.insert(words.end(), {"-launcher", "fork", "-hosts", "localhost", "-bind-to",
+                             bind_to_cores ? "core" : "none"});
+#else
+  static_cast<void>(bind_to_cores);
+#endif
+  return words;
+}
+
+void prepare_local_environment() {
+  if (!open_mpi) return;
+  // Root is allowed, Slurm's other nodes are left alone, and no ssh is needed.
+  for (const auto& [name, value] : {std::pair{"OMPI_ALLOW_RUN_AS_ROOT", "1"},
+                                    {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
+                                    {"OMPI_MCA_ras", "^slurm"},
+                                    {"PRTE_MCA_ras", "^slurm"},
+                                    {"OMPI_MCA_plm", "^slurm"},
+                                    {"PRTE_MCA_plm", "^slurm"},
+                                    {"OMPI_MCA_plm_rsh_agent", "false"},
+                                    {"PRTE_MCA_plm_ssh_agent", "false"}}) {
+    setenv(name, value, 0);
+  }
+}
+
+}  // namespace commgauge::mpi

@@ -1,0 +1,65 @@
+#include "mpi/library.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+
+#include "mpi/error.hpp"
+
+namespace commgauge::mpi {
+namespace {
+
+std::string describe(int code) {
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  return text.data();
+}
+
+}  // namespace
+
+Error::Error(int code, const char* call)
+    : std::runtime_error(std::string(call) + " failed: " + describe(code)) {}
+
+bool initialize(bool thread_multiple) {
+  int granted = MPI_THREAD_SINGLE;
+  COMMGAUGE_MPI(MPI_Init_thread, nullptr, nullptr,
+                thread_multiple ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &granted);
+  return granted == MPI_THREAD_MULTIPLE;
+}
+
+void finalize() { COMMGAUGE_MPI(MPI_Finalize); }
+
+void abort(int exit_code) {
+  int started = 0;
+  int ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+  if (started != 0 && ended == 0) MPI_Abort(MPI_COMM_WORLD, exit_code);
+}
+
+std::string library_version() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  std::string version = text.data();
+  version.resize(std::min(version.find_first_of(",\n"), version.size()));
+  std::ranges::replace(version, '\t', ' ');
+  return version;
+}
+
+std::string processor_name() {
+  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
+  int length = 0;
+  COMMGAUGE_MPI(MPI_Get_processor_name, name.data(), &length);
+  return name.data();
+}
+
+bool is_cuda_aware() {
+  // The headers' macros describe the library at build time, not the one that is loaded.
+  const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+  return query != nullptr && query() == 1;
+}
+
+}  // namespace commgauge::mpi

@@ -1,0 +1,23 @@
+// Starting, ending and questioning the MPI library.
+#pragma once
+
+#include <string>
+
+namespace commgauge::mpi {
+
+// Returns whether MPI_THREAD_MULTIPLE was granted.
+bool initialize(bool thread_multiple);
+void finalize();
+
+// Ends the whole job, if MPI is running and can. Otherwise it returns.
+void abort(int exit_code);
+
+// Such as "Open MPI v4.1.4". It works before initialisation.
+std::string library_version();
+
+std::string processor_name();
+
+// Whether the loaded library takes CUDA device pointers. Ask after initialisation.
+bool is_cuda_aware();
+
+}  // namespace commgauge::mpi
