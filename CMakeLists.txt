@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.22)
+project(commgauge VERSION 0.1.0 LANGUAGES C CXX)
+
+option(COMMGAUGE_MPI "Build the measuring commands; OFF gives an analysis-only tool" ON)
+option(COMMGAUGE_CUDA "Build GPU support if the CUDA toolkit is found" ON)
+option(COMMGAUGE_TESTS "Build the tests" OFF)
+option(COMMGAUGE_BENCHMARKS "Build the baselines that benchmarks/ compares against" OFF)
+option(COMMGAUGE_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion
+                    -Wno-missing-field-initializers $<$<BOOL:${COMMGAUGE_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+  add_compile_options(-Wno-restrict)  # it fires inside std::string (GCC bug 105329)
+endif()
+
+include(cmake/Dependencies.cmake)
+add_subdirectory(src)
+
+if(COMMGAUGE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(COMMGAUGE_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

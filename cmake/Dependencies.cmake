@@ -1,0 +1,44 @@
+# Finds every library, and names all that are missing in one message.
+
+find_package(Threads REQUIRED)
+set(missing "")
+
+macro(commgauge_need found description)
+  if(NOT ${found})
+    string(APPEND missing "\n  ${description}")
+  endif()
+endmacro()
+
+find_package(fmt QUIET)
+commgauge_need(fmt_FOUND "fmt (Debian: libfmt-dev; Fedora: fmt-devel; conda-forge: fmt)")
+find_package(CLI11 QUIET)
+commgauge_need(CLI11_FOUND "CLI11 (Debian: libcli11-dev; Fedora: cli11-devel; conda-forge: cli11)")
+find_package(nlohmann_json QUIET)
+commgauge_need(nlohmann_json_FOUND
+  "nlohmann-json (Debian: nlohmann-json3-dev; Fedora: json-devel; conda-forge: nlohmann_json)")
+find_path(BOOST_MATH_INCLUDE_DIR boost/math/distributions/binomial.hpp)
+commgauge_need(BOOST_MATH_INCLUDE_DIR
+  "Boost.Math (Debian: libboost-dev; Fedora: boost-devel; conda-forge: libboost-headers)")
+
+if(COMMGAUGE_MPI)
+  include(${CMAKE_CURRENT_LIST_DIR}/Mpi.cmake)
+  commgauge_need(MPI_C_FOUND
+    "MPI (Debian: libopenmpi-dev openmpi-bin; Fedora: openmpi-devel; conda-forge: openmpi)")
+  find_path(HWLOC_INCLUDE_DIR hwloc.h)
+  find_library(HWLOC_LIBRARY hwloc)
+  commgauge_need(HWLOC_LIBRARY
+    "hwloc (Debian: libhwloc-dev; Fedora: hwloc-devel; conda-forge: libhwloc)")
+  if(COMMGAUGE_CUDA)
+    include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
+  endif()
+endif()
+
+if(COMMGAUGE_TESTS)
+  find_package(GTest CONFIG QUIET)
+  commgauge_need(GTest_FOUND
+    "GoogleTest (Debian: libgtest-dev libgmock-dev; Fedora: gmock-devel; conda-forge: gtest gmock)")
+endif()
+
+if(missing)
+  message(FATAL_ERROR "Install these, or add their folders to CMAKE_PREFIX_PATH:${missing}")
+endif()

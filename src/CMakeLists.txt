@@ -1,0 +1,69 @@
+# One target for each folder. A target links only what docs/architecture.md lets it include.
+
+function(commgauge_library name)
+  cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
+  list(TRANSFORM arg_SOURCES PREPEND ${name}/)
+  add_library(commgauge_${name} STATIC ${arg_SOURCES})
+  add_library(commgauge::${name} ALIAS commgauge_${name})
+  target_include_directories(commgauge_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
+                                                      ${PROJECT_SOURCE_DIR}/src)
+  target_compile_features(commgauge_${name} PUBLIC cxx_std_20)
+  target_link_libraries(commgauge_${name} PUBLIC fmt::fmt ${arg_USES})
+endfunction()
+
+commgauge_library(results SOURCES operation.cpp results.cpp statistics.cpp text.cpp units.cpp)
+target_include_directories(commgauge_results SYSTEM PRIVATE ${BOOST_MATH_INCLUDE_DIR})
+
+commgauge_library(formats SOURCES csv_writer.cpp files.cpp result_file.cpp
+                  USES commgauge::results nlohmann_json::nlohmann_json)
+commgauge_library(analysis SOURCES link_matrix.cpp USES commgauge::results)
+commgauge_library(report SOURCES columns.cpp heat_map.cpp tables.cpp USES commgauge::analysis)
+commgauge_library(payload SOURCES content.cpp USES commgauge::results)
+
+commgauge_library(cli SOURCES flags.cpp output.cpp show.cpp size_flags.cpp
+                  USES commgauge::formats commgauge::report)
+target_link_libraries(commgauge_cli PRIVATE CLI11::CLI11)
+target_compile_definitions(commgauge_cli PRIVATE COMMGAUGE_VERSION="${PROJECT_VERSION}")
+
+add_executable(commgauge cli/main.cpp)
+target_link_libraries(commgauge PRIVATE commgauge::cli)
+set_target_properties(commgauge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(NOT COMMGAUGE_MPI)
+  return()
+endif()
+
+commgauge_library(mpi SOURCES communicator.cpp launch.cpp library.cpp
+                  USES MPI::MPI_C ${CMAKE_DL_LIBS})
+target_compile_definitions(commgauge_mpi PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX
+                           PRIVATE COMMGAUGE_MPIEXEC="${COMMGAUGE_MPIEXEC}")
+
+commgauge_library(measure
+  SOURCES arena.cpp backends/mpi_backend.cpp bench.cpp binding.cpp check.cpp copies.cpp crew.cpp
+          gpu_choice.cpp hang_notes.cpp host_fabric.cpp job.cpp links.cpp lockstep.cpp
+          memory_limits.cpp roster.cpp sampling.cpp schedule.cpp settings.cpp survey.cpp sweep.cpp
+          task.cpp team.cpp trial.cpp watchdog.cpp workspace.cpp
+  USES commgauge::payload commgauge::mpi Threads::Threads ${HWLOC_LIBRARY})
+target_include_directories(commgauge_measure SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
+
+if(COMMGAUGE_HAVE_CUDA)
+  commgauge_library(gpu SOURCES device.cpp driver.cpp USES commgauge::payload ${CMAKE_DL_LIBS})
+  commgauge_embed_kernels(${CMAKE_CURRENT_SOURCE_DIR}/gpu/kernels.cu commgauge_kernels
+                          ${CMAKE_CURRENT_BINARY_DIR}/kernels.c)
+  target_sources(commgauge_gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/kernels.c)
+  target_include_directories(commgauge_gpu SYSTEM PUBLIC ${CUDA_INCLUDE_DIR})
+  if(NCCL_INCLUDE_DIR)
+    target_sources(commgauge_gpu PRIVATE gpu/nccl.cpp)
+    target_include_directories(commgauge_gpu SYSTEM PUBLIC ${NCCL_INCLUDE_DIR})
+    target_compile_definitions(commgauge_gpu PUBLIC COMMGAUGE_HAVE_NCCL)
+  endif()
+  target_sources(commgauge_measure PRIVATE measure/gpu.cpp)
+  target_link_libraries(commgauge_measure PRIVATE commgauge::gpu)
+else()
+  target_sources(commgauge_measure PRIVATE measure/gpu_absent.cpp)
+endif()
+
+target_sources(commgauge_cli PRIVATE cli/bench.cpp cli/check.cpp cli/links.cpp cli/local_launch.cpp
+               cli/measuring.cpp cli/measuring_flags.cpp cli/run_log.cpp)
+target_link_libraries(commgauge_cli PUBLIC commgauge::measure)
+target_compile_definitions(commgauge_cli PUBLIC COMMGAUGE_HAVE_MPI)

@@ -1,0 +1,133 @@
+#include "measure/bench.hpp"
+
+#include <algorithm>
+
+#include "cli/measuring.hpp"
+#include "cli/size_flags.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+bool is_copy(Operation op) { return family_of(op) == Family::copy; }
+
+bool runs_in_groups(Operation op) {
+  return family_of(op) == Family::collective || family_of(op) == Family::exchange;
+}
+
+// A list of names, or "all".
+template <Named E>
+std::vector<E> parse_choices(const std::string& text) {
+  std::vector<E> values;
+  for (std::size_t i = 0; text == "all" && i < names_of(E{}).size(); ++i) {
+    values.push_back(static_cast<E>(i));
+  }
+  if (text == "all") return values;
+  for (const std::string& item : split_list(text)) values.push_back(parse_choice<E>(item));
+  return values;
+}
+
+// PyTorch's names for the types are welcome too.
+std::vector<DataType> parse_types(const std::string& text) {
+  if (text == "float16") return {DataType::half};
+  if (text == "float32") return {DataType::float32};
+  if (text == "float64") return {DataType::float64};
+  if (text == "int") return {DataType::int32};
+  return parse_choices<DataType>(text);
+}
+
+GroupShape parse_groups(const std::string& text) {
+  const std::size_t colon = text.find(':');
+  return {parse_count(text.substr(0, colon), 2),
+          colon == std::string::npos ? 1 : parse_count(text.substr(colon + 1), 1)};
+}
+
+class Bench final : public MeasuringCommand {
+ public:
+  using MeasuringCommand::MeasuringCommand;
+
+  void declare(Flags& flags) override {
+    flags.positionals("OP", "all, or any of " + all_names<Operation>(),
+                      [&](const std::string& text) { add_operations(text); });
+    flags.section("Data");
+    sizes_.declare(flags, "Bytes, as in 8,4K,1M (8 to 128M, times 4)");
+    flags.value("--shape", "LIST", "Tensors instead of sizes, as in 3x224x224",
+                [&](const std::string& list) {
+                  for (const std::string& item : split_list(list)) {
+                    request_.sizes.push_back(parse_shape(item));
+                  }
+                });
+    flags.value("-d,--datatype", "TYPE", "all, or " + all_names<DataType>() + " (float)",
+                [&](const std::string& text) { request_.types = parse_types(text); });
+    flags.value(
+        "-o,--op", "NAME", "The reduction: all, or " + all_names<Reduction>() + " (sum)",
+        [&](const std::string& text) { request_.reductions = parse_choices<Reduction>(text); });
+    flags.value(
+        "-r,--root", "RANK", "The root within its group, or all (0)", [&](const std::string& text) {
+          request_.root = text == "all" ? std::nullopt : std::optional(parse_count(text, 0));
+        });
+    flags.toggle("--in-place", "Use one buffer for a collective's input and output",
+                 request_.in_place);
+    flags.value("--groups", "SIZE[:STRIDE]", "Run in all such groups at once; show the slowest",
+                [&](const std::string& text) { request_.groups = parse_groups(text); });
+    declare_method_flags(flags, options().method);
+    declare_run_flags(flags, options(), "0.3 for each row, and at least 5");
+  }
+
+  void validate() override {
+    request_.sizes_are_elements = !request_.sizes.empty();
+    if (request_.sizes_are_elements) {
+      if (sizes_.given()) throw InputError("give either --shape or sizes, not both");
+      if (request_.types.empty()) request_.types = {DataType::float32};
+    } else {
+      request_.sizes = sizes_.sizes();
+      request_.sizes_are_range = !sizes_.is_list();
+    }
+    if (request_.groups && every_operation_)
+      std::erase_if(request_.ops, std::not_fn(runs_in_groups));
+    for (const Operation op : request_.ops) {
+      if (request_.groups && !runs_in_groups(op)) {
+        throw InputError(
+            fmt::format("--groups is for collectives, sendrecv and mesh, not {}", name_of(op)));
+      }
+      if (!is_copy(op)) require_timing(options());
+    }
+    request_.method = options().method;
+    request_.budget_s = options().budget_s;
+  }
+
+ private:
+  void add_operations(const std::string& text) {
+    every_operation_ |= text == "all";
+    for (const Operation op : parse_choices<Operation>(text)) {
+      const bool wanted = text != "all" || !is_copy(op);
+      if (wanted && std::ranges::count(request_.ops, op) == 0) request_.ops.push_back(op);
+    }
+  }
+
+  [[nodiscard]] LocalLaunch local_launch() const override {
+    LocalLaunch launch = MeasuringCommand::local_launch();
+    launch.wants_gpus |= std::ranges::any_of(request_.ops, is_copy);
+    if (std::ranges::all_of(request_.ops, is_copy)) launch.least_ranks = 1;
+    return launch;
+  }
+
+  void plan(Job& job) override {
+    if (std::ranges::any_of(request_.ops, is_copy)) attach_gpus(job, options().gpu);
+    plan_ = plan_bench(job, request_, choose_path(job, options().gpu));
+  }
+
+  void measure(Job& job) override { run_bench(job, plan_); }
+
+  SizeFlags sizes_;
+  BenchRequest request_;
+  bool every_operation_ = false;
+  BenchPlan plan_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> bench_command(const CommandLine& line) {
+  return std::make_unique<Bench>(line);
+}
+
+}  // namespace commgauge::cli

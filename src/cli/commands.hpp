@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/flags.hpp"
+
+namespace commgauge::cli {
+
+// The program and its arguments, as typed.
+using CommandLine = std::vector<std::string>;
+
+std::unique_ptr<Command> check_command(const CommandLine& line);
+std::unique_ptr<Command> bench_command(const CommandLine& line);
+std::unique_ptr<Command> links_command(const CommandLine& line);
+std::unique_ptr<Command> show_command();
+
+}  // namespace commgauge::cli

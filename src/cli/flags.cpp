@@ -1,0 +1,84 @@
+#include "cli/flags.hpp"
+
+#include <CLI/CLI.hpp>
+#include <sstream>
+
+namespace commgauge::cli {
+namespace {
+
+Flags::Handler naming_errors(std::string name, Flags::Handler handler) {
+  return [name = std::move(name), handler = std::move(handler)](const std::string& text) {
+    try {
+      handler(text);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", name, error.what()));
+    }
+  };
+}
+
+}  // namespace
+
+std::vector<std::string> split_list(const std::string& text) {
+  std::vector<std::string> items;
+  std::istringstream in(text + ',');
+  for (std::string item; std::getline(in, item, ',');) items.push_back(item);
+  return items;
+}
+
+void Flags::value(const std::string& names, const std::string& placeholder, const std::string& help,
+                  Handler handler) {
+  app_->add_option_function<std::string>(names, naming_errors(names, std::move(handler)), help)
+      ->type_name(placeholder)
+      ->group(section_);
+}
+
+void Flags::toggle(const std::string& names, const std::string& help, bool& target) {
+  app_->add_flag(names, target, help)->group(section_);
+}
+
+void Flags::positionals(const std::string& name, const std::string& help, Handler handler) {
+  const auto for_each =
+      [each = naming_errors(name, std::move(handler))](const std::vector<std::string>& items) {
+        for (const std::string& item : items) each(item);
+      };
+  app_->add_option_function<std::vector<std::string>>(name, for_each, help)
+      ->required()
+      ->type_name("");
+}
+
+void Flags::output(OutputOptions& options) {
+  choice<Format>("--format", "What goes to standard output (table)", options.format);
+  choice<RateUnit>("--unit", "The unit of rates in tables (GB/s)", options.unit);
+}
+
+Command* parse_command_line(const std::vector<std::string>& arguments,
+                            std::vector<CommandEntry>& commands, std::string& printed) {
+  CLI::App app("Measures how fast an MPI or GPU cluster communicates.", "commgauge");
+  app.set_version_flag("--version", "commgauge " COMMGAUGE_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Exit codes: 0 nothing wrong, 1 a fault was found, 2 bad usage or input, 3 no answer.");
+  app.get_formatter()->column_width(34);
+  for (const CommandEntry& entry : commands) {
+    Flags flags(*app.add_subcommand(entry.name, entry.summary));
+    entry.command->declare(flags);
+  }
+  try {
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::Success& request) {
+    std::ostringstream out;
+    app.exit(request, out, out);
+    printed = out.str();
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    throw InputError(fmt::format("{}; see commgauge {}--help", error.what(),
+                                 chosen.empty() ? "" : chosen.front()->get_name() + " "));
+  }
+  for (const CommandEntry& entry : commands) {
+    if (app.got_subcommand(entry.name)) return entry.command.get();
+  }
+  throw InputError("give a command, such as check; see commgauge --help");
+}
+
+}  // namespace commgauge::cli

@@ -1,0 +1,65 @@
+#include <chrono>
+#include <iostream>
+#include <thread>
+
+#include "cli/commands.hpp"
+#include "cli/exit_code.hpp"
+
+#ifdef COMMGAUGE_HAVE_MPI
+#include "mpi/launch.hpp"
+#endif
+
+namespace commgauge::cli {
+namespace {
+
+std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line) {
+  std::vector<CommandEntry> commands;
+#ifdef COMMGAUGE_HAVE_MPI
+  commands.push_back(
+      {"check", "Measure links and collectives, and give a verdict", check_command(line)});
+  commands.push_back({"bench", "Sweep operations over sizes", bench_command(line)});
+  commands.push_back({"links", "Measure latency and bandwidth of every pair", links_command(line)});
+#endif
+  commands.push_back({"show", "Print saved measurements", show_command()});
+  return commands;
+}
+
+// Every rank meets the same bad flag, and one message is enough.
+bool speaks_for_the_job() {
+#ifdef COMMGAUGE_HAVE_MPI
+  const auto launch = mpi::detect_launch();
+  return !launch || launch->rank == 0;
+#else
+  return true;
+#endif
+}
+
+int run(const CommandLine& line) {
+  try {
+    std::vector<CommandEntry> commands = all_commands(line);
+    std::string help;
+    Command* const command = parse_command_line({line.begin() + 1, line.end()}, commands, help);
+    if (command == nullptr) {
+      if (speaks_for_the_job()) std::cout << help;
+      return exit_ok;
+    }
+    command->validate();
+    return command->run();
+  } catch (const InputError& error) {
+    if (speaks_for_the_job()) {
+      say(error.what());
+    } else {
+      // The launcher kills rank 0 as soon as another rank fails, so let it speak first.
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+    }
+    return exit_usage;
+  } catch (const std::exception& error) {
+    say(error.what());
+    return exit_no_answer;
+  }
+}
+
+}  // namespace
+}  // namespace commgauge::cli
+
+int main(int argc, char** argv) { return commgauge::cli::run({argv, argv + argc}); }

@@ -1,0 +1,194 @@
+#include "cli/measuring.hpp"
+
+#include <fmt/chrono.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <ctime>
+
+#include "cli/exit_code.hpp"
+#include "commgauge/formats.hpp"
+#include "measure/survey.hpp"
+#include "mpi/library.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+std::string wrong_launcher(const mpi::Launch& launch) {
+  return fmt::format(
+      "wrong launcher: {} started {} processes, but each is alone in an MPI world of one rank, so "
+      "nothing would be communicated. This program was built against {}. {}",
+      launch.launcher, launch.size.value_or(launch.rank + 1), mpi::library_version(),
+      mpi::launch_advice());
+}
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  gmtime_r(&now, &parts);
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", parts);
+}
+
+// Runs `step` on rank 0, and throws its InputError on every rank.
+template <class Step>
+void on_first_rank(const Job& job, Step step) {
+  std::string problem;
+  try {
+    if (job.rank() == 0) step();
+  } catch (const InputError& error) {
+    problem = error.what();
+  }
+  problem = job.control.broadcast(problem);
+  if (!problem.empty()) throw InputError(problem);
+}
+
+}  // namespace
+
+LocalLaunch MeasuringCommand::local_launch() const {
+  return {options_.ranks, options_.gpu.demands_gpu()};
+}
+
+int MeasuringCommand::conclude(const Results& results) const {
+  print_results(results, options_.output);
+  const auto any = [&](Status status) {
+    return std::ranges::count(results.records, status, &Record::status) > 0;
+  };
+  if (any(Status::corrupt)) return exit_fault;
+  return any(Status::failed) || !any(Status::ok) ? exit_no_answer : exit_ok;
+}
+
+int MeasuringCommand::run() {
+  validate_run_flags(options_);
+  const LocalLaunch local = local_launch();
+  if (options_.ranks.value_or(local.least_ranks) < local.least_ranks) {
+    throw InputError("a single rank has nobody to communicate with; give --np 2 or more");
+  }
+  const auto launch = mpi::detect_launch();
+  // A shell inside a job step of one task is a place to launch from, not a rank.
+  const bool inside_a_shell = launch && options_.ranks && (launch->size == 1 || launch->foreign);
+  if (!launch || (inside_a_shell && !is_launched_locally())) return launch_locally(line_, local);
+  if (launch->foreign && launch->size > 1) throw InputError(wrong_launcher(*launch));
+  return run_rank(*launch);
+}
+
+int MeasuringCommand::run_rank(const mpi::Launch& launch) {
+  std::signal(SIGPIPE, SIG_IGN);  // a closed pipe must not cost the result file
+  log_.emplace(RunLog::Options{options_.quiet, errors_reach_a_terminal(),
+                               options_.output.format != Format::table});
+  Watchdog watchdog({options_.timeout_s, launch.rank, launch.size,
+                     options_.out.value_or("commgauge").string(), launch.job,
+                     [this](const Ending& ending) { return end_early(ending); }});
+  int code = exit_no_answer;
+  try {
+    code = run_job(launch, watchdog, mpi::initialize(options_.thread_multiple));
+    agreed_code_ = code;
+    watchdog.expect({"shut-down (MPI_Finalize)"});
+    if (code != exit_ok) watchdog.shorten_timeout(3);  // a broken fabric may never let it end
+    mpi::finalize();
+  } catch (const std::exception& error) {
+    // Only this rank knows, so no collective may follow.
+    while (watchdog.has_given_up()) pause();
+    const std::string detail = fmt::format("rank {} failed: {}", launch.rank, error.what());
+    say(detail);
+    code = end_early({RunState::failed, detail, {}, {}});
+    mpi::abort(code);
+    _exit(code);
+  }
+  return is_launched_locally() ? exit_ok : code;
+}
+
+void MeasuringCommand::require_right_launch(const mpi::Launch& launch, int world_size) const {
+  if (world_size == 1 && (launch.size > 1 || launch.rank > 0)) {
+    throw InputError(wrong_launcher(launch));
+  }
+  if (world_size < local_launch().least_ranks) {
+    throw InputError(
+        "a single rank has nobody to communicate with; launch two or more, or give --np");
+  }
+  if (options_.ranks.value_or(world_size) != world_size) {
+    throw InputError(fmt::format("--np is {}, but the launcher started {} ranks; leave out --np",
+                                 options_.ranks.value_or(0), world_size));
+  }
+}
+
+void MeasuringCommand::start(Job& job, bool has_threads) {
+  if (options_.thread_multiple && !has_threads) {
+    throw Unavailable("this MPI does not provide MPI_THREAD_MULTIPLE");
+  }
+  if (options_.out) on_first_rank(job, [&] { require_writable(*options_.out); });
+  plan(job);
+  Provenance run = survey(job);
+  run.version = COMMGAUGE_VERSION;
+  run.command = line_;
+  run.started = utc_now();
+  if (options_.thread_multiple) run.libraries["mpi_thread_level"] = "multiple";
+  on_first_rank(job,
+                [&] { log_->open(std::move(run), options_.out ? options_.out : default_out()); });
+}
+
+int MeasuringCommand::run_job(const mpi::Launch& launch, Watchdog& watchdog, bool has_threads) {
+  watchdog.expect({"start-up (first messages between the ranks)"});
+  const mpi::Communicator world = mpi::Communicator::world();
+  const bool speaks = world.size() == 1 ? launch.rank == 0 : world.rank() == 0;
+  if (speaks) log_->enable();
+  const auto refuse = [&](const std::exception& error, int code) {
+    if (speaks) {
+      log_->close(std::nullopt);
+      say(error.what());
+      hand_over_exit_code(code);
+    } else if (world.size() == 1) {
+      sleep(1);  // nothing else keeps the launcher from killing the one that speaks
+    }
+    return code;
+  };
+
+  std::optional<Job> job;
+  try {
+    require_right_launch(launch, world.size());
+    start(job.emplace(world.duplicate(), watchdog, *log_), has_threads);
+  } catch (const InputError& error) {
+    return refuse(error, exit_usage);
+  } catch (const Unavailable& error) {
+    return refuse(error, exit_no_answer);
+  }
+  measure(*job);
+
+  watchdog.expect({"saving the results"});
+  const int code = speaks ? finish(std::nullopt) : exit_ok;
+  if (speaks) agreed_code_ = code;
+  return static_cast<int>(Team::whole(job->control).max(code));
+}
+
+// Results are saved and printed before MPI_Finalize, which can hang.
+int MeasuringCommand::finish(const std::optional<Ending>& early_end) {
+  const std::scoped_lock lock(finishing_);
+  int code = exit_no_answer;
+  if (const auto closed = log_->close(early_end)) {
+    code = conclude(closed->results);
+    if (code == exit_ok && (early_end || closed->save_failed)) code = exit_no_answer;
+    if (closed->saved && (early_end || !options_.quiet || !options_.out)) {
+      say(fmt::format("{} saved in {}", early_end ? "incomplete results" : "results",
+                      closed->saved->string()));
+    }
+    try {
+      flush_output();
+    } catch (const std::runtime_error& error) {
+      say(error.what());
+      if (code == exit_ok) code = exit_no_answer;
+    }
+    if (early_end) code = exit_no_answer;
+    hand_over_exit_code(code);
+  }
+  return code;
+}
+
+// A fault that was already reported outranks a shut-down that hangs.
+int MeasuringCommand::end_early(const Ending& ending) {
+  finish(ending);
+  const int code = agreed_code_ > exit_ok ? agreed_code_.load() : exit_no_answer;
+  if (agreed_code_ >= exit_ok || ending.state != RunState::interrupted) hand_over_exit_code(code);
+  return code;
+}
+
+}  // namespace commgauge::cli

@@ -1,0 +1,93 @@
+#include "cli/measuring.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+// Results know more back ends and kinds of memory than a user can ask for.
+template <Named E>
+E parse_first(const std::string& text, std::size_t choices, const char* listed) {
+  const auto value = parse_name<E>(text);
+  if (value && static_cast<std::size_t>(*value) < choices) return *value;
+  throw InputError(fmt::format("'{}' is not one of {}", text, listed));
+}
+
+void declare_gpu_flags(Flags& flags, GpuRequest& gpu) {
+  flags.section("GPUs");
+  flags.value("--backend", "mpi|nccl", "The library that carries the data",
+              [&](const std::string& text) {
+                gpu.backend = parse_first<BackendKind>(text, 2, "mpi, nccl");
+              });
+  flags.value("--memory", "host|pinned|cuda", "Where the buffers lie (cuda with NCCL)",
+              [&](const std::string& text) {
+                gpu.memory = parse_first<MemoryKind>(text, 3, "host, pinned, cuda");
+              });
+  flags.toggle("--stage", "Copy through pinned memory even if MPI is CUDA-aware", gpu.stage);
+  flags.toggle("--share-gpu", "Let several ranks use one GPU, for testing", gpu.share);
+  flags.value("-g,--ngpus", "1", "GPUs for each rank; only 1", [](const std::string& text) {
+    if (text != "1") throw InputError("each rank drives one GPU; start one rank for each instead");
+  });
+}
+
+}  // namespace
+
+void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget) {
+  flags.section("The run");
+  flags.value("--out", "FILE", "Save the results here as the run goes",
+              [&](const std::string& path) { options.out = path; });
+  flags.output(options.output);
+  flags.value("--budget", "SECONDS", "Time to spend measuring (" + default_budget + ")",
+              [&](const std::string& text) { options.budget_s = parse_duration(text); });
+  flags.value("--timeout", "SECONDS", "Give up after this long without progress (60)",
+              [&](const std::string& text) { options.timeout_s = parse_duration(text); });
+  flags.value("--np", "N", "Ranks to start when run without mpirun or srun",
+              [&](const std::string& text) { options.ranks = parse_count(text, 1, 4096); });
+  flags.toggle("--thread-multiple", "Initialise MPI with MPI_THREAD_MULTIPLE",
+               options.thread_multiple);
+  flags.toggle("--quiet", "Show no progress", options.quiet);
+  declare_gpu_flags(flags, options.gpu);
+}
+
+void declare_method_flags(Flags& flags, Method& method) {
+  flags.section("Method");
+  flags.value("-n,--iters", "N", "Time exactly N steps, instead of stopping at 2% precision",
+              [&](const std::string& text) {
+                method.effort.iterations = parse_count<std::uint64_t>(text, 1);
+              });
+  flags.value("-w,--warmup_iters", "N", "Untimed steps at each size (as needed)",
+              [&](const std::string& text) {
+                method.effort.warmups = parse_count<std::uint64_t>(text, 0);
+              });
+  flags.value("-c,--check", "N", "Verified steps at each size; 0 verifies nothing (1)",
+              [&](const std::string& text) { method.effort.checks = parse_count(text, 0); });
+  flags.value("--window", "N", "Messages in flight for bandwidth (64, capped by memory)",
+              [&](const std::string& text) { method.window = parse_count(text, 1, 65536); });
+  flags.choice<BufferPolicy>("--buffers", "Keep the same buffers, or outrun the caches",
+                             method.buffers);
+  flags.choice<Timing>("--timing", "Back to back, one at a time, or as CUDA graphs", method.timing);
+  flags.toggle("--async", "Use MPI's non-blocking calls, timed to completion", method.async);
+}
+
+void declare_schedule_flags(Flags& flags, ScheduleOptions& schedule) {
+  flags.section("Pairs");
+  flags.choice<Endpoints>("--endpoints", "What is paired (hosts; on one host, its ranks)",
+                          schedule.endpoints);
+  flags.choice<LinkPattern>("--pattern", "Every pair, or the first endpoint with each other (all)",
+                            schedule.pattern);
+  flags.toggle("--serial", "Measure one pair at a time", schedule.serial);
+  flags.value("--rounds", "K", "Measure only K rounds of pairs, for very large clusters",
+              [&](const std::string& text) { schedule.rounds = parse_count(text, 1); });
+}
+
+void validate_run_flags(const RunOptions& options) {
+  if (options.gpu.backend == BackendKind::nccl && options.gpu.memory == MemoryKind::host) {
+    throw InputError("NCCL cannot use ordinary host memory; give --memory cuda or pinned");
+  }
+}
+
+void require_timing(const RunOptions& options) {
+  if (options.method.timing == Timing::graph && options.gpu.backend != BackendKind::nccl) {
+    throw InputError("--timing graph needs --backend nccl: MPI calls cannot be captured");
+  }
+}
+
+}  // namespace commgauge::cli

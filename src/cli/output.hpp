@@ -1,0 +1,28 @@
+// Standard output carries results alone; everything else goes to standard error.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "commgauge/results.hpp"
+
+namespace commgauge::cli {
+
+enum class Format : std::uint8_t { table, csv, json };
+constexpr auto names_of(Format /*tag*/) { return std::array{"table", "csv", "json"}; }
+
+struct OutputOptions {
+  Format format = Format::table;
+  RateUnit unit = RateUnit::gigabytes;
+};
+
+void print_results(const Results& results, const OutputOptions& options);
+
+// Throws if standard output did not take everything.
+void flush_output();
+
+// A message on standard error, under the program's name.
+void say(std::string_view text);
+
+}  // namespace commgauge::cli

@@ -1,0 +1,39 @@
+#include "cli/commands.hpp"
+#include "cli/exit_code.hpp"
+#include "commgauge/formats.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+class Show final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.positionals("INPUT", "Result files, folders of them, or - for standard input",
+                      [&](const std::string& input) { inputs_.push_back(input); });
+    flags.output(output_);
+    flags.value("--out", "FILE", "Also save everything as one result file",
+                [&](const std::string& path) { out_ = path; });
+  }
+
+  int run() override {
+    const Results results = read_inputs(inputs_);
+    if (out_) save_result_file(*out_, results);
+    if (output_.format != Format::table && !is_complete(results)) {
+      say("these results are incomplete: a run did not finish");
+    }
+    print_results(results, output_);
+    flush_output();
+    return exit_ok;
+  }
+
+ private:
+  std::vector<std::string> inputs_;
+  OutputOptions output_;
+  std::optional<std::string> out_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> show_command() { return std::make_unique<Show>(); }
+
+}  // namespace commgauge::cli

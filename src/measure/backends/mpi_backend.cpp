@@ -1,0 +1,171 @@
+#include "measure/backends/mpi_backend.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <cstring>
+
+#include "payload/small_floats.hpp"
+
+namespace commgauge {
+namespace {
+
+// MPI counts in int, and libraries also multiply counts by ranks and element sizes in int.
+bool is_huge(const Task& task) { return task.bytes > INT_MAX; }
+
+bool is_small_float(DataType type) { return type == DataType::half || type == DataType::bfloat16; }
+
+mpi::Datatype one_element_of(Bytes bytes) {
+  MPI_Datatype gibibyte_type = MPI_DATATYPE_NULL;
+  COMMGAUGE_MPI(MPI_Type_contiguous, static_cast<int>(gibibyte), MPI_BYTE, &gibibyte_type);
+  const mpi::Datatype owner(gibibyte_type);
+  const std::array lengths{static_cast<int>(bytes / gibibyte), static_cast<int>(bytes % gibibyte)};
+  const std::array<MPI_Aint, 2> starts{0, static_cast<MPI_Aint>(bytes - bytes % gibibyte)};
+  const std::array<MPI_Datatype, 2> types{gibibyte_type, MPI_BYTE};
+  MPI_Datatype whole = MPI_DATATYPE_NULL;
+  COMMGAUGE_MPI(MPI_Type_create_struct, 2, lengths.data(), starts.data(), types.data(), &whole);
+  COMMGAUGE_MPI(MPI_Type_commit, &whole);
+  return mpi::Datatype(whole);
+}
+
+MPI_Datatype mpi_type(DataType type) {
+  return std::array<MPI_Datatype, 10>{MPI_INT8_T,  MPI_UINT8_T,  MPI_INT32_T,  MPI_UINT32_T,
+                                      MPI_INT64_T, MPI_UINT64_T, MPI_UINT16_T, MPI_UINT16_T,
+                                      MPI_FLOAT,   MPI_DOUBLE}
+      .at(static_cast<std::size_t>(type));
+}
+
+template <auto widen, auto narrow, Reduction reduction>
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
+void reduce_small_floats(void* in, void* in_out, int* count, MPI_Datatype* /*type*/) {
+  const auto* left = static_cast<const std::uint16_t*>(in);
+  auto* right = static_cast<std::uint16_t*>(in_out);
+  for (int i = 0; i < *count; ++i) {
+    const float a = widen(left[i]);
+    const float b = widen(right[i]);
+    right[i] = narrow(std::get<static_cast<std::size_t>(reduction)>(
+        std::array{a + b, a * b, std::min(a, b), std::max(a, b)}));
+  }
+}
+
+template <auto widen, auto narrow>
+constexpr std::array small_float_operators{&reduce_small_floats<widen, narrow, Reduction::sum>,
+                                           &reduce_small_floats<widen, narrow, Reduction::prod>,
+                                           &reduce_small_floats<widen, narrow, Reduction::min>,
+                                           &reduce_small_floats<widen, narrow, Reduction::max>};
+
+// MPI has no 16-bit floats, so they get an operator of our own.
+mpi::Operator operator_for(const Task& task) {
+  const auto index = static_cast<std::size_t>(task.reduction);
+  if (!is_small_float(task.type)) {
+    return mpi::Operator::borrow(
+        std::array<MPI_Op, 4>{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX}.at(index));
+  }
+  const auto& functions = task.type == DataType::half
+                              ? small_float_operators<payload::from_half, payload::to_half>
+                              : small_float_operators<payload::from_bfloat16, payload::to_bfloat16>;
+  MPI_Op op = MPI_OP_NULL;
+  COMMGAUGE_MPI(MPI_Op_create, functions.at(index), 1, &op);
+  return mpi::Operator(op);
+}
+
+}  // namespace
+
+// Open MPI reduces device memory only in its blocking calls, and our own operators and moves run on
+// the host.
+bool MpiBackend::suits_device_memory(const Task& task) {
+  return !has(task.op, trait::reduces) ||
+         !(task.async || is_small_float(task.type) || is_huge(task));
+}
+
+void MpiBackend::prepare(const Task& task, Buffers /*arenas*/) {
+  task_ = task;
+  count_ = is_huge(task) ? 1 : static_cast<int>(task.block());
+  block_type_ = is_huge(task) ? one_element_of(task.block()) : mpi::Datatype::borrow(MPI_BYTE);
+  if (has(task.op, trait::reduces)) {
+    element_type_ = mpi_type(task.type);
+    element_bytes_ = size_of(task.type);
+    operator_ = operator_for(task);
+  }
+  requests_.resize(2 * static_cast<std::size_t>(std::max(task.window, task.ranks)));
+}
+
+const void* MpiBackend::source(Buffers buffers) const {
+  return task_.in_place && !buffers.recv.empty() ? MPI_IN_PLACE : buffers.send.data();
+}
+
+// Reductions take no derived types, so a huge one is a series of calls.
+template <class Call>
+void MpiBackend::in_pieces(Bytes bytes, Call reduce_piece) const {
+  const Bytes piece = is_huge(task_) ? gibibyte : bytes;
+  for (Bytes offset = 0; offset < bytes; offset += piece) {
+    reduce_piece(offset, static_cast<int>(std::min(piece, bytes - offset) / element_bytes_));
+  }
+}
+
+void MpiBackend::reduce_to(int root, const unsigned char* in, unsigned char* out, Bytes bytes) {
+  const bool receives = task_.rank == root;
+  in_pieces(bytes, [&](Bytes offset, int count) {
+    const void* const from = in + offset;
+    call(MPI_Reduce, MPI_Ireduce, "MPI_Reduce", receives && task_.in_place ? MPI_IN_PLACE : from,
+         receives ? out + offset : nullptr, count, element_type_, operator_.get(), root);
+  });
+}
+
+void MpiBackend::collective(Op<Operation::allreduce>, Buffers buffers) {
+  in_pieces(task_.bytes, [&](Bytes offset, int count) {
+    const void* const from = buffers.send.data() + offset;
+    call(MPI_Allreduce, MPI_Iallreduce, "MPI_Allreduce", task_.in_place ? MPI_IN_PLACE : from,
+         buffers.recv.data() + offset, count, element_type_, operator_.get());
+  });
+}
+
+void MpiBackend::collective(Op<Operation::allgather>, Buffers buffers) {
+  call(MPI_Allgather, MPI_Iallgather, "MPI_Allgather", source(buffers), count_, block(),
+       buffers.recv.data(), count_, block());
+}
+
+void MpiBackend::collective(Op<Operation::reduce_scatter>, Buffers buffers) {
+  const Bytes block_bytes = buffers.recv.size();
+  if (!is_huge(task_)) {
+    return call(MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block, "MPI_Reduce_scatter_block",
+                source(buffers), buffers.recv.data(),
+                static_cast<int>(block_bytes / element_bytes_), element_type_, operator_.get());
+  }
+  // Blocks lie a whole block apart, so no piece of one call could hold a slice of each.
+  for (int root = 0; root < task_.ranks; ++root) {
+    unsigned char* const in = buffers.send.data() + static_cast<Bytes>(root) * block_bytes;
+    reduce_to(root, in, task_.in_place ? in : buffers.recv.data(), block_bytes);
+    if (task_.in_place && root == task_.rank) std::memmove(buffers.recv.data(), in, block_bytes);
+  }
+}
+
+void MpiBackend::collective(Op<Operation::alltoall>, Buffers buffers) {
+  call(MPI_Alltoall, MPI_Ialltoall, "MPI_Alltoall", source(buffers), count_, block(),
+       buffers.recv.data(), count_, block());
+}
+
+void MpiBackend::collective(Op<Operation::broadcast>, Buffers buffers) {
+  call(MPI_Bcast, MPI_Ibcast, "MPI_Bcast", (task_.is_root() ? buffers.send : buffers.recv).data(),
+       count_, block(), task_.root);
+}
+
+void MpiBackend::collective(Op<Operation::reduce>, Buffers buffers) {
+  reduce_to(task_.root, buffers.send.data(), buffers.recv.data(), task_.bytes);
+}
+
+void MpiBackend::collective(Op<Operation::gather>, Buffers buffers) {
+  call(MPI_Gather, MPI_Igather, "MPI_Gather", source(buffers), count_, block(), buffers.recv.data(),
+       count_, block(), task_.root);
+}
+
+void MpiBackend::collective(Op<Operation::scatter>, Buffers buffers) {
+  void* const target = buffers.recv.data();
+  call(MPI_Scatter, MPI_Iscatter, "MPI_Scatter", buffers.send.data(), count_, block(),
+       task_.in_place && task_.is_root() ? MPI_IN_PLACE : target, count_, block(), task_.root);
+}
+
+void MpiBackend::collective(Op<Operation::barrier>, Buffers /*buffers*/) {
+  call(MPI_Barrier, MPI_Ibarrier, "MPI_Barrier");
+}
+
+}  // namespace commgauge

@@ -1,0 +1,173 @@
+#include "measure/check.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+
+#include "commgauge/error.hpp"
+#include "commgauge/text.hpp"
+#include "measure/copies.hpp"
+#include "measure/memory_limits.hpp"
+#include "measure/sweep.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr std::array collectives{Operation::allreduce, Operation::allgather,
+                                 Operation::reduce_scatter, Operation::alltoall,
+                                 Operation::broadcast};
+
+// A slot shorter than this has no room for six batches of each kind.
+constexpr double shortest_slot_s = 0.04;
+
+// The ranks of the first host, the first two, the first four, and so on up to all.
+Groups growing_groups(const Roster& roster) {
+  Groups groups;
+  std::vector<int> ranks;
+  const std::size_t hosts = roster.hosts().size();
+  for (std::size_t count = 1; count <= hosts; ++count) {
+    const std::vector<int>& local = roster.ranks_by_host()[count - 1];
+    ranks.insert(ranks.end(), local.begin(), local.end());
+    if (ranks.size() > 1 && (std::has_single_bit(count) || count == hosts)) groups.push_back(ranks);
+  }
+  return groups;
+}
+
+// One size where latency rules, then up to those of training, as far as memory allows.
+std::vector<Bytes> collective_sizes(std::size_t ranks, Bytes largest) {
+  const Bytes unit = size_of(DataType::float32) * ranks;
+  std::vector<Bytes> sizes{std::max(kibibyte / unit, Bytes{1}) * unit};
+  for (Bytes bytes = 64 * kibibyte; bytes <= largest; bytes *= 4) {
+    if (bytes / unit * unit > sizes.back()) sizes.push_back(bytes / unit * unit);
+  }
+  return sizes;
+}
+
+class Check {
+ public:
+  Check(Job& job, const CheckRequest& request) : job_(job), request_(request) {}
+
+  void run(std::optional<Path> gpu_path) {
+    const std::size_t hosts = job_.roster.hosts().size();
+    add(5, [&](double budget_s) { links({}, request_.schedule.endpoints, budget_s); });
+    if (gpu_path) add_gpu_links(*gpu_path);
+    add(gpu_path ? 3 : 5, [&](double budget_s) { scale_up({}, budget_s); });
+    if (gpu_path) add(6, [&, path = *gpu_path](double budget_s) { scale_up(path, budget_s); });
+
+    if (hosts == 1) job_.recorder.note("All ranks are on one host: no network was tested.");
+    // Some is kept back, since a stage can only stop between two measurements.
+    deadline_s_ = job_.elapsed_s() + 0.9 * request_.budget_s.value_or(hosts == 1 ? 10 : 30);
+    for (const Stage& stage : stages_) {
+      stage.run(left_s() * stage.weight / weight_left_);
+      weight_left_ -= stage.weight;
+    }
+  }
+
+ private:
+  struct Stage {
+    double weight;
+    std::function<void(double budget_s)> run;
+  };
+
+  void add(double weight, std::function<void(double)> run) {
+    stages_.push_back({weight, std::move(run)});
+    weight_left_ += weight;
+  }
+
+  [[nodiscard]] double left_s() const { return std::max(deadline_s_ - job_.elapsed_s(), 0.0); }
+
+  void add_gpu_links(Path path) {
+    const auto hosts = static_cast<int>(job_.roster.hosts().size());
+    add(1, [&](double budget_s) {
+      job_.recorder.stage("copies to and from each GPU");
+      measure_copies(job_, request_.method, budget_s);
+    });
+    if (job_.ranks() > hosts) {
+      add(2, [&, path](double budget_s) { links(path, Endpoints::local, budget_s); });
+    }
+    if (hosts > 1) add(6, [&, path](double budget_s) { links(path, Endpoints::rails, budget_s); });
+  }
+
+  // As many rounds as have room, unless the user chose.
+  [[nodiscard]] ScheduleOptions fitted(ScheduleOptions options, double budget_s) const {
+    if (options.rounds) return options;
+    const auto slots = static_cast<double>(Schedule(job_.roster, options).size());
+    if (slots * shortest_slot_s <= budget_s) return options;
+    options.rounds = 1;
+    const auto slots_per_round = static_cast<double>(Schedule(job_.roster, options).size());
+    options.rounds = std::max(static_cast<int>(budget_s / shortest_slot_s / slots_per_round), 3);
+    return options;
+  }
+
+  void links(Path path, Endpoints endpoints, double budget_s) {
+    job_.recorder.stage(path == Path{}                  ? "links"
+                        : endpoints == Endpoints::local ? "GPU to GPU inside each host"
+                                                        : "GPU to GPU across hosts, rail by rail");
+    LinksRequest request{.schedule = request_.schedule, .method = request_.method};
+    request.schedule.endpoints = endpoints;
+    request.schedule = fitted(request.schedule, budget_s);
+    Crew crew(job_, strided_groups(job_.ranks(), job_.ranks(), 1), path);
+    LinkMeter(job_, crew, request).measure_schedule({budget_s, std::max(left_s(), 1.0)});
+    crew.dismiss();
+  }
+
+  void scale_up(Path path, double budget_s) {
+    const Groups steps = growing_groups(job_.roster);
+    const double end_s = job_.elapsed_s() + budget_s;
+    const Bytes largest =
+        std::min((path == Path{} ? 64 : 1024) * mebibyte, window_allowance(job_, path));
+    auto sweeps_left = static_cast<double>(steps.size() * collectives.size());
+    for (const std::vector<int>& ranks : steps) {
+      job_.recorder.stage(
+          fmt::format("{} on {}", path == Path{} ? "collectives" : "GPU collectives",
+                      count_of(static_cast<std::size_t>(job_.roster.count_hosts(ranks)), "host")));
+      Crew crew(job_, {ranks}, path);
+      for (const Operation op : collectives) {
+        const Sweep sweep{.task = request_.method.task(op, path),
+                          .sizes = collective_sizes(ranks.size(), largest),
+                          .effort = request_.method.effort,
+                          .may_drop_sizes = true};
+        run_sweep(job_, crew, sweep, (end_s - job_.elapsed_s()) / sweeps_left--);
+      }
+      crew.dismiss();
+    }
+  }
+
+  Job& job_;
+  const CheckRequest& request_;
+  std::vector<Stage> stages_;
+  double weight_left_ = 0;
+  double deadline_s_ = 0;
+};
+
+}  // namespace
+
+std::optional<Path> choose_gpu_layers(Job& job, const GpuRequest& request) {
+  if (request.demands_gpu()) return choose_path(job, request);
+  if (request.memory == MemoryKind::host) return std::nullopt;
+  try {
+    attach_gpus(job, request);
+  } catch (const std::runtime_error& error) {
+    job.recorder.note(fmt::format("No GPU was tested: {}.", error.what()));
+    return std::nullopt;
+  }
+  GpuRequest found = request;
+  found.memory = MemoryKind::cuda;
+  if (!request.backend) {
+    try {
+      require_nccl(job);
+      found.backend = BackendKind::nccl;
+    } catch (const Unavailable& error) {
+      job.recorder.note(fmt::format("The GPUs were tested over MPI, not NCCL: {}.", error.what()));
+    }
+  }
+  return choose_path(job, found);
+}
+
+void run_check(Job& job, const CheckRequest& request, std::optional<Path> gpu_path) {
+  Check(job, request).run(gpu_path);
+}
+
+}  // namespace commgauge

@@ -1,0 +1,48 @@
+// Hides the back end's type behind one virtual call for each burst of steps.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "measure/team.hpp"
+#include "measure/workspace.hpp"
+
+namespace commgauge {
+
+// Batches of steps that run with nothing in between.
+struct Burst {
+  std::vector<std::size_t> steps;  // of each batch; at most `most_batches` of them
+  // An untimed step first lines up the ranks, fills queues and spends a shaper's saved credit.
+  bool lead_in = false;
+};
+
+class Engine {
+ public:
+  Engine(Workspace workspace, Path path) : workspace_(std::move(workspace)), path_(path) {}
+  virtual ~Engine() = default;
+
+  // The path that the data really takes.
+  [[nodiscard]] Path path() const { return path_; }
+  Workspace& workspace() { return workspace_; }
+
+  virtual void load(const Task& task) = 0;
+  // This rank's seconds for each batch or, if the task is timed singly, for each step.
+  virtual std::vector<double> run(const Burst& burst, const Team& team) = 0;
+
+ private:
+  Workspace workspace_;
+  Path path_;
+};
+
+// One path through one communicator, with whatever is costly to set up for it.
+class Fabric {
+ public:
+  virtual ~Fabric() = default;
+  // Serves every task that differs from this one only in a smaller size, its window or its peer.
+  virtual std::unique_ptr<Engine> engine_for(const Task& largest) = 0;
+};
+
+// `comm` must outlive the fabric.
+std::unique_ptr<Fabric> host_fabric(const mpi::Communicator& comm, Heartbeat& heartbeat);
+
+}  // namespace commgauge

@@ -1,0 +1,20 @@
+#include "commgauge/error.hpp"
+#include "measure/gpu.hpp"
+
+namespace commgauge {
+namespace {
+
+[[noreturn]] void absent() {
+  throw Unavailable(
+      "this build has no GPU support; build again with the CUDA toolkit's nvcc on "
+      "PATH");
+}
+
+}  // namespace
+
+std::vector<GpuInfo> visible_gpus() { absent(); }
+std::unique_ptr<Gpu> open_gpu(int /*index*/, Watchdog& /*watchdog*/) { absent(); }
+std::string gpu_driver_version() { absent(); }
+std::string loaded_nccl_version() { absent(); }
+
+}  // namespace commgauge

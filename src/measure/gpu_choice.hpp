@@ -1,0 +1,30 @@
+// Gives each rank its GPU, and settles the path that data will take.
+#pragma once
+
+#include <optional>
+
+#include "measure/job.hpp"
+
+namespace commgauge {
+
+struct GpuRequest {
+  std::optional<BackendKind> backend;
+  std::optional<MemoryKind> memory;
+  bool share = false;  // ranks may use the same GPU
+  bool stage = false;  // MPI is not to see device pointers, even if it claims to take them
+
+  // Whether the user asked for something that needs a GPU.
+  [[nodiscard]] bool demands_gpu() const {
+    return backend == BackendKind::nccl || memory.value_or(MemoryKind::host) != MemoryKind::host;
+  }
+};
+
+// These throw alike on every rank: Unavailable if a driver, device or library is missing, and
+// InputError if two ranks would share a GPU by accident.
+void attach_gpus(Job& job, const GpuRequest& request);
+void require_nccl(Job& job);
+
+// The path that was asked for: host memory over MPI unless it says otherwise.
+Path choose_path(Job& job, const GpuRequest& request);
+
+}  // namespace commgauge

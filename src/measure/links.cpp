@@ -1,0 +1,182 @@
+#include "measure/links.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "commgauge/error.hpp"
+#include "measure/memory_limits.hpp"
+#include "measure/sampling.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr Bytes latency_bytes = 8;
+constexpr Bytes default_message = mebibyte;
+constexpr Bytes first_rung = 64 * kibibyte;
+constexpr double latency_share = 0.15;
+
+std::vector<Bytes> sizes_of(const LinksRequest& request) {
+  return request.sizes.empty() ? std::vector{default_message} : request.sizes;
+}
+
+}  // namespace
+
+void validate_links(const Job& job, const LinksRequest& request, Path path) {
+  if (Schedule(job.roster, request.schedule).size() == 0) {
+    throw InputError("--endpoints local needs several ranks on a host, and each has one");
+  }
+  Task task = request.method.task(Operation::bibandwidth, path);  // each rank takes both roles
+  task.bytes = std::ranges::max(sizes_of(request));
+  task.window = 1;
+  Groups ends = {{0, 1}};
+  if (request.schedule.endpoints != Endpoints::hosts) ends = strided_groups(job.ranks(), 1, 1);
+  require_memory(job, task, ends);
+}
+
+LinkMeter::LinkMeter(Job& job, const Crew& crew, LinksRequest request)
+    : job_(job),
+      crew_(crew),
+      request_(std::move(request)),
+      schedule_(job.roster, request_.schedule),
+      window_bytes_(window_allowance(job, crew.path())),
+      engine_(crew.fabric().engine_for(request_.method.task(Operation::bandwidth, crew.path()))) {}
+
+Task LinkMeter::task_of(Operation op, Bytes bytes, Pair pair) const {
+  Task task = request_.method.task(op, engine_->path());
+  task.bytes = bytes;
+  task.rank = job_.rank();
+  task.ranks = job_.ranks();
+  task.initiator = job_.rank() == pair.src;
+  task.peer = task.initiator ? pair.dst : pair.src;
+  return task;
+}
+
+Record LinkMeter::named(Record record, Pair pair, std::size_t concurrent) const {
+  record.ranks = 2;
+  record.nodes = job_.roster.count_hosts({pair.src, pair.dst});
+  record.src = job_.roster.endpoint(pair.src, schedule_.names_local_ranks());
+  record.dst = job_.roster.endpoint(pair.dst, schedule_.names_local_ranks());
+  record.concurrent = static_cast<int>(concurrent);
+  return record;
+}
+
+// Grows the message, then the window, for as long as a step stays short beside the slot. A link a
+// hundred times slower than the rest then takes no longer, and still runs at its full rate.
+Trial LinkMeter::climb(const Site& site, Task goal, double slot_s) const {
+  const bool fixed_window = request_.method.window.has_value();
+  Bytes window_bytes = window_bytes_;
+  if (!fixed_window) {
+    // Filling and verifying a window must not eat the slot either.
+    const bool on_host = goal.path.memory != MemoryKind::cuda;
+    const auto affordable = static_cast<Bytes>(std::min(slot_s, 1.0) * (on_host ? 4e8 : 4e10));
+    window_bytes = std::min(window_bytes, std::max(affordable, 4 * mebibyte));
+  }
+  goal.window = static_cast<int>(
+      std::clamp<Bytes>(window_bytes / goal.bytes, 1, static_cast<Bytes>(goal.window)));
+
+  Task task = goal;
+  task.bytes = std::min(first_rung, goal.bytes);
+  task.window = 1;
+  for (double guess_s = 0;;) {
+    Trial trial(site, task, request_.method.effort, guess_s);
+    trial.probe();
+    const bool grows_message = task.bytes < goal.bytes;
+    if (!grows_message && task.window == goal.window) return trial;
+    Task next = task;
+    if (grows_message) next.bytes = std::min(4 * task.bytes, goal.bytes);
+    if (!grows_message) next.window = std::min(4 * task.window, goal.window);
+
+    const bool asked_for = grows_message ? !request_.sizes.empty() : fixed_window;
+    const double longest_s = std::max(slot_s / (grows_message ? 4 : 24), 5e-3);
+    const double growth =
+        static_cast<double>(volume_of(next)) / static_cast<double>(volume_of(task));
+    // One late step is no reason to settle for less.
+    for (int tries = 1; !asked_for && trial.step_s() * growth > longest_s; ++tries) {
+      if (tries == (grows_message ? 3 : 2)) return trial;
+      trial.probe();
+    }
+    guess_s = trial.step_s() * growth;
+    task = next;
+  }
+}
+
+void LinkMeter::measure_one(Operation op, Bytes bytes, const std::vector<Pair>& pairs,
+                            double share_s) {
+  if (job_.rank() == 0) {
+    std::vector<Attempt> attempts;
+    attempts.reserve(pairs.size());
+    for (const Pair pair : pairs) {
+      attempts.push_back(
+          {named(record_of(task_of(op, bytes, pair)), pair, pairs.size()), {pair.src, pair.dst}});
+    }
+    job_.recorder.attempt(std::move(attempts));
+  }
+  const auto own = std::ranges::find_if(
+      pairs, [&](Pair pair) { return pair.src == job_.rank() || pair.dst == job_.rank(); });
+  const Effort& effort = request_.method.effort;
+  const double deadline_s = job_.elapsed_s() + share_s;
+  std::optional<Site> site;
+  std::optional<Trial> trial;
+  if (own != pairs.end()) {
+    const Task task = task_of(op, bytes, *own);
+    site.emplace(Site{job_, *engine_, Team::pair(job_.control, task.peer), crew_.members()});
+    trial.emplace(climb(*site, task, share_s));
+    trial->verify(effort.checks - 1);  // each visit verifies as well
+    trial->warm_up(batch_seconds(share_s / 2));
+  }
+  job_.lockstep.drain();  // so that all pairs load the fabric at the same time
+
+  Outcome outcome;
+  if (trial && site) outcome = sample_until(*trial, *site, effort, deadline_s - site->elapsed_s());
+  job_.lockstep.drain();
+
+  const std::vector<Outcome> outcomes = job_.control.gather_value(outcome);
+  std::vector<Record> records;
+  for (std::size_t i = 0; job_.rank() == 0 && i < pairs.size(); ++i) {
+    const Outcome& theirs = outcomes[static_cast<std::size_t>(pairs[i].src)];
+    records.push_back(named(record_of(theirs, job_.roster), pairs[i], pairs.size()));
+  }
+  job_.recorder.commit(std::move(records));
+}
+
+void LinkMeter::measure(const std::vector<Pair>& pairs, double slot_s) {
+  measure_one(Operation::latency, latency_bytes, pairs, latency_share * slot_s);
+  const std::vector<Bytes> sizes = sizes_of(request_);
+  for (const Bytes bytes : sizes) {
+    measure_one(Operation::bandwidth, bytes, pairs,
+                (1 - latency_share) * slot_s / static_cast<double>(sizes.size()));
+  }
+}
+
+void LinkMeter::skip(const std::vector<Pair>& pairs) {
+  std::vector<Record> records;
+  for (std::size_t i = 0; job_.rank() == 0 && i < pairs.size(); ++i) {
+    const Task task = task_of(Operation::bandwidth, sizes_of(request_).back(), pairs[i]);
+    Record& record = records.emplace_back(named(record_of(task), pairs[i], pairs.size()));
+    record.status = Status::skipped;
+    record.reason = "the budget was spent; raise --budget or use --rounds";
+  }
+  job_.recorder.commit(std::move(records));
+}
+
+void LinkMeter::measure_schedule(LinksBudget budget) {
+  const double start_s = job_.elapsed_s();
+  bool out_of_time = false;
+  for (std::size_t i = 0; i < schedule_.size(); ++i) {
+    const double spent_s = out_of_time ? 0 : job_.elapsed_s() - start_s;
+    out_of_time = out_of_time || (budget.limit_s && spent_s > *budget.limit_s);
+    if (out_of_time) {
+      skip(schedule_.slot(i));
+      continue;
+    }
+    job_.recorder.progress(fmt::format("round {} of {}", i / 2 + 1, schedule_.size() / 2));
+    // Every slot gets the same method, whatever the earlier ones saved or overspent.
+    const double even_s = budget.aim_s / static_cast<double>(schedule_.size());
+    const double fair_s = (budget.aim_s - spent_s) / static_cast<double>(schedule_.size() - i);
+    measure(schedule_.slot(i), std::clamp(fair_s, even_s / 2, even_s));
+  }
+  if (schedule_.is_sample()) job_.recorder.note("Only a sample of the pairs was measured.");
+}
+
+}  // namespace commgauge

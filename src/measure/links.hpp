@@ -1,0 +1,55 @@
+// Latency and bandwidth of directed pairs.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "measure/crew.hpp"
+#include "measure/method.hpp"
+#include "measure/schedule.hpp"
+
+namespace commgauge {
+
+struct LinksRequest {
+  ScheduleOptions schedule;
+  // Of the bandwidth messages. If empty, 1 MiB, or less on a link too slow for that.
+  std::vector<Bytes> sizes;
+  Method method;
+};
+
+struct LinksBudget {
+  double aim_s = 0;
+  // Slots that have not begun by then are skipped. Without it, each pair gets a sample at least.
+  std::optional<double> limit_s;
+};
+
+// Throws InputError on every rank if the request is impossible. It allocates no buffer.
+void validate_links(const Job& job, const LinksRequest& request, Path path);
+
+// Measures pairs through a crew that is one group of all ranks.
+class LinkMeter {
+ public:
+  LinkMeter(Job& job, const Crew& crew, LinksRequest request);
+
+  [[nodiscard]] const Schedule& schedule() const { return schedule_; }
+
+  void measure_schedule(LinksBudget budget);
+  // Disjoint pairs, all at once, in about `slot_s`.
+  void measure(const std::vector<Pair>& pairs, double slot_s);
+
+ private:
+  [[nodiscard]] Task task_of(Operation op, Bytes bytes, Pair pair) const;
+  [[nodiscard]] Record named(Record record, Pair pair, std::size_t concurrent) const;
+  [[nodiscard]] Trial climb(const Site& site, Task goal, double slot_s) const;
+  void measure_one(Operation op, Bytes bytes, const std::vector<Pair>& pairs, double share_s);
+  void skip(const std::vector<Pair>& pairs);
+
+  Job& job_;
+  const Crew& crew_;
+  LinksRequest request_;
+  Schedule schedule_;
+  Bytes window_bytes_;
+  std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace commgauge

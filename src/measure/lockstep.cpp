@@ -1,0 +1,35 @@
+#include "measure/lockstep.hpp"
+
+#include <array>
+
+#include "mpi/waiting.hpp"
+
+namespace commgauge {
+
+bool Lockstep::meet(bool has_work, double expected_s) {
+  watchdog_.expect(
+      {.what = last_work_, .mode = has_work ? Activity::Mode::meeting : Activity::Mode::idle},
+      allowance_s_);
+  std::array values{has_work ? 1.0 : 0.0, expected_s};
+  MPI_Request request = MPI_REQUEST_NULL;
+  COMMGAUGE_MPI(PMPI_Iallreduce, MPI_IN_PLACE, values.data(), static_cast<int>(values.size()),
+                MPI_DOUBLE, MPI_MAX, comm_.get(), &request);
+  mpi::wait_politely(request);
+  ++round_;
+  allowance_s_ = 4 * values[1];
+  return values[0] > 0;
+}
+
+void Lockstep::announce(const Activity& activity, double expected_s) {
+  meet(true, expected_s);
+  last_work_ = activity.what;
+  watchdog_.expect(activity, allowance_s_);
+}
+
+void Lockstep::drain() {
+  while (meet(false, 0)) {
+  }
+  watchdog_.expect({.what = last_work_, .mode = Activity::Mode::meeting});
+}
+
+}  // namespace commgauge

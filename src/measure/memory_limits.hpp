@@ -1,0 +1,16 @@
+// Refuses work that cannot fit, before anything is allocated.
+#pragma once
+
+#include <vector>
+
+#include "measure/crew.hpp"
+
+namespace commgauge {
+
+// The most that one rank's window of messages may take, on the tightest rank.
+Bytes window_allowance(const Job& job, Path path);
+
+// Throws InputError on every rank if any host or GPU lacks the memory for `task`.
+void require_memory(const Job& job, const Task& task, const Groups& groups);
+
+}  // namespace commgauge

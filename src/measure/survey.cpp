@@ -1,0 +1,118 @@
+#include "measure/survey.hpp"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "measure/binding.hpp"
+#include "measure/settings.hpp"
+#include "mpi/library.hpp"
+
+namespace commgauge {
+namespace {
+
+// Names and values, each ended by a zero byte.
+std::string pack(const Facts& facts) {
+  std::string text;
+  for (const auto& [name, value] : facts) text.append(name).append(1, '\0').append(value) += '\0';
+  return text;
+}
+
+Facts unpack(const std::string& text) {
+  Facts facts;
+  std::istringstream in(text);
+  for (std::string name; std::getline(in, name, '\0');) std::getline(in, facts[name], '\0');
+  return facts;
+}
+
+Facts placement_of(const RankInfo& rank) {
+  Facts facts{{"cpus", rank.cpus}, {"numa_nodes", rank.numa_nodes}, {"no_gpu", rank.no_gpu}};
+  if (rank.cores) facts["cores"] = std::to_string(*rank.cores);
+  if (rank.gpu) {
+    facts.insert(
+        {{"gpu", rank.gpu->name}, {"uuid", rank.gpu->uuid}, {"pci", rank.gpu->pci_address}});
+    if (rank.gpu->numa_node) facts["gpu_numa"] = std::to_string(*rank.gpu->numa_node);
+  }
+  return facts;
+}
+
+RankInfo rank_from(Facts facts) {
+  const auto number = [&](const char* name) {
+    return facts.contains(name) ? std::optional(std::stoi(facts[name])) : std::nullopt;
+  };
+  RankInfo rank{.cpus = facts["cpus"],
+                .numa_nodes = facts["numa_nodes"],
+                .cores = number("cores"),
+                .no_gpu = facts["no_gpu"]};
+  if (facts.contains("gpu"))
+    rank.gpu = {facts["gpu"], facts["uuid"], facts["pci"], number("gpu_numa")};
+  return rank;
+}
+
+Facts read_settings() {
+  Facts settings;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string_view name = text.substr(0, text.find('='));
+    const std::string_view value = text.substr(std::min(name.size() + 1, text.size()));
+    if (is_recorded_setting(name, value)) settings.emplace(name, value);
+  }
+  return settings;
+}
+
+Facts read_slurm() {
+  Facts slurm;
+  for (const auto& [key, variable] : {std::pair{"job_id", "SLURM_JOB_ID"},
+                                      {"cluster", "SLURM_CLUSTER_NAME"},
+                                      {"partition", "SLURM_JOB_PARTITION"},
+                                      {"nodes", "SLURM_JOB_NUM_NODES"},
+                                      {"nodes", "SLURM_NNODES"},
+                                      {"tasks", "SLURM_NTASKS"}}) {
+    if (const char* value = std::getenv(variable)) slurm.emplace(key, value);
+  }
+  return slurm;
+}
+
+// Gives rank 0 what all ranks share, and leaves the rest with each rank.
+Facts gather_facts(const Job& job, std::vector<RankInfo>& ranks, Facts RankInfo::*member) {
+  const std::vector<std::string> packed = job.control.gather(pack(job.self.*member));
+  if (ranks.empty()) return {};
+  for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i].*member = unpack(packed[i]);
+  Facts shared = ranks.front().*member;
+  std::erase_if(shared, [&](const auto& fact) {
+    return std::ranges::any_of(ranks, [&](const RankInfo& rank) {
+      const auto theirs = (rank.*member).find(fact.first);
+      return theirs == (rank.*member).end() || theirs->second != fact.second;
+    });
+  });
+  for (RankInfo& rank : ranks) {
+    std::erase_if(rank.*member, [&](const auto& fact) { return shared.contains(fact.first); });
+  }
+  return shared;
+}
+
+}  // namespace
+
+Provenance survey(Job& job) {
+  job.watchdog.expect({"comparing the ranks' set-up"});
+  read_binding(job.self);
+  job.self.libraries["mpi"] = mpi::library_version();
+  if (utsname system{}; uname(&system) == 0) job.self.libraries["kernel"] = system.release;
+  job.self.settings = read_settings();
+
+  Provenance run{.hosts = job.roster.hosts(), .slurm = read_slurm()};
+  for (const std::string& packed : job.control.gather(pack(placement_of(job.self)))) {
+    const int index = static_cast<int>(run.ranks.size());
+    RankInfo& rank = run.ranks.emplace_back(rank_from(unpack(packed)));
+    rank.host = job.roster.host(index);
+    rank.local_rank = job.roster.local_rank(index);
+  }
+  run.libraries = gather_facts(job, run.ranks, &RankInfo::libraries);
+  run.settings = gather_facts(job, run.ranks, &RankInfo::settings);
+  return run;
+}
+
+}  // namespace commgauge

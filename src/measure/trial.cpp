@@ -1,0 +1,234 @@
+#include "measure/trial.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "measure/backend.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr double wanted_precision = 0.02;
+constexpr double widest_quiet_spread = 0.25;
+constexpr std::size_t most_singles_kept = 1'000'000;
+
+// Beside a step this long, what a lead-in or a second warm-up would remove is too small to matter.
+constexpr double long_step_s = 0.1;
+
+// A slow host's pace at allocating, filling and verifying, for the watchdog.
+constexpr double slowest_fill_bytes_per_s = 3e8;
+
+std::size_t most_steps_in_batch(Timing timing) {
+  return timing == Timing::queued ? 100'000 : timing == Timing::single ? 2000 : 200;
+}
+
+// Six significant digits are more than any timing has, and keep files short.
+double rounded(double value) { return std::stod(fmt::format("{:.6g}", value)); }
+
+std::string describe(const Corruption& corruption, const Roster& roster) {
+  const Mismatch& mismatch = corruption.mismatch;
+  std::string text =
+      fmt::format("{} received wrong data from {} at byte offset {}: 0x{:02x} instead of 0x{:02x}",
+                  roster.describe(corruption.receiver),
+                  mismatch.source == all_ranks ? "the reduction" : roster.describe(mismatch.source),
+                  mismatch.offset, mismatch.found, mismatch.expected);
+  if (corruption.last_receiver != corruption.receiver) {
+    text += fmt::format("; {} has wrong data too", roster.describe(corruption.last_receiver));
+  }
+  return text;
+}
+
+}  // namespace
+
+Record record_of(const Outcome& outcome, const Roster& roster) {
+  Record record = record_of(outcome.task);
+  if (!has(record.op, trait::sizeless)) record.verified = outcome.verified;
+  if (outcome.corruption) {
+    record.status = Status::corrupt;
+    record.reason = describe(*outcome.corruption, roster);
+    return record;
+  }
+  if (!outcome.time_us || outcome.time_us->median <= 0) {
+    record.status = Status::failed;
+    record.reason = "the clock did not advance; time more iterations with -n";
+    return record;
+  }
+  const Summary& time = *outcome.time_us;
+  record.time_us = rounded(time.median);
+  if (time.interval) {
+    record.time_low_us = rounded(time.interval->low);
+    record.time_high_us = rounded(time.interval->high);
+  }
+  record.statistic = Statistic::median_of_slowest;
+  record.iterations = outcome.iterations;
+  record.batches = outcome.batches;
+  record.passes = outcome.passes;
+  record.stopped = outcome.stopped;
+  record.noisy = !is_precise(time, wanted_precision) || time.spread > widest_quiet_spread;
+  record.spread = static_cast<float>(std::round(time.spread * 1e4) / 1e4);
+  record.min_us = static_cast<float>(rounded(time.min));
+  record.max_us = static_cast<float>(rounded(time.max));
+  if (outcome.tail_us) {
+    record.p50_us = static_cast<float>(rounded((*outcome.tail_us)[0]));
+    record.p95_us = static_cast<float>(rounded((*outcome.tail_us)[1]));
+    record.p99_us = static_cast<float>(rounded((*outcome.tail_us)[2]));
+  }
+  return record;
+}
+
+Trial::Trial(const Site& site, const Task& task, const Effort& effort, double guess_s)
+    : site_(site), task_(task), effort_(effort), step_s_(guess_s) {
+  task_.path = site.engine.path();
+}
+
+Trial::Times Trial::run(const Burst& burst, bool checked) {
+  const auto steps = static_cast<double>(std::reduce(burst.steps.begin(), burst.steps.end()));
+  const double fill_s = 2 * static_cast<double>(volume_of(task_)) / slowest_fill_bytes_per_s;
+  const int peer = task_.peer < 0 ? -1 : site_.members.at(static_cast<std::size_t>(task_.peer));
+  Lockstep& lockstep = site_.job.lockstep;
+  lockstep.announce({describe(task_), peer}, (steps + 1) * step_s_ + fill_s);
+
+  site_.engine.load(task_);
+  // Groups that run at once get different data, so that a message in the wrong group shows.
+  const auto group = static_cast<std::uint64_t>(site_.members.front());
+  if (checked) site_.engine.workspace().fill(lockstep.round() + (group << 40U));
+  site_.team.barrier();
+  const double start_s = lockstep.elapsed_s();
+  std::vector<double> seconds = site_.engine.run(burst, site_.team);
+  Times times = agree_on_times(burst, std::move(seconds), lockstep.elapsed_s() - start_s);
+  if (checked) agree_on(site_.engine.workspace().check());
+  return times;
+}
+
+Trial::Times Trial::agree_on_times(const Burst& burst, std::vector<double> seconds, double wall_s) {
+  // Only the initiator's clock spans whole round trips.
+  if (task_.peer >= 0 && !task_.initiator) std::ranges::fill(seconds, 0);
+  Times times{.own_s = std::reduce(seconds.begin(), seconds.end())};
+  const bool singly = task_.timing == Timing::single;
+  auto next = seconds.begin();
+  for (const std::size_t steps : burst.steps) {
+    const auto end = next + (singly ? static_cast<std::ptrdiff_t>(steps) : 1);
+    times.batches_s.push_back(std::reduce(next, end) / static_cast<double>(steps));
+    next = end;
+  }
+  site_.team.max(times.batches_s);
+  step_s_ = median(times.batches_s);
+  if (singly) {
+    times.steps_s = std::move(seconds);
+    site_.team.max(times.steps_s);
+    // The barriers are not timed, but they do spend the budget.
+    const std::size_t steps = times.steps_s.size() + (burst.lead_in ? 1 : 0);
+    step_s_ = site_.team.max(wall_s) / static_cast<double>(steps);
+  }
+  return times;
+}
+
+void Trial::agree_on(const std::optional<Mismatch>& mismatch) {
+  verified_ = true;
+  const Job& job = site_.job;
+  const double none = -job.ranks();
+  std::array ends{mismatch ? -job.rank() : none, mismatch ? job.rank() : none};
+  site_.team.max(ends);
+  if (ends[1] < 0) return;
+
+  const auto receiver = static_cast<int>(-ends[0]);
+  std::array<double, 4> facts{all_ranks, 0, 0, 0};
+  if (mismatch && receiver == job.rank()) {
+    if (mismatch->source != all_ranks) {
+      facts[0] = site_.members.at(static_cast<std::size_t>(mismatch->source));
+    }
+    facts[1] = static_cast<double>(mismatch->offset);
+    facts[2] = mismatch->expected;
+    facts[3] = mismatch->found;
+  }
+  site_.team.max(facts);
+  corruption_ = {{static_cast<int>(facts[0]), static_cast<Bytes>(facts[1]),
+                  static_cast<unsigned char>(facts[2]), static_cast<unsigned char>(facts[3])},
+                 receiver,
+                 static_cast<int>(ends[1])};
+}
+
+void Trial::probe() { run({{1}}, false); }
+
+void Trial::verify(int steps) {
+  for (int i = 0; i < steps && !is_corrupt(); ++i) run({{1}}, true);
+}
+
+std::size_t Trial::steps_for(double seconds) const {
+  const auto most = static_cast<double>(most_steps_in_batch(task_.timing));
+  return static_cast<std::size_t>(std::clamp(seconds / std::max(step_s_, 1e-9), 1.0, most));
+}
+
+void Trial::warm_up(double batch_s) {
+  if (effort_.warmups) {
+    for (std::uint64_t left = *effort_.warmups; left > 0;) {
+      const std::size_t steps = std::min<std::uint64_t>(left, steps_for(long_step_s));
+      run({{steps}}, false);
+      left -= steps;
+    }
+    if (effort_.iterations) return;
+  } else if (effort_.checks == 0) {
+    probe();
+  }
+  // The first step also connects and faults pages in, so a long one is no proof of a slow path.
+  if (step_s_ > batch_s && step_s_ < 10 * long_step_s) probe();
+  for (std::size_t steps = 1; steps * 2 <= steps_for(batch_s);) {
+    steps = std::min(steps * 16, steps_for(batch_s));
+    run({{steps}, true}, false);
+  }
+}
+
+double Trial::to_microseconds(double step_s) const {
+  return step_s * 1e6 / task_.window / (has(task_.op, trait::round_trip) ? 2 : 1);
+}
+
+void Trial::sample(const std::vector<std::size_t>& steps) {
+  const double start_s = site_.job.lockstep.elapsed_s();
+  // In place, each step works on the last one's output, so only a lone step has a known result.
+  const bool checked = effort_.checks > 0;
+  if (checked && task_.in_place && passes_ > 0) verify(1);
+  if (is_corrupt()) return;
+  const Times times = run({steps, step_s_ < long_step_s}, checked && !task_.in_place);
+
+  for (const double step_s : times.batches_s) samples_us_.push_back(to_microseconds(step_s));
+  for (const double step_s : times.steps_s) {
+    if (singles_us_.size() < most_singles_kept) singles_us_.push_back(to_microseconds(step_s));
+  }
+  const std::size_t count = std::reduce(steps.begin(), steps.end());
+  own_total_s_ += times.own_s;
+  iterations_ += count;
+  ++passes_;
+  const double took_s = site_.team.max(site_.job.lockstep.elapsed_s() - start_s);
+  overhead_s_ = std::max(took_s - step_s_ * static_cast<double>(count), 0.0);
+}
+
+bool Trial::is_precise() const {
+  return !samples_us_.empty() && commgauge::is_precise(summarize(samples_us_), wanted_precision);
+}
+
+int Trial::slowest_rank() const {
+  const bool slowest = site_.team.max(own_total_s_) == own_total_s_;
+  return static_cast<int>(site_.team.max(slowest ? site_.job.rank() : 0));
+}
+
+Outcome Trial::outcome(StopReason stopped) const {
+  Outcome outcome{.task = task_,
+                  .verified = verified_,
+                  .corruption = corruption_,
+                  .iterations = iterations_,
+                  .batches = static_cast<int>(samples_us_.size()),
+                  .passes = passes_,
+                  .stopped = stopped};
+  if (!samples_us_.empty()) outcome.time_us = summarize(samples_us_);
+  if (!singles_us_.empty() && stopped != StopReason::unfinished) {
+    std::vector<double> sorted = singles_us_;
+    std::ranges::sort(sorted);
+    outcome.tail_us = {quantile(sorted, 0.5), quantile(sorted, 0.95), quantile(sorted, 0.99)};
+  }
+  return outcome;
+}
+
+}  // namespace commgauge

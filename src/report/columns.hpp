@@ -1,0 +1,16 @@
+// Aligned columns of text.
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace commgauge {
+
+using Row = std::vector<std::string>;
+
+// `alignment` has an 'l' or 'r' for each column; its last letter serves for any further ones.
+// Columns that are empty below the first row are left out.
+void print_columns(std::ostream& out, const std::vector<Row>& rows, std::string_view alignment);
+
+}  // namespace commgauge

@@ -1,0 +1,169 @@
+#include "report/tables.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <ostream>
+#include <set>
+
+#include "commgauge/text.hpp"
+#include "report/columns.hpp"
+#include "report/heat_map.hpp"
+
+namespace commgauge {
+namespace {
+
+std::string where(const Record& record) {
+  if (family_of(record.op) == Family::copy) return record.src.empty() ? "" : " on each GPU";
+  if (!record.src.empty()) return fmt::format(" from {} to {}", record.src, record.dst);
+  std::string text = " on " + count_of(static_cast<std::size_t>(record.ranks), "rank");
+  if (record.nodes && !record.stride) {
+    text += " of " + count_of(static_cast<std::size_t>(*record.nodes), "host");
+  }
+  return text;
+}
+
+std::string title_of(const Record& record) {
+  std::vector<std::string> details{describe_path(record.backend, record.memory)};
+  const auto add = [&](const auto& field, const char* pattern) {
+    if (field) details.push_back(fmt::format(fmt::runtime(pattern), name_of(*field)));
+  };
+  if (record.type != DataType::uint8 || record.reduction) add(record.type, "{}");
+  add(record.reduction, "{}");
+  if (record.root) details.push_back(fmt::format("root {}", *record.root));
+  if (record.in_place) details.emplace_back("in place");
+  if (record.async == true) details.emplace_back("async");
+  add(record.buffers, "{} buffers");
+  add(record.timing, "{} timing");
+  if (record.verified == false) details.emplace_back("NOT verified");
+  if (record.concurrent > 1) {
+    const char* const noun = record.stride                          ? "groups"
+                             : family_of(record.op) == Family::copy ? "GPUs"
+                                                                    : "pairs";
+    details.push_back(
+        fmt::format("the slowest of {} {} at once", record.concurrent.value_or(0), noun));
+  }
+  return fmt::format("{}{} ({})", name_of(record.op), where(record), fmt::join(details, ", "));
+}
+
+std::string explanation_of(const Record& record) {
+  if (record.statistic == Statistic::mean_of_ranks) return "Times are the mean over ranks.";
+  if (has(record.op, trait::round_trip)) return "The time is half a round trip.";
+  if (has(record.op, trait::both_ways))
+    return "The time is one message's; rates sum both directions.";
+  if (family_of(record.op) == Family::pairs)
+    return "The time and the one-way rates are one pair's.";
+  if (has(record.op, trait::windowed)) return "The time is one message's; rates are one way.";
+  const double factor = bus_factor(record.op, record.ranks);
+  if (has(record.op, trait::sizeless) || factor == 1) return "";
+  return fmt::format("algbw = bytes / time; busbw = algbw x {:.4g}.", factor);
+}
+
+std::string number(const auto& value) { return value ? format_number(*value) : ""; }
+
+std::string remark_on(const Record& record) {
+  if (record.status != Status::ok) {
+    return fmt::format("{}{}{}", name_of(record.status), record.reason.empty() ? "" : ": ",
+                       record.reason);
+  }
+  std::string text = record.noisy == true ? "noisy" : "";
+  if (record.stopped == StopReason::unfinished) text = "unfinished";
+  if (!record.slowest.empty())
+    text += (text.empty() ? "slowest: " : "; slowest: ") + record.slowest;
+  return text;
+}
+
+void print_sweep(std::ostream& out, const std::string& title,
+                 const std::vector<const Record*>& records, RateUnit unit) {
+  const Record& first = *records.front();
+  const bool has_bus =
+      family_of(first.op) == Family::collective || has(first.op, trait::to_each_peer);
+  const auto rate = [&](std::optional<double> GBps) {
+    return GBps ? format_number(in_unit(*GBps, unit)) : "";
+  };
+  std::vector<Row> rows{{"GPU", "bytes", "window", "time us", "95% interval", "p99 us",
+                         fmt::format("{}{}", has_bus ? "algbw " : "", name_of(unit)),
+                         fmt::format("busbw {}", name_of(unit)), ""}};
+  for (const Record* record : records) {
+    const bool bounded = record->time_low_us && record->time_high_us;
+    rows.push_back(
+        {family_of(first.op) == Family::copy ? record->src : "",
+         has(first.op, trait::sizeless) ? "" : fmt::to_string(record->bytes),
+         record->window ? fmt::to_string(*record->window) : "", number(record->time_us),
+         bounded ? number(record->time_low_us) + " - " + number(record->time_high_us) : "",
+         number(record->p99_us), rate(algbw_GBps(*record)),
+         has_bus ? rate(busbw_GBps(*record)) : "", remark_on(*record)});
+  }
+  out << '\n' << printable(title) << '\n';
+  print_columns(out, rows, "lrrrrrrrl");
+  if (const std::string text = explanation_of(first); !text.empty()) out << "  " << text << '\n';
+}
+
+void print_broken_links(std::ostream& out, const LinkMatrix& matrix) {
+  std::size_t count = 0;
+  for (const Record* record : matrix.records) {
+    if (record->status == Status::ok || record->status == Status::skipped || ++count > 10) continue;
+    out << printable(fmt::format("  {} to {}: {}", record->src, record->dst, remark_on(*record)))
+        << '\n';
+  }
+  if (count > 10) out << fmt::format("  and {} more; see --format csv\n", count - 10);
+}
+
+}  // namespace
+
+void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
+  std::set<std::pair<BackendKind, MemoryKind>> mapped;
+  for (const LinkMatrix& matrix : link_matrices(results)) {
+    if (matrix.links.size() < 2) continue;
+    mapped.emplace(matrix.backend, matrix.memory);
+    print_heat_map(out, matrix, {.metric = Metric::bandwidth, .unit = unit});
+    print_heat_map(out, matrix, {.metric = Metric::latency});
+    print_broken_links(out, matrix);
+  }
+
+  std::vector<std::pair<std::string, std::vector<const Record*>>> sweeps;
+  std::map<std::pair<int, std::string>, std::size_t> index_of;
+  for (const Record& record : results.records) {
+    // `links` says how many pairs ran at once; a sweep of one pair does not, and gets its table.
+    const bool swept = record.timing && !record.concurrent;
+    if (is_link(record) && !swept && mapped.contains({record.backend, record.memory})) continue;
+    const std::string title = title_of(record);
+    const auto [entry, is_new] = index_of.try_emplace({record.run, title}, sweeps.size());
+    if (is_new) sweeps.emplace_back(title, std::vector<const Record*>());
+    sweeps[entry->second].second.push_back(&record);
+  }
+  for (auto& [title, records] : sweeps) {
+    std::ranges::stable_sort(records, {}, &Record::bytes);
+    print_sweep(out, title, records, unit);
+  }
+}
+
+void print_heading(std::ostream& out, const Results& results) {
+  for (const Provenance& run : results.provenance) {
+    const auto mpi = run.libraries.find("mpi");
+    out << printable(fmt::format("{} on {} ({}), {}{}", count_of(run.ranks.size(), "rank"),
+                                 count_of(run.hosts.size(), "host"), list_some(run.hosts, 4),
+                                 mpi == run.libraries.end() ? "" : mpi->second + ", ", run.started))
+        << '\n';
+    if (run.state == RunState::complete) continue;
+    const std::string detail = run.state_detail.substr(0, run.state_detail.find('\n'));
+    out << "INCOMPLETE: "
+        << printable(detail.empty() ? "the run was killed, or is still going" : detail)
+        << (run.silent_hosts.empty() ? "" : "; silent: " + printable(list_some(run.silent_hosts)))
+        << '\n';
+  }
+}
+
+void print_notes(std::ostream& out, const Results& results) {
+  std::set<std::string> seen;
+  for (const Provenance& run : results.provenance) {
+    for (const std::string& note : run.notes) {
+      if (!seen.insert(note).second) continue;
+      out << (seen.size() == 1 ? "\n" : "") << printable(note) << '\n';
+    }
+  }
+}
+
+}  // namespace commgauge

@@ -1,0 +1,18 @@
+// Results as text for a terminal.
+#pragma once
+
+#include <iosfwd>
+
+#include "commgauge/results.hpp"
+
+namespace commgauge {
+
+// A table for each sweep, and heat maps for pairs.
+void print_tables(std::ostream& out, const Results& results, RateUnit unit);
+
+// One line on where each launch ran, and a warning if it did not finish.
+void print_heading(std::ostream& out, const Results& results);
+
+void print_notes(std::ostream& out, const Results& results);
+
+}  // namespace commgauge
