@@ -1,0 +1,11 @@
+if(COMMGAUGE_MPI)
+  add_executable(bare_latency bare_latency.cpp)
+  target_link_libraries(bare_latency PRIVATE MPI::MPI_C)
+  target_compile_definitions(bare_latency PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+endif()
+
+find_package(CUDAToolkit QUIET)
+if(TARGET CUDA::cudart_static)
+  add_executable(bare_copy bare_copy.cpp)
+  target_link_libraries(bare_copy PRIVATE CUDA::cudart_static)
+endif()

@@ -1,0 +1,20 @@
+// The doubles are loaded into the program under test, so the environment is how tests steer them.
+#pragma once
+
+#include <cstdlib>
+#include <string_view>
+
+namespace doubles {
+
+inline std::string_view text(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+inline long number(const char* name, long otherwise) {
+  return text(name).empty() ? otherwise : std::strtol(text(name).data(), nullptr, 10);
+}
+
+inline long world_rank() { return number("OMPI_COMM_WORLD_RANK", number("PMI_RANK", 0)); }
+
+}  // namespace doubles

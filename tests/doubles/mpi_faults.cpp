@@ -1,0 +1,179 @@
+// A PMPI shim for LD_PRELOAD that plants one fault, described by the environment:
+//
+//   FAULT         flip (one bit of the received data), hang, freeze (SIGSTOP), crash or delay
+//   FAULT_CALL    the MPI function; by default every one that receives data
+//   FAULT_RANK    the rank that suffers (1)
+//   FAULT_PEER    only receives from this rank
+//   FAULT_AFTER   calls to let pass first (0)
+//   FAULT_EVERY   then strike every this many calls (1)
+//   FAULT_OFFSET  the byte to flip (0)
+//   FAULT_MS      the delay
+//
+// RANKS_PER_HOST makes the ranks pose as hosts h0, h1, ..., and CUDA_AWARE claims CUDA support.
+#include <mpi.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+#include "environment.hpp"
+
+namespace {
+
+using doubles::number;
+using doubles::text;
+using doubles::world_rank;
+
+struct Received {
+  void* data = nullptr;
+  MPI_Count bytes = 0;
+  int peer = -1;
+};
+
+Received received(void* data, int count, MPI_Datatype type, int peer = -1) {
+  MPI_Count element = 0;
+  PMPI_Type_size_x(type, &element);
+  return {data == MPI_IN_PLACE ? nullptr : data, element * count, peer};
+}
+
+bool is_due(std::string_view call, const Received& in) {
+  static const bool suffers = !text("FAULT").empty() && world_rank() == number("FAULT_RANK", 1);
+  if (!suffers) return false;
+  static long calls = 0;
+  const bool chosen = text("FAULT_CALL").empty() ? in.bytes > 0 : text("FAULT_CALL") == call;
+  if (!chosen || number("FAULT_PEER", in.peer) != in.peer) return false;
+  const long beyond = calls++ - number("FAULT_AFTER", 0);
+  return beyond >= 0 && beyond % number("FAULT_EVERY", 1) == 0;
+}
+
+int after(int result, std::string_view call, const Received& in = {}) {
+  if (!is_due(call, in)) return result;
+  const std::string_view fault = text("FAULT");
+  const long offset = number("FAULT_OFFSET", 0);
+  if (fault == "flip" && in.data != nullptr && offset < in.bytes) {
+    static_cast<unsigned char*>(in.data)[offset] ^= 1U;
+  }
+  if (fault == "delay")
+    std::this_thread::sleep_for(std::chrono::milliseconds(number("FAULT_MS", 0)));
+  if (fault == "freeze") std::raise(SIGSTOP);
+  if (fault == "crash") std::raise(SIGKILL);
+  while (fault == "hang") pause();
+  return result;
+}
+
+int size_of(MPI_Comm comm) {
+  int size = 0;
+  PMPI_Comm_size(comm, &size);
+  return size;
+}
+
+bool is_root(int root, MPI_Comm comm) {
+  int rank = 0;
+  PMPI_Comm_rank(comm, &rank);
+  return rank == root;
+}
+
+std::vector<Received> pending;
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own names
+#define AFTER(call, arguments, ...) \
+  return after(P##call arguments, #call __VA_OPT__(, ) __VA_ARGS__)
+
+int MPI_Init_thread(int* argc, char*** argv, int wanted, int* granted) {
+  after(MPI_SUCCESS, "MPI_Init_thread");
+  return PMPI_Init_thread(argc, argv, wanted, granted);
+}
+
+int MPI_Finalize() {
+  after(MPI_SUCCESS, "MPI_Finalize");
+  return PMPI_Finalize();
+}
+
+int MPI_Get_processor_name(char* name, int* length) {
+  const long per_host = number("RANKS_PER_HOST", 0);
+  if (per_host == 0) return PMPI_Get_processor_name(name, length);
+  *length = std::snprintf(name, MPI_MAX_PROCESSOR_NAME, "h%ld", world_rank() / per_host);
+  return MPI_SUCCESS;
+}
+
+extern "C" int MPIX_Query_cuda_support() { return static_cast<int>(number("CUDA_AWARE", 0)); }
+
+int MPI_Recv(void* in, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+             MPI_Status* status) {
+  AFTER(MPI_Recv, (in, count, type, from, tag, comm, status), received(in, count, type, from));
+}
+
+int MPI_Irecv(void* in, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+              MPI_Request* request) {
+  pending.push_back(received(in, count, type, from));
+  return PMPI_Irecv(in, count, type, from, tag, comm, request);
+}
+
+int MPI_Waitall(int count, MPI_Request* requests, MPI_Status* statuses) {
+  const int result = PMPI_Waitall(count, requests, statuses);
+  for (const Received& in : pending) after(result, "MPI_Irecv", in);
+  pending.clear();
+  return result;
+}
+
+int MPI_Sendrecv(const void* out, int out_count, MPI_Datatype out_type, int to, int out_tag,
+                 void* in, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+                 MPI_Status* status) {
+  AFTER(MPI_Sendrecv,
+        (out, out_count, out_type, to, out_tag, in, count, type, from, tag, comm, status),
+        received(in, count, type, from));
+}
+
+int MPI_Allreduce(const void* out, void* in, int count, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm) {
+  AFTER(MPI_Allreduce, (out, in, count, type, op, comm), received(in, count, type));
+}
+
+int MPI_Reduce_scatter_block(const void* out, void* in, int count, MPI_Datatype type, MPI_Op op,
+                             MPI_Comm comm) {
+  AFTER(MPI_Reduce_scatter_block, (out, in, count, type, op, comm), received(in, count, type));
+}
+
+int MPI_Reduce(const void* out, void* in, int count, MPI_Datatype type, MPI_Op op, int root,
+               MPI_Comm comm) {
+  AFTER(MPI_Reduce, (out, in, count, type, op, root, comm),
+        received(in, is_root(root, comm) ? count : 0, type));
+}
+
+int MPI_Allgather(const void* out, int out_count, MPI_Datatype out_type, void* in, int count,
+                  MPI_Datatype type, MPI_Comm comm) {
+  AFTER(MPI_Allgather, (out, out_count, out_type, in, count, type, comm),
+        received(in, count * size_of(comm), type));
+}
+
+int MPI_Alltoall(const void* out, int out_count, MPI_Datatype out_type, void* in, int count,
+                 MPI_Datatype type, MPI_Comm comm) {
+  AFTER(MPI_Alltoall, (out, out_count, out_type, in, count, type, comm),
+        received(in, count * size_of(comm), type));
+}
+
+int MPI_Bcast(void* data, int count, MPI_Datatype type, int root, MPI_Comm comm) {
+  AFTER(MPI_Bcast, (data, count, type, root, comm),
+        received(data, is_root(root, comm) ? 0 : count, type));
+}
+
+int MPI_Gather(const void* out, int out_count, MPI_Datatype out_type, void* in, int count,
+               MPI_Datatype type, int root, MPI_Comm comm) {
+  AFTER(MPI_Gather, (out, out_count, out_type, in, count, type, root, comm),
+        received(in, is_root(root, comm) ? count * size_of(comm) : 0, type));
+}
+
+int MPI_Scatter(const void* out, int out_count, MPI_Datatype out_type, void* in, int count,
+                MPI_Datatype type, int root, MPI_Comm comm) {
+  AFTER(MPI_Scatter, (out, out_count, out_type, in, count, type, root, comm),
+        received(in, count, type));
+}
+
+int MPI_Barrier(MPI_Comm comm) { AFTER(MPI_Barrier, (comm)); }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
