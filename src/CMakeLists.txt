@@ -11,17 +11,27 @@ function(commgauge_library name)
   target_link_libraries(commgauge_${name} PUBLIC fmt::fmt ${arg_USES})
 endfunction()
 
-commgauge_library(results SOURCES operation.cpp results.cpp statistics.cpp text.cpp units.cpp)
+commgauge_library(results SOURCES label.cpp operation.cpp results.cpp statistics.cpp text.cpp
+                                  units.cpp)
 target_include_directories(commgauge_results SYSTEM PRIVATE ${BOOST_MATH_INCLUDE_DIR})
 
-commgauge_library(formats SOURCES csv_writer.cpp files.cpp result_file.cpp
-                  USES commgauge::results nlohmann_json::nlohmann_json)
-commgauge_library(analysis SOURCES link_matrix.cpp USES commgauge::results)
-commgauge_library(report SOURCES columns.cpp heat_map.cpp tables.cpp USES commgauge::analysis)
+commgauge_library(formats
+  SOURCES csv_cells.cpp csv_reader.cpp csv_writer.cpp files.cpp packed_records.cpp result_file.cpp
+          topology_reader.cpp
+  USES commgauge::results nlohmann_json::nlohmann_json)
+commgauge_library(analysis
+  SOURCES baseline.cpp broken_links.cpp coverage.cpp diagnose.cpp gpu_faults.cpp graph.cpp
+          inquiry.cpp link_matrix.cpp merging.cpp set_up.cpp slow_hosts.cpp slow_pairs.cpp
+          slow_uplinks.cpp speed_faults.cpp speeds.cpp switches.cpp wording.cpp
+  USES commgauge::results)
+commgauge_library(report
+  SOURCES columns.cpp heat_map.cpp summary.cpp tables.cpp verdict.cpp verdict_data.cpp
+  USES commgauge::analysis nlohmann_json::nlohmann_json)
 commgauge_library(payload SOURCES content.cpp USES commgauge::results)
 
-commgauge_library(cli SOURCES flags.cpp output.cpp show.cpp size_flags.cpp
-                  USES commgauge::formats commgauge::report)
+commgauge_library(cli
+  SOURCES diagnose.cpp diagnose_flags.cpp flags.cpp output.cpp show.cpp size_flags.cpp
+  USES commgauge::formats commgauge::report)
 target_link_libraries(commgauge_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(commgauge_cli PRIVATE COMMGAUGE_VERSION="${PROJECT_VERSION}")
 

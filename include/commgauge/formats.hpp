@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "commgauge/results.hpp"
+#include "commgauge/topology.hpp"
 
 namespace commgauge {
 
@@ -17,12 +18,23 @@ Results read_inputs(const std::vector<std::string>& inputs);
 
 // `name` stands for the stream in error messages.
 Results read_result_file(std::istream& in, const std::string& name);
+Results read_csv(std::istream& in, const std::string& name, std::size_t lines_read = 0);
 
+// Slurm's topology.conf.
+Topology read_topology(std::istream& in, const std::string& name);
+Topology read_topology(const std::filesystem::path& path);
+
+// A large result is packed into columns.
 void write_result_file(std::ostream& out, const Results& results);
+// The same document with one object for each record, however many. `more_members` is the text of
+// further top-level members, each ended by a comma.
+void write_json(std::ostream& out, const Results& results, std::string_view more_members = "");
 void write_csv(std::ostream& out, const Results& results);
 
 // Replaces `path` atomically: a reader sees the old file or the new one, whole.
 void save_result_file(const std::filesystem::path& path, const Results& results);
+
+void save_text(const std::filesystem::path& path, std::string_view text);
 
 // Throws what save_result_file would, and leaves an existing file as it is.
 void require_writable(const std::filesystem::path& path);

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "commgauge/data_type.hpp"
+#include "commgauge/label.hpp"
 #include "commgauge/operation.hpp"
 #include "commgauge/units.hpp"
 
@@ -51,13 +52,14 @@ struct Record {
   Status status = Status::ok;
   int ranks = 0;
   std::optional<int> nodes;
-  std::string src;
-  std::string dst;
+  Label src;
+  Label dst;
   Bytes bytes = 0;
   std::optional<double> time_us;  // present exactly when the status is ok
   std::optional<double> time_low_us;
   std::optional<double> time_high_us;
-  std::string reason;  // why the status is not ok
+  Label reason;    // why the status is not ok
+  Label receiver;  // the endpoint that got corrupt data
 
   std::optional<DataType> type;
   std::optional<Reduction> reduction;
@@ -67,12 +69,13 @@ struct Record {
   std::optional<Statistic> statistic;
   std::optional<bool> verified;
   std::optional<bool> noisy;
+  std::optional<bool> recheck;  // measured again because it looked bad
   std::optional<StopReason> stopped;
   std::optional<int> root;
   std::optional<int> window;
   std::optional<int> concurrent;  // pairs or groups that ran at the same time
   std::optional<int> stride;
-  std::string slowest;  // which of those the time belongs to
+  Label slowest;  // which of those the time belongs to
 
   std::optional<std::uint64_t> iterations;
   std::optional<int> batches;
@@ -121,6 +124,7 @@ void for_each_field(RecordType& record, Visitor&& visit) {
   visit("concurrent", record.concurrent);
   visit("stride", record.stride);
   visit("slowest", record.slowest);
+  visit("recheck", record.recheck);
   visit("iterations", record.iterations);
   visit("batches", record.batches);
   visit("passes", record.passes);
@@ -133,6 +137,7 @@ void for_each_field(RecordType& record, Visitor&& visit) {
   visit("p95_us", record.p95_us);
   visit("p99_us", record.p99_us);
   visit("run", record.run);
+  visit("receiver", record.receiver);
   visit("reason", record.reason);
 }
 

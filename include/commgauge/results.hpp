@@ -30,8 +30,10 @@ struct RankInfo {
   std::optional<int> cores;
   std::optional<GpuInfo> gpu;
   std::string no_gpu;  // why this rank has none, if one was looked for
-  Facts libraries;     // these two hold only what not all ranks share
+  Facts libraries;     // these three hold only what not all ranks share
   Facts settings;
+  Facts network;   // such as "eth0 mtu"
+  Facts counters;  // how far error counters rose during the run; on a host's first rank
 
   bool operator==(const RankInfo&) const = default;
 };
@@ -46,6 +48,7 @@ struct Provenance {
   RunState state = RunState::running;
   std::string state_detail;
   std::vector<std::string> silent_hosts;
+  std::string imported_from;  // the input, if another tool measured
   std::string version;
   std::vector<std::string> command;
   std::string started;  // UTC, ISO 8601
@@ -54,6 +57,7 @@ struct Provenance {
   std::vector<RankInfo> ranks;
   Facts libraries;
   Facts settings;
+  Facts network;
   Facts slurm;
   std::vector<std::string> notes;  // what was not tested, and what may distort the figures
 
@@ -66,6 +70,9 @@ struct Results {
 
   bool operator==(const Results&) const = default;
 };
+
+// The value of a fact that could not be read.
+inline constexpr std::string_view unknown_fact = "unknown";
 
 // Whether every launch ran to its end.
 bool is_complete(const Results& results);

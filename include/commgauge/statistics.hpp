@@ -25,6 +25,15 @@ Summary summarize(std::vector<double> samples);
 double median(std::vector<double> samples);
 double quantile(std::span<const double> sorted, double fraction);
 
+// The sample that `fraction` of the others lie below, found in linear time.
+double order_statistic(std::vector<double> samples, double fraction);
+
+// A standard deviation that outliers do not move: the scaled median absolute deviation.
+double robust_deviation(std::vector<double> samples);
+
+// The chance of `hits` or more in `tries` that each hit with `chance`.
+double chance_of_at_least(std::size_t hits, std::size_t tries, double chance);
+
 // Whether both ends of the interval lie within `fraction` of the median.
 bool is_precise(const Summary& summary, double fraction);
 

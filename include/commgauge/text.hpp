@@ -11,6 +11,14 @@ namespace commgauge {
 // Control characters become '?', so that text from a file cannot drive a terminal.
 std::string printable(std::string_view text);
 
+// Quoted where needed, and never a formula.
+std::string csv_cell(std::string_view raw);
+
+std::string lower_case(std::string_view text);
+
+// Without spaces, tabs and carriage returns at either end.
+std::string_view trimmed(std::string_view text);
+
 // "1 host", "3 hosts".
 std::string count_of(std::size_t count, std::string_view noun);
 

@@ -32,6 +32,9 @@ constexpr double in_unit(double GBps, RateUnit unit) {
   return unit == RateUnit::gigabits ? GBps * 8 : GBps;
 }
 
+// GB/s from "400Gb/s", "50GB/s" or "400Mbit/s". A small b is a bit.
+double parse_rate(std::string_view text);
+
 // Exact, and accepted by parse_size: "8", "4K", "602112".
 std::string format_size(Bytes bytes);
 

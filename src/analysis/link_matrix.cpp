@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+#include <numeric>
 #include <tuple>
 #include <unordered_map>
+#include <utility>
 
 #include "commgauge/statistics.hpp"
 #include "commgauge/text.hpp"
@@ -13,36 +14,112 @@
 namespace commgauge {
 namespace {
 
+constexpr std::array metrics{Metric::bandwidth, Metric::latency};
+
 int severity(Status status) {
   return std::array{0, 4, 3, 2, 1}.at(static_cast<std::size_t>(status));
 }
 
-// Bandwidth comes from the largest messages and latency from the smallest; repeats give a median.
-void summarize(Link& link) {
-  std::map<Bytes, std::vector<double>> rates;
-  std::map<Bytes, std::vector<double>> times;
-  for (const Record* record : link.records) {
-    if (severity(record->status) > severity(link.status)) link.status = record->status;
-    if (record->status != Status::ok || !record->time_us) continue;
-    if (record->op == Operation::latency) {
-      times[record->bytes].push_back(*record->time_us);
-    } else if (const auto rate = algbw_GBps(*record)) {
-      rates[record->bytes].push_back(*rate);
-    }
-  }
-  if (!rates.empty()) link.GBps = median(rates.rbegin()->second);
-  if (!times.empty()) link.latency_us = median(times.begin()->second);
+std::optional<double> figure_of(const Record& record, Metric metric) {
+  if (record.status != Status::ok) return std::nullopt;
+  if ((record.op == Operation::latency) != (metric == Metric::latency)) return std::nullopt;
+  if (metric == Metric::latency) return record.time_us;
+  return record.bytes > 0 ? busbw_GBps(record) : std::nullopt;
 }
 
-void arrange(LinkMatrix& matrix) {
-  std::unordered_map<std::string_view, std::size_t> index_of;
+double better(double a, double b, Metric metric) {
+  return a > 0 && b > 0 && metric == Metric::latency ? std::min(a, b) : std::max(a, b);
+}
+
+// The largest size for bandwidth, or the smallest for latency, that half of the links have.
+SizeChoice choose_sizes(const LinkMatrix& matrix, Metric metric) {
+  struct Tally {
+    std::vector<double> figures;  // one for each link
+    const Link* last = nullptr;
+  };
+  std::map<Bytes, Tally> sizes;
+  std::size_t most = 0;
+  for (const Link& link : matrix.links) {
+    for (const Record* record : link.records) {
+      const auto figure = figure_of(*record, metric);
+      if (!figure || record->recheck == true) continue;
+      Tally& tally = sizes[record->bytes];
+      if (std::exchange(tally.last, &link) != &link) tally.figures.push_back(*figure);
+      most = std::max(most, tally.figures.size());
+    }
+  }
+  std::erase_if(sizes, [&](const auto& size) { return 2 * size.second.figures.size() < most; });
+  if (sizes.empty()) return {};
+  const auto& [reference, chosen] = metric == Metric::latency ? *sizes.begin() : *sizes.rbegin();
+  SizeChoice choice{reference};
+  std::size_t total = 0;
+  for (const auto& size : sizes) total += size.second.figures.size();
+  // Unless links have several of these sizes each, they are no sweep: slow links got smaller ones.
+  if (total <= matrix.links.size()) return choice;
+  const double typical = order_statistic(chosen.figures, 0.5);
+  for (const auto& [bytes, tally] : sizes) {
+    if (bytes != reference) choice.scales[bytes] = typical / order_statistic(tally.figures, 0.5);
+  }
+  return choice;
+}
+
+void collect_repeats(const Link& link, Metric metric, const SizeChoice& sizes,
+                     std::vector<double>& values) {
+  values.clear();
+  const Record* nearest = nullptr;  // for a sweep that lacks the reference size
+  for (const Record* record : link.records) {
+    const auto figure = figure_of(*record, metric);
+    if (!figure || record->recheck == true) continue;
+    if (sizes.scales.contains(record->bytes)) {
+      const bool larger = nearest != nullptr && record->bytes > nearest->bytes;
+      if (nearest == nullptr || larger == (metric == Metric::bandwidth)) nearest = record;
+      continue;
+    }
+    // `links` shortens messages only while they still fill the link. Others promise no such thing.
+    const bool comparable = metric == Metric::latency
+                                ? record->bytes <= std::max<Bytes>(sizes.reference, 64)
+                                : record->concurrent || 2 * record->bytes >= sizes.reference;
+    if (comparable) values.push_back(*figure);
+  }
+  if (values.empty() && nearest != nullptr) {
+    values.push_back(figure_of(*nearest, metric).value_or(0) * sizes.scales.at(nearest->bytes));
+  }
+}
+
+Reading read(const Link& link, Metric metric, std::vector<double>& repeats) {
+  Reading reading{.repeats = static_cast<std::uint32_t>(repeats.size())};
+  if (!repeats.empty()) {
+    std::ranges::sort(repeats);
+    reading.first = repeats[(repeats.size() - (metric == Metric::latency ? 1 : 0)) / 2];
+  }
+  for (const Record* record : link.records) {
+    const auto figure = figure_of(*record, metric);
+    if (!figure) continue;
+    const bool alone = record->concurrent == 1;
+    reading.alone = reading.alone || alone;
+    if (record->recheck == true) {
+      reading.best_recheck = better(reading.best_recheck, *figure, metric);
+      if (reading.rechecks < UINT8_MAX) ++reading.rechecks;
+      if (alone && reading.rechecks_alone < UINT8_MAX) ++reading.rechecks_alone;
+    } else if (record->concurrent > 1) {
+      reading.crowded = true;
+    }
+  }
+  return reading;
+}
+
+void form_links(LinkMatrix& matrix) {
+  std::unordered_map<Label, std::size_t> index_of;
   for (const Record* record : matrix.records) {
     index_of.try_emplace(record->src);
     index_of.try_emplace(record->dst);
   }
-  for (const auto& entry : index_of) matrix.endpoints.emplace_back(entry.first);
-  std::ranges::sort(matrix.endpoints, natural_less);
-  for (std::size_t i = 0; i < matrix.endpoints.size(); ++i) index_of[matrix.endpoints[i]] = i;
+  for (const auto& entry : index_of) matrix.endpoints.push_back(entry.first);
+  std::ranges::sort(matrix.endpoints, natural_less, &Label::view);
+  for (const Label endpoint : matrix.endpoints) {
+    index_of[endpoint] = matrix.hosts.size();
+    matrix.hosts.emplace_back(host_of(endpoint.view()));
+  }
 
   const std::size_t count = matrix.endpoints.size();
   std::vector<std::pair<std::size_t, const Record*>> keyed;
@@ -50,43 +127,75 @@ void arrange(LinkMatrix& matrix) {
   for (const Record* record : matrix.records) {
     keyed.emplace_back(index_of[record->src] * count + index_of[record->dst], record);
   }
-  std::ranges::sort(keyed);
+  std::ranges::stable_sort(keyed, {}, [](const auto& item) { return item.first; });
   std::ranges::transform(keyed, matrix.records.begin(),
                          [](const auto& item) { return item.second; });
 
+  matrix.links.reserve(std::min(keyed.size(), count * count));
   for (std::size_t first = 0, last = 0; first < keyed.size(); first = last) {
     const std::size_t key = keyed[first].first;
     while (last < keyed.size() && keyed[last].first == key) ++last;
-    summarize(matrix.links.emplace_back(
-        Link{key / count, key % count, std::span(matrix.records).subspan(first, last - first)}));
+    matrix.links.push_back({static_cast<std::uint32_t>(key / count),
+                            static_cast<std::uint32_t>(key % count),
+                            std::span(matrix.records).subspan(first, last - first)});
+  }
+}
+
+void summarize_links(LinkMatrix& matrix) {
+  for (const Metric metric : metrics) {
+    matrix.sizes.at(static_cast<std::size_t>(metric)) = choose_sizes(matrix, metric);
+  }
+  std::vector<double> repeats;
+  for (Link& link : matrix.links) {
+    for (const Record* record : link.records) {
+      if (severity(record->status) > severity(link.status)) link.status = record->status;
+    }
+    for (const Metric metric : metrics) {
+      const auto index = static_cast<std::size_t>(metric);
+      collect_repeats(link, metric, matrix.sizes.at(index), repeats);
+      link.readings.at(index) = read(link, metric, repeats);
+    }
   }
 }
 
 }  // namespace
 
 bool is_link(const Record& record) {
-  return (record.op == Operation::latency || record.op == Operation::bandwidth) &&
-         !record.src.empty() && !record.dst.empty() && record.src != record.dst;
+  return !record.src.empty() && !record.dst.empty() && record.src != record.dst;
+}
+
+std::optional<double> Link::value(Metric metric) const {
+  const double best = better(reading(metric).first, reading(metric).best_recheck, metric);
+  return best > 0 ? std::optional(best) : std::nullopt;
 }
 
 const Link* LinkMatrix::find(std::size_t src, std::size_t dst) const {
-  const auto found = std::ranges::lower_bound(links, std::pair{src, dst}, {}, [](const Link& link) {
-    return std::pair{link.src, link.dst};
+  using Key = std::pair<std::size_t, std::size_t>;
+  const auto found = std::ranges::lower_bound(links, Key{src, dst}, {}, [](const Link& link) {
+    return Key{link.src, link.dst};
   });
   return found != links.end() && found->src == src && found->dst == dst ? &*found : nullptr;
 }
 
+std::vector<double> LinkMatrix::repeats(const Link& link, Metric metric) const {
+  std::vector<double> values;
+  collect_repeats(link, metric, sizes.at(static_cast<std::size_t>(metric)), values);
+  return values;
+}
+
 std::vector<LinkMatrix> link_matrices(const Results& results) {
-  std::map<std::pair<MemoryKind, BackendKind>, std::vector<const Record*>> by_path;
+  std::map<std::tuple<MemoryKind, BackendKind, Operation>, std::vector<const Record*>> by_path;
   for (const Record& record : results.records) {
-    if (is_link(record)) by_path[{record.memory, record.backend}].push_back(&record);
+    const Operation op = record.op == Operation::latency ? Operation::bandwidth : record.op;
+    if (is_link(record)) by_path[{record.memory, record.backend, op}].push_back(&record);
   }
   std::vector<LinkMatrix> matrices;
   for (auto& [path, records] : by_path) {
     LinkMatrix& matrix = matrices.emplace_back();
-    std::tie(matrix.memory, matrix.backend) = path;
+    std::tie(matrix.memory, matrix.backend, matrix.op) = path;
     matrix.records = std::move(records);
-    arrange(matrix);
+    form_links(matrix);
+    summarize_links(matrix);
   }
   return matrices;
 }

@@ -15,5 +15,6 @@ std::unique_ptr<Command> check_command(const CommandLine& line);
 std::unique_ptr<Command> bench_command(const CommandLine& line);
 std::unique_ptr<Command> links_command(const CommandLine& line);
 std::unique_ptr<Command> show_command();
+std::unique_ptr<Command> diagnose_command();
 
 }  // namespace commgauge::cli

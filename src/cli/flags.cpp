@@ -46,6 +46,11 @@ void Flags::positionals(const std::string& name, const std::string& help, Handle
       ->type_name("");
 }
 
+void Flags::inputs(std::vector<std::string>& paths) {
+  positionals("INPUT", "Result files, tidy CSV files, folders of them, or - for standard input",
+              [&](const std::string& path) { paths.push_back(path); });
+}
+
 void Flags::output(OutputOptions& options) {
   choice<Format>("--format", "What goes to standard output (table)", options.format);
   choice<RateUnit>("--unit", "The unit of rates in tables (GB/s)", options.unit);

@@ -65,6 +65,7 @@ class Flags {
           [&target](const std::string& text) { target = parse_choice<E>(text); });
   }
 
+  void inputs(std::vector<std::string>& paths);
   void output(OutputOptions& options);
 
  private:

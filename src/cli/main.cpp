@@ -21,6 +21,7 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
   commands.push_back({"links", "Measure latency and bandwidth of every pair", links_command(line)});
 #endif
   commands.push_back({"show", "Print saved measurements", show_command()});
+  commands.push_back({"diagnose", "Name the host, pair or switch at fault", diagnose_command()});
   return commands;
 }
 

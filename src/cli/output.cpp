@@ -12,7 +12,7 @@ namespace commgauge::cli {
 
 void print_results(const Results& results, const OutputOptions& options) {
   if (options.format == Format::csv) return write_csv(std::cout, results);
-  if (options.format == Format::json) return write_result_file(std::cout, results);
+  if (options.format == Format::json) return write_json(std::cout, results);
   print_heading(std::cout, results);
   print_tables(std::cout, results, options.unit);
   print_notes(std::cout, results);

@@ -8,8 +8,7 @@ namespace {
 class Show final : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.positionals("INPUT", "Result files, folders of them, or - for standard input",
-                      [&](const std::string& input) { inputs_.push_back(input); });
+    flags.inputs(inputs_);
     flags.output(output_);
     flags.value("--out", "FILE", "Also save everything as one result file",
                 [&](const std::string& path) { out_ = path; });

@@ -9,28 +9,16 @@
 namespace commgauge {
 namespace {
 
-std::string text_cell(std::string_view raw) {
-  std::string text = printable(raw);
-  // A spreadsheet would run these as a formula.
-  if (text.find_first_of("=+-@'") == 0) text.insert(0, "'");
-  if (text.find_first_of(",;\"") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
-
 template <class T>
 std::string cell(const T& field) {
   if constexpr (is_optional<T>) {
     return field ? cell(*field) : "";
   } else if constexpr (Named<T>) {
     return std::string(name_of(field));
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    return text_cell(field);
-  } else if constexpr (std::is_floating_point_v<T>) {
-    return fmt::format("{:.{}g}", field, std::is_same_v<T, float> ? 6 : 10);
+  } else if constexpr (is_text<T>) {
+    return csv_cell(field.view());
   } else {
-    return fmt::to_string(field);
+    return number_text(field);
   }
 }
 

@@ -66,19 +66,33 @@ class TemporaryFile {
   std::ofstream stream_;
 };
 
-Results read_stream(std::istream& in, const std::string& name) {
-  in >> std::ws;
-  const int first = in.peek();
-  if (first == std::istream::traits_type::eof()) throw InputError(name + " is empty");
-  if (first != '{' && first != 0xef) {
-    throw InputError(name + " is not a commgauge result file; make one with --out");
+// Editors and spreadsheets start UTF-8 with a mark that no format has a place for.
+std::istream& past_byte_order_mark(std::istream& in, const std::string& name) {
+  if (in.peek() == 0xff || in.peek() == 0xfe) {
+    throw InputError(name + " is UTF-16 or binary; save it as UTF-8");
   }
-  return read_result_file(in, name);
+  return in.peek() == 0xef ? in.ignore(3) : in;
+}
+
+Results read_stream(std::istream& in, const std::string& name) {
+  past_byte_order_mark(in, name);
+  std::size_t blank_lines = 0;
+  while (in.peek() == '\n' || in.peek() == '\r' || in.peek() == ' ')
+    blank_lines += in.get() == '\n' ? 1U : 0U;
+  if (in.peek() == std::istream::traits_type::eof()) {
+    throw InputError(name + " is empty; give a result file or a tidy CSV");
+  }
+  return in.peek() == '{' ? read_result_file(in, name) : read_csv(in, name, blank_lines);
+}
+
+std::ifstream open_input(const fs::path& path) {
+  std::ifstream in(path, std::ios::binary);
+  if (!in) throw InputError(fmt::format("cannot read {}: {}", path.string(), last_error()));
+  return in;
 }
 
 Results read_file(const fs::path& path) {
-  std::ifstream in(path, std::ios::binary);
-  if (!in) throw InputError(fmt::format("cannot read {}: {}", path.string(), last_error()));
+  std::ifstream in = open_input(path);
   return read_stream(in, path.string());
 }
 
@@ -112,6 +126,17 @@ Results read_inputs(const std::vector<std::string>& inputs) {
     }
   }
   return results;
+}
+
+Topology read_topology(const fs::path& path) {
+  std::ifstream in = open_input(path);
+  return read_topology(past_byte_order_mark(in, path.string()), path.string());
+}
+
+void save_text(const fs::path& path, std::string_view text) {
+  TemporaryFile file(replaceable(path));
+  file.stream() << text;
+  file.replace_target();
 }
 
 void require_writable(const fs::path& path) { const TemporaryFile trial(replaceable(path)); }

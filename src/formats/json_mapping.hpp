@@ -37,6 +37,8 @@ void for_each_member(T& rank, Visitor&& visit) {
   visit("no_gpu", rank.no_gpu);
   visit("libraries", rank.libraries);
   visit("settings", rank.settings);
+  visit("network", rank.network);
+  visit("counters", rank.counters);
 }
 
 template <Like<Provenance> T, class Visitor>
@@ -44,6 +46,7 @@ void for_each_member(T& run, Visitor&& visit) {
   visit("state", run.state);
   visit("state_detail", run.state_detail);
   visit("silent_hosts", run.silent_hosts);
+  visit("imported_from", run.imported_from);
   visit("version", run.version);
   visit("command", run.command);
   visit("started", run.started);
@@ -51,6 +54,7 @@ void for_each_member(T& run, Visitor&& visit) {
   visit("hosts", run.hosts);
   visit("libraries", run.libraries);
   visit("settings", run.settings);
+  visit("network", run.network);
   visit("slurm", run.slurm);
   visit("notes", run.notes);
   visit("ranks", run.ranks);
@@ -81,6 +85,8 @@ Json encode(const T& value) {
     return value ? encode(*value) : Json();
   } else if constexpr (Named<T>) {
     return name_of(value);
+  } else if constexpr (std::is_same_v<T, Label>) {
+    return value.str();
   } else if constexpr (std::is_same_v<T, float>) {
     return widen(value);
   } else if constexpr (is_vector<T>) {
@@ -125,9 +131,9 @@ void decode_scalar(const Json& json, T& value) {
     const auto parsed = json.is_string() ? parse_name<T>(json.get<std::string>()) : std::nullopt;
     if (!parsed) reject(json, "one of " + all_names<T>());
     value = *parsed;
-  } else if constexpr (std::is_same_v<T, std::string>) {
+  } else if constexpr (is_text<T>) {
     if (!json.is_string()) reject(json, "text");
-    value = json.get<T>();
+    value = json.get_ref<const std::string&>();
   } else if constexpr (std::is_same_v<T, bool>) {
     if (!json.is_boolean()) reject(json, "true or false");
     value = json.get<T>();
@@ -153,6 +159,7 @@ void decode(const Json& json, T& value) {
     if (!json.is_null()) decode(json, value.emplace(typename T::value_type{}));
   } else if constexpr (is_vector<T>) {
     if (!json.is_array()) reject(json, "a list");
+    value.reserve(json.size());
     for (const Json& item : json) {
       auto& entry = value.emplace_back();
       decode_at(item, entry, value.size());

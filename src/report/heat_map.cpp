@@ -34,8 +34,12 @@ class HeatMap {
         matrix_.links, [](const Link& link) { return link.status != Status::ok; });
     if (!medians_[0] && !medians_[1] && !(broken && is_bandwidth())) return;
     out << fmt::format("\n{}, from each row to each column ({})\n",
-                       is_bandwidth() ? fmt::format("One-way bandwidth in {}", name_of(style_.unit))
-                                      : "Latency in us (half a round trip)",
+                       is_bandwidth()
+                           ? fmt::format("{} in {}",
+                                         matrix_.op == Operation::bandwidth ? "One-way bandwidth"
+                                                                            : name_of(matrix_.op),
+                                         name_of(style_.unit))
+                           : "Latency in us (half a round trip)",
                        describe_path(matrix_.backend, matrix_.memory));
     if (matrix_.endpoints.size() <= most_with_figures) {
       print_figures(out);
@@ -52,8 +56,8 @@ class HeatMap {
   }
 
   [[nodiscard]] std::optional<double> value_of(const Link& link) const {
-    if (!is_bandwidth()) return link.latency_us;
-    return link.GBps ? std::optional(in_unit(*link.GBps, style_.unit)) : std::nullopt;
+    const auto value = link.value(style_.metric);
+    return value && is_bandwidth() ? in_unit(*value, style_.unit) : value;
   }
 
   // 1 is the median of its tier, and less is worse.
@@ -85,13 +89,12 @@ class HeatMap {
 
   void print_figures(std::ostream& out) const {
     const std::size_t count = matrix_.endpoints.size();
-    const bool short_names = std::ranges::all_of(matrix_.endpoints, [&](const std::string& name) {
-      return (name.size() + 4) * count <= 80;
-    });
+    const bool short_names = std::ranges::all_of(
+        matrix_.endpoints, [&](Label name) { return (name.view().size() + 4) * count <= 80; });
     std::vector<Row> rows{{"", ""}};
     for (std::size_t src = 0; src < count; ++src) {
-      rows[0].push_back((short_names ? matrix_.endpoints[src] : fmt::to_string(src)) + "  ");
-      Row row{short_names ? "" : fmt::to_string(src), matrix_.endpoints[src]};
+      rows[0].push_back((short_names ? matrix_.endpoints[src].str() : fmt::to_string(src)) + "  ");
+      Row row{short_names ? "" : fmt::to_string(src), matrix_.endpoints[src].str()};
       for (std::size_t dst = 0; dst < count; ++dst) row.push_back(figure(matrix_.find(src, dst)));
       rows.push_back(std::move(row));
     }
@@ -119,7 +122,7 @@ class HeatMap {
       for (std::size_t column = 0; column < side; ++column) {
         cells += shades[worst[row * side + column]];
       }
-      rows.push_back({fmt::to_string(row * block), matrix_.endpoints[row * block], cells});
+      rows.push_back({fmt::to_string(row * block), matrix_.endpoints[row * block].str(), cells});
     }
     print_columns(out, rows, "rl");
     if (block > 1) {

@@ -6,8 +6,6 @@
 
 namespace commgauge {
 
-enum class Metric : std::uint8_t { bandwidth, latency };
-
 struct HeatMapStyle {
   Metric metric = Metric::bandwidth;
   RateUnit unit = RateUnit::gigabytes;

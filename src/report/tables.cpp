@@ -71,7 +71,7 @@ std::string remark_on(const Record& record) {
   std::string text = record.noisy == true ? "noisy" : "";
   if (record.stopped == StopReason::unfinished) text = "unfinished";
   if (!record.slowest.empty())
-    text += (text.empty() ? "slowest: " : "; slowest: ") + record.slowest;
+    text += (text.empty() ? "slowest: " : "; slowest: ") + record.slowest.str();
   return text;
 }
 
@@ -89,7 +89,7 @@ void print_sweep(std::ostream& out, const std::string& title,
   for (const Record* record : records) {
     const bool bounded = record->time_low_us && record->time_high_us;
     rows.push_back(
-        {family_of(first.op) == Family::copy ? record->src : "",
+        {family_of(first.op) == Family::copy ? record->src.str() : "",
          has(first.op, trait::sizeless) ? "" : fmt::to_string(record->bytes),
          record->window ? fmt::to_string(*record->window) : "", number(record->time_us),
          bounded ? number(record->time_low_us) + " - " + number(record->time_high_us) : "",
@@ -114,10 +114,12 @@ void print_broken_links(std::ostream& out, const LinkMatrix& matrix) {
 }  // namespace
 
 void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
-  std::set<std::pair<BackendKind, MemoryKind>> mapped;
+  std::set<std::tuple<BackendKind, MemoryKind, Operation>> mapped;
   for (const LinkMatrix& matrix : link_matrices(results)) {
     if (matrix.links.size() < 2) continue;
-    mapped.emplace(matrix.backend, matrix.memory);
+    mapped.emplace(matrix.backend, matrix.memory, matrix.op);
+    if (matrix.op == Operation::bandwidth)
+      mapped.emplace(matrix.backend, matrix.memory, Operation::latency);
     print_heat_map(out, matrix, {.metric = Metric::bandwidth, .unit = unit});
     print_heat_map(out, matrix, {.metric = Metric::latency});
     print_broken_links(out, matrix);
@@ -128,7 +130,8 @@ void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
   for (const Record& record : results.records) {
     // `links` says how many pairs ran at once; a sweep of one pair does not, and gets its table.
     const bool swept = record.timing && !record.concurrent;
-    if (is_link(record) && !swept && mapped.contains({record.backend, record.memory})) continue;
+    if (is_link(record) && !swept && mapped.contains({record.backend, record.memory, record.op}))
+      continue;
     const std::string title = title_of(record);
     const auto [entry, is_new] = index_of.try_emplace({record.run, title}, sweeps.size());
     if (is_new) sweeps.emplace_back(title, std::vector<const Record*>());
@@ -142,6 +145,10 @@ void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
 
 void print_heading(std::ostream& out, const Results& results) {
   for (const Provenance& run : results.provenance) {
+    if (!run.imported_from.empty()) {
+      out << "From " << printable(run.imported_from) << '\n';
+      continue;
+    }
     const auto mpi = run.libraries.find("mpi");
     out << printable(fmt::format("{} on {} ({}), {}{}", count_of(run.ranks.size(), "rank"),
                                  count_of(run.hosts.size(), "host"), list_some(run.hosts, 4),

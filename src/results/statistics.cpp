@@ -43,6 +43,26 @@ Summary summarize(std::vector<double> samples) {
           .spread = middle > 0 ? quartile_range / middle : 0};
 }
 
+double order_statistic(std::vector<double> samples, double fraction) {
+  if (samples.empty()) throw std::invalid_argument("a quantile needs at least one sample");
+  const auto place =
+      samples.begin() + std::lround(fraction * static_cast<double>(samples.size() - 1));
+  std::ranges::nth_element(samples, place);
+  return *place;
+}
+
+double robust_deviation(std::vector<double> samples) {
+  const double middle = order_statistic(samples, 0.5);
+  for (double& sample : samples) sample = std::abs(sample - middle);
+  return 1.4826 * order_statistic(std::move(samples), 0.5);
+}
+
+double chance_of_at_least(std::size_t hits, std::size_t tries, double chance) {
+  if (hits == 0) return 1;
+  const boost::math::binomial count(static_cast<double>(tries), std::clamp(chance, 0.0, 1.0));
+  return cdf(complement(count, static_cast<double>(hits - 1)));
+}
+
 bool is_precise(const Summary& summary, double fraction) {
   return summary.interval && summary.interval->low >= summary.median * (1 - fraction) &&
          summary.interval->high <= summary.median * (1 + fraction);

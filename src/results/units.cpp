@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <initializer_list>
@@ -12,17 +11,12 @@
 
 #include "commgauge/error.hpp"
 #include "commgauge/names.hpp"
+#include "commgauge/text.hpp"
 
 namespace commgauge {
 namespace {
 
 using Suffixes = std::initializer_list<std::pair<std::string_view, double>>;
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
-  return lower;
-}
 
 // A positive number times the factor of the suffix that follows it.
 std::optional<double> parse_scaled(std::string_view text, Suffixes suffixes) {
@@ -91,6 +85,19 @@ double parse_duration(std::string_view text) {
         text));
   }
   return *seconds;
+}
+
+double parse_rate(std::string_view text) {
+  std::string plain(text);
+  if (plain.ends_with("/s") || plain.ends_with("ps")) plain.resize(plain.size() - 2);
+  if (plain.ends_with("bit")) plain.resize(plain.size() - 2);
+  const bool bytes = plain.ends_with('B');
+  const auto giga = parse_scaled(lower_case(plain), {{"mb", 1e-3}, {"gb", 1}, {"tb", 1e3}});
+  if (!giga) {
+    throw InputError(
+        fmt::format("'{}' is not a rate; give its unit, as in 400Gb/s or 50GB/s", text));
+  }
+  return bytes ? *giga : *giga / 8;
 }
 
 std::string format_size(Bytes bytes) {

@@ -1,0 +1,120 @@
+// Explains measurements with the fewest causes. docs/diagnosis.md gives the method.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commgauge/results.hpp"
+#include "commgauge/topology.hpp"
+
+namespace commgauge {
+
+enum class Verdict : std::uint8_t { pass, fail, unknown };
+constexpr auto names_of(Verdict /*tag*/) { return std::array{"pass", "fail", "unknown"}; }
+
+enum class FindingKind : std::uint8_t { host, pair, group };
+constexpr auto names_of(FindingKind /*tag*/) { return std::array{"host", "pair", "group"}; }
+
+enum class Direction : std::uint8_t { send, receive, both };
+constexpr auto names_of(Direction /*tag*/) { return std::array{"send", "receive", "both"}; }
+
+enum class Symptom : std::uint8_t { slow, latency, unreachable, corrupt, intermittent };
+constexpr auto names_of(Symptom /*tag*/) {
+  return std::array{"slow", "latency", "unreachable", "corrupt", "intermittent"};
+}
+
+// From the bottom up: a fault in one layer shows in those above it too.
+enum class Layer : std::uint8_t {
+  host_memory,
+  gpu_copies,
+  gpu_local,
+  gpu_network,
+  gpu_collectives
+};
+constexpr auto names_of(Layer /*tag*/) {
+  return std::array{"host memory", "host-device copies", "GPU to GPU inside a host",
+                    "GPU to GPU across hosts", "GPU collectives"};
+}
+
+enum class Metric : std::uint8_t { bandwidth, latency };
+constexpr auto names_of(Metric /*tag*/) { return std::array{"bandwidth", "latency"}; }
+
+struct NamedPair {
+  Label src;
+  Label dst;
+
+  bool operator==(const NamedPair&) const = default;
+};
+
+struct Finding {
+  FindingKind kind = FindingKind::host;
+  std::vector<std::string> hosts;      // of a pair, its source and then its destination
+  std::vector<std::string> endpoints;  // the same, as "host:local_rank" where a rail is meant
+  Direction direction = Direction::both;
+  Symptom symptom = Symptom::slow;
+  Layer layer = Layer::host_memory;
+
+  Metric metric = Metric::bandwidth;
+  std::optional<double> measured;  // GB/s, or microseconds for latency
+  std::optional<double> expected;
+  std::size_t pair_count = 0;
+  std::vector<NamedPair> pairs;  // the first `most_listed_pairs`
+  bool remeasured = false;       // and it was as bad alone
+
+  std::string summary;
+  std::string evidence;
+  std::string doubt;  // another cause that the data allows, and what would settle it
+  std::string next_step;
+
+  double reach = 0;          // about the pairs' worth of bandwidth that it costs
+  bool blames_hosts = true;  // false if leaving hosts out is no remedy
+
+  static constexpr std::size_t most_listed_pairs = 64;
+};
+
+// What the pairs of one kind reach when nothing is wrong with them.
+struct Tier {
+  Layer layer = Layer::host_memory;
+  std::string name;  // such as "across switches"
+  Metric metric = Metric::bandwidth;
+  bool local = false;  // inside a host
+  std::size_t pairs = 0;
+  double typical = 0;  // GB/s, or microseconds
+  std::optional<double> share_of_expected;
+};
+
+// A pair that should be measured again before anything is blamed for it.
+struct Suspect {
+  NamedPair pair;
+  BackendKind backend = BackendKind::mpi;
+  MemoryKind memory = MemoryKind::host;
+  int rechecks = 0;  // so far
+};
+
+struct Diagnosis {
+  Verdict verdict = Verdict::unknown;
+  std::string basis;
+  std::vector<Finding> findings;  // worst first
+  std::optional<Layer> first_short_layer;
+  std::vector<std::string> unknowns;    // each of these rules out a pass
+  std::vector<std::string> warnings;    // odd set-up and error counters
+  std::vector<std::string> properties;  // of the fabric, and no faults
+  std::vector<Tier> tiers;
+  std::vector<std::vector<std::string>> switches;  // the hosts of each, if there are several
+  std::vector<std::string> healthy_hosts;
+  std::vector<std::string> excluded_hosts;
+  std::vector<Suspect> suspects;  // the most pressing first
+};
+
+struct DiagnoseOptions {
+  Topology topology;                    // if empty, the switches are learnt from the data
+  std::optional<double> expected_GBps;  // the line rate of a link between hosts
+  RateUnit unit = RateUnit::gigabytes;  // for the wording
+};
+
+Diagnosis diagnose(const Results& results, const DiagnoseOptions& options = {});
+
+}  // namespace commgauge

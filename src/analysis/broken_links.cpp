@@ -1,0 +1,166 @@
+// Pairs that timed out, failed or carried corrupt data, explained by the fewest hosts.
+#include <algorithm>
+#include <set>
+
+#include "analysis/examinations.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr double least_broken_share = 0.75;
+constexpr double host_false_alarms = 0.01;
+
+// Whether the very measurement that broke has also worked.
+bool has_also_worked(const Link& link) {
+  const Record& broken = **std::ranges::find(link.records, link.status, &Record::status);
+  return std::ranges::any_of(link.records, [&](const Record* record) {
+    return record->status == Status::ok && record->op == broken.op && record->bytes >= broken.bytes;
+  });
+}
+
+std::string first_reason(const Links& links) {
+  const Link& link = *links.front();
+  return (*std::ranges::find(link.records, link.status, &Record::status))->reason.str();
+}
+
+class BrokenLinks {
+ public:
+  BrokenLinks(Inquiry& inquiry, Symptom symptom)
+      : inquiry_(inquiry),
+        matrix_(inquiry.matrix),
+        symptom_(symptom),
+        ends_(matrix_.endpoints.size()) {
+    for (const Link& link : matrix_.links) {
+      ++ends_[link.src].tried[0];
+      ++ends_[link.dst].tried[1];
+      if (!link.is_broken() || (link.status == Status::corrupt) != (symptom == Symptom::corrupt))
+        continue;
+      open_.insert(&link);
+      ends_[link.src].broken[0].push_back(&link);
+      ends_[link.dst].broken[1].push_back(&link);
+    }
+    undirected_ = !open_.empty() && (matrix_.op != Operation::bandwidth ||
+                                     std::ranges::none_of(matrix_.links, [&](const Link& link) {
+                                       return matrix_.find(link.dst, link.src) != nullptr;
+                                     }));
+  }
+
+  void explain() {
+    if (open_.empty()) return;
+    if (symptom_ == Symptom::unreachable) explain_by_islands();
+    std::vector<std::size_t> order(ends_.size());
+    for (std::size_t i = 0; i < order.size(); ++i) order[i] = i;
+    std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) {
+      return ends_[i].broken[0].size() + ends_[i].broken[1].size();
+    });
+    for (const std::size_t endpoint : order) examine(endpoint);
+    explain_by_pairs();
+  }
+
+ private:
+  struct End {
+    std::array<std::size_t, 2> tried{};  // sending, and receiving
+    std::array<Links, 2> broken;
+  };
+
+  Finding& complete(Finding& finding, const Links& links) {
+    finding.evidence = first_reason(links);
+    if (symptom_ == Symptom::unreachable &&
+        std::ranges::all_of(links, [](const Link* link) { return has_also_worked(*link); })) {
+      finding.symptom = Symptom::intermittent;
+    }
+    for (const Link* link : links) open_.erase(link);
+    return finding;
+  }
+
+  // Hosts that reach each other and nobody else lie behind one dead uplink.
+  void explain_by_islands() {
+    Partition islands(ends_.size());
+    for (const Link& link : matrix_.links) {
+      if (!open_.contains(&link)) islands.join(link.src, link.dst);
+    }
+    std::map<std::size_t, std::vector<std::size_t>> members;
+    for (std::size_t i = 0; i < ends_.size(); ++i) members[islands.root(i)].push_back(i);
+    const auto mainland = std::ranges::max_element(members, {}, [](const auto& island) {
+      return std::pair{island.second.size(), -static_cast<std::ptrdiff_t>(island.second.front())};
+    });
+    for (const auto& [root, endpoints] : members) {
+      if (root == mainland->first || endpoints.size() < 2) continue;
+      Links links;
+      for (const std::size_t endpoint : endpoints) {
+        for (const Links& broken : ends_[endpoint].broken) {
+          std::ranges::copy_if(broken, std::back_inserter(links), [&](const Link* link) {
+            return open_.contains(link) && islands.root(link->src) != islands.root(link->dst);
+          });
+        }
+      }
+      if (links.size() < 2 * endpoints.size()) continue;
+      complete(inquiry_.blame(FindingKind::group, endpoints, Direction::both, symptom_, links),
+               links);
+    }
+  }
+
+  void examine(std::size_t endpoint) {
+    End& end = ends_[endpoint];
+    std::set<std::size_t> peers;
+    Links links;
+    for (Links& broken : end.broken) {
+      std::erase_if(broken, [&](const Link* link) { return !open_.contains(link); });
+      for (const Link* link : broken) peers.insert(link->src + link->dst - endpoint);
+      links.insert(links.end(), broken.begin(), broken.end());
+    }
+    if (peers.size() < 2) return;
+    const auto nearly_all = [](std::size_t broken, std::size_t tried) {
+      return broken >= 2 &&
+             static_cast<double>(broken) >= least_broken_share * static_cast<double>(tried);
+    };
+    const std::size_t tried = end.tried[0] + end.tried[1];
+    const bool wholly = nearly_all(links.size(), tried) ||
+                        (!undirected_ && (nearly_all(end.broken[0].size(), end.tried[0]) ||
+                                          nearly_all(end.broken[1].size(), end.tried[1])));
+    // The two directions of a pair break together, so they count as one piece of evidence.
+    const std::size_t per_peer = links.size() > peers.size() ? 2 : 1;
+    const bool partly =
+        peers.size() >= 3 && is_improbable(peers.size(), std::max(tried / per_peer, peers.size()),
+                                           (open_.size() - links.size()) / per_peer,
+                                           (matrix_.links.size() - tried) / per_peer,
+                                           host_false_alarms / static_cast<double>(ends_.size()));
+    if (!wholly && !partly) return;
+
+    const auto counts = [&](const Links& broken) {
+      return undirected_ || 4 * broken.size() >= links.size();
+    };
+    Finding& finding = complete(
+        inquiry_.blame(FindingKind::host, {endpoint},
+                       direction_of(counts(end.broken[0]), counts(end.broken[1])), symptom_, links),
+        links);
+    if (wholly || symptom_ == Symptom::corrupt) return;
+    finding.symptom = Symptom::intermittent;
+    finding.evidence = fmt::format("{} of its {} pairs failed", links.size(), tried);
+  }
+
+  void explain_by_pairs() {
+    while (!open_.empty()) {
+      const Link* const link = *open_.begin();
+      const Link* back = undirected_ ? link : matrix_.find(link->dst, link->src);
+      if (!open_.contains(back)) back = nullptr;
+      complete(inquiry_.blame_pair(*link, back, symptom_), {link, back == nullptr ? link : back});
+    }
+  }
+
+  Inquiry& inquiry_;
+  const LinkMatrix& matrix_;
+  Symptom symptom_;
+  std::vector<End> ends_;
+  std::set<const Link*> open_;  // broken, and not yet explained
+  bool undirected_ = false;
+};
+
+}  // namespace
+
+void examine_broken_links(Inquiry& inquiry) {
+  BrokenLinks(inquiry, Symptom::corrupt).explain();
+  BrokenLinks(inquiry, Symptom::unreachable).explain();
+}
+
+}  // namespace commgauge

@@ -1,0 +1,97 @@
+#include "analysis/graph.hpp"
+
+#include <algorithm>
+
+namespace commgauge {
+namespace {
+
+Limits limits_for(Metric metric, bool through_caches) {
+  // Between the cores of one host, shared caches and sockets make healthy pairs differ severalfold.
+  if (metric == Metric::latency) {
+    return through_caches ? Limits{1.7, 1.9, 2.3, 2.3, 2.3} : Limits{0.53, 0.59, 1.1, 0.7, 0.92};
+  }
+  return through_caches ? Limits{0.6, 0.85, 1.4, 0.7, 1.1} : Limits{0.095, 0.25, 0.18, 0.29, 0.15};
+}
+
+void connect(Graph& graph) {
+  graph.sent.assign(graph.size(), {});
+  graph.received.assign(graph.size(), {});
+  for (EdgeIndex i = 0; i < graph.edges.size(); ++i) {
+    graph.sent[graph.edges[i].src].push_back(i);
+    graph.received[graph.edges[i].dst].push_back(i);
+  }
+  std::vector<EdgeIndex> from(graph.size(), no_edge);
+  for (Node node = 0; node < graph.size(); ++node) {
+    for (const EdgeIndex i : graph.received[node]) from[graph.edges[i].src] = i;
+    for (const EdgeIndex i : graph.sent[node]) graph.edges[i].reverse = from[graph.edges[i].dst];
+    for (const EdgeIndex i : graph.received[node]) from[graph.edges[i].src] = no_edge;
+  }
+}
+
+void mirror(Graph& graph) {
+  graph.mirrored = true;
+  for (std::size_t i = 0, count = graph.edges.size(); i < count; ++i) {
+    Edge back = graph.edges[i];
+    std::swap(back.src, back.dst);
+    if (back.reverse == no_edge) graph.edges.push_back(back);
+  }
+  connect(graph);
+}
+
+}  // namespace
+
+Links Graph::links_of(const std::vector<EdgeIndex>& indices) const {
+  Links links;
+  links.reserve(indices.size());
+  for (const EdgeIndex i : indices) links.push_back(edges[i].link);
+  return links;
+}
+
+std::vector<Graph> graphs_of(const Inquiry& inquiry, Metric metric, bool local, bool in_parts) {
+  const LinkMatrix& matrix = inquiry.matrix;
+  const auto belongs = [&](const Link& link) {
+    return matrix.is_local(link) == local && link.reading(metric).first > 0;
+  };
+  const std::size_t count = matrix.endpoints.size();
+  Partition parts(count);
+  std::vector<bool> used(count);
+  for (const Link& link : matrix.links) {
+    if (!belongs(link)) continue;
+    used[link.src] = used[link.dst] = true;
+    parts.join(link.src, link.dst);
+    if (!in_parts) parts.join(link.src, 0);
+  }
+
+  std::vector<Graph> graphs;
+  std::vector<std::size_t> graph_of_part(count, count);
+  std::vector<Node> node_of(count);
+  const Limits limits = limits_for(metric, local && inquiry.layer(true) == Layer::host_memory);
+  for (std::size_t endpoint = 0; endpoint < count; ++endpoint) {
+    if (!used[endpoint]) continue;
+    std::size_t& index = graph_of_part[parts.root(endpoint)];
+    if (index == count) {
+      index = graphs.size();
+      graphs.push_back({.metric = metric, .local = local, .limits = limits});
+    }
+    node_of[endpoint] = static_cast<Node>(graphs[index].size());
+    graphs[index].endpoints.push_back(endpoint);
+  }
+  for (const Link& link : matrix.links) {
+    if (!belongs(link)) continue;
+    Graph& graph = graphs[graph_of_part[parts.root(link.src)]];
+    graph.edges.push_back({.src = node_of[link.src],
+                           .dst = node_of[link.dst],
+                           .link = &link,
+                           .first = graph.speed_of(link.reading(metric).first),
+                           .best = graph.speed_of(link.value(metric).value_or(1))});
+  }
+  for (Graph& graph : graphs) {
+    connect(graph);
+    const bool one_way =
+        std::ranges::all_of(graph.edges, [](const Edge& edge) { return edge.reverse == no_edge; });
+    if (one_way || matrix.op != Operation::bandwidth) mirror(graph);
+  }
+  return graphs;
+}
+
+}  // namespace commgauge

@@ -1,0 +1,53 @@
+// What the parts of a diagnosis share while they examine one matrix.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/link_matrix.hpp"
+
+namespace commgauge {
+
+using Links = std::vector<const Link*>;
+
+struct Inquiry {
+  const LinkMatrix& matrix;
+  const DiagnoseOptions& options;
+  Diagnosis& diagnosis;
+  std::vector<Finding> findings = {};
+
+  [[nodiscard]] Layer layer(bool local) const;
+
+  // Adds a finding about these endpoints, with `links` as its evidence, for the caller to complete.
+  Finding& blame(FindingKind kind, const std::vector<std::size_t>& endpoints, Direction direction,
+                 Symptom symptom, Links links);
+  // The same for a pair. If `back` is given too, the fault goes both ways.
+  Finding& blame_pair(const Link& link, const Link* back, Symptom symptom);
+
+  void suspect(const Link& link, Metric metric);
+
+  // "a to b, c to d and 5 more".
+  [[nodiscard]] std::string list_pairs(const Links& links) const;
+  [[nodiscard]] std::string list_hosts(const std::vector<std::size_t>& endpoints) const;
+};
+
+inline Direction direction_of(bool sends, bool receives) {
+  return sends == receives ? Direction::both : sends ? Direction::send : Direction::receive;
+}
+
+// Whether `bad` of an endpoint's `tries` is too many to be chance, given how the rest fared.
+bool is_improbable(std::size_t bad, std::size_t tries, std::size_t bad_elsewhere,
+                   std::size_t tries_elsewhere, double false_alarm_rate);
+
+// Disjoint sets of the numbers below a count.
+class Partition {
+ public:
+  explicit Partition(std::size_t count);
+  void join(std::size_t a, std::size_t b) { parent_[root(a)] = root(b); }
+  std::size_t root(std::size_t item);
+
+ private:
+  std::vector<std::size_t> parent_;
+};
+
+}  // namespace commgauge

@@ -1,0 +1,142 @@
+// Hosts and rails that are slow to nearly all of their peers.
+#include <algorithm>
+
+#include "analysis/speed_faults.hpp"
+#include "commgauge/statistics.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr double least_slow_share = 0.75;
+// Once one direction is at fault, the other needs less proof.
+constexpr double second_direction_leniency = 0.6;
+
+struct Slowness {
+  double shortfall = 0;
+  std::vector<EdgeIndex> edges;  // those that show it
+  std::size_t cleared = 0;       // those that showed it until they were measured again
+  std::size_t repeats = 0;
+  std::size_t good_repeats = 0;
+};
+
+void count_repeats(const Search& search, Slowness& slowness) {
+  const Graph& graph = search.graph;
+  for (const EdgeIndex i : slowness.edges) {
+    const Edge& edge = graph.edges[i];
+    for (const double figure : search.inquiry.matrix.repeats(*edge.link, graph.metric)) {
+      ++slowness.repeats;
+      const double shortfall = edge.expected - graph.speed_of(figure);
+      const bool good = shortfall < slowness.shortfall / 4 &&
+                        shortfall < slowness.shortfall - search.pair_limit(edge.top);
+      slowness.good_repeats += good ? 1 : 0;
+    }
+  }
+}
+
+// A host's limit need not show on edges that a slower uplink limits anyway. So either its edges in
+// the top tier are slow, or all are and the top tier agrees.
+std::optional<Slowness> test(const Search& search, Node node, Direction direction,
+                             double leniency) {
+  const Graph& graph = search.graph;
+  std::vector<double> top;
+  std::vector<double> all;
+  for (const EdgeIndex i : graph.edges_of(node, direction)) {
+    const Edge& edge = graph.edges[i];
+    if (edge.blamed) continue;
+    all.push_back(edge.shortfall());
+    if (edge.top) top.push_back(edge.shortfall());
+  }
+  const auto holds = [&](const std::vector<double>& shortfalls, bool top_tier) {
+    if (shortfalls.size() < 2) return false;
+    const double limit = leniency * search.host_limit(shortfalls.size(), top_tier);
+    const auto slow = std::ranges::count_if(shortfalls, [&](double s) { return s > limit / 2; });
+    return static_cast<double>(slow) >= least_slow_share * static_cast<double>(shortfalls.size()) &&
+           median(shortfalls) > limit;
+  };
+  const bool by_top = holds(top, true);
+  if (!by_top && !(holds(all, false) && (top.empty() || median(top) > median(all) / 2))) {
+    return std::nullopt;
+  }
+  Slowness slowness{.shortfall = median(by_top ? top : all)};
+  for (const EdgeIndex i : graph.edges_of(node, direction)) {
+    const Edge& edge = graph.edges[i];
+    if (edge.blamed) continue;
+    if (edge.shortfall() > slowness.shortfall / 2) {
+      slowness.edges.push_back(i);
+    } else if (edge.expected - edge.first > slowness.shortfall / 2) {
+      ++slowness.cleared;
+    }
+  }
+  count_repeats(search, slowness);
+  return slowness;
+}
+
+// Whether the edges that were fine when measured again outnumber those that were still slow.
+bool is_refuted(const Search& search, const Slowness& slowness) {
+  const auto still_slow = std::ranges::count_if(slowness.edges, [&](EdgeIndex i) {
+    return search.graph.reading(search.graph.edges[i]).rechecks > 0;
+  });
+  return slowness.cleared >= 2 && slowness.cleared > static_cast<std::size_t>(still_slow);
+}
+
+void examine(const Search& search, Node node, Direction first) {
+  Graph& graph = search.graph;
+  const Direction second = first == Direction::send ? Direction::receive : Direction::send;
+  std::array found{test(search, node, first, 1),
+                   test(search, node, second, second_direction_leniency)};
+  for (auto& slowness : found) {
+    if (slowness && is_refuted(search, *slowness)) slowness.reset();
+  }
+  if (!found[0]) return;
+
+  std::vector<EdgeIndex> edges;
+  bool remeasured = true;
+  std::size_t repeats = 0;
+  std::size_t good_repeats = 0;
+  for (const auto& slowness : found) {
+    if (!slowness) continue;
+    edges.insert(edges.end(), slowness->edges.begin(), slowness->edges.end());
+    remeasured = search.confirm(slowness->edges) && remeasured;
+    repeats += slowness->repeats;
+    good_repeats += slowness->good_repeats;
+  }
+  Finding& finding = search.inquiry.blame(
+      FindingKind::host, {graph.endpoints[node]}, found[1] ? Direction::both : first,
+      5 * good_repeats >= repeats ? Symptom::intermittent : search.slowness(),
+      graph.links_of(edges));
+  search.weigh(finding, edges);
+  finding.remeasured = remeasured;
+  if (search.switches.stray[node]) {
+    finding.doubt =
+        "A healthy host alone on its switch would look the same; --topology settles it.";
+  } else if (graph.size() == 3 && found[1]) {
+    finding.doubt = "With three endpoints, the other two may instead be an unusually fast pair.";
+  }
+
+  for (const auto& [slowness, direction] : {std::pair{&found[0], first}, {&found[1], second}}) {
+    if (!*slowness) continue;
+    for (const EdgeIndex i : graph.edges_of(node, direction)) {
+      graph.edges[i].expected -= (*slowness)->shortfall;
+      graph.edges[i].blamed = true;
+    }
+  }
+}
+
+}  // namespace
+
+// The worst come first, because each takes its edges out of the evidence against its peers.
+void find_slow_hosts(const Search& search) {
+  std::vector<std::tuple<double, Node, Direction>> candidates;
+  for (Node node = 0; node < search.graph.size(); ++node) {
+    for (const Direction direction : {Direction::send, Direction::receive}) {
+      if (const auto slowness = test(search, node, direction, 1)) {
+        const auto edges = static_cast<double>(slowness->edges.size());
+        candidates.emplace_back(-slowness->shortfall * edges, node, direction);
+      }
+    }
+  }
+  std::ranges::sort(candidates);
+  for (const auto& [weight, node, direction] : candidates) examine(search, node, direction);
+}
+
+}  // namespace commgauge

@@ -1,0 +1,265 @@
+// What no host or switch explains: slow pairs, and faults that come and go.
+#include <algorithm>
+
+#include "analysis/speed_faults.hpp"
+#include "commgauge/statistics.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+// Chances of blaming any healthy host, or any healthy pair, of a cluster.
+constexpr double host_false_alarms = 1e-3;
+constexpr double pair_false_alarms = 0.05;
+
+struct Tally {
+  std::uint32_t repeats = 0;
+  std::uint32_t bad = 0;
+  std::uint32_t good = 0;  // a repeat can lie in between
+  double bad_speed = 0;
+
+  [[nodiscard]] bool is_mixed() const { return bad > 0 && good > 0; }
+};
+
+class PairSearch {
+ public:
+  explicit PairSearch(const Search& search)
+      : search_(search), graph_(search.graph), inquiry_(search.inquiry) {
+    for (EdgeIndex i = 0; i < graph_.edges.size(); ++i) {
+      const Tally tally = tally_of(graph_.edges[i]);
+      repeats_ += tally.repeats;
+      bad_repeats_ += tally.bad;
+      if (tally.bad > 0) open_.emplace(i, tally);
+    }
+  }
+
+  void run() {
+    find_flapping_hosts();
+    std::vector<EdgeIndex> slow;
+    std::vector<EdgeIndex> flapping;
+    sort_out(slow, flapping);
+    set_aside_congestion(slow);
+    blame_pairs(slow, search_.slowness());
+    blame_pairs(flapping, Symptom::intermittent);
+    if (cleared_ > 0) {
+      inquiry_.diagnosis.properties.push_back(fmt::format(
+          "{} looked poor in {} but recovered when measured again: congestion or a blip.",
+          count_of(cleared_, "pair"), name_of(graph_.metric)));
+    }
+  }
+
+ private:
+  Tally tally_of(const Edge& edge) {
+    const double limit = search_.pair_limit(edge.top);
+    Tally tally{.repeats = graph_.reading(edge).repeats};
+    std::vector<double> bad;
+    const auto count = [&](double speed) {
+      if (edge.expected - speed > limit) bad.push_back(speed);
+      if (edge.expected - speed < limit / 2) ++tally.good;
+    };
+    if (tally.repeats == 1) {
+      count(edge.first);
+    } else {
+      for (const double figure : inquiry_.matrix.repeats(*edge.link, graph_.metric))
+        count(graph_.speed_of(figure));
+    }
+    if (bad.empty()) return tally;
+    // Congestion repeats with the schedule, so a good recheck clears a pair that was always bad.
+    // It cannot clear one that has been bad several times and good in between.
+    const bool passed_recheck =
+        graph_.reading(edge).best_recheck > 0 &&
+        edge.expected - graph_.speed_of(graph_.reading(edge).best_recheck) <= limit;
+    if (passed_recheck && (bad.size() == 1 || tally.good == 0)) {
+      ++cleared_;
+      return tally;
+    }
+    tally.bad = static_cast<std::uint32_t>(bad.size());
+    tally.bad_speed = median(bad);
+    return tally;
+  }
+
+  struct Share {
+    std::vector<EdgeIndex> edges;
+    std::size_t bad = 0;
+    std::size_t repeats = 0;
+  };
+
+  [[nodiscard]] Share share_of(Node node, Direction direction) const {
+    Share share;
+    for (const EdgeIndex i : graph_.edges_of(node, direction)) {
+      share.repeats += graph_.reading(graph_.edges[i]).repeats;
+      if (const auto found = open_.find(i); found != open_.end()) {
+        share.edges.push_back(i);
+        share.bad += found->second.bad;
+      }
+    }
+    return share;
+  }
+
+  void examine_host(Node node) {
+    const std::array shares{share_of(node, Direction::send), share_of(node, Direction::receive)};
+    const auto stands_out = [&](const Share& share, std::size_t least_edges, double false_alarms) {
+      return share.edges.size() >= least_edges &&
+             is_improbable(share.bad, share.repeats, bad_repeats_ - shares[0].bad - shares[1].bad,
+                           repeats_ - shares[0].repeats - shares[1].repeats, false_alarms);
+    };
+    const double strict = host_false_alarms / static_cast<double>(graph_.size());
+    if (!stands_out(shares[0], 3, strict) && !stands_out(shares[1], 3, strict)) return;
+    const bool sends = stands_out(shares[0], 2, 0.01);
+    const bool receives = stands_out(shares[1], 2, 0.01);
+    Share share = shares[sends ? 0 : 1];
+    if (sends && receives) {
+      share.edges.insert(share.edges.end(), shares[1].edges.begin(), shares[1].edges.end());
+      share.bad += shares[1].bad;
+      share.repeats += shares[1].repeats;
+    }
+    Finding& finding =
+        inquiry_.blame(FindingKind::host, {graph_.endpoints[node]}, direction_of(sends, receives),
+                       Symptom::intermittent, graph_.links_of(share.edges));
+    describe_bad_repeats(finding, share.edges, share.bad, share.repeats);
+    if (std::ranges::none_of(share.edges, [&](EdgeIndex i) { return open_.at(i).is_mixed(); })) {
+      finding.remeasured = search_.confirm(share.edges);
+    }
+    for (const EdgeIndex i : share.edges) open_.erase(i);
+    bad_repeats_ -= share.bad;
+  }
+
+  void find_flapping_hosts() {
+    std::vector<std::size_t> counts(graph_.size());
+    for (const auto& [i, tally] : open_) {
+      counts[graph_.edges[i].src] += tally.bad;
+      counts[graph_.edges[i].dst] += tally.bad;
+    }
+    std::vector<Node> order;
+    for (Node node = 0; node < graph_.size(); ++node) {
+      if (counts[node] >= 3) order.push_back(node);
+    }
+    std::ranges::stable_sort(order, std::greater(), [&](Node node) { return counts[node]; });
+    for (const Node node : order) examine_host(node);
+  }
+
+  void describe_bad_repeats(Finding& finding, const std::vector<EdgeIndex>& edges, std::size_t bad,
+                            std::size_t repeats) const {
+    std::vector<double> speeds;
+    speeds.reserve(edges.size());
+    for (const EdgeIndex i : edges) speeds.push_back(open_.at(i).bad_speed);
+    search_.weigh(finding, edges);
+    finding.measured = graph_.figure_of(median(speeds));
+    finding.reach = 0.5 * static_cast<double>(edges.size());
+    finding.evidence = fmt::format("bad in {} of {} measurements", bad, repeats);
+  }
+
+  // The rate of blips, judged without the few edges that have the most.
+  [[nodiscard]] std::size_t background_bad_repeats() const {
+    std::vector<std::size_t> counts;
+    for (const auto& entry : open_) counts.push_back(entry.second.bad);
+    std::ranges::sort(counts, std::greater());
+    std::size_t total = 0;
+    for (std::size_t i = std::max<std::size_t>(graph_.edges.size() / 20, 2); i < counts.size(); ++i)
+      total += counts[i];
+    return total;
+  }
+
+  void sort_out(std::vector<EdgeIndex>& slow, std::vector<EdgeIndex>& flapping) {
+    const std::size_t background = background_bad_repeats();
+    std::vector<EdgeIndex> undecided;
+    for (const auto& [i, tally] : open_) {
+      const Edge& edge = graph_.edges[i];
+      if (!tally.is_mixed()) {
+        if (edge.shortfall() > search_.pair_limit(edge.top)) slow.push_back(i);
+      } else if (tally.bad >= 2 &&
+                 is_improbable(tally.bad, tally.repeats, background, repeats_ - tally.repeats,
+                               pair_false_alarms / static_cast<double>(graph_.edges.size()))) {
+        flapping.push_back(i);
+      } else if (3 * tally.bad >= tally.repeats) {
+        undecided.push_back(i);
+        if (graph_.reading(edge).rechecks < 3) inquiry_.suspect(*edge.link, graph_.metric);
+      }
+    }
+    if (undecided.empty()) return;
+    inquiry_.diagnosis.unknowns.push_back(fmt::format(
+        "Too few repeats tell a blip from an intermittent fault in {}; measure again: {}.",
+        name_of(graph_.metric), inquiry_.list_pairs(graph_.links_of(undecided))));
+  }
+
+  // Many slow pairs that ran beside others and have no host in common are what collisions look
+  // like.
+  void set_aside_congestion(std::vector<EdgeIndex>& slow) {
+    const auto unproven = std::ranges::stable_partition(slow, [&](EdgeIndex i) {
+      return graph_.reading(graph_.edges[i]).alone || !graph_.reading(graph_.edges[i]).crowded;
+    });
+    if (unproven.size() <= std::max<std::size_t>(4, graph_.size() / 4)) return;
+    std::vector<EdgeIndex> edges(unproven.begin(), unproven.end());
+    slow.resize(slow.size() - edges.size());
+    std::ranges::stable_sort(edges, std::greater(),
+                             [&](EdgeIndex i) { return graph_.edges[i].shortfall(); });
+    for (const EdgeIndex i : edges) inquiry_.suspect(*graph_.edges[i].link, graph_.metric);
+    inquiry_.diagnosis.unknowns.push_back(fmt::format(
+        "{} had poor {} while other pairs ran, which may be congestion; measure them alone, with "
+        "links --serial or with check and a larger --budget: {}.",
+        count_of(edges.size(), "pair"), name_of(graph_.metric),
+        inquiry_.list_pairs(graph_.links_of(edges))));
+  }
+
+  // Whether another pair shows that this end can do better.
+  [[nodiscard]] bool is_vindicated(Node node, Direction direction) const {
+    return std::ranges::any_of(graph_.edges_of(node, direction),
+                               [&](EdgeIndex i) { return !open_.contains(i); });
+  }
+
+  [[nodiscard]] std::string doubt_about(const Edge& edge) const {
+    const auto name = [&](Node node) { return inquiry_.matrix.endpoints[graph_.endpoints[node]]; };
+    const bool sends = is_vindicated(edge.src, Direction::send);
+    const bool receives = is_vindicated(edge.dst, Direction::receive);
+    if (sends && receives) return "";
+    std::string third = "a third host";
+    for (Node node = 0; node < graph_.size() && node < 3; ++node) {
+      if (node != edge.src && node != edge.dst) third = name(node).str();
+    }
+    const std::string from = fmt::format("{} to {}", name(edge.src), third);
+    const std::string to = fmt::format("{} to {}", third, name(edge.dst));
+    return fmt::format("The data cannot tell the path from {}; measuring {} would.",
+                       sends      ? name(edge.dst).view()
+                       : receives ? name(edge.src).view()
+                                  : "either end",
+                       sends      ? to
+                       : receives ? from
+                                  : from + " and " + to);
+  }
+
+  void blame_pairs(const std::vector<EdgeIndex>& indices, Symptom symptom) {
+    for (const EdgeIndex i : indices) {
+      const Edge& edge = graph_.edges[i];
+      const bool both = std::ranges::binary_search(indices, edge.reverse);
+      if (both && edge.reverse < i) continue;
+      std::vector<EdgeIndex> edges{i};
+      if (both) edges.push_back(edge.reverse);
+      Finding& finding = inquiry_.blame_pair(
+          *edge.link, both ? graph_.edges[edge.reverse].link : nullptr, symptom);
+      if (symptom == Symptom::intermittent) {
+        describe_bad_repeats(finding, edges, open_.at(i).bad, open_.at(i).repeats);
+        continue;
+      }
+      search_.weigh(finding, edges);
+      finding.remeasured = search_.confirm(edges);
+      finding.doubt = doubt_about(edge);
+      if (finding.doubt.empty() && graph_.reading(edge).crowded && !graph_.reading(edge).alone) {
+        finding.doubt = "It ran beside other pairs; links --serial would rule out congestion.";
+      }
+    }
+  }
+
+  const Search& search_;
+  Graph& graph_;
+  Inquiry& inquiry_;
+  std::map<EdgeIndex, Tally> open_;  // the edges with bad repeats that nothing explains yet
+  std::size_t repeats_ = 0;
+  std::size_t bad_repeats_ = 0;
+  std::size_t cleared_ = 0;
+};
+
+}  // namespace
+
+void find_slow_pairs(const Search& search) { PairSearch(search).run(); }
+
+}  // namespace commgauge

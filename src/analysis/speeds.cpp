@@ -1,0 +1,212 @@
+// Runs the searches for slow things over every graph of a matrix, and describes what is normal.
+#include <algorithm>
+#include <unordered_set>
+
+#include "analysis/examinations.hpp"
+#include "analysis/speed_faults.hpp"
+#include "commgauge/statistics.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+std::size_t count_links(const Graph& graph, bool top) {
+  const auto edges = std::ranges::count(graph.edges, top, &Edge::top);
+  return static_cast<std::size_t>(edges) / (graph.mirrored ? 2 : 1);
+}
+
+bool is_rail(const Graph& graph, const LinkMatrix& matrix) {
+  return matrix.endpoints[graph.endpoints[0]] != matrix.hosts[graph.endpoints[0]];
+}
+
+class SpeedExamination {
+ public:
+  SpeedExamination(Inquiry& inquiry, Sensitivity& sensitivity, bool local)
+      : inquiry_(inquiry),
+        sensitivity_(sensitivity),
+        local_(local),
+        by_position_(local && count_hosts_with_local_links() >= 3) {}
+
+  // Latency goes first: it shows the switches of a fabric whose bandwidth is even.
+  void run() {
+    for (const Metric metric : {Metric::latency, Metric::bandwidth}) {
+      std::vector<Graph> graphs = graphs_of(inquiry_, metric, local_, !by_position_);
+      std::vector<Baseline> baselines;
+      baselines.reserve(graphs.size());
+      for (Graph& graph : graphs) baselines.push_back(examine(graph, graphs.size() == 1));
+      if (graphs.empty()) continue;
+      compare_parts(graphs, baselines);
+      list_tiers(graphs, baselines);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::size_t count_hosts_with_local_links() const {
+    std::unordered_set<Label> hosts;
+    for (const Link& link : inquiry_.matrix.links) {
+      if (inquiry_.matrix.is_local(link)) hosts.insert(inquiry_.matrix.hosts[link.src]);
+    }
+    return hosts.size();
+  }
+
+  Baseline examine(Graph& graph, bool is_only_part) {
+    const Switches switches = by_position_ ? one_switch(graph) : find_switches(graph, inquiry_);
+    Baseline baseline =
+        by_position_ ? expect_by_position(graph, inquiry_.matrix) : expect_by_tier(graph, switches);
+    const Search search{inquiry_, graph, switches, baseline};
+    const std::size_t findings_before = inquiry_.findings.size();
+    find_slow_hosts(search);
+    find_slow_uplinks(search);
+    const auto by_latency = leaves_.find(graph.endpoints);
+    find_slow_routes(search, switches.count() == 1 && by_latency != leaves_.end()
+                                 ? by_latency->second
+                                 : switches);
+    find_slow_pairs(search);
+
+    if (graph.metric == Metric::latency) {
+      leaves_.emplace(graph.endpoints, switches);
+      return baseline;
+    }
+    const std::size_t peers = std::max<std::size_t>(count_links(graph, true) / graph.size(), 1);
+    sensitivity_.host = std::max(sensitivity_.host, 1 - std::exp(-search.host_limit(peers, true)));
+    sensitivity_.pair =
+        std::max(sensitivity_.pair, 1 - std::exp(-search.pair_limit(!baseline.across)));
+    if (inquiry_.findings.size() == findings_before) note_lone_fast_pair(search);
+    if (!local_ && is_only_part) describe_switches(search);
+    return baseline;
+  }
+
+  // Among four endpoints, one fast pair and two slow hosts give the same matrix.
+  void note_lone_fast_pair(const Search& search) const {
+    const Graph& graph = search.graph;
+    if (graph.size() != 4 || local_ || inquiry_.options.expected_GBps) return;
+    for (const Edge& edge : graph.edges) {
+      const auto is_fast = [&](const Edge& one) {
+        return one.first - one.expected > 2 * search.pair_limit(true);
+      };
+      if (edge.reverse == no_edge || !is_fast(edge) || !is_fast(graph.edges[edge.reverse]))
+        continue;
+      inquiry_.diagnosis.unknowns.push_back(
+          fmt::format("Either {} is an unusually fast pair, or the other two hosts are slow; "
+                      "--expect or a fifth host settles it.",
+                      inquiry_.list_pairs({edge.link})));
+      return;
+    }
+  }
+
+  void describe_switches(const Search& search) const {
+    const Switches& switches = search.switches;
+    const Baseline& baseline = search.baseline;
+    Diagnosis& diagnosis = inquiry_.diagnosis;
+    if (switches.count() < 2 || !diagnosis.switches.empty()) return;
+    for (const std::vector<Node>& members : switches.members) {
+      auto& names = diagnosis.switches.emplace_back();
+      for (const std::size_t endpoint : search.endpoints_of(members)) {
+        names.push_back(inquiry_.matrix.endpoints[endpoint].str());
+      }
+    }
+    const auto groups = std::ranges::count(inquiry_.findings, FindingKind::group, &Finding::kind);
+    const bool all_explained =
+        groups > 0 && static_cast<std::size_t>(groups) + 1 >= switches.count();
+    if (!baseline.across || *baseline.across > baseline.top - 0.05 || all_explained) return;
+    const bool proven = std::ranges::any_of(search.graph.edges, [&](const Edge& edge) {
+      return !edge.top && search.graph.reading(edge).alone;
+    });
+    diagnosis.properties.push_back(fmt::format(
+        "The hosts lie on {} switches, and pairs across them get {:.0f}% of what pairs on one get: "
+        "the fabric is oversubscribed.{}",
+        switches.count(), 100 * std::exp(*baseline.across - baseline.top),
+        switches.count() == 2 && !proven ? " With two switches a slow uplink would look the same; "
+                                           "links --serial tells them apart."
+                                         : ""));
+  }
+
+  // Rails, and the insides of two hosts, share no endpoint, so only their levels can be compared.
+  void compare_parts(std::vector<Graph>& graphs, const std::vector<Baseline>& baselines) const {
+    std::vector<double> levels;
+    levels.reserve(baselines.size());
+    for (const Baseline& baseline : baselines) levels.push_back(baseline.top);
+    const double standard = order_statistic(levels, 0.5);
+    const double limit = graphs[0].limits.rail;
+    const auto slow =
+        std::ranges::count_if(levels, [&](double level) { return level < standard - limit; });
+    if (!is_rail(graphs[0], inquiry_.matrix) && 4 * static_cast<std::size_t>(slow) > levels.size())
+      return;
+    for (std::size_t i = 0; i < graphs.size(); ++i) {
+      if (levels[i] < standard - limit) blame_part(graphs[i], baselines[i], standard);
+    }
+  }
+
+  void blame_part(Graph& graph, const Baseline& baseline, double standard) const {
+    const Switches switches = one_switch(graph);
+    const Search search{inquiry_, graph, switches, baseline};
+    std::vector<EdgeIndex> edges;
+    std::size_t cleared = 0;
+    for (EdgeIndex i = 0; i < graph.edges.size(); ++i) {
+      Edge& edge = graph.edges[i];
+      if (!edge.top) continue;
+      edge.expected = standard;
+      if (edge.shortfall() > graph.limits.rail) edges.push_back(i);
+      if (edge.shortfall() <= graph.limits.rail && graph.reading(edge).rechecks > 0) ++cleared;
+    }
+    if (edges.empty() || cleared >= std::min<std::size_t>(edges.size(), 3)) return;
+    const Edge& first = graph.edges[edges[0]];
+    Finding& finding =
+        graph.size() == 2 && !local_
+            ? inquiry_.blame_pair(*first.link, graph.edges[first.reverse].link, search.slowness())
+            : inquiry_.blame(local_ ? FindingKind::host : FindingKind::group, graph.endpoints,
+                             Direction::both, search.slowness(), graph.links_of(edges));
+    search.weigh(finding, edges);
+    finding.remeasured = search.confirm(edges);
+    if (finding.kind == FindingKind::pair) {
+      finding.doubt =
+          "The data cannot tell the path from either end; measuring both with a third host would.";
+    } else if (finding.kind == FindingKind::group && is_rail(graph, inquiry_.matrix)) {
+      finding.summary = fmt::format("The rail of {} is slower than the other rails on every host",
+                                    list_some(finding.endpoints, 3));
+      finding.next_step = "Check that rail's switch, and which NIC its ranks use.";
+      finding.blames_hosts = false;
+    }
+  }
+
+  void list_tiers(const std::vector<Graph>& graphs, const std::vector<Baseline>& baselines) const {
+    std::array<std::vector<double>, 2> levels;
+    std::array<std::size_t, 2> pairs{};
+    for (std::size_t i = 0; i < graphs.size(); ++i) {
+      levels[0].push_back(baselines[i].top);
+      if (const auto across = baselines[i].across) levels[1].push_back(*across);
+      pairs[0] += count_links(graphs[i], true);
+      pairs[1] += count_links(graphs[i], false);
+    }
+    const std::array names =
+        local_ ? std::array{"inside a host", "inside a host, far"}
+               : std::array{levels[1].empty() ? "across hosts" : "same switch", "across switches"};
+    for (std::size_t tier = 0; tier < 2 && !levels.at(tier).empty(); ++tier) {
+      Tier& entry = inquiry_.diagnosis.tiers.emplace_back(
+          Tier{inquiry_.layer(local_), names.at(tier), graphs[0].metric, local_, pairs.at(tier),
+               graphs[0].figure_of(order_statistic(levels.at(tier), 0.5))});
+      const auto expected = inquiry_.options.expected_GBps;
+      if (expected && !local_ && entry.metric == Metric::bandwidth) {
+        const double directions = has(inquiry_.matrix.op, trait::both_ways) ? 2 : 1;
+        entry.share_of_expected = entry.typical / directions / *expected;
+      }
+    }
+  }
+
+  Inquiry& inquiry_;
+  Sensitivity& sensitivity_;
+  bool local_;
+  bool by_position_;
+  std::map<std::vector<std::size_t>, Switches> leaves_;  // by latency, for each part's endpoints
+};
+
+}  // namespace
+
+void examine_speeds(Inquiry& inquiry, Sensitivity& sensitivity) {
+  Sensitivity inside_hosts;
+  SpeedExamination(inquiry, inside_hosts, true).run();
+  SpeedExamination(inquiry, sensitivity, false).run();
+  if (sensitivity.pair == 0) sensitivity = inside_hosts;
+}
+
+}  // namespace commgauge

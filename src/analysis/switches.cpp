@@ -1,0 +1,228 @@
+#include "analysis/switches.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "commgauge/statistics.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr double top_mode_width = 0.12;
+constexpr double narrowest_gap = 0.07;
+constexpr double plain_gap = 0.25;
+constexpr double same_level = 0.06;
+
+using Labels = std::vector<std::size_t>;
+
+// Each neighbour of a node, with the speed of the pair's worse and of its better direction.
+struct Neighbour {
+  Node node;
+  float worse;
+  float better;
+};
+using Neighbours = std::vector<std::vector<Neighbour>>;
+
+Neighbours neighbours_in(const Graph& graph) {
+  Neighbours all(graph.size());
+  for (const Edge& edge : graph.edges) {
+    const double back = edge.reverse == no_edge ? edge.first : graph.edges[edge.reverse].first;
+    const auto worse = static_cast<float>(std::min(edge.first, back));
+    const auto better = static_cast<float>(std::max(edge.first, back));
+    all[edge.src].push_back({edge.dst, worse, better});
+    if (edge.reverse == no_edge) all[edge.dst].push_back({edge.src, worse, better});
+  }
+  return all;
+}
+
+// The speeds of the pairs that `wanted` picks, each once.
+template <class Wanted>
+std::vector<double> speeds_where(const Neighbours& all, Wanted wanted) {
+  std::vector<double> speeds;
+  for (Node node = 0; node < all.size(); ++node) {
+    for (const Neighbour& other : all[node]) {
+      if (node < other.node && wanted(node, other)) speeds.push_back(other.worse);
+    }
+  }
+  return speeds;
+}
+
+// Just under the fastest level that many pairs share. One pair alone sets no level.
+double fast_threshold(const Neighbours& all) {
+  std::vector<double> bests;
+  for (const auto& others : all)
+    bests.push_back(std::ranges::max(others, {}, &Neighbour::worse).worse);
+  std::ranges::sort(bests);
+  double top = quantile(bests, 0.75);
+  if (bests.size() >= 4) top = std::min(top, bests[bests.size() - 3]);
+  const std::vector<double> mode = speeds_where(all, [&](Node /*node*/, const Neighbour& other) {
+    return other.worse >= top - top_mode_width;
+  });
+  return order_statistic(mode, 0.5) - std::max(2.5 * robust_deviation(mode), same_level);
+}
+
+// Each node that may move joins the label under which it has most fast pairs, less slow ones.
+void propagate(const Neighbours& all, float Neighbour::*speed, double threshold,
+               const std::vector<bool>& fixed, Labels& labels) {
+  std::vector<int> votes(2 * all.size());
+  bool moved = true;
+  for (int pass = 0; moved && pass < 10; ++pass) {
+    moved = false;
+    for (Node node = 0; node < all.size(); ++node) {
+      if (fixed[node]) continue;
+      for (const Neighbour& other : all[node]) {
+        votes[labels[other.node]] += other.*speed >= threshold ? 1 : -1;
+      }
+      std::size_t best = labels[node];
+      for (const Neighbour& other : all[node]) {
+        if (votes[labels[other.node]] > std::max(votes[best], 0)) best = labels[other.node];
+      }
+      if (votes[best] < 0) best = all.size() + node;  // a label that no other node has
+      moved = moved || best != labels[node];
+      for (const Neighbour& other : all[node]) votes[labels[other.node]] = 0;
+      labels[node] = best;
+    }
+  }
+}
+
+std::vector<bool> in_company(const Labels& labels) {
+  std::vector<std::size_t> sizes(2 * labels.size());
+  for (const std::size_t label : labels) ++sizes[label];
+  std::vector<bool> grouped;
+  for (const std::size_t label : labels) grouped.push_back(sizes[label] > 1);
+  return grouped;
+}
+
+void number_switches(const Labels& labels, Switches& switches) {
+  std::map<std::size_t, std::size_t> index_of;
+  switches.members.clear();
+  for (Node node = 0; node < labels.size(); ++node) {
+    const auto [entry, is_new] = index_of.try_emplace(labels[node], index_of.size());
+    if (is_new) switches.members.emplace_back();
+    switches.of[node] = entry->second;
+    switches.members[entry->second].push_back(node);
+  }
+}
+
+class Learner {
+ public:
+  explicit Learner(const Graph& graph)
+      : graph_(graph),
+        all_(neighbours_in(graph)),
+        threshold_(fast_threshold(all_)),
+        labels_(graph.size()) {
+    std::iota(labels_.begin(), labels_.end(), 0);
+    propagate(all_, &Neighbour::worse, threshold_, std::vector<bool>(graph.size()), labels_);
+    sound_ = in_company(labels_);
+    for (Node node = 0; node < graph.size(); ++node) {
+      if (sound_[node]) ++sizes_[labels_[node]];
+    }
+  }
+
+  Switches learn() {
+    Switches switches = one_switch(graph_);
+    const auto inside = speeds_where(
+        all_, [&](Node a, const Neighbour& b) { return labels_[a] == labels_[b.node]; });
+    const auto outside = speeds_where(all_, [&](Node a, const Neighbour& b) {
+      return labels_[a] != labels_[b.node] && (sizes_.size() == 1 || (sound_[a] && sound_[b.node]));
+    });
+    if (inside.empty() || outside.empty()) return switches;
+    outside_ = order_statistic(outside, 0.5);
+    gap_ = order_statistic(inside, 0.5) - outside_;
+    const bool plain = order_statistic(inside, 0.1) - order_statistic(outside, 0.9) > plain_gap;
+    if (gap_ < narrowest_gap || !is_more_than_noise(plain)) return switches;
+
+    switches.sound = sound_;
+    // A node that is slow one way only still shows its switch the other way.
+    propagate(all_, &Neighbour::better, threshold_, sound_, labels_);
+    place_the_rest(switches);
+    number_switches(labels_, switches);
+    return switches;
+  }
+
+ private:
+  // The fastest pairs of any noise form small groups too.
+  [[nodiscard]] bool is_more_than_noise(bool plain) const {
+    const auto grouped = static_cast<std::size_t>(std::ranges::count(sound_, true));
+    std::size_t largest = 0;
+    for (const auto& entry : sizes_) largest = std::max(largest, entry.second);
+    if (largest >= 3) return plain || 2 * grouped >= graph_.size();
+    return graph_.size() == 3 || 10 * grouped >= 9 * graph_.size() || (plain && sizes_.size() > 1);
+  }
+
+  // A node in no group is either slow, or alone on its switch.
+  void place_the_rest(Switches& switches) {
+    const std::vector<bool> placed = in_company(labels_);
+    std::vector<std::pair<Node, std::size_t>> strays;
+    Labels guesses = labels_;
+    for (Node node = 0; node < graph_.size(); ++node) {
+      if (placed[node]) continue;
+      std::map<std::size_t, std::vector<double>> speeds;
+      for (const Neighbour& other : all_[node]) {
+        if (placed[other.node]) speeds[labels_[other.node]].push_back(other.better);
+      }
+      double best = -std::numeric_limits<double>::infinity();
+      for (const auto& [label, values] : speeds) {
+        if (const double speed = median(values); speed > best)
+          std::tie(best, guesses[node]) = std::pair{speed, label};
+      }
+      // With gaps in the data, a node's own switch may be one that it was never measured with.
+      const bool at_outside_level = best > outside_ - std::max(same_level, gap_ / 4) &&
+                                    best < outside_ + std::max(same_level, gap_ / 4);
+      const bool unseen_mates =
+          10 * all_[node].size() < 9 * (graph_.size() - 1) && sizes_.size() > 1;
+      if (at_outside_level && unseen_mates) guesses[node] = labels_[node];
+      if (at_outside_level && !unseen_mates) strays.emplace_back(node, labels_[node]);
+    }
+    const bool are_alone =
+        sizes_.size() > 1 ? gap_ < graph_.limits.distance || 4 * strays.size() > graph_.size()
+                          : gap_ < graph_.limits.distance && 2 * strays.size() >= graph_.size();
+    labels_ = guesses;
+    for (const auto& [node, own_label] : strays) {
+      if (are_alone) labels_[node] = own_label;
+      switches.sound[node] = are_alone;
+      switches.stray[node] = !are_alone && sizes_.size() > 1;
+    }
+  }
+
+  const Graph& graph_;
+  Neighbours all_;
+  double threshold_;
+  Labels labels_;
+  std::vector<bool> sound_;
+  std::map<std::size_t, std::size_t> sizes_;  // of the groups, by label
+  double outside_ = 0;
+  double gap_ = 0;
+};
+
+}  // namespace
+
+Switches one_switch(const Graph& graph) {
+  Switches switches{.of = Labels(graph.size()),
+                    .sound = std::vector(graph.size(), true),
+                    .stray = std::vector(graph.size(), false)};
+  number_switches(Labels(graph.size()), switches);
+  return switches;
+}
+
+Switches learn_switches(const Graph& graph) { return Learner(graph).learn(); }
+
+Switches find_switches(const Graph& graph, const Inquiry& inquiry) {
+  Switches switches = learn_switches(graph);
+  const Topology& topology = inquiry.options.topology;
+  if (graph.local || topology.empty()) return switches;
+  std::map<std::string_view, std::size_t> label_of;
+  Labels labels;
+  for (const std::size_t endpoint : graph.endpoints) {
+    const std::string* const name = switch_of(topology, inquiry.matrix.hosts[endpoint].view());
+    if (name == nullptr) return switches;
+    labels.push_back(label_of.try_emplace(*name, label_of.size()).first->second);
+  }
+  number_switches(labels, switches);
+  switches.stray.assign(graph.size(), false);
+  switches.given = true;
+  return switches;
+}
+
+}  // namespace commgauge

@@ -1,0 +1,31 @@
+// Which nodes of a graph share a switch.
+#pragma once
+
+#include <vector>
+
+#include "analysis/graph.hpp"
+
+namespace commgauge {
+
+struct Switches {
+  std::vector<std::size_t> of;             // by node
+  std::vector<std::vector<Node>> members;  // by switch
+  // Nodes that are as fast to their neighbours as most are. Only these set the standard.
+  std::vector<bool> sound;
+  // Nodes that were placed on a switch by guess, and might instead have one to themselves.
+  std::vector<bool> stray;
+  bool given = false;
+
+  [[nodiscard]] std::size_t count() const { return members.size(); }
+  [[nodiscard]] bool joins(const Edge& edge) const { return of[edge.src] == of[edge.dst]; }
+};
+
+Switches one_switch(const Graph& graph);
+
+// Groups the nodes that are fast to each other. Names play no part.
+Switches learn_switches(const Graph& graph);
+
+// The user's topology if there is one, and otherwise what can be learnt.
+Switches find_switches(const Graph& graph, const Inquiry& inquiry);
+
+}  // namespace commgauge

@@ -1,0 +1,50 @@
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "cli/diagnose_flags.hpp"
+#include "commgauge/formats.hpp"
+#include "report/tables.hpp"
+#include "report/verdict.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+constexpr std::size_t most_findings = 50;
+
+class Diagnose final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.inputs(inputs_);
+    flags.output(output_);
+    verdict_.declare(flags);
+  }
+
+  int run() override {
+    verdict_.prepare(output_.unit);
+    const Results results = read_inputs(inputs_);
+    const Diagnosis diagnosis = diagnose(results, verdict_.options());
+    if (output_.format == Format::json) {
+      std::cout << "{\n" << diagnosis_json_members(diagnosis) << "\n}\n";
+    } else if (output_.format == Format::csv) {
+      write_findings_csv(std::cout, diagnosis);
+      say(fmt::format("verdict: {}. {}", name_of(diagnosis.verdict), diagnosis.basis));
+    } else {
+      print_verdict(std::cout, diagnosis, most_findings);
+      print_tiers(std::cout, diagnosis, output_.unit);
+      print_notes(std::cout, results);
+    }
+    flush_output();
+    return verdict_.conclude(diagnosis);
+  }
+
+ private:
+  std::vector<std::string> inputs_;
+  OutputOptions output_;
+  DiagnoseFlags verdict_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> diagnose_command() { return std::make_unique<Diagnose>(); }
+
+}  // namespace commgauge::cli

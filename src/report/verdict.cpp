@@ -1,0 +1,117 @@
+#include "report/verdict.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <ostream>
+#include <sstream>
+
+#include "commgauge/text.hpp"
+#include "report/columns.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr std::size_t page_width = 100;
+
+void print_wrapped(std::ostream& out, const std::string& lead, const std::string& text) {
+  if (text.empty()) return;
+  std::string line = lead;
+  std::istringstream words(printable(text));
+  bool empty = true;
+  for (std::string word; words >> word; empty = false) {
+    if (!empty && line.size() + 1 + word.size() > page_width) {
+      out << line << '\n';
+      line = std::string(lead.size(), ' ') + word;
+    } else {
+      line += (empty ? "" : " ") + word;
+    }
+  }
+  out << line << '\n';
+}
+
+void print_list(std::ostream& out, const std::string& lead, const std::vector<std::string>& items,
+                std::size_t most) {
+  for (std::size_t i = 0; i < std::min(items.size(), most); ++i) print_wrapped(out, lead, items[i]);
+  if (items.size() > most)
+    out << fmt::format("{}{} more; see diagnose --format json\n", lead, items.size() - most);
+}
+
+// The line is meant to be pasted into a shell, and the names may come from anyone's file.
+std::string shell_word(const std::string& text) {
+  const bool plain = std::ranges::all_of(text, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_' || c == ',';
+  });
+  if (plain) return text;
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace
+
+void print_verdict(std::ostream& out, const Diagnosis& diagnosis, std::size_t most_findings) {
+  const std::vector<Finding>& findings = diagnosis.findings;
+  std::string headline =
+      diagnosis.verdict == Verdict::fail   ? "FAIL: " + count_of(findings.size(), "finding")
+      : diagnosis.verdict == Verdict::pass ? "PASS: no fault was found"
+                                           : "UNKNOWN: the data allows no verdict";
+  if (!diagnosis.warnings.empty())
+    headline += ", " + count_of(diagnosis.warnings.size(), "warning");
+  const auto above_host_memory = [](const auto& item) { return item.layer != Layer::host_memory; };
+  const bool layered = std::ranges::any_of(diagnosis.tiers, above_host_memory) ||
+                       std::ranges::any_of(findings, above_host_memory);
+  if (layered && diagnosis.first_short_layer) {
+    headline += fmt::format(". The first layer that falls short is {}",
+                            name_of(*diagnosis.first_short_layer));
+  }
+  out << headline << ".\n";
+
+  for (std::size_t i = 0; i < std::min(findings.size(), most_findings); ++i) {
+    const Finding& finding = findings[i];
+    const std::string layer = layered ? fmt::format(" ({})", name_of(finding.layer)) : "";
+    print_wrapped(out, fmt::format("{:>2}. ", i + 1),
+                  finding.summary + layer + ": " + finding.evidence + " " + finding.doubt);
+    print_wrapped(out, "    Next: ", finding.next_step);
+  }
+  if (findings.size() > most_findings) {
+    out << fmt::format("    and {} more; see diagnose --format csv\n",
+                       findings.size() - most_findings);
+  }
+  if (!diagnosis.excluded_hosts.empty() && !diagnosis.healthy_hosts.empty()) {
+    out << "For Slurm: --exclude="
+        << printable(shell_word(fmt::format("{}", fmt::join(diagnosis.excluded_hosts, ","))))
+        << '\n';
+  }
+  print_list(out, "Unknown: ", diagnosis.unknowns, most_findings);
+  print_list(out, "Warning: ", diagnosis.warnings, most_findings);
+  print_list(out, "Note: ", diagnosis.properties, most_findings);
+  print_wrapped(out, "Basis: ", diagnosis.basis);
+}
+
+void print_tiers(std::ostream& out, const Diagnosis& diagnosis, RateUnit unit) {
+  std::vector<const Tier*> tiers;
+  for (const Tier& tier : diagnosis.tiers) tiers.push_back(&tier);
+  if (tiers.empty()) return;
+  std::ranges::stable_sort(tiers, {}, [](const Tier* tier) {
+    return std::tuple{tier->layer, !tier->local, tier->metric};
+  });
+  std::vector<Row> rows{
+      {"layer", "tier", "measured", std::string(name_of(unit)), "of line rate", "latency us"}};
+  for (const Tier* tier : tiers) {
+    const Row blank{
+        std::string(name_of(tier->layer)), tier->name, fmt::to_string(tier->pairs), "", "", ""};
+    const std::size_t column = tier->metric == Metric::latency ? 5 : 3;
+    auto row = std::ranges::find_if(rows, [&](const Row& other) {
+      return std::equal(blank.begin(), blank.begin() + 3, other.begin()) && other[column].empty();
+    });
+    if (row == rows.end()) row = rows.insert(row, blank);
+    (*row)[column] = format_number(column == 5 ? tier->typical : in_unit(tier->typical, unit));
+    if (tier->share_of_expected) (*row)[4] = fmt::format("{:.0f}%", 100 * *tier->share_of_expected);
+  }
+  out << "\nA typical pair, one way\n";
+  print_columns(out, rows, "llr");
+}
+
+}  // namespace commgauge

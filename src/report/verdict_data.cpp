@@ -1,0 +1,91 @@
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+#include "commgauge/text.hpp"
+#include "report/verdict.hpp"
+
+namespace commgauge {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+const char* unit_of(Metric metric) { return metric == Metric::latency ? "us" : "GB/s"; }
+
+Json figure(std::optional<double> value) {
+  return value ? Json::parse(fmt::format("{:.6g}", *value)) : Json();
+}
+
+Json to_json(const Finding& finding) {
+  Json pairs = Json::array();
+  for (const auto& [src, dst] : finding.pairs) pairs.push_back(Json::array({src.str(), dst.str()}));
+  return {{"kind", name_of(finding.kind)},
+          {"hosts", finding.hosts},
+          {"direction", name_of(finding.direction)},
+          {"symptom", name_of(finding.symptom)},
+          {"endpoints", finding.endpoints},
+          {"layer", name_of(finding.layer)},
+          {"measured", figure(finding.measured)},
+          {"expected", figure(finding.expected)},
+          {"unit", unit_of(finding.metric)},
+          {"remeasured", finding.remeasured},
+          {"summary", finding.summary},
+          {"evidence", finding.evidence},
+          {"doubt", finding.doubt},
+          {"next_step", finding.next_step},
+          {"pair_count", finding.pair_count},
+          {"pairs", pairs}};
+}
+
+Json to_json(const Tier& tier) {
+  return {{"layer", name_of(tier.layer)},
+          {"name", tier.name},
+          {"metric", name_of(tier.metric)},
+          {"pairs", tier.pairs},
+          {"typical", figure(tier.typical)},
+          {"unit", unit_of(tier.metric)},
+          {"share_of_expected", figure(tier.share_of_expected)}};
+}
+
+template <class T>
+Json to_json(const std::vector<T>& items) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(to_json(item));
+  return list;
+}
+
+}  // namespace
+
+std::string diagnosis_json_members(const Diagnosis& diagnosis) {
+  const auto layer = diagnosis.first_short_layer;
+  const Json json{{"verdict", name_of(diagnosis.verdict)},
+                  {"basis", diagnosis.basis},
+                  {"findings", to_json(diagnosis.findings)},
+                  {"first_short_layer", layer ? Json(name_of(*layer)) : Json()},
+                  {"unknowns", diagnosis.unknowns},
+                  {"warnings", diagnosis.warnings},
+                  {"properties", diagnosis.properties},
+                  {"tiers", to_json(diagnosis.tiers)},
+                  {"switches", diagnosis.switches},
+                  {"healthy_hosts", diagnosis.healthy_hosts},
+                  {"excluded_hosts", diagnosis.excluded_hosts}};
+  const std::string text = json.dump(1, ' ', false, Json::error_handler_t::replace);
+  return text.substr(2, text.size() - 4);
+}
+
+void write_findings_csv(std::ostream& out, const Diagnosis& diagnosis) {
+  out << "kind,hosts,direction,symptom,layer,measured,expected,unit,summary,evidence,doubt,next_"
+         "step\n";
+  const auto number = [](std::optional<double> value) { return value ? figure(value).dump() : ""; };
+  for (const Finding& finding : diagnosis.findings) {
+    out << fmt::format("{},{},{},{},{},{},{},{},{},{},{},{}\n", name_of(finding.kind),
+                       csv_cell(fmt::format("{}", fmt::join(finding.hosts, " "))),
+                       name_of(finding.direction), name_of(finding.symptom), name_of(finding.layer),
+                       number(finding.measured), number(finding.expected), unit_of(finding.metric),
+                       csv_cell(finding.summary), csv_cell(finding.evidence),
+                       csv_cell(finding.doubt), csv_cell(finding.next_step));
+  }
+}
+
+}  // namespace commgauge
