@@ -3,6 +3,7 @@ project(commgauge VERSION 0.1.0 LANGUAGES C CXX)
 
 option(COMMGAUGE_MPI "Build the measuring commands; OFF gives an analysis-only tool" ON)
 option(COMMGAUGE_CUDA "Build GPU support if the CUDA toolkit is found" ON)
+option(COMMGAUGE_SIMGRID "Build for SimGrid's simulated MPI instead of a real one" OFF)
 option(COMMGAUGE_TESTS "Build the tests" OFF)
 option(COMMGAUGE_BENCHMARKS "Build the baselines that benchmarks/ compares against" OFF)
 option(COMMGAUGE_WERROR "Treat warnings as errors" OFF)

@@ -20,15 +20,20 @@ find_path(BOOST_MATH_INCLUDE_DIR boost/math/distributions/binomial.hpp)
 commgauge_need(BOOST_MATH_INCLUDE_DIR
   "Boost.Math (Debian: libboost-dev; Fedora: boost-devel; conda-forge: libboost-headers)")
 
-if(COMMGAUGE_MPI)
+if(COMMGAUGE_SIMGRID)
+  include(${CMAKE_CURRENT_LIST_DIR}/SimGrid.cmake)
+  commgauge_need(SIMGRID_LIBRARY "SimGrid (Debian: libsimgrid-dev)")
+elseif(COMMGAUGE_MPI)
   include(${CMAKE_CURRENT_LIST_DIR}/Mpi.cmake)
   commgauge_need(MPI_C_FOUND
     "MPI (Debian: libopenmpi-dev openmpi-bin; Fedora: openmpi-devel; conda-forge: openmpi)")
+endif()
+if(COMMGAUGE_MPI)
   find_path(HWLOC_INCLUDE_DIR hwloc.h)
   find_library(HWLOC_LIBRARY hwloc)
   commgauge_need(HWLOC_LIBRARY
     "hwloc (Debian: libhwloc-dev; Fedora: hwloc-devel; conda-forge: libhwloc)")
-  if(COMMGAUGE_CUDA)
+  if(COMMGAUGE_CUDA AND NOT COMMGAUGE_SIMGRID)
     include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
   endif()
 endif()

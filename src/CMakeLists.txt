@@ -35,7 +35,14 @@ commgauge_library(cli
 target_link_libraries(commgauge_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(commgauge_cli PRIVATE COMMGAUGE_VERSION="${PROJECT_VERSION}")
 
-add_executable(commgauge cli/main.cpp)
+if(COMMGAUGE_SIMGRID)
+  # smpirun loads a shared object with a main(), once for each rank.
+  add_library(commgauge MODULE cli/main.cpp)
+  set_target_properties(commgauge PROPERTIES PREFIX "" SUFFIX "" LIBRARY_OUTPUT_DIRECTORY
+                                             ${PROJECT_BINARY_DIR})
+else()
+  add_executable(commgauge cli/main.cpp)
+endif()
 target_link_libraries(commgauge PRIVATE commgauge::cli)
 set_target_properties(commgauge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
@@ -50,9 +57,10 @@ target_compile_definitions(commgauge_mpi PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPIC
 
 commgauge_library(measure
   SOURCES arena.cpp backends/mpi_backend.cpp bench.cpp binding.cpp check.cpp copies.cpp crew.cpp
-          gpu_choice.cpp hang_notes.cpp host_fabric.cpp job.cpp links.cpp lockstep.cpp
-          memory_limits.cpp roster.cpp sampling.cpp schedule.cpp settings.cpp survey.cpp sweep.cpp
-          task.cpp team.cpp trial.cpp watchdog.cpp workspace.cpp
+          gossip.cpp gpu_choice.cpp hang_notes.cpp host_fabric.cpp interfaces.cpp job.cpp links.cpp
+          lockstep.cpp memory_limits.cpp reachability.cpp rechecks.cpp roster.cpp sampling.cpp
+          schedule.cpp settings.cpp survey.cpp sweep.cpp task.cpp team.cpp trial.cpp watchdog.cpp
+          workspace.cpp
   USES commgauge::payload commgauge::mpi Threads::Threads ${HWLOC_LIBRARY})
 target_include_directories(commgauge_measure SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
 

@@ -91,6 +91,7 @@ struct Suspect {
   NamedPair pair;
   BackendKind backend = BackendKind::mpi;
   MemoryKind memory = MemoryKind::host;
+  Metric metric = Metric::bandwidth;
   int rechecks = 0;  // so far
 };
 

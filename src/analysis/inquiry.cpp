@@ -58,7 +58,7 @@ Finding& Inquiry::blame_pair(const Link& link, const Link* back, Symptom symptom
 
 void Inquiry::suspect(const Link& link, Metric metric) {
   diagnosis.suspects.push_back(
-      {matrix.pair_of(link), matrix.backend, matrix.memory, link.reading(metric).rechecks});
+      {matrix.pair_of(link), matrix.backend, matrix.memory, metric, link.reading(metric).rechecks});
 }
 
 std::string Inquiry::list_pairs(const Links& links) const {

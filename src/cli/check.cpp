@@ -5,9 +5,17 @@
 #include <unistd.h>
 
 #include <ctime>
+#include <iostream>
 #include <system_error>
 
+#include "cli/diagnose_flags.hpp"
+#include "cli/exit_code.hpp"
 #include "cli/measuring.hpp"
+#include "commgauge/formats.hpp"
+#include "commgauge/text.hpp"
+#include "measure/reachability.hpp"
+#include "report/summary.hpp"
+#include "report/verdict.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -38,15 +46,29 @@ class Check final : public MeasuringCommand {
 
   void declare(Flags& flags) override {
     declare_run_flags(flags, options(), "30; 10 on one host");
+    verdict_.declare(flags);
     declare_schedule_flags(flags, request_.schedule);
-    flags.value(
-        "--window", "N", "Messages in flight for bandwidth (up to 64)",
-        [&](const std::string& text) { request_.method.window = parse_count(text, 1, 65536); });
+    declare_count_flags(flags, request_.method);
+    flags.value("--soak", "DURATION", "First repeat the pairs for this long; verify every message",
+                [&](const std::string& text) { request_.soak_s = parse_duration(text); });
+    flags.value("--link-size", "SIZE",
+                "Bytes of the pairs' messages (1M; less on a very slow link)",
+                [&](const std::string& text) { request_.link_sizes = {parse_size(text)}; });
+    flags.value("--largest", "SIZE", "The largest collective (64M; 1G on GPUs)",
+                [&](const std::string& text) { request_.largest = parse_size(text); });
   }
 
   void validate() override {
+    if (request_.soak_s && request_.method.effort.iterations) {
+      throw InputError("--soak measures for a time, not a count; leave out -n");
+    }
+    request_.method.effort.soak = request_.soak_s.has_value();
     request_.gpu = options().gpu;
     request_.budget_s = options().budget_s;
+    request_.find_suspects = [this] {
+      return log().read(
+          [&](const Results& results) { return diagnose(results, verdict_.options()).suspects; });
+    };
   }
 
  private:
@@ -58,13 +80,57 @@ class Check final : public MeasuringCommand {
     return new_result_name();
   }
 
+  std::optional<mpi::Communicator> gather_ranks(const mpi::Communicator& world, Watchdog& watchdog,
+                                                const mpi::Launch& launch) override {
+    const double timeout_s = options().timeout_s;
+    // Long enough for TCP to repeat a lost first packet.
+    const double deadline_s = std::max(timeout_s / 12, std::min(timeout_s / 2, 2.5));
+    reach_ = find_reach(world, watchdog, NoteFolder(watchdog.folder_for(launch.job)), deadline_s);
+    if (reach_.is_whole) return world.duplicate();
+    if (!reach_.members.empty()) return world.subset(reach_.members);
+    watchdog.stand_by(4 * request_.budget_s.value_or(30) + request_.soak_s.value_or(0) +
+                      4 * timeout_s);
+    return std::nullopt;
+  }
+
+  void prepare() override { verdict_.prepare(options().output.unit); }
+
   void plan(Job& job) override {
-    validate_links(job, {.schedule = request_.schedule}, {});
+    if (job.ranks() == 1) return;
+    validate_links(job, {request_.schedule, request_.link_sizes}, {});
     gpu_path_ = choose_gpu_layers(job, request_.gpu);
   }
 
-  void measure(Job& job) override { run_check(job, request_, gpu_path_); }
+  void measure(Job& job) override {
+    if (!reach_.is_whole) {
+      job.recorder.note(fmt::format("The run went on without {}, and numbers its ranks afresh.",
+                                    list_some(reach_.left_out)));
+      job.recorder.commit(reach_.records);
+    }
+    if (job.ranks() > 1) run_check(job, request_, gpu_path_);
+  }
 
+  [[nodiscard]] int conclude(const Results& results) const override {
+    const Diagnosis diagnosis = diagnose(results, verdict_.options());
+    const OutputOptions& output = options().output;
+    if (output.format == Format::table) {
+      print_summary(std::cout, results, diagnosis, output.unit);
+    } else if (output.format == Format::json) {
+      write_json(std::cout, results, diagnosis_json_members(diagnosis) + ",\n");
+    } else {
+      write_csv(std::cout, results);
+      print_verdict(std::cerr, diagnosis, 5);
+    }
+    try {
+      return verdict_.conclude(diagnosis);
+    } catch (const InputError& error) {
+      say(error.what());
+      return diagnosis.verdict == Verdict::fail ? exit_fault : exit_no_answer;
+    }
+  }
+
+  DiagnoseFlags verdict_;
+  Reach reach_;
   CheckRequest request_;
   std::optional<Path> gpu_path_;
 };

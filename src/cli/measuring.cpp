@@ -11,9 +11,13 @@
 #include "commgauge/formats.hpp"
 #include "measure/survey.hpp"
 #include "mpi/library.hpp"
+#include "mpi/simulation.hpp"
 
 namespace commgauge::cli {
 namespace {
+
+// In place of an exit code, on a rank that has no part in the run.
+constexpr int left_out = -1;
 
 std::string wrong_launcher(const mpi::Launch& launch) {
   return fmt::format(
@@ -82,15 +86,20 @@ int MeasuringCommand::run_rank(const mpi::Launch& launch) {
   int code = exit_no_answer;
   try {
     code = run_job(launch, watchdog, mpi::initialize(options_.thread_multiple));
-    agreed_code_ = code;
-    watchdog.expect({"shut-down (MPI_Finalize)"});
-    if (code != exit_ok) watchdog.shorten_timeout(3);  // a broken fabric may never let it end
+    if (code == left_out) {
+      agreed_code_ = code = exit_fault;
+    } else {
+      agreed_code_ = code;
+      watchdog.expect({"shut-down (MPI_Finalize)"});
+      if (code != exit_ok) watchdog.shorten_timeout(3);  // a broken fabric may never let it end
+    }
     mpi::finalize();
   } catch (const std::exception& error) {
     // Only this rank knows, so no collective may follow.
     while (watchdog.has_given_up()) pause();
     const std::string detail = fmt::format("rank {} failed: {}", launch.rank, error.what());
     say(detail);
+    watchdog.leave_word(detail);
     code = end_early({RunState::failed, detail, {}, {}});
     mpi::abort(code);
     _exit(code);
@@ -116,7 +125,10 @@ void MeasuringCommand::start(Job& job, bool has_threads) {
   if (options_.thread_multiple && !has_threads) {
     throw Unavailable("this MPI does not provide MPI_THREAD_MULTIPLE");
   }
-  if (options_.out) on_first_rank(job, [&] { require_writable(*options_.out); });
+  on_first_rank(job, [&] {
+    if (options_.out) require_writable(*options_.out);
+    prepare();
+  });
   plan(job);
   Provenance run = survey(job);
   run.version = COMMGAUGE_VERSION;
@@ -124,17 +136,16 @@ void MeasuringCommand::start(Job& job, bool has_threads) {
   run.started = utc_now();
   if (options_.thread_multiple) run.libraries["mpi_thread_level"] = "multiple";
   on_first_rank(job,
-                [&] { log_->open(std::move(run), options_.out ? options_.out : default_out()); });
+                [&] { log().open(std::move(run), options_.out ? options_.out : default_out()); });
 }
 
 int MeasuringCommand::run_job(const mpi::Launch& launch, Watchdog& watchdog, bool has_threads) {
   watchdog.expect({"start-up (first messages between the ranks)"});
   const mpi::Communicator world = mpi::Communicator::world();
-  const bool speaks = world.size() == 1 ? launch.rank == 0 : world.rank() == 0;
-  if (speaks) log_->enable();
+  bool speaks = world.size() == 1 ? launch.rank == 0 : world.rank() == 0;
   const auto refuse = [&](const std::exception& error, int code) {
     if (speaks) {
-      log_->close(std::nullopt);
+      log().close(std::nullopt);
       say(error.what());
       hand_over_exit_code(code);
     } else if (world.size() == 1) {
@@ -146,13 +157,21 @@ int MeasuringCommand::run_job(const mpi::Launch& launch, Watchdog& watchdog, boo
   std::optional<Job> job;
   try {
     require_right_launch(launch, world.size());
-    start(job.emplace(world.duplicate(), watchdog, *log_), has_threads);
+    std::optional<mpi::Communicator> comm = gather_ranks(world, watchdog, launch);
+    if (!comm) return left_out;
+    speaks = comm->rank() == 0;
+    if (speaks) log().enable();
+    start(job.emplace(std::move(*comm), watchdog, log()), has_threads);
   } catch (const InputError& error) {
     return refuse(error, exit_usage);
   } catch (const Unavailable& error) {
     return refuse(error, exit_no_answer);
   }
   measure(*job);
+  log().add_counters(gather_counter_rises(*job));
+  if (mpi::simulated)
+    log().note(fmt::format("This run was simulated, and took {:.4g} s of simulated time.",
+                           job->elapsed_s()));
 
   watchdog.expect({"saving the results"});
   const int code = speaks ? finish(std::nullopt) : exit_ok;
@@ -164,7 +183,7 @@ int MeasuringCommand::run_job(const mpi::Launch& launch, Watchdog& watchdog, boo
 int MeasuringCommand::finish(const std::optional<Ending>& early_end) {
   const std::scoped_lock lock(finishing_);
   int code = exit_no_answer;
-  if (const auto closed = log_->close(early_end)) {
+  if (const auto closed = log().close(early_end)) {
     code = conclude(closed->results);
     if (code == exit_ok && (early_end || closed->save_failed)) code = exit_no_answer;
     if (closed->saved && (early_end || !options_.quiet || !options_.out)) {

@@ -27,6 +27,7 @@ struct RunOptions {
 };
 
 void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget);
+void declare_count_flags(Flags& flags, Method& method);
 void declare_method_flags(Flags& flags, Method& method);
 void declare_schedule_flags(Flags& flags, ScheduleOptions& schedule);
 void validate_run_flags(const RunOptions& options);
@@ -42,11 +43,20 @@ class MeasuringCommand : public Command {
  protected:
   RunOptions& options() { return options_; }
   [[nodiscard]] const RunOptions& options() const { return options_; }
+  RunLog& log() { return log_.value(); }
 
   // How to launch if the user did not.
   [[nodiscard]] virtual LocalLaunch local_launch() const;
   // The result file's name if there is no --out. Rank 0 calls it.
   [[nodiscard]] virtual std::optional<std::filesystem::path> default_out() const { return {}; }
+  // The communicator of the ranks that take part, or nothing on a rank that does not.
+  virtual std::optional<mpi::Communicator> gather_ranks(const mpi::Communicator& world,
+                                                        Watchdog& /*watchdog*/,
+                                                        const mpi::Launch& /*launch*/) {
+    return world.duplicate();
+  }
+  // Runs on rank 0 before anything is measured. It may throw InputError.
+  virtual void prepare() {}
   // Checks the request against the job. InputError and Unavailable must be thrown on every rank.
   virtual void plan(Job& job) = 0;
   virtual void measure(Job& job) = 0;

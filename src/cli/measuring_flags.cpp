@@ -47,7 +47,7 @@ void declare_run_flags(Flags& flags, RunOptions& options, const std::string& def
   declare_gpu_flags(flags, options.gpu);
 }
 
-void declare_method_flags(Flags& flags, Method& method) {
+void declare_count_flags(Flags& flags, Method& method) {
   flags.section("Method");
   flags.value("-n,--iters", "N", "Time exactly N steps, instead of stopping at 2% precision",
               [&](const std::string& text) {
@@ -57,10 +57,14 @@ void declare_method_flags(Flags& flags, Method& method) {
               [&](const std::string& text) {
                 method.effort.warmups = parse_count<std::uint64_t>(text, 0);
               });
-  flags.value("-c,--check", "N", "Verified steps at each size; 0 verifies nothing (1)",
-              [&](const std::string& text) { method.effort.checks = parse_count(text, 0); });
   flags.value("--window", "N", "Messages in flight for bandwidth (64, capped by memory)",
               [&](const std::string& text) { method.window = parse_count(text, 1, 65536); });
+}
+
+void declare_method_flags(Flags& flags, Method& method) {
+  declare_count_flags(flags, method);
+  flags.value("-c,--check", "N", "Verified steps at each size; 0 verifies nothing (1)",
+              [&](const std::string& text) { method.effort.checks = parse_count(text, 0); });
   flags.choice<BufferPolicy>("--buffers", "Keep the same buffers, or outrun the caches",
                              method.buffers);
   flags.choice<Timing>("--timing", "Back to back, one at a time, or as CUDA graphs", method.timing);

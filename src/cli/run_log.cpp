@@ -11,6 +11,11 @@
 #include "commgauge/formats.hpp"
 
 namespace commgauge::cli {
+namespace {
+
+constexpr std::size_t most_corruptions_said = 20;
+
+}  // namespace
 
 void RunLog::open(Provenance run, std::optional<std::filesystem::path> path) {
   if (!enabled_) return;
@@ -79,7 +84,7 @@ void RunLog::commit(std::vector<Record> records) {
   const std::scoped_lock lock(mutex_);
   if (!open_) return;
   for (const Record& record : records) {
-    if (record.status != Status::corrupt) continue;
+    if (record.status != Status::corrupt || ++corrupt_ > most_corruptions_said) continue;
     clear_line();
     say(fmt::format("corrupt data in {} of {} bytes: {}", name_of(record.op), record.bytes,
                     record.reason));
@@ -87,6 +92,13 @@ void RunLog::commit(std::vector<Record> records) {
   replace_unfinished(std::move(records));
   committed_ = results_.records.size();
   save_if_due();
+}
+
+void RunLog::add_counters(std::vector<Facts> by_rank) {
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t i = 0; open_ && i < by_rank.size(); ++i) {
+    results_.provenance[0].ranks.at(i).counters = std::move(by_rank[i]);
+  }
 }
 
 // A failed save must not end the measuring: the next may work, and the results are still printed.

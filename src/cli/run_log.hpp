@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "commgauge/results.hpp"
 #include "measure/hang_notes.hpp"
@@ -35,6 +36,13 @@ class RunLog final : public Recorder {
   void revise(std::vector<Record> records) override;
   void commit(std::vector<Record> records) override;
 
+  void add_counters(std::vector<Facts> by_rank);
+  template <class Reader>
+  auto read(Reader reader) {
+    const std::scoped_lock lock(mutex_);
+    return reader(std::as_const(results_));
+  }
+
   struct Closed {
     const Results& results;
     std::optional<std::filesystem::path> saved;
@@ -58,6 +66,7 @@ class RunLog final : public Recorder {
   bool open_ = false;
   Results results_{.provenance = {{}}};
   std::size_t committed_ = 0;
+  std::size_t corrupt_ = 0;
   std::vector<Attempt> attempts_;
   std::optional<std::filesystem::path> path_;
   bool save_failed_ = false;

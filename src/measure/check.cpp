@@ -21,6 +21,9 @@ constexpr std::array collectives{Operation::allreduce, Operation::allgather,
 
 // A slot shorter than this has no room for six batches of each kind.
 constexpr double shortest_slot_s = 0.04;
+// A verdict is worth more than keeping to a very short budget.
+constexpr double least_grace_s = 2;
+constexpr int soak_window = 8;
 
 // The ranks of the first host, the first two, the first four, and so on up to all.
 Groups growing_groups(const Roster& roster) {
@@ -51,12 +54,13 @@ class Check {
 
   void run(std::optional<Path> gpu_path) {
     const std::size_t hosts = job_.roster.hosts().size();
-    add(5, [&](double budget_s) { links({}, request_.schedule.endpoints, budget_s); });
+    add_links(5, {}, request_.schedule.endpoints);
     if (gpu_path) add_gpu_links(*gpu_path);
     add(gpu_path ? 3 : 5, [&](double budget_s) { scale_up({}, budget_s); });
     if (gpu_path) add(6, [&, path = *gpu_path](double budget_s) { scale_up(path, budget_s); });
 
-    if (hosts == 1) job_.recorder.note("All ranks are on one host: no network was tested.");
+    if (hosts == 1)
+      job_.recorder.note("The ranks that ran are all on one host: no network was tested.");
     // Some is kept back, since a stage can only stop between two measurements.
     deadline_s_ = job_.elapsed_s() + 0.9 * request_.budget_s.value_or(hosts == 1 ? 10 : 30);
     for (const Stage& stage : stages_) {
@@ -76,6 +80,11 @@ class Check {
     weight_left_ += weight;
   }
 
+  void add_links(double weight, Path path, Endpoints endpoints) {
+    add(weight, [=, this](double budget_s) { links(path, endpoints, budget_s); });
+    ++link_stages_;
+  }
+
   [[nodiscard]] double left_s() const { return std::max(deadline_s_ - job_.elapsed_s(), 0.0); }
 
   void add_gpu_links(Path path) {
@@ -85,9 +94,9 @@ class Check {
       measure_copies(job_, request_.method, budget_s);
     });
     if (job_.ranks() > hosts) {
-      add(2, [&, path](double budget_s) { links(path, Endpoints::local, budget_s); });
+      add_links(2, path, Endpoints::local);
     }
-    if (hosts > 1) add(6, [&, path](double budget_s) { links(path, Endpoints::rails, budget_s); });
+    if (hosts > 1) add_links(6, path, Endpoints::rails);
   }
 
   // As many rounds as have room, unless the user chose.
@@ -105,11 +114,28 @@ class Check {
     job_.recorder.stage(path == Path{}                  ? "links"
                         : endpoints == Endpoints::local ? "GPU to GPU inside each host"
                                                         : "GPU to GPU across hosts, rail by rail");
-    LinksRequest request{.schedule = request_.schedule, .method = request_.method};
+    LinksRequest request{request_.schedule, request_.link_sizes, request_.method};
     request.schedule.endpoints = endpoints;
-    request.schedule = fitted(request.schedule, budget_s);
+    const double soak_s = request_.soak_s.value_or(0) / link_stages_;
+    request.schedule = fitted(request.schedule, std::max(budget_s, soak_s));
+    if (request_.soak_s) {
+      // Repeats compare only if each is measured alike.
+      if (request.sizes.empty()) request.sizes = {mebibyte};
+      request.method.window = request.method.window.value_or(soak_window);
+    }
     Crew crew(job_, strided_groups(job_.ranks(), job_.ranks(), 1), path);
-    LinkMeter(job_, crew, request).measure_schedule({budget_s, std::max(left_s(), 1.0)});
+    {
+      LinkMeter meter(job_, crew, request);
+      if (request_.soak_s) {
+        const double start_s = job_.elapsed_s();
+        meter.repeat_schedule(soak_s);
+        deadline_s_ += job_.elapsed_s() - start_s;
+      } else {
+        meter.measure_schedule({budget_s, std::max(left_s(), least_grace_s)});
+      }
+      recheck_suspects(job_, meter, request_.find_suspects,
+                       std::max(0.7 * left_s(), least_grace_s));
+    }
     crew.dismiss();
   }
 
@@ -117,7 +143,8 @@ class Check {
     const Groups steps = growing_groups(job_.roster);
     const double end_s = job_.elapsed_s() + budget_s;
     const Bytes largest =
-        std::min((path == Path{} ? 64 : 1024) * mebibyte, window_allowance(job_, path));
+        std::min(request_.largest.value_or((path == Path{} ? 64 : 1024) * mebibyte),
+                 window_allowance(job_, path));
     auto sweeps_left = static_cast<double>(steps.size() * collectives.size());
     for (const std::vector<int>& ranks : steps) {
       job_.recorder.stage(
@@ -140,6 +167,7 @@ class Check {
   std::vector<Stage> stages_;
   double weight_left_ = 0;
   double deadline_s_ = 0;
+  int link_stages_ = 0;
 };
 
 }  // namespace

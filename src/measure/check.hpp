@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "measure/gpu_choice.hpp"
-#include "measure/links.hpp"
+#include "measure/rechecks.hpp"
 
 namespace commgauge {
 
@@ -13,6 +13,10 @@ struct CheckRequest {
   Method method;
   GpuRequest gpu;
   std::optional<double> budget_s;
+  std::optional<double> soak_s;
+  std::vector<Bytes> link_sizes;
+  std::optional<Bytes> largest;  // of the collectives
+  SuspectFinder find_suspects;
 };
 
 // The path of the GPU layers, or nothing, with a note that says why not. It throws, alike on every

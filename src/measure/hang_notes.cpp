@@ -110,6 +110,20 @@ std::vector<Note> NoteFolder::read() const {
   return notes;
 }
 
+void NoteFolder::write_failure(const std::string& text) const {
+  std::error_code ignored;
+  fs::create_directory(path_, ignored);
+  std::ofstream(path_ / "failure.txt") << text << '\n';
+}
+
+std::string NoteFolder::take_failure() const {
+  std::string text;
+  std::getline(std::ifstream(path_ / "failure.txt"), text);
+  std::error_code ignored;
+  if (fs::remove(path_ / "failure.txt", ignored)) fs::remove(path_, ignored);
+  return text;
+}
+
 bool NoteFolder::claim_report() const {
   std::error_code error;
   return fs::create_directory(path_ / "reported", error) || error;

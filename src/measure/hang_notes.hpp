@@ -57,6 +57,9 @@ class NoteFolder {
   void withdraw(int rank) const;
   [[nodiscard]] std::vector<Note> read() const;  // sorted by rank
 
+  void write_failure(const std::string& text) const;
+  [[nodiscard]] std::string take_failure() const;  // empty if there is none
+
   // True for the first rank to ask, which then speaks for all.
   [[nodiscard]] bool claim_report() const;
   [[nodiscard]] bool is_reported() const;

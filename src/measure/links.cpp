@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "commgauge/error.hpp"
 #include "measure/memory_limits.hpp"
@@ -15,6 +16,21 @@ constexpr Bytes latency_bytes = 8;
 constexpr Bytes default_message = mebibyte;
 constexpr Bytes first_rung = 64 * kibibyte;
 constexpr double latency_share = 0.15;
+
+// Beyond this the details of sampling would make a result file too large to pass around.
+constexpr std::size_t most_detailed_pairs = 250'000;
+constexpr double most_soak_passes = 100;
+constexpr double shortest_soak_slot_s = 0.1;
+
+Record without_details(Record record) {
+  if (record.time_us) record.time_us = std::stod(fmt::format("{:.4g}", *record.time_us));
+  record.time_low_us = record.time_high_us = std::nullopt;
+  record.spread = record.min_us = record.max_us = std::nullopt;
+  record.p50_us = record.p95_us = record.p99_us = std::nullopt;
+  record.batches = record.passes = std::nullopt;
+  record.iterations = std::nullopt;
+  return record;
+}
 
 std::vector<Bytes> sizes_of(const LinksRequest& request) {
   return request.sizes.empty() ? std::vector{default_message} : request.sizes;
@@ -55,10 +71,11 @@ Task LinkMeter::task_of(Operation op, Bytes bytes, Pair pair) const {
 Record LinkMeter::named(Record record, Pair pair, std::size_t concurrent) const {
   record.ranks = 2;
   record.nodes = job_.roster.count_hosts({pair.src, pair.dst});
-  record.src = job_.roster.endpoint(pair.src, schedule_.names_local_ranks());
-  record.dst = job_.roster.endpoint(pair.dst, schedule_.names_local_ranks());
+  record.src = endpoint(pair.src);
+  record.dst = endpoint(pair.dst);
   record.concurrent = static_cast<int>(concurrent);
-  return record;
+  if (rechecking_) record.recheck = true;
+  return schedule_.size() * concurrent > most_detailed_pairs ? without_details(record) : record;
 }
 
 // Grows the message, then the window, for as long as a step stays short beside the slot. A link a
@@ -82,7 +99,7 @@ Trial LinkMeter::climb(const Site& site, Task goal, double slot_s) const {
     Trial trial(site, task, request_.method.effort, guess_s);
     trial.probe();
     const bool grows_message = task.bytes < goal.bytes;
-    if (!grows_message && task.window == goal.window) return trial;
+    if (trial.is_corrupt() || (!grows_message && task.window == goal.window)) return trial;
     Task next = task;
     if (grows_message) next.bytes = std::min(4 * task.bytes, goal.bytes);
     if (!grows_message) next.window = std::min(4 * task.window, goal.window);
@@ -162,6 +179,7 @@ void LinkMeter::skip(const std::vector<Pair>& pairs) {
 
 void LinkMeter::measure_schedule(LinksBudget budget) {
   const double start_s = job_.elapsed_s();
+  slot_s_ = budget.aim_s / static_cast<double>(schedule_.size());
   bool out_of_time = false;
   for (std::size_t i = 0; i < schedule_.size(); ++i) {
     const double spent_s = out_of_time ? 0 : job_.elapsed_s() - start_s;
@@ -172,11 +190,38 @@ void LinkMeter::measure_schedule(LinksBudget budget) {
     }
     job_.recorder.progress(fmt::format("round {} of {}", i / 2 + 1, schedule_.size() / 2));
     // Every slot gets the same method, whatever the earlier ones saved or overspent.
-    const double even_s = budget.aim_s / static_cast<double>(schedule_.size());
     const double fair_s = (budget.aim_s - spent_s) / static_cast<double>(schedule_.size() - i);
-    measure(schedule_.slot(i), std::clamp(fair_s, even_s / 2, even_s));
+    measure(schedule_.slot(i), std::clamp(fair_s, slot_s_ / 2, slot_s_));
   }
   if (schedule_.is_sample()) job_.recorder.note("Only a sample of the pairs was measured.");
+}
+
+void LinkMeter::repeat_schedule(double duration_s) {
+  const auto slots = static_cast<double>(schedule_.size());
+  const double pairs = slots * static_cast<double>(schedule_.slot(0).size());
+  const double most_passes = std::clamp(most_detailed_pairs / pairs, 1.0, most_soak_passes);
+  const double passes = std::clamp(duration_s / slots / shortest_soak_slot_s, 1.0, most_passes);
+  const double end_s = job_.elapsed_s() + duration_s;
+  int passes_made = 0;
+  for (double pass_s = 0; end_s - job_.elapsed_s() > pass_s / 2;) {
+    const double start_s = job_.elapsed_s();
+    measure_schedule({duration_s / std::floor(passes), std::nullopt});
+    pass_s = job_.elapsed_s() - start_s;
+    // A pass that corrupt data has cut short is no reason to make more records.
+    if (++passes_made >= 2 * most_passes) return;
+  }
+}
+
+void LinkMeter::recheck(const std::vector<Pair>& pairs, Metric metric) {
+  const double slot_s = std::min(slot_s_, 0.3);
+  rechecking_ = true;
+  if (metric == Metric::latency) {
+    measure_one(Operation::latency, latency_bytes, pairs, latency_share * slot_s);
+  } else {
+    measure_one(Operation::bandwidth, sizes_of(request_).back(), pairs,
+                (1 - latency_share) * slot_s);
+  }
+  rechecking_ = false;
 }
 
 }  // namespace commgauge

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "commgauge/diagnosis.hpp"
 #include "measure/crew.hpp"
 #include "measure/method.hpp"
 #include "measure/schedule.hpp"
@@ -32,16 +33,23 @@ class LinkMeter {
   LinkMeter(Job& job, const Crew& crew, LinksRequest request);
 
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
+  [[nodiscard]] Path path() const { return engine_->path(); }
+  [[nodiscard]] std::string endpoint(int rank) const {
+    return job_.roster.endpoint(rank, schedule_.names_local_ranks());
+  }
 
   void measure_schedule(LinksBudget budget);
-  // Disjoint pairs, all at once, in about `slot_s`.
-  void measure(const std::vector<Pair>& pairs, double slot_s);
+  // The whole schedule again and again, for `duration_s`.
+  void repeat_schedule(double duration_s);
+  // Disjoint pairs, all at once, by the same method as the schedule.
+  void recheck(const std::vector<Pair>& pairs, Metric metric);
 
  private:
   [[nodiscard]] Task task_of(Operation op, Bytes bytes, Pair pair) const;
   [[nodiscard]] Record named(Record record, Pair pair, std::size_t concurrent) const;
   [[nodiscard]] Trial climb(const Site& site, Task goal, double slot_s) const;
   void measure_one(Operation op, Bytes bytes, const std::vector<Pair>& pairs, double share_s);
+  void measure(const std::vector<Pair>& pairs, double slot_s);
   void skip(const std::vector<Pair>& pairs);
 
   Job& job_;
@@ -50,6 +58,8 @@ class LinkMeter {
   Schedule schedule_;
   Bytes window_bytes_;
   std::unique_ptr<Engine> engine_;
+  double slot_s_ = 0;
+  bool rechecking_ = false;
 };
 
 }  // namespace commgauge

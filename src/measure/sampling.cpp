@@ -17,6 +17,7 @@ std::vector<std::size_t> split_into_batches(std::size_t steps) {
 }
 
 std::vector<std::size_t> plan_visit(const Trial& trial, const Effort& effort, double visit_s) {
+  if (effort.soak) return {1};
   if (effort.iterations) {
     // Three passes where the count allows, and none so long that it would hide a hang.
     const std::uint64_t third = std::max<std::uint64_t>((*effort.iterations + 2) / 3, most_batches);
@@ -38,7 +39,7 @@ std::optional<StopReason> reason_to_stop(const Trial& trial, const Effort& effor
   if (trial.is_corrupt()) return StopReason::unfinished;
   if (effort.iterations) {
     if (trial.iterations() >= *effort.iterations) return StopReason::count;
-  } else if (trial.passes() >= least_passes && trial.is_precise()) {
+  } else if (!effort.soak && trial.passes() >= least_passes && trial.is_precise()) {
     return StopReason::converged;
   }
   return std::nullopt;

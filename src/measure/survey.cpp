@@ -8,8 +8,10 @@
 #include <sstream>
 
 #include "measure/binding.hpp"
+#include "measure/interfaces.hpp"
 #include "measure/settings.hpp"
 #include "mpi/library.hpp"
+#include "mpi/simulation.hpp"
 
 namespace commgauge {
 namespace {
@@ -98,7 +100,11 @@ Facts gather_facts(const Job& job, std::vector<RankInfo>& ranks, Facts RankInfo:
 
 Provenance survey(Job& job) {
   job.watchdog.expect({"comparing the ranks' set-up"});
-  read_binding(job.self);
+  if (!mpi::simulated) {
+    read_binding(job.self);
+    job.self.network = read_interfaces();
+    if (job.self.local_rank == 0) job.self.counters = read_counters();
+  }
   job.self.libraries["mpi"] = mpi::library_version();
   if (utsname system{}; uname(&system) == 0) job.self.libraries["kernel"] = system.release;
   job.self.settings = read_settings();
@@ -112,7 +118,19 @@ Provenance survey(Job& job) {
   }
   run.libraries = gather_facts(job, run.ranks, &RankInfo::libraries);
   run.settings = gather_facts(job, run.ranks, &RankInfo::settings);
+  run.network = gather_facts(job, run.ranks, &RankInfo::network);
   return run;
+}
+
+std::vector<Facts> gather_counter_rises(Job& job) {
+  job.watchdog.expect({"reading the error counters"});
+  const Facts& before = job.self.counters;
+  std::vector<Facts> rises;
+  for (const std::string& packed :
+       job.control.gather(before.empty() ? "" : pack(rise_between(before, read_counters())))) {
+    rises.push_back(unpack(packed));
+  }
+  return rises;
 }
 
 }  // namespace commgauge

@@ -8,4 +8,7 @@ namespace commgauge {
 // Rank 0 gets the hosts, ranks, libraries, settings and Slurm's facts. The others get nothing.
 Provenance survey(Job& job);
 
+// Rank 0 gets, for each rank, how far its host's counters have risen since the survey.
+std::vector<Facts> gather_counter_rises(Job& job);
+
 }  // namespace commgauge

@@ -49,6 +49,7 @@ Record record_of(const Outcome& outcome, const Roster& roster) {
   if (outcome.corruption) {
     record.status = Status::corrupt;
     record.reason = describe(*outcome.corruption, roster);
+    record.receiver = roster.endpoint(outcome.corruption->receiver, true);
     return record;
   }
   if (!outcome.time_us || outcome.time_us->median <= 0) {
@@ -85,6 +86,7 @@ Trial::Trial(const Site& site, const Task& task, const Effort& effort, double gu
 }
 
 Trial::Times Trial::run(const Burst& burst, bool checked) {
+  checked = checked || effort_.soak;
   const auto steps = static_cast<double>(std::reduce(burst.steps.begin(), burst.steps.end()));
   const double fill_s = 2 * static_cast<double>(volume_of(task_)) / slowest_fill_bytes_per_s;
   const int peer = task_.peer < 0 ? -1 : site_.members.at(static_cast<std::size_t>(task_.peer));
@@ -132,7 +134,7 @@ void Trial::agree_on(const std::optional<Mismatch>& mismatch) {
   const double none = -job.ranks();
   std::array ends{mismatch ? -job.rank() : none, mismatch ? job.rank() : none};
   site_.team.max(ends);
-  if (ends[1] < 0) return;
+  if (ends[1] < 0 || corruption_) return;
 
   const auto receiver = static_cast<int>(-ends[0]);
   std::array<double, 4> facts{all_ranks, 0, 0, 0};
@@ -158,7 +160,7 @@ void Trial::verify(int steps) {
 }
 
 std::size_t Trial::steps_for(double seconds) const {
-  const auto most = static_cast<double>(most_steps_in_batch(task_.timing));
+  const auto most = static_cast<double>(effort_.soak ? 1 : most_steps_in_batch(task_.timing));
   return static_cast<std::size_t>(std::clamp(seconds / std::max(step_s_, 1e-9), 1.0, most));
 }
 
@@ -191,7 +193,8 @@ void Trial::sample(const std::vector<std::size_t>& steps) {
   const bool checked = effort_.checks > 0;
   if (checked && task_.in_place && passes_ > 0) verify(1);
   if (is_corrupt()) return;
-  const Times times = run({steps, step_s_ < long_step_s}, checked && !task_.in_place);
+  const Times times =
+      run({steps, step_s_ < long_step_s && !effort_.soak}, checked && !task_.in_place);
 
   for (const double step_s : times.batches_s) samples_us_.push_back(to_microseconds(step_s));
   for (const double step_s : times.steps_s) {

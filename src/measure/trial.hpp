@@ -13,7 +13,8 @@ namespace commgauge {
 struct Effort {
   std::optional<std::uint64_t> iterations;  // timed steps, in place of the stopping rule
   std::optional<std::uint64_t> warmups;
-  int checks = 1;  // verified steps before timing; 0 turns all verification off
+  int checks = 1;     // verified steps before timing; 0 turns all verification off
+  bool soak = false;  // verify every step, and go on until the budget is spent
 };
 
 struct Corruption {

@@ -12,6 +12,8 @@
 #include <system_error>
 #include <utility>
 
+#include "mpi/simulation.hpp"
+
 namespace commgauge {
 namespace {
 
@@ -95,6 +97,7 @@ Watchdog::Watchdog(Setup setup)
              NoteFolder(folder_for(setup_.job)),
              {.what = "start-up (MPI_Init)"},
              0} {
+  if (mpi::simulated) return;
   if (setup_.rank == 0) state_.folder.remove();  // some launchers give every job the same name
   pthread_getcpuclockid(pthread_self(), &main_thread_clock_);
   if (pipe2(wake_pipe_.data(), O_CLOEXEC | O_NONBLOCK) != 0) {
@@ -106,6 +109,7 @@ Watchdog::Watchdog(Setup setup)
 }
 
 Watchdog::~Watchdog() {
+  if (!thread_.joinable()) return;
   pass_on(stop_watching);
   thread_.join();
   handle_signals(SIG_DFL);
@@ -137,6 +141,19 @@ void Watchdog::shorten_timeout(double timeout_s) {
   state_.timeout_s = std::min(state_.timeout_s, timeout_s);
 }
 
+void Watchdog::stand_by(double seconds) {
+  heartbeat_.beat();
+  const std::scoped_lock lock(mutex_);
+  state_.timeout_s += seconds;
+  state_.activity = {.what = "being left out", .mode = Activity::Mode::idle};
+  state_.standing_by = true;
+}
+
+void Watchdog::leave_word(const std::string& failure) {
+  const std::scoped_lock lock(mutex_);
+  if (state_.rank != 0) state_.folder.write_failure(failure);
+}
+
 void Watchdog::watch() {
   Stall stall(heartbeat_, main_thread_clock_);
   while (true) {
@@ -158,19 +175,25 @@ void Watchdog::watch() {
     lock.unlock();
 
     if (overdue) attend(stall, woken);
-    if (woken) {
-      lock.lock();
-      const State state = state_;
-      lock.unlock();
-      const char* const name = number == SIGINT ? "SIGINT" : "SIGTERM";
-      const Ending ending{RunState::interrupted,
-                          fmt::format("interrupted by {} in {}", name, state.activity.what),
-                          {},
-                          {}};
-      if (state.rank == 0) say(ending.detail);
-      give_up(ending, state.rank == 0 ? 0 : 0.5);
-    }
+    if (woken) obey(number);
   }
+}
+
+void Watchdog::obey(int signal) {
+  std::unique_lock lock(mutex_);
+  const State state = state_;
+  lock.unlock();
+  Ending ending{
+      .state = RunState::interrupted,
+      .detail = fmt::format("interrupted by {} in {}", signal == SIGINT ? "SIGINT" : "SIGTERM",
+                            state.activity.what)};
+  const bool speaks = state.rank == 0 && !state.standing_by;
+  if (const std::string failure = speaks ? state.folder.take_failure() : ""; !failure.empty()) {
+    ending = {.state = RunState::failed, .detail = failure};
+  } else if (speaks) {
+    say(ending.detail);
+  }
+  give_up(ending, speaks ? 0 : 0.5);
 }
 
 // The note goes out at the bare timeout, so that it is there whenever any rank gives up.

@@ -53,6 +53,10 @@ class Watchdog {
   [[nodiscard]] std::filesystem::path folder_for(const std::string& job) const;
 
   void shorten_timeout(double timeout_s);
+  // For a rank that has no part in the run, and must outlast it.
+  void stand_by(double seconds);
+  // Lets rank 0, which only sees the launcher's signal, record why this rank ended the job.
+  void leave_word(const std::string& failure);
 
   [[nodiscard]] bool has_given_up() const { return given_up_.load(std::memory_order_relaxed); }
 
@@ -64,10 +68,12 @@ class Watchdog {
     NoteFolder folder;
     Activity activity;
     double allowance_s;
+    bool standing_by = false;
   };
   class Stall;
 
   void watch();
+  [[noreturn]] void obey(int signal);
   void attend(Stall& stall, bool signalled);
   [[noreturn]] void give_up(const Ending& ending, double linger_s);
 

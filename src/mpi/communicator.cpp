@@ -19,6 +19,18 @@ Communicator Communicator::duplicate() const {
   return Communicator(Owner(copy));
 }
 
+Communicator Communicator::subset(const std::vector<int>& ranks) const {
+  MPI_Group all = MPI_GROUP_NULL;
+  COMMGAUGE_MPI(MPI_Comm_group, get(), &all);
+  const Group all_owner(all);
+  MPI_Group some = MPI_GROUP_NULL;
+  COMMGAUGE_MPI(MPI_Group_incl, all, static_cast<int>(ranks.size()), ranks.data(), &some);
+  const Group some_owner(some);
+  MPI_Comm part = MPI_COMM_NULL;
+  COMMGAUGE_MPI(MPI_Comm_create_group, get(), some, 0, &part);
+  return Communicator(Owner(part));
+}
+
 std::optional<Communicator> Communicator::split(std::optional<int> colour, int key) const {
   MPI_Comm part = MPI_COMM_NULL;
   COMMGAUGE_MPI(MPI_Comm_split, get(), colour.value_or(MPI_UNDEFINED), key, &part);

@@ -22,6 +22,8 @@ class Communicator {
   [[nodiscard]] int size() const { return size_; }
 
   [[nodiscard]] Communicator duplicate() const;
+  // Only the ranks listed take part in making it.
+  [[nodiscard]] Communicator subset(const std::vector<int>& ranks) const;
   // Ranks are ordered by key, and then as before. A rank with no colour gets no communicator.
   [[nodiscard]] std::optional<Communicator> split(std::optional<int> colour, int key = 0) const;
 

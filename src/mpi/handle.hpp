@@ -40,6 +40,7 @@ class Handle {
 };
 
 using Datatype = Handle<MPI_Datatype, MPI_Type_free>;
+using Group = Handle<MPI_Group, MPI_Group_free>;
 using Operator = Handle<MPI_Op, MPI_Op_free>;
 
 }  // namespace commgauge::mpi

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "mpi/simulation.hpp"
+
 namespace commgauge::mpi {
 namespace {
 
@@ -45,6 +47,7 @@ Launch launch_of(const char* launcher, const char* rank, const char* size, bool 
 // The innermost launcher comes first: mpirun inside a Slurm job inherits Slurm's variables.
 // SLURM_NTASKS is no sign of a launch, since a batch script has it too.
 std::optional<Launch> detect_launch() {
+  if (simulated) return Launch{.launcher = "smpirun"};
   const bool pmix = number("PMIX_RANK").has_value();
   const bool pmi = number("PMI_RANK").has_value();
   if (number("OMPI_COMM_WORLD_SIZE")) {

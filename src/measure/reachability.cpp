@@ -1,0 +1,250 @@
+#include "measure/reachability.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "measure/gossip.hpp"
+#include "mpi/library.hpp"
+#include "mpi/waiting.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr int ping_tag = 102;
+constexpr double wait_for_notes_s = 2;
+
+using HostPair = std::pair<std::string, std::string>;
+
+// Leaves out hosts until no dead pair remains: those in most first, and the first host last.
+std::set<std::string> cover(std::set<HostPair> dead, const std::string& first_host) {
+  std::set<std::string> left_out;
+  while (!dead.empty()) {
+    std::map<std::string, int> counts;
+    for (const auto& [from, to] : dead) {
+      ++counts[from];
+      ++counts[to];
+    }
+    const std::string host =
+        std::ranges::max_element(counts, {}, [&](const auto& entry) {
+          return std::tuple{entry.second, entry.first != first_host, entry.first};
+        })->first;
+    std::erase_if(dead,
+                  [&](const HostPair& pair) { return pair.first == host || pair.second == host; });
+    left_out.insert(host);
+  }
+  return left_out;
+}
+
+Record pair_record(const HostPair& pair, Status status, const std::string& reason) {
+  return {.op = Operation::latency,
+          .status = status,
+          .ranks = 2,
+          .nodes = 2,
+          .src = pair.first,
+          .dst = pair.second,
+          .reason = reason};
+}
+
+class RollCall {
+ public:
+  RollCall(const mpi::Communicator& world, Watchdog& watchdog, const NoteFolder& notes,
+           double deadline_s)
+      : world_(world),
+        watchdog_(watchdog),
+        notes_(notes),
+        deadline_s_(deadline_s),
+        ranks_(static_cast<std::size_t>(world.size())),
+        gossip_(world, 2 * ranks_),
+        hosts_(ranks_) {}
+
+  Reach run() {
+    watchdog_.expect({"the reachability pass"}, deadline_s_);
+    learn_names();
+    if (2 * known_.size() < ranks_ || (2 * known_.size() == ranks_ && known_[0] != 0))
+      return stand_down();
+    const std::set<HostPair> dead = share_reports(ping());
+    if (dead.empty() && known_.size() == ranks_) {
+      gossip_.close();
+      return {.members = known_};
+    }
+    gossip_.abandon();
+    const std::set<std::string> left_out = cover(dead, host(known_[0]));
+    Reach reach{.is_whole = false};
+    if (left_out.contains(host(world_.rank()))) return reach;
+    std::ranges::copy_if(known_, std::back_inserter(reach.members),
+                         [&](int rank) { return !left_out.contains(host(rank)); });
+    if (world_.rank() == reach.members[0]) describe(dead, left_out, reach);
+    return reach;
+  }
+
+ private:
+  [[nodiscard]] const std::string& host(int rank) const {
+    return hosts_[static_cast<std::size_t>(rank)];
+  }
+
+  // `pending` gives how many things are still awaited. A fall in that is progress.
+  template <class Pending>
+  void wait(Pending pending, double deadline_s) {
+    double last_s = MPI_Wtime();
+    for (std::size_t before = SIZE_MAX; MPI_Wtime() - last_s < deadline_s;) {
+      const bool news = gossip_.exchange();
+      const std::size_t left = pending();
+      if (left == 0) return;
+      if (news || left < std::exchange(before, left)) {
+        last_s = MPI_Wtime();
+        watchdog_.heartbeat().beat();
+      }
+      mpi::pause_after(MPI_Wtime() - last_s);
+    }
+  }
+
+  void learn_names() {
+    gossip_.publish(static_cast<std::size_t>(world_.rank()), mpi::processor_name());
+    std::size_t next = 0;
+    wait(
+        [&] {
+          while (next < ranks_ && gossip_.fact(next)) ++next;
+          return ranks_ - next;
+        },
+        deadline_s_);
+    for (std::size_t rank = 0; rank < ranks_; ++rank) {
+      hosts_[rank] = gossip_.fact(rank).value_or("");
+      if (gossip_.fact(rank)) known_.push_back(static_cast<int>(rank));
+    }
+  }
+
+  // The larger side speaks. This one only leaves its name, and the first rank that it can reach.
+  Reach stand_down() {
+    gossip_.abandon();
+    notes_.write({world_.rank(), host(world_.rank()), {"the reachability pass", known_[0]}});
+    std::fputs(fmt::format("commgauge: rank {} on {} reaches only {} of {} ranks\n", world_.rank(),
+                           host(world_.rank()), known_.size(), ranks_)
+                   .c_str(),
+               stderr);
+    return {.is_whole = false};
+  }
+
+  // Tries the same local rank on every other host. Returns the ranks that were not heard from.
+  std::vector<int> ping() {
+    std::vector<std::string> names;
+    for (const int rank : known_) names.push_back(host(rank));
+    const Roster roster(names);
+    const auto place = static_cast<int>(std::ranges::find(known_, world_.rank()) - known_.begin());
+    const auto rail = static_cast<std::size_t>(roster.local_rank(place));
+    std::map<int, MPI_Request> awaited;
+    for (const std::vector<int>& local : roster.ranks_by_host()) {
+      if (rail >= local.size() || local[rail] == place) continue;
+      const int peer = known_[static_cast<std::size_t>(local[rail])];
+      MPI_Request sent = MPI_REQUEST_NULL;
+      COMMGAUGE_MPI(PMPI_Irecv, nullptr, 0, MPI_BYTE, peer, ping_tag, world_.get(), &awaited[peer]);
+      COMMGAUGE_MPI(PMPI_Isend, nullptr, 0, MPI_BYTE, peer, ping_tag, world_.get(), &sent);
+      COMMGAUGE_MPI(PMPI_Request_free, &sent);
+    }
+    wait(
+        [&] {
+          for (auto entry = awaited.begin(); entry != awaited.end();) {
+            entry = mpi::is_done(entry->second) ? awaited.erase(entry) : std::next(entry);
+          }
+          return awaited.size();
+        },
+        deadline_s_);
+    std::vector<int> unheard;
+    for (auto& [peer, request] : awaited) {
+      unheard.push_back(peer);
+      COMMGAUGE_MPI(PMPI_Request_free, &request);
+    }
+    return unheard;
+  }
+
+  // Every known rank has been heard from once, so one that stays silent now is the watchdog's.
+  std::set<HostPair> share_reports(const std::vector<int>& unheard) {
+    const auto report_of = [&](int rank) { return ranks_ + static_cast<std::size_t>(rank); };
+    gossip_.publish(report_of(world_.rank()),
+                    fmt::format("{} {}", known_.size(), fmt::join(unheard, " ")));
+    std::size_t next = 0;
+    wait(
+        [&] {
+          while (next < known_.size() && gossip_.fact(report_of(known_[next]))) ++next;
+          return known_.size() - next;
+        },
+        std::numeric_limits<double>::infinity());
+    std::set<HostPair> dead;
+    for (const int rank : known_) {
+      std::istringstream report(gossip_.fact(report_of(rank)).value_or(""));
+      std::size_t known = 0;
+      if (report >> known && known != known_.size()) {
+        throw std::runtime_error(
+            "some ranks answered the reachability pass too late; raise --timeout");
+      }
+      for (int peer = 0; report >> peer;) dead.emplace(host(peer), host(rank));
+    }
+    return dead;
+  }
+
+  // For each rank that is cut off, the first rank that it can reach.
+  std::map<int, int> name_the_cut_off() {
+    std::vector<Note> notes;
+    for (const double start_s = MPI_Wtime();
+         notes.size() < ranks_ - known_.size() && MPI_Wtime() - start_s < wait_for_notes_s;) {
+      mpi::pause_after(1);
+      notes = notes_.read();
+    }
+    notes_.remove();
+    std::map<int, int> islands;
+    for (int rank = 0; rank < world_.size(); ++rank) {
+      if (!host(rank).empty()) continue;
+      const auto note = std::ranges::find(notes, rank, &Note::rank);
+      hosts_[static_cast<std::size_t>(rank)] =
+          note == notes.end() ? fmt::format("rank-{}", rank) : note->host;
+      islands[rank] = note == notes.end() ? rank : note->activity.peer;
+    }
+    return islands;
+  }
+
+  void describe(std::set<HostPair> dead, std::set<std::string> left_out, Reach& reach) {
+    std::set<HostPair> untried;
+    for (const std::string& name : left_out) {
+      for (const int rank : known_) untried.insert({{name, host(rank)}, {host(rank), name}});
+    }
+    const std::map<int, int> islands = name_the_cut_off();
+    for (const auto& [rank, island] : islands) {
+      left_out.insert(host(rank));
+      if (islands.contains(island)) untried.emplace(host(rank), host(island));
+      for (const int other : gossip_neighbours(rank, world_.size())) {
+        if (!islands.contains(other))
+          dead.insert({{host(rank), host(other)}, {host(other), host(rank)}});
+      }
+    }
+    const std::string silence = fmt::format("no message arrived within {:g} s", deadline_s_);
+    for (const HostPair& pair : dead)
+      reach.records.push_back(pair_record(pair, Status::timeout, silence));
+    for (const HostPair& pair : untried) {
+      if (pair.first == pair.second || dead.contains(pair)) continue;
+      reach.records.push_back(
+          pair_record(pair, Status::skipped, "a host was left out so that the run could go on"));
+    }
+    reach.left_out.assign(left_out.begin(), left_out.end());
+  }
+
+  const mpi::Communicator& world_;
+  Watchdog& watchdog_;
+  const NoteFolder& notes_;
+  double deadline_s_;
+  std::size_t ranks_;
+  Gossip gossip_;
+  std::vector<std::string> hosts_;  // by rank; empty where no name arrived
+  std::vector<int> known_;
+};
+
+}  // namespace
+
+Reach find_reach(const mpi::Communicator& world, Watchdog& watchdog, const NoteFolder& notes,
+                 double deadline_s) {
+  return RollCall(world, watchdog, notes, deadline_s).run();
+}
+
+}  // namespace commgauge
