@@ -1,3 +1,7 @@
+add_executable(diagnosis_accuracy diagnosis_accuracy.cpp)
+target_include_directories(diagnosis_accuracy PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(diagnosis_accuracy PRIVATE commgauge::analysis)
+
 if(COMMGAUGE_MPI)
   add_executable(bare_latency bare_latency.cpp)
   target_link_libraries(bare_latency PRIVATE MPI::MPI_C)

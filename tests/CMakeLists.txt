@@ -1,1 +1,47 @@
+include(GoogleTest)
+
+function(commgauge_tests name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE commgauge::formats commgauge::report GTest::gmock_main)
+  target_compile_definitions(${name} PRIVATE
+    COMMGAUGE_BUILD="${PROJECT_BINARY_DIR}" COMMGAUGE_SOURCE="${PROJECT_SOURCE_DIR}"
+    COMMGAUGE_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
+  add_dependencies(${name} commgauge)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600 LABELS ${name})
+endfunction()
+
+# Test code is not worth the time that optimising it takes.
+set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+
+if(COMMGAUGE_SIMGRID)
+  add_library(fat_tree MODULE rigs/fat_tree.cpp)
+  set_target_properties(fat_tree PROPERTIES PREFIX "")
+  target_link_libraries(fat_tree PRIVATE ${SIMGRID_LIBRARY})
+  commgauge_tests(simulated launched/simulated_test.cpp)
+  return()
+endif()
+
+commgauge_tests(unit
+  launched/analysis_commands_test.cpp unit/diagnose_speed_test.cpp unit/diagnose_verdict_test.cpp
+  unit/payload_test.cpp unit/result_file_test.cpp unit/results_test.cpp unit/text_readers_test.cpp)
+target_link_libraries(unit PRIVATE commgauge::payload)
+if(NOT COMMGAUGE_MPI)
+  return()
+endif()
+
+target_sources(unit PRIVATE unit/measure_test.cpp)
+target_link_libraries(unit PRIVATE commgauge::measure)
+
 add_subdirectory(doubles)
+commgauge_tests(launched launched/bench_test.cpp launched/check_test.cpp launched/failure_test.cpp)
+commgauge_tests(testbed launched/testbed_test.cpp)
+if(TARGET fake_nccl)
+  target_sources(launched PRIVATE launched/gpu_test.cpp)
+else()
+  message(STATUS "GPU tests: off, since they need the CUDA toolkit and nccl.h")
+endif()
+foreach(name launched testbed)
+  target_compile_definitions(${name} PRIVATE COMMGAUGE_MPIEXEC="${COMMGAUGE_MPIEXEC}"
+                                             COMMGAUGE_OPEN_MPI=$<BOOL:${COMMGAUGE_OPEN_MPI}>)
+endforeach()

@@ -78,11 +78,11 @@ struct Finding {
 // What the pairs of one kind reach when nothing is wrong with them.
 struct Tier {
   Layer layer = Layer::host_memory;
-  std::string name;  // such as "across switches"
-  Metric metric = Metric::bandwidth;
+  std::string name;    // such as "across switches"
   bool local = false;  // inside a host
   std::size_t pairs = 0;
-  double typical = 0;  // GB/s, or microseconds
+  std::optional<double> GBps;
+  std::optional<double> latency_us;
   std::optional<double> share_of_expected;
 };
 

@@ -68,7 +68,7 @@ void find_slow_copies(const Results& results, Diagnosis& diagnosis) {
     const double typical = order_statistic(largest, 0.5);
     diagnosis.tiers.push_back({Layer::gpu_copies,
                                op == Operation::host_to_device ? "to the GPU" : "from the GPU",
-                               Metric::bandwidth, true, largest.size(), typical});
+                               true, largest.size(), typical});
     for (const Record* record : records) {
       const double rate = algbw_GBps(*record).value_or(0);
       if (record->bytes != bytes || rate >= least_copy_share * typical) continue;
@@ -112,8 +112,8 @@ void find_slow_collectives(const Results& results, Diagnosis& diagnosis) {
   std::optional<double> slowest_link;
   for (const Tier& tier : diagnosis.tiers) {
     const bool on_gpus = tier.layer == Layer::gpu_local || tier.layer == Layer::gpu_network;
-    if (on_gpus && tier.metric == Metric::bandwidth)
-      slowest_link = std::min(tier.typical, slowest_link.value_or(tier.typical));
+    if (on_gpus && tier.GBps)
+      slowest_link = std::min(*tier.GBps, slowest_link.value_or(*tier.GBps));
   }
   if (best == nullptr || !slowest_link ||
       busbw_GBps(*best) >= least_collective_share * *slowest_link)

@@ -101,8 +101,9 @@ class UplinkSearch {
     return speeds.empty() ? std::nullopt : std::optional(order_statistic(speeds, 0.5));
   }
 
-  Finding& blame(const std::vector<Node>& nodes, Direction direction,
-                 const std::vector<EdgeIndex>& edges, double standard, double speed) {
+  Finding& blame(std::vector<Node> nodes, Direction direction, const std::vector<EdgeIndex>& edges,
+                 double standard, double speed) {
+    std::erase_if(nodes, [&](Node node) { return switches_.guessed[node]; });
     Finding& finding = search_.inquiry.blame(FindingKind::group, search_.endpoints_of(nodes),
                                              direction, search_.slowness(), graph_.links_of(edges));
     finding.metric = graph_.metric;

@@ -29,6 +29,7 @@ class SpeedExamination {
 
   // Latency goes first: it shows the switches of a fabric whose bandwidth is even.
   void run() {
+    std::vector<Tier> tiers;
     for (const Metric metric : {Metric::latency, Metric::bandwidth}) {
       std::vector<Graph> graphs = graphs_of(inquiry_, metric, local_, !by_position_);
       std::vector<Baseline> baselines;
@@ -36,8 +37,10 @@ class SpeedExamination {
       for (Graph& graph : graphs) baselines.push_back(examine(graph, graphs.size() == 1));
       if (graphs.empty()) continue;
       compare_parts(graphs, baselines);
-      list_tiers(graphs, baselines);
+      // Tiers that only latency shows are too slight to be sure of, so bandwidth's replace them.
+      tiers = tiers_of(graphs, baselines);
     }
+    std::ranges::move(tiers, std::back_inserter(inquiry_.diagnosis.tiers));
   }
 
  private:
@@ -169,28 +172,38 @@ class SpeedExamination {
     }
   }
 
-  void list_tiers(const std::vector<Graph>& graphs, const std::vector<Baseline>& baselines) const {
+  [[nodiscard]] std::vector<Tier> tiers_of(const std::vector<Graph>& graphs,
+                                           const std::vector<Baseline>& baselines) const {
     std::array<std::vector<double>, 2> levels;
+    std::array<std::vector<double>, 2> latencies;
     std::array<std::size_t, 2> pairs{};
     for (std::size_t i = 0; i < graphs.size(); ++i) {
       levels[0].push_back(baselines[i].top);
       if (const auto across = baselines[i].across) levels[1].push_back(*across);
       pairs[0] += count_links(graphs[i], true);
       pairs[1] += count_links(graphs[i], false);
+      for (const Edge& edge : graphs[i].edges) {
+        if (const double us = edge.link->reading(Metric::latency).first; us > 0)
+          latencies.at(edge.top ? 0 : 1).push_back(us);
+      }
     }
     const std::array names =
         local_ ? std::array{"inside a host", "inside a host, far"}
                : std::array{levels[1].empty() ? "across hosts" : "same switch", "across switches"};
-    for (std::size_t tier = 0; tier < 2 && !levels.at(tier).empty(); ++tier) {
-      Tier& entry = inquiry_.diagnosis.tiers.emplace_back(
-          Tier{inquiry_.layer(local_), names.at(tier), graphs[0].metric, local_, pairs.at(tier),
-               graphs[0].figure_of(order_statistic(levels.at(tier), 0.5))});
-      const auto expected = inquiry_.options.expected_GBps;
-      if (expected && !local_ && entry.metric == Metric::bandwidth) {
-        const double directions = has(inquiry_.matrix.op, trait::both_ways) ? 2 : 1;
-        entry.share_of_expected = entry.typical / directions / *expected;
+    std::vector<Tier> tiers;
+    for (std::size_t i = 0; i < 2 && !levels.at(i).empty(); ++i) {
+      Tier& tier =
+          tiers.emplace_back(Tier{inquiry_.layer(local_), names.at(i), local_, pairs.at(i)});
+      if (!latencies.at(i).empty()) tier.latency_us = order_statistic(latencies.at(i), 0.5);
+      if (graphs[0].metric == Metric::latency) continue;
+      const double rate = graphs[0].figure_of(order_statistic(levels.at(i), 0.5));
+      tier.GBps = rate;
+      if (const auto expected = inquiry_.options.expected_GBps; expected && !local_) {
+        tier.share_of_expected =
+            rate / (has(inquiry_.matrix.op, trait::both_ways) ? 2 : 1) / *expected;
       }
     }
+    return tiers;
   }
 
   Inquiry& inquiry_;

@@ -86,6 +86,25 @@ void propagate(const Neighbours& all, float Neighbour::*speed, double threshold,
   }
 }
 
+// One node at a time, two equal halves of a switch can never tip each other.
+void join_halves(const Neighbours& all, double threshold, Labels& labels) {
+  std::map<std::pair<std::size_t, std::size_t>, int> votes;
+  for (const int vote : {1, -1}) {
+    for (Node node = 0; node < all.size(); ++node) {
+      for (const Neighbour& other : all[node]) {
+        const std::pair both{labels[node], labels[other.node]};
+        if (both.first >= both.second || (other.worse >= threshold) != (vote > 0)) continue;
+        if (vote > 0 || votes.contains(both)) votes[both] += vote;
+      }
+    }
+  }
+  Partition joined(2 * all.size());
+  for (const auto& [both, sum] : votes) {
+    if (sum > 1) joined.join(both.first, both.second);
+  }
+  for (std::size_t& label : labels) label = joined.root(label);
+}
+
 std::vector<bool> in_company(const Labels& labels) {
   std::vector<std::size_t> sizes(2 * labels.size());
   for (const std::size_t label : labels) ++sizes[label];
@@ -114,6 +133,7 @@ class Learner {
         labels_(graph.size()) {
     std::iota(labels_.begin(), labels_.end(), 0);
     propagate(all_, &Neighbour::worse, threshold_, std::vector<bool>(graph.size()), labels_);
+    join_halves(all_, threshold_, labels_);
     sound_ = in_company(labels_);
     for (Node node = 0; node < graph.size(); ++node) {
       if (sound_[node]) ++sizes_[labels_[node]];
@@ -158,6 +178,7 @@ class Learner {
     Labels guesses = labels_;
     for (Node node = 0; node < graph_.size(); ++node) {
       if (placed[node]) continue;
+      switches.guessed[node] = true;
       std::map<std::size_t, std::vector<double>> speeds;
       for (const Neighbour& other : all_[node]) {
         if (placed[other.node]) speeds[labels_[other.node]].push_back(other.better);
@@ -201,6 +222,7 @@ class Learner {
 Switches one_switch(const Graph& graph) {
   Switches switches{.of = Labels(graph.size()),
                     .sound = std::vector(graph.size(), true),
+                    .guessed = std::vector(graph.size(), false),
                     .stray = std::vector(graph.size(), false)};
   number_switches(Labels(graph.size()), switches);
   return switches;
@@ -220,7 +242,7 @@ Switches find_switches(const Graph& graph, const Inquiry& inquiry) {
     labels.push_back(label_of.try_emplace(*name, label_of.size()).first->second);
   }
   number_switches(labels, switches);
-  switches.stray.assign(graph.size(), false);
+  switches.guessed = switches.stray = std::vector(graph.size(), false);
   switches.given = true;
   return switches;
 }

@@ -12,7 +12,8 @@ struct Switches {
   std::vector<std::vector<Node>> members;  // by switch
   // Nodes that are as fast to their neighbours as most are. Only these set the standard.
   std::vector<bool> sound;
-  // Nodes that were placed on a switch by guess, and might instead have one to themselves.
+  // Nodes too slow to show their switch, and those of them that may have one to themselves.
+  std::vector<bool> guessed;
   std::vector<bool> stray;
   bool given = false;
 

@@ -15,8 +15,10 @@ constexpr double wanted_precision = 0.02;
 constexpr double widest_quiet_spread = 0.25;
 constexpr std::size_t most_singles_kept = 1'000'000;
 
-// Beside a step this long, what a lead-in or a second warm-up would remove is too small to matter.
+// Beside a step this long, what a second warm-up would remove is too small to matter.
 constexpr double long_step_s = 0.1;
+// The same for a lead-in. On a slow link, a shaper's saved credit can be worth 20 ms.
+constexpr double longest_led_step_s = 1;
 
 // A slow host's pace at allocating, filling and verifying, for the watchdog.
 constexpr double slowest_fill_bytes_per_s = 3e8;
@@ -194,7 +196,7 @@ void Trial::sample(const std::vector<std::size_t>& steps) {
   if (checked && task_.in_place && passes_ > 0) verify(1);
   if (is_corrupt()) return;
   const Times times =
-      run({steps, step_s_ < long_step_s && !effort_.soak}, checked && !task_.in_place);
+      run({steps, step_s_ < longest_led_step_s && !effort_.soak}, checked && !task_.in_place);
 
   for (const double step_s : times.batches_s) samples_us_.push_back(to_microseconds(step_s));
   for (const double step_s : times.steps_s) {

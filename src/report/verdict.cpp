@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 #include <ostream>
 #include <sstream>
 
@@ -95,20 +94,16 @@ void print_tiers(std::ostream& out, const Diagnosis& diagnosis, RateUnit unit) {
   for (const Tier& tier : diagnosis.tiers) tiers.push_back(&tier);
   if (tiers.empty()) return;
   std::ranges::stable_sort(tiers, {}, [](const Tier* tier) {
-    return std::tuple{tier->layer, !tier->local, tier->metric};
+    return std::pair{tier->layer, !tier->local};
   });
   std::vector<Row> rows{
-      {"layer", "tier", "measured", std::string(name_of(unit)), "of line rate", "latency us"}};
+      {"layer", "tier", "pairs", std::string(name_of(unit)), "of line rate", "latency us"}};
   for (const Tier* tier : tiers) {
-    const Row blank{
-        std::string(name_of(tier->layer)), tier->name, fmt::to_string(tier->pairs), "", "", ""};
-    const std::size_t column = tier->metric == Metric::latency ? 5 : 3;
-    auto row = std::ranges::find_if(rows, [&](const Row& other) {
-      return std::equal(blank.begin(), blank.begin() + 3, other.begin()) && other[column].empty();
-    });
-    if (row == rows.end()) row = rows.insert(row, blank);
-    (*row)[column] = format_number(column == 5 ? tier->typical : in_unit(tier->typical, unit));
-    if (tier->share_of_expected) (*row)[4] = fmt::format("{:.0f}%", 100 * *tier->share_of_expected);
+    const auto& share = tier->share_of_expected;
+    rows.push_back({std::string(name_of(tier->layer)), tier->name, fmt::to_string(tier->pairs),
+                    tier->GBps ? format_number(in_unit(*tier->GBps, unit)) : "",
+                    share ? fmt::format("{:.0f}%", 100 * *share) : "",
+                    tier->latency_us ? format_number(*tier->latency_us) : ""});
   }
   out << "\nA typical pair, one way\n";
   print_columns(out, rows, "llr");

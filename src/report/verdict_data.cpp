@@ -41,10 +41,9 @@ Json to_json(const Finding& finding) {
 Json to_json(const Tier& tier) {
   return {{"layer", name_of(tier.layer)},
           {"name", tier.name},
-          {"metric", name_of(tier.metric)},
           {"pairs", tier.pairs},
-          {"typical", figure(tier.typical)},
-          {"unit", unit_of(tier.metric)},
+          {"GBps", figure(tier.GBps)},
+          {"latency_us", figure(tier.latency_us)},
           {"share_of_expected", figure(tier.share_of_expected)}};
 }
 

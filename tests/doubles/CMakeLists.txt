@@ -6,7 +6,7 @@ function(commgauge_double name type folder)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   # A preloaded library comes before the sanitizer's own.
-  target_compile_options(${name} PRIVATE -fno-sanitize=all)
+  target_compile_options(${name} PRIVATE -O2 -fno-sanitize=all)
   target_link_options(${name} PRIVATE -fno-sanitize=all)
 endfunction()
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Real Slurm inside the testbed's namespaces. Run `testbed.sh up N` first.
-# usage: slurm.sh up | down | COMMAND [ARGS]      e.g. slurm.sh srun --mpi=pmix -N2 ./probe hosts
+# usage: slurm.sh up | down | COMMAND [ARGS]      e.g. slurm.sh srun --mpi=pmix -N2 build/commgauge check
 # Needs Debian's slurmctld, slurmd, slurm-client and munge: installed, or unpacked under SLURM_ROOT.
 set -euo pipefail
 HERE=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")

@@ -1,0 +1,85 @@
+#include <set>
+
+#include "support/launched.hpp"
+
+namespace commgauge::testing {
+namespace {
+
+using Links = LaunchedTest;
+using Check = LaunchedTest;
+
+TEST_F(Links, EndpointsAndPatternsGiveTheirPairs) {
+  const auto pairs = [&](const std::string& flags) {
+    std::vector<std::string> all;
+    const Results results =
+        measure(4, "links -n 1 --sizes 4K --window 2 " + flags, "RANKS_PER_HOST=2");
+    for (const Record& record : records_of(results, Operation::bandwidth))
+      all.push_back(fmt::format("{}>{}", record.src, record.dst));
+    EXPECT_EQ(records_of(results, Operation::latency).size(), all.size());
+    return all;
+  };
+  EXPECT_THAT(pairs(""), ElementsAre("h0>h1", "h1>h0"));
+  EXPECT_THAT(pairs("--endpoints rails"),
+              ElementsAre("h0:0>h1:0", "h1:0>h0:0", "h0:1>h1:1", "h1:1>h0:1"));
+  EXPECT_EQ(pairs("--endpoints ranks --serial").size(), 12);
+  EXPECT_EQ(pairs("--endpoints ranks --rounds 1").size(), 4);
+  EXPECT_THAT(pairs("--endpoints ranks --pattern star"),
+              AllOf(::testing::SizeIs(6), Each(HasSubstr("h0:0"))));
+}
+
+TEST_F(Check, StartedBareItLaunchesItselfAndSavesUnderANewName) {
+  const Outcome run = shell(
+      "$commgauge check --np 2 --budget 0.5 --memory host && $commgauge check --np 2 --budget 0.5 "
+      "--memory host >/dev/null");
+  ASSERT_EXIT_CODE(run, 0);
+  EXPECT_THAT(run.out, AllOf(HasSubstr("no network was tested"), HasSubstr("PASS"),
+                             HasSubstr("reduce_scatter")));
+  EXPECT_LE(count_in(run.out, "\n"), 24);
+  const Results both = read_inputs({folder.path()});
+  EXPECT_EQ(both.provenance.size(), 2);
+  EXPECT_TRUE(is_complete(both));
+}
+
+TEST_F(Check, CollectivesGrowFromOneHostToAll) {
+  const Outcome run = launch(6, "check --budget 2 --memory host --format json", "RANKS_PER_HOST=2");
+  std::set<std::pair<Operation, int>> seen;
+  for (const Record& record : run.results().records) {
+    if (family_of(record.op) == Family::collective) seen.emplace(record.op, record.nodes.value());
+  }
+  EXPECT_EQ(seen.size(), 15);
+  EXPECT_THAT(seen, Contains(std::pair{Operation::alltoall, 3}));
+  EXPECT_THAT(run.out, HasSubstr("\"verdict\""));
+}
+
+TEST_F(Check, OnlyASoakCatchesRareCorruption) {
+  const Outcome run =
+      launch(3, "check --soak 2 --budget 0.5 --memory host --out r.json --healthy-hosts good",
+             "RANKS_PER_HOST=1 FAULT=flip FAULT_CALL=MPI_Irecv FAULT_PEER=2 FAULT_AFTER=19 "
+             "FAULT_EVERY=1000000");
+  ASSERT_EXIT_CODE(run, 1);
+  EXPECT_EQ(keys_of(diagnose(saved("r.json"))).at(0), "pair h2,h1 send corrupt");
+  EXPECT_THAT(folder.read("good"), Not(HasSubstr("h1")));
+}
+
+TEST_F(Check, PreflightNamesAnOddSetting) {
+  folder.write(
+      "odd",
+      "[ \"${OMPI_COMM_WORLD_RANK:-$PMI_RANK}\" = 2 ] && export NCCL_IB_DISABLE=1\nexec \"$@\"\n");
+  const Outcome run = launch(3, "check --budget 0.5 --memory host", "RANKS_PER_HOST=1 sh odd");
+  EXPECT_THAT(run.out, HasSubstr("NCCL_IB_DISABLE is 1 on h2, but unset elsewhere"));
+}
+
+TEST_F(Check, ItsFileMatchesThePublishedSchema) {
+  if (shell("command -v jsonschema").code != 0) GTEST_SKIP() << "jsonschema is not installed";
+  launch(2, "check --budget 0.5 --memory host --out r.json");
+  const Outcome valid = shell(R"(for file in r.json "$source"/tests/samples/*.json; do
+                                   jsonschema -i "$file" "$source/schema/results.schema.json" || exit; done)");
+  ASSERT_EXIT_CODE(valid, 0);
+  const std::string schema = shell("cat \"$source/schema/results.schema.json\"").out;
+  for_each_column(Record{}, [&](std::string_view name, const auto& /*field*/) {
+    EXPECT_THAT(schema, HasSubstr(fmt::format("\"{}\":", name)));
+  });
+}
+
+}  // namespace
+}  // namespace commgauge::testing

@@ -1,0 +1,37 @@
+// `check` on SimGrid's fat tree: 64 hosts at 100 Gbit/s, on four leaves and sixteen spines.
+#include "support/shell.hpp"
+
+namespace commgauge::testing {
+namespace {
+
+class Simulated : public ShellTest {
+ protected:
+  Diagnosis check(const std::string& settings) {
+    const Outcome run =
+        shell(settings +
+              " \"$source/tests/rigs/simulate.sh\" $build/tests/fat_tree.so 64 $commgauge"
+              " check -n 2 -w 0 --window 1 --link-size 256K --largest 1K --out r.json");
+    Diagnosis diagnosis = diagnose(saved("r.json"));
+    EXPECT_EQ(run.code, diagnosis.findings.empty() ? 0 : 1) << run.err << run.out;
+    return diagnosis;
+  }
+};
+
+TEST_F(Simulated, AHealthyTreePassesDespiteCollisions) {
+  const Diagnosis diagnosis = check("");
+  EXPECT_EQ(diagnosis.verdict, Verdict::pass);
+  EXPECT_EQ(diagnosis.tiers.at(0).pairs + diagnosis.tiers.at(1).pairs, 64 * 63);
+  // The message, and then its acknowledgement, cross two links of 1 us.
+  EXPECT_NEAR(diagnosis.tiers.at(0).GBps.value(), 262.144 / (262.144 / 12.5 + 4), 0.05);
+}
+
+TEST_F(Simulated, PlantedFaultsAreNamedExactly) {
+  std::vector<std::string> leaf;
+  for (int host = 16; host < 32; ++host) leaf.push_back(fmt::format("node-{}", host));
+  EXPECT_THAT(keys_of(check("SIM_DEGRADE=37:0:0=25,20:0:3=50,17:5:1=20")),
+              UnorderedElementsAre("host node-37 send slow", "host node-0 receive slow",
+                                   fmt::format("group {} send slow", fmt::join(leaf, ","))));
+}
+
+}  // namespace
+}  // namespace commgauge::testing

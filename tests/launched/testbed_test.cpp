@@ -1,0 +1,137 @@
+#include "support/testbed.hpp"
+#include "commgauge/statistics.hpp"
+
+namespace commgauge::testing {
+namespace {
+
+class Testbed : public TestbedTest {
+ protected:
+  void SetUp() override {
+    if (!open_mpi) GTEST_SKIP() << "MPICH's TCP transport hangs in MPI_Finalize among many hosts";
+    TestbedTest::SetUp();
+  }
+};
+
+using TestbedOfTwo = TestbedTest;
+
+// With an MTU of 9000, TCP carries 99.3% of a link's rate.
+constexpr double payload_GBps = 0.05 * 0.993;
+
+TEST_F(TestbedOfTwo, BandwidthIsTheCap) {
+  start("2");
+  run("bench bandwidth --sizes 1M --window 4 --budget 3 --timeout 10");
+  EXPECT_NEAR(algbw_GBps(saved("result.json").records.at(0)).value(), payload_GBps,
+              0.03 * payload_GBps);
+}
+
+TEST_F(Testbed, LinksReadTheCap) {
+  start("8");
+  const Outcome outcome = run("links");
+  ASSERT_EXIT_CODE(outcome, 0);
+  std::vector<double> rates;
+  for (const Record& record : records_of(saved("result.json"), Operation::bandwidth))
+    rates.push_back(algbw_GBps(record).value());
+  ASSERT_EQ(rates.size(), 56);
+  EXPECT_NEAR(median(rates), payload_GBps, 0.03 * payload_GBps);
+  EXPECT_LT(std::ranges::max(rates), 1.05 * payload_GBps);
+}
+
+TEST_F(Testbed, AHealthyClusterPasses) {
+  start("8");
+  const Outcome outcome = run("check --budget 15 --expect 400Mb/s");
+  ASSERT_EXIT_CODE(outcome, 0);
+}
+
+TEST_F(Testbed, SeveralFaultsAreNamedExactly) {
+  start("8", {"tx 0 100", "rx 5 200", "pair 6 1 100"});
+  const Outcome outcome = run("check --budget 20 --healthy-hosts good");
+  ASSERT_EXIT_CODE(outcome, 1);
+  EXPECT_THAT(keys_of(verdict()),
+              ElementsAre("host h0 send slow", "host h5 receive slow", "pair h6,h1 send slow"));
+  for (const Finding& finding : verdict().findings) EXPECT_TRUE(finding.remeasured);
+  EXPECT_THAT(outcome.out, HasSubstr("--exclude=h0,h1,h5"));
+  EXPECT_EQ(folder.read("good"), "h2\nh3\nh4\nh6\nh7\n");
+}
+
+TEST_F(Testbed, ASharedUplinkIsAPropertyAndASlowOneAFault) {
+  start("8 2", {"uplink 400"});
+  const Outcome shared = run("check --budget 20 --largest 1K");
+  ASSERT_EXIT_CODE(shared, 0);
+  EXPECT_THAT(shared.out, HasSubstr("oversubscribed"));
+  rig("shape uplink 100");
+  run("check --budget 25 --largest 1K");
+  EXPECT_THAT(keys_of(verdict()), ElementsAre("group h4,h5,h6,h7 both slow"));
+}
+
+TEST_F(Testbed, TheRunGoesOnPastADeadPair) {
+  start("5", {"blackhole 1 3", "tx 2 100"});
+  const Outcome outcome = run("check --budget 6 --timeout 30");
+  ASSERT_EXIT_CODE(outcome, 1);
+  EXPECT_THAT(keys_of(verdict()), ElementsAre("pair h1,h3 both unreachable", "host h2 send slow"));
+  EXPECT_TRUE(is_complete(saved("result.json")));
+}
+
+TEST_F(Testbed, TheRunGoesOnWithoutItsFirstHost) {
+  start("4", {"blackhole 0 1", "blackhole 0 2", "blackhole 0 3"});
+  const Outcome outcome = run("check --budget 4 --timeout 30");
+  ASSERT_EXIT_CODE(outcome, 1);
+  EXPECT_THAT(keys_of(verdict()), ElementsAre("host h0 both unreachable"));
+  EXPECT_THAT(verdict().healthy_hosts, ElementsAre("h1", "h2", "h3"));
+}
+
+TEST_F(Testbed, LinksAloneTimeOutOnADeadPair) {
+  start("4", {"blackhole 1 3"});
+  const Outcome outcome = run("links --timeout 3");
+  ASSERT_EXIT_CODE(outcome, 3);
+  EXPECT_THAT(outcome.err, HasSubstr("timed out"));
+}
+
+TEST_F(Testbed, LossAndAnOddMtuAreReported) {
+  start("4", {"loss 2 3"});
+  rig("exec 1 ip link set mgmt0 mtu 1500");
+  run("check --budget 5");
+  EXPECT_THAT(verdict().warnings, AllOf(Contains(HasSubstr("TCP retransmitted")),
+                                        Contains("mgmt0 mtu is 1500 on h1, but 9000 elsewhere.")));
+}
+
+class Slurm : public TestbedTest {
+ protected:
+  void SetUp() override {
+    if (shell("PATH=$PATH:/usr/sbin command -v slurmctld").code != 0)
+      GTEST_SKIP() << "Slurm is not installed";
+    TestbedTest::SetUp();
+    if (IsSkipped()) return;
+    start("2");
+    ASSERT_EQ(slurm("up").code, 0);
+  }
+
+  Outcome slurm(const std::string& command) {
+    return shell(environment() + "\"$source/tests/rigs/slurm.sh\" " + command);
+  }
+
+  const std::string right = open_mpi ? "pmix" : "pmi2";
+};
+
+TEST_F(Slurm, SrunAndTheExampleBatchScriptWork) {
+  const Outcome direct =
+      slurm("srun -N2 --mpi=" + right + " $commgauge links --budget 1 --out result.json");
+  ASSERT_EXIT_CODE(direct, 0);
+  EXPECT_EQ(saved("result.json").provenance.at(0).slurm.at("cluster"), "testbed");
+
+  const Outcome batch = slurm("env COMMGAUGE=$commgauge SLURM_MPI_TYPE=" + right +
+                              " sbatch -W -N2 \"$source/examples/check.sbatch\" --budget 3");
+  ASSERT_EQ(batch.code, 0) << folder.read("commgauge-2.out");
+  EXPECT_THAT(folder.read("commgauge-2.out"), HasSubstr("PASS"));
+  EXPECT_EQ(folder.read("healthy-2.txt"), "h0\nh1\n");
+}
+
+TEST_F(Slurm, TheWrongMpiFlagIsCaught) {
+  for (const char* wrong : {"none", open_mpi ? "pmi2" : "pmix"}) {
+    const Outcome outcome = slurm(fmt::format("srun -N2 --mpi={} $commgauge check", wrong));
+    ASSERT_EXIT_CODE(outcome, 2);
+    EXPECT_EQ(count_in(outcome.err, "--mpi=" + right), 1) << outcome.err;
+  }
+}
+
+}  // namespace
+}  // namespace commgauge::testing

@@ -1,0 +1,40 @@
+// Tests on real local ranks, with the fault shim preloaded.
+#pragma once
+
+#include "support/shell.hpp"
+
+namespace commgauge::testing {
+
+inline constexpr bool open_mpi = COMMGAUGE_OPEN_MPI != 0;
+
+class LaunchedTest : public ShellTest {
+ protected:
+  // The launcher and its flags, up to the program. `settings` is the environment of the ranks.
+  static std::string launcher(int ranks, const std::string& settings = "") {
+    const char* const flags = open_mpi ? "--allow-run-as-root --oversubscribe --mca plm_rsh_agent "
+                                         "false --mca pml ob1 --mca btl ^tcp,openib,ofi,uct"
+                                       : "-launcher fork -hosts localhost -genv UCX_TLS sm,self";
+    return fmt::format(
+        "{} {} -n {} env LD_PRELOAD=$build/tests/mpi_faults.so:$build/tests/ucx_yield.so {} ",
+        COMMGAUGE_MPIEXEC, flags, ranks, settings);
+  }
+
+  Outcome launch(int ranks, const std::string& arguments, const std::string& settings = "") {
+    return shell("timeout -k 5 200 " + launcher(ranks, settings) + "$commgauge " + arguments);
+  }
+
+  // A run that must succeed, with every record verified.
+  Results measure(int ranks, const std::string& arguments, const std::string& settings = "") {
+    const Outcome run = launch(ranks, arguments + " --format json", settings);
+    EXPECT_EQ(run.code, 0) << run.err;
+    Results results = run.results();
+    for (const Record& record : results.records) {
+      if (record.status == Status::skipped) continue;
+      EXPECT_EQ(record.status, Status::ok) << record.reason.view();
+      EXPECT_NE(record.verified, false);
+    }
+    return results;
+  }
+};
+
+}  // namespace commgauge::testing

@@ -1,0 +1,61 @@
+// Runs the program as a user would, in a folder of its own.
+#pragma once
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "commgauge/formats.hpp"
+#include "support/folder.hpp"
+#include "support/matchers.hpp"
+#include "support/synthetic.hpp"
+
+namespace commgauge::testing {
+
+struct Outcome {
+  int code = -1;
+  std::string out;
+  std::string err;
+
+  // For output in --format json.
+  [[nodiscard]] Results results() const {
+    std::istringstream in(out);
+    return read_result_file(in, "standard output, after: " + err);
+  }
+};
+
+inline std::size_t count_in(const std::string& text, const std::string& part) {
+  std::size_t count = 0;
+  for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+inline std::vector<Record> records_of(const Results& results, Operation op) {
+  std::vector<Record> records;
+  std::ranges::copy_if(results.records, std::back_inserter(records),
+                       [&](const Record& r) { return r.op == op; });
+  return records;
+}
+
+class ShellTest : public ::testing::Test {
+ protected:
+  // The script finds the program in $commgauge, the build in $build and the sources in $source.
+  Outcome shell(const std::string& script) {
+    folder.write(".script", fmt::format("build='{}' source='{}'\ncommgauge=$build/commgauge\n{}\n",
+                                        COMMGAUGE_BUILD, COMMGAUGE_SOURCE, script));
+    const int status = std::system(
+        fmt::format("cd '{}' && bash .script >.out 2>.err </dev/null", folder.path()).c_str());
+    return {WEXITSTATUS(status), folder.read(".out"), folder.read(".err")};
+  }
+
+  Results saved(const std::string& name) { return read_inputs({folder / name}); }
+
+  Folder folder;
+};
+
+}  // namespace commgauge::testing
+
+// Shows what the program said if its exit code is another.
+#define ASSERT_EXIT_CODE(outcome, expected) \
+  ASSERT_EQ((outcome).code, expected) << (outcome).err << (outcome).out.substr(0, 4000)

@@ -1,0 +1,44 @@
+// Tests on a cluster of network namespaces, whose links have known caps.
+#pragma once
+
+#include <unistd.h>
+
+#include "support/launched.hpp"
+
+namespace commgauge::testing {
+
+class TestbedTest : public ShellTest {
+ protected:
+  void SetUp() override {
+    if (geteuid() != 0) GTEST_SKIP() << "the testbed needs root";
+    if (rig("up 1").code != 0) GTEST_SKIP() << "this machine cannot make network namespaces";
+  }
+  void TearDown() override {
+    if (geteuid() == 0) rig("down");
+  }
+
+  [[nodiscard]] std::string environment() const {
+    return fmt::format("export TESTBED_NAME=cg{} TESTBED_MPI={} TESTBED_TIMEOUT=150\n", getpid(),
+                       open_mpi ? "openmpi" : "mpich");
+  }
+
+  Outcome rig(const std::string& arguments) {
+    return shell(environment() + "\"$source/tests/rigs/testbed.sh\" " + arguments);
+  }
+
+  // Every host sends at 400 Mbit/s.
+  void start(const std::string& hosts_and_switches, std::vector<std::string> faults = {}) {
+    ASSERT_EQ(rig("up " + hosts_and_switches).code, 0);
+    faults.insert(faults.begin(), "tx all 400");
+    for (const std::string& fault : faults) ASSERT_EQ(rig("shape " + fault).code, 0) << fault;
+  }
+
+  Outcome run(const std::string& arguments) {
+    return rig("run env LD_PRELOAD=$build/tests/ucx_yield.so $commgauge " + arguments +
+               " --out result.json");
+  }
+
+  Diagnosis verdict() { return diagnose(saved("result.json")); }
+};
+
+}  // namespace commgauge::testing

@@ -1,0 +1,241 @@
+#include "support/matchers.hpp"
+#include "support/synthetic.hpp"
+
+namespace commgauge::testing {
+namespace {
+
+std::vector<std::string> blamed(int hosts, const std::function<double(int, int)>& GBps,
+                                const DiagnoseOptions& options = {}) {
+  return keys_of(diagnose(matrix_of(hosts, GBps), options));
+}
+
+Record again(Record record, int concurrent = 1) {
+  record.recheck = true;
+  record.concurrent = concurrent;
+  return record;
+}
+
+Results crowded(Results results) {
+  for (Record& record : results.records) record.concurrent = 4;
+  return results;
+}
+
+Results repeated(int hosts, int repeats, const std::function<double(int, int, int)>& GBps) {
+  Results results;
+  for (int i = 0; i < repeats; ++i) {
+    append(results, matrix_of(hosts, [&](int src, int dst) { return GBps(src, dst, i); }));
+  }
+  return results;
+}
+
+TEST(Diagnose, IsAccurateOnSyntheticClusters) {
+  const Score score = score_diagnosis(1, 100);
+  EXPECT_GE(score.precision(), 0.98) << score.mistakes;
+  EXPECT_GE(score.recall(), 0.98) << score.mistakes;
+  EXPECT_LE(score.healthy_not_passed, 1);
+}
+
+TEST(Diagnose, NamesAnyOneHostOfAnySmallCluster) {
+  for (int hosts = 3; hosts <= 9; ++hosts) {
+    for (int bad = 0; bad < hosts; ++bad) {
+      const std::string name = "host " + host_name(bad);
+      EXPECT_THAT(blamed(hosts, [&](int s, int) { return s == bad ? 8.8 : 10; }),
+                  ElementsAre(name + " send slow"));
+      EXPECT_THAT(blamed(hosts, [&](int, int d) { return d == bad ? 5 : 10; }),
+                  ElementsAre(name + " receive slow"));
+      EXPECT_THAT(blamed(hosts, [&](int s, int d) { return s == bad || d == bad ? 5 : 10; }),
+                  ElementsAre(name + " both slow"));
+    }
+  }
+}
+
+TEST(Diagnose, RanksSeveralFaultsAndGivesTheirEvidence) {
+  const Diagnosis diagnosis = diagnose(matrix_of(8, [](int s, int d) {
+    return std::min({s == 0 ? 2.5 : 10.0, d == 5 ? 5.0 : 10.0, s == 6 && d == 1 ? 1.0 : 10.0});
+  }));
+  EXPECT_THAT(keys_of(diagnosis),
+              ElementsAre("host h0 send slow", "host h5 receive slow", "pair h6,h1 send slow"));
+  const Finding& worst = diagnosis.findings.at(0);
+  EXPECT_NEAR(worst.measured.value(), 2.5, 1e-6);
+  EXPECT_NEAR(worst.expected.value(), 10, 1e-6);
+  EXPECT_EQ(worst.pair_count, 7);
+  EXPECT_THAT(worst.next_step, HasSubstr("h0"));
+  EXPECT_THAT(diagnosis.excluded_hosts, ElementsAre("h0", "h1", "h5"));
+  EXPECT_THAT(diagnosis.healthy_hosts, ElementsAre("h2", "h3", "h4", "h6", "h7"));
+}
+
+TEST(Diagnose, NamesHalfOfTheHostsAtOnce) {
+  EXPECT_EQ(blamed(8, [](int s, int d) { return s % 2 == 1 || d % 2 == 1 ? 5 : 10; }).size(), 4);
+}
+
+TEST(Diagnose, OneFastPairBlamesNobody) {
+  for (const int hosts : {4, 5, 8, 32}) {
+    EXPECT_THAT(blamed(hosts, [](int s, int d) { return s == 1 && d == 2 ? 30 : 10; }), IsEmpty());
+    EXPECT_THAT(blamed(hosts, [](int s, int d) { return s + d == 1 ? 30 : 10; }), IsEmpty());
+  }
+}
+
+TEST(Diagnose, EvenOversubscriptionIsAProperty) {
+  for (const auto& [hosts, size] : {std::pair{4, 2}, {8, 4}, {8, 2}, {14, 8}, {18, 8}, {64, 16}}) {
+    const int per_switch = size;
+    const Diagnosis diagnosis = diagnose(matrix_of(
+        hosts, [&](int s, int d) { return s / per_switch == d / per_switch ? 10 : 2.5; }));
+    EXPECT_EQ(diagnosis.verdict, Verdict::pass) << hosts;
+    EXPECT_THAT(diagnosis.properties, ElementsAre(HasSubstr("25%")));
+    EXPECT_EQ(diagnosis.switches.size(), (hosts + size - 1) / size);
+  }
+}
+
+TEST(Diagnose, AThirdTierIsNoFault) {
+  EXPECT_THAT(
+      blamed(32, [](int s, int d) { return s / 4 == d / 4     ? 10
+                                           : s / 16 == d / 16 ? 6
+                                                              : 3; }),
+      IsEmpty());
+}
+
+TEST(Diagnose, NamesAnUplinkThatIsSlowOneWay) {
+  for (const double across : {10.0, 6.0}) {
+    EXPECT_THAT(
+        blamed(16, [&](int s, int d) { return s / 4 == d / 4 ? 10
+                                              : s / 4 == 1   ? 3
+                                                             : across; }),
+        ElementsAre("group h4,h5,h6,h7 send slow"));
+  }
+}
+
+DiagnoseOptions with_switches_of(int per_switch, int hosts) {
+  DiagnoseOptions options;
+  for (int host = 0; host < hosts; ++host)
+    options.topology[host_name(host)] = fmt::format("s{}", host / per_switch);
+  return options;
+}
+
+TEST(Diagnose, ATopologySettlesWhatTheDataCannot) {
+  const auto lone_host = [](int s, int d) { return s / 4 == d / 4 ? 10 : 5; };
+  EXPECT_THAT(diagnose(matrix_of(9, lone_host)).findings.at(0).doubt, HasSubstr("--topology"));
+  EXPECT_THAT(blamed(9, lone_host, with_switches_of(4, 9)), IsEmpty());
+
+  const auto uneven = [](int s, int d) { return s / 8 == d / 8 ? 10 : 5; };
+  EXPECT_THAT(diagnose(matrix_of(11, uneven)).findings.at(0).doubt, HasSubstr("--topology"));
+  EXPECT_THAT(blamed(11, uneven, with_switches_of(8, 11)), IsEmpty());
+
+  EXPECT_THAT(
+      blamed(
+          12, [](int s, int d) { return s < 4 || d < 4 ? 5 : 10; }, with_switches_of(4, 12)),
+      ElementsAre("group h0,h1,h2,h3 both slow"));
+}
+
+TEST(Diagnose, OneBadUplinkOfSeveralIsNotBlamedOnTheDestinations) {
+  EXPECT_THAT(blamed(
+                  32, [](int s, int d) { return s < 8 && d >= 8 && d % 8 == 3 ? 2.5 : 10; },
+                  with_switches_of(8, 32)),
+              ElementsAre("group h0,h1,h2,h3,h4,h5,h6,h7 send slow"));
+}
+
+TEST(Diagnose, OfTwoSwitchesOnlyAPairAloneShowsASlowUplink) {
+  const auto verdict_if_alone = [](double GBps) {
+    Results results = crowded(matrix_of(8, [](int s, int d) { return s / 4 == d / 4 ? 10 : 1; }));
+    for (const Suspect& suspect : diagnose(results).suspects) {
+      results.records.push_back(
+          again(link_record(suspect.pair.src.str(), suspect.pair.dst.str(), GBps)));
+    }
+    return keys_of(diagnose(results));
+  };
+  EXPECT_THAT(verdict_if_alone(10), IsEmpty());
+  EXPECT_THAT(verdict_if_alone(4), ElementsAre("group h4,h5,h6,h7 both slow"));
+}
+
+TEST(Diagnose, ARecheckClearsOrConfirms) {
+  const Results first =
+      crowded(matrix_of(8, [](int s, int d) { return s == 1 && d == 2 ? 4 : 10; }));
+  EXPECT_THAT(diagnose(first).findings.at(0).doubt, HasSubstr("congestion"));
+  EXPECT_EQ(diagnose(first).suspects.at(0).pair, (NamedPair{"h1", "h2"}));
+
+  Results cleared = first;
+  cleared.records.push_back(again(link_record("h1", "h2", 10)));
+  EXPECT_EQ(diagnose(cleared).verdict, Verdict::pass);
+
+  Results confirmed = first;
+  for (int i = 0; i < 3; ++i) confirmed.records.push_back(again(link_record("h1", "h2", 4)));
+  EXPECT_TRUE(diagnose(confirmed).findings.at(0).remeasured);
+  EXPECT_THAT(diagnose(confirmed).suspects, IsEmpty());
+}
+
+TEST(Diagnose, ManyScatteredSlowPairsInCompanyAreUndecided) {
+  const Diagnosis diagnosis =
+      diagnose(crowded(matrix_of(16, [](int s, int d) { return d == (s + 5) % 16 ? 5 : 10; })));
+  EXPECT_EQ(diagnosis.verdict, Verdict::unknown);
+  EXPECT_THAT(diagnosis.unknowns, ElementsAre(HasSubstr("--serial")));
+  EXPECT_EQ(diagnosis.suspects.size(), 16);
+}
+
+TEST(Diagnose, FindsWhatComesAndGoes) {
+  const auto keys = [](int repeats, auto is_bad) {
+    return keys_of(diagnose(
+        repeated(8, repeats, [&](int s, int d, int i) { return is_bad(s, d, i) ? 3 : 10; })));
+  };
+  EXPECT_THAT(keys(5, [](int s, int d, int i) { return s == 1 && d == 2 && i % 2 == 1; }),
+              ElementsAre("pair h1,h2 send intermittent"));
+  EXPECT_THAT(keys(5, [](int s, int d, int i) { return s + d == 1 && i % 2 == 0; }),
+              ElementsAre("pair h0,h1 both intermittent"));
+  EXPECT_THAT(keys(4, [](int s, int d, int i) { return (s == 3 || d == 3) && i == 2; }),
+              ElementsAre("host h3 both intermittent"));
+  EXPECT_THAT(keys(3, [](int s, int /*d*/, int i) { return s == 3 && i > 0; }),
+              ElementsAre("host h3 send intermittent"));
+  EXPECT_THAT(keys(10, [](int s, int d, int i) { return s == 1 && d == 2 && i == 4; }), IsEmpty());
+  EXPECT_THAT(blamed(32, [](int s, int d) { return s == 7 && d % 3 == 0 ? 4 : 10; }),
+              ElementsAre("host h7 send intermittent"));
+}
+
+TEST(Diagnose, FindsHighLatencyWithinItsTier) {
+  Results results;
+  for (int s = 0; s < 12; ++s) {
+    for (int d = 0; d < 12; ++d) {
+      const double us =
+          (s / 4 == d / 4 ? 1 : 2) * (s == 2 || d == 2 ? 5 : 1) * (s * d == 35 ? 3 : 1);
+      if (s != d)
+        results.records.push_back(
+            {.ranks = 2, .src = host_name(s), .dst = host_name(d), .bytes = 8, .time_us = us});
+    }
+  }
+  EXPECT_THAT(keys_of(diagnose(results)),
+              ElementsAre("host h2 both latency", "pair h5,h7 both latency"));
+}
+
+TEST(Diagnose, ASweepThatStopsEarlyIsNotSlow) {
+  Results results = matrix_of(6, [](int s, int d) { return s == 1 && d == 2 ? 0 : 10; });
+  for (Record record : matrix_of(6, [](int, int) { return 1; }).records) {
+    results.records.push_back(link_record(record.src.str(), record.dst.str(), 1, kibibyte));
+  }
+  EXPECT_EQ(diagnose(results).verdict, Verdict::pass);
+}
+
+// Four rails, each among its own endpoints.
+Results rails(int hosts, const std::function<double(int, int, int)>& GBps) {
+  Results results;
+  for (int rail = 0; rail < 4; ++rail) {
+    for (Record record : matrix_of(hosts, [&](int s, int d) { return GBps(s, d, rail); }).records) {
+      record.src = fmt::format("{}:{}", record.src, rail);
+      record.dst = fmt::format("{}:{}", record.dst, rail);
+      results.records.push_back(record);
+    }
+  }
+  return results;
+}
+
+TEST(Diagnose, TellsARailFromItsHost) {
+  const Diagnosis nic =
+      diagnose(rails(6, [](int s, int, int rail) { return s == 2 && rail == 1 ? 5 : 10; }));
+  EXPECT_THAT(keys_of(nic), ElementsAre("host h2:1 send slow"));
+  EXPECT_THAT(nic.findings.at(0).hosts, ElementsAre("h2"));
+  EXPECT_THAT(keys_of(diagnose(rails(6, [](int s, int, int) { return s == 2 ? 5 : 10; }))),
+              ElementsAre("host h2:0,h2:1,h2:2,h2:3 send slow"));
+  EXPECT_THAT(keys_of(diagnose(rails(3, [](int, int, int rail) { return rail == 3 ? 5 : 10; }))),
+              ElementsAre("group h0:3,h1:3,h2:3 both slow"));
+  EXPECT_THAT(keys_of(diagnose(rails(2, [](int, int, int rail) { return rail == 3 ? 5 : 10; }))),
+              ElementsAre("pair h0:3,h1:3 both slow"));
+}
+
+}  // namespace
+}  // namespace commgauge::testing

@@ -1,0 +1,131 @@
+#include <random>
+
+#include "commgauge/formats.hpp"
+#include "support/folder.hpp"
+#include "support/matchers.hpp"
+
+namespace commgauge::testing {
+namespace {
+
+std::vector<Record> records_of(const std::string& text) {
+  const Folder folder;
+  folder.write("in.csv", text);
+  return read_inputs({folder / "in.csv"}).records;
+}
+
+std::string csv_refusal(const std::string& text) {
+  return refusal_of([&] { records_of(text); });
+}
+
+TEST(Csv, FilesAsPeopleSaveThemGiveTheSameRecords) {
+  const auto clean = records_of("op,src,dst,bytes,time_us\nbandwidth,a,b,1048576,1021.5\n");
+  ASSERT_EQ(clean.size(), 1);
+  EXPECT_EQ(clean[0].time_us, 1021.5);
+  EXPECT_EQ(clean[0].ranks, 2);
+  for (const char* text : {
+           "\xef\xbb\xbfop,src,dst,bytes,time_us\r\nbandwidth,a,b,1048576,1021.5",
+           "OP;Src;DST;Bytes;Time us\nBandwidth;a;b;1048576;1021,5\n",
+           "op;src;dst;bytes;time_us\nbandwidth;a;b;1.048.576;1.021,5\n",
+           "op\tsrc\tdst\tbytes\ttime_us\nbandwidth\ta\tb\t1048576\t1021.5\n",
+           "Pairs, March\n\n,,,,\ntime_us, bytes, dst, src, op, who\n,,,,,\n1021.5, 1.048576e6, b, "
+           "a, bandwidth,\n\n",
+           "sep=,\n\"op\",\"src\",\"dst\",\"bytes\",\"time_us\",,\n\"bandwidth\",\"a\",\"b\",\"1,"
+           "048,576\",\"1,021.5\",,\n",
+           "op,src,dst,bytes,time_us,remark\n# a "
+           "comment\nbandwidth,a,b,1048576,1021.5,\"two\nlines\"\n",
+           "op,src,dst,bytes,time_us\nop,dst,src,bytes,time_us\nbandwidth,b,a,1048576,1021.5\n",
+       }) {
+    EXPECT_TRUE(records_of(text) == clean) << text;
+  }
+}
+
+TEST(Csv, ErrorsNameTheLineAndTheCause) {
+  const std::string head = "\nop,ranks,bytes,time_us\n";
+  EXPECT_THAT(csv_refusal(head + "reduce,2,8,fast\n"),
+              HasSubstr("in.csv, line 3: time_us: 'fast'"));
+  EXPECT_THAT(csv_refusal(head + "reduce,2,8,0\n"), HasSubstr("must be above 0"));
+  EXPECT_THAT(csv_refusal(head + "reduce,2,8,-1\n"), HasSubstr("from 0"));
+  EXPECT_THAT(csv_refusal(head + "reduce,2,8.5,1\n"), HasSubstr("whole number"));
+  EXPECT_THAT(csv_refusal(head + "reduce,2,8,1,5\n"), HasSubstr("quote any"));
+  EXPECT_THAT(csv_refusal(head + "reduce,2,8"), HasSubstr("cut off"));
+  EXPECT_THAT(csv_refusal(head + "reduce,2,8,\"1,234\"\n"), HasSubstr("decimals or thousands"));
+  EXPECT_THAT(csv_refusal(head + "shuffle,2,8,1\n"), HasSubstr("allreduce"));
+  EXPECT_THAT(csv_refusal(head + std::string(2 << 20, 'x')), HasSubstr("longer than"));
+  EXPECT_THAT(csv_refusal("op,ranks,bytes\n"), HasSubstr("add the column time_us"));
+  EXPECT_THAT(csv_refusal("op,op,ranks,bytes,time_us\n"), HasSubstr("two columns"));
+  EXPECT_THAT(csv_refusal("hello\n"), HasSubstr("neither"));
+  EXPECT_THAT(csv_refusal("\xff\xfeo"), HasSubstr("UTF-8"));
+  EXPECT_THAT(csv_refusal(""), HasSubstr("empty"));
+}
+
+TEST(Csv, AMissingTimeIsNeverAZero) {
+  const auto records =
+      records_of("op,ranks,bytes,time_us,status\nreduce,2,8,N/A,\nreduce,2,8,0,failed\n");
+  EXPECT_EQ(records.at(0).status, Status::skipped);
+  EXPECT_EQ(records.at(1).status, Status::failed);
+  EXPECT_EQ(records.at(1).time_us, std::nullopt);
+}
+
+TEST(Csv, WhatIsWrittenReadsBack) {
+  Results results = read_inputs({COMMGAUGE_SAMPLES "/version-1.json"});
+  std::mt19937 random(5);
+  for (Record& record : results.records) {
+    std::string text;
+    for (int i = 0; i < 6; ++i) text += "=+-@'\",;a|"[random() % 10];
+    record.reason = text;
+  }
+  std::ostringstream out;
+  write_csv(out, results);
+  EXPECT_TRUE(records_of(out.str()) == results.records);
+}
+
+Topology topology_of(const std::string& text) {
+  std::istringstream in(text);
+  return read_topology(in, "topology.conf");
+}
+
+TEST(TopologyFile, ExpandsSlurmHostLists) {
+  const Topology expected{{"n08", "a"}, {"n09", "a"},  {"n10", "a"}, {"n12", "a"},
+                          {"io", "a"},  {"r1x0", "b"}, {"r2x0", "b"}};
+  EXPECT_EQ(topology_of("# leaves\r\nSwitchName=a Nodes=n[08-10,12],io LinkSpeed=4\r\n\r\n"
+                        "switchname = b \\\n nodes=r[1-2]x[0] # two\nSwitchName=top Switches=a,b"),
+            expected);
+  EXPECT_EQ(*switch_of(expected, "io.example.org"), "a");
+}
+
+TEST(TopologyFile, ErrorsNameTheLine) {
+  const auto refusal = [](const std::string& text) {
+    return refusal_of([&] { topology_of(text); });
+  };
+  EXPECT_THAT(refusal("\nSwitchName=a Nodes=n[3-1]"), HasSubstr("topology.conf, line 2: '3-1'"));
+  EXPECT_THAT(refusal("SwitchName=a Nodes=n[1-3"), HasSubstr("] is missing"));
+  EXPECT_THAT(refusal("SwitchName=a Nodes=n1 n2"), HasSubstr("KEY=VALUE"));
+  EXPECT_THAT(refusal("Nodes=n1"), HasSubstr("SwitchName"));
+  EXPECT_THAT(refusal("SwitchName=a Nodes=n[0-4000000000]"), HasSubstr("million"));
+  EXPECT_THAT(refusal("SwitchName=a Nodes=n[0-9999][0-9999]"), HasSubstr("million"));
+  EXPECT_THAT(refusal("# nothing"), HasSubstr("names no hosts"));
+}
+
+TEST(TextReaders, RandomDamageIsRefusedOrHarmless) {
+  std::mt19937 random(6);
+  const auto damaged = [&](std::string text) {
+    for (int i = 0; i < 3; ++i) text[random() % text.size()] = ",;\"\n[]-=. 9\\"[random() % 12];
+    return text;
+  };
+  for (int trial = 0; trial < 300; ++trial) {
+    std::istringstream csv(
+        damaged("op,src,dst,bytes,time_us\nlatency,a,b,8,1.5\nlatency,b,a,8,\"2,5\"\n"));
+    const std::string first = refusal_of([&] {
+      for (const Record& record : read_csv(csv, "in.csv").records) {
+        EXPECT_EQ(record.time_us > 0.0, record.status == Status::ok);
+      }
+    });
+    ASSERT_THAT(first, ContainsRegex("^(no error|in.csv)"));
+    ASSERT_THAT(
+        refusal_of([&] { topology_of(damaged("SwitchName=a Nodes=n[01-04,7],m[1-2]x\n")); }),
+        ContainsRegex("^(no error|topology.conf)"));
+  }
+}
+
+}  // namespace
+}  // namespace commgauge::testing
