@@ -28,6 +28,17 @@ void connect(Graph& graph) {
   }
 }
 
+// We time round trips, so both directions measure one thing, and a real fault shows in both.
+void join_round_trips(Graph& graph) {
+  for (Edge& edge : graph.edges) {
+    if (edge.reverse == no_edge ||
+        edge.link->records.front()->statistic != Statistic::median_of_slowest)
+      continue;
+    edge.first = std::max(edge.first, graph.edges[edge.reverse].first);
+    edge.best = std::max(edge.best, graph.edges[edge.reverse].best);
+  }
+}
+
 void mirror(Graph& graph) {
   graph.mirrored = true;
   for (std::size_t i = 0, count = graph.edges.size(); i < count; ++i) {
@@ -87,6 +98,7 @@ std::vector<Graph> graphs_of(const Inquiry& inquiry, Metric metric, bool local, 
   }
   for (Graph& graph : graphs) {
     connect(graph);
+    if (metric == Metric::latency) join_round_trips(graph);
     const bool one_way =
         std::ranges::all_of(graph.edges, [](const Edge& edge) { return edge.reverse == no_edge; });
     if (one_way || matrix.op != Operation::bandwidth) mirror(graph);

@@ -213,7 +213,7 @@ class PairSearch {
     const bool receives = is_vindicated(edge.dst, Direction::receive);
     if (sends && receives) return "";
     std::string third = "a third host";
-    for (Node node = 0; node < graph_.size() && node < 3; ++node) {
+    for (Node node = graph_.size() < 3 ? 0 : 3; node-- > 0;) {
       if (node != edge.src && node != edge.dst) third = name(node).str();
     }
     const std::string from = fmt::format("{} to {}", name(edge.src), third);

@@ -21,7 +21,7 @@ constexpr int left_out = -1;
 
 std::string wrong_launcher(const mpi::Launch& launch) {
   return fmt::format(
-      "wrong launcher: {} started {} processes, but each is alone in an MPI world of one rank, so "
+      "wrong launcher: {} started {} processes, but they cannot join one MPI world, so "
       "nothing would be communicated. This program was built against {}. {}",
       launch.launcher, launch.size.value_or(launch.rank + 1), mpi::library_version(),
       mpi::launch_advice());
@@ -91,7 +91,7 @@ int MeasuringCommand::run_rank(const mpi::Launch& launch) {
     } else {
       agreed_code_ = code;
       watchdog.expect({"shut-down (MPI_Finalize)"});
-      if (code != exit_ok) watchdog.shorten_timeout(3);  // a broken fabric may never let it end
+      if (code != exit_ok) watchdog.hurry(3);
     }
     mpi::finalize();
   } catch (const std::exception& error) {

@@ -136,8 +136,9 @@ void Watchdog::introduce(int rank, Company company, const std::string& job) {
   state_.folder = NoteFolder(folder_for(job));
 }
 
-void Watchdog::shorten_timeout(double timeout_s) {
+void Watchdog::hurry(double timeout_s) {
   const std::scoped_lock lock(mutex_);
+  state_.expects_signal = true;
   state_.timeout_s = std::min(state_.timeout_s, timeout_s);
 }
 
@@ -146,7 +147,7 @@ void Watchdog::stand_by(double seconds) {
   const std::scoped_lock lock(mutex_);
   state_.timeout_s += seconds;
   state_.activity = {.what = "being left out", .mode = Activity::Mode::idle};
-  state_.standing_by = true;
+  state_.expects_signal = true;
 }
 
 void Watchdog::leave_word(const std::string& failure) {
@@ -187,7 +188,7 @@ void Watchdog::obey(int signal) {
       .state = RunState::interrupted,
       .detail = fmt::format("interrupted by {} in {}", signal == SIGINT ? "SIGINT" : "SIGTERM",
                             state.activity.what)};
-  const bool speaks = state.rank == 0 && !state.standing_by;
+  const bool speaks = state.rank == 0 && !state.expects_signal;
   if (const std::string failure = speaks ? state.folder.take_failure() : ""; !failure.empty()) {
     ending = {.state = RunState::failed, .detail = failure};
   } else if (speaks) {

@@ -52,7 +52,8 @@ class Watchdog {
   void introduce(int rank, Company company, const std::string& job);
   [[nodiscard]] std::filesystem::path folder_for(const std::string& job) const;
 
-  void shorten_timeout(double timeout_s);
+  // For the shut-down after a fault, which a broken fabric may never let end.
+  void hurry(double timeout_s);
   // For a rank that has no part in the run, and must outlast it.
   void stand_by(double seconds);
   // Lets rank 0, which only sees the launcher's signal, record why this rank ended the job.
@@ -68,7 +69,7 @@ class Watchdog {
     NoteFolder folder;
     Activity activity;
     double allowance_s;
-    bool standing_by = false;
+    bool expects_signal = false;  // the launcher ends a job in which any rank reports a fault
   };
   class Stall;
 

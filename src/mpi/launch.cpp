@@ -38,6 +38,20 @@ std::string job_name() {
   return name;
 }
 
+// Open MPI 4 can be built with Slurm's own PMI. Without that it ends the process inside MPI_Init,
+// so this asks the tool interface, which works before. Closing it again would crash some versions.
+bool has_own_slurm_support() {
+#ifdef OPEN_MPI
+  int granted = 0;
+  int index = 0;
+  if (MPI_T_init_thread(MPI_THREAD_SINGLE, &granted) != MPI_SUCCESS) return true;
+  for (const char* part : {"opal_pmix_s1", "opal_pmix_s2", "opal_pmix_cray"}) {
+    if (MPI_T_category_get_index(part, &index) == MPI_SUCCESS) return true;
+  }
+#endif
+  return false;
+}
+
 Launch launch_of(const char* launcher, const char* rank, const char* size, bool foreign) {
   return {launcher, number(rank).value_or(0), number(size), job_name(), foreign};
 }
@@ -58,7 +72,7 @@ std::optional<Launch> detect_launch() {
   }
   if (number("SLURM_STEP_NUM_TASKS")) {
     return launch_of("Slurm's srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS",
-                     open_mpi && !pmix && !pmi);
+                     open_mpi && !pmix && !has_own_slurm_support());
   }
   if (pmix || pmi)
     return launch_of("a launcher", pmix ? "PMIX_RANK" : "PMI_RANK", "PMI_SIZE", false);

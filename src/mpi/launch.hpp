@@ -15,7 +15,7 @@ struct Launch {
   bool foreign = false;  // certain to give each process a world of its own
 };
 
-// Nothing if the process was started by hand. It makes no MPI call.
+// Nothing if the process was started by hand. It works before MPI_Init.
 std::optional<Launch> detect_launch();
 
 // How to launch the library that this program was built against.

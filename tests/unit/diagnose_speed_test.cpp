@@ -203,6 +203,15 @@ TEST(Diagnose, FindsHighLatencyWithinItsTier) {
               ElementsAre("host h2 both latency", "pair h5,h7 both latency"));
 }
 
+TEST(Diagnose, ARoundTripThatIsSlowFromOneEndOnlyIsNoise) {
+  Results results = matrix_of(4, [](int, int d) { return d == 3 ? 1 : 10; });
+  for (Record& record : results.records) {
+    record.op = Operation::latency;
+    record.statistic = Statistic::median_of_slowest;
+  }
+  EXPECT_THAT(keys_of(diagnose(results)), IsEmpty());
+}
+
 TEST(Diagnose, ASweepThatStopsEarlyIsNotSlow) {
   Results results = matrix_of(6, [](int s, int d) { return s == 1 && d == 2 ? 0 : 10; });
   for (Record record : matrix_of(6, [](int, int) { return 1; }).records) {

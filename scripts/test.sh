@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests. Arguments go to ctest.
+set -euo pipefail
+# shellcheck source=scripts/set-up.sh
+source "$(dirname "$0")/set-up.sh"
+
+install_for_building libgtest-dev libgmock-dev iproute2 nftables procps python3-jsonschema
+build
+cd "$root"
+exec ctest --preset default "$@"
