@@ -115,13 +115,17 @@ class SpeedExamination {
     const bool proven = std::ranges::any_of(search.graph.edges, [&](const Edge& edge) {
       return !edge.top && search.graph.reading(edge).alone;
     });
+    const double share = std::exp(*baseline.across - baseline.top);
+    // A longer path alone costs a little.
+    const bool oversubscribed = share < 0.8;
     diagnosis.properties.push_back(fmt::format(
-        "The hosts lie on {} switches, and pairs across them get {:.0f}% of what pairs on one get: "
-        "the fabric is oversubscribed.{}",
-        switches.count(), 100 * std::exp(*baseline.across - baseline.top),
-        switches.count() == 2 && !proven ? " With two switches a slow uplink would look the same; "
-                                           "links --serial tells them apart."
-                                         : ""));
+        "The hosts lie on {} switches, and pairs across them get {:.0f}% of what pairs on one "
+        "get{}.{}",
+        switches.count(), 100 * share, oversubscribed ? ": the fabric is oversubscribed" : "",
+        oversubscribed && switches.count() == 2 && !proven
+            ? " With two switches a slow uplink would look the same; links --serial tells them "
+              "apart."
+            : ""));
   }
 
   // Rails, and the insides of two hosts, share no endpoint, so only their levels can be compared.

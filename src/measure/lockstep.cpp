@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "mpi/waiting.hpp"
-
 namespace commgauge {
 
 bool Lockstep::meet(bool has_work, double expected_s) {
@@ -11,10 +9,7 @@ bool Lockstep::meet(bool has_work, double expected_s) {
       {.what = last_work_, .mode = has_work ? Activity::Mode::meeting : Activity::Mode::idle},
       allowance_s_);
   std::array values{has_work ? 1.0 : 0.0, expected_s};
-  MPI_Request request = MPI_REQUEST_NULL;
-  COMMGAUGE_MPI(PMPI_Iallreduce, MPI_IN_PLACE, values.data(), static_cast<int>(values.size()),
-                MPI_DOUBLE, MPI_MAX, comm_.get(), &request);
-  mpi::wait_politely(request);
+  comm_.max_politely(values);
   ++round_;
   allowance_s_ = 4 * values[1];
   return values[0] > 0;

@@ -3,6 +3,8 @@
 #include <climits>
 #include <numeric>
 
+#include "mpi/waiting.hpp"
+
 namespace commgauge::mpi {
 
 Communicator::Communicator(Owner handle) : handle_(std::move(handle)) {
@@ -43,6 +45,14 @@ void Communicator::barrier() const { COMMGAUGE_MPI(PMPI_Barrier, get()); }
 void Communicator::max(std::span<double> values) const {
   COMMGAUGE_MPI(PMPI_Allreduce, MPI_IN_PLACE, values.data(), static_cast<int>(values.size()),
                 MPI_DOUBLE, MPI_MAX, get());
+}
+
+void Communicator::max_politely(std::span<double> values) const {
+  if (simulated) return max(values);  // SimGrid's non-blocking one sends from all to all
+  MPI_Request request = MPI_REQUEST_NULL;
+  COMMGAUGE_MPI(PMPI_Iallreduce, MPI_IN_PLACE, values.data(), static_cast<int>(values.size()),
+                MPI_DOUBLE, MPI_MAX, get(), &request);
+  wait_politely(request);
 }
 
 std::string Communicator::broadcast(std::string text) const {

@@ -29,6 +29,8 @@ class Communicator {
 
   void barrier() const;
   void max(std::span<double> values) const;
+  // The same, and a rank that waits leaves its core to others.
+  void max_politely(std::span<double> values) const;
   [[nodiscard]] std::string broadcast(std::string text) const;
   [[nodiscard]] std::vector<std::string> all_gather(const std::string& text) const;
 
