@@ -25,7 +25,8 @@ class CsvReader {
     find_header();
     std::vector<Record> records;
     while (next_row()) {
-      if (std::ranges::all_of(cells_, &std::string::empty) || cells_[0].starts_with('#')) continue;
+      const bool remark = cells_[0].starts_with('#') || cells_[0].starts_with("```");
+      if (remark || std::ranges::all_of(cells_, &std::string::empty)) continue;
       if (is_repeated_header()) {
         read_header();
       } else {

@@ -87,6 +87,7 @@ Results read_stream(std::istream& in, const std::string& name) {
 
 std::ifstream open_input(const fs::path& path) {
   std::ifstream in(path, std::ios::binary);
+  in.peek();  // a folder opens, and only then fails
   if (!in) throw InputError(fmt::format("cannot read {}: {}", path.string(), last_error()));
   return in;
 }

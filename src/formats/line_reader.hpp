@@ -6,7 +6,6 @@
 #include <istream>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "commgauge/error.hpp"
 
@@ -17,19 +16,25 @@ class LineReader {
   static constexpr std::size_t longest_line = 1 << 20;
 
   LineReader(std::istream& in, std::string name, std::size_t lines_read = 0)
-      : in_(in), name_(std::move(name)), number_(lines_read) {}
+      : in_(*in.rdbuf()), name_(std::move(name)), number_(lines_read) {}
 
-  // Valid until the next call. It has no line ending.
+  // Valid until the next call. LF, CRLF and CR all end a line, and a no-break space is a space.
   std::optional<std::string_view> next() {
-    in_.getline(buffer_.data(), static_cast<std::streamsize>(buffer_.size()));
-    if (in_.bad()) throw InputError(fmt::format("cannot read {} as a file", name_));
-    if (in_.gcount() == 0) return std::nullopt;
+    constexpr int end = std::istream::traits_type::eof();
+    if (in_.sgetc() == end) return std::nullopt;
     ++number_;
-    if (in_.fail()) fail("it is longer than 1 MiB");
-    std::string_view line(buffer_.data(),
-                          static_cast<std::size_t>(in_.gcount()) - (in_.eof() ? 0 : 1));
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    return line;
+    line_.clear();
+    int c = in_.sbumpc();
+    for (; c != end && c != '\n' && c != '\r'; c = in_.sbumpc()) {
+      if (line_.size() == longest_line) fail("it is longer than 1 MiB");
+      if (c == 0xa0 && line_.ends_with('\xc2')) {
+        line_.back() = ' ';
+      } else {
+        line_.push_back(static_cast<char>(c));
+      }
+    }
+    if (c == '\r' && in_.sgetc() == '\n') in_.sbumpc();
+    return line_;
   }
 
   [[noreturn]] void fail(std::string_view why) const {
@@ -37,10 +42,10 @@ class LineReader {
   }
 
  private:
-  std::istream& in_;
+  std::streambuf& in_;
   std::string name_;
   std::size_t number_;
-  std::vector<char> buffer_ = std::vector<char>(longest_line + 1);
+  std::string line_;
 };
 
 }  // namespace commgauge

@@ -24,6 +24,7 @@ TEST(Csv, FilesAsPeopleSaveThemGiveTheSameRecords) {
   EXPECT_EQ(clean[0].ranks, 2);
   for (const char* text : {
            "\xef\xbb\xbfop,src,dst,bytes,time_us\r\nbandwidth,a,b,1048576,1021.5",
+           "```\rop,src,dst,bytes,time_us\rbandwidth,a,b,1\u00a0048\u00a0576,1021.5\r```\r",
            "OP;Src;DST;Bytes;Time us\nBandwidth;a;b;1048576;1021,5\n",
            "op;src;dst;bytes;time_us\nbandwidth;a;b;1.048.576;1.021,5\n",
            "op\tsrc\tdst\tbytes\ttime_us\nbandwidth\ta\tb\t1048576\t1021.5\n",
