@@ -20,9 +20,9 @@ commgauge_library(formats
           topology_reader.cpp
   USES commgauge::results nlohmann_json::nlohmann_json)
 commgauge_library(analysis
-  SOURCES baseline.cpp broken_links.cpp coverage.cpp diagnose.cpp gpu_faults.cpp graph.cpp
-          inquiry.cpp link_matrix.cpp merging.cpp set_up.cpp slow_hosts.cpp slow_pairs.cpp
-          slow_uplinks.cpp speed_faults.cpp speeds.cpp switches.cpp wording.cpp
+  SOURCES baseline.cpp broken_links.cpp coverage.cpp cuts.cpp diagnose.cpp doubts.cpp
+          gpu_faults.cpp graph.cpp inquiry.cpp link_matrix.cpp merging.cpp set_up.cpp slow_hosts.cpp
+          slow_pairs.cpp slow_uplinks.cpp speed_faults.cpp speeds.cpp switches.cpp wording.cpp
   USES commgauge::results)
 commgauge_library(report
   SOURCES columns.cpp heat_map.cpp summary.cpp tables.cpp verdict.cpp verdict_data.cpp

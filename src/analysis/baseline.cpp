@@ -18,6 +18,37 @@ double noise_of(const std::vector<double>& residuals) {
 // Of an even count this is the upper middle, so that of two edges the faster sets the standard.
 double level_of(const std::vector<double>& speeds) { return order_statistic(speeds, 0.5); }
 
+// The usual level is no standard if plainly better is on show. That is so if the user's topology
+// puts hosts on one switch that are far faster in subsets, or if one host is far faster in one
+// direction: its peers have then shown that they can take more than the others give them.
+double best_proven_level(const Graph& graph, const Switches& switches, double usual) {
+  double best = usual;
+  std::vector<double> closest;
+  for (const Edge& edge : graph.edges) {
+    if (switches.given && switches.joins(edge) &&
+        switches.learnt[edge.src] == switches.learnt[edge.dst])
+      closest.push_back(edge.first);
+  }
+  if (!closest.empty() && level_of(closest) > usual + graph.limits.pair) best = level_of(closest);
+  if (graph.metric == Metric::latency) return best;
+
+  const double plainly = std::max(0.55, 2 * graph.limits.host);
+  for (Node node = 0; node < graph.size(); ++node) {
+    std::array<std::vector<double>, 2> rows;
+    for (const Direction direction : {Direction::send, Direction::receive}) {
+      for (const EdgeIndex i : graph.edges_of(node, direction)) {
+        if (switches.joins(graph.edges[i]))
+          rows.at(static_cast<std::size_t>(direction)).push_back(graph.edges[i].first);
+      }
+    }
+    if (std::min(rows[0].size(), rows[1].size()) < 2) continue;
+    const auto [slower, faster] =
+        std::minmax({order_statistic(rows[0], 0.24), order_statistic(rows[1], 0.24)});
+    if (faster > usual + plainly && faster > slower + plainly) best = std::max(best, faster);
+  }
+  return best;
+}
+
 }  // namespace
 
 Baseline expect_by_tier(Graph& graph, const Switches& switches) {
@@ -37,6 +68,8 @@ Baseline expect_by_tier(Graph& graph, const Switches& switches) {
   }
 
   Baseline baseline{.top = level_of(inside.empty() ? across : inside)};
+  const double usual = baseline.top;
+  baseline.top = best_proven_level(graph, switches, usual);
   if (!inside.empty() && !across.empty()) baseline.across = level_of(across);
   for (const auto& [block, speeds] : blocks) {
     if (speeds.size() >= least_for_block) baseline.blocks[block] = level_of(speeds);
@@ -54,7 +87,7 @@ Baseline expect_by_tier(Graph& graph, const Switches& switches) {
     if (is_sound(edge)) (edge.top ? inside : across).push_back(edge.first - edge.expected);
     crowded = crowded || (!edge.top && graph.reading(edge).crowded);
   }
-  baseline.top_noise = noise_of(inside);
+  baseline.top_noise = baseline.top > usual ? 0 : noise_of(inside);
   baseline.across_noise = across.size() < least_for_noise ? baseline.top_noise : noise_of(across);
   if (crowded && !across.empty() && baseline.across < baseline.top - graph.limits.uplink) {
     baseline.contention = std::max(-order_statistic(across, 0.15), 0.0);

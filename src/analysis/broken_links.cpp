@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/cuts.hpp"
 #include "analysis/examinations.hpp"
+#include "commgauge/text.hpp"
 
 namespace commgauge {
 namespace {
@@ -47,13 +49,17 @@ class BrokenLinks {
 
   void explain() {
     if (open_.empty()) return;
-    if (symptom_ == Symptom::unreachable) explain_by_islands();
+    explain_by_islands();
     std::vector<std::size_t> order(ends_.size());
     for (std::size_t i = 0; i < order.size(); ++i) order[i] = i;
     std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) {
       return ends_[i].broken[0].size() + ends_[i].broken[1].size();
     });
-    for (const std::size_t endpoint : order) examine(endpoint);
+    for (const std::size_t endpoint : order) examine(endpoint, false);
+    for (const Cut& cut : find_cuts({open_.begin(), open_.end()}, undirected_)) {
+      complete(blame_cut(inquiry_, cut, symptom_), cut.links);
+    }
+    for (const std::size_t endpoint : order) examine(endpoint, true);
     explain_by_pairs();
   }
 
@@ -69,38 +75,79 @@ class BrokenLinks {
         std::ranges::all_of(links, [](const Link* link) { return has_also_worked(*link); })) {
       finding.symptom = Symptom::intermittent;
     }
-    for (const Link* link : links) open_.erase(link);
+    // What is explained no longer says anything about the other end.
+    for (const Link* link : links) {
+      if (open_.erase(link) == 0) continue;
+      --ends_[link->src].tried[0];
+      --ends_[link->dst].tried[1];
+    }
     return finding;
   }
 
-  // Hosts that reach each other and nobody else lie behind one dead uplink.
+  // Hosts that reach each other and nobody else lie behind one dead uplink. Rails never meet, so
+  // each connected part of the matrix has a mainland of its own.
   void explain_by_islands() {
+    Partition parts(ends_.size());
     Partition islands(ends_.size());
     for (const Link& link : matrix_.links) {
+      if (matrix_.is_local(link)) continue;
+      parts.join(link.src, link.dst);
       if (!open_.contains(&link)) islands.join(link.src, link.dst);
     }
-    std::map<std::size_t, std::vector<std::size_t>> members;
-    for (std::size_t i = 0; i < ends_.size(); ++i) members[islands.root(i)].push_back(i);
-    const auto mainland = std::ranges::max_element(members, {}, [](const auto& island) {
-      return std::pair{island.second.size(), -static_cast<std::ptrdiff_t>(island.second.front())};
-    });
-    for (const auto& [root, endpoints] : members) {
-      if (root == mainland->first || endpoints.size() < 2) continue;
-      Links links;
-      for (const std::size_t endpoint : endpoints) {
-        for (const Links& broken : ends_[endpoint].broken) {
-          std::ranges::copy_if(broken, std::back_inserter(links), [&](const Link* link) {
-            return open_.contains(link) && islands.root(link->src) != islands.root(link->dst);
-          });
-        }
+    std::map<std::size_t, std::map<std::size_t, std::vector<std::size_t>>> members;
+    for (std::size_t i = 0; i < ends_.size(); ++i)
+      members[parts.root(i)][islands.root(i)].push_back(i);
+    for (const auto& [part, its_islands] : members) {
+      const auto mainland = std::ranges::max_element(its_islands, {}, [](const auto& island) {
+        return std::pair{island.second.size(), -static_cast<std::ptrdiff_t>(island.second.front())};
+      });
+      std::vector<std::size_t> all;
+      for (const auto& [root, endpoints] : its_islands) {
+        all.insert(all.end(), endpoints.begin(), endpoints.end());
+        if (root != mainland->first) blame_island(endpoints, islands);
       }
-      if (links.size() < 2 * endpoints.size()) continue;
-      complete(inquiry_.blame(FindingKind::group, endpoints, Direction::both, symptom_, links),
-               links);
+      std::ranges::sort(all);
+      if (mainland->second.size() == 1) blame_dead_part(all, islands);
     }
   }
 
-  void examine(std::size_t endpoint) {
+  [[nodiscard]] Links links_leaving(const std::vector<std::size_t>& endpoints,
+                                    Partition& islands) const {
+    std::set<const Link*> links;
+    for (const std::size_t endpoint : endpoints) {
+      for (const Links& broken : ends_[endpoint].broken) {
+        std::ranges::copy_if(broken, std::inserter(links, links.end()), [&](const Link* link) {
+          return open_.contains(link) && !matrix_.is_local(*link) &&
+                 islands.root(link->src) != islands.root(link->dst);
+        });
+      }
+    }
+    return {links.begin(), links.end()};
+  }
+
+  void blame_island(const std::vector<std::size_t>& endpoints, Partition& islands) {
+    const Links links = links_leaving(endpoints, islands);
+    if (endpoints.size() < 2 || links.size() < 2 * endpoints.size()) return;
+    complete(inquiry_.blame(FindingKind::group, endpoints, Direction::both, symptom_, links),
+             links);
+  }
+
+  // If one endpoint is in every broken pair, it is the better explanation.
+  void blame_dead_part(const std::vector<std::size_t>& endpoints, Partition& islands) {
+    const Links links = links_leaving(endpoints, islands);
+    if (std::ranges::any_of(endpoints, [&](std::size_t i) {
+          return links_leaving({i}, islands).size() == links.size();
+        }))
+      return;
+    Finding& finding = complete(
+        inquiry_.blame(FindingKind::group, endpoints, Direction::both, symptom_, links), links);
+    finding.summary = "No pair works among " + list_some(finding.endpoints, 4);
+    finding.next_step =
+        "Check what they all share: the switch, the subnet manager, and the settings of the job.";
+    finding.blames_hosts = false;
+  }
+
+  void examine(std::size_t endpoint, bool partly_counts) {
     End& end = ends_[endpoint];
     std::set<std::size_t> peers;
     Links links;
@@ -120,11 +167,11 @@ class BrokenLinks {
                                           nearly_all(end.broken[1].size(), end.tried[1])));
     // The two directions of a pair break together, so they count as one piece of evidence.
     const std::size_t per_peer = links.size() > peers.size() ? 2 : 1;
-    const bool partly =
-        peers.size() >= 3 && is_improbable(peers.size(), std::max(tried / per_peer, peers.size()),
-                                           (open_.size() - links.size()) / per_peer,
-                                           (matrix_.links.size() - tried) / per_peer,
-                                           host_false_alarms / static_cast<double>(ends_.size()));
+    const bool partly = partly_counts && peers.size() >= 3 &&
+                        is_improbable(peers.size(), std::max(tried / per_peer, peers.size()),
+                                      (open_.size() - links.size()) / per_peer,
+                                      (matrix_.links.size() - tried) / per_peer,
+                                      host_false_alarms / static_cast<double>(ends_.size()));
     if (!wholly && !partly) return;
 
     const auto counts = [&](const Links& broken) {

@@ -30,6 +30,42 @@ std::string pairs_to_add(const LinkMatrix& matrix, const std::vector<std::size_t
   return pairs.empty() ? "them with a third host" : list_some(pairs) + ", both ways";
 }
 
+// A host that lacks a rail which most hosts have.
+void find_missing_rails(Inquiry& inquiry) {
+  const LinkMatrix& matrix = inquiry.matrix;
+  const std::unordered_set<Label> hosts(matrix.hosts.begin(), matrix.hosts.end());
+  std::map<std::string_view, std::unordered_set<Label>> holders;
+  for (std::size_t i = 0; i < matrix.endpoints.size(); ++i) {
+    holders[matrix.endpoints[i].view().substr(matrix.hosts[i].view().size())].insert(
+        matrix.hosts[i]);
+  }
+  std::vector<std::string> missing;
+  for (const auto& [rail, theirs] : holders) {
+    if (rail.empty() || holders.contains("") || 4 * theirs.size() < 3 * hosts.size()) continue;
+    for (const Label host : hosts) {
+      if (!theirs.contains(host)) missing.push_back(fmt::format("{}{}", host, rail));
+    }
+  }
+  std::ranges::sort(missing, natural_less);
+  if (missing.empty()) return;
+  inquiry.diagnosis.unknowns.push_back(
+      fmt::format("No pair covers {}, though the other hosts have that rail.", list_some(missing)));
+}
+
+void find_incomparable(Inquiry& inquiry) {
+  Links links;
+  for (const Link& link : inquiry.matrix.links) {
+    const bool has_rate = std::ranges::any_of(link.records, [](const Record* record) {
+      return record->op != Operation::latency && algbw_GBps(*record) > 0.0;
+    });
+    if (has_rate && !link.value(Metric::bandwidth)) links.push_back(&link);
+  }
+  if (links.empty()) return;
+  inquiry.diagnosis.unknowns.push_back(
+      fmt::format("These pairs used smaller messages than the rest; measure them at {}: {}.",
+                  format_size(inquiry.matrix.sizes[0].reference), inquiry.list_pairs(links)));
+}
+
 }  // namespace
 
 std::vector<Label> examine_coverage(Inquiry& inquiry) {
@@ -47,6 +83,8 @@ std::vector<Label> examine_coverage(Inquiry& inquiry) {
                           return matrix.find(link.dst, link.src) != nullptr;
                         });
 
+  find_missing_rails(inquiry);
+  find_incomparable(inquiry);
   std::vector<Seen> seen(matrix.endpoints.size());
   Links skipped;
   for (const Link& link : matrix.links) {

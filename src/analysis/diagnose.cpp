@@ -176,7 +176,7 @@ class Diagnoser {
       if (!options_.topology.empty() && switch_of(options_.topology, host) == nullptr)
         unlisted.push_back(host);
     }
-    if (pairs_ == 0) {
+    if (pairs_ == 0 && diagnosis_.findings.empty()) {
       diagnosis_.unknowns.emplace_back(
           "No pair was measured; run check or links, or give rows with src and dst.");
     } else if (!missing.empty() && diagnosis_.unknowns.empty()) {

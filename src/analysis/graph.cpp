@@ -28,12 +28,25 @@ void connect(Graph& graph) {
   }
 }
 
+bool is_ours(const Edge& edge) {
+  return edge.link->records.front()->statistic == Statistic::median_of_slowest;
+}
+
+// Round trips this long go through the kernel, and double or halve with where it runs the ranks.
+void allow_for_scheduling(Graph& graph) {
+  constexpr double longest_without_kernel_us = 5;
+  const auto is_long = [&](const Edge& edge) {
+    return is_ours(edge) && graph.figure_of(edge.first) > longest_without_kernel_us;
+  };
+  if (!std::ranges::all_of(graph.edges, is_long)) return;
+  for (double* limit : {&graph.limits.host, &graph.limits.pair, &graph.limits.rail})
+    *limit = std::max(*limit, std::log(4));
+}
+
 // We time round trips, so both directions measure one thing, and a real fault shows in both.
 void join_round_trips(Graph& graph) {
   for (Edge& edge : graph.edges) {
-    if (edge.reverse == no_edge ||
-        edge.link->records.front()->statistic != Statistic::median_of_slowest)
-      continue;
+    if (edge.reverse == no_edge || !is_ours(edge)) continue;
     edge.first = std::max(edge.first, graph.edges[edge.reverse].first);
     edge.best = std::max(edge.best, graph.edges[edge.reverse].best);
   }
@@ -98,7 +111,10 @@ std::vector<Graph> graphs_of(const Inquiry& inquiry, Metric metric, bool local, 
   }
   for (Graph& graph : graphs) {
     connect(graph);
-    if (metric == Metric::latency) join_round_trips(graph);
+    if (metric == Metric::latency) {
+      join_round_trips(graph);
+      allow_for_scheduling(graph);
+    }
     const bool one_way =
         std::ranges::all_of(graph.edges, [](const Edge& edge) { return edge.reverse == no_edge; });
     if (one_way || matrix.op != Operation::bandwidth) mirror(graph);

@@ -20,9 +20,14 @@ int severity(Status status) {
   return std::array{0, 4, 3, 2, 1}.at(static_cast<std::size_t>(status));
 }
 
+// A round trip of a large message measures bandwidth, in no direction.
+bool measures_latency(const Record& record) {
+  return record.op == Operation::latency && record.bytes < 64 * kibibyte;
+}
+
 std::optional<double> figure_of(const Record& record, Metric metric) {
   if (record.status != Status::ok) return std::nullopt;
-  if ((record.op == Operation::latency) != (metric == Metric::latency)) return std::nullopt;
+  if (measures_latency(record) != (metric == Metric::latency)) return std::nullopt;
   if (metric == Metric::latency) return record.time_us;
   return record.bytes > 0 ? busbw_GBps(record) : std::nullopt;
 }
@@ -186,7 +191,7 @@ std::vector<double> LinkMatrix::repeats(const Link& link, Metric metric) const {
 std::vector<LinkMatrix> link_matrices(const Results& results) {
   std::map<std::tuple<MemoryKind, BackendKind, Operation>, std::vector<const Record*>> by_path;
   for (const Record& record : results.records) {
-    const Operation op = record.op == Operation::latency ? Operation::bandwidth : record.op;
+    const Operation op = measures_latency(record) ? Operation::bandwidth : record.op;
     if (is_link(record)) by_path[{record.memory, record.backend, op}].push_back(&record);
   }
   std::vector<LinkMatrix> matrices;

@@ -1,5 +1,6 @@
 // Hosts and rails that are slow to nearly all of their peers.
 #include <algorithm>
+#include <set>
 
 #include "analysis/speed_faults.hpp"
 #include "commgauge/statistics.hpp"
@@ -17,7 +18,15 @@ struct Slowness {
   std::size_t cleared = 0;       // those that showed it until they were measured again
   std::size_t repeats = 0;
   std::size_t good_repeats = 0;
+  bool by_top = false;
 };
+
+Direction opposite(Direction direction) {
+  return direction == Direction::send ? Direction::receive : Direction::send;
+}
+
+// The ends that look slow, each with its direction.
+using Accused = std::set<std::pair<Node, Direction>>;
 
 void count_repeats(const Search& search, Slowness& slowness) {
   const Graph& graph = search.graph;
@@ -57,7 +66,7 @@ std::optional<Slowness> test(const Search& search, Node node, Direction directio
   if (!by_top && !(holds(all, false) && (top.empty() || median(top) > median(all) / 2))) {
     return std::nullopt;
   }
-  Slowness slowness{.shortfall = median(by_top ? top : all)};
+  Slowness slowness{.shortfall = median(by_top ? top : all), .by_top = by_top};
   for (const EdgeIndex i : graph.edges_of(node, direction)) {
     const Edge& edge = graph.edges[i];
     if (edge.blamed) continue;
@@ -79,15 +88,41 @@ bool is_refuted(const Search& search, const Slowness& slowness) {
   return slowness.cleared >= 2 && slowness.cleared > static_cast<std::size_t>(still_slow);
 }
 
-void examine(const Search& search, Node node, Direction first) {
+// The shortfalls of the edges whose other end is not accused, and so cannot be their cause.
+std::vector<double> witnesses(const Search& search, Node node, Direction direction,
+                              const Slowness& slowness, const Accused& accused) {
+  std::vector<double> shortfalls;
+  for (const EdgeIndex i : search.graph.edges_of(node, direction)) {
+    const Edge& edge = search.graph.edges[i];
+    const Node other = direction == Direction::send ? edge.dst : edge.src;
+    if (!edge.blamed && (edge.top || !slowness.by_top) &&
+        !accused.contains({other, opposite(direction)}))
+      shortfalls.push_back(edge.shortfall());
+  }
+  return shortfalls;
+}
+
+bool has_alibi(const Search& search, Node node, Direction direction, const Slowness& slowness,
+               const Accused& accused) {
+  const std::vector<double> shortfalls = witnesses(search, node, direction, slowness, accused);
+  return !shortfalls.empty() && median(shortfalls) < slowness.shortfall / 4;
+}
+
+void examine(const Search& search, Node node, Direction first, const Accused& accused) {
   Graph& graph = search.graph;
-  const Direction second = first == Direction::send ? Direction::receive : Direction::send;
+  const Direction second = opposite(first);
   std::array found{test(search, node, first, 1),
                    test(search, node, second, second_direction_leniency)};
   for (auto& slowness : found) {
     if (slowness && is_refuted(search, *slowness)) slowness.reset();
   }
   if (!found[0]) return;
+  if (found[1] && (has_alibi(search, node, second, *found[1], accused) ||
+                   // Its peers may be the slow ones, unless it was accused in this direction too.
+                   (witnesses(search, node, second, *found[1], accused).empty() &&
+                    !accused.contains({node, second})))) {
+    found[1].reset();
+  }
 
   std::vector<EdgeIndex> edges;
   bool remeasured = true;
@@ -109,6 +144,10 @@ void examine(const Search& search, Node node, Direction first) {
   if (search.switches.stray[node]) {
     finding.doubt =
         "A healthy host alone on its switch would look the same; --topology settles it.";
+  } else if (witnesses(search, node, first, *found[0], accused).empty()) {
+    finding.doubt =
+        "The other ends of all these pairs look as slow; pairs with a further host would tell "
+        "which is.";
   } else if (graph.size() == 3 && found[1]) {
     finding.doubt = "With three endpoints, the other two may instead be an unusually fast pair.";
   }
@@ -124,19 +163,33 @@ void examine(const Search& search, Node node, Direction first) {
 
 }  // namespace
 
-// The worst come first, because each takes its edges out of the evidence against its peers.
+// The worst and best witnessed come first, because each takes its edges out of the evidence against
+// its peers.
 void find_slow_hosts(const Search& search) {
-  std::vector<std::tuple<double, Node, Direction>> candidates;
+  std::map<std::pair<Node, Direction>, Slowness> slow;
+  Accused accused;
   for (Node node = 0; node < search.graph.size(); ++node) {
     for (const Direction direction : {Direction::send, Direction::receive}) {
-      if (const auto slowness = test(search, node, direction, 1)) {
-        const auto edges = static_cast<double>(slowness->edges.size());
-        candidates.emplace_back(-slowness->shortfall * edges, node, direction);
-      }
+      auto slowness = test(search, node, direction, 1);
+      if (!slowness) continue;
+      slow[{node, direction}] = std::move(*slowness);
+      accused.emplace(node, direction);
     }
   }
-  std::ranges::sort(candidates);
-  for (const auto& [weight, node, direction] : candidates) examine(search, node, direction);
+  std::erase_if(slow, [&](const auto& entry) {
+    return has_alibi(search, entry.first.first, entry.first.second, entry.second, accused);
+  });
+  std::erase_if(accused, [&](const auto& end) { return !slow.contains(end); });
+
+  std::vector<std::tuple<bool, double, Node, Direction>> order;
+  for (const auto& [end, slowness] : slow) {
+    order.emplace_back(witnesses(search, end.first, end.second, slowness, accused).empty(),
+                       -slowness.shortfall * static_cast<double>(slowness.edges.size()), end.first,
+                       end.second);
+  }
+  std::ranges::sort(order);
+  for (const auto& [unwitnessed, weight, node, direction] : order)
+    examine(search, node, direction, accused);
 }
 
 }  // namespace commgauge

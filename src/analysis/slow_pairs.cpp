@@ -1,6 +1,7 @@
 // What no host or switch explains: slow pairs, and faults that come and go.
 #include <algorithm>
 
+#include "analysis/cuts.hpp"
 #include "analysis/speed_faults.hpp"
 #include "commgauge/statistics.hpp"
 #include "commgauge/text.hpp"
@@ -34,6 +35,7 @@ class PairSearch {
   }
 
   void run() {
+    blame_cuts();
     find_flapping_hosts();
     std::vector<EdgeIndex> slow;
     std::vector<EdgeIndex> flapping;
@@ -76,6 +78,38 @@ class PairSearch {
     tally.bad = static_cast<std::uint32_t>(bad.size());
     tally.bad_speed = median(bad);
     return tally;
+  }
+
+  void blame_cuts() {
+    std::multimap<const Link*, EdgeIndex> edges_of;
+    Links bad;
+    for (const auto& entry : open_) {
+      bad.push_back(graph_.edges[entry.first].link);
+      edges_of.emplace(bad.back(), entry.first);
+    }
+    for (const Cut& cut : find_cuts(bad, graph_.mirrored)) {
+      std::vector<EdgeIndex> edges;
+      std::size_t bad_repeats = 0;
+      std::size_t repeats = 0;
+      for (const Link* link : cut.links) {
+        for (auto [entry, end] = edges_of.equal_range(link); entry != end; ++entry) {
+          edges.push_back(entry->second);
+          bad_repeats += open_.at(entry->second).bad;
+          repeats += open_.at(entry->second).repeats;
+        }
+      }
+      const bool flaps = 5 * bad_repeats <= 4 * repeats;
+      Finding& finding =
+          blame_cut(inquiry_, cut, flaps ? Symptom::intermittent : search_.slowness());
+      if (flaps) {
+        describe_bad_repeats(finding, edges, bad_repeats, repeats);
+      } else {
+        search_.weigh(finding, edges);
+        finding.remeasured = search_.confirm(edges);
+      }
+      for (const EdgeIndex i : edges) open_.erase(i);
+      bad_repeats_ -= bad_repeats;
+    }
   }
 
   struct Share {
@@ -211,6 +245,11 @@ class PairSearch {
     const auto name = [&](Node node) { return inquiry_.matrix.endpoints[graph_.endpoints[node]]; };
     const bool sends = is_vindicated(edge.src, Direction::send);
     const bool receives = is_vindicated(edge.dst, Direction::receive);
+    if (graph_.mirrored &&
+        std::min(graph_.sent[edge.src].size(), graph_.sent[edge.dst].size()) <= 2) {
+      return "With so few pairs, either end may instead be slow one way; measure both ways with "
+             "other hosts.";
+    }
     if (sends && receives) return "";
     std::string third = "a third host";
     for (Node node = graph_.size() < 3 ? 0 : 3; node-- > 0;) {

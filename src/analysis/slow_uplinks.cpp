@@ -1,6 +1,5 @@
 // Switches whose hosts are slow to the hosts of other switches.
 #include <algorithm>
-#include <set>
 
 #include "analysis/speed_faults.hpp"
 #include "commgauge/statistics.hpp"
@@ -34,7 +33,7 @@ class UplinkSearch {
       if (id != backbone_) examine(id);
     }
     if (switches_.count() == 2) examine_only_uplink();
-    if (switches_.count() > 3) examine_blocks();
+    if (switches_.count() > 2) examine_blocks();
   }
 
  private:
@@ -56,7 +55,9 @@ class UplinkSearch {
     std::vector<double> levels;
     std::vector<std::pair<std::size_t, std::size_t>> sizes;
     for (std::size_t id = 0; id < switches_.count(); ++id) {
-      sizes.emplace_back(switches_.members[id].size(), id);
+      sizes.emplace_back(std::ranges::count_if(switches_.members[id],
+                                               [&](Node node) { return !switches_.guessed[node]; }),
+                         id);
       for (const Direction direction : {Direction::send, Direction::receive}) {
         if (level(id, direction) != no_level) levels.push_back(level(id, direction));
       }
@@ -179,17 +180,33 @@ class UplinkSearch {
         "There are two switches, so either end of the link between them may be at fault.";
   }
 
-  // A few slow routes among many even ones are faults. Many are a further tier.
-  void examine_blocks() {
-    if (blocks_.empty() || graph_.metric == Metric::latency) return;
-    std::vector<double> speeds;
-    for (const auto& block : blocks_) speeds.push_back(block.second);
-    const double standard = order_statistic(speeds, 0.2);
-    std::set<Block> slow;
-    for (const auto& [block, speed] : blocks_) {
-      if (speed < standard - std::max(limit(), graph_.limits.pair)) slow.insert(block);
+  // In a tree, the way between two switches is never slower than a detour by a third. Where that
+  // fails for many, the fabric is of another shape.
+  [[nodiscard]] std::map<Block, double> blocks_with_faster_detours() const {
+    std::map<std::size_t, std::vector<std::pair<std::size_t, double>>> rows;
+    for (const auto& [block, speed] : blocks_) rows[block.first].emplace_back(block.second, speed);
+    std::map<Block, double> slow;
+    for (const auto& [from, row] : rows) {
+      std::vector<double> detours(switches_.count(), -no_level);
+      for (const auto& [via, first_leg] : row) {
+        if (!rows.contains(via)) continue;
+        for (const auto& [to, second_leg] : rows.at(via))
+          detours[to] = std::max(detours[to], std::min(first_leg, second_leg));
+      }
+      for (const auto& [to, speed] : row) {
+        if (speed < detours[to] - std::max(limit(), graph_.limits.pair))
+          slow[{from, to}] = detours[to];
+      }
     }
-    for (const auto& [from, to] : slow) {
+    if (3 * slow.size() > blocks_.size()) slow.clear();
+    return slow;
+  }
+
+  void examine_blocks() {
+    if (graph_.metric == Metric::latency || graph_.local) return;
+    const std::map<Block, double> slow = blocks_with_faster_detours();
+    for (const auto& [block, standard] : slow) {
+      const auto [from, to] = block;
       const bool both = slow.contains({to, from});
       if (both && from > to) continue;
       const std::size_t other = to;

@@ -35,4 +35,7 @@ void find_slow_uplinks(const Search& search);
 void find_slow_routes(const Search& search, const Switches& leaves);
 void find_slow_pairs(const Search& search);
 
+// For a graph with no findings: the cases in which a fault could pass for the shape of the fabric.
+void raise_doubts(const Search& search);
+
 }  // namespace commgauge

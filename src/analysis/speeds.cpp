@@ -53,7 +53,7 @@ class SpeedExamination {
   }
 
   Baseline examine(Graph& graph, bool is_only_part) {
-    const Switches switches = by_position_ ? one_switch(graph) : find_switches(graph, inquiry_);
+    const Switches switches = switches_of(graph);
     Baseline baseline =
         by_position_ ? expect_by_position(graph, inquiry_.matrix) : expect_by_tier(graph, switches);
     const Search search{inquiry_, graph, switches, baseline};
@@ -65,36 +65,31 @@ class SpeedExamination {
                                  ? by_latency->second
                                  : switches);
     find_slow_pairs(search);
+    if (inquiry_.findings.size() == findings_before) raise_doubts(search);
 
     if (graph.metric == Metric::latency) {
-      leaves_.emplace(graph.endpoints, switches);
+      const bool by_hops =
+          baseline.top - baseline.across.value_or(baseline.top) < graph.limits.distance;
+      if (by_hops) leaves_.emplace(graph.endpoints, switches);
       return baseline;
     }
     const std::size_t peers = std::max<std::size_t>(count_links(graph, true) / graph.size(), 1);
     sensitivity_.host = std::max(sensitivity_.host, 1 - std::exp(-search.host_limit(peers, true)));
     sensitivity_.pair =
         std::max(sensitivity_.pair, 1 - std::exp(-search.pair_limit(!baseline.across)));
-    if (inquiry_.findings.size() == findings_before) note_lone_fast_pair(search);
     if (!local_ && is_only_part) describe_switches(search);
     return baseline;
   }
 
-  // Among four endpoints, one fast pair and two slow hosts give the same matrix.
-  void note_lone_fast_pair(const Search& search) const {
-    const Graph& graph = search.graph;
-    if (graph.size() != 4 || local_ || inquiry_.options.expected_GBps) return;
-    for (const Edge& edge : graph.edges) {
-      const auto is_fast = [&](const Edge& one) {
-        return one.first - one.expected > 2 * search.pair_limit(true);
-      };
-      if (edge.reverse == no_edge || !is_fast(edge) || !is_fast(graph.edges[edge.reverse]))
-        continue;
-      inquiry_.diagnosis.unknowns.push_back(
-          fmt::format("Either {} is an unusually fast pair, or the other two hosts are slow; "
-                      "--expect or a fifth host settles it.",
-                      inquiry_.list_pairs({edge.link})));
-      return;
-    }
+  // If latency parts the hosts just as bandwidth does, and by no more than a few hops cost, the
+  // parts are real switches.
+  [[nodiscard]] Switches switches_of(const Graph& graph) const {
+    if (by_position_) return one_switch(graph);
+    Switches switches = find_switches(graph, inquiry_);
+    const auto by_latency = leaves_.find(graph.endpoints);
+    if (by_latency != leaves_.end() && switches.count() > 1 && by_latency->second.of == switches.of)
+      switches.given = true;
+    return switches;
   }
 
   void describe_switches(const Search& search) const {
@@ -133,12 +128,17 @@ class SpeedExamination {
     std::vector<double> levels;
     levels.reserve(baselines.size());
     for (const Baseline& baseline : baselines) levels.push_back(baseline.top);
-    const double standard = order_statistic(levels, 0.5);
     const double limit = graphs[0].limits.rail;
-    const auto slow =
-        std::ranges::count_if(levels, [&](double level) { return level < standard - limit; });
-    if (!is_rail(graphs[0], inquiry_.matrix) && 4 * static_cast<std::size_t>(slow) > levels.size())
-      return;
+    double standard = order_statistic(levels, 0.5);
+    if (std::ranges::max(levels) > standard + 2 * limit) standard = std::ranges::max(levels);
+    const auto slow = static_cast<std::size_t>(
+        std::ranges::count_if(levels, [&](double level) { return level < standard - limit; }));
+    if (!is_rail(graphs[0], inquiry_.matrix) && 4 * slow > levels.size()) {
+      return inquiry_.diagnosis.unknowns.push_back(
+          fmt::format("The pairs fall into {} parts that share no host, and {} of them are worse "
+                      "in {}; measure pairs between the parts.",
+                      levels.size(), slow, name_of(graphs[0].metric)));
+    }
     for (std::size_t i = 0; i < graphs.size(); ++i) {
       if (levels[i] < standard - limit) blame_part(graphs[i], baselines[i], standard);
     }

@@ -158,6 +158,7 @@ class Learner {
     propagate(all_, &Neighbour::better, threshold_, sound_, labels_);
     place_the_rest(switches);
     number_switches(labels_, switches);
+    switches.learnt = switches.of;
     return switches;
   }
 
@@ -179,6 +180,7 @@ class Learner {
     for (Node node = 0; node < graph_.size(); ++node) {
       if (placed[node]) continue;
       switches.guessed[node] = true;
+      switches.stray[node] = sizes_.size() == 2;
       std::map<std::size_t, std::vector<double>> speeds;
       for (const Neighbour& other : all_[node]) {
         if (placed[other.node]) speeds[labels_[other.node]].push_back(other.better);
@@ -199,6 +201,8 @@ class Learner {
     const bool are_alone =
         sizes_.size() > 1 ? gap_ < graph_.limits.distance || 4 * strays.size() > graph_.size()
                           : gap_ < graph_.limits.distance && 2 * strays.size() >= graph_.size();
+    switches.has_doubtful_loners =
+        are_alone && !strays.empty() && gap_ > std::max(plain_gap, graph_.limits.distance);
     labels_ = guesses;
     for (const auto& [node, own_label] : strays) {
       if (are_alone) labels_[node] = own_label;
@@ -225,6 +229,7 @@ Switches one_switch(const Graph& graph) {
                     .guessed = std::vector(graph.size(), false),
                     .stray = std::vector(graph.size(), false)};
   number_switches(Labels(graph.size()), switches);
+  switches.learnt = switches.of;
   return switches;
 }
 
@@ -244,6 +249,7 @@ Switches find_switches(const Graph& graph, const Inquiry& inquiry) {
   number_switches(labels, switches);
   switches.guessed = switches.stray = std::vector(graph.size(), false);
   switches.given = true;
+  switches.has_doubtful_loners = false;
   return switches;
 }
 

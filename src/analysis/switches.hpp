@@ -15,7 +15,9 @@ struct Switches {
   // Nodes too slow to show their switch, and those of them that may have one to themselves.
   std::vector<bool> guessed;
   std::vector<bool> stray;
+  std::vector<std::size_t> learnt;  // like `of`, whatever the topology says
   bool given = false;
+  bool has_doubtful_loners = false;  // hosts that are taken to have a switch each, and may be slow
 
   [[nodiscard]] std::size_t count() const { return members.size(); }
   [[nodiscard]] bool joins(const Edge& edge) const { return of[edge.src] == of[edge.dst]; }

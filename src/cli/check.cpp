@@ -93,7 +93,9 @@ class Check final : public MeasuringCommand {
     return std::nullopt;
   }
 
-  void prepare() override { verdict_.prepare(options().output.unit); }
+  void prepare() override {
+    verdict_.prepare(options().output.unit, {options().out.value_or(".")});
+  }
 
   void plan(Job& job) override {
     if (job.ranks() == 1) return;

@@ -20,7 +20,7 @@ class Diagnose final : public Command {
   }
 
   int run() override {
-    verdict_.prepare(output_.unit);
+    verdict_.prepare(output_.unit, inputs_);
     const Results results = read_inputs(inputs_);
     const Diagnosis diagnosis = diagnose(results, verdict_.options());
     if (output_.format == Format::json) {

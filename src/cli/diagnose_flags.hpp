@@ -12,7 +12,7 @@ class DiagnoseFlags {
  public:
   void declare(Flags& flags);
   // Reads the topology and tries the output, so that either fails before any work is done.
-  void prepare(RateUnit unit);
+  void prepare(RateUnit unit, std::vector<std::string> other_files);
 
   [[nodiscard]] const DiagnoseOptions& options() const { return options_; }
   // Writes the healthy hosts, if asked to, and gives the exit code.

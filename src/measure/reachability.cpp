@@ -58,7 +58,7 @@ class RollCall {
         notes_(notes),
         deadline_s_(deadline_s),
         ranks_(static_cast<std::size_t>(world.size())),
-        gossip_(world, 2 * ranks_),
+        gossip_(world, 3 * ranks_),
         hosts_(ranks_) {}
 
   Reach run() {
@@ -82,6 +82,12 @@ class RollCall {
   }
 
  private:
+  // Each rank publishes one fact in each.
+  enum class Phase : std::uint8_t { name, sent, report };
+
+  [[nodiscard]] std::size_t index_of(Phase phase, int rank) const {
+    return static_cast<std::size_t>(phase) * ranks_ + static_cast<std::size_t>(rank);
+  }
   [[nodiscard]] const std::string& host(int rank) const {
     return hosts_[static_cast<std::size_t>(rank)];
   }
@@ -94,7 +100,7 @@ class RollCall {
       const bool news = gossip_.exchange();
       const std::size_t left = pending();
       if (left == 0) return;
-      if (news || left < std::exchange(before, left)) {
+      if (left < std::exchange(before, left) || news) {
         last_s = MPI_Wtime();
         watchdog_.heartbeat().beat();
       }
@@ -103,7 +109,7 @@ class RollCall {
   }
 
   void learn_names() {
-    gossip_.publish(static_cast<std::size_t>(world_.rank()), mpi::processor_name());
+    gossip_.publish(index_of(Phase::name, world_.rank()), mpi::processor_name());
     std::size_t next = 0;
     wait(
         [&] {
@@ -128,6 +134,18 @@ class RollCall {
     return {.is_whole = false};
   }
 
+  // Every known rank has been heard from once, so one that stays silent now is the watchdog's.
+  void share(Phase phase, const std::string& text) {
+    gossip_.publish(index_of(phase, world_.rank()), text);
+    std::size_t next = 0;
+    wait(
+        [&] {
+          while (next < known_.size() && gossip_.fact(index_of(phase, known_[next]))) ++next;
+          return known_.size() - next;
+        },
+        std::numeric_limits<double>::infinity());
+  }
+
   // Tries the same local rank on every other host. Returns the ranks that were not heard from.
   std::vector<int> ping() {
     std::vector<std::string> names;
@@ -144,6 +162,8 @@ class RollCall {
       COMMGAUGE_MPI(PMPI_Isend, nullptr, 0, MPI_BYTE, peer, ping_tag, world_.get(), &sent);
       COMMGAUGE_MPI(PMPI_Request_free, &sent);
     }
+    // The deadline runs only once all have sent, so a rank that is late is not taken for dead.
+    share(Phase::sent, "");
     wait(
         [&] {
           for (auto entry = awaited.begin(); entry != awaited.end();) {
@@ -160,21 +180,11 @@ class RollCall {
     return unheard;
   }
 
-  // Every known rank has been heard from once, so one that stays silent now is the watchdog's.
   std::set<HostPair> share_reports(const std::vector<int>& unheard) {
-    const auto report_of = [&](int rank) { return ranks_ + static_cast<std::size_t>(rank); };
-    gossip_.publish(report_of(world_.rank()),
-                    fmt::format("{} {}", known_.size(), fmt::join(unheard, " ")));
-    std::size_t next = 0;
-    wait(
-        [&] {
-          while (next < known_.size() && gossip_.fact(report_of(known_[next]))) ++next;
-          return known_.size() - next;
-        },
-        std::numeric_limits<double>::infinity());
+    share(Phase::report, fmt::format("{} {}", known_.size(), fmt::join(unheard, " ")));
     std::set<HostPair> dead;
     for (const int rank : known_) {
-      std::istringstream report(gossip_.fact(report_of(rank)).value_or(""));
+      std::istringstream report(gossip_.fact(index_of(Phase::report, rank)).value_or(""));
       std::size_t known = 0;
       if (report >> known && known != known_.size()) {
         throw std::runtime_error(

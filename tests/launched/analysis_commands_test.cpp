@@ -32,6 +32,7 @@ TEST_F(Commands, DiagnoseExitsWithItsVerdict) {
   EXPECT_EQ(
       shell("$commgauge show r.json --format csv | grep -v ,h2, | $commgauge diagnose -").code, 0);
   EXPECT_EQ(shell("echo op,src,dst,bytes,time_us | $commgauge diagnose -").code, 3);
+  EXPECT_EQ(shell("$commgauge diagnose r.json --healthy-hosts ./r.json").code, 2);
   EXPECT_EQ(shell("$commgauge diagnose missing.json").code, 2);
   EXPECT_EQ(shell("$commgauge diagnose r.json --expect fast").code, 2);
 }

@@ -68,6 +68,56 @@ TEST(Diagnose, NamesHalfOfTheHostsAtOnce) {
   EXPECT_EQ(blamed(8, [](int s, int d) { return s % 2 == 1 || d % 2 == 1 ? 5 : 10; }).size(), 4);
 }
 
+TEST(Diagnose, OneHostThatIsFastOneWayConvictsTheRest) {
+  for (const int hosts : {3, 4, 8}) {
+    EXPECT_THAT(blamed(hosts, [](int s, int) { return s == 1 ? 10 : 1; }),
+                AllOf(::testing::SizeIs(hosts - 1), Each(HasSubstr("send slow")),
+                      Not(Contains(HasSubstr("h1")))));
+    EXPECT_THAT(blamed(hosts, [](int, int d) { return d == 1 ? 10 : 1; }),
+                AllOf(::testing::SizeIs(hosts - 1), Each(HasSubstr("receive slow"))));
+  }
+}
+
+TEST(Diagnose, AFaultThatCouldPassForTheFabricsShapeIsNoPass) {
+  const auto verdict = [](int hosts, const std::function<double(int, int)>& GBps) {
+    return diagnose(matrix_of(hosts, GBps)).verdict;
+  };
+  EXPECT_EQ(verdict(8, [](int s, int d) { return s + d == 1 ? 10 : 1; }), Verdict::unknown);
+  EXPECT_EQ(verdict(8, [](int s, int d) { return s / 4 == d / 4 ? 10 : 0.1; }), Verdict::unknown);
+  EXPECT_EQ(verdict(8, [](int s, int d) { return s / 4 != d / 4 ? 0
+                                                 : s < 4        ? 10
+                                                                : 1; }),
+            Verdict::unknown);
+  EXPECT_EQ(verdict(6, [](int s, int d) { return s / 2 == d / 2 && s > 1 ? 10 : 5; }),
+            Verdict::unknown);
+  EXPECT_EQ(verdict(16,
+                    [](int s, int d) {
+                      return std::abs(s - d) % 14 != 1 ? 0 : (s + d) % 14 == 7 ? 2 : 10;
+                    }),
+            Verdict::unknown);
+}
+
+TEST(Diagnose, ASlowRouteBetweenTwoSwitchesIsOneFinding) {
+  for (const double across : {10.0, 5.0}) {
+    EXPECT_THAT(blamed(12,
+                       [&](int s, int d) {
+                         return s / 4 == d / 4 ? 10 : s / 4 + d / 4 == 1 ? 1 : across;
+                       }),
+                ElementsAre(ContainsRegex("group (h0,h1,h2,h3|h4,h5,h6,h7) both slow")));
+  }
+}
+
+TEST(Diagnose, LatencyTellsUnevenSwitchesFromASlowUplink) {
+  Results results = matrix_of(24, [](int s, int d) { return s / 16 == d / 16 ? 10 : 5; });
+  EXPECT_EQ(diagnose(results).verdict, Verdict::fail);
+  for (const Record& record :
+       matrix_of(24, [](int s, int d) { return s / 16 == d / 16 ? 10 : 6; }).records) {
+    results.records.push_back(
+        {.ranks = 2, .src = record.src, .dst = record.dst, .bytes = 8, .time_us = record.time_us});
+  }
+  EXPECT_EQ(diagnose(results).verdict, Verdict::pass);
+}
+
 TEST(Diagnose, OneFastPairBlamesNobody) {
   for (const int hosts : {4, 5, 8, 32}) {
     EXPECT_THAT(blamed(hosts, [](int s, int d) { return s == 1 && d == 2 ? 30 : 10; }), IsEmpty());
@@ -124,6 +174,12 @@ TEST(Diagnose, ATopologySettlesWhatTheDataCannot) {
       blamed(
           12, [](int s, int d) { return s < 4 || d < 4 ? 5 : 10; }, with_switches_of(4, 12)),
       ElementsAre("group h0,h1,h2,h3 both slow"));
+}
+
+TEST(Diagnose, SpeedsThatContradictTheTopologyFail) {
+  EXPECT_THAT(blamed(
+                  8, [](int s, int d) { return s / 4 == d / 4 ? 10 : 3; }, with_switches_of(8, 8)),
+              ElementsAre(HasSubstr("group")));
 }
 
 TEST(Diagnose, OneBadUplinkOfSeveralIsNotBlamedOnTheDestinations) {
@@ -207,6 +263,7 @@ TEST(Diagnose, ARoundTripThatIsSlowFromOneEndOnlyIsNoise) {
   Results results = matrix_of(4, [](int, int d) { return d == 3 ? 1 : 10; });
   for (Record& record : results.records) {
     record.op = Operation::latency;
+    record.bytes = 8;
     record.statistic = Statistic::median_of_slowest;
   }
   EXPECT_THAT(keys_of(diagnose(results)), IsEmpty());
@@ -231,6 +288,21 @@ Results rails(int hosts, const std::function<double(int, int, int)>& GBps) {
     }
   }
   return results;
+}
+
+TEST(Diagnose, MostRailsCanBeSlow) {
+  EXPECT_EQ(
+      diagnose(rails(4, [](int, int, int rail) { return rail == 2 ? 10 : 3; })).findings.size(), 3);
+}
+
+TEST(Diagnose, ADeadNicBlamesOnlyItsHost) {
+  Results results = rails(8, [](int, int, int) { return 10; });
+  for (Record& record : results.records) {
+    if (record.src == "h3:1" || record.dst == "h3:1") record.status = Status::timeout;
+  }
+  EXPECT_THAT(keys_of(diagnose(results)), ElementsAre("host h3:1 both unreachable"));
+  std::erase_if(results.records, [](const Record& record) { return record.status != Status::ok; });
+  EXPECT_THAT(diagnose(results).unknowns, ElementsAre(HasSubstr("h3:1")));
 }
 
 TEST(Diagnose, TellsARailFromItsHost) {

@@ -91,6 +91,26 @@ TEST(Verdict, BrokenLinksGetTheFewestCauses) {
                   "pair h2,h5 both unreachable"));
 }
 
+TEST(Verdict, AnyNumberOfDeadHostsIsNamedExactly) {
+  for (int dead = 1; dead <= 6; ++dead) {
+    const auto keys = keys_of(
+        diagnose(broken(8, Status::failed, [&](int s, int d) { return s < dead || d < dead; })));
+    EXPECT_THAT(keys,
+                AllOf(::testing::SizeIs(dead), Each(ContainsRegex("^host .* both unreachable"))));
+  }
+  EXPECT_THAT(keys_of(diagnose(broken(4, Status::failed, [](int, int) { return true; }))),
+              ElementsAre("group h0,h1,h2,h3 both unreachable"));
+  EXPECT_THAT(
+      keys_of(diagnose(broken(12, Status::failed, [](int s, int d) { return s < 4 && d >= 4; }))),
+      ElementsAre("group h0,h1,h2,h3 send unreachable"));
+}
+
+TEST(Verdict, APairThatCannotBeComparedIsNotDroppedInSilence) {
+  Results results = healthy(8);
+  results.records[0] = link_record("h0", "h1", 1, 4 * kibibyte);
+  EXPECT_THAT(diagnose(results).unknowns, ElementsAre(HasSubstr("h0 to h1")));
+}
+
 TEST(Verdict, ACorruptCollectiveFails) {
   Results results = healthy(4);
   results.records.push_back(
