@@ -112,6 +112,11 @@ class PairSearch {
     }
   }
 
+  [[nodiscard]] bool only_ran_in_company(EdgeIndex i) const {
+    const Reading& reading = graph_.reading(graph_.edges[i]);
+    return reading.crowded && !reading.alone;
+  }
+
   struct Share {
     std::vector<EdgeIndex> edges;
     std::size_t bad = 0;
@@ -139,6 +144,13 @@ class PairSearch {
     };
     const double strict = host_false_alarms / static_cast<double>(graph_.size());
     if (!stands_out(shares[0], 3, strict) && !stands_out(shares[1], 3, strict)) return;
+    // With static routing, the schedule can make one host's pairs collide more than any other's.
+    const auto may_be_congestion = [&](const Share& share) {
+      return std::ranges::all_of(share.edges, [&](EdgeIndex i) {
+        return only_ran_in_company(i) && !open_.at(i).is_mixed();
+      });
+    };
+    if (may_be_congestion(shares[0]) && may_be_congestion(shares[1])) return;
     const bool sends = stands_out(shares[0], 2, 0.01);
     const bool receives = stands_out(shares[1], 2, 0.01);
     Share share = shares[sends ? 0 : 1];
@@ -219,9 +231,8 @@ class PairSearch {
   // Many slow pairs that ran beside others and have no host in common are what collisions look
   // like.
   void set_aside_congestion(std::vector<EdgeIndex>& slow) {
-    const auto unproven = std::ranges::stable_partition(slow, [&](EdgeIndex i) {
-      return graph_.reading(graph_.edges[i]).alone || !graph_.reading(graph_.edges[i]).crowded;
-    });
+    const auto unproven =
+        std::ranges::stable_partition(slow, [&](EdgeIndex i) { return !only_ran_in_company(i); });
     if (unproven.size() <= std::max<std::size_t>(4, graph_.size() / 4)) return;
     std::vector<EdgeIndex> edges(unproven.begin(), unproven.end());
     slow.resize(slow.size() - edges.size());
@@ -282,7 +293,7 @@ class PairSearch {
       search_.weigh(finding, edges);
       finding.remeasured = search_.confirm(edges);
       finding.doubt = doubt_about(edge);
-      if (finding.doubt.empty() && graph_.reading(edge).crowded && !graph_.reading(edge).alone) {
+      if (finding.doubt.empty() && only_ran_in_company(i)) {
         finding.doubt = "It ran beside other pairs; links --serial would rule out congestion.";
       }
     }

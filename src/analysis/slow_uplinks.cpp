@@ -239,6 +239,7 @@ std::vector<EdgeIndex> slow_routes_of(const Search& search, const Switches& leav
     std::size_t edges = 0;
     std::vector<EdgeIndex> slow;
   };
+  std::size_t cleared = 0;
   std::vector<Route> routes(search.graph.size());
   for (const Node node : leaves.members[id]) {
     for (const EdgeIndex i : search.graph.edges_of(node, direction)) {
@@ -247,6 +248,7 @@ std::vector<EdgeIndex> slow_routes_of(const Search& search, const Switches& leav
       Route& route = routes[direction == Direction::send ? edge.dst : edge.src];
       ++route.edges;
       if (edge.shortfall() > search.pair_limit(edge.top)) route.slow.push_back(i);
+      if (edge.best - edge.first > search.pair_limit(edge.top)) ++cleared;
     }
   }
   std::vector<EdgeIndex> edges;
@@ -257,6 +259,10 @@ std::vector<EdgeIndex> slow_routes_of(const Search& search, const Switches& leav
     ++count;
   }
   if (count < 2) edges.clear();  // one such host is better explained by that host
+  const auto ran_alone = [&](EdgeIndex i) {
+    return search.graph.reading(search.graph.edges[i]).alone;
+  };
+  if (cleared >= 3 && std::ranges::none_of(edges, ran_alone)) edges.clear();  // congestion, so far
   return edges;
 }
 

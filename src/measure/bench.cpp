@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 #include <limits>
 #include <numeric>
 
 #include "commgauge/error.hpp"
 #include "commgauge/text.hpp"
 #include "measure/memory_limits.hpp"
+#include "mpi/library.hpp"
 
 namespace commgauge {
 namespace {
@@ -65,6 +67,13 @@ std::string why_unsupported(const Task& task) {
   }
   if (task.path.backend == BackendKind::nccl && task.op == Operation::alltoall && task.in_place) {
     return "NCCL has no in-place alltoall; leave out --in-place";
+  }
+  // Over 2 GiB, reduce_scatter is a reduction to each rank in turn.
+  const bool to_other_root = (task.op == Operation::reduce && task.root != 0) ||
+                             (task.op == Operation::reduce_scatter && task.bytes > INT_MAX);
+  if (task.path.backend == BackendKind::mpi && task.in_place && !task.async && to_other_root &&
+      !mpi::reduces_in_place_to_any_root()) {
+    return "MPICH 4.0 crashes on this in-place reduction; add --async, or leave out --in-place";
   }
   return "";
 }
@@ -134,10 +143,13 @@ class Planner {
   }
 
   void add(Task task, const Groups& groups) {
-    const Sweep sweep{task, sizes_for(task, groups), window_bytes_, request_.method.effort};
-    if (const std::string reason = why_unsupported(task); !reason.empty()) {
-      for (const Bytes bytes : sweep.sizes) skip(sweep.task_at(bytes), groups, reason, true);
-    } else if (!sweep.sizes.empty()) {
+    Sweep sweep{task, {}, window_bytes_, request_.method.effort};
+    for (const Bytes bytes : sizes_for(task, groups)) {
+      const std::string reason = why_unsupported(sweep.task_at(bytes));
+      if (reason.empty()) sweep.sizes.push_back(bytes);
+      if (!reason.empty()) skip(sweep.task_at(bytes), groups, reason, true);
+    }
+    if (!sweep.sizes.empty()) {
       require_memory(job_, sweep.task_at(sweep.sizes.back()), groups);
       plan_.entries.push_back({sweep, groups});
     }

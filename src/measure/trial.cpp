@@ -93,7 +93,8 @@ Trial::Times Trial::run(const Burst& burst, bool checked) {
   const double fill_s = 2 * static_cast<double>(volume_of(task_)) / slowest_fill_bytes_per_s;
   const int peer = task_.peer < 0 ? -1 : site_.members.at(static_cast<std::size_t>(task_.peer));
   Lockstep& lockstep = site_.job.lockstep;
-  lockstep.announce({describe(task_), peer}, (steps + 1) * step_s_ + fill_s);
+  lockstep.announce({describe(task_), peer},
+                    (steps + 1) * std::max(step_s_, wall_step_s_) + fill_s);
 
   site_.engine.load(task_);
   // Groups that run at once get different data, so that a message in the wrong group shows.
@@ -103,6 +104,7 @@ Trial::Times Trial::run(const Burst& burst, bool checked) {
   const double start_s = lockstep.elapsed_s();
   std::vector<double> seconds = site_.engine.run(burst, site_.team);
   Times times = agree_on_times(burst, std::move(seconds), lockstep.elapsed_s() - start_s);
+  wall_step_s_ = (lockstep.elapsed_s() - start_s) / steps;
   if (checked) agree_on(site_.engine.workspace().check());
   return times;
 }

@@ -95,6 +95,7 @@ class Trial {
   Task task_;
   Effort effort_;
   double step_s_;
+  double wall_step_s_ = 0;  // by this rank's clock, which is the one that the watchdog goes by
   double overhead_s_ = 0;
   std::vector<double> samples_us_;
   std::vector<double> singles_us_;

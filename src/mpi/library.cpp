@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <thread>
 
 #include "mpi/error.hpp"
 
@@ -36,7 +38,10 @@ void abort(int exit_code) {
   int ended = 0;
   MPI_Initialized(&started);
   MPI_Finalized(&ended);
-  if (started != 0 && ended == 0) MPI_Abort(MPI_COMM_WORLD, exit_code);
+  if (started == 0 || ended != 0) return;
+  // MPICH's launcher drops any output that it has not yet passed on.
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  MPI_Abort(MPI_COMM_WORLD, exit_code);
 }
 
 std::string library_version() {
@@ -54,6 +59,11 @@ std::string processor_name() {
   int length = 0;
   COMMGAUGE_MPI(MPI_Get_processor_name, name.data(), &length);
   return name.data();
+}
+
+bool reduces_in_place_to_any_root() {
+  const std::string version = library_version();
+  return !version.starts_with("MPICH") || version.find(" 4.0") == std::string::npos;
 }
 
 bool is_cuda_aware() {

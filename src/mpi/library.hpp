@@ -17,6 +17,9 @@ std::string library_version();
 
 std::string processor_name();
 
+// MPICH 4.0 crashes in a blocking in-place MPI_Reduce to any root but the first.
+bool reduces_in_place_to_any_root();
+
 // Whether the loaded library takes CUDA device pointers. Ask after initialisation.
 bool is_cuda_aware();
 

@@ -226,6 +226,15 @@ TEST(Diagnose, ManyScatteredSlowPairsInCompanyAreUndecided) {
   EXPECT_EQ(diagnosis.suspects.size(), 16);
 }
 
+TEST(Diagnose, AHostWhosePairsCollideIsNotBlamedUntilTheyAreSlowAlone) {
+  Results results =
+      crowded(matrix_of(32, [](int s, int d) { return s == 31 && d % 2 == 0 ? 5 : 10; }));
+  EXPECT_THAT(keys_of(diagnose(results)), IsEmpty());
+  EXPECT_EQ(diagnose(results).suspects.size(), 16);
+  results.records.push_back(again(link_record("h31", "h0", 5)));
+  EXPECT_THAT(keys_of(diagnose(results)), ElementsAre("host h31 send intermittent"));
+}
+
 TEST(Diagnose, FindsWhatComesAndGoes) {
   const auto keys = [](int repeats, auto is_bad) {
     return keys_of(diagnose(
