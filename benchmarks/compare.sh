@@ -25,7 +25,7 @@ compare() {
       <(echo "$theirs") <(echo "$mine"))$'\n'
   done
   echo "$1, $runs runs each"
-  for bytes in $(awk 'NF { print $1 }' <<<"$rows" | sort -nu); do
+  awk 'NF { print $1 }' <<<"$rows" | sort -nu | while read -r bytes; do
     column() { awk -v bytes="$bytes" -v i="$1" '$1 == bytes { print $i }' <<<"$rows" | median; }
     printf '%12s bytes: ours %9s us, theirs %9s us, median ratio %s\n' \
       "$bytes" "$(column 2)" "$(column 3)" "$(column 4)"

@@ -21,6 +21,8 @@ install_packages() {
   fi
 }
 
+# install_for_building [MORE_PACKAGES]
+# shellcheck disable=SC2120
 install_for_building() {
   local mpi=(openmpi-bin libopenmpi-dev)
   ! command -v mpicc >/dev/null || mpi=() # the site's own MPI is the one to test

@@ -5,6 +5,6 @@ set -euo pipefail
 source "$(dirname "$0")/set-up.sh"
 
 install_for_building libgtest-dev libgmock-dev iproute2 nftables procps python3-jsonschema
-build
+build -DCOMMGAUGE_TESTS=ON
 cd "$root"
 exec ctest --preset default "$@"

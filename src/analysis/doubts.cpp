@@ -59,7 +59,7 @@ std::string doubt_about_switches(const Search& search) {
 }  // namespace
 
 void raise_doubts(const Search& search) {
-  if (search.graph.local) return;
+  if (search.graph.local || search.graph.scheduled) return;
   const bool has_standard = search.inquiry.options.expected_GBps.has_value();
   std::string doubt = doubt_about_switches(search);
   if (doubt.empty() && !has_standard) doubt = doubt_about_fast_pairs(search);

@@ -29,7 +29,9 @@ void connect(Graph& graph) {
 }
 
 bool is_ours(const Edge& edge) {
-  return edge.link->records.front()->statistic == Statistic::median_of_slowest;
+  return std::ranges::any_of(edge.link->records, [](const Record* record) {
+    return record->statistic == Statistic::median_of_slowest;
+  });
 }
 
 // Round trips this long go through the kernel, and double or halve with where it runs the ranks.
@@ -39,6 +41,7 @@ void allow_for_scheduling(Graph& graph) {
     return is_ours(edge) && graph.figure_of(edge.first) > longest_without_kernel_us;
   };
   if (!std::ranges::all_of(graph.edges, is_long)) return;
+  graph.scheduled = true;
   for (double* limit : {&graph.limits.host, &graph.limits.pair, &graph.limits.rail})
     *limit = std::max(*limit, std::log(4));
 }

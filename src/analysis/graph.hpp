@@ -41,7 +41,8 @@ struct Limits {
 struct Graph {
   Metric metric = Metric::bandwidth;
   bool local = false;
-  bool mirrored = false;  // the data has no directions, so each link serves as two edges
+  bool mirrored = false;   // the data has no directions, so each link serves as two edges
+  bool scheduled = false;  // its latencies say more of the kernel's scheduling than of the switches
   Limits limits{};
   std::vector<std::size_t> endpoints;  // of each node, in the matrix
   std::vector<Edge> edges;

@@ -231,10 +231,10 @@ class PairSearch {
   // Many slow pairs that ran beside others and have no host in common are what collisions look
   // like.
   void set_aside_congestion(std::vector<EdgeIndex>& slow) {
-    const auto unproven =
-        std::ranges::stable_partition(slow, [&](EdgeIndex i) { return !only_ran_in_company(i); });
-    if (unproven.size() <= std::max<std::size_t>(4, graph_.size() / 4)) return;
-    std::vector<EdgeIndex> edges(unproven.begin(), unproven.end());
+    const auto unproven = std::stable_partition(
+        slow.begin(), slow.end(), [&](EdgeIndex i) { return !only_ran_in_company(i); });
+    std::vector<EdgeIndex> edges(unproven, slow.end());
+    if (edges.size() <= std::max<std::size_t>(4, graph_.size() / 4)) return;
     slow.resize(slow.size() - edges.size());
     std::ranges::stable_sort(edges, std::greater(),
                              [&](EdgeIndex i) { return graph_.edges[i].shortfall(); });

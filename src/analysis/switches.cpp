@@ -124,6 +124,32 @@ void number_switches(const Labels& labels, Switches& switches) {
   }
 }
 
+// One switch, whose standard is set by the nodes above the widest gap in the speeds, if that is as
+// wide as a fault and they are all that fast to each other.
+Switches above_widest_gap(const Graph& graph) {
+  std::vector<double> speeds;
+  for (const Edge& edge : graph.edges) speeds.push_back(edge.first);
+  std::ranges::sort(speeds);
+  double gap = 0;
+  double floor = 0;
+  for (std::size_t i = 1; i < speeds.size(); ++i) {
+    if (speeds[i] - speeds[i - 1] > gap)
+      std::tie(gap, floor) = std::pair{speeds[i] - speeds[i - 1], speeds[i]};
+  }
+  Switches switches = one_switch(graph);
+  std::vector<bool> fast(graph.size());
+  for (const Edge& edge : graph.edges) {
+    if (edge.first >= floor) fast[edge.src] = fast[edge.dst] = true;
+  }
+  const bool closed = std::ranges::all_of(graph.edges, [&](const Edge& edge) {
+    return edge.first >= floor || !fast[edge.src] || !fast[edge.dst];
+  });
+  const auto count = static_cast<std::size_t>(std::ranges::count(fast, true));
+  if (gap > graph.limits.host && closed && (count >= 3 || 2 * count >= graph.size()))
+    switches.sound = fast;
+  return switches;
+}
+
 class Learner {
  public:
   explicit Learner(const Graph& graph)
@@ -236,6 +262,7 @@ Switches one_switch(const Graph& graph) {
 Switches learn_switches(const Graph& graph) { return Learner(graph).learn(); }
 
 Switches find_switches(const Graph& graph, const Inquiry& inquiry) {
+  if (graph.scheduled) return above_widest_gap(graph);
   Switches switches = learn_switches(graph);
   const Topology& topology = inquiry.options.topology;
   if (graph.local || topology.empty()) return switches;

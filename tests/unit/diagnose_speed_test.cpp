@@ -278,6 +278,33 @@ TEST(Diagnose, ARoundTripThatIsSlowFromOneEndOnlyIsNoise) {
   EXPECT_THAT(keys_of(diagnose(results)), IsEmpty());
 }
 
+TEST(Diagnose, LatenciesOfBusyHostsShowNoTiersButARealDelay) {
+  std::mt19937 random(10);
+  const auto keys = [&](double spread, int delayed) {
+    std::lognormal_distribution<double> busy(0, spread);
+    Results results = matrix_of(8, [](int, int) { return 10; });
+    for (const Record& record :
+         matrix_of(8, [&](int s, int d) { return std::min(s, d) < delayed ? 1 : 100; }).records) {
+      results.records.push_back({.ranks = 2,
+                                 .src = record.src,
+                                 .dst = record.dst,
+                                 .bytes = 8,
+                                 .time_us = 6 + 5 * record.time_us.value() * busy(random),
+                                 .statistic = Statistic::median_of_slowest});
+    }
+    return keys_of(diagnose(results));
+  };
+  std::size_t blips = 0;  // for a recheck to clear
+  for (int trial = 0; trial < 50; ++trial) {
+    const auto healthy = keys(1, 0);
+    ASSERT_THAT(healthy, Each(HasSubstr("pair"))) << trial;
+    ASSERT_LE(blips += healthy.size(), 2);
+    ASSERT_THAT(keys(0.3, 3),
+                AllOf(::testing::SizeIs(3), Each(ContainsRegex("host h[012] both latency"))))
+        << trial;
+  }
+}
+
 TEST(Diagnose, ASweepThatStopsEarlyIsNotSlow) {
   Results results = matrix_of(6, [](int s, int d) { return s == 1 && d == 2 ? 0 : 10; });
   for (Record record : matrix_of(6, [](int, int) { return 1; }).records) {
