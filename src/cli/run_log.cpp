@@ -131,7 +131,7 @@ void RunLog::record_attempts(const Ending& ending) {
     if (!attempt.ranks.empty() && std::ranges::none_of(attempt.ranks, is_stuck)) continue;
     attempt.record.status = ending.state == RunState::timeout ? Status::timeout : Status::failed;
     attempt.record.reason = ending.detail.substr(0, ending.detail.find('\n'));
-    results_.records.push_back(std::move(attempt.record));
+    results_.records.push_back(attempt.record);
   }
 }
 

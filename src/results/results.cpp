@@ -31,7 +31,7 @@ void append(Results& results, Results more) {
   }
   for (Record& record : more.records) {
     record.run += static_cast<int>(results.provenance.size());
-    results.records.push_back(std::move(record));
+    results.records.push_back(record);
   }
   std::ranges::move(more.provenance, std::back_inserter(results.provenance));
 }
