@@ -122,6 +122,7 @@ void Device::launch(CUfunction kernel, std::size_t bytes, void** arguments) cons
                  nullptr);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes through it
 void Device::fill(unsigned char* data, std::size_t bytes, payload::Content content) const {
   std::array<void*, 3> arguments{&data, &bytes, &content};
   launch(kernels_.fill, bytes, arguments.data());

@@ -37,6 +37,7 @@ class SharedLibrary {
 // Declares a member that points to the function of that name in `library`. The extra level of
 // macro follows cuda.h's renaming of functions to their current versions.
 #define COMMGAUGE_QUOTED(symbol) #symbol
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declarator
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a declarator
 #define COMMGAUGE_IMPORT(function) \
   decltype(::function)* function = library.find<decltype(::function)>(COMMGAUGE_QUOTED(function))
+// NOLINTEND(bugprone-macro-parentheses)
