@@ -92,7 +92,8 @@ std::vector<Graph> graphs_of(const Inquiry& inquiry, Metric metric, bool local, 
   std::vector<Graph> graphs;
   std::vector<std::size_t> graph_of_part(count, count);
   std::vector<Node> node_of(count);
-  const Limits limits = limits_for(metric, local && inquiry.layer(true) == Layer::host_memory);
+  const bool through_caches = local && inquiry.layer(true) == Layer::host_memory;
+  const Limits limits = limits_for(metric, through_caches);
   for (std::size_t endpoint = 0; endpoint < count; ++endpoint) {
     if (!used[endpoint]) continue;
     std::size_t& index = graph_of_part[parts.root(endpoint)];
@@ -113,6 +114,8 @@ std::vector<Graph> graphs_of(const Inquiry& inquiry, Metric metric, bool local, 
                            .best = graph.speed_of(link.value(metric).value_or(1))});
   }
   for (Graph& graph : graphs) {
+    // Two ranks have only each other to go by, and other load on their cores falls unevenly.
+    if (through_caches && graph.size() == 2) graph.limits.pair = std::log(10);
     connect(graph);
     if (metric == Metric::latency) {
       join_round_trips(graph);

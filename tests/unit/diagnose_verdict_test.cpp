@@ -36,6 +36,15 @@ TEST(Verdict, MissingDataIsNeverAPass) {
   EXPECT_THAT(diagnose(results).unknowns, ElementsAre(HasSubstr("never-measured")));
 }
 
+TEST(Verdict, TwoRanksOfOneBusyHostMayDifferSeveralfold) {
+  const auto verdict = [](double back) {
+    return diagnose({.records = {link_record("a:0", "a:1", 10), link_record("a:1", "a:0", back)}})
+        .verdict;
+  };
+  EXPECT_EQ(verdict(3), Verdict::pass);
+  EXPECT_EQ(verdict(0.5), Verdict::fail);
+}
+
 TEST(Verdict, AStarCannotClearItsHosts) {
   const Results star = matrix_of(6, [](int s, int d) { return s * d == 0 ? 10 : 0; });
   EXPECT_THAT(diagnose(star).unknowns, ElementsAre(HasSubstr("h1 with h2")));
