@@ -9,6 +9,4 @@ target_include_directories(MPI::MPI_C INTERFACE ${SMPI_INCLUDE_DIR})
 target_link_libraries(MPI::MPI_C INTERFACE ${SIMGRID_LIBRARY})
 target_compile_definitions(MPI::MPI_C INTERFACE COMMGAUGE_SIMULATED)
 
-# Each rank needs its own copy of every static variable.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-fno-gnu-unique)

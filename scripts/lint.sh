@@ -13,5 +13,5 @@ sources '*.sh' '*.sbatch' .ci/run | xargs shellcheck --external-sources
 for file in $(sources '*.cpp'); do
   commands=$(grep -l "/$file\"" build{,-simgrid}/compile_commands.json | head -n 1 || true)
   if [[ $commands ]]; then echo "-p ${commands%/*} $file"; else echo "not built here: $file" >&2; fi
-done | xargs -L 1 -P "$(nproc)" clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option \
-  --extra-arg=-Wno-unknown-argument 2>&1 | { grep -v ' generated\.$' || true; }
+done | xargs -L 1 -P "$(nproc)" clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option 2>&1 |
+  { grep -v ' generated\.$' || true; }

@@ -1,5 +1,9 @@
 # One target for each folder. A target links only what docs/architecture.md lets it include.
 
+if(COMMGAUGE_SIMGRID)
+  add_compile_options(-fno-gnu-unique)  # each rank needs its own copy of every static variable
+endif()
+
 function(commgauge_library name)
   cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
   list(TRANSFORM arg_SOURCES PREPEND ${name}/)
