@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cstring>
 #include <fstream>
+
+#include "commgauge/text.hpp"
 
 // The kernels for every GPU generation, embedded by the build.
 extern "C" const unsigned char commgauge_kernels[];
@@ -35,9 +36,8 @@ GpuInfo describe(int index) {
   COMMGAUGE_CUDA(cuDeviceGetUuid, &uuid, device);
   std::array<char, 32> address{};
   COMMGAUGE_CUDA(cuDeviceGetPCIBusId, address.data(), static_cast<int>(address.size()), device);
-  std::ranges::transform(address, address.begin(), [](unsigned char c) { return std::tolower(c); });
 
-  GpuInfo info{name.data(), format_uuid(uuid), address.data(), std::nullopt};
+  GpuInfo info{name.data(), format_uuid(uuid), lower_case(address.data()), std::nullopt};
   int node = -1;
   if (std::ifstream("/sys/bus/pci/devices/" + info.pci_address + "/numa_node") >> node &&
       node >= 0) {

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <string>
+
+#include "commgauge/text.hpp"
 
 namespace commgauge {
 namespace {
@@ -30,14 +31,13 @@ constexpr std::array launcher_state{"OMPI_MCA_orte_",
                                     "I_MPI_HYDRA_",
                                     "I_MPI_INFO_"};
 
-constexpr std::array secret_words{"KEY",  "TOKEN", "SECRET",  "PASSW",  "PASSPHRASE", "PWD",
-                                  "CRED", "AUTH",  "PRIVATE", "COOKIE", "SIGNATURE",  "_PASS"};
+constexpr std::array secret_words{"key",  "token", "secret",  "passw",  "passphrase", "pwd",
+                                  "cred", "auth",  "private", "cookie", "signature",  "_pass"};
 
 bool suggests_secret(std::string_view text) {
-  std::string upper(text);
-  std::ranges::transform(upper, upper.begin(), [](unsigned char c) { return std::toupper(c); });
+  const std::string lower = lower_case(text);
   return std::ranges::any_of(
-      secret_words, [&](const char* word) { return upper.find(word) != std::string::npos; });
+      secret_words, [&](const char* word) { return lower.find(word) != std::string::npos; });
 }
 
 }  // namespace
