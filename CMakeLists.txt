@@ -25,6 +25,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
+include(cmake/Install.cmake)
 
 if(COMMGAUGE_TESTS)
   enable_testing()

@@ -4,14 +4,19 @@ if(COMMGAUGE_SIMGRID)
   add_compile_options(-fno-gnu-unique)  # each rank needs its own copy of every static variable
 endif()
 
+function(commgauge_name_library name)
+  add_library(commgauge::${name} ALIAS commgauge_${name})
+  set_target_properties(commgauge_${name} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(commgauge_${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+  target_compile_features(commgauge_${name} PUBLIC cxx_std_20)
+endfunction()
+
 function(commgauge_library name)
   cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
   list(TRANSFORM arg_SOURCES PREPEND ${name}/)
   add_library(commgauge_${name} STATIC ${arg_SOURCES})
-  add_library(commgauge::${name} ALIAS commgauge_${name})
-  target_include_directories(commgauge_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
-                                                      ${PROJECT_SOURCE_DIR}/src)
-  target_compile_features(commgauge_${name} PUBLIC cxx_std_20)
+  commgauge_name_library(${name})
   target_link_libraries(commgauge_${name} PUBLIC fmt::fmt ${arg_USES})
 endfunction()
 
@@ -29,7 +34,7 @@ commgauge_library(analysis
           slow_pairs.cpp slow_uplinks.cpp speed_faults.cpp speeds.cpp switches.cpp wording.cpp
   USES commgauge::results)
 commgauge_library(report
-  SOURCES columns.cpp heat_map.cpp summary.cpp tables.cpp verdict.cpp verdict_data.cpp
+  SOURCES columns.cpp heat_map.cpp message_tables.cpp summary.cpp tables.cpp verdict.cpp verdict_data.cpp
   USES commgauge::analysis nlohmann_json::nlohmann_json)
 commgauge_library(payload SOURCES content.cpp USES commgauge::results)
 
@@ -59,13 +64,24 @@ commgauge_library(mpi SOURCES communicator.cpp launch.cpp library.cpp
 target_compile_definitions(commgauge_mpi PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX
                            PRIVATE COMMGAUGE_MPIEXEC="${COMMGAUGE_MPIEXEC}")
 
+# Other programs link it, so it needs nothing but MPI: it uses only the headers of mpi/.
+add_library(commgauge_mailbox STATIC
+  mailbox/inbox.cpp mailbox/kinds.cpp mailbox/mailbox.cpp mailbox/outbox.cpp mailbox/pool.cpp
+  mailbox/post_office.cpp mailbox/protocol.cpp mailbox/routes.cpp mailbox/shared_segment.cpp)
+commgauge_name_library(mailbox)
+target_link_libraries(commgauge_mailbox PUBLIC MPI::MPI_C PRIVATE rt)
+target_compile_definitions(commgauge_mailbox PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+set_target_properties(commgauge_mailbox PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(commgauge_mailbox PRIVATE -fno-semantic-interposition)
+
 commgauge_library(measure
   SOURCES arena.cpp backends/mpi_backend.cpp bench.cpp binding.cpp check.cpp copies.cpp crew.cpp
           gossip.cpp gpu_choice.cpp hang_notes.cpp host_fabric.cpp interfaces.cpp job.cpp links.cpp
-          lockstep.cpp memory_limits.cpp reachability.cpp rechecks.cpp roster.cpp sampling.cpp
+          lockstep.cpp memory_limits.cpp message_traffic.cpp messages.cpp
+          reachability.cpp rechecks.cpp roster.cpp sampling.cpp
           schedule.cpp settings.cpp survey.cpp sweep.cpp task.cpp team.cpp trial.cpp watchdog.cpp
           workspace.cpp
-  USES commgauge::payload commgauge::mpi Threads::Threads ${HWLOC_LIBRARY})
+  USES commgauge::payload commgauge::mpi commgauge::mailbox Threads::Threads ${HWLOC_LIBRARY})
 target_include_directories(commgauge_measure SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
 
 if(COMMGAUGE_HAVE_CUDA)
@@ -86,6 +102,6 @@ else()
 endif()
 
 target_sources(commgauge_cli PRIVATE cli/bench.cpp cli/check.cpp cli/links.cpp cli/local_launch.cpp
-               cli/measuring.cpp cli/measuring_flags.cpp cli/run_log.cpp)
+               cli/measuring.cpp cli/measuring_flags.cpp cli/messages.cpp cli/run_log.cpp)
 target_link_libraries(commgauge_cli PUBLIC commgauge::measure)
 target_compile_definitions(commgauge_cli PUBLIC COMMGAUGE_HAVE_MPI)

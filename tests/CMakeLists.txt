@@ -30,11 +30,16 @@ if(NOT COMMGAUGE_MPI)
   return()
 endif()
 
-target_sources(unit PRIVATE unit/measure_test.cpp)
+target_sources(unit PRIVATE unit/measure_test.cpp unit/routes_test.cpp)
 target_link_libraries(unit PRIVATE commgauge::measure)
 
 add_subdirectory(doubles)
-commgauge_tests(launched launched/bench_test.cpp launched/check_test.cpp launched/failure_test.cpp)
+commgauge_tests(launched launched/bench_test.cpp launched/check_test.cpp launched/failure_test.cpp
+                         launched/mailbox_test.cpp launched/messages_test.cpp)
+add_executable(mailbox_cases mailbox/arguments.cpp mailbox/delivery.cpp mailbox/main.cpp
+                             mailbox/pressure.cpp)
+target_compile_options(mailbox_cases PRIVATE -O1)
+target_link_libraries(mailbox_cases PRIVATE commgauge::mailbox GTest::gtest)
 commgauge_tests(testbed launched/testbed_test.cpp)
 if(TARGET fake_nccl)
   target_sources(launched PRIVATE launched/gpu_test.cpp)
@@ -44,4 +49,8 @@ endif()
 foreach(name launched testbed)
   target_compile_definitions(${name} PRIVATE COMMGAUGE_MPIEXEC="${COMMGAUGE_MPIEXEC}"
                                              COMMGAUGE_OPEN_MPI=$<BOOL:${COMMGAUGE_OPEN_MPI}>)
+  add_dependencies(${name} mailbox_cases)
 endforeach()
+target_compile_definitions(launched PRIVATE
+  COMMGAUGE_CMAKE="${CMAKE_COMMAND}" COMMGAUGE_CXX="${CMAKE_CXX_COMPILER}"
+  COMMGAUGE_MPICC="${MPI_C_COMPILER}")

@@ -29,6 +29,7 @@ enum class Family : std::uint8_t {
   exchange,    // a whole group, by point-to-point messages
   collective,  // a whole group, by one library call
   copy,        // one rank and its GPU
+  mailbox,     // all ranks, by aggregated messages; `bench` does not run it
 };
 
 namespace trait {

@@ -44,6 +44,19 @@ constexpr auto names_of(StopReason /*tag*/) {
   return std::array{"converged", "budget", "count", "unfinished"};
 }
 
+// What `messages` sends: `alternating` uses two handlers in turn, and in `forwarding` each handler
+// sends one message more.
+enum class Payload : std::uint8_t { int64, vector, string, alternating, forwarding };
+constexpr auto names_of(Payload /*tag*/) {
+  return std::array{"int64", "vector", "string", "alternating", "forwarding"};
+}
+
+enum class Destinations : std::uint8_t { random, hotspot };
+constexpr auto names_of(Destinations /*tag*/) { return std::array{"random", "hotspot"}; }
+
+enum class Routing : std::uint8_t { direct, node };
+constexpr auto names_of(Routing /*tag*/) { return std::array{"direct", "node"}; }
+
 struct Record {
   Operation op = Operation::latency;
   BackendKind backend = BackendKind::mpi;
@@ -87,6 +100,14 @@ struct Record {
   std::optional<float> p95_us;
   std::optional<float> p99_us;
 
+  std::optional<Payload> payload;
+  std::optional<Destinations> pattern;
+  std::optional<Routing> routing;
+  std::optional<bool> shared_memory;
+  std::optional<int> buffer_bytes;
+  std::optional<float> wire_bytes;     // that left any rank, for each message, on average
+  std::optional<float> network_bytes;  // the part of them that left a node
+
   int run = 0;  // index into Results::provenance
 
   bool operator==(const Record&) const = default;
@@ -95,6 +116,16 @@ struct Record {
 // Decimal rates. Absent without a time, and for an operation that moves no data.
 std::optional<double> algbw_GBps(const Record& record);
 std::optional<double> busbw_GBps(const Record& record);
+
+// Of all ranks together. Absent unless the operation is `messages`.
+struct MessageRates {
+  std::optional<double> messages_per_s;
+  std::optional<double> payload_GBps;
+  std::optional<double> wire_GBps;
+  std::optional<double> network_GBps;
+};
+MessageRates total_rates(const Record& record);
+MessageRates rates_per_node(const Record& record);
 
 // Calls `visit(name, field)` for each stored field, in the order of the CSV columns.
 template <class RecordType, class Visitor>
@@ -136,18 +167,36 @@ void for_each_field(RecordType& record, Visitor&& visit) {
   visit("p50_us", record.p50_us);
   visit("p95_us", record.p95_us);
   visit("p99_us", record.p99_us);
+  visit("payload", record.payload);
+  visit("pattern", record.pattern);
+  visit("routing", record.routing);
+  visit("shared_memory", record.shared_memory);
+  visit("buffer_bytes", record.buffer_bytes);
+  visit("wire_bytes", record.wire_bytes);
+  visit("network_bytes", record.network_bytes);
   visit("run", record.run);
   visit("receiver", record.receiver);
   visit("reason", record.reason);
 }
 
-// The same with the two rates in their place, for writers. Readers recompute the rates.
+// The same with the rates in their places, for writers. Readers recompute the rates.
 template <class Visitor>
 void for_each_column(const Record& record, Visitor&& visit) {
   for_each_field(record, [&](std::string_view name, const auto& field) {
     if (name == "status") {
       visit("algbw_GBps", algbw_GBps(record));
       visit("busbw_GBps", busbw_GBps(record));
+    } else if (name == "run") {
+      const MessageRates total = total_rates(record);
+      const MessageRates per_node = rates_per_node(record);
+      visit("messages_per_s", total.messages_per_s);
+      visit("payload_GBps", total.payload_GBps);
+      visit("wire_GBps", total.wire_GBps);
+      visit("network_GBps", total.network_GBps);
+      visit("node_messages_per_s", per_node.messages_per_s);
+      visit("node_payload_GBps", per_node.payload_GBps);
+      visit("node_wire_GBps", per_node.wire_GBps);
+      visit("node_network_GBps", per_node.network_GBps);
     }
     visit(name, field);
   });

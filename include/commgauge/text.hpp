@@ -19,6 +19,8 @@ std::string lower_case(std::string_view text);
 // Without spaces, tabs and carriage returns at either end.
 std::string_view trimmed(std::string_view text);
 
+std::string_view first_line(std::string_view text);
+
 // "1 host", "3 hosts".
 std::string count_of(std::size_t count, std::string_view noun);
 

@@ -88,7 +88,7 @@ class Diagnoser {
            .reach = static_cast<double>(run.hosts.size())});
     }
     if (run.state == RunState::complete) return;
-    const std::string why = run.state_detail.substr(0, run.state_detail.find('\n'));
+    const std::string why(first_line(run.state_detail));
     diagnosis_.unknowns.push_back(fmt::format(
         "The run did not finish: {}.", why.empty() ? "it was killed, or is still going" : why));
   }

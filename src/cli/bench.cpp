@@ -1,5 +1,7 @@
 #include "measure/bench.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "cli/measuring.hpp"
@@ -14,16 +16,12 @@ bool runs_in_groups(Operation op) {
   return family_of(op) == Family::collective || family_of(op) == Family::exchange;
 }
 
-// A list of names, or "all".
-template <Named E>
-std::vector<E> parse_choices(const std::string& text) {
-  std::vector<E> values;
-  for (std::size_t i = 0; text == "all" && i < names_of(E{}).size(); ++i) {
-    values.push_back(static_cast<E>(i));
+std::string swept_operations() {
+  std::vector<std::string_view> names;
+  for (const std::string_view name : names_of(Operation{})) {
+    if (parse_name<Operation>(name) != Operation::messages) names.push_back(name);
   }
-  if (text == "all") return values;
-  for (const std::string& item : split_list(text)) values.push_back(parse_choice<E>(item));
-  return values;
+  return fmt::to_string(fmt::join(names, ", "));
 }
 
 // PyTorch's names for the types are welcome too.
@@ -46,7 +44,7 @@ class Bench final : public MeasuringCommand {
   using MeasuringCommand::MeasuringCommand;
 
   void declare(Flags& flags) override {
-    flags.positionals("OP", "all, or any of " + all_names<Operation>(),
+    flags.positionals("OP", "all, or any of " + swept_operations(),
                       [&](const std::string& text) { add_operations(text); });
     flags.section("Data");
     sizes_.declare(flags, "Bytes, as in 8,4K,1M (8 to 128M, times 4)");
@@ -71,6 +69,7 @@ class Bench final : public MeasuringCommand {
                 [&](const std::string& text) { request_.groups = parse_groups(text); });
     declare_method_flags(flags, options().method);
     declare_run_flags(flags, options(), "0.3 for each row, and at least 5");
+    declare_gpu_flags(flags, options().gpu);
   }
 
   void validate() override {
@@ -99,6 +98,10 @@ class Bench final : public MeasuringCommand {
   void add_operations(const std::string& text) {
     every_operation_ |= text == "all";
     for (const Operation op : parse_choices<Operation>(text)) {
+      if (op == Operation::messages) {
+        if (text == "all") continue;
+        throw InputError("messages is a command of its own: run `commgauge messages`");
+      }
       const bool wanted = text != "all" || !is_copy(op);
       if (wanted && std::ranges::count(request_.ops, op) == 0) request_.ops.push_back(op);
     }

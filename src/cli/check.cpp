@@ -46,6 +46,7 @@ class Check final : public MeasuringCommand {
 
   void declare(Flags& flags) override {
     declare_run_flags(flags, options(), "30; 10 on one host");
+    declare_gpu_flags(flags, options().gpu);
     verdict_.declare(flags);
     declare_schedule_flags(flags, request_.schedule);
     declare_count_flags(flags, request_.method);

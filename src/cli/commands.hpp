@@ -14,6 +14,7 @@ using CommandLine = std::vector<std::string>;
 std::unique_ptr<Command> check_command(const CommandLine& line);
 std::unique_ptr<Command> bench_command(const CommandLine& line);
 std::unique_ptr<Command> links_command(const CommandLine& line);
+std::unique_ptr<Command> messages_command(const CommandLine& line);
 std::unique_ptr<Command> show_command();
 std::unique_ptr<Command> diagnose_command();
 

@@ -41,6 +41,18 @@ Integer parse_count(const std::string& text, Integer least,
 // The items of "a,b,c".
 std::vector<std::string> split_list(const std::string& text);
 
+// A list of names, or "all".
+template <Named E>
+std::vector<E> parse_choices(const std::string& text) {
+  std::vector<E> values;
+  for (std::size_t i = 0; text == "all" && i < names_of(E{}).size(); ++i) {
+    values.push_back(static_cast<E>(i));
+  }
+  if (text == "all") return values;
+  for (const std::string& item : split_list(text)) values.push_back(parse_choice<E>(item));
+  return values;
+}
+
 class Flags {
  public:
   using Handler = std::function<void(const std::string&)>;

@@ -18,6 +18,7 @@ class Links final : public MeasuringCommand {
     sizes_.declare(flags, "Bytes of the bandwidth messages (1M; less on a very slow link)");
     declare_method_flags(flags, options().method);
     declare_run_flags(flags, options(), "10, or more on a large cluster");
+    declare_gpu_flags(flags, options().gpu);
   }
 
   void validate() override {

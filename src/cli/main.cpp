@@ -19,6 +19,8 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
       {"check", "Measure links and collectives, and give a verdict", check_command(line)});
   commands.push_back({"bench", "Sweep operations over sizes", bench_command(line)});
   commands.push_back({"links", "Measure latency and bandwidth of every pair", links_command(line)});
+  commands.push_back(
+      {"messages", "Measure aggregated messages to random ranks", messages_command(line)});
 #endif
   commands.push_back({"show", "Print saved measurements", show_command()});
   commands.push_back({"diagnose", "Name the host, pair or switch at fault", diagnose_command()});

@@ -11,6 +11,7 @@
 #include "commgauge/formats.hpp"
 #include "measure/survey.hpp"
 #include "mpi/library.hpp"
+#include "mpi/lifetime.hpp"
 #include "mpi/simulation.hpp"
 
 namespace commgauge::cli {

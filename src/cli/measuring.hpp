@@ -1,4 +1,4 @@
-// What `check`, `bench` and `links` share: their common flags, and the life of an MPI job.
+// What the measuring commands share: their common flags, and the life of an MPI job.
 #pragma once
 
 #include <atomic>
@@ -27,6 +27,7 @@ struct RunOptions {
 };
 
 void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget);
+void declare_gpu_flags(Flags& flags, GpuRequest& gpu);
 void declare_count_flags(Flags& flags, Method& method);
 void declare_method_flags(Flags& flags, Method& method);
 void declare_schedule_flags(Flags& flags, ScheduleOptions& schedule);

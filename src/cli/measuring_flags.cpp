@@ -11,6 +11,8 @@ E parse_first(const std::string& text, std::size_t choices, const char* listed) 
   throw InputError(fmt::format("'{}' is not one of {}", text, listed));
 }
 
+}  // namespace
+
 void declare_gpu_flags(Flags& flags, GpuRequest& gpu) {
   flags.section("GPUs");
   flags.value("--backend", "mpi|nccl", "The library that carries the data",
@@ -28,8 +30,6 @@ void declare_gpu_flags(Flags& flags, GpuRequest& gpu) {
   });
 }
 
-}  // namespace
-
 void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget) {
   flags.section("The run");
   flags.value("--out", "FILE", "Save the results here as the run goes",
@@ -44,7 +44,6 @@ void declare_run_flags(Flags& flags, RunOptions& options, const std::string& def
   flags.toggle("--thread-multiple", "Initialise MPI with MPI_THREAD_MULTIPLE",
                options.thread_multiple);
   flags.toggle("--quiet", "Show no progress", options.quiet);
-  declare_gpu_flags(flags, options.gpu);
 }
 
 void declare_count_flags(Flags& flags, Method& method) {

@@ -9,6 +9,7 @@
 #include "cli/output.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
+#include "commgauge/text.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -130,7 +131,7 @@ void RunLog::record_attempts(const Ending& ending) {
   for (Attempt& attempt : attempts_) {
     if (!attempt.ranks.empty() && std::ranges::none_of(attempt.ranks, is_stuck)) continue;
     attempt.record.status = ending.state == RunState::timeout ? Status::timeout : Status::failed;
-    attempt.record.reason = ending.detail.substr(0, ending.detail.find('\n'));
+    attempt.record.reason = first_line(ending.detail);
     results_.records.push_back(attempt.record);
   }
 }

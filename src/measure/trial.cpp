@@ -11,7 +11,6 @@
 namespace commgauge {
 namespace {
 
-constexpr double wanted_precision = 0.02;
 constexpr double widest_quiet_spread = 0.25;
 constexpr std::size_t most_singles_kept = 1'000'000;
 
@@ -45,6 +44,19 @@ std::string describe(const Corruption& corruption, const Roster& roster) {
 
 }  // namespace
 
+void set_times(Record& record, const Summary& time) {
+  record.time_us = rounded(time.median);
+  if (time.interval) {
+    record.time_low_us = rounded(time.interval->low);
+    record.time_high_us = rounded(time.interval->high);
+  }
+  record.statistic = Statistic::median_of_slowest;
+  record.noisy = !is_precise(time, wanted_precision) || time.spread > widest_quiet_spread;
+  record.spread = static_cast<float>(std::round(time.spread * 1e4) / 1e4);
+  record.min_us = static_cast<float>(rounded(time.min));
+  record.max_us = static_cast<float>(rounded(time.max));
+}
+
 Record record_of(const Outcome& outcome, const Roster& roster) {
   Record record = record_of(outcome.task);
   if (!has(record.op, trait::sizeless)) record.verified = outcome.verified;
@@ -59,21 +71,11 @@ Record record_of(const Outcome& outcome, const Roster& roster) {
     record.reason = "the clock did not advance; time more iterations with -n";
     return record;
   }
-  const Summary& time = *outcome.time_us;
-  record.time_us = rounded(time.median);
-  if (time.interval) {
-    record.time_low_us = rounded(time.interval->low);
-    record.time_high_us = rounded(time.interval->high);
-  }
-  record.statistic = Statistic::median_of_slowest;
+  set_times(record, *outcome.time_us);
   record.iterations = outcome.iterations;
   record.batches = outcome.batches;
   record.passes = outcome.passes;
   record.stopped = outcome.stopped;
-  record.noisy = !is_precise(time, wanted_precision) || time.spread > widest_quiet_spread;
-  record.spread = static_cast<float>(std::round(time.spread * 1e4) / 1e4);
-  record.min_us = static_cast<float>(rounded(time.min));
-  record.max_us = static_cast<float>(rounded(time.max));
   if (outcome.tail_us) {
     record.p50_us = static_cast<float>(rounded((*outcome.tail_us)[0]));
     record.p95_us = static_cast<float>(rounded((*outcome.tail_us)[1]));

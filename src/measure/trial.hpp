@@ -36,6 +36,11 @@ struct Outcome {
   StopReason stopped = StopReason::unfinished;
 };
 
+inline constexpr double wanted_precision = 0.02;
+
+// From the times of batches, in microseconds.
+void set_times(Record& record, const Summary& time);
+
 Record record_of(const Outcome& outcome, const Roster& roster);
 
 // Where trials run.

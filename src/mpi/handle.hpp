@@ -4,8 +4,9 @@
 #include <mpi.h>
 
 #include <exception>
-#include <optional>
 #include <utility>
+
+#include "mpi/lifetime.hpp"
 
 namespace commgauge::mpi {
 
@@ -22,7 +23,7 @@ class Handle {
   }
   ~Handle() {
     // Freeing can be collective, and a rank that unwinds is alone.
-    if (owned_ && std::uncaught_exceptions() == 0) release(&raw_);
+    if (owned_ && std::uncaught_exceptions() == 0 && is_running()) release(&raw_);
   }
 
   // For predefined handles, which are never freed.

@@ -4,25 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
-#include <thread>
 
 #include "mpi/error.hpp"
 
 namespace commgauge::mpi {
-namespace {
-
-std::string describe(int code) {
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
-  int length = 0;
-  MPI_Error_string(code, text.data(), &length);
-  return text.data();
-}
-
-}  // namespace
-
-Error::Error(int code, const char* call)
-    : std::runtime_error(std::string(call) + " failed: " + describe(code)) {}
 
 bool initialize(bool thread_multiple) {
   // The watchdog's thread would call for FUNNELED, but it never touches MPI, and at that level
@@ -34,17 +19,6 @@ bool initialize(bool thread_multiple) {
 }
 
 void finalize() { COMMGAUGE_MPI(MPI_Finalize); }
-
-void abort(int exit_code) {
-  int started = 0;
-  int ended = 0;
-  MPI_Initialized(&started);
-  MPI_Finalized(&ended);
-  if (started == 0 || ended != 0) return;
-  // MPICH's launcher drops any output that it has not yet passed on.
-  std::this_thread::sleep_for(std::chrono::milliseconds(300));
-  MPI_Abort(MPI_COMM_WORLD, exit_code);
-}
 
 std::string library_version() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};

@@ -9,9 +9,6 @@ namespace commgauge::mpi {
 bool initialize(bool thread_multiple);
 void finalize();
 
-// Ends the whole job, if MPI is running and can. Otherwise it returns.
-void abort(int exit_code);
-
 // Such as "Open MPI v4.1.4". It works before initialisation.
 std::string library_version();
 

@@ -11,6 +11,7 @@
 #include "commgauge/text.hpp"
 #include "report/columns.hpp"
 #include "report/heat_map.hpp"
+#include "report/message_tables.hpp"
 
 namespace commgauge {
 namespace {
@@ -63,18 +64,6 @@ std::string explanation_of(const Record& record) {
 
 std::string number(const auto& value) { return value ? format_number(*value) : ""; }
 
-std::string remark_on(const Record& record) {
-  if (record.status != Status::ok) {
-    return fmt::format("{}{}{}", name_of(record.status), record.reason.empty() ? "" : ": ",
-                       record.reason);
-  }
-  std::string text = record.noisy == true ? "noisy" : "";
-  if (record.stopped == StopReason::unfinished) text = "unfinished";
-  if (!record.slowest.empty())
-    text += (text.empty() ? "slowest: " : "; slowest: ") + record.slowest.str();
-  return text;
-}
-
 void print_sweep(std::ostream& out, const std::string& title,
                  const std::vector<const Record*>& records, RateUnit unit) {
   const Record& first = *records.front();
@@ -113,6 +102,18 @@ void print_broken_links(std::ostream& out, const LinkMatrix& matrix) {
 
 }  // namespace
 
+std::string remark_on(const Record& record) {
+  if (record.status != Status::ok) {
+    return fmt::format("{}{}{}", name_of(record.status), record.reason.empty() ? "" : ": ",
+                       record.reason);
+  }
+  std::string text = record.noisy == true ? "noisy" : "";
+  if (record.stopped == StopReason::unfinished) text = "unfinished";
+  if (!record.slowest.empty())
+    text += (text.empty() ? "slowest: " : "; slowest: ") + record.slowest.str();
+  return text;
+}
+
 void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
   std::set<std::tuple<BackendKind, MemoryKind, Operation>> mapped;
   for (const LinkMatrix& matrix : link_matrices(results)) {
@@ -128,6 +129,7 @@ void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
   std::vector<std::pair<std::string, std::vector<const Record*>>> sweeps;
   std::map<std::pair<int, std::string>, std::size_t> index_of;
   for (const Record& record : results.records) {
+    if (record.op == Operation::messages) continue;
     // `links` says how many pairs ran at once; a sweep of one pair does not, and gets its table.
     const bool swept = record.timing && !record.concurrent;
     if (is_link(record) && !swept && mapped.contains({record.backend, record.memory, record.op}))
@@ -141,6 +143,7 @@ void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
     std::ranges::stable_sort(records, {}, &Record::bytes);
     print_sweep(out, title, records, unit);
   }
+  print_message_tables(out, results, unit);
 }
 
 void print_heading(std::ostream& out, const Results& results) {
@@ -155,7 +158,7 @@ void print_heading(std::ostream& out, const Results& results) {
                                  mpi == run.libraries.end() ? "" : mpi->second + ", ", run.started))
         << '\n';
     if (run.state == RunState::complete) continue;
-    const std::string detail = run.state_detail.substr(0, run.state_detail.find('\n'));
+    const std::string_view detail = first_line(run.state_detail);
     out << "INCOMPLETE: "
         << printable(detail.empty() ? "the run was killed, or is still going" : detail)
         << (run.silent_hosts.empty() ? "" : "; silent: " + printable(list_some(run.silent_hosts)))

@@ -10,6 +10,9 @@ namespace commgauge {
 // A table for each sweep, and heat maps for pairs.
 void print_tables(std::ostream& out, const Results& results, RateUnit unit);
 
+// Why a row has no time, or what to bear in mind about it.
+std::string remark_on(const Record& record);
+
 // One line on where each launch ran, and a warning if it did not finish.
 void print_heading(std::ostream& out, const Results& results);
 

@@ -19,6 +19,27 @@ std::optional<double> busbw_GBps(const Record& record) {
   return factor > 0 ? std::optional(*algbw * factor) : std::nullopt;
 }
 
+namespace {
+
+MessageRates rates_of(const Record& record, double ranks) {
+  if (record.op != Operation::messages || record.time_us.value_or(0) <= 0) return {};
+  const double messages_per_s = ranks / *record.time_us * 1e6;
+  const auto rate = [&](std::optional<double> bytes) {
+    return bytes ? std::optional(*bytes * messages_per_s / 1e9) : std::nullopt;
+  };
+  return {messages_per_s, rate(static_cast<double>(record.bytes)), rate(record.wire_bytes),
+          rate(record.network_bytes)};
+}
+
+}  // namespace
+
+MessageRates total_rates(const Record& record) { return rates_of(record, record.ranks); }
+
+MessageRates rates_per_node(const Record& record) {
+  if (record.nodes.value_or(0) == 0) return {};
+  return rates_of(record, static_cast<double>(record.ranks) / *record.nodes);
+}
+
 bool is_complete(const Results& results) {
   return std::ranges::all_of(results.provenance,
                              [](const Provenance& run) { return run.state == RunState::complete; });

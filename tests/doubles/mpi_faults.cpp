@@ -1,6 +1,7 @@
 // A PMPI shim for LD_PRELOAD that plants one fault, described by the environment:
 //
-//   FAULT         flip (one bit of the received data), hang, freeze (SIGSTOP), crash or delay
+//   FAULT         flip (one bit of the received data), hang, freeze (SIGSTOP), crash or delay;
+//                 in MPI_Issend also lose or repeat (the last eight bytes)
 //   FAULT_CALL    the MPI function; by default every one that receives data
 //   FAULT_RANK    the rank that suffers (1)
 //   FAULT_PEER    only receives from this rank
@@ -13,6 +14,7 @@
 #include <mpi.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -113,6 +115,19 @@ int MPI_Irecv(void* in, int count, MPI_Datatype type, int from, int tag, MPI_Com
               MPI_Request* request) {
   pending.push_back(received(in, count, type, from));
   return PMPI_Irecv(in, count, type, from, tag, comm, request);
+}
+
+// Only the mailbox sends synchronously.
+int MPI_Issend(const void* out, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+               MPI_Request* request) {
+  auto* const bytes = static_cast<char*>(const_cast<void*>(out));
+  if (type == MPI_BYTE && count >= 32 && is_due("MPI_Issend", received(bytes, count, type, to))) {
+    if (text("FAULT") == "flip") bytes[count - 1] ^= 1;
+    if (text("FAULT") == "lose") count -= 8;
+    if (text("FAULT") == "repeat") std::copy_n(bytes + count - 16, 8, bytes + count - 8);
+    while (text("FAULT") == "hang") pause();
+  }
+  return PMPI_Issend(out, count, type, to, tag, comm, request);
 }
 
 int MPI_Waitall(int count, MPI_Request* requests, MPI_Status* statuses) {

@@ -36,6 +36,29 @@ TEST_F(Testbed, LinksReadTheCap) {
   EXPECT_LT(std::ranges::max(rates), 1.05 * payload_GBps);
 }
 
+TEST_F(TestbedOfTwo, SmallMessagesFillTheLink) {
+  start("2");
+  run("messages --payload int64 --budget 4 --timeout 10");
+  // Half of the messages cross the link.
+  EXPECT_NEAR(rates_per_node(saved("result.json").records.at(0)).payload_GBps.value() / 2,
+              payload_GBps, 0.1 * payload_GBps);
+}
+
+TEST_F(Testbed, TheMailboxRoutesAmongHosts) {
+  ASSERT_EQ(rig("up 3").code, 0);
+  const std::string launch = environment() + "TESTBED_PPN=2 \"$source/tests/rigs/testbed.sh\" run ";
+  const Outcome cases = shell(launch + "$build/tests/mailbox_cases --gtest_brief=1");
+  ASSERT_EXIT_CODE(cases, 0);
+  EXPECT_EQ(count_in(cases.out, "PASSED"), 6);
+
+  const Outcome routed =
+      shell(launch + "$commgauge messages --routing node -n 3000 --batches 2 --format json");
+  ASSERT_EXIT_CODE(routed, 0);
+  const Record numbers = routed.results().records.at(0);
+  EXPECT_EQ(numbers.routing, Routing::node);
+  EXPECT_NEAR(numbers.network_bytes.value(), 8 * 2 / 3.0, 0.2);
+}
+
 TEST_F(Testbed, AHealthyClusterPasses) {
   start("8");
   const Outcome outcome = run("check --budget 15 --expect 400Mb/s");

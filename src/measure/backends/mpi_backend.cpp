@@ -14,19 +14,6 @@ bool is_huge(const Task& task) { return task.bytes > INT_MAX; }
 
 bool is_small_float(DataType type) { return type == DataType::half || type == DataType::bfloat16; }
 
-mpi::Datatype one_element_of(Bytes bytes) {
-  MPI_Datatype gibibyte_type = MPI_DATATYPE_NULL;
-  COMMGAUGE_MPI(MPI_Type_contiguous, static_cast<int>(gibibyte), MPI_BYTE, &gibibyte_type);
-  const mpi::Datatype owner(gibibyte_type);
-  const std::array lengths{static_cast<int>(bytes / gibibyte), static_cast<int>(bytes % gibibyte)};
-  const std::array<MPI_Aint, 2> starts{0, static_cast<MPI_Aint>(bytes - bytes % gibibyte)};
-  const std::array<MPI_Datatype, 2> types{gibibyte_type, MPI_BYTE};
-  MPI_Datatype whole = MPI_DATATYPE_NULL;
-  COMMGAUGE_MPI(MPI_Type_create_struct, 2, lengths.data(), starts.data(), types.data(), &whole);
-  COMMGAUGE_MPI(MPI_Type_commit, &whole);
-  return mpi::Datatype(whole);
-}
-
 MPI_Datatype mpi_type(DataType type) {
   return std::array<MPI_Datatype, 10>{MPI_INT8_T,  MPI_UINT8_T,  MPI_INT32_T,  MPI_UINT32_T,
                                       MPI_INT64_T, MPI_UINT64_T, MPI_UINT16_T, MPI_UINT16_T,
@@ -79,8 +66,7 @@ bool MpiBackend::suits_device_memory(const Task& task) {
 
 void MpiBackend::prepare(const Task& task, Buffers /*arenas*/) {
   task_ = task;
-  count_ = is_huge(task) ? 1 : static_cast<int>(task.block());
-  block_type_ = is_huge(task) ? one_element_of(task.block()) : mpi::Datatype::borrow(MPI_BYTE);
+  block_ = mpi::ByteCount(task.block(), is_huge(task));
   if (has(task.op, trait::reduces)) {
     element_type_ = mpi_type(task.type);
     element_bytes_ = size_of(task.type);
@@ -120,8 +106,8 @@ void MpiBackend::collective(Op<Operation::allreduce>, Buffers buffers) {
 }
 
 void MpiBackend::collective(Op<Operation::allgather>, Buffers buffers) {
-  call(MPI_Allgather, MPI_Iallgather, "MPI_Allgather", source(buffers), count_, block(),
-       buffers.recv.data(), count_, block());
+  call(MPI_Allgather, MPI_Iallgather, "MPI_Allgather", source(buffers), block_.count(),
+       block_.type(), buffers.recv.data(), block_.count(), block_.type());
 }
 
 void MpiBackend::collective(Op<Operation::reduce_scatter>, Buffers buffers) {
@@ -140,13 +126,13 @@ void MpiBackend::collective(Op<Operation::reduce_scatter>, Buffers buffers) {
 }
 
 void MpiBackend::collective(Op<Operation::alltoall>, Buffers buffers) {
-  call(MPI_Alltoall, MPI_Ialltoall, "MPI_Alltoall", source(buffers), count_, block(),
-       buffers.recv.data(), count_, block());
+  call(MPI_Alltoall, MPI_Ialltoall, "MPI_Alltoall", source(buffers), block_.count(), block_.type(),
+       buffers.recv.data(), block_.count(), block_.type());
 }
 
 void MpiBackend::collective(Op<Operation::broadcast>, Buffers buffers) {
   call(MPI_Bcast, MPI_Ibcast, "MPI_Bcast", (task_.is_root() ? buffers.send : buffers.recv).data(),
-       count_, block(), task_.root);
+       block_.count(), block_.type(), task_.root);
 }
 
 void MpiBackend::collective(Op<Operation::reduce>, Buffers buffers) {
@@ -154,14 +140,15 @@ void MpiBackend::collective(Op<Operation::reduce>, Buffers buffers) {
 }
 
 void MpiBackend::collective(Op<Operation::gather>, Buffers buffers) {
-  call(MPI_Gather, MPI_Igather, "MPI_Gather", source(buffers), count_, block(), buffers.recv.data(),
-       count_, block(), task_.root);
+  call(MPI_Gather, MPI_Igather, "MPI_Gather", source(buffers), block_.count(), block_.type(),
+       buffers.recv.data(), block_.count(), block_.type(), task_.root);
 }
 
 void MpiBackend::collective(Op<Operation::scatter>, Buffers buffers) {
   void* const target = buffers.recv.data();
-  call(MPI_Scatter, MPI_Iscatter, "MPI_Scatter", buffers.send.data(), count_, block(),
-       task_.in_place && task_.is_root() ? MPI_IN_PLACE : target, count_, block(), task_.root);
+  call(MPI_Scatter, MPI_Iscatter, "MPI_Scatter", buffers.send.data(), block_.count(), block_.type(),
+       task_.in_place && task_.is_root() ? MPI_IN_PLACE : target, block_.count(), block_.type(),
+       task_.root);
 }
 
 void MpiBackend::collective(Op<Operation::barrier>, Buffers /*buffers*/) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "measure/backend.hpp"
+#include "mpi/byte_count.hpp"
 #include "mpi/communicator.hpp"
 
 namespace commgauge {
@@ -24,14 +25,15 @@ class MpiBackend {
   }
 
   void send(const unsigned char* data, int peer) {
-    call(MPI_Send, MPI_Isend, "MPI_Send", data, count_, block(), peer, data_tag);
+    call(MPI_Send, MPI_Isend, "MPI_Send", data, block_.count(), block_.type(), peer, data_tag);
   }
   void recv(unsigned char* data, int peer) {
     if (task_.async) {
       post_recv(data, peer);
       return wait_all();
     }
-    COMMGAUGE_MPI(MPI_Recv, data, count_, block(), peer, data_tag, comm_, MPI_STATUS_IGNORE);
+    COMMGAUGE_MPI(MPI_Recv, data, block_.count(), block_.type(), peer, data_tag, comm_,
+                  MPI_STATUS_IGNORE);
   }
   void exchange(const unsigned char* out, int to, unsigned char* in, int from) {
     if (task_.async) {
@@ -39,16 +41,18 @@ class MpiBackend {
       post_send(out, to);
       return wait_all();
     }
-    COMMGAUGE_MPI(MPI_Sendrecv, out, count_, block(), to, data_tag, in, count_, block(), from,
-                  data_tag, comm_, MPI_STATUS_IGNORE);
+    COMMGAUGE_MPI(MPI_Sendrecv, out, block_.count(), block_.type(), to, data_tag, in,
+                  block_.count(), block_.type(), from, data_tag, comm_, MPI_STATUS_IGNORE);
   }
 
   void begin() {}
   void post_send(const unsigned char* data, int peer) {
-    COMMGAUGE_MPI(MPI_Isend, data, count_, block(), peer, data_tag, comm_, &requests_[pending_++]);
+    COMMGAUGE_MPI(MPI_Isend, data, block_.count(), block_.type(), peer, data_tag, comm_,
+                  &requests_[pending_++]);
   }
   void post_recv(unsigned char* data, int peer) {
-    COMMGAUGE_MPI(MPI_Irecv, data, count_, block(), peer, data_tag, comm_, &requests_[pending_++]);
+    COMMGAUGE_MPI(MPI_Irecv, data, block_.count(), block_.type(), peer, data_tag, comm_,
+                  &requests_[pending_++]);
   }
   void wait_all() {
     COMMGAUGE_MPI(MPI_Waitall, static_cast<int>(std::exchange(pending_, 0)), requests_.data(),
@@ -82,7 +86,6 @@ class MpiBackend {
     mpi::check(MPI_Wait(requests_.data(), MPI_STATUS_IGNORE), name);
   }
 
-  [[nodiscard]] MPI_Datatype block() const { return block_type_.get(); }
   [[nodiscard]] const void* source(Buffers buffers) const;
   template <class Call>
   void in_pieces(Bytes bytes, Call reduce_piece) const;
@@ -90,8 +93,7 @@ class MpiBackend {
 
   MPI_Comm comm_;
   Task task_;
-  int count_ = 0;  // a block is `count_` of `block_type_`
-  mpi::Datatype block_type_;
+  mpi::ByteCount block_;
   MPI_Datatype element_type_ = MPI_DATATYPE_NULL;
   Bytes element_bytes_ = 1;
   mpi::Operator operator_;

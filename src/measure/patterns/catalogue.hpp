@@ -1,18 +1,31 @@
 #pragma once
 
+#include <stdexcept>
+
 #include "measure/patterns/collectives.hpp"
 #include "measure/patterns/copy.hpp"
 #include "measure/patterns/point_to_point.hpp"
 
 namespace commgauge {
 
+namespace patterns {
+struct None;
+}
+
 // Calls `visit.operator()<Pattern>()` with the pattern that the catalogue gives for `op`.
 template <class Visitor>
 void with_pattern(Operation op, Visitor&& visit) {
+  const auto visit_if_any = [&]<class Pattern>() {
+    if constexpr (std::is_same_v<Pattern, patterns::None>) {
+      throw std::logic_error("this operation has no pattern");
+    } else {
+      visit.template operator()<Pattern>();
+    }
+  };
   switch (op) {  // NOLINTBEGIN(bugprone-branch-clone): operations can share a pattern
 #define COMMGAUGE_OPERATION(name, Pattern, ...) \
   case Operation::name:                         \
-    return visit.template operator()<patterns::Pattern>();
+    return visit_if_any.template operator()<patterns::Pattern>();
 #include "commgauge/operations.def"
 #undef COMMGAUGE_OPERATION
   }  // NOLINTEND(bugprone-branch-clone)

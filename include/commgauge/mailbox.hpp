@@ -1,0 +1,174 @@
+// Runs lambdas on other ranks, and packs many such small messages into few large ones.
+// docs/mailbox.md states the contract.
+#pragma once
+
+#include <mpi.h>
+
+#include <memory>
+
+#include "commgauge/mailbox/message.hpp"
+
+namespace commgauge {
+
+// The same on every rank.
+struct MailboxOptions {
+  enum class Routing : std::uint8_t {
+    automatic,  // by node, if direct buffers would be small
+    direct,     // a buffer for every rank
+    node,       // a buffer for each rank of this node, and for one rank of each other node
+  };
+
+  std::size_t memory_bytes = std::size_t{32} << 20U;  // for all of one rank's buffers
+  std::size_t buffer_bytes = std::size_t{64} << 10U;  // less is used if the memory demands it
+  Routing routing = Routing::automatic;
+  bool shared_memory = true;  // ranks of one node read each other's buffers in place
+  int ranks_per_node = 0;     // treats a host as several nodes of this size; 0 leaves it whole
+};
+
+// Of one rank, since its mailbox was made.
+struct MailboxCounters {
+  std::uint64_t sent = 0;           // messages; a broadcast is one for each rank
+  std::uint64_t handled = 0;        // messages whose handlers ran here
+  std::uint64_t relayed = 0;        // messages passed on for a neighbour
+  std::uint64_t buffers = 0;        // sent to other ranks
+  std::uint64_t wire_bytes = 0;     // in those buffers, with headers and padding
+  std::uint64_t network_bytes = 0;  // the part of them that left this node
+  std::uint64_t waits = 0;          // times that sending had to wait for memory
+  std::uint64_t peak_memory_bytes = 0;
+};
+
+// What the options came to on this communicator.
+struct MailboxLayout {
+  int nodes = 0;
+  int lanes = 0;  // ranks for which this one keeps a buffer
+  std::size_t buffer_bytes = 0;
+  bool routes_by_node = false;
+  bool shares_memory = false;
+};
+
+namespace detail {
+
+class PostOffice;
+
+// The open end of the buffer for one rank. It stays empty if that rank is reached through another.
+struct Lane {
+  std::byte* cursor = nullptr;
+  std::byte* end = nullptr;
+  std::byte* run = nullptr;  // the header that the latest messages share
+  KindId kind = 0;           // and their kind
+  int via = 0;               // the rank that gets them first
+};
+
+std::size_t new_local_slot();
+
+template <class T>
+inline const std::size_t slot_of = new_local_slot();
+
+}  // namespace detail
+
+class Mailbox {
+ public:
+  // Collective. Throws std::invalid_argument, on every rank, for options that cannot work.
+  explicit Mailbox(MPI_Comm comm, const MailboxOptions& options = {});
+  Mailbox(const Mailbox&) = delete;
+  Mailbox& operator=(const Mailbox&) = delete;
+  // Waits for nobody. It ends the job if messages were never sent, so call barrier() first.
+  ~Mailbox();
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+
+  // Runs `handler(args...)` on `rank`. The arguments are copied first; then handlers may run here.
+  template <class Handler, class... Args>
+  void async(int rank, const Handler& handler, const Args&... args) {
+    if constexpr (detail::is_valid_message<Handler, detail::Argument<Args>...>()) {
+      send(rank, handler, detail::as_argument(args)...);
+    }
+  }
+
+  // The same on every rank, this one included.
+  template <class Handler, class... Args>
+  void async_broadcast(const Handler& handler, const Args&... args) {
+    if constexpr (detail::is_valid_message<Handler, detail::Argument<Args>...>()) {
+      using Kind = detail::Message<Handler, detail::Argument<Args>...>;
+      std::vector<std::byte> message(Kind::size(handler, detail::as_argument(args)...));
+      Kind::write(message.data(), handler, detail::as_argument(args)...);
+      broadcast(detail::id_of<Kind>, message);
+    }
+  }
+
+  // Sends what is buffered and runs what has arrived, without waiting for more. Returns how many
+  // handlers ran. Inside a handler it does nothing.
+  std::size_t poll();
+
+  // Collective. Returns when all messages have run, with all that their handlers sent.
+  void barrier();
+
+  // Handlers reach `state` through a leading parameter `T&`, or local<T>(). It replaces any other
+  // T, and must outlive the messages that use it.
+  template <class T>
+  void attach(T& state) {
+    static_assert(!std::is_const_v<T>, "commgauge::Mailbox: attached state cannot be const");
+    if (locals_.size() <= detail::slot_of<T>) locals_.resize(detail::slot_of<T> + 1);
+    locals_[detail::slot_of<T>] = std::addressof(state);
+  }
+
+  // Throws std::logic_error if no T is attached.
+  template <class T>
+  [[nodiscard]] T& local() const {
+    const std::size_t slot = detail::slot_of<std::remove_const_t<T>>;
+    if (slot >= locals_.size() || locals_[slot] == nullptr) throw_not_attached(typeid(T));
+    return *static_cast<T*>(locals_[slot]);
+  }
+
+  [[nodiscard]] MailboxCounters counters() const;
+  [[nodiscard]] MailboxLayout layout() const;
+
+ private:
+  template <class Handler, class... Args>
+  void send(int rank, const Handler& handler, const Args&... args) {
+    using Kind = detail::Message<Handler, Args...>;
+    const std::size_t bytes = Kind::size(handler, args...);
+    if (static_cast<unsigned>(rank) >= static_cast<unsigned>(size_)) throw_no_such_rank(rank);
+    ++sent_;
+    detail::Lane& lane = lanes_[rank];
+    std::byte* const start = lane.cursor;
+    if (lane.kind == detail::id_of<Kind> && bytes <= static_cast<std::size_t>(lane.end - start))
+        [[likely]] {
+      lane.cursor = start + bytes;
+      Kind::write(start, handler, args...);
+    } else {
+      const Room room = make_room(rank, detail::id_of<Kind>, Kind::alignment, bytes);
+      Kind::write(room.start, handler, args...);
+      if (room.is_new) settle();
+    }
+  }
+
+  struct Room {
+    std::byte* start;
+    bool is_new;  // it took another buffer, so settle() must follow
+  };
+  Room make_room(int rank, detail::KindId kind, std::size_t alignment, std::size_t bytes);
+  void settle();
+  void broadcast(detail::KindId kind, std::span<const std::byte> message);
+  [[noreturn]] void throw_no_such_rank(int rank) const;
+  [[noreturn]] static void throw_not_attached(const std::type_info& type);
+
+  std::unique_ptr<detail::PostOffice> office_;
+  detail::Lane* lanes_;  // one for each rank
+  int rank_;
+  int size_;
+  std::uint64_t sent_ = 0;
+  std::vector<void*> locals_;
+};
+
+template <class T>
+T& detail::find_local(Mailbox& box) {
+  if constexpr (std::is_same_v<T, Mailbox>) {
+    return box;
+  } else {
+    return box.local<T>();
+  }
+}
+
+}  // namespace commgauge

@@ -1,0 +1,251 @@
+// How the arguments of a message become bytes, and come back.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <initializer_list>
+#include <ranges>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace commgauge {
+
+// Specialise this to send another type. `pack` gives a tuple of parts that can be sent, and must
+// give the same each time; `unpack` gets copies of them.
+//
+//   template <> struct commgauge::Codec<Person> {
+//     static auto pack(const Person& person) { return std::tie(person.name, person.age); }
+//     static Person unpack(std::string name, int age) { return {std::move(name), age}; }
+//   };
+template <class T>
+struct Codec {};
+
+namespace detail {
+
+template <class T>
+inline constexpr bool refers_elsewhere =
+    std::is_pointer_v<T> || std::is_member_function_pointer_v<T> || std::ranges::borrowed_range<T>;
+template <class T>
+inline constexpr bool refers_elsewhere<std::initializer_list<T>> = true;
+template <class T>
+inline constexpr bool refers_elsewhere<std::reference_wrapper<T>> = true;
+template <class T, std::size_t count>
+inline constexpr bool refers_elsewhere<std::array<T, count>> = refers_elsewhere<T>;
+
+template <class T>
+concept Custom = requires(const T& value) {
+  Codec<T>::pack(value);
+};
+
+// Travels as its own bytes.
+template <class T>
+concept Flat = std::is_trivially_copyable_v<T> && !refers_elsewhere<T> && !Custom<T>;
+
+template <class T>
+using Element = std::ranges::range_value_t<T>;
+
+// Travels as a length and one copy.
+template <class T>
+concept Block = !Flat<T> && !Custom<T> && std::ranges::contiguous_range<const T> &&
+                std::ranges::sized_range<const T> && Flat<Element<T>>;
+
+// Travels as a length and then element by element.
+template <class T>
+concept List = !Flat<T> && !Custom<T> && !Block<T> && requires(T list, Element<T> element) {
+  list.size();
+  list.insert(list.end(), std::move(element));
+};
+
+template <class T>
+concept Sendable = Flat<T> || Custom<T> || Block<T> || List<T>;
+
+template <class T>
+using View = std::conditional_t<std::is_same_v<Element<T>, char>, std::string_view,
+                                std::span<const Element<T>>>;
+
+// The type that holds a copy of a T.
+template <class T>
+struct Owner {
+  using Type = T;
+};
+template <Block T>
+requires refers_elsewhere<T>
+struct Owner<T> {
+  using Type =
+      std::conditional_t<std::is_same_v<Element<T>, char>, std::string, std::vector<Element<T>>>;
+};
+template <class T>
+using Owned = typename Owner<std::remove_cvref_t<T>>::Type;
+
+// C strings and arrays are sent as views of them.
+template <class T>
+decltype(auto) as_argument(const T& value) {
+  if constexpr (std::is_same_v<T, char*> || std::is_same_v<T, const char*>) {
+    return std::string_view(value);
+  } else if constexpr (std::is_array_v<T> && std::is_same_v<std::remove_extent_t<T>, char>) {
+    return std::string_view(value, std::ranges::find(value, '\0'));
+  } else if constexpr (std::is_array_v<T>) {
+    return std::span<const std::remove_extent_t<T>>(value);
+  } else {
+    return (value);
+  }
+}
+
+template <class T>
+using Argument = std::remove_cvref_t<decltype(as_argument(std::declval<const T&>()))>;
+
+constexpr std::size_t round_up(std::size_t offset, std::size_t alignment) {
+  return (offset + alignment - 1) & ~(alignment - 1);
+}
+
+// A message is written twice by the same code: to a Sizer, and then to a Writer. Offsets count
+// from the start of the message, so that a relay can move it as it is.
+struct Sizer {
+  std::size_t offset = 0;
+  void copy(const void* /*from*/, std::size_t bytes) { offset += bytes; }
+};
+
+struct Writer {
+  std::byte* start;
+  std::size_t offset = 0;
+  void copy(const void* from, std::size_t bytes) {
+    if (bytes > 0) std::memcpy(start + offset, from, bytes);
+    offset += bytes;
+  }
+};
+
+struct Reader {
+  const std::byte* start;
+  std::size_t offset = 0;
+  const std::byte* skip(std::size_t bytes) { return start + std::exchange(offset, offset + bytes); }
+};
+
+// A length has four bytes, or this mark and eight more.
+inline constexpr std::uint32_t long_length = UINT32_MAX;
+
+template <class Sink>
+void put_length(Sink& sink, std::uint64_t length) {
+  const auto brief = static_cast<std::uint32_t>(std::min<std::uint64_t>(length, long_length));
+  sink.copy(&brief, sizeof brief);
+  if (brief == long_length) [[unlikely]] {
+    sink.copy(&length, sizeof length);
+  }
+}
+
+template <class Sink, Block T>
+void put_block(Sink& sink, const T& block, std::size_t alignment) {
+  put_length(sink, std::ranges::size(block));
+  sink.offset = round_up(sink.offset, alignment);
+  sink.copy(std::ranges::data(block), std::ranges::size(block) * sizeof(Element<T>));
+}
+
+template <class Sink, class T>
+void put(Sink& sink, const T& value) {
+  static_assert(Sendable<T>,
+                "commgauge::Mailbox: a part of an argument cannot be sent; specialise "
+                "commgauge::Codec for it");
+  if constexpr (Flat<T>) {
+    if constexpr (!std::is_empty_v<T>) sink.copy(std::addressof(value), sizeof value);
+  } else if constexpr (Block<T>) {
+    put_block(sink, value, 1);
+  } else if constexpr (List<T>) {
+    put_length(sink, value.size());
+    for (const Element<T>& element : value) put(sink, element);
+  } else if constexpr (Custom<T>) {
+    std::apply([&](const auto&... parts) { (put(sink, parts), ...); }, Codec<T>::pack(value));
+  }
+}
+
+template <class T>
+T get_flat(Reader& reader) {
+  std::array<std::byte, sizeof(T)> bytes{};
+  if constexpr (!std::is_empty_v<T>) std::memcpy(bytes.data(), reader.skip(sizeof(T)), sizeof(T));
+  return std::bit_cast<T>(bytes);
+}
+
+inline std::size_t get_length(Reader& reader) {
+  const auto brief = get_flat<std::uint32_t>(reader);
+  return brief == long_length ? get_flat<std::uint64_t>(reader) : brief;
+}
+
+template <Block T>
+View<T> get_view(Reader& reader) {
+  const std::size_t length = get_length(reader);
+  reader.offset = round_up(reader.offset, alignof(Element<T>));
+  return {reinterpret_cast<const Element<T>*>(reader.skip(length * sizeof(Element<T>))), length};
+}
+
+template <class T>
+T get(Reader& reader);
+
+template <class T, class Parts, std::size_t... index>
+T get_custom(Reader& reader, std::index_sequence<index...> /*parts*/) {
+  // Braces read the parts in order.
+  std::tuple<Owned<std::tuple_element_t<index, Parts>>...> parts{
+      detail::get<Owned<std::tuple_element_t<index, Parts>>>(reader)...};
+  return Codec<T>::unpack(std::move(std::get<index>(parts))...);
+}
+
+template <class T>
+T get(Reader& reader) {
+  if constexpr (Flat<T>) {
+    return get_flat<T>(reader);
+  } else if constexpr (Custom<T>) {
+    using Parts = std::remove_cvref_t<decltype(Codec<T>::pack(std::declval<const T&>()))>;
+    return get_custom<T, Parts>(reader, std::make_index_sequence<std::tuple_size_v<Parts>>());
+  } else {
+    static_assert(!refers_elsewhere<Element<T>>,
+                  "commgauge::Mailbox: a container of pointers or views cannot be sent; make it "
+                  "own its elements");
+    T values;
+    const std::size_t length = get_length(reader);
+    if constexpr (Block<T>) {
+      values.resize(length);
+      const std::size_t bytes = length * sizeof(Element<T>);
+      if (bytes > 0) std::memcpy(static_cast<void*>(values.data()), reader.skip(bytes), bytes);
+    } else {
+      for (std::size_t i = 0; i < length; ++i) {
+        values.insert(values.end(), detail::get<Element<T>>(reader));
+      }
+    }
+    return values;
+  }
+}
+
+template <class T>
+struct TupleCodec {
+  template <std::size_t... index>
+  static constexpr bool holds_views(std::index_sequence<index...> /*parts*/) {
+    return ((std::is_reference_v<std::tuple_element_t<index, T>> ||
+             refers_elsewhere<std::remove_cv_t<std::tuple_element_t<index, T>>>) ||
+            ...);
+  }
+  static const T& pack(const T& value) { return value; }
+  template <class... Parts>
+  static T unpack(Parts&&... parts) {
+    static_assert(!holds_views(std::make_index_sequence<std::tuple_size_v<T>>()),
+                  "commgauge::Mailbox: a pair or tuple of references, pointers or views cannot be "
+                  "sent; pass its parts as arguments of their own");
+    return T(std::forward<Parts>(parts)...);
+  }
+};
+
+}  // namespace detail
+
+template <class First, class Second>
+struct Codec<std::pair<First, Second>> : detail::TupleCodec<std::pair<First, Second>> {};
+
+template <class... Parts>
+struct Codec<std::tuple<Parts...>> : detail::TupleCodec<std::tuple<Parts...>> {};
+
+}  // namespace commgauge

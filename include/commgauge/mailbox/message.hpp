@@ -1,0 +1,227 @@
+// A handler with the types of its arguments: how such a message is written, checked and run.
+#pragma once
+
+#include <typeinfo>
+
+#include "commgauge/mailbox/codec.hpp"
+
+namespace commgauge {
+class Mailbox;
+}
+
+namespace commgauge::detail {
+
+// Names a kind of message alike on all ranks, wherever their code was loaded. Zero is none.
+using KindId = std::uint32_t;
+
+// Runs the messages that lie between two addresses, and says how many there were.
+using Runner = std::size_t (*)(Mailbox&, const std::byte*, const std::byte*);
+
+inline constexpr std::size_t largest_alignment = 64;
+
+KindId register_kind(const char* name, Runner runner, std::size_t alignment);
+
+template <class... T>
+struct Types {
+  static constexpr std::size_t count = sizeof...(T);
+  template <std::size_t index>
+  using At = std::tuple_element_t<index, std::tuple<T...>>;
+};
+
+template <class Result, class Class, class... Parameters>
+Types<Parameters...> parameters_of(Result (Class::*)(Parameters...) const);
+template <class Result, class Class, class... Parameters>
+Types<Parameters...> parameters_of(Result (Class::*)(Parameters...));
+
+template <class T>
+struct Viewer {
+  using Type = T;
+};
+template <Block T>
+struct Viewer<T> {
+  using Type = View<T>;
+};
+template <class T>
+using Viewed = typename Viewer<T>::Type;
+
+// A generic lambda has no signature, so it is offered views and then copies.
+template <class Handler, class... Args>
+auto find_parameters() {
+  if constexpr (requires { parameters_of(&Handler::operator()); }) {
+    return decltype(parameters_of(&Handler::operator()))();
+  } else if constexpr (std::is_invocable_v<Handler&, Viewed<Args>...>) {
+    return Types<Viewed<Args>...>();
+  } else if constexpr (std::is_invocable_v<Handler&, Mailbox&, Viewed<Args>...>) {
+    return Types<Mailbox&, Viewed<Args>...>();
+  } else if constexpr (std::is_invocable_v<Handler&, Owned<Args>...>) {
+    return Types<Owned<Args>...>();
+  } else if constexpr (std::is_invocable_v<Handler&, Mailbox&, Owned<Args>...>) {
+    return Types<Mailbox&, Owned<Args>...>();
+  } else {
+    return Types<>();
+  }
+}
+
+// What a parameter is given for an argument: a view if it takes one, else a copy.
+template <class Arg, class Parameter>
+auto get_for(Reader& reader) {
+  using Wanted = std::remove_cvref_t<Parameter>;
+  if constexpr (!Block<Arg>) {
+    return detail::get<Arg>(reader);
+  } else if constexpr (Block<Wanted> && !refers_elsewhere<Wanted>) {
+    const View<Arg> view = get_view<Arg>(reader);
+    if constexpr (std::is_same_v<Element<Wanted>, Element<Arg>>) {
+      return Wanted(view.begin(), view.end());
+    } else {
+      return view;  // which is then found not to fit
+    }
+  } else {
+    return get_view<Arg>(reader);
+  }
+}
+
+template <class Arg, class Parameter>
+using Given = decltype(get_for<Arg, Parameter>(std::declval<Reader&>()));
+
+// The language refuses to make pointers, references and unions from bytes at compile time, which is
+// the only way to see inside a lambda.
+template <class T>
+concept FreeOfAddresses = std::is_empty_v<T> || requires {
+  typename std::bool_constant<(std::bit_cast<T>(std::array<unsigned char, sizeof(T)>{}), true)>;
+};
+
+template <class T>
+T& find_local(Mailbox& box);
+
+template <class Handler, class... Args>
+class Message {
+  using Parameters = decltype(find_parameters<Handler, Args...>());
+  // Parameters before the arguments refer to things on the receiving rank.
+  static constexpr std::size_t local_count =
+      Parameters::count - std::min(Parameters::count, sizeof...(Args));
+  using LocalIndices = std::make_index_sequence<local_count>;
+  using ArgIndices = std::index_sequence_for<Args...>;
+  template <std::size_t index>
+  using Local = typename Parameters::template At<index>;
+  template <std::size_t index>
+  using Parameter = typename Parameters::template At<local_count + index>;
+
+ public:
+  static constexpr std::size_t alignment = std::max({std::size_t{1}, []<class Arg>(Types<Arg>) {
+                                                       if constexpr (Block<Arg>)
+                                                         return alignof(Element<Arg>);
+                                                       return std::size_t{1};
+                                                     }(Types<Args>())...});
+
+  static constexpr bool fits() {
+    if constexpr (Parameters::count < sizeof...(Args)) {
+      return false;
+    } else {
+      return fits(LocalIndices(), ArgIndices());
+    }
+  }
+
+  static std::size_t size(const Handler& handler, const Args&... args) {
+    Sizer sizer;
+    put_all(sizer, handler, args...);
+    return padded(sizer.offset);
+  }
+
+  static void write(std::byte* start, const Handler& handler, const Args&... args) noexcept {
+    Writer writer{start};
+    put_all(writer, handler, args...);
+  }
+
+  static std::size_t run(Mailbox& box, const std::byte* start, const std::byte* end) {
+    return run(box, start, static_cast<std::size_t>(end - start), LocalIndices(), ArgIndices());
+  }
+
+ private:
+  // A message with nothing in it still has to be counted.
+  static constexpr std::size_t padded(std::size_t bytes) {
+    return round_up(std::max<std::size_t>(bytes, 1), alignment);
+  }
+
+  template <std::size_t... local, std::size_t... index>
+  static constexpr bool fits(std::index_sequence<local...> /*locals*/,
+                             std::index_sequence<index...> /*arguments*/) {
+    if constexpr ((std::is_lvalue_reference_v<Local<local>> && ...)) {
+      return std::is_invocable_v<Handler&, Local<local>..., Given<Args, Parameter<index>>...>;
+    }
+    return false;
+  }
+
+  template <class Sink>
+  static void put_all(Sink& sink, const Handler& handler, const Args&... args) {
+    if constexpr (!std::is_empty_v<Handler>) sink.copy(&handler, sizeof handler);
+    [[maybe_unused]] const auto put_one = [&]<class Arg>(const Arg& arg) {
+      if constexpr (Block<Arg>) {
+        put_block(sink, arg, alignof(Element<Arg>));
+      } else {
+        put(sink, arg);
+      }
+    };
+    (put_one(args), ...);
+  }
+
+  // `__restrict` lets the compiler keep what the handler updates in registers.
+  template <std::size_t... local, std::size_t... index>
+  static std::size_t run(Mailbox& box, const std::byte* __restrict start, std::size_t bytes,
+                         std::index_sequence<local...> /*locals*/,
+                         std::index_sequence<index...> /*arguments*/) {
+    [[maybe_unused]] const std::tuple<Local<local>...> locals{
+        find_local<std::remove_cvref_t<Local<local>>>(box)...};
+    std::size_t count = 0;
+    for (std::size_t offset = 0; offset < bytes; ++count) {
+      Reader reader{start + offset};
+      auto handler = get_flat<Handler>(reader);
+      [[maybe_unused]] std::tuple<Given<Args, Parameter<index>>...> args{
+          get_for<Args, Parameter<index>>(reader)...};
+      offset += padded(reader.offset);
+      handler(std::get<local>(locals)..., std::move(std::get<index>(args))...);
+    }
+    return count;
+  }
+};
+
+// Ids are given out before main() starts, in an order that the link fixes.
+template <class Kind>
+inline const KindId id_of = register_kind(typeid(Kind).name(), &Kind::run, Kind::alignment);
+
+// One mistake gives one error.
+template <class Handler, class... Args>
+constexpr bool is_valid_message() {
+  if constexpr (!std::is_class_v<Handler>) {
+    static_assert(std::is_class_v<Handler>,
+                  "commgauge::Mailbox: the handler must be a lambda or a function object, since a "
+                  "function's address differs between ranks; wrap it in a lambda");
+  } else if constexpr (!std::is_trivially_copyable_v<Handler>) {
+    static_assert(std::is_trivially_copyable_v<Handler>,
+                  "commgauge::Mailbox: the handler captures something that is not trivially "
+                  "copyable; pass strings and vectors as arguments");
+  } else if constexpr (!FreeOfAddresses<Handler>) {
+    static_assert(
+        FreeOfAddresses<Handler>,
+        "commgauge::Mailbox: the handler captures a reference, a pointer or `this`, which "
+        "means nothing on another rank; capture by value, and reach local state through "
+        "attach(). (Pass a union, optional or variant as an argument.)");
+  } else if constexpr (!(Sendable<Args> && ...)) {
+    static_assert((Sendable<Args> && ...),
+                  "commgauge::Mailbox: an argument cannot be sent; it must be trivially copyable "
+                  "and no pointer, or a string or container, or have a commgauge::Codec");
+  } else if constexpr (Message<Handler, Args...>::alignment > largest_alignment) {
+    static_assert(
+        Message<Handler, Args...>::alignment <= largest_alignment,
+        "commgauge::Mailbox: the elements of a vector may be aligned to 64 bytes at most");
+  } else if constexpr (!Message<Handler, Args...>::fits()) {
+    static_assert(Message<Handler, Args...>::fits(),
+                  "commgauge::Mailbox: the handler cannot take these arguments; its parameters are "
+                  "first any references to the mailbox or attached state, then one for each "
+                  "argument, by value, const reference, std::span<const T> or std::string_view");
+  } else {
+    return true;
+  }
+  return false;
+}
+
+}  // namespace commgauge::detail

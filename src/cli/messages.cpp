@@ -1,0 +1,113 @@
+#include "measure/messages.hpp"
+
+#include "cli/measuring.hpp"
+#include "cli/size_flags.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+constexpr Bytes word_bytes = sizeof(std::int64_t);
+constexpr Bytes largest_message = gibibyte;
+
+bool has_size(Payload payload) { return payload == Payload::vector || payload == Payload::string; }
+
+class Messages final : public MeasuringCommand {
+ public:
+  using MeasuringCommand::MeasuringCommand;
+
+  void declare(Flags& flags) override {
+    flags.section("Messages");
+    flags.value("--payload", "LIST", "all, or any of " + all_names<Payload>() + " (int64,vector)",
+                [&](const std::string& text) { payloads_ = parse_choices<Payload>(text); });
+    sizes_.declare(flags, "Bytes of a vector (8K) or string (32)");
+    flags.choice<Destinations>("--pattern", "To random ranks, or all to rank 0 (random)",
+                               request_.pattern);
+    flags.value("-n,--count,--iters", "N", "Messages from each rank in a batch (to fit the budget)",
+                [&](const std::string& text) {
+                  request_.count = parse_count<std::uint64_t>(text, 1, 1'000'000'000'000);
+                });
+    flags.value("--batches", "N", "Time exactly N batches, instead of stopping at 2% precision",
+                [&](const std::string& text) { request_.batches = parse_count(text, 1); });
+    declare_mailbox_flags(flags);
+    declare_run_flags(flags, options(), "2 for each row");
+  }
+
+  void validate() override {
+    if (sizes_.given() && std::ranges::none_of(payloads_, has_size)) {
+      throw InputError("sizes apply to vectors and strings; add one of them to --payload");
+    }
+    mailbox_.shared_memory = !no_shared_memory_;
+    if (buffer_sizes_.empty()) buffer_sizes_ = {mailbox_.buffer_bytes};
+    for (const Payload payload : payloads_) {
+      for (const Bytes bytes : sizes_of(payload)) {
+        for (const Bytes buffer_bytes : buffer_sizes_) {
+          mailbox_.buffer_bytes = buffer_bytes;
+          request_.loads.push_back({payload, bytes, mailbox_});
+        }
+      }
+    }
+    request_.budget_s = options().budget_s.value_or(2 * static_cast<double>(request_.loads.size()));
+  }
+
+ private:
+  void declare_mailbox_flags(Flags& flags) {
+    flags.section("The mailbox");
+    flags.value("--buffer-size", "LIST", "Bytes gathered for one rank before they are sent (64K)",
+                [&](const std::string& list) {
+                  for (const std::string& item : split_list(list)) {
+                    buffer_sizes_.push_back(parse_size(item));
+                  }
+                });
+    flags.value("--memory-limit", "BYTES", "For all buffers of one rank (32M)",
+                [&](const std::string& text) { mailbox_.memory_bytes = parse_size(text); });
+    flags.value("--routing", "auto|direct|node", "Straight, or by way of a rank of the same host",
+                [&](const std::string& text) {
+                  using Choice = MailboxOptions::Routing;
+                  mailbox_.routing = text == "auto" ? Choice::automatic
+                                     : parse_choice<Routing>(text) == Routing::node
+                                         ? Choice::node
+                                         : Choice::direct;
+                });
+    flags.toggle("--no-shared-memory", "Copy buffers through MPI inside a host too",
+                 no_shared_memory_);
+  }
+
+  [[nodiscard]] std::vector<Bytes> sizes_of(Payload payload) const {
+    if (!has_size(payload)) return {word_bytes};
+    if (!sizes_.given()) return {payload == Payload::vector ? 1024 * word_bytes : 32};
+    std::vector<Bytes> sizes = sizes_.sizes();
+    for (const Bytes bytes : sizes) {
+      if (bytes < word_bytes || bytes > largest_message) {
+        throw InputError(fmt::format("--sizes: a message has from 8 bytes to 1G, not {}", bytes));
+      }
+      if (payload == Payload::vector && bytes % word_bytes != 0) {
+        throw InputError(fmt::format("--sizes: a vector of int64 cannot have {} bytes", bytes));
+      }
+    }
+    return sizes;
+  }
+
+  void plan(Job& job) override {
+    validate_messages(job, request_);
+    if (job.roster.hosts().size() == 1) {
+      job.recorder.note("All ranks are on one host: no network was tested.");
+    }
+  }
+
+  void measure(Job& job) override { run_messages(job, request_); }
+
+  std::vector<Payload> payloads_{Payload::int64, Payload::vector};
+  SizeFlags sizes_;
+  std::vector<Bytes> buffer_sizes_;
+  bool no_shared_memory_ = false;
+  MailboxOptions mailbox_;
+  MessagesRequest request_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> messages_command(const CommandLine& line) {
+  return std::make_unique<Messages>(line);
+}
+
+}  // namespace commgauge::cli

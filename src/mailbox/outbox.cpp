@@ -1,0 +1,142 @@
+#include "mailbox/outbox.hpp"
+
+#include "mpi/byte_count.hpp"
+
+namespace commgauge::detail {
+namespace {
+
+// Sends are synchronous, so this bounds what MPI can pile up at a rank that is flooded.
+constexpr std::size_t most_started = 8;
+
+}  // namespace
+
+Outbox::Outbox(const Network& network, Pool& pool) : network_(network), pool_(pool) {
+  for (int rank = 0; rank < network.routes.size(); ++rank) {
+    lanes_.push_back({.via = network.routes.next_hop(rank)});
+  }
+}
+
+Outbox::~Outbox() {
+  const auto forget = [](MPI_Request& request) {
+    if (request != MPI_REQUEST_NULL && mpi::is_running()) MPI_Request_free(&request);
+  };
+  for (Peer* peer : busy_) {
+    forget(peer->plea);
+    for (Transfer& transfer : peer->started) {
+      if (transfer.request != MPI_REQUEST_NULL) transfer.parcel.buffer.abandon();
+      forget(transfer.request);
+    }
+  }
+}
+
+void Outbox::reopen(int rank, std::size_t least_bytes) {
+  Peer& peer = peers_[rank];
+  peer.rank = rank;
+  const bool can_lend = rank != network_.routes.rank() && network_.routes.is_neighbour(rank);
+  Buffer buffer = pool_.take(least_bytes, can_lend);
+  if (peer.filling.data() == nullptr) {
+    filling_.push_back(&peer);
+  } else {
+    close(peer);
+  }
+  if (buffer.capacity() > pool_.buffer_bytes()) oversized_ = &peer;
+  held_bytes_ += buffer.capacity();
+  lane(rank) = {buffer.data(), buffer.data() + buffer.capacity(), buffer.data(), 0, rank};
+  peer.filling = std::move(buffer);
+}
+
+void Outbox::close(Peer& peer) {
+  const auto bytes = static_cast<std::size_t>(lane(peer.rank).cursor - peer.filling.data());
+  Parcel parcel{std::move(peer.filling), bytes};
+  lane(peer.rank) = {.via = peer.rank};
+  if (peer.rank == network_.routes.rank()) return own_.push_back(std::move(parcel));
+  peer.waiting.push_back({std::move(parcel)});
+  if (!std::exchange(peer.is_busy, true)) busy_.push_back(&peer);
+  peer.has_moved |= peer.started.empty();
+  ++parcels_out_;
+  ++counters_.buffers;
+  counters_.wire_bytes += bytes;
+  if (!network_.routes.is_neighbour(peer.rank)) counters_.network_bytes += bytes;
+}
+
+bool Outbox::flush(Which which) {
+  const std::size_t closed = std::erase_if(filling_, [&](Peer* peer) {
+    if (which == Which::idle && !peer->started.empty()) return false;
+    close(*peer);
+    return true;
+  });
+  if (closed > 0) advance();
+  return closed > 0;
+}
+
+void Outbox::start(Peer& peer, Transfer& transfer) {
+  std::byte* const data = transfer.parcel.buffer.data();
+  const Tag tag{network_.epoch, pool_.is_shared(data) && network_.routes.is_neighbour(peer.rank)};
+  if (tag.is_loan) {
+    transfer.loan = {static_cast<std::uint64_t>(data - network_.shared.start()),
+                     transfer.parcel.bytes};
+    loan_flag(data).store(1, std::memory_order_release);
+    COMMGAUGE_MPI(MPI_Isend, &transfer.loan, sizeof(Loan), MPI_BYTE, peer.rank, tag.value(),
+                  network_.parcels.get(), &transfer.request);
+  } else {
+    const mpi::ByteCount bytes(transfer.parcel.bytes);
+    COMMGAUGE_MPI(MPI_Issend, data, bytes.count(), bytes.type(), peer.rank, tag.value(),
+                  network_.parcels.get(), &transfer.request);
+  }
+}
+
+bool Outbox::advance(Peer& peer) {
+  bool moved = false;
+  for (; !peer.started.empty(); peer.started.pop_front()) {
+    Transfer& transfer = peer.started.front();
+    const Buffer& buffer = transfer.parcel.buffer;
+    if (!is_done(transfer.request)) break;
+    if (transfer.loan.bytes > 0 && loan_flag(buffer.data()).load(std::memory_order_acquire) != 0) {
+      break;
+    }
+    held_bytes_ -= buffer.capacity();
+    --parcels_out_;
+    peer.has_moved = moved = true;
+  }
+  while (!peer.waiting.empty() && peer.started.size() < most_started) {
+    peer.started.splice(peer.started.end(), peer.waiting, peer.waiting.begin());
+    start(peer, peer.started.back());
+  }
+  peer.is_busy = !is_done(peer.plea) || !peer.started.empty();
+  return moved;
+}
+
+bool Outbox::advance() {
+  if (Peer* const peer = std::exchange(oversized_, nullptr)) {
+    close(*peer);
+    std::erase(filling_, peer);
+  }
+  bool moved = false;
+  for (Peer* peer : busy_) moved |= advance(*peer);
+  std::erase_if(busy_, [](const Peer* peer) { return !peer->is_busy; });
+  return moved;
+}
+
+void Outbox::plead(std::uint64_t excess_bytes) {
+  for (Peer* peer : busy_) {
+    const bool is_stuck = !std::exchange(peer->has_moved, false) && !peer->started.empty();
+    if (!is_stuck || peer->plea != MPI_REQUEST_NULL) continue;
+    peer->plea_bytes = excess_bytes;
+    COMMGAUGE_MPI(MPI_Issend, &peer->plea_bytes, 1, MPI_UINT64_T, peer->rank, 0,
+                  network_.control.get(), &peer->plea);
+  }
+}
+
+Parcel Outbox::take_own() {
+  Parcel parcel = std::move(own_.front());
+  own_.pop_front();
+  held_bytes_ -= parcel.buffer.capacity();
+  return parcel;
+}
+
+bool Outbox::has_unsent() const {
+  return !filling_.empty() || !own_.empty() ||
+         std::ranges::any_of(busy_, [](const Peer* peer) { return !peer->waiting.empty(); });
+}
+
+}  // namespace commgauge::detail

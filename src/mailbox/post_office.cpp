@@ -1,0 +1,233 @@
+#include "mailbox/post_office.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "mpi/waiting.hpp"
+
+namespace commgauge::detail {
+namespace {
+
+// How long a rank waits before it pleads, or gives up its core.
+constexpr double patience_s = 50e-6;
+// A flooded rank must still get back to its own work.
+constexpr int most_runs_in_a_row = 64;
+
+}  // namespace
+
+struct PostOffice::Thread {
+  std::vector<PostOffice*> offices;
+  bool in_handler = false;
+  bool gives_way = false;  // handlers no longer wait, so that their buffer comes to an end
+  double negotiated_s = 0;
+};
+
+PostOffice::PostOffice(Mailbox& box, MPI_Comm comm, const MailboxOptions& options)
+    : box_(box),
+      memory_bytes_(options.memory_bytes),
+      network_(comm, options),
+      pool_(network_.routes.buffer_bytes(), memory_bytes_, network_.shared.own_share()),
+      outbox_(network_, pool_),
+      inbox_(network_, pool_, memory_bytes_ / 4) {
+  thread_local const auto thread = std::make_shared<Thread>();
+  thread_ = thread;
+  thread_->offices.push_back(this);
+}
+
+PostOffice::~PostOffice() {
+  std::erase(thread_->offices, this);
+  if (std::uncaught_exceptions() == 0 && (outbox_.has_unsent() || !inbox_.is_empty())) {
+    end_job("it was destroyed with messages still in it; call barrier() first");
+  }
+}
+
+MailboxCounters PostOffice::counters() const {
+  MailboxCounters all = outbox_.counters();
+  all.handled = counters_.handled;
+  all.relayed = counters_.relayed;
+  all.waits = counters_.waits;
+  all.peak_memory_bytes = pool_.peak_bytes();
+  return all;
+}
+
+bool PostOffice::is_short_of_memory() const { return outbox_.held_bytes() > memory_bytes_ / 2; }
+
+std::size_t PostOffice::excess_bytes() const {
+  std::size_t excess = 0;
+  for (const PostOffice* office : thread_->offices) {
+    // One buffer may be taken before this is asked, and one more may be running.
+    const std::size_t limit = office->memory_bytes_ / 4 * 3 - 2 * office->pool_.buffer_bytes();
+    excess += std::max(office->outbox_.held_bytes(), limit) - limit;
+  }
+  return excess;
+}
+
+bool PostOffice::is_thread_sending() const {
+  return std::ranges::any_of(thread_->offices,
+                             [](const PostOffice* office) { return office->outbox_.is_sending(); });
+}
+
+// `step` says whether it got anywhere.
+template <class Step, class Done>
+void PostOffice::repeat(Step step, Done is_over) {
+  for (double moved_s = MPI_Wtime(); !is_over();) {
+    const bool stepped = step();
+    const bool moved = negotiate() || stepped;
+    const double now_s = MPI_Wtime();
+    if (moved) moved_s = now_s;
+    if (now_s - moved_s > patience_s) mpi::pause_after(now_s - moved_s);
+  }
+}
+
+void PostOffice::settle() {
+  if (thread_->in_handler) return hold_handler();
+  serve();
+  if (!is_short_of_memory()) return;
+  ++counters_.waits;
+  repeat([&] { return serve(); }, [&] { return !is_short_of_memory(); });
+}
+
+// Handlers never run inside each other, so this can only wait for others to take what was sent.
+void PostOffice::hold_handler() {
+  outbox_.advance();
+  const auto may_go_on = [&] {
+    return thread_->gives_way || excess_bytes() == 0 || !is_thread_sending();
+  };
+  if (may_go_on()) return;
+  ++counters_.waits;
+  repeat([&] { return outbox_.advance(); }, may_go_on);
+}
+
+bool PostOffice::serve() {
+  bool moved = outbox_.advance();
+  for (std::size_t left = outbox_.own_parcels(); left > 0; --left) {
+    if (excess_bytes() > 0 && is_thread_sending()) break;
+    const Parcel parcel = outbox_.take_own();
+    run({parcel.buffer.data(), parcel.bytes});
+    moved = true;
+  }
+  for (int i = 0; i < most_runs_in_a_row && excess_bytes() == 0 && run_next(MPI_ANY_SOURCE); ++i) {
+    moved = true;
+  }
+  return moved;
+}
+
+bool PostOffice::negotiate() {
+  const double now_s = MPI_Wtime();
+  if (now_s - thread_->negotiated_s < patience_s) return false;
+  thread_->negotiated_s = now_s;
+  bool moved = false;
+  for (PostOffice* office : thread_->offices) {
+    moved |= office->outbox_.advance();
+    const std::size_t excess = excess_bytes();
+    if (excess > 0 || office->is_short_of_memory()) office->outbox_.plead(excess);
+    for (int i = 0; i < office->network_.routes.size(); ++i) {
+      const auto plea = office->inbox_.next_plea();
+      if (!plea) break;
+      moved |= office->answer(*plea);
+    }
+  }
+  return moved;
+}
+
+// A plea that is refused comes again.
+bool PostOffice::answer(const Plea& plea) {
+  const auto is_due = [&] { return excess_bytes() <= plea.excess_bytes; };
+  if (thread_->in_handler) {
+    thread_->gives_way |= is_due();
+    return false;
+  }
+  int runs = 0;
+  while (runs < most_runs_in_a_row && is_due() && run_next(plea.source)) ++runs;
+  return runs > 0;
+}
+
+bool PostOffice::run_next(int source) {
+  const std::optional<Arrival> arrival = inbox_.next(source);
+  if (!arrival) return false;
+  run(arrival->contents);
+  inbox_.finish(*arrival);
+  return true;
+}
+
+std::size_t PostOffice::poll() {
+  if (thread_->in_handler) return 0;
+  const std::uint64_t before = counters_.handled;
+  outbox_.flush(Outbox::Which::idle);
+  serve();
+  negotiate();
+  outbox_.flush(Outbox::Which::idle);
+  return counters_.handled - before;
+}
+
+// Each rank adds its counts of buffers to a sum whenever it has nothing to do. All is over when no
+// more were sent by one sum than had finished by the one before.
+void PostOffice::barrier() {
+  if (thread_->in_handler) throw std::logic_error("a handler cannot call barrier()");
+  const auto step = [&] { return serve() || outbox_.flush(Outbox::Which::idle); };
+  outbox_.flush(Outbox::Which::all);
+  for (bool is_over = false; !is_over;) {
+    repeat(step, [&] { return outbox_.is_idle() && inbox_.is_empty(); });
+    std::array<std::uint64_t, 2> sums{outbox_.counters().buffers, inbox_.finished()};
+    MPI_Request request = MPI_REQUEST_NULL;
+    COMMGAUGE_MPI(MPI_Iallreduce, MPI_IN_PLACE, sums.data(), 2, MPI_UINT64_T, MPI_SUM,
+                  network_.control.get(), &request);
+    repeat(step, [&] { return is_done(request); });
+    is_over = sums[0] == std::exchange(finished_everywhere_, sums[1]);
+  }
+  network_.epoch = (network_.epoch + 1) % Tag::epochs;
+}
+
+void PostOffice::run(std::span<const std::byte> contents) noexcept try {
+  thread_->in_handler = true;
+  for (std::size_t offset = 0; offset < contents.size();) {
+    const std::size_t left = contents.size() - offset;
+    RunHeader header{};
+    std::memcpy(&header, &contents[offset], std::min(sizeof header, left));
+    const std::size_t bytes = header.bytes == 0 ? left : header.bytes;
+    if (bytes <= sizeof header || bytes > left) throw std::runtime_error("a buffer is damaged");
+    if (header.kind == relayed_kind) {
+      relay(contents.subspan(offset + sizeof header, bytes - sizeof header));
+    } else {
+      const Kind& kind = kinds_.find(header.kind);
+      counters_.handled +=
+          kind.runner(box_, contents.data() + round_up(offset + sizeof header, kind.alignment),
+                      contents.data() + offset + bytes);
+    }
+    offset += bytes;
+  }
+  thread_->in_handler = thread_->gives_way = false;
+} catch (const std::exception& error) {
+  end_job(std::string("a handler failed: ") + error.what());
+} catch (...) {
+  end_job("a handler threw something that is not a std::exception");
+}
+
+void PostOffice::relay(std::span<const std::byte> run) {
+  while (!run.empty()) {
+    RelayHeader header{};
+    std::memcpy(&header, run.data(), sizeof header);
+    forward(header.destination, header.kind, run.subspan(sizeof header, header.bytes));
+    run = run.subspan(sizeof header + header.bytes);
+    ++counters_.relayed;
+  }
+}
+
+void PostOffice::forward(int rank, KindId kind, std::span<const std::byte> message) {
+  bool is_new = false;
+  std::byte* const start =
+      outbox_.make_room(rank, kind, kinds_.find(kind).alignment, message.size(), is_new);
+  std::memcpy(start, message.data(), message.size());
+  if (is_new) settle();
+}
+
+// Only this rank knows, and the others would wait for it for ever.
+void PostOffice::end_job(const std::string& reason) const {
+  std::fflush(nullptr);
+  std::fprintf(stderr, "commgauge::Mailbox on rank %d: %s\n", network_.routes.rank(),
+               reason.c_str());
+  mpi::abort(EXIT_FAILURE);
+  std::_Exit(EXIT_FAILURE);
+}
+
+}  // namespace commgauge::detail

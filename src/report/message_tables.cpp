@@ -1,0 +1,85 @@
+#include "report/message_tables.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <map>
+#include <ostream>
+
+#include "commgauge/text.hpp"
+#include "report/columns.hpp"
+#include "report/tables.hpp"
+
+namespace commgauge {
+namespace {
+
+std::string title_of(const Record& record) {
+  std::vector<std::string> details;
+  if (record.routing) details.push_back(fmt::format("{} routing", name_of(*record.routing)));
+  if (record.shared_memory == true) details.emplace_back("shared memory");
+  return fmt::format(
+      "messages to {} on {}{}{}",
+      record.pattern == Destinations::hotspot ? "rank 0" : "random ranks",
+      count_of(static_cast<std::size_t>(record.ranks), "rank"),
+      record.nodes ? " of " + count_of(static_cast<std::size_t>(*record.nodes), "host") : "",
+      details.empty() ? "" : fmt::format(" ({})", fmt::join(details, ", ")));
+}
+
+void print_slurm(std::ostream& out, const Facts& slurm) {
+  std::vector<std::string> facts;
+  for (const char* name : {"cluster", "nodes", "tasks"}) {
+    if (const auto fact = slurm.find(name); fact != slurm.end()) {
+      facts.push_back(fmt::format("{} {}", name, fact->second));
+    }
+  }
+  if (!facts.empty()) out << printable(fmt::format("  Slurm: {}", fmt::join(facts, ", "))) << '\n';
+}
+
+void add_rows(std::vector<Row>& rows, const Record& record, RateUnit unit) {
+  const auto millions = [](std::optional<double> rate) {
+    return rate ? format_number(*rate / 1e6) : "";
+  };
+  const auto rate = [&](std::optional<double> GBps) {
+    return GBps.value_or(0) > 0 ? format_number(in_unit(*GBps, unit)) : "";
+  };
+  const MessageRates total = total_rates(record);
+  const auto at = [&](double time_us) { return format_number(record.ranks / time_us); };
+  const bool bounded = record.time_low_us > 0 && record.time_high_us > 0;
+  rows.push_back({record.payload ? std::string(name_of(*record.payload)) : "",
+                  fmt::to_string(record.bytes),
+                  record.buffer_bytes ? format_size(static_cast<Bytes>(*record.buffer_bytes)) : "",
+                  "total", millions(total.messages_per_s),
+                  bounded ? at(*record.time_high_us) + " - " + at(*record.time_low_us) : "",
+                  rate(total.payload_GBps), rate(total.wire_GBps), rate(total.network_GBps),
+                  remark_on(record)});
+  const MessageRates node = rates_per_node(record);
+  if (!node.messages_per_s) return;
+  rows.push_back({"", "", "", "per node", millions(node.messages_per_s), "",
+                  rate(node.payload_GBps), rate(node.wire_GBps), rate(node.network_GBps), ""});
+}
+
+}  // namespace
+
+void print_message_tables(std::ostream& out, const Results& results, RateUnit unit) {
+  const auto rate = [&](const char* of) { return fmt::format("{} {}", of, name_of(unit)); };
+  const Row heading{
+      "payload",       "bytes",      "buffer",        "", "M messages/s", "95% interval",
+      rate("payload"), rate("wire"), rate("network"), ""};
+  std::map<std::pair<int, std::string>, std::vector<Row>> tables;
+  for (const Record& record : results.records) {
+    if (record.op != Operation::messages) continue;
+    const auto table = tables.try_emplace({record.run, title_of(record)}, 1, heading).first;
+    add_rows(table->second, record, unit);
+  }
+  for (const auto& [key, rows] : tables) {
+    out << '\n' << key.second << '\n';
+    print_slurm(out, results.provenance.at(static_cast<std::size_t>(key.first)).slurm);
+    print_columns(out, rows, "lrrlrrrrrl");
+  }
+  if (tables.empty()) return;
+  out << "  Payload includes what a rank sends to itself. Wire is what left the ranks, with "
+         "headers;\n"
+         "  network is the part of it that left a host.\n";
+}
+
+}  // namespace commgauge

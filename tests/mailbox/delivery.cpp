@@ -1,0 +1,178 @@
+// Exactly once and in order, for seeded random traffic.
+#include <numeric>
+#include <random>
+
+#include "ranks.hpp"
+
+namespace commgauge::testing {
+namespace {
+
+// Each message carries its number among those from its sender to its receiver.
+class Ledger {
+ public:
+  Ledger(Mailbox& box, std::uint64_t seed)
+      : box_(box),
+        random_(seed * 64 + static_cast<std::uint64_t>(box.rank())),
+        sent_(ranks_of(box)),
+        received_(ranks_of(box)) {
+    box.attach(*this);
+  }
+
+  void send(int depth) {
+    const std::size_t to = random_() % 4 == 0 ? 0 : random_() % sent_.size();
+    const std::uint64_t number = sent_[to]++;
+    const auto from = static_cast<std::size_t>(box_.rank());
+    const int round = round_;
+    if (random_() % 2 == 0) {
+      return box_.async(
+          static_cast<int>(to),
+          [from, round](Ledger& ledger, std::uint64_t n, int left) {
+            ledger.receive(from, round, n, left);
+          },
+          number, depth);
+    }
+    std::vector<std::uint64_t> values(random_() % (random_() % 50 == 0 ? 3000 : 12));
+    std::iota(values.begin(), values.end(), number);
+    box_.async(
+        static_cast<int>(to),
+        [from, round, number, depth](Ledger& ledger, std::span<const std::uint64_t> view,
+                                     std::size_t size) {
+          EXPECT_EQ(view.size(), size);
+          ledger.receive(from, round, number, depth);
+          // The view must outlast whatever this handler has sent.
+          EXPECT_TRUE(
+              std::ranges::equal(view, std::views::iota(number, number + size), std::equal_to()));
+        },
+        values, values.size());
+  }
+
+  void run_round() {
+    for (std::uint64_t i = random_() % 300; i > 0; --i) {
+      send(static_cast<int>(random_() % 5));
+      if (random_() % 40 == 0) box_.poll();
+    }
+    box_.barrier();
+    ++round_;
+  }
+
+  void expect_balance() {
+    std::vector<std::uint64_t> expected(sent_.size());
+    MPI_Alltoall(sent_.data(), 1, MPI_UINT64_T, expected.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
+    EXPECT_EQ(received_, expected);
+    EXPECT_EQ(box_.counters().sent, std::reduce(sent_.begin(), sent_.end()));
+    EXPECT_EQ(box_.counters().handled, std::reduce(expected.begin(), expected.end()));
+  }
+
+ private:
+  void receive(std::size_t from, int round, std::uint64_t number, int depth) {
+    EXPECT_EQ(round, round_) << "a message crossed a barrier";
+    EXPECT_EQ(number, received_[from]++);
+    EXPECT_FALSE(std::exchange(is_running_, true)) << "a handler ran inside another";
+    for (std::uint64_t i = depth == 0 ? 0 : random_() % 4; i > 0; --i) send(depth - 1);
+    is_running_ = false;
+  }
+
+  Mailbox& box_;
+  std::mt19937_64 random_;
+  std::vector<std::uint64_t> sent_;
+  std::vector<std::uint64_t> received_;
+  int round_ = 0;
+  bool is_running_ = false;
+};
+
+TEST(Delivery, IsExactlyOnceAndInOrder) {
+  const char* const wanted = std::getenv("SEEDS");
+  for (std::uint64_t seed = 0; seed < (wanted != nullptr ? std::stoul(wanted) : 12); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937_64 random(seed);
+    const std::size_t buffer_bytes = std::size_t{64} << random() % 8;
+    Mailbox box(MPI_COMM_WORLD, {.memory_bytes = buffer_bytes * (32U << random() % 3),
+                                 .buffer_bytes = buffer_bytes,
+                                 .routing = static_cast<MailboxOptions::Routing>(1 + seed % 2),
+                                 .shared_memory = random() % 3 != 0,
+                                 .ranks_per_node = static_cast<int>(random() % 4)});
+    Ledger ledger(box, seed);
+    for (int round = 0; round < 4; ++round) ledger.run_round();
+    ledger.expect_balance();
+  }
+}
+
+TEST(Delivery, BroadcastsKeepTheirPlaceAmongOtherMessages) {
+  for (const MailboxOptions& options : each_path(8192, 128)) {
+    Mailbox box(MPI_COMM_WORLD, options);
+    std::vector<int> next(ranks_of(box));
+    box.attach(next);
+    const auto take = [from = static_cast<std::size_t>(box.rank())](std::vector<int>& due, int n) {
+      EXPECT_EQ(n, due[from]++);
+    };
+    for (int number = 0; number < 200; number += 2) {
+      box.async_broadcast(take, number);
+      for (int to = 0; to < box.size(); ++to) box.async(to, take, number + 1);
+    }
+    box.barrier();
+    EXPECT_EQ(next, std::vector(ranks_of(box), 200));
+  }
+}
+
+struct Hop {
+  void operator()(Mailbox& box, Count& count, int left) const {
+    ++count.value;
+    if (left > 1) box.async(next_rank(box), *this, left - 1);
+  }
+};
+
+TEST(Delivery, TheBarrierOutlastsALongChain) {
+  for (const MailboxOptions& options : each_path(1 << 20, 4096)) {
+    Mailbox box(MPI_COMM_WORLD, options);
+    Count count;
+    box.attach(count);
+    if (box.rank() == 0) box.async(0, Hop(), 500);
+    box.barrier();
+    EXPECT_EQ(sum_over_ranks(count.value), 500U);
+  }
+}
+
+TEST(Delivery, PollingAloneBringsAnAnswer) {
+  Mailbox box(MPI_COMM_WORLD);
+  Count answers;
+  box.attach(answers);
+  box.async(next_rank(box), [from = box.rank()](Mailbox& here) {
+    here.async(from, [](Count& count) { ++count.value; });
+  });
+  std::size_t ran = box.counters().handled;
+  while (answers.value == 0) ran += box.poll();
+  EXPECT_EQ(ran, box.counters().handled);
+  box.barrier();
+}
+
+TEST(Delivery, LeavesTheProgramsOwnMessagesAlone) {
+  Mailbox box(MPI_COMM_WORLD, {.shared_memory = false});
+  int own = -1;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(&own, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
+  box.async_broadcast([] {});
+  box.barrier();
+  const int sent = 7;
+  MPI_Send(&sent, 1, MPI_INT, next_rank(box), 0, MPI_COMM_WORLD);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  EXPECT_EQ(own, sent);
+  EXPECT_EQ(box.counters().handled, ranks_of(box));
+}
+
+TEST(Delivery, RoutingByNodeKeepsFewLanesAndAddsNothingToTheNetwork) {
+  Mailbox box(MPI_COMM_WORLD, {.routing = MailboxOptions::Routing::node, .ranks_per_node = 2});
+  if (box.size() < 4 || box.size() != 2 * box.layout().nodes) return;
+  EXPECT_EQ(box.layout().lanes, box.layout().nodes + 1);
+  for (int i = 0; i < 1000 * box.size(); ++i)
+    box.async(
+        i % box.size(), [](std::int64_t) {}, std::int64_t{i});
+  box.barrier();
+  const std::uint64_t far = 1000 * ranks_of(box) * (ranks_of(box) - 2);
+  EXPECT_EQ(sum_over_ranks(box.counters().relayed), far / 2);
+  EXPECT_NEAR(
+      static_cast<double>(sum_over_ranks(box.counters().network_bytes)) / static_cast<double>(far),
+      8, 0.05);
+}
+
+}  // namespace
+}  // namespace commgauge::testing

@@ -1,0 +1,108 @@
+// Memory stays within its limit, and waiting for it never ends in deadlock.
+#include <thread>
+
+#include "ranks.hpp"
+
+namespace commgauge::testing {
+namespace {
+
+constexpr std::size_t memory_bytes = 128 << 10;
+constexpr std::uint64_t flood = 100'000;  // of 8 bytes: six times the memory
+constexpr auto count_one = [](Count& count, std::uint64_t /*value*/) { ++count.value; };
+
+// The last rank is busy elsewhere at first, and gets `flood` messages for each rank in the end.
+void expect_bounded(void (*send)(Mailbox&)) {
+  for (const MailboxOptions& options : each_path(memory_bytes, 2048)) {
+    Mailbox box(MPI_COMM_WORLD, options);
+    Count count;
+    box.attach(count);
+    if (box.rank() == box.size() - 1) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    send(box);
+    box.barrier();
+    EXPECT_EQ(sum_over_ranks(count.value), flood * ranks_of(box));
+    EXPECT_LE(box.counters().peak_memory_bytes, memory_bytes);
+  }
+}
+
+TEST(Pressure, AllRanksFloodOne) {
+  expect_bounded([](Mailbox& box) {
+    for (std::uint64_t i = 0; i < flood; ++i) box.async(box.size() - 1, count_one, i);
+  });
+}
+
+TEST(Pressure, AFloodIsPassedOnToARankThatIsBusy) {
+  expect_bounded([](Mailbox& box) {
+    for (std::uint64_t i = 0; i < flood; ++i) {
+      box.async(
+          0, [](Mailbox& here, std::uint64_t n) { here.async(here.size() - 1, count_one, n); }, i);
+    }
+  });
+}
+
+TEST(Pressure, OneHandlerSendsAFlood) {
+  if (sum_over_ranks(1) == 1) return;  // what a handler sends to its own rank has to be kept
+  expect_bounded([](Mailbox& box) {
+    if (box.rank() != 0) return;
+    box.async(0, [](Mailbox& here) {
+      for (std::uint64_t i = 0; i < flood * ranks_of(here); ++i) {
+        here.async(here.size() - 1, count_one, i);
+      }
+    });
+  });
+}
+
+TEST(Pressure, HandlersThatFloodEachOtherAllFinish) {
+  for (const MailboxOptions& options : each_path(memory_bytes, 2048)) {
+    Mailbox box(MPI_COMM_WORLD, options);
+    Count count;
+    box.attach(count);
+    box.async(next_rank(box), [](Mailbox& here) {
+      for (std::uint64_t i = 0; i < flood; ++i) here.async(next_rank(here), count_one, i);
+    });
+    box.barrier();
+    EXPECT_EQ(count.value, flood);
+  }
+}
+
+TEST(Pressure, RanksThatWaitInDifferentMailboxesAllFinish) {
+  for (const MailboxOptions& options : each_path(memory_bytes, 2048)) {
+    Mailbox first(MPI_COMM_WORLD, options);
+    Mailbox second(MPI_COMM_WORLD, options);
+    std::array<Count, 2> counts{};
+    first.attach(counts[0]);
+    second.attach(counts[1]);
+    const int next = next_rank(first);
+    for (std::uint64_t i = 0; i < 2 * flood; ++i) {
+      ((i < flood) == (first.rank() % 2 == 0) ? first : second).async(next, count_one, i);
+    }
+    first.barrier();
+    EXPECT_EQ(counts[0].value, flood);
+    second.barrier();
+    EXPECT_EQ(counts[1].value, flood);
+  }
+}
+
+TEST(Pressure, AHandlerOfOneMailboxSendsOnAnother) {
+  struct Other {
+    Mailbox& box;
+  };
+  for (const MailboxOptions& options : each_path(memory_bytes, 2048)) {
+    Mailbox first(MPI_COMM_WORLD, options);
+    Mailbox second(MPI_COMM_WORLD, options);
+    Other other{second};
+    Count count;
+    first.attach(other);
+    second.attach(count);
+    for (std::uint64_t i = 0; i < flood; ++i) {
+      first.async(
+          next_rank(first),
+          [](Other& to, std::uint64_t n) { to.box.async(next_rank(to.box), count_one, n); }, i);
+    }
+    first.barrier();
+    second.barrier();
+    EXPECT_EQ(count.value, flood);
+  }
+}
+
+}  // namespace
+}  // namespace commgauge::testing
