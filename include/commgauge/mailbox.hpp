@@ -18,8 +18,8 @@ struct MailboxOptions {
     node,       // a buffer for each rank of this node, and for one rank of each other node
   };
 
-  std::size_t memory_bytes = std::size_t{32} << 20U;  // for all of one rank's buffers
-  std::size_t buffer_bytes = std::size_t{64} << 10U;  // less is used if the memory demands it
+  std::size_t memory_bytes = std::size_t{32} << 20U;   // for all of one rank's buffers
+  std::size_t buffer_bytes = std::size_t{128} << 10U;  // less is used if the memory demands it
   Routing routing = Routing::automatic;
   bool shared_memory = true;  // ranks of one node read each other's buffers in place
   int ranks_per_node = 0;     // treats a host as several nodes of this size; 0 leaves it whole
@@ -54,9 +54,16 @@ class PostOffice;
 struct Lane {
   std::byte* cursor = nullptr;
   std::byte* end = nullptr;
-  std::byte* run = nullptr;  // the header that the latest messages share
-  KindId kind = 0;           // and their kind
-  int via = 0;               // the rank that gets them first
+  std::byte* run = nullptr;      // the header that the latest messages share
+  std::byte* counted = nullptr;  // messages of a fixed size after this are not yet in any counter
+  KindId kind = 0;               // of that run, once it is long
+  int via = 0;                   // the rank that gets them first
+};
+
+// Where to write a message.
+struct Room {
+  std::byte* start;
+  bool is_new;  // it took another buffer, so the mailbox must settle after the writing
 };
 
 std::size_t new_local_slot();
@@ -130,25 +137,22 @@ class Mailbox {
     using Kind = detail::Message<Handler, Args...>;
     const std::size_t bytes = Kind::size(handler, args...);
     if (static_cast<unsigned>(rank) >= static_cast<unsigned>(size_)) throw_no_such_rank(rank);
-    ++sent_;
     detail::Lane& lane = lanes_[rank];
     std::byte* const start = lane.cursor;
     if (lane.kind == detail::id_of<Kind> && bytes <= static_cast<std::size_t>(lane.end - start))
         [[likely]] {
+      if constexpr (Kind::fixed_bytes == 0) ++sent_;
       lane.cursor = start + bytes;
       Kind::write(start, handler, args...);
     } else {
-      const Room room = make_room(rank, detail::id_of<Kind>, Kind::alignment, bytes);
+      ++sent_;
+      const detail::Room room = make_room(rank, detail::id_of<Kind>, Kind::alignment, bytes);
       Kind::write(room.start, handler, args...);
       if (room.is_new) settle();
     }
   }
 
-  struct Room {
-    std::byte* start;
-    bool is_new;  // it took another buffer, so settle() must follow
-  };
-  Room make_room(int rank, detail::KindId kind, std::size_t alignment, std::size_t bytes);
+  detail::Room make_room(int rank, detail::KindId kind, std::size_t alignment, std::size_t bytes);
   void settle();
   void broadcast(detail::KindId kind, std::span<const std::byte> message);
   [[noreturn]] void throw_no_such_rank(int rank) const;

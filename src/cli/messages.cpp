@@ -52,7 +52,7 @@ class Messages final : public MeasuringCommand {
  private:
   void declare_mailbox_flags(Flags& flags) {
     flags.section("The mailbox");
-    flags.value("--buffer-size", "LIST", "Bytes gathered for one rank before they are sent (64K)",
+    flags.value("--buffer-size", "LIST", "Bytes gathered for one rank before they are sent (128K)",
                 [&](const std::string& list) {
                   for (const std::string& item : split_list(list)) {
                     buffer_sizes_.push_back(parse_size(item));

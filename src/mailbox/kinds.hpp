@@ -14,13 +14,14 @@ struct Kind {
   KindId id;
   std::uint32_t alignment;
   Runner runner;
+  std::size_t fixed_bytes;
 };
 
 class Kinds {
  public:
   static Kinds& all();
 
-  KindId add(const char* name, Runner runner, std::size_t alignment);
+  KindId add(const char* name, Runner runner, std::size_t alignment, std::size_t fixed_bytes);
 
   // Throws if the sender's program has a kind here that this one has not.
   [[nodiscard]] const Kind& find(KindId id) const {

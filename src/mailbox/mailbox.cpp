@@ -27,7 +27,7 @@ void Mailbox::barrier() { office_->barrier(); }
 
 MailboxCounters Mailbox::counters() const {
   MailboxCounters counters = office_->counters();
-  counters.sent = sent_;
+  counters.sent += sent_;
   return counters;
 }
 
@@ -37,11 +37,9 @@ MailboxLayout Mailbox::layout() const {
           network.routes.by_node(), !network.shared.own_share().empty()};
 }
 
-Mailbox::Room Mailbox::make_room(int rank, detail::KindId kind, std::size_t alignment,
-                                 std::size_t bytes) {
-  bool is_new = false;
-  std::byte* const start = office_->outbox().make_room(rank, kind, alignment, bytes, is_new);
-  return {start, is_new};
+detail::Room Mailbox::make_room(int rank, detail::KindId kind, std::size_t alignment,
+                                std::size_t bytes) {
+  return office_->outbox().make_room(rank, kind, alignment, bytes);
 }
 
 void Mailbox::settle() { office_->settle(); }

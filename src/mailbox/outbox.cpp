@@ -8,6 +8,12 @@ namespace {
 // Sends are synchronous, so this bounds what MPI can pile up at a rank that is flooded.
 constexpr std::size_t most_started = 8;
 
+// Counting each message as it is sent would take a seventh of the time.
+std::uint64_t uncounted_in(const Lane& lane) {
+  const std::size_t each = lane.kind == 0 ? 0 : Kinds::all().find(lane.kind).fixed_bytes;
+  return each == 0 ? 0 : static_cast<std::size_t>(lane.cursor - lane.counted) / each;
+}
+
 }  // namespace
 
 Outbox::Outbox(const Network& network, Pool& pool) : network_(network), pool_(pool) {
@@ -29,11 +35,34 @@ Outbox::~Outbox() {
   }
 }
 
-void Outbox::reopen(int rank, std::size_t least_bytes) {
+MailboxCounters Outbox::counters() const {
+  MailboxCounters counters = counters_;
+  for (const Peer* peer : filling_) {
+    counters.sent += uncounted_in(lanes_[static_cast<std::size_t>(peer->rank)]);
+  }
+  return counters;
+}
+
+Room Outbox::make_room_after_long_run(int rank, KindId kind, std::size_t alignment,
+                                      std::size_t bytes) {
+  counters_.sent += uncounted_in(lane(rank));
+  lane(rank).kind = 0;
+  return make_room(rank, kind, alignment, bytes);
+}
+
+Room Outbox::make_room_at_relay(RelayHeader header) {
+  const Room room =
+      make_room(lane(header.destination).via, relayed_kind, 1, sizeof header + header.bytes);
+  std::memcpy(room.start, &header, sizeof header);
+  return {room.start + sizeof header, room.is_new};
+}
+
+Room Outbox::reopen(int rank, KindId kind, std::size_t alignment, std::size_t bytes) {
+  const std::size_t lead = round_up(sizeof(RunHeader), alignment);
   Peer& peer = peers_[rank];
   peer.rank = rank;
   const bool can_lend = rank != network_.routes.rank() && network_.routes.is_neighbour(rank);
-  Buffer buffer = pool_.take(least_bytes, can_lend);
+  Buffer buffer = pool_.take(lead + bytes, can_lend);
   if (peer.filling.data() == nullptr) {
     filling_.push_back(&peer);
   } else {
@@ -41,13 +70,19 @@ void Outbox::reopen(int rank, std::size_t least_bytes) {
   }
   if (buffer.capacity() > pool_.buffer_bytes()) oversized_ = &peer;
   held_bytes_ += buffer.capacity();
-  lane(rank) = {buffer.data(), buffer.data() + buffer.capacity(), buffer.data(), 0, rank};
+  lane(rank) = {.cursor = buffer.data(),
+                .end = buffer.data() + buffer.capacity(),
+                .run = buffer.data(),
+                .via = rank};
+  std::memset(buffer.data(), 0, sizeof(RunHeader));
   peer.filling = std::move(buffer);
+  return {append(lane(rank), kind, lead, bytes), true};
 }
 
 void Outbox::close(Peer& peer) {
   const auto bytes = static_cast<std::size_t>(lane(peer.rank).cursor - peer.filling.data());
   Parcel parcel{std::move(peer.filling), bytes};
+  counters_.sent += uncounted_in(lane(peer.rank));
   lane(peer.rank) = {.via = peer.rank};
   if (peer.rank == network_.routes.rank()) return own_.push_back(std::move(parcel));
   peer.waiting.push_back({std::move(parcel)});

@@ -25,16 +25,19 @@ class Outbox {
 
   Lane* lanes() { return lanes_.data(); }
 
-  // Where to write a message. It neither waits nor runs handlers, and sets `is_new` if it took
-  // another buffer; advance() must then follow the writing.
-  std::byte* make_room(int rank, KindId kind, std::size_t alignment, std::size_t bytes,
-                       bool& is_new) {
-    const int via = lane(rank).via;
-    if (via == rank) return append(rank, kind, alignment, bytes, is_new);
-    const RelayHeader header{rank, kind, bytes};
-    std::byte* const start = append(via, relayed_kind, 1, sizeof header + bytes, is_new);
-    std::memcpy(start, &header, sizeof header);
-    return start + sizeof header;
+  // It neither waits nor runs handlers. If the room is new, advance() must follow the writing.
+  Room make_room(int rank, KindId kind, std::size_t alignment, std::size_t bytes) {
+    Lane& open = lane(rank);
+    if (open.via != rank) return make_room_at_relay({rank, kind, bytes});
+    if (open.kind != 0) [[unlikely]]
+      return make_room_after_long_run(rank, kind, alignment, bytes);
+    // Buffers start at the largest alignment, so the receiver finds the same padding.
+    const auto address = reinterpret_cast<std::uintptr_t>(open.cursor);
+    const std::size_t lead = round_up(address + sizeof(RunHeader), alignment) - address;
+    if (lead + bytes > static_cast<std::size_t>(open.end - open.cursor)) [[unlikely]] {
+      return reopen(rank, kind, alignment, bytes);
+    }
+    return {append(open, kind, lead, bytes), false};
   }
 
   enum class Which : std::uint8_t { all, idle };
@@ -53,9 +56,13 @@ class Outbox {
   [[nodiscard]] bool is_sending() const { return parcels_out_ > 0; }
   [[nodiscard]] bool has_unsent() const;
   [[nodiscard]] bool is_idle() const { return held_bytes_ == 0 && busy_.empty(); }
-  [[nodiscard]] const MailboxCounters& counters() const { return counters_; }
+  [[nodiscard]] std::uint64_t buffers_sent() const { return counters_.buffers; }
+  // `sent` has only the messages that the fast path left uncounted.
+  [[nodiscard]] MailboxCounters counters() const;
 
  private:
+  static constexpr std::size_t long_run_bytes = 128;
+
   struct Transfer {
     Parcel parcel;
     Loan loan{};  // of no bytes if the buffer itself is sent
@@ -74,31 +81,27 @@ class Outbox {
 
   Lane& lane(int rank) { return lanes_[static_cast<std::size_t>(rank)]; }
 
-  std::byte* append(int rank, KindId kind, std::size_t alignment, std::size_t bytes, bool& is_new) {
-    Lane& open = lane(rank);
-    // Buffers start at the largest alignment, so the receiver finds the same padding.
-    const auto address = reinterpret_cast<std::uintptr_t>(open.cursor);
-    std::size_t lead =
-        open.kind == kind ? 0 : round_up(address + sizeof(RunHeader), alignment) - address;
-    if (lead + bytes > static_cast<std::size_t>(open.end - open.cursor)) [[unlikely]] {
-      lead = round_up(sizeof(RunHeader), alignment);
-      reopen(rank, lead + bytes);
-      is_new = true;
-    }
-    if (lead > 0) start_run(open, kind);
-    return std::exchange(open.cursor, open.cursor + lead + bytes) + lead;
+  // Whether a message continues a run is hard to predict when handlers take turns. So a lane stays
+  // off the fast path until its run is long, and nothing here branches on that.
+  static std::byte* append(Lane& open, KindId kind, std::size_t lead, std::size_t bytes) {
+    std::byte* const cursor = open.cursor;
+    KindId last = 0;
+    std::memcpy(&last, open.run + offsetof(RunHeader, kind), sizeof last);
+    const std::size_t starts_run = last == kind ? 0 : SIZE_MAX;
+    const auto run_bytes = static_cast<std::size_t>(cursor - open.run);
+    const auto closed_bytes = static_cast<std::uint32_t>(run_bytes & starts_run);
+    std::memcpy(open.run + offsetof(RunHeader, bytes), &closed_bytes, sizeof closed_bytes);
+    const RunHeader header{kind, 0};  // the message overwrites it if the run goes on
+    std::memcpy(cursor, &header, sizeof header);
+    open.run += run_bytes & starts_run;
+    open.kind = (run_bytes & ~starts_run) >= long_run_bytes && kind != relayed_kind ? kind : 0;
+    open.counted = open.cursor = cursor + (lead & starts_run) + bytes;
+    return cursor + (lead & starts_run);
   }
 
-  static void start_run(Lane& open, KindId kind) {
-    const auto bytes = static_cast<std::uint32_t>(open.cursor - open.run);
-    std::memcpy(open.run + offsetof(RunHeader, bytes), &bytes, sizeof bytes);
-    const RunHeader header{kind, 0};
-    std::memcpy(open.cursor, &header, sizeof header);
-    open.run = open.cursor;
-    open.kind = kind;
-  }
-
-  void reopen(int rank, std::size_t least_bytes);
+  Room make_room_after_long_run(int rank, KindId kind, std::size_t alignment, std::size_t bytes);
+  Room make_room_at_relay(RelayHeader header);
+  Room reopen(int rank, KindId kind, std::size_t alignment, std::size_t bytes);
   void close(Peer& peer);
   void start(Peer& peer, Transfer& transfer);
   bool advance(Peer& peer);

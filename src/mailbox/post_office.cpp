@@ -168,7 +168,7 @@ void PostOffice::barrier() {
   outbox_.flush(Outbox::Which::all);
   for (bool is_over = false; !is_over;) {
     repeat(step, [&] { return outbox_.is_idle() && inbox_.is_empty(); });
-    std::array<std::uint64_t, 2> sums{outbox_.counters().buffers, inbox_.finished()};
+    std::array<std::uint64_t, 2> sums{outbox_.buffers_sent(), inbox_.finished()};
     MPI_Request request = MPI_REQUEST_NULL;
     COMMGAUGE_MPI(MPI_Iallreduce, MPI_IN_PLACE, sums.data(), 2, MPI_UINT64_T, MPI_SUM,
                   network_.control.get(), &request);
@@ -183,7 +183,7 @@ void PostOffice::run(std::span<const std::byte> contents) noexcept try {
   for (std::size_t offset = 0; offset < contents.size();) {
     const std::size_t left = contents.size() - offset;
     RunHeader header{};
-    std::memcpy(&header, &contents[offset], std::min(sizeof header, left));
+    if (left > sizeof header) std::memcpy(&header, &contents[offset], sizeof header);
     const std::size_t bytes = header.bytes == 0 ? left : header.bytes;
     if (bytes <= sizeof header || bytes > left) throw std::runtime_error("a buffer is damaged");
     if (header.kind == relayed_kind) {
@@ -214,11 +214,9 @@ void PostOffice::relay(std::span<const std::byte> run) {
 }
 
 void PostOffice::forward(int rank, KindId kind, std::span<const std::byte> message) {
-  bool is_new = false;
-  std::byte* const start =
-      outbox_.make_room(rank, kind, kinds_.find(kind).alignment, message.size(), is_new);
-  std::memcpy(start, message.data(), message.size());
-  if (is_new) settle();
+  const Room room = outbox_.make_room(rank, kind, kinds_.find(kind).alignment, message.size());
+  std::memcpy(room.start, message.data(), message.size());
+  if (room.is_new) settle();
 }
 
 // Only this rank knows, and the others would wait for it for ever.

@@ -9,8 +9,6 @@
 namespace commgauge::detail {
 namespace {
 
-constexpr std::size_t shared_buffers_per_neighbour = 8;
-
 int rank_in(MPI_Comm comm) {
   int rank = 0;
   COMMGAUGE_MPI(MPI_Comm_rank, comm, &rank);
@@ -66,10 +64,10 @@ std::vector<int> find_nodes(MPI_Comm comm, MPI_Comm node) {
 }
 
 std::size_t share_bytes(const Routes& routes, const MailboxOptions& options) {
-  if (!options.shared_memory || mpi::simulated) return 0;
-  const std::size_t buffers =
-      std::min(shared_buffers_per_neighbour * static_cast<std::size_t>(routes.neighbours() - 1),
-               options.memory_bytes / 2 / routes.buffer_bytes());
+  if (!options.shared_memory || mpi::simulated || routes.neighbours() == 1) return 0;
+  // Buffers beyond these are copied, which is slower but no less right.
+  const std::size_t buffers = std::min(4 * static_cast<std::size_t>(routes.neighbours()),
+                                       options.memory_bytes / 2 / routes.buffer_bytes());
   return buffers * (loan_flag_bytes + routes.buffer_bytes());
 }
 

@@ -166,6 +166,7 @@ TEST(Delivery, RoutingByNodeKeepsFewLanesAndAddsNothingToTheNetwork) {
   for (int i = 0; i < 1000 * box.size(); ++i)
     box.async(
         i % box.size(), [](std::int64_t) {}, std::int64_t{i});
+  EXPECT_EQ(box.counters().sent, 1000 * ranks_of(box));
   box.barrier();
   const std::uint64_t far = 1000 * ranks_of(box) * (ranks_of(box) - 2);
   EXPECT_EQ(sum_over_ranks(box.counters().relayed), far / 2);

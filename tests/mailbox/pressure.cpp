@@ -19,6 +19,7 @@ void expect_bounded(void (*send)(Mailbox&)) {
     if (box.rank() == box.size() - 1) std::this_thread::sleep_for(std::chrono::milliseconds(100));
     send(box);
     box.barrier();
+    EXPECT_EQ(sum_over_ranks(box.counters().sent), sum_over_ranks(box.counters().handled));
     EXPECT_EQ(sum_over_ranks(count.value), flood * ranks_of(box));
     EXPECT_LE(box.counters().peak_memory_bytes, memory_bytes);
   }

@@ -52,6 +52,9 @@ template <class T>
 concept Flat = std::is_trivially_copyable_v<T> && !refers_elsewhere<T> && !Custom<T>;
 
 template <class T>
+inline constexpr std::size_t flat_bytes = std::is_empty_v<T> ? 0 : sizeof(T);
+
+template <class T>
 using Element = std::ranges::range_value_t<T>;
 
 // Travels as a length and one copy.
@@ -134,7 +137,7 @@ struct Reader {
 inline constexpr std::uint32_t long_length = UINT32_MAX;
 
 template <class Sink>
-void put_length(Sink& sink, std::uint64_t length) {
+inline void put_length(Sink& sink, std::uint64_t length) {
   const auto brief = static_cast<std::uint32_t>(std::min<std::uint64_t>(length, long_length));
   sink.copy(&brief, sizeof brief);
   if (brief == long_length) [[unlikely]] {
@@ -143,14 +146,14 @@ void put_length(Sink& sink, std::uint64_t length) {
 }
 
 template <class Sink, Block T>
-void put_block(Sink& sink, const T& block, std::size_t alignment) {
+inline void put_block(Sink& sink, const T& block, std::size_t alignment) {
   put_length(sink, std::ranges::size(block));
   sink.offset = round_up(sink.offset, alignment);
   sink.copy(std::ranges::data(block), std::ranges::size(block) * sizeof(Element<T>));
 }
 
 template <class Sink, class T>
-void put(Sink& sink, const T& value) {
+inline void put(Sink& sink, const T& value) {
   static_assert(Sendable<T>,
                 "commgauge::Mailbox: a part of an argument cannot be sent; specialise "
                 "commgauge::Codec for it");

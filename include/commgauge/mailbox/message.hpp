@@ -19,7 +19,8 @@ using Runner = std::size_t (*)(Mailbox&, const std::byte*, const std::byte*);
 
 inline constexpr std::size_t largest_alignment = 64;
 
-KindId register_kind(const char* name, Runner runner, std::size_t alignment);
+KindId register_kind(const char* name, Runner runner, std::size_t alignment,
+                     std::size_t fixed_bytes);
 
 template <class... T>
 struct Types {
@@ -113,6 +114,11 @@ class Message {
                                                        return std::size_t{1};
                                                      }(Types<Args>())...});
 
+  // Zero if the size depends on the arguments.
+  static constexpr std::size_t fixed_bytes =
+      (Flat<Args> && ...) ? std::max<std::size_t>((flat_bytes<Handler> + ... + flat_bytes<Args>), 1)
+                          : 0;
+
   static constexpr bool fits() {
     if constexpr (Parameters::count < sizeof...(Args)) {
       return false;
@@ -186,7 +192,8 @@ class Message {
 
 // Ids are given out before main() starts, in an order that the link fixes.
 template <class Kind>
-inline const KindId id_of = register_kind(typeid(Kind).name(), &Kind::run, Kind::alignment);
+inline const KindId id_of = register_kind(typeid(Kind).name(), &Kind::run, Kind::alignment,
+                                          Kind::fixed_bytes);
 
 // One mistake gives one error.
 template <class Handler, class... Args>
