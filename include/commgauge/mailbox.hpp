@@ -20,6 +20,9 @@ struct MailboxOptions {
 
   std::size_t memory_bytes = std::size_t{32} << 20U;   // for all of one rank's buffers
   std::size_t buffer_bytes = std::size_t{128} << 10U;  // less is used if the memory demands it
+  // Between nodes. Above MPI's eager limit, 64 KiB on TCP, each buffer waits for a handshake that
+  // queues behind the data going the other way.
+  std::size_t network_buffer_bytes = std::size_t{60} << 10U;
   Routing routing = Routing::automatic;
   bool shared_memory = true;  // ranks of one node read each other's buffers in place
   int ranks_per_node = 0;     // treats a host as several nodes of this size; 0 leaves it whole

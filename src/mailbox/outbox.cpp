@@ -71,7 +71,7 @@ Room Outbox::reopen(int rank, KindId kind, std::size_t alignment, std::size_t by
   if (buffer.capacity() > pool_.buffer_bytes()) oversized_ = &peer;
   held_bytes_ += buffer.capacity();
   lane(rank) = {.cursor = buffer.data(),
-                .end = buffer.data() + buffer.capacity(),
+                .end = buffer.data() + std::max(lead + bytes, network_.routes.fill_bytes(rank)),
                 .run = buffer.data(),
                 .via = rank};
   std::memset(buffer.data(), 0, sizeof(RunHeader));

@@ -31,7 +31,7 @@ std::size_t most_lanes_by_node(const std::map<int, int>& node_sizes) {
 }  // namespace
 
 Routes::Routes(const std::vector<int>& node_of, int rank, const MailboxOptions& options)
-    : rank_(rank) {
+    : rank_(rank), network_buffer_bytes_(options.network_buffer_bytes) {
   std::map<int, int> node_sizes;
   for (const int node : node_of) {
     if (node == node_of.at(static_cast<std::size_t>(rank))) neighbours_.push_back(size());

@@ -1,6 +1,7 @@
 // Which ranks a rank sends to itself, and how its memory is divided among them. No MPI is called.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "commgauge/mailbox.hpp"
@@ -27,6 +28,10 @@ class Routes {
   [[nodiscard]] int local_rank(int rank) const { return place(rank).local_rank; }
 
   [[nodiscard]] std::size_t buffer_bytes() const { return buffer_bytes_; }
+  // How much of a buffer for that rank is filled before it leaves.
+  [[nodiscard]] std::size_t fill_bytes(int rank) const {
+    return is_neighbour(rank) ? buffer_bytes_ : std::min(buffer_bytes_, network_buffer_bytes_);
+  }
 
  private:
   struct Place {
@@ -43,6 +48,7 @@ class Routes {
   std::vector<int> neighbours_;  // this rank included
   bool by_node_ = false;
   std::size_t buffer_bytes_ = 0;
+  std::size_t network_buffer_bytes_;
 };
 
 }  // namespace commgauge::detail
