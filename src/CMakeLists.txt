@@ -25,21 +25,28 @@ commgauge_library(results SOURCES label.cpp operation.cpp results.cpp statistics
 target_include_directories(commgauge_results SYSTEM PRIVATE ${BOOST_MATH_INCLUDE_DIR})
 
 commgauge_library(formats
-  SOURCES csv_cells.cpp csv_reader.cpp csv_writer.cpp files.cpp packed_records.cpp result_file.cpp
-          topology_reader.cpp
+  SOURCES csv_cells.cpp csv_reader.cpp csv_writer.cpp files.cpp inputs.cpp line_reader.cpp
+          packed_records.cpp result_file.cpp topology_reader.cpp
+          logs/annotation.cpp logs/decoration.cpp logs/deepspeed.cpp logs/file_names.cpp logs/imb.cpp
+          logs/import.cpp logs/launch_clues.cpp logs/log.cpp logs/nccl_columns.cpp logs/nccl_json.cpp
+          logs/nccl_run.cpp logs/nccl_text.cpp logs/osu.cpp logs/text_log.cpp logs/words.cpp
+          logs/writers.cpp
   USES commgauge::results nlohmann_json::nlohmann_json)
 commgauge_library(analysis
   SOURCES baseline.cpp broken_links.cpp coverage.cpp cuts.cpp diagnose.cpp doubts.cpp
           gpu_faults.cpp graph.cpp inquiry.cpp link_matrix.cpp merging.cpp set_up.cpp slow_hosts.cpp
           slow_pairs.cpp slow_uplinks.cpp speed_faults.cpp speeds.cpp switches.cpp wording.cpp
+          compare/compare.cpp compare/differences.cpp compare/link_changes.cpp compare/matching.cpp
+          compare/shifts.cpp
   USES commgauge::results)
 commgauge_library(report
-  SOURCES columns.cpp heat_map.cpp message_tables.cpp summary.cpp tables.cpp verdict.cpp verdict_data.cpp
+  SOURCES columns.cpp comparison.cpp heat_map.cpp message_tables.cpp summary.cpp tables.cpp
+          verdict.cpp verdict_data.cpp
   USES commgauge::analysis nlohmann_json::nlohmann_json)
 commgauge_library(payload SOURCES content.cpp USES commgauge::results)
 
 commgauge_library(cli
-  SOURCES diagnose.cpp diagnose_flags.cpp flags.cpp output.cpp show.cpp size_flags.cpp
+  SOURCES compare.cpp diagnose.cpp diagnose_flags.cpp flags.cpp output.cpp show.cpp size_flags.cpp
   USES commgauge::formats commgauge::report)
 target_link_libraries(commgauge_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(commgauge_cli PRIVATE COMMGAUGE_VERSION="${PROJECT_VERSION}")
@@ -101,7 +108,7 @@ else()
   target_sources(commgauge_measure PRIVATE measure/gpu_absent.cpp)
 endif()
 
-target_sources(commgauge_cli PRIVATE cli/bench.cpp cli/check.cpp cli/links.cpp cli/local_launch.cpp
-               cli/measuring.cpp cli/measuring_flags.cpp cli/messages.cpp cli/run_log.cpp)
+target_sources(commgauge_cli PRIVATE cli/bench.cpp cli/check.cpp cli/launches.cpp cli/links.cpp
+               cli/local_launch.cpp cli/measuring.cpp cli/measuring_flags.cpp cli/messages.cpp cli/run_log.cpp)
 target_link_libraries(commgauge_cli PUBLIC commgauge::measure)
 target_compile_definitions(commgauge_cli PUBLIC COMMGAUGE_HAVE_MPI)

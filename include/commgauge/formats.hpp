@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <iosfwd>
 #include <string>
 #include <vector>
@@ -13,12 +14,22 @@ namespace commgauge {
 
 inline constexpr int result_format_version = 1;
 
-// Each input is a file, a folder of files, or "-" for standard input.
-Results read_inputs(const std::vector<std::string>& inputs);
+struct InputOptions {
+  // These supply what a log lacks, and never override it.
+  std::optional<Operation> op;
+  std::optional<int> ranks;
+  std::optional<int> nodes;
+  std::function<void(const std::string&)> warn;  // hears what was skipped
+};
+
+// Each input is a file, a folder of files, or "-" for standard input. Its content decides whether
+// it is a result file, a tidy CSV or another benchmark's log.
+Results read_inputs(const std::vector<std::string>& inputs, const InputOptions& options = {});
 
 // `name` stands for the stream in error messages.
+Results read_input(std::istream& in, const std::string& name, const InputOptions& options = {});
 Results read_result_file(std::istream& in, const std::string& name);
-Results read_csv(std::istream& in, const std::string& name, std::size_t lines_read = 0);
+Results read_csv(std::istream& in, const std::string& name, const InputOptions& options = {});
 
 // Slurm's topology.conf.
 Topology read_topology(std::istream& in, const std::string& name);
@@ -30,6 +41,9 @@ void write_result_file(std::ostream& out, const Results& results);
 // further top-level members, each ended by a comma.
 void write_json(std::ostream& out, const Results& results, std::string_view more_members = "");
 void write_csv(std::ostream& out, const Results& results);
+// Those tools' tables. Comments hold the rest of each sweep's description, so they read back.
+void write_nccl_tests(std::ostream& out, const Results& results);
+void write_osu(std::ostream& out, const Results& results);
 
 // Replaces `path` atomically: a reader sees the old file or the new one, whole.
 void save_result_file(const std::filesystem::path& path, const Results& results);

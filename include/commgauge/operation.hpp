@@ -49,6 +49,9 @@ enum Trait : unsigned {
 Family family_of(Operation op);
 bool has(Operation op, trait::Trait wanted);
 
+// Also under the spellings of other tools, such as all_reduce, All-to-All and Bcast.
+std::optional<Operation> operation_called(std::string_view name);
+
 // busbw / algbw, by nccl-tests' convention.
 double bus_factor(Operation op, int ranks);
 

@@ -34,9 +34,9 @@ enum class Timing : std::uint8_t { queued, single, graph };
 constexpr auto names_of(Timing /*tag*/) { return std::array{"queued", "single", "graph"}; }
 
 // How the times of ranks and repeats became one number.
-enum class Statistic : std::uint8_t { median_of_slowest, mean_of_ranks };
+enum class Statistic : std::uint8_t { median_of_slowest, mean_of_ranks, first_rank };
 constexpr auto names_of(Statistic /*tag*/) {
-  return std::array{"median_of_slowest", "mean_of_ranks"};
+  return std::array{"median_of_slowest", "mean_of_ranks", "first_rank"};
 }
 
 enum class StopReason : std::uint8_t { converged, budget, count, unfinished };
@@ -73,6 +73,7 @@ struct Record {
   std::optional<double> time_high_us;
   Label reason;    // why the status is not ok
   Label receiver;  // the endpoint that got corrupt data
+  Label tool;      // that measured it, if it was not commgauge
 
   std::optional<DataType> type;
   std::optional<Reduction> reduction;
@@ -143,6 +144,7 @@ void for_each_field(RecordType& record, Visitor&& visit) {
   visit("time_low_us", record.time_low_us);
   visit("time_high_us", record.time_high_us);
   visit("status", record.status);
+  visit("tool", record.tool);
   visit("type", record.type);
   visit("reduction", record.reduction);
   visit("root", record.root);

@@ -34,6 +34,9 @@ double robust_deviation(std::vector<double> samples);
 // The chance of `hits` or more in `tries` that each hit with `chance`.
 double chance_of_at_least(std::size_t hits, std::size_t tries, double chance);
 
+// The value that Student's t exceeds with this chance.
+double t_exceeded_with(double chance, double degrees_of_freedom);
+
 // Whether both ends of the interval lie within `fraction` of the median.
 bool is_precise(const Summary& summary, double fraction);
 

@@ -24,6 +24,7 @@ class Diagnoser {
 
   Diagnosis run() {
     for (const LinkMatrix& matrix : link_matrices(results_)) examine_matrix(matrix);
+    for (const LinkMatrix& matrix : pooled_matrices(results_)) examine_failures(matrix);
     for (const Provenance& run : results_.provenance) examine_run(run);
     examine_other_records();
     examine_gpus(results_, diagnosis_);
@@ -47,7 +48,7 @@ class Diagnoser {
  private:
   void examine_matrix(const LinkMatrix& matrix) {
     Inquiry inquiry{matrix, options_, diagnosis_};
-    examine_broken_links(inquiry);
+    if (matrix.op == Operation::bandwidth) examine_broken_links(inquiry);
     examine_speeds(inquiry, sensitivity_);
     merge_siblings(inquiry);
     std::ranges::move(inquiry.findings, std::back_inserter(diagnosis_.findings));
@@ -60,6 +61,13 @@ class Diagnoser {
       ++pairs_;
       has_network_ = has_network_ || !matrix.is_local(link);
     }
+  }
+
+  void examine_failures(const LinkMatrix& matrix) {
+    Inquiry inquiry{matrix, options_, diagnosis_};
+    examine_broken_links(inquiry);
+    merge_siblings(inquiry);
+    std::ranges::move(inquiry.findings, std::back_inserter(diagnosis_.findings));
   }
 
   [[nodiscard]] bool is_blamed(const std::string& host) const {
@@ -87,7 +95,8 @@ class Diagnoser {
            .evidence = "it stopped during the run, while the other ranks waited",
            .reach = static_cast<double>(run.hosts.size())});
     }
-    if (run.state == RunState::complete) return;
+    // A log that ends early has a failed record, which speaks for it.
+    if (run.state == RunState::complete || !run.imported_from.empty()) return;
     const std::string why(first_line(run.state_detail));
     diagnosis_.unknowns.push_back(fmt::format(
         "The run did not finish: {}.", why.empty() ? "it was killed, or is still going" : why));

@@ -163,6 +163,26 @@ void summarize_links(LinkMatrix& matrix) {
   }
 }
 
+std::vector<LinkMatrix> matrices_of(const Results& results, bool pools) {
+  std::map<std::tuple<MemoryKind, BackendKind, Operation, int>, std::vector<const Record*>> by_path;
+  for (const Record& record : results.records) {
+    const Operation op = measures_latency(record) ? Operation::bandwidth : record.op;
+    if (!is_link(record) || (pools && op == Operation::bandwidth)) continue;
+    const int ranks = pools || op == Operation::bandwidth ? 2 : record.ranks;
+    by_path[{record.memory, record.backend, pools ? Operation::sendrecv : op, ranks}].push_back(
+        &record);
+  }
+  std::vector<LinkMatrix> matrices;
+  for (auto& [path, records] : by_path) {
+    LinkMatrix& matrix = matrices.emplace_back();
+    std::tie(matrix.memory, matrix.backend, matrix.op, matrix.ranks) = path;
+    matrix.records = std::move(records);
+    form_links(matrix);
+    summarize_links(matrix);
+  }
+  return matrices;
+}
+
 }  // namespace
 
 bool is_link(const Record& record) {
@@ -189,20 +209,11 @@ std::vector<double> LinkMatrix::repeats(const Link& link, Metric metric) const {
 }
 
 std::vector<LinkMatrix> link_matrices(const Results& results) {
-  std::map<std::tuple<MemoryKind, BackendKind, Operation>, std::vector<const Record*>> by_path;
-  for (const Record& record : results.records) {
-    const Operation op = measures_latency(record) ? Operation::bandwidth : record.op;
-    if (is_link(record)) by_path[{record.memory, record.backend, op}].push_back(&record);
-  }
-  std::vector<LinkMatrix> matrices;
-  for (auto& [path, records] : by_path) {
-    LinkMatrix& matrix = matrices.emplace_back();
-    std::tie(matrix.memory, matrix.backend, matrix.op) = path;
-    matrix.records = std::move(records);
-    form_links(matrix);
-    summarize_links(matrix);
-  }
-  return matrices;
+  return matrices_of(results, false);
+}
+
+std::vector<LinkMatrix> pooled_matrices(const Results& results) {
+  return matrices_of(results, true);
 }
 
 std::string describe_path(BackendKind backend, MemoryKind memory) {

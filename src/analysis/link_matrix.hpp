@@ -53,6 +53,7 @@ struct LinkMatrix {
   BackendKind backend = BackendKind::mpi;
   MemoryKind memory = MemoryKind::host;
   Operation op = Operation::bandwidth;  // with latency beside it; any other has no direction
+  int ranks = 2;                        // that ran each pair
   std::vector<Label> endpoints;         // in natural order
   std::vector<Label> hosts;             // of each endpoint
   std::vector<Link> links;              // by source, then destination
@@ -76,6 +77,10 @@ struct LinkMatrix {
 };
 
 std::vector<LinkMatrix> link_matrices(const Results& results);
+
+// One matrix for each path, of everything but `bandwidth` and `latency`. A host that makes runs
+// fail does so whatever they run, so their failures are weighed together. Its figures mean nothing.
+std::vector<LinkMatrix> pooled_matrices(const Results& results);
 
 // Such as "mpi, host memory".
 std::string describe_path(BackendKind backend, MemoryKind memory);

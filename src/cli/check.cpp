@@ -121,7 +121,7 @@ class Check final : public MeasuringCommand {
     } else if (output.format == Format::json) {
       write_json(std::cout, results, diagnosis_json_members(diagnosis) + ",\n");
     } else {
-      write_csv(std::cout, results);
+      print_results(results, output);
       print_verdict(std::cerr, diagnosis, 5);
     }
     try {

@@ -17,5 +17,6 @@ std::unique_ptr<Command> links_command(const CommandLine& line);
 std::unique_ptr<Command> messages_command(const CommandLine& line);
 std::unique_ptr<Command> show_command();
 std::unique_ptr<Command> diagnose_command();
+std::unique_ptr<Command> compare_command();
 
 }  // namespace commgauge::cli

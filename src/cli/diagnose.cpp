@@ -15,13 +15,14 @@ class Diagnose final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.inputs(inputs_);
+    flags.input_options(input_options_);
     flags.output(output_);
     verdict_.declare(flags);
   }
 
   int run() override {
     verdict_.prepare(output_.unit, inputs_);
-    const Results results = read_inputs(inputs_);
+    const Results results = read_inputs(inputs_, input_options_);
     const Diagnosis diagnosis = diagnose(results, verdict_.options());
     if (output_.format == Format::json) {
       std::cout << "{\n" << diagnosis_json_members(diagnosis) << "\n}\n";
@@ -39,6 +40,7 @@ class Diagnose final : public Command {
 
  private:
   std::vector<std::string> inputs_;
+  InputOptions input_options_;
   OutputOptions output_;
   DiagnoseFlags verdict_;
 };

@@ -1,6 +1,9 @@
 #include "cli/flags.hpp"
 
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
+#include <span>
 #include <sstream>
 
 namespace commgauge::cli {
@@ -25,6 +28,20 @@ std::vector<std::string> split_list(const std::string& text) {
   return items;
 }
 
+double parse_number(const std::string& text, double least, double most) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc{} && end == text.data() + text.size() && value >= least && value <= most) {
+    return value;
+  }
+  throw InputError(fmt::format("'{}' is not a number from {} to {}", text, least, most));
+}
+
+Operation parse_operation(const std::string& text) {
+  const auto op = operation_called(text);
+  return op ? *op : parse_choice<Operation>(text);
+}
+
 void Flags::value(const std::string& names, const std::string& placeholder, const std::string& help,
                   Handler handler) {
   app_->add_option_function<std::string>(names, naming_errors(names, std::move(handler)), help)
@@ -47,12 +64,38 @@ void Flags::positionals(const std::string& name, const std::string& help, Handle
 }
 
 void Flags::inputs(std::vector<std::string>& paths) {
-  positionals("INPUT", "Result files, tidy CSV files, folders of them, or - for standard input",
+  positionals("INPUT", "Result files, logs, tidy CSV, folders of them, or - for standard input",
               [&](const std::string& path) { paths.push_back(path); });
 }
 
-void Flags::output(OutputOptions& options) {
-  choice<Format>("--format", "What goes to standard output (table)", options.format);
+void Flags::positional(const std::string& name, const std::string& help, std::string& target) {
+  app_->add_option(name, target, help)->required()->type_name("");
+}
+
+void Flags::input_options(InputOptions& options, const std::string& prefix) {
+  options.warn = [](const std::string& warning) { say(warning); };
+  const std::string before = std::exchange(section_, "For logs that do not say");
+  value(prefix + "op", "OP", "The operation that was measured",
+        [&](const std::string& text) { options.op = parse_operation(text); });
+  value(prefix + "ranks", "N", "The ranks that ran it",
+        [&](const std::string& text) { options.ranks = parse_count(text, 1, 1 << 20); });
+  value(prefix + "nodes", "N", "The hosts that they were on",
+        [&](const std::string& text) { options.nodes = parse_count(text, 1, 1 << 20); });
+  section_ = before;
+}
+
+void Flags::output(OutputOptions& options, Format last) {
+  constexpr auto names = names_of(Format{});
+  const std::string offered =
+      fmt::format("{}", fmt::join(std::span(names).first(static_cast<std::size_t>(last) + 1), "|"));
+  value("--format", offered, "What goes to standard output (table)",
+        [&options, last, offered](const std::string& text) {
+          const auto format = parse_name<Format>(text);
+          if (!format || *format > last) {
+            throw InputError(fmt::format("'{}' is not one of {}", text, offered));
+          }
+          options.format = *format;
+        });
   choice<RateUnit>("--unit", "The unit of rates in tables (GB/s)", options.unit);
 }
 

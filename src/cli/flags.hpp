@@ -13,6 +13,7 @@
 
 #include "cli/output.hpp"
 #include "commgauge/error.hpp"
+#include "commgauge/formats.hpp"
 #include "commgauge/names.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming): the library's name
@@ -37,6 +38,11 @@ Integer parse_count(const std::string& text, Integer least,
   }
   return value;
 }
+
+double parse_number(const std::string& text, double least, double most);
+
+// Other tools' spellings too.
+Operation parse_operation(const std::string& text);
 
 // The items of "a,b,c".
 std::vector<std::string> split_list(const std::string& text);
@@ -66,6 +72,7 @@ class Flags {
   void value(const std::string& names, const std::string& placeholder, const std::string& help,
              Handler handler);
   void toggle(const std::string& names, const std::string& help, bool& target);
+  void positional(const std::string& name, const std::string& help, std::string& target);
   void positionals(const std::string& name, const std::string& help, Handler handler);
 
   template <Named E, class Target>
@@ -78,7 +85,10 @@ class Flags {
   }
 
   void inputs(std::vector<std::string>& paths);
-  void output(OutputOptions& options);
+  // --op, --ranks and --nodes, after `prefix`.
+  void input_options(InputOptions& options, const std::string& prefix = "--");
+  // The formats up to `last` are offered.
+  void output(OutputOptions& options, Format last = Format::json);
 
  private:
   CLI::App* app_;

@@ -31,10 +31,9 @@ class Links final : public MeasuringCommand {
   void plan(Job& job) override {
     path_ = choose_path(job, options().gpu);
     validate_links(job, request_, path_);
-    if (job.roster.hosts().size() == 1) {
-      job.recorder.note("All ranks are on one host: no network was tested.");
-    } else if (request_.schedule.endpoints == Endpoints::ranks && !request_.schedule.serial &&
-               job.ranks() > static_cast<int>(job.roster.hosts().size())) {
+    note_if_one_host(job);
+    if (job.roster.hosts().size() > 1 && request_.schedule.endpoints == Endpoints::ranks &&
+        !request_.schedule.serial && job.ranks() > static_cast<int>(job.roster.hosts().size())) {
       job.recorder.note("Pairs that ran at once may have shared a NIC; --serial avoids that.");
     }
   }

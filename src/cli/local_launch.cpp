@@ -97,6 +97,7 @@ End run_launcher(const CommandLine& line, const LocalLaunch& launch,
       kill(child, SIGTERM);
     }
   }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);  // or the next launcher would inherit the block
   return end;
 }
 
@@ -112,7 +113,7 @@ int launch_locally(const CommandLine& line, const LocalLaunch& launch) {
   int code = exit_no_answer;
   const bool answered = static_cast<bool>(std::ifstream(status_path) >> code);
   std::filesystem::remove(status_path);
-  if (answered) return code;
+  if (answered) return end.interrupted && code == exit_ok ? exit_no_answer : code;
   say(end.interrupted ? "interrupted"
                       : "the ranks ended without an answer; see the messages above");
   return exit_no_answer;

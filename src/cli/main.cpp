@@ -24,6 +24,7 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
 #endif
   commands.push_back({"show", "Print saved measurements", show_command()});
   commands.push_back({"diagnose", "Name the host, pair or switch at fault", diagnose_command()});
+  commands.push_back({"compare", "Tell a regression from noise", compare_command()});
   return commands;
 }
 

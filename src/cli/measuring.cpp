@@ -8,6 +8,7 @@
 #include <ctime>
 
 #include "cli/exit_code.hpp"
+#include "cli/launches.hpp"
 #include "commgauge/formats.hpp"
 #include "measure/survey.hpp"
 #include "mpi/library.hpp"
@@ -50,6 +51,11 @@ void on_first_rank(const Job& job, Step step) {
 
 }  // namespace
 
+void note_if_one_host(Job& job) {
+  if (job.roster.hosts().size() > 1) return;
+  job.recorder.note("All ranks are on one host: no network was tested.");
+}
+
 LocalLaunch MeasuringCommand::local_launch() const {
   return {options_.ranks, options_.gpu.demands_gpu()};
 }
@@ -72,15 +78,31 @@ int MeasuringCommand::run() {
   const auto launch = mpi::detect_launch();
   // A shell inside a job step of one task is a place to launch from, not a rank.
   const bool inside_a_shell = launch && options_.ranks && (launch->size == 1 || launch->foreign);
-  if (!launch || (inside_a_shell && !is_launched_locally())) return launch_locally(line_, local);
+  if (!launch || (inside_a_shell && !is_launched_locally())) {
+    return options_.launches > 1 ? launch_repeatedly(local) : launch_locally(line_, local);
+  }
+  if (options_.launches > 1) {
+    options_.out = file_of_this_launch();
+    is_one_of_several_ = true;
+  }
   if (launch->foreign && launch->size > 1) throw InputError(wrong_launcher(*launch));
   return run_rank(*launch);
+}
+
+int MeasuringCommand::launch_repeatedly(const LocalLaunch& local) {
+  prepare();
+  const Launches launches = collect_launches(
+      line_, local, options_.launches, options_.out ? options_.out : default_out(), options_.quiet);
+  if (launches.results.provenance.empty()) return launches.code;
+  const int code = conclude(launches.results);
+  flush_output();
+  return code == exit_ok ? launches.code : code;
 }
 
 int MeasuringCommand::run_rank(const mpi::Launch& launch) {
   std::signal(SIGPIPE, SIG_IGN);  // a closed pipe must not cost the result file
   log_.emplace(RunLog::Options{options_.quiet, errors_reach_a_terminal(),
-                               options_.output.format != Format::table});
+                               options_.output.format != Format::table && !is_one_of_several_});
   Watchdog watchdog({options_.timeout_s, launch.rank, launch.size,
                      options_.out.value_or("commgauge").string(), launch.job,
                      [this](const Ending& ending) { return end_early(ending); }});
@@ -185,9 +207,9 @@ int MeasuringCommand::finish(const std::optional<Ending>& early_end) {
   const std::scoped_lock lock(finishing_);
   int code = exit_no_answer;
   if (const auto closed = log().close(early_end)) {
-    code = conclude(closed->results);
+    code = is_one_of_several_ ? exit_ok : conclude(closed->results);
     if (code == exit_ok && (early_end || closed->save_failed)) code = exit_no_answer;
-    if (closed->saved && (early_end || !options_.quiet || !options_.out)) {
+    if (closed->saved && !is_one_of_several_ && (early_end || !options_.quiet || !options_.out)) {
       say(fmt::format("{} saved in {}", early_end ? "incomplete results" : "results",
                       closed->saved->string()));
     }

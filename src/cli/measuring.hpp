@@ -20,6 +20,7 @@ struct RunOptions {
   double timeout_s = 60;
   std::optional<double> budget_s;
   std::optional<int> ranks;
+  int launches = 1;
   bool thread_multiple = false;
   bool quiet = false;
   GpuRequest gpu;
@@ -34,6 +35,8 @@ void declare_schedule_flags(Flags& flags, ScheduleOptions& schedule);
 void validate_run_flags(const RunOptions& options);
 // For operations between ranks, which not every back end can time in every way.
 void require_timing(const RunOptions& options);
+
+void note_if_one_host(Job& job);
 
 class MeasuringCommand : public Command {
  public:
@@ -65,6 +68,7 @@ class MeasuringCommand : public Command {
   [[nodiscard]] virtual int conclude(const Results& results) const;
 
  private:
+  int launch_repeatedly(const LocalLaunch& local);
   int run_rank(const mpi::Launch& launch);
   int run_job(const mpi::Launch& launch, Watchdog& watchdog, bool has_threads);
   void require_right_launch(const mpi::Launch& launch, int world_size) const;
@@ -74,6 +78,7 @@ class MeasuringCommand : public Command {
 
   CommandLine line_;
   RunOptions options_;
+  bool is_one_of_several_ = false;  // launches, whose parent prints
   std::optional<RunLog> log_;
   std::mutex finishing_;
   std::atomic<int> agreed_code_ = -1;

@@ -34,13 +34,15 @@ void declare_run_flags(Flags& flags, RunOptions& options, const std::string& def
   flags.section("The run");
   flags.value("--out", "FILE", "Save the results here as the run goes",
               [&](const std::string& path) { options.out = path; });
-  flags.output(options.output);
+  flags.output(options.output, Format::osu);
   flags.value("--budget", "SECONDS", "Time to spend measuring (" + default_budget + ")",
               [&](const std::string& text) { options.budget_s = parse_duration(text); });
   flags.value("--timeout", "SECONDS", "Give up after this long without progress (60)",
               [&](const std::string& text) { options.timeout_s = parse_duration(text); });
   flags.value("--np", "N", "Ranks to start when run without mpirun or srun",
               [&](const std::string& text) { options.ranks = parse_count(text, 1, 4096); });
+  flags.value("--launches", "N", "Launch N times, for compare; only without mpirun or srun",
+              [&](const std::string& text) { options.launches = parse_count(text, 1, 1000); });
   flags.toggle("--thread-multiple", "Initialise MPI with MPI_THREAD_MULTIPLE",
                options.thread_multiple);
   flags.toggle("--quiet", "Show no progress", options.quiet);

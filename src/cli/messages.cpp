@@ -37,6 +37,7 @@ class Messages final : public MeasuringCommand {
       throw InputError("sizes apply to vectors and strings; add one of them to --payload");
     }
     mailbox_.shared_memory = !no_shared_memory_;
+    if (!buffer_sizes_.empty()) mailbox_.network_buffer_bytes = SIZE_MAX;
     if (buffer_sizes_.empty()) buffer_sizes_ = {mailbox_.buffer_bytes};
     for (const Payload payload : payloads_) {
       for (const Bytes bytes : sizes_of(payload)) {
@@ -52,7 +53,7 @@ class Messages final : public MeasuringCommand {
  private:
   void declare_mailbox_flags(Flags& flags) {
     flags.section("The mailbox");
-    flags.value("--buffer-size", "LIST", "Bytes gathered for one rank before they are sent (128K)",
+    flags.value("--buffer-size", "LIST", "Bytes gathered for one rank (128K; 60K between hosts)",
                 [&](const std::string& list) {
                   for (const std::string& item : split_list(list)) {
                     buffer_sizes_.push_back(parse_size(item));
@@ -89,9 +90,7 @@ class Messages final : public MeasuringCommand {
 
   void plan(Job& job) override {
     validate_messages(job, request_);
-    if (job.roster.hosts().size() == 1) {
-      job.recorder.note("All ranks are on one host: no network was tested.");
-    }
+    note_if_one_host(job);
   }
 
   void measure(Job& job) override { run_messages(job, request_); }

@@ -13,6 +13,8 @@ namespace commgauge::cli {
 void print_results(const Results& results, const OutputOptions& options) {
   if (options.format == Format::csv) return write_csv(std::cout, results);
   if (options.format == Format::json) return write_json(std::cout, results);
+  if (options.format == Format::nccl_tests) return write_nccl_tests(std::cout, results);
+  if (options.format == Format::osu) return write_osu(std::cout, results);
   print_heading(std::cout, results);
   print_tables(std::cout, results, options.unit);
   print_notes(std::cout, results);

@@ -9,8 +9,10 @@
 
 namespace commgauge::cli {
 
-enum class Format : std::uint8_t { table, csv, json };
-constexpr auto names_of(Format /*tag*/) { return std::array{"table", "csv", "json"}; }
+enum class Format : std::uint8_t { table, csv, json, nccl_tests, osu };
+constexpr auto names_of(Format /*tag*/) {
+  return std::array{"table", "csv", "json", "nccl-tests", "osu"};
+}
 
 struct OutputOptions {
   Format format = Format::table;

@@ -9,13 +9,14 @@ class Show final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.inputs(inputs_);
-    flags.output(output_);
+    flags.input_options(input_options_);
+    flags.output(output_, Format::osu);
     flags.value("--out", "FILE", "Also save everything as one result file",
                 [&](const std::string& path) { out_ = path; });
   }
 
   int run() override {
-    const Results results = read_inputs(inputs_);
+    const Results results = read_inputs(inputs_, input_options_);
     if (out_) save_result_file(*out_, results);
     if (output_.format != Format::table && !is_complete(results)) {
       say("these results are incomplete: a run did not finish");
@@ -27,6 +28,7 @@ class Show final : public Command {
 
  private:
   std::vector<std::string> inputs_;
+  InputOptions input_options_;
   OutputOptions output_;
   std::optional<std::string> out_;
 };

@@ -25,6 +25,9 @@ void parse_cell(std::string_view cell, char separator, T& value) {
   } else if constexpr (Named<T>) {
     auto parsed = parse_name<T>(cell);
     if (!parsed) parsed = parse_name<T>(lower_case(cell));
+    if constexpr (std::is_same_v<T, Operation>) {
+      if (!parsed) parsed = operation_called(cell);
+    }
     if (!parsed) throw InputError(fmt::format("'{:.40}' is not one of {}", cell, all_names<T>()));
     value = *parsed;
   } else if constexpr (is_text<T>) {

@@ -1,7 +1,9 @@
-// Tidy CSV: one measurement a row, and columns found by name.
-#include <algorithm>
+#include "formats/csv_reader.hpp"
 
-#include "commgauge/formats.hpp"
+#include <algorithm>
+#include <sstream>
+#include <unordered_map>
+
 #include "formats/csv_cells.hpp"
 #include "formats/line_reader.hpp"
 
@@ -16,13 +18,43 @@ bool is_empty_cell(std::string_view cell) {
          cell == "NaN" || cell == "-";
 }
 
+std::string column_name(std::string_view cell) {
+  std::string name = lower_case(cell);
+  std::ranges::replace_if(
+      name, [](char c) { return c == ' ' || c == '-'; }, '_');
+  return name;
+}
+
+bool looks_like_header(const std::vector<std::string>& cells) {
+  return std::ranges::count_if(cells, [](const std::string& cell) {
+           const std::string name = column_name(cell);
+           return name == "op" || name == "bytes" || name == "time_us" || name == "src";
+         }) >= 2;
+}
+
+// Gives the separator, and leaves the header in `cells`.
+std::optional<char> find_header(LineReader& lines, std::vector<std::string>& cells) {
+  for (int i = 0; i < most_lines_above_header;) {
+    const auto line = lines.next();
+    if (!line) break;
+    for (const char separator : {',', ';', '\t', '|'}) {
+      if (split_cells(*line, separator, cells) && looks_like_header(cells)) return separator;
+    }
+    i += trimmed(*line).empty() ? 0 : 1;
+  }
+  return std::nullopt;
+}
+
 class CsvReader {
  public:
-  CsvReader(std::istream& in, const std::string& name, std::size_t lines_read)
-      : lines_(in, name, lines_read), name_(name) {}
+  CsvReader(std::istream& in, const std::string& name, const InputOptions& options)
+      : lines_(in, name), name_(name), options_(options) {}
 
-  std::vector<Record> read() {
-    find_header();
+  Results read() {
+    const auto separator = find_header(lines_, cells_);
+    if (!separator) throw InputError(name_ + " has no header that names op, bytes and time_us");
+    separator_ = *separator;
+    read_header();
     std::vector<Record> records;
     while (next_row()) {
       const bool remark = cells_[0].starts_with('#') || cells_[0].starts_with("```");
@@ -33,41 +65,15 @@ class CsvReader {
         records.push_back(read_record());
       }
     }
-    return records;
+    const Provenance run{.state = RunState::complete, .imported_from = name_};
+    return {std::vector(std::max<std::size_t>(runs_.size(), 1), run), std::move(records)};
   }
 
  private:
-  void find_header() {
-    for (int i = 0; i < most_lines_above_header; ++i) {
-      const auto line = lines_.next();
-      if (!line) break;
-      for (const char separator : {',', ';', '\t', '|'}) {
-        separator_ = separator;
-        if (split_cells(*line, separator, cells_) && looks_like_header()) return read_header();
-      }
-    }
-    throw InputError(name_ +
-                     " is neither a commgauge result file nor a tidy CSV, whose header names op, "
-                     "bytes, time_us, and either ranks or src and dst");
-  }
-
-  static std::string column_name(std::string_view cell) {
-    std::string name = lower_case(cell);
-    std::ranges::replace_if(
-        name, [](char c) { return c == ' ' || c == '-'; }, '_');
-    return name;
-  }
-
-  [[nodiscard]] bool looks_like_header() const {
-    return std::ranges::count_if(cells_, [](const std::string& cell) {
-             const std::string name = column_name(cell);
-             return name == "op" || name == "bytes" || name == "time_us" || name == "src";
-           }) >= 2;
-  }
-
   // Files that were joined with cat have one for each part.
   [[nodiscard]] bool is_repeated_header() const {
-    return op_column_ < cells_.size() && cells_[op_column_].size() == 2 && looks_like_header();
+    return op_column_ < cells_.size() && cells_[op_column_].size() == 2 &&
+           looks_like_header(cells_);
   }
 
   void read_header() {
@@ -81,15 +87,19 @@ class CsvReader {
     };
     places_.clear();
     const Record model;
-    // `run` counts within another file's provenance.
+    // `run` only tells launches apart, and may be any text.
+    run_column_ = place_of("run");
+    ++headers_;
     for_each_field(model, [&](std::string_view name, const auto& /*field*/) {
       places_.push_back(name == "run" ? absent : place_of(name));
     });
     for (const char* needed : {"op", "bytes", "time_us"}) {
-      if (place_of(needed) == absent) lines_.fail(fmt::format("add the column {}", needed));
+      if (place_of(needed) != absent || (options_.op && needed == std::string_view("op"))) continue;
+      lines_.fail(fmt::format("add the column {}", needed));
     }
-    if (place_of("ranks") == absent && (place_of("src") == absent || place_of("dst") == absent)) {
-      lines_.fail("add the column ranks, or src and dst");
+    const bool has_pairs = place_of("src") != absent && place_of("dst") != absent;
+    if (place_of("ranks") == absent && !has_pairs && !options_.ranks) {
+      lines_.fail("add the column ranks, or src and dst; or give --ranks");
     }
     op_column_ = place_of("op");
     bytes_column_ = place_of("bytes");
@@ -120,7 +130,7 @@ class CsvReader {
                               used < width_ ? "is the file cut off?"
                                             : "quote any text or number that holds the separator"));
     }
-    Record record;
+    Record record{.op = options_.op.value_or(Operation::latency), .run = launch_of_row()};
     auto place = places_.begin();
     for_each_field(record, [&](const char* name, auto& field) {
       const std::size_t column = *place++;
@@ -135,8 +145,16 @@ class CsvReader {
     return record;
   }
 
+  int launch_of_row() {
+    const std::string key =
+        std::to_string(headers_) + (run_column_ == absent ? "" : ' ' + cells_[run_column_]);
+    return runs_.try_emplace(key, static_cast<int>(runs_.size())).first->second;
+  }
+
   void complete(Record& record) const {
-    if (is_empty_cell(cells_[op_column_])) lines_.fail("op is empty");
+    if (!options_.op && is_empty_cell(cells_[op_column_])) lines_.fail("op is empty");
+    if (record.ranks == 0 && record.src.empty()) record.ranks = options_.ranks.value_or(0);
+    if (!record.nodes && record.src.empty()) record.nodes = options_.nodes;
     if (record.src.empty() != record.dst.empty()) lines_.fail("give both src and dst, or neither");
     if (record.ranks == 0 && record.src.empty()) lines_.fail("give ranks, or src and dst");
     if (record.ranks == 0) record.ranks = family_of(record.op) == Family::copy ? 1 : 2;
@@ -156,6 +174,10 @@ class CsvReader {
 
   LineReader lines_;
   std::string name_;
+  const InputOptions& options_;
+  std::unordered_map<std::string, int> runs_;
+  int headers_ = 0;
+  std::size_t run_column_ = absent;
   char separator_ = ',';
   std::vector<std::string> cells_;
   std::vector<std::size_t> places_;  // the column of each field of a record
@@ -167,9 +189,15 @@ class CsvReader {
 
 }  // namespace
 
-Results read_csv(std::istream& in, const std::string& name, std::size_t lines_read) {
-  return {.provenance = {{.state = RunState::complete, .imported_from = name}},
-          .records = CsvReader(in, name, lines_read).read()};
+bool has_csv_header(std::string_view start) {
+  std::istringstream in{std::string(start)};
+  LineReader lines(in, "");
+  std::vector<std::string> cells;
+  return find_header(lines, cells).has_value();
+}
+
+Results read_csv(std::istream& in, const std::string& name, const InputOptions& options) {
+  return CsvReader(in, name, options).read();
 }
 
 }  // namespace commgauge

@@ -1,11 +1,9 @@
-// Finding inputs, and replacing outputs without ever leaving half a file.
+// Replaces outputs without ever leaving half a file.
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <fstream>
-#include <iostream>
 #include <system_error>
 
 #include "commgauge/error.hpp"
@@ -66,73 +64,7 @@ class TemporaryFile {
   std::ofstream stream_;
 };
 
-// Editors and spreadsheets start UTF-8 with a mark that no format has a place for.
-std::istream& past_byte_order_mark(std::istream& in, const std::string& name) {
-  if (in.peek() == 0xff || in.peek() == 0xfe) {
-    throw InputError(name + " is UTF-16 or binary; save it as UTF-8");
-  }
-  return in.peek() == 0xef ? in.ignore(3) : in;
-}
-
-Results read_stream(std::istream& in, const std::string& name) {
-  past_byte_order_mark(in, name);
-  std::size_t blank_lines = 0;
-  while (in.peek() == '\n' || in.peek() == '\r' || in.peek() == ' ')
-    blank_lines += in.get() == '\n' ? 1U : 0U;
-  if (in.peek() == std::istream::traits_type::eof()) {
-    throw InputError(name + " is empty; give a result file or a tidy CSV");
-  }
-  return in.peek() == '{' ? read_result_file(in, name) : read_csv(in, name, blank_lines);
-}
-
-std::ifstream open_input(const fs::path& path) {
-  std::ifstream in(path, std::ios::binary);
-  in.peek();  // a folder opens, and only then fails
-  if (!in) throw InputError(fmt::format("cannot read {}: {}", path.string(), last_error()));
-  return in;
-}
-
-Results read_file(const fs::path& path) {
-  std::ifstream in = open_input(path);
-  return read_stream(in, path.string());
-}
-
-std::vector<fs::path> files_in(const fs::path& folder) {
-  std::error_code error;
-  std::vector<fs::path> files;
-  for (const auto& entry : fs::directory_iterator(folder, error)) {
-    const bool hidden = entry.path().filename().string().starts_with('.');
-    if (!hidden && entry.is_regular_file()) files.push_back(entry.path());
-  }
-  if (files.empty()) {
-    throw InputError(fmt::format("cannot read {}: {}", folder.string(),
-                                 error ? error.message() : "the folder holds no files"));
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
 }  // namespace
-
-Results read_inputs(const std::vector<std::string>& inputs) {
-  Results results;
-  for (const std::string& input : inputs) {
-    std::error_code ignored;
-    if (input == "-") {
-      append(results, read_stream(std::cin, "standard input"));
-    } else if (fs::is_directory(input, ignored)) {
-      for (const fs::path& file : files_in(input)) append(results, read_file(file));
-    } else {
-      append(results, read_file(input));
-    }
-  }
-  return results;
-}
-
-Topology read_topology(const fs::path& path) {
-  std::ifstream in = open_input(path);
-  return read_topology(past_byte_order_mark(in, path.string()), path.string());
-}
 
 void save_text(const fs::path& path, std::string_view text) {
   TemporaryFile file(replaceable(path));

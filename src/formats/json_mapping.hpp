@@ -15,6 +15,8 @@ namespace commgauge {
 
 using Json = nlohmann::ordered_json;
 
+inline constexpr int deepest_nesting = 32;
+
 template <class T, class Struct>
 concept Like = std::is_same_v<std::remove_const_t<T>, Struct>;
 

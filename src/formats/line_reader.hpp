@@ -1,13 +1,10 @@
 // Lines of a user's text file, with their numbers for error messages.
 #pragma once
 
-#include <fmt/format.h>
-
 #include <istream>
 #include <optional>
 #include <string>
-
-#include "commgauge/error.hpp"
+#include <string_view>
 
 namespace commgauge {
 
@@ -15,37 +12,28 @@ class LineReader {
  public:
   static constexpr std::size_t longest_line = 1 << 20;
 
-  LineReader(std::istream& in, std::string name, std::size_t lines_read = 0)
-      : in_(*in.rdbuf()), name_(std::move(name)), number_(lines_read) {}
+  LineReader(std::istream& in, std::string name) : in_(in), name_(std::move(name)) {}
 
   // Valid until the next call. LF, CRLF and CR all end a line, and a no-break space is a space.
-  std::optional<std::string_view> next() {
-    constexpr int end = std::istream::traits_type::eof();
-    if (in_.sgetc() == end) return std::nullopt;
-    ++number_;
-    line_.clear();
-    int c = in_.sbumpc();
-    for (; c != end && c != '\n' && c != '\r'; c = in_.sbumpc()) {
-      if (line_.size() == longest_line) fail("it is longer than 1 MiB");
-      if (c == 0xa0 && line_.ends_with('\xc2')) {
-        line_.back() = ' ';
-      } else {
-        line_.push_back(static_cast<char>(c));
-      }
-    }
-    if (c == '\r' && in_.sgetc() == '\n') in_.sbumpc();
-    return line_;
-  }
+  std::optional<std::string_view> next();
 
-  [[noreturn]] void fail(std::string_view why) const {
-    throw InputError(fmt::format("{}, line {}: {}", name_, number_, why));
-  }
+  [[nodiscard]] std::size_t number() const { return number_; }
+  // False only for a last line that has no line end, and so may have been cut.
+  [[nodiscard]] bool is_whole() const { return is_whole_; }
+
+  [[noreturn]] void fail(std::string_view why) const;
 
  private:
-  std::streambuf& in_;
+  bool refill();
+
+  std::istream& in_;
   std::string name_;
-  std::size_t number_;
+  std::size_t number_ = 0;
+  std::string block_;
+  std::string_view rest_;
   std::string line_;
+  bool is_whole_ = true;
+  bool after_return_ = false;
 };
 
 }  // namespace commgauge

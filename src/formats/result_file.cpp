@@ -10,7 +10,6 @@ namespace commgauge {
 namespace {
 
 constexpr std::string_view format_name = "commgauge-results";
-constexpr int deepest_nesting = 32;
 constexpr std::size_t most_plain_records = 50'000;
 constexpr const char* packed_member = "packed_records";
 

@@ -2,6 +2,7 @@
 #include <charconv>
 #include <sstream>
 
+#include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
 #include "commgauge/text.hpp"
 #include "formats/line_reader.hpp"

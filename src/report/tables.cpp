@@ -18,8 +18,11 @@ namespace {
 
 std::string where(const Record& record) {
   if (family_of(record.op) == Family::copy) return record.src.empty() ? "" : " on each GPU";
-  if (!record.src.empty()) return fmt::format(" from {} to {}", record.src, record.dst);
+  if (!record.src.empty() && family_of(record.op) == Family::pair) {
+    return fmt::format(" from {} to {}", record.src, record.dst);
+  }
   std::string text = " on " + count_of(static_cast<std::size_t>(record.ranks), "rank");
+  if (!record.src.empty()) return text + fmt::format(" of {} and {}", record.src, record.dst);
   if (record.nodes && !record.stride) {
     text += " of " + count_of(static_cast<std::size_t>(*record.nodes), "host");
   }
@@ -28,6 +31,7 @@ std::string where(const Record& record) {
 
 std::string title_of(const Record& record) {
   std::vector<std::string> details{describe_path(record.backend, record.memory)};
+  if (!record.tool.empty()) details.insert(details.begin(), record.tool.str());
   const auto add = [&](const auto& field, const char* pattern) {
     if (field) details.push_back(fmt::format(fmt::runtime(pattern), name_of(*field)));
   };
@@ -40,17 +44,21 @@ std::string title_of(const Record& record) {
   add(record.timing, "{} timing");
   if (record.verified == false) details.emplace_back("NOT verified");
   if (record.concurrent > 1) {
-    const char* const noun = record.stride                          ? "groups"
-                             : family_of(record.op) == Family::copy ? "GPUs"
-                                                                    : "pairs";
-    details.push_back(
-        fmt::format("the slowest of {} {} at once", record.concurrent.value_or(0), noun));
+    const char* const noun = record.stride || family_of(record.op) == Family::collective ? "groups"
+                             : family_of(record.op) == Family::copy                      ? "GPUs"
+                                                                                         : "pairs";
+    details.push_back(fmt::format("the {} of {} {} at once",
+                                  record.tool.empty() ? "slowest" : "mean",
+                                  record.concurrent.value_or(0), noun));
   }
   return fmt::format("{}{} ({})", name_of(record.op), where(record), fmt::join(details, ", "));
 }
 
 std::string explanation_of(const Record& record) {
-  if (record.statistic == Statistic::mean_of_ranks) return "Times are the mean over ranks.";
+  if (record.statistic == Statistic::first_rank) return "Times are the first rank's mean.";
+  if (record.statistic == Statistic::mean_of_ranks && record.ranks > 2) {
+    return "Times are the mean over ranks.";
+  }
   if (has(record.op, trait::round_trip)) return "The time is half a round trip.";
   if (has(record.op, trait::both_ways))
     return "The time is one message's; rates sum both directions.";
@@ -115,12 +123,12 @@ std::string remark_on(const Record& record) {
 }
 
 void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
-  std::set<std::tuple<BackendKind, MemoryKind, Operation>> mapped;
+  std::set<std::tuple<BackendKind, MemoryKind, Operation, int>> mapped;
   for (const LinkMatrix& matrix : link_matrices(results)) {
     if (matrix.links.size() < 2) continue;
-    mapped.emplace(matrix.backend, matrix.memory, matrix.op);
+    mapped.emplace(matrix.backend, matrix.memory, matrix.op, matrix.ranks);
     if (matrix.op == Operation::bandwidth)
-      mapped.emplace(matrix.backend, matrix.memory, Operation::latency);
+      mapped.emplace(matrix.backend, matrix.memory, Operation::latency, 2);
     print_heat_map(out, matrix, {.metric = Metric::bandwidth, .unit = unit});
     print_heat_map(out, matrix, {.metric = Metric::latency});
     print_broken_links(out, matrix);
@@ -131,8 +139,9 @@ void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
   for (const Record& record : results.records) {
     if (record.op == Operation::messages) continue;
     // `links` says how many pairs ran at once; a sweep of one pair does not, and gets its table.
-    const bool swept = record.timing && !record.concurrent;
-    if (is_link(record) && !swept && mapped.contains({record.backend, record.memory, record.op}))
+    const bool swept = record.timing && !record.concurrent && record.tool.empty();
+    if (is_link(record) && !swept &&
+        mapped.contains({record.backend, record.memory, record.op, record.ranks}))
       continue;
     const std::string title = title_of(record);
     const auto [entry, is_new] = index_of.try_emplace({record.run, title}, sweeps.size());
@@ -147,11 +156,14 @@ void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
 }
 
 void print_heading(std::ostream& out, const Results& results) {
+  std::vector<std::string> files;
   for (const Provenance& run : results.provenance) {
-    if (!run.imported_from.empty()) {
-      out << "From " << printable(run.imported_from) << '\n';
-      continue;
-    }
+    const std::string& file = run.imported_from;
+    if (!file.empty() && (files.empty() || files.back() != file)) files.push_back(file);
+  }
+  if (!files.empty()) out << "From " << printable(list_some(files, 3)) << '\n';
+  for (const Provenance& run : results.provenance) {
+    if (!run.imported_from.empty()) continue;
     const auto mpi = run.libraries.find("mpi");
     out << printable(fmt::format("{} on {} ({}), {}{}", count_of(run.ranks.size(), "rank"),
                                  count_of(run.hosts.size(), "host"), list_some(run.hosts, 4),

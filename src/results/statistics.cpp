@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/math/distributions/binomial.hpp>
+#include <boost/math/distributions/students_t.hpp>
 #include <stdexcept>
 
 namespace commgauge {
@@ -61,6 +62,11 @@ double chance_of_at_least(std::size_t hits, std::size_t tries, double chance) {
   if (hits == 0) return 1;
   const boost::math::binomial count(static_cast<double>(tries), std::clamp(chance, 0.0, 1.0));
   return cdf(complement(count, static_cast<double>(hits - 1)));
+}
+
+double t_exceeded_with(double chance, double degrees_of_freedom) {
+  return boost::math::quantile(
+      boost::math::complement(boost::math::students_t(degrees_of_freedom), chance));
 }
 
 bool is_precise(const Summary& summary, double fraction) {

@@ -1,0 +1,128 @@
+#include "analysis/compare/link_changes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace commgauge {
+namespace {
+
+using LinkSet = std::set<std::pair<std::string_view, std::string_view>>;
+
+std::array<std::string_view, 2> hosts_of(const Record& record) {
+  return {host_of(record.src.view()), host_of(record.dst.view())};
+}
+
+Change merged(const std::vector<Change>& changes, std::string_view which) {
+  Change whole = changes[0];
+  whole.subject += fmt::format(" {}", which);
+  whole.hosts.clear();
+  const auto mean = [&](auto value) {
+    double sum = 0;
+    for (const Change& change : changes) sum += std::log(value(change));
+    return std::exp(sum / static_cast<double>(changes.size()));
+  };
+  whole.time_ratio = mean([](const Change& change) { return change.time_ratio; });
+  for (const Change& change : changes) {
+    whole.min_bytes = std::min(whole.min_bytes, change.min_bytes);
+    whole.max_bytes = std::max(whole.max_bytes, change.max_bytes);
+    if (!change.interval) whole.interval.reset();
+  }
+  if (!whole.interval) return whole;
+  whole.interval = {mean([](const Change& one) { return one.interval.value_or(Interval()).low; }),
+                    mean([](const Change& one) { return one.interval.value_or(Interval()).high; })};
+  return whole;
+}
+
+// The links on which a host sends, receives, or does either.
+using Role = std::pair<std::string_view, std::size_t>;
+constexpr std::size_t either = 2;
+
+std::array<Role, 4> roles_of(const Record& record) {
+  const auto [src, dst] = hosts_of(record);
+  return {{{src, either}, {dst, either}, {src, 0}, {dst, 1}}};
+}
+
+void merge_one_way(std::vector<Change> changes, const std::vector<const Profile*>& matrix,
+                   std::vector<Change>& out) {
+  LinkSet changed;
+  std::map<Role, LinkSet> changed_in;
+  for (const Change& change : changes) {
+    const std::pair link{change.example.src.view(), change.example.dst.view()};
+    changed.insert(link);
+    for (const Role& role : roles_of(change.example)) changed_in[role].insert(link);
+  }
+  if (changed.size() > 1 && 4 * changed.size() > 3 * matrix.size()) {
+    return out.push_back(
+        merged(changes, fmt::format("on {} of {} pairs", changed.size(), matrix.size())));
+  }
+  std::map<Role, std::size_t> links_in;
+  for (const Profile* profile : matrix) {
+    for (const Role& role : roles_of(*profile->examples[1])) ++links_in[role];
+  }
+  std::vector<Role> roles;
+  for (const auto& [role, links] : changed_in) {
+    const bool is_directed = changes[0].example.op == Operation::bandwidth;
+    if (role.second == either || is_directed) roles.push_back(role);
+  }
+  std::ranges::stable_sort(roles, std::greater(),
+                           [&](const Role& role) { return changed_in[role].size(); });
+  for (const Role& role : roles) {
+    std::erase_if(changed_in[role], [&](const auto& link) { return !changed.contains(link); });
+    const LinkSet& links = changed_in[role];
+    if (links.size() < 2 || 3 * links.size() < 2 * links_in[role]) continue;
+    const auto rest =
+        std::stable_partition(changes.begin(), changes.end(), [&](const Change& change) {
+          return !links.contains({change.example.src.view(), change.example.dst.view()});
+        });
+    out.push_back(
+        merged({rest, changes.end()},
+               fmt::format("{} {} ({} pairs)", std::array{"from", "to", "with"}.at(role.second),
+                           role.first, links.size())));
+    out.back().hosts = {std::string(role.first)};
+    changes.erase(rest, changes.end());
+    for (const auto& link : links) changed.erase(link);
+  }
+  for (Change& change : changes) {
+    change.subject += fmt::format(" {} to {}", change.example.src, change.example.dst);
+    out.push_back(std::move(change));
+  }
+}
+
+}  // namespace
+
+std::vector<const Profile*> large_link_changes(const std::vector<const Profile*>& matrix,
+                                               const Judge& judge) {
+  std::vector<const Profile*> large;
+  std::vector<double> sizes;
+  std::map<std::pair<std::string_view, int>, int> large_at;
+  for (const Profile* profile : matrix) {
+    if (profile->rows.size() != 1) continue;
+    sizes.push_back(shift_of(*profile, 0, 1).size);
+    const int direction = judge.large_direction(profile->rows[0]);
+    if (direction == 0) continue;
+    large.push_back(profile);
+    for (const auto host : hosts_of(*profile->examples[1])) ++large_at[{host, direction}];
+  }
+  const double scatter = sizes.size() < 5 ? HUGE_VAL : robust_deviation(sizes);
+  std::erase_if(large, [&](const Profile* profile) {
+    const double size = shift_of(*profile, 0, 1).size;
+    const auto [src, dst] = hosts_of(*profile->examples[1]);
+    const int direction = size > 0 ? 1 : -1;
+    const int shared = std::max(large_at[{src, direction}], large_at[{dst, direction}]);
+    return std::abs(size) < 6 * scatter && (src == dst || shared < 3);
+  });
+  return large;
+}
+
+std::vector<Change> merge_link_changes(std::vector<Change> changes,
+                                       const std::vector<const Profile*>& matrix) {
+  const auto faster = std::stable_partition(
+      changes.begin(), changes.end(), [](const Change& change) { return change.time_ratio > 1; });
+  std::vector<Change> out;
+  merge_one_way({changes.begin(), faster}, matrix, out);
+  merge_one_way({faster, changes.end()}, matrix, out);
+  return out;
+}
+
+}  // namespace commgauge

@@ -1,0 +1,237 @@
+#include "analysis/compare/matching.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analysis/link_matrix.hpp"
+#include "commgauge/statistics.hpp"
+
+namespace commgauge {
+namespace {
+
+// Tools round a size down to whole blocks, each in its own way.
+constexpr double size_tolerance = 0.01;
+
+using Sweep = std::vector<const Record*>;
+using Sweeps = std::map<Traits, Sweep>;
+using Kind = std::tuple<Operation, int, std::optional<Payload>, std::optional<Destinations>>;
+using Pair = std::pair<std::string_view, std::string_view>;
+using Sides = std::array<std::map<Pair, Sweep>, 2>;
+
+Pair pair_of(const Record& record) {
+  const Pair pair{record.src.view(), record.dst.view()};
+  const bool has_direction = record.op == Operation::bandwidth;
+  return has_direction || pair.first < pair.second ? pair : Pair{pair.second, pair.first};
+}
+
+// `links` shortens its messages on a link that is slow, as far as they still fill it. So a link
+// that became slow has no size in common with itself, and is compared by its time for each byte.
+bool is_rate(const Record& record) {
+  return record.op == Operation::bandwidth && is_link(record) && record.concurrent &&
+         record.tool.empty();
+}
+
+// By size, then by launch.
+using Times = std::map<Bytes, std::map<int, std::array<std::vector<double>, 2>>>;
+
+Times times_of(const Sweep& sweep, std::optional<Bytes> common_size) {
+  Times times;
+  for (const Record* record : sweep) {
+    // Some tools print such rows for collectives, which then do nothing.
+    const bool is_empty =
+        record->bytes == 0 && record->op != Operation::latency && !has(record->op, trait::sizeless);
+    if (record->status != Status::ok || !record->time_us || is_empty) continue;
+    const Bytes bytes = common_size.value_or(record->bytes);
+    const double scale =
+        common_size ? static_cast<double>(bytes) / static_cast<double>(record->bytes) : 1;
+    times[bytes][record->run]
+        .at(record->recheck == true ? 1 : 0)
+        .push_back(*record->time_us * scale);
+  }
+  return times;
+}
+
+std::vector<Sample> samples_of(const Times::mapped_type& launches) {
+  std::vector<Sample> samples;
+  for (const auto& [run, times] : launches) {
+    const auto& [first, rechecks] = times;
+    double time_us = first.empty() ? rechecks[0] : median(first);
+    for (const double recheck : rechecks) time_us = std::min(time_us, recheck);
+    samples.push_back({run, std::log(time_us)});
+  }
+  return samples;
+}
+
+// The size that `links` chose by itself, if it did so for each launch.
+std::optional<Bytes> size_for_rates(const std::array<const Sweep*, 2>& sweeps) {
+  Bytes largest = 0;
+  for (const Sweep* sweep : sweeps) {
+    std::map<int, Bytes> size_in_run;
+    for (const Record* record : *sweep) {
+      if (!is_rate(*record)) return std::nullopt;
+      if (record->recheck == true || record->status != Status::ok) continue;
+      if (size_in_run.try_emplace(record->run, record->bytes).first->second != record->bytes) {
+        return std::nullopt;
+      }
+      largest = std::max(largest, record->bytes);
+    }
+  }
+  return largest > 0 ? std::optional(largest) : std::nullopt;
+}
+
+bool has_failed(const Record* record) {
+  return record->status == Status::failed || record->status == Status::timeout;
+}
+
+class Matcher {
+ public:
+  Matching run(const std::array<const Results*, 2>& results) {
+    std::map<Kind, Sides> kinds;
+    for (std::size_t side = 0; side < 2; ++side) {
+      for (const Record& record : results.at(side)->records) {
+        kinds[{record.op, record.ranks, record.payload, record.pattern}]
+            .at(side)[pair_of(record)]
+            .push_back(&record);
+      }
+    }
+    for (auto& [kind, sides] : kinds) match_kind(sides);
+    return std::move(matching_);
+  }
+
+ private:
+  void match_kind(Sides& sides) {
+    // One pair against another is a comparison of those hosts. In a matrix, each keeps its place.
+    if (sides[0].size() == 1 && sides[1].size() == 1) {
+      return match_sweeps(sides[0].begin()->second, sides[1].begin()->second, false);
+    }
+    for (const auto& [pair, records] : sides[0]) sides[1].try_emplace(pair);
+    for (const auto& [pair, records] : sides[1]) {
+      match_sweeps(sides[0][pair], records, !pair.first.empty());
+    }
+  }
+
+  static std::size_t distance(const Traits& a, const Traits& b) {
+    // The traits come in the order of how much they matter.
+    std::size_t weight = std::size_t{1} << a.size();
+    std::size_t total = 0;
+    for (std::size_t i = 0; i < a.size(); ++i, weight /= 2) {
+      const bool is_unknown = a[i].second.empty() || b[i].second.empty();
+      if (a[i].second != b[i].second) total += is_unknown ? 1 : weight;
+    }
+    return total;
+  }
+
+  static Sweeps::const_iterator nearest(const Traits& traits, const Sweeps& others) {
+    auto best = others.end();
+    std::size_t least = SIZE_MAX;
+    for (auto other = others.begin(); other != others.end(); ++other) {
+      const std::size_t own = distance(traits, other->first);
+      if (own <= least) best = own < least ? other : others.end();
+      least = std::min(least, own);
+    }
+    return best;
+  }
+
+  // Sweeps with the same traits go together; of the rest, those that are each other's nearest.
+  void match_sweeps(const Sweep& baseline, const Sweep& candidate, bool is_link) {
+    std::array<Sweeps, 2> sweeps{split(baseline), split(candidate)};
+    for (const bool exactly : {true, false}) {
+      std::vector<std::array<Sweeps::const_iterator, 2>> found;
+      for (auto own = sweeps[0].cbegin(); own != sweeps[0].cend(); ++own) {
+        const auto other = exactly ? sweeps[1].find(own->first) : nearest(own->first, sweeps[1]);
+        if (other == sweeps[1].end() || (!exactly && nearest(other->first, sweeps[0]) != own))
+          continue;
+        found.push_back({own, other});
+      }
+      for (const auto& [own, other] : found) {
+        add_profile({&own->second, &other->second}, is_link);
+        sweeps[0].erase(own);
+        sweeps[1].erase(other);
+      }
+    }
+    for (std::size_t side = 0; side < 2; ++side) {
+      for (const auto& [traits, sweep] : sweeps.at(side)) {
+        const auto failed = std::ranges::find_if(sweep, has_failed);
+        matching_.unmatched.at(side).push_back(failed == sweep.end() ? sweep[0] : *failed);
+      }
+    }
+  }
+
+  // A run that died early does not know its type, and belongs with the launches that do.
+  static Sweeps split(const Sweep& records) {
+    Sweeps sweeps;
+    for (const Record* record : records) {
+      if (!has_failed(record)) sweeps[traits_of(*record)].push_back(record);
+    }
+    for (const Record* record : records) {
+      if (!has_failed(record)) continue;
+      const Traits traits = traits_of(*record);
+      const auto near = nearest(traits, sweeps);
+      const bool fits = near != sweeps.end() && distance(traits, near->first) < traits.size();
+      sweeps[fits ? near->first : traits].push_back(record);
+    }
+    return sweeps;
+  }
+
+  void add_profile(const std::array<const Sweep*, 2>& sweeps, bool is_link) {
+    Profile profile{.examples = {sweeps[0]->front(), sweeps[1]->front()}, .is_link = is_link};
+    const auto common_size = size_for_rates(sweeps);
+    const Times baseline = times_of(*sweeps[0], common_size);
+    Times candidate = times_of(*sweeps[1], common_size);
+    for (const auto& [bytes, launches] : baseline) {
+      const auto slack = static_cast<Bytes>(static_cast<double>(bytes) * size_tolerance);
+      auto other = candidate.find(bytes);
+      if (other == candidate.end()) other = candidate.lower_bound(bytes - slack);
+      if (other == candidate.end() || other->first > bytes + slack ||
+          (other->first != bytes && baseline.contains(other->first))) {
+        ++matching_.lone_rows[0];
+        continue;
+      }
+      profile.rows.push_back({bytes, {samples_of(launches), samples_of(other->second)}});
+      candidate.erase(other);
+    }
+    matching_.lone_rows[1] += candidate.size();
+    for (const Record* record : *sweeps[1]) {
+      const auto fails_as_early = [&](const Record* old) {
+        return has_failed(old) && old->bytes <= record->bytes;
+      };
+      if (has_failed(record) && std::ranges::none_of(*sweeps[0], fails_as_early)) {
+        profile.new_failures.push_back(record);
+      }
+    }
+    matching_.profiles.push_back(std::move(profile));
+  }
+
+  Matching matching_;
+};
+
+}  // namespace
+
+Traits traits_of(const Record& record) {
+  const auto name = [](const auto& field) { return field ? std::string(name_of(*field)) : ""; };
+  const auto number = [](const auto& field) { return field ? fmt::to_string(*field) : ""; };
+  return {{"backend", std::string(name_of(record.backend))},
+          {"memory", std::string(name_of(record.memory))},
+          {"nodes", number(record.nodes)},
+          {"stride", number(record.stride)},
+          {"placement", record.in_place ? "in place" : "out of place"},
+          {"calls", record.async == true ? "non-blocking" : "blocking"},
+          {"reduction", name(record.reduction)},
+          {"type", name(record.type)},
+          {"root", number(record.root)},
+          {"routing", name(record.routing)},
+          {"buffer", number(record.buffer_bytes)},
+          {"timing", name(record.timing)},
+          {"buffers", name(record.buffers)},
+          {"statistic", name(record.statistic)},
+          {"tool", !record.tool.empty() ? record.tool.str()
+                   : record.timing      ? "commgauge"
+                                        : ""}};
+}
+
+Matching match(const Results& baseline, const Results& candidate) {
+  return Matcher().run({&baseline, &candidate});
+}
+
+}  // namespace commgauge

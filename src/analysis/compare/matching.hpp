@@ -1,0 +1,42 @@
+// Finds the measurements that two sets of results have in common.
+#pragma once
+
+#include <array>
+
+#include "commgauge/results.hpp"
+
+namespace commgauge {
+
+struct Sample {
+  int run;
+  double log_time;  // of the launch's median
+};
+
+// Throughout, the baseline comes first and the candidate second.
+struct MatchedRow {
+  Bytes bytes;
+  std::array<std::vector<Sample>, 2> sides;
+};
+
+// One sweep, as both sides ran it.
+struct Profile {
+  std::array<const Record*, 2> examples;
+  std::vector<MatchedRow> rows;  // by size
+  std::vector<const Record*> new_failures;
+  bool is_link = false;  // one of several pairs
+};
+
+struct Matching {
+  std::vector<Profile> profiles;
+  std::array<std::vector<const Record*>, 2> unmatched;  // one record of each such sweep
+  std::array<std::size_t, 2> lone_rows{};               // in sweeps that both have
+};
+
+Matching match(const Results& baseline, const Results& candidate);
+
+// What may differ between two sweeps of one operation on one number of ranks, as names and values.
+// An empty value is unknown.
+using Traits = std::vector<std::pair<std::string_view, std::string>>;
+Traits traits_of(const Record& record);
+
+}  // namespace commgauge

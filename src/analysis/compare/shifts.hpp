@@ -1,0 +1,46 @@
+// How the times of one sweep moved, and whether launches differ that much by themselves.
+#pragma once
+
+#include "analysis/compare/matching.hpp"
+
+namespace commgauge {
+
+// The mean of log(candidate / baseline) over the rows from `first` up to `last`.
+struct Shift {
+  std::size_t first = 0;
+  std::size_t last = 0;
+  double size = 0;
+  double error = 0;  // standard; it needs two launches a side
+  int freedom = 0;   // degrees of; 0 without an error
+  double noise = 0;  // the deviation of one launch
+};
+
+Shift shift_of(const Profile& profile, std::size_t first, std::size_t last);
+
+// Holds the chance of any false alarm, over all profiles, below 5%.
+class Judge {
+ public:
+  Judge(const std::vector<Profile>& profiles, double threshold);
+
+  // By size, and not overlapping.
+  [[nodiscard]] std::vector<Shift> changes(const Profile& profile) const;
+
+  // For a row whose every launch lies far beyond all of the other side's, 1 or -1; otherwise 0.
+  [[nodiscard]] int large_direction(const MatchedRow& row) const;
+
+  // The largest change that three neighbouring rows could hide, with 95% confidence.
+  [[nodiscard]] std::vector<std::pair<Shift, double>> bounds(const Profile& profile) const;
+
+  // Launches a side that would show a change of this size.
+  [[nodiscard]] int launches_for(double size, double noise) const;
+
+ private:
+  [[nodiscard]] bool exceeds(const Shift& shift, double chance) const;
+  [[nodiscard]] std::vector<Shift> seeds(const Profile& profile) const;
+
+  double least_;
+  double tests_ = 1;
+  mutable std::map<std::pair<int, double>, double> critical_;
+};
+
+}  // namespace commgauge

@@ -1,0 +1,59 @@
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "cli/exit_code.hpp"
+#include "report/comparison.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+// A bare 0.05 is as often meant for 5% as a bare 5 is.
+double parse_threshold(const std::string& text) {
+  const bool is_percent = text.ends_with('%');
+  const double number = parse_number(text.substr(0, text.size() - (is_percent ? 1 : 0)), 0, 1000);
+  if (number == 0) throw InputError("it must be above 0");
+  return is_percent || number >= 1 ? number / 100 : number;
+}
+
+class Compare final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.positional("BASELINE", "A result file, a log, or a folder of launches", inputs_[0]);
+    flags.positional("CANDIDATE", "The same, after the change", inputs_[1]);
+    flags.value("--threshold", "PERCENT", "The smallest change that matters: 5%, 5 or 0.05 (5%)",
+                [&](const std::string& text) { options_.threshold = parse_threshold(text); });
+    flags.output(output_);
+    flags.input_options(input_options_);
+  }
+
+  int run() override {
+    const Results baseline = read_inputs({inputs_[0]}, input_options_);
+    const Results candidate = read_inputs({inputs_[1]}, input_options_);
+    const Comparison comparison = compare(baseline, candidate, options_);
+    for (const std::string& warning : comparison.warnings) say("warning: " + warning);
+    if (output_.format == Format::json) {
+      write_comparison_json(std::cout, comparison);
+    } else if (output_.format == Format::csv) {
+      write_comparison_csv(std::cout, comparison);
+      say(fmt::format("verdict: {}. {}", name_of(comparison.verdict), comparison.basis));
+    } else {
+      print_comparison(std::cout, comparison);
+    }
+    flush_output();
+    return comparison.verdict == Trend::slower         ? exit_fault
+           : comparison.verdict == Trend::inconclusive ? exit_no_answer
+                                                       : exit_ok;
+  }
+
+ private:
+  std::array<std::string, 2> inputs_;
+  InputOptions input_options_;
+  OutputOptions output_;
+  CompareOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> compare_command() { return std::make_unique<Compare>(); }
+
+}  // namespace commgauge::cli

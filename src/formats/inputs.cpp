@@ -1,0 +1,206 @@
+// Finds inputs, and tells their formats apart by content.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <iostream>
+#include <system_error>
+
+#include "commgauge/error.hpp"
+#include "commgauge/text.hpp"
+#include "formats/csv_reader.hpp"
+#include "formats/logs/file_names.hpp"
+#include "formats/logs/import.hpp"
+
+namespace commgauge {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view known_formats =
+    "commgauge reads its own result files; logs of nccl-tests and rccl-tests (text or JSON), OSU, "
+    "IMB, DeepSpeed and bench_cluster; and tidy CSV, whose header names op, bytes, time_us, and "
+    "either ranks or src and dst";
+
+// Shows the start of a stream without using it up, which a pipe would not allow.
+class Preview final : public std::streambuf {
+ public:
+  explicit Preview(std::istream& source) : source_(source), block_(std::size_t{1} << 18U, '\0') {
+    fill();
+    // Editors and spreadsheets start UTF-8 with a mark that no format has a place for.
+    if (start().starts_with("\xef\xbb\xbf")) gbump(3);
+  }
+
+  [[nodiscard]] std::string_view start() const { return {gptr(), egptr()}; }
+
+ private:
+  void fill() {
+    source_.read(block_.data(), static_cast<std::streamsize>(block_.size()));
+    setg(block_.data(), block_.data(), block_.data() + source_.gcount());
+  }
+
+  int_type underflow() override {
+    fill();
+    return start().empty() ? traits_type::eof() : traits_type::to_int_type(*gptr());
+  }
+
+  std::istream& source_;
+  std::string block_;
+};
+
+std::ifstream open_input(const fs::path& path) {
+  std::ifstream in(path, std::ios::binary);
+  in.peek();  // a folder opens, and only then fails
+  if (!in) {
+    throw InputError(
+        fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(errno)));
+  }
+  return in;
+}
+
+std::vector<fs::path> files_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  try {
+    for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+      if (entry->path().filename().string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (entry->is_regular_file()) {
+        files.push_back(entry->path());
+      }
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw InputError(fmt::format("cannot read {}: {}", folder.string(), error.code().message()));
+  }
+  if (files.empty()) {
+    throw InputError(fmt::format("{} holds no files; {}", folder.string(), known_formats));
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+class Inputs {
+ public:
+  explicit Inputs(const InputOptions& options) : options_(options) {}
+
+  void add(std::istream& source, const std::string& name, const std::string& folder) {
+    Preview preview(source);
+    std::istream in(&preview);
+    const std::string_view start = preview.start();
+    const std::size_t first = start.find_first_not_of(" \t\r\n");
+    Origin origin{folder, "is in no format that we know"};
+    Log log{name};
+    const bool is_json = first != std::string_view::npos && start[first] == '{';
+    if (first == std::string_view::npos) {
+      origin.problem = "is empty";
+    } else if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
+      origin.problem = "is UTF-16; save it as UTF-8";
+    } else if (contains(start.substr(0, 256), {"\0", 1})) {
+      origin.problem = "is binary; unpack it if it is compressed";
+    } else if (is_json && is_result_file(start)) {
+      origin.results = read_result_file(in, name);
+    } else if (is_json && contains(start, "\"args\"")) {
+      log = read_nccl_json(in, name);
+    } else if (has_csv_header(start)) {
+      origin.results = read_csv(in, name, options_);
+    } else if (contains(start, "\n") || contains(start, "\r")) {
+      log = read_text_log(in, name);
+    }
+    origins_.push_back(std::move(origin));
+    logs_.push_back(std::move(log));
+  }
+
+  Results finish() {
+    complete_pair_sweeps(logs_);
+    Results results;
+    Skipped skipped;
+    std::vector<std::string> ignored;
+    std::map<std::string, std::size_t> records_in;
+    for (std::size_t i = 0; i < logs_.size(); ++i) {
+      Origin& origin = origins_[i];
+      if (!origin.results && logs_[i].runs.empty()) {
+        if (origin.folder.empty()) refuse(logs_[i], origin);
+        ignored.push_back(logs_[i].name);
+        continue;
+      }
+      for (const auto& [reason, rows] : logs_[i].skipped) skipped[reason] += rows;
+      Results more =
+          origin.results ? std::move(*origin.results) : import_log(std::move(logs_[i]), options_);
+      ++records_in[origin.folder];
+      append(results, std::move(more));
+    }
+    for (std::size_t i = 0; i < logs_.size(); ++i) {
+      if (!records_in.contains(origins_[i].folder)) refuse(logs_[i], origins_[i]);
+    }
+    warn(skipped, ignored);
+    return results;
+  }
+
+ private:
+  struct Origin {
+    std::string folder;  // empty for a file that the user named
+    std::string_view problem;
+    std::optional<Results> results = {};
+  };
+
+  // A file that is cut off inside its first keys still counts.
+  static bool is_result_file(std::string_view start) {
+    if (contains(start, "\"commgauge-results\"")) return true;
+    return !contains(start, "\"args\"") &&
+           (contains(start, "\"records\"") || !contains(start, "}"));
+  }
+
+  [[noreturn]] static void refuse(const Log& log, const Origin& origin) {
+    const std::string why = log.failure.empty()
+                                ? std::string(origin.problem)
+                                : fmt::format("has no table, only the error '{}'", log.failure);
+    throw InputError(fmt::format("{} {}. {}", log.name, why, known_formats));
+  }
+
+  void warn(const Skipped& skipped, const std::vector<std::string>& ignored) const {
+    if (!options_.warn) return;
+    for (const auto& [reason, rows] : skipped) {
+      options_.warn(fmt::format("skipped {}: {}", count_of(rows, "row"), reason));
+    }
+    if (ignored.empty()) return;
+    options_.warn(fmt::format("skipped {} with no measurements: {}",
+                              count_of(ignored.size(), "file"), list_some(ignored, 3)));
+  }
+
+  const InputOptions& options_;
+  std::vector<Origin> origins_;
+  std::vector<Log> logs_;
+};
+
+}  // namespace
+
+Results read_inputs(const std::vector<std::string>& inputs, const InputOptions& options) {
+  Inputs all(options);
+  for (const std::string& input : inputs) {
+    std::error_code ignored;
+    if (input == "-") {
+      all.add(std::cin, "standard input", "");
+      continue;
+    }
+    const bool is_folder = fs::is_directory(input, ignored);
+    for (const fs::path& file : is_folder ? files_in(input) : std::vector<fs::path>{input}) {
+      std::ifstream in = open_input(file);
+      all.add(in, file.string(), is_folder ? input : "");
+    }
+  }
+  return all.finish();
+}
+
+Results read_input(std::istream& in, const std::string& name, const InputOptions& options) {
+  Inputs one(options);
+  one.add(in, name, "");
+  return one.finish();
+}
+
+Topology read_topology(const fs::path& path) {
+  std::ifstream file = open_input(path);
+  Preview preview(file);
+  std::istream in(&preview);
+  return read_topology(in, path.string());
+}
+
+}  // namespace commgauge

@@ -1,0 +1,26 @@
+#include "formats/logs/annotation.hpp"
+
+#include "formats/json_mapping.hpp"
+
+namespace commgauge {
+
+std::string annotation_of(const Record& record) {
+  Json json = encode(record);
+  json.erase("run");
+  return std::string(annotation_mark) + json.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+Record parse_annotation(std::string_view line) {
+  const auto flat = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+    if (depth > 1) throw InputError("this comment of commgauge's is damaged; remove it");
+    return true;
+  };
+  const Json json = Json::parse(line.substr(annotation_mark.size()), flat, false);
+  Record record;
+  if (json.is_object()) decode(json, record);
+  if (record.ranks == 0) throw InputError("this comment of commgauge's is damaged; remove it");
+  record.time_us = record.time_low_us = record.time_high_us = std::nullopt;
+  return record;
+}
+
+}  // namespace commgauge

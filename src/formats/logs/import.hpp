@@ -1,0 +1,12 @@
+// Puts a log's tables on our convention.
+#pragma once
+
+#include "commgauge/formats.hpp"
+#include "formats/logs/log.hpp"
+
+namespace commgauge {
+
+// Throws InputError, naming the flag to give, where the operation or the rank count is uncertain.
+Results import_log(Log log, const InputOptions& options);
+
+}  // namespace commgauge

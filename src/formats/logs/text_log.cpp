@@ -1,0 +1,173 @@
+// Hands each line of a log to the reader of the tool that wrote it.
+#include <algorithm>
+#include <array>
+
+#include "commgauge/error.hpp"
+#include "commgauge/text.hpp"
+#include "formats/line_reader.hpp"
+#include "formats/logs/annotation.hpp"
+#include "formats/logs/decoration.hpp"
+#include "formats/logs/launch_clues.hpp"
+#include "formats/logs/log.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr std::size_t none = std::string_view::npos;
+
+const std::array<LogFormat, 4>& formats() {
+  static const std::array all{nccl_tests_format(), osu_format(), imb_format(), deepspeed_format()};
+  return all;
+}
+
+const LogFormat* format_of(const Words& words) {
+  if (words.size() < 2) return nullptr;
+  const auto* found = std::ranges::find_if(
+      formats(), [&](const LogFormat& format) { return format.recognises(words); });
+  return found == formats().end() ? nullptr : found;
+}
+
+// Where "host:pid:thread [device] NCCL INFO" has its first colon.
+std::size_t find_nccl_message(std::string_view line) {
+  std::size_t at = line.find("] NCCL ");
+  if (at == none || (at = line.rfind(" [", at)) == none) return none;
+  for (int colons = 0; colons < 2; ++colons) {
+    while (at > 0 && is_digit(line[at - 1])) --at;
+    if (at == 0 || line[--at] != ':') return none;
+  }
+  return at;
+}
+
+class TextLog {
+ public:
+  TextLog(std::istream& in, const std::string& name) : lines_(in, name), log_{name} {}
+
+  Log read() {
+    std::string scratch;
+    while (const auto line = lines_.next()) {
+      try {
+        take(without_colours(*line, scratch));
+      } catch (const InputError& error) {
+        lines_.fail(error.what());
+      }
+    }
+    finish_all();
+    return std::move(log_);
+  }
+
+ private:
+  struct Writer {
+    const LogFormat* format = nullptr;
+    std::unique_ptr<TableReader> reader;
+    std::size_t lead = 0;  // words of a prefix that only its place before the headings shows
+  };
+
+  void take(std::string_view whole) {
+    if (const std::size_t message = find_nccl_message(whole); message != none) {
+      if (contains(whole.substr(message), "NCCL version ")) note_version(split_words(whole));
+      // The message may have broken into a row. If not, only its host's name is left.
+      whole = whole.substr(0, message + 1);
+      if (whole.find(' ') == none) return;
+    }
+    const BareLine bare = without_prefixes(whole);
+    LogLine line{bare.text, split_words(bare.text), lines_.number(), lines_.is_whole()};
+    if (line.words.empty()) return;
+    Writer* const writer = writer_of(line, bare.writer);
+    if (!is_digit(bare.text[0]) && !bare.text.starts_with(annotation_mark)) read_clues(line, whole);
+    if (writer == nullptr || line.words.size() <= writer->lead) return;
+    drop_words(line, writer->lead);
+    if (line.text.starts_with(annotation_mark)) return annotate(*writer->reader, line.text);
+    writer->reader->read(line);
+  }
+
+  static void drop_words(LogLine& line, std::size_t count) {
+    line.text = {line.words[count].begin(), line.text.end()};
+    line.words.erase(line.words.begin(), line.words.begin() + static_cast<std::ptrdiff_t>(count));
+  }
+
+  Writer* writer_of(const LogLine& line, std::string_view label) {
+    const auto heading = std::ranges::find_if(
+        line.words, [](std::string_view word) { return word[0] == '#' || word == "----"; });
+    const LogFormat* const format = format_of({heading, line.words.end()});
+    if (format == nullptr) {
+      const auto found = writers_.find(label);
+      return found == writers_.end() ? nullptr : &found->second;
+    }
+    Writer& writer = writers_[std::string(label)];
+    if (writer.format != format) {
+      if (writer.reader) writer.reader->finish();
+      writer = {format, format->make_reader(log_)};
+    }
+    writer.lead = static_cast<std::size_t>(heading - line.words.begin());
+    if (std::ranges::count(active_, &writer) == 0) active_.push_back(&writer);
+    if (active_.size() > most_active) {
+      active_.front()->reader->finish();
+      active_.erase(active_.begin());
+    }
+    return &writer;
+  }
+
+  void read_clues(const LogLine& line, std::string_view whole) {
+    if (reports_death(whole)) {
+      const std::string_view why = trimmed(whole).substr(0, 200);
+      if (log_.failure.empty()) log_.failure = why;
+      for (Writer* writer : active_) writer->reader->fail(why);
+      return;
+    }
+    if (line.text[0] == '#' && !contains(line.text, "run ") && !contains(line.text, "exec")) return;
+    if (line.text.starts_with("NCCL version ")) return note_version(line.words);
+    if (line.words[0] == "rccl-tests:") log_.launch.libraries["rccl-tests"] = line.words.back();
+    note_start_up(line.words, log_.launch);
+    if (auto launch = launch_of_command(line.words)) {
+      finish_all();
+      log_.launch = std::move(*launch);
+    } else if (auto pair = announced_pair(line.words)) {
+      log_.announced_pair = std::move(*pair);
+    } else if (const auto group = group_of_task_map(line.text)) {
+      // A job script may launch several times, with other counts.
+      if (log_.runs.size() == mapped_runs_ + 1 && !log_.tables.empty()) {
+        Group& own = log_.tables.back().group;
+        if (!own.ranks) own.ranks = group->ranks;
+        if (!own.nodes && own.ranks == group->ranks) own.nodes = group->nodes;
+      }
+      mapped_runs_ = log_.runs.size();
+    }
+  }
+
+  void note_version(const Words& words) {
+    const bool is_running = !active_.empty() && active_.back()->reader->table() != nullptr;
+    Facts& libraries = is_running ? log_.runs.back().libraries : log_.launch.libraries;
+    const std::string_view version = word_after(words, "version");
+    libraries.try_emplace("nccl", version.substr(0, version.find('+')));
+  }
+
+  static void annotate(TableReader& reader, std::string_view text) {
+    Table* const table = reader.table();
+    if (table == nullptr) return;
+    const Record record = parse_annotation(text);
+    if (record.status != Status::ok) return table->rows.push_back(record);
+    table->model = record;
+    table->candidates = {record.op};
+    table->is_ours = true;
+  }
+
+  void finish_all() {
+    for (Writer* writer : active_) writer->reader->finish();
+    active_.clear();
+  }
+
+  // Runs that write into one file at the same time.
+  static constexpr std::size_t most_active = 1024;
+
+  LineReader lines_;
+  Log log_;
+  std::map<std::string, Writer, std::less<>> writers_;
+  std::vector<Writer*> active_;
+  std::size_t mapped_runs_ = 0;
+};
+
+}  // namespace
+
+Log read_text_log(std::istream& in, const std::string& name) { return TextLog(in, name).read(); }
+
+}  // namespace commgauge

@@ -1,0 +1,14 @@
+// A comparison for a terminal, and for scripts.
+#pragma once
+
+#include <iosfwd>
+
+#include "commgauge/comparison.hpp"
+
+namespace commgauge {
+
+void print_comparison(std::ostream& out, const Comparison& comparison);
+void write_comparison_json(std::ostream& out, const Comparison& comparison);
+void write_comparison_csv(std::ostream& out, const Comparison& comparison);
+
+}  // namespace commgauge
