@@ -1,8 +1,16 @@
-add_executable(diagnosis_accuracy diagnosis_accuracy.cpp)
-target_include_directories(diagnosis_accuracy PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(diagnosis_accuracy PRIVATE commgauge::analysis)
+foreach(name comparison_accuracy diagnosis_accuracy)
+  add_executable(${name} ${name}.cpp)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PRIVATE commgauge::analysis commgauge::formats)
+endforeach()
+
+# These are linked elsewhere: by scripts/fuzz.sh, and against the installed package.
+add_library(fuzz_inputs OBJECT ${PROJECT_SOURCE_DIR}/tests/fuzz/inputs.cpp)
+target_link_libraries(fuzz_inputs PRIVATE commgauge::analysis)
 
 if(COMMGAUGE_MPI)
+  add_library(bfs_example OBJECT ${PROJECT_SOURCE_DIR}/examples/bfs/bfs.cpp)
+  target_link_libraries(bfs_example PRIVATE commgauge::mailbox)
   add_executable(bare_latency bare_latency.cpp)
   target_link_libraries(bare_latency PRIVATE MPI::MPI_C)
   target_compile_definitions(bare_latency PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

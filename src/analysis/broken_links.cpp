@@ -12,11 +12,12 @@ namespace {
 constexpr double least_broken_share = 0.75;
 constexpr double host_false_alarms = 0.01;
 
-// Whether the very measurement that broke has also worked.
+// Whether the very measurement that broke has also worked; in others' logs, any that is as large.
 bool has_also_worked(const Link& link) {
   const Record& broken = **std::ranges::find(link.records, link.status, &Record::status);
   return std::ranges::any_of(link.records, [&](const Record* record) {
-    return record->status == Status::ok && record->op == broken.op && record->bytes >= broken.bytes;
+    return record->status == Status::ok && (record->op == broken.op || !broken.tool.empty()) &&
+           record->bytes >= broken.bytes;
   });
 }
 

@@ -49,8 +49,11 @@ class Diagnoser {
   void examine_matrix(const LinkMatrix& matrix) {
     Inquiry inquiry{matrix, options_, diagnosis_};
     if (matrix.op == Operation::bandwidth) examine_broken_links(inquiry);
+    const std::size_t tiers = diagnosis_.tiers.size();
+    const std::size_t properties = diagnosis_.properties.size();
     examine_speeds(inquiry, sensitivity_);
     merge_siblings(inquiry);
+    if (matrix.op != Operation::bandwidth) name_the_test(inquiry, tiers, properties);
     std::ranges::move(inquiry.findings, std::back_inserter(diagnosis_.findings));
     for (const Label host : matrix.hosts) hosts_.insert(host.str());
     // A lone pair of another operation, as `bench` leaves, adds nothing to a real matrix.
@@ -60,6 +63,18 @@ class Diagnoser {
       if (!link.value(Metric::bandwidth) && !link.value(Metric::latency)) continue;
       ++pairs_;
       has_network_ = has_network_ || !matrix.is_local(link);
+    }
+  }
+
+  // Logs of one cluster hold several tests of each pair, and they need not agree.
+  void name_the_test(Inquiry& inquiry, std::size_t old_tiers, std::size_t old_properties) {
+    const std::string test = describe_test(inquiry.matrix);
+    for (Tier& tier : std::span(diagnosis_.tiers).subspan(old_tiers)) tier.name += ", " + test;
+    for (std::string& property : std::span(diagnosis_.properties).subspan(old_properties)) {
+      property += fmt::format(" This is seen in {}.", test);
+    }
+    for (Finding& finding : inquiry.findings) {
+      finding.evidence += (finding.evidence.empty() ? "in " : "; in ") + test;
     }
   }
 

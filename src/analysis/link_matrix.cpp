@@ -216,6 +216,10 @@ std::vector<LinkMatrix> pooled_matrices(const Results& results) {
   return matrices_of(results, true);
 }
 
+std::string describe_test(const LinkMatrix& matrix) {
+  return fmt::format("{} on {} ranks", name_of(matrix.op), matrix.ranks);
+}
+
 std::string describe_path(BackendKind backend, MemoryKind memory) {
   return fmt::format("{}, {} memory", name_of(backend), name_of(memory));
 }

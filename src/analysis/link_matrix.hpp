@@ -82,6 +82,9 @@ std::vector<LinkMatrix> link_matrices(const Results& results);
 // fail does so whatever they run, so their failures are weighed together. Its figures mean nothing.
 std::vector<LinkMatrix> pooled_matrices(const Results& results);
 
+// Such as "alltoall on 8 ranks".
+std::string describe_test(const LinkMatrix& matrix);
+
 // Such as "mpi, host memory".
 std::string describe_path(BackendKind backend, MemoryKind memory);
 

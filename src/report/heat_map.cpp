@@ -33,14 +33,14 @@ class HeatMap {
     const bool broken = std::ranges::any_of(
         matrix_.links, [](const Link& link) { return link.status != Status::ok; });
     if (!medians_[0] && !medians_[1] && !(broken && is_bandwidth())) return;
-    out << fmt::format("\n{}, from each row to each column ({})\n",
-                       is_bandwidth()
-                           ? fmt::format("{} in {}",
-                                         matrix_.op == Operation::bandwidth ? "One-way bandwidth"
-                                                                            : name_of(matrix_.op),
-                                         name_of(style_.unit))
-                           : "Latency in us (half a round trip)",
-                       describe_path(matrix_.backend, matrix_.memory));
+    out << fmt::format(
+        "\n{}, from each row to each column ({})\n",
+        is_bandwidth() ? fmt::format("{} in {}",
+                                     matrix_.op == Operation::bandwidth ? "One-way bandwidth"
+                                                                        : describe_test(matrix_),
+                                     name_of(style_.unit))
+                       : "Latency in us (half a round trip)",
+        describe_path(matrix_.backend, matrix_.memory));
     if (matrix_.endpoints.size() <= most_with_figures) {
       print_figures(out);
     } else {

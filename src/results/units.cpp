@@ -108,9 +108,11 @@ std::string format_size(Bytes bytes) {
 }
 
 std::string format_memory(Bytes bytes) {
-  const bool large = bytes >= gibibyte;
-  return fmt::format("{:.1f} {}", static_cast<double>(bytes) / (large ? 0x1p30 : 0x1p20),
-                     large ? "GiB" : "MiB");
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
+  auto amount = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; amount >= 1024 && unit + 1 < units.size(); ++unit) amount /= 1024;
+  return fmt::format("{:g} {}", std::round(amount * 10) / 10, units.at(unit));
 }
 
 std::string format_number(double value) {

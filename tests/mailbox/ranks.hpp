@@ -24,7 +24,10 @@ struct Count {
 inline std::array<MailboxOptions, 3> each_path(std::size_t memory_bytes, std::size_t buffer_bytes) {
   return {{{memory_bytes, buffer_bytes},
            {.memory_bytes = memory_bytes, .buffer_bytes = buffer_bytes, .shared_memory = false},
-           {memory_bytes, buffer_bytes, MailboxOptions::Routing::node, true, 3}}};
+           {.memory_bytes = memory_bytes,
+            .buffer_bytes = buffer_bytes,
+            .routing = MailboxOptions::Routing::node,
+            .ranks_per_node = 3}}};
 }
 
 }  // namespace commgauge::testing

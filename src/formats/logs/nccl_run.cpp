@@ -21,7 +21,12 @@ void place_devices(const NcclRun& run, Table& table, Provenance& provenance) {
   if (!names.empty()) provenance.libraries["gpu"] = fmt::format("{}", fmt::join(names, ", "));
   if (hosts.empty()) return;
   const Group listed = Group::of(hosts, hosts.size());
-  if (run.has_all_devices && run.devices.rbegin()->first + 1 == std::ssize(run.devices)) {
+  // A run that hangs as it connects prints nothing after its devices.
+  const bool looks_whole =
+      run.rows.empty() && listed.hosts.size() > 1 &&
+      std::ranges::count(hosts, hosts.front()) == std::ranges::count(hosts, hosts.back());
+  if ((run.has_all_devices || looks_whole) &&
+      run.devices.rbegin()->first + 1 == std::ssize(run.devices)) {
     table.group = listed;
   } else if (table.group.hosts.empty()) {
     table.some_hosts = listed.hosts;

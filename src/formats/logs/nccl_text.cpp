@@ -203,6 +203,11 @@ class NcclText final : public TableReader {
       *broken = without_intruder(*broken);
       cells.erase(broken->empty() ? broken : broken + 1, cells.end());
     }
+    // Cut short, an error such as 2e-07 would read as a large one.
+    if (!line.is_whole && run_.layout.is_old && cells.size() > 1 && cells.back() != "N/A" &&
+        cells.back().size() < 5) {
+      cells.pop_back();
+    }
     const std::size_t lead = start_row(cells);
     if (!has_open_row_) {
       if (!line.is_whole && !cells.empty() && to_number<Bytes>(cells[0])) run_.breaks_off = true;

@@ -110,6 +110,9 @@ class Osu final : public TableReader {
  private:
   void start(std::size_t line, std::string_view name, Record model) {
     finish();
+    // The command line of a run that printed nothing says nothing about the next one.
+    const auto launched = operation_of(title_of_program(log_.launch.program));
+    if (launched && launched != operation_of(name)) log_.launch = {};
     const Launch launch = log_.launch;
     model.tool = "osu";
     table_ = &log_.start_table(log_.start_run("osu"), line, model);

@@ -1,0 +1,75 @@
+// How often compare raises a false alarm, and how often it catches a loss. With a file of real
+// launches of one unchanged system as its argument, it splits those at random instead.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "commgauge/comparison.hpp"
+#include "commgauge/formats.hpp"
+#include "support/launches.hpp"
+
+namespace {
+
+using namespace commgauge;
+
+constexpr int trials = 2000;
+
+void print_rates(const std::string& name, const auto& trial) {
+  std::array<double, 4> shares{};
+  double alarms = 0;
+  for (int i = 0; i < trials; ++i) {
+    const Comparison comparison = trial();
+    shares.at(static_cast<std::size_t>(comparison.verdict)) += 100.0 / trials;
+    alarms += comparison.changes.empty() ? 0 : 100.0 / trials;
+  }
+  fmt::print("{:44}{:7.1f}{:8.1f}{:8.1f}{:14.1f}{:12.1f}\n", name, shares[0], shares[1], shares[2],
+             shares[3], alarms);
+}
+
+void simulate(std::mt19937& random) {
+  for (const int launches : {5, 3}) {
+    for (const double ratio : {1.0, 1.2}) {
+      for (const bool is_shared : {true, false}) {
+        const testing::LaunchPlan before{launches, is_shared ? 0.03 : 0, is_shared ? 0.005 : 0.03};
+        testing::LaunchPlan after = before;
+        after.ratio = ratio;
+        print_rates(fmt::format("{} launches, ratio {}, noise by {}", launches, ratio,
+                                is_shared ? "launch" : "row"),
+                    [&] {
+                      const Results baseline = launches_of(before, random);
+                      return compare(baseline, launches_of(after, random));
+                    });
+      }
+    }
+  }
+}
+
+void split(const Results& all, std::mt19937& random) {
+  std::vector<std::size_t> places(all.provenance.size());
+  std::iota(places.begin(), places.end(), 0);
+  for (const std::size_t launches : {1U, 2U, 3U, 5U}) {
+    if (2 * launches > places.size()) break;
+    print_rates(fmt::format("{} of {} real launches a side", launches, places.size()), [&] {
+      std::shuffle(places.begin(), places.end(), random);
+      std::array<Results, 2> sides;
+      for (const Record& record : all.records) {
+        const std::size_t side = places.at(static_cast<std::size_t>(record.run)) / launches;
+        if (side < 2) sides.at(side).records.push_back(record);
+      }
+      return compare(sides[0], sides[1]);
+    });
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  std::mt19937 random(1);
+  fmt::print("{:44}   same  slower  faster  inconclusive  any change\n", "per cent");
+  if (argc == 1) simulate(random);
+  if (argc > 1) split(read_inputs({argv + 1, argv + argc}), random);
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 2;
+}

@@ -1,0 +1,157 @@
+#include "commgauge/comparison.hpp"
+#include "support/launches.hpp"
+#include "support/logs.hpp"
+
+namespace commgauge::testing {
+namespace {
+
+class Compare : public ::testing::Test {
+ protected:
+  Results make(const LaunchPlan& plan) { return launches_of(plan, random_); }
+  Comparison run(const LaunchPlan& plan) {
+    LaunchPlan before = plan;
+    before.ratio = 1;
+    const Results baseline = make(before);
+    return compare(baseline, make(plan));
+  }
+
+  // What `links` gives on six hosts. A slow link gets shorter messages.
+  Results links(int launches, double (*slowness)(int src, int dst)) {
+    Results results{std::vector(static_cast<std::size_t>(launches), Provenance{RunState::complete}),
+                    {}};
+    std::normal_distribution<double> noise(1, 0.01);
+    for (int i = 0; i < launches * 36; ++i) {
+      const int src = i / 6 % 6;
+      const int dst = i % 6;
+      const Bytes bytes = slowness(src, dst) > 1 ? mebibyte / 4 : mebibyte;
+      if (src == dst) continue;
+      results.records.push_back(
+          {.op = Operation::bandwidth,
+           .ranks = 2,
+           .src = fmt::format("h{}", src),
+           .dst = fmt::format("h{}", dst),
+           .bytes = bytes,
+           .time_us = static_cast<double>(bytes) / 1e4 * slowness(src, dst) * noise(random_),
+           .concurrent = 3,
+           .run = i / 36});
+    }
+    return results;
+  }
+
+ private:
+  std::mt19937 random_{6};
+};
+
+TEST_F(Compare, ReportsARangeWithItsInterval) {
+  const Comparison result = run({.ratio = 1.2});
+  EXPECT_EQ(result.verdict, Trend::slower);
+  ASSERT_EQ(result.changes.size(), 1U);
+  EXPECT_NEAR(result.changes[0].time_ratio, 1.2, 0.06);
+  EXPECT_THAT(describe(result.changes[0]),
+              ContainsRegex(R"(^allreduce, 8 B to 4 KiB: [12].% slower \([0-9]+ to [0-9]+%\)$)"));
+  EXPECT_EQ(run({.ratio = 0.7}).verdict, Trend::faster);
+}
+
+TEST_F(Compare, KeepsItsErrorRatesWhetherNoiseIsSharedOrNot) {
+  for (const auto& [shared, own] : {std::pair{0.03, 0.005}, {0.0, 0.03}}) {
+    int alarms = 0;
+    int caught = 0;
+    int same = 0;
+    for (int trial = 0; trial < 60; ++trial) {
+      const Comparison quiet = run({.launch_noise = shared, .row_noise = own});
+      alarms += quiet.changes.empty() ? 0 : 1;
+      same += quiet.verdict == Trend::same ? 1 : 0;
+      caught +=
+          run({.launch_noise = shared, .row_noise = own, .ratio = 1.2}).verdict == Trend::slower
+              ? 1
+              : 0;
+    }
+    EXPECT_LE(alarms, 3);
+    EXPECT_GE(same, 54);
+    EXPECT_GE(caught, 57);
+  }
+}
+
+TEST_F(Compare, OneLaunchDecidesOnlyLargeSharedChanges) {
+  const Comparison modest = run({.launches = 1, .ratio = 1.2});
+  EXPECT_EQ(modest.verdict, Trend::inconclusive);
+  EXPECT_THAT(modest.basis, HasSubstr("launches a side would decide"));
+  EXPECT_THAT(modest.undecided, Not(IsEmpty()));
+  EXPECT_EQ(run({.launches = 1, .launch_noise = 0}).verdict, Trend::inconclusive);
+  EXPECT_EQ(run({.launches = 1, .ratio = 2}).verdict, Trend::slower);
+  EXPECT_EQ(run({.launches = 1, .ratio = 5, .from = 1024, .to = 1024}).verdict,
+            Trend::inconclusive);
+}
+
+TEST_F(Compare, NoisyLaunchesAreNotCalledTheSame) {
+  const Comparison result = run({.launch_noise = 0.3});
+  EXPECT_EQ(result.verdict, Trend::inconclusive);
+  EXPECT_GT(result.launches_needed, 20);
+}
+
+TEST_F(Compare, ChangesBelowTheThresholdDoNotCount) {
+  const Results baseline = make({.launch_noise = 0.002});
+  const Results candidate = make({.launch_noise = 0.002, .ratio = 1.03});
+  EXPECT_EQ(compare(baseline, candidate).verdict, Trend::same);
+  EXPECT_EQ(compare(baseline, candidate, {0.02}).verdict, Trend::slower);
+}
+
+TEST_F(Compare, ACandidateThatBreaksNeverPasses) {
+  const Results baseline = make({});
+  for (const Status status : {Status::failed, Status::timeout, Status::corrupt}) {
+    Results candidate = baseline;
+    candidate.records.back().status = status;
+    candidate.records.back().time_us.reset();
+    EXPECT_EQ(compare(baseline, candidate).verdict, Trend::slower);
+    EXPECT_EQ(compare(candidate, candidate).verdict,
+              status == Status::corrupt ? Trend::slower : Trend::same);
+  }
+  Results killed = baseline;
+  killed.provenance.back().state = RunState::running;
+  EXPECT_EQ(compare(baseline, killed).verdict, Trend::inconclusive);
+  const std::string log = sample_log("nccl-tests.log");
+  EXPECT_EQ(
+      compare(read_log(log), read_log(log.substr(0, log.find("     1048576  ")))).failures.size(),
+      1U);
+}
+
+TEST_F(Compare, MatchesAcrossToolsAndSaysWhatDiffers) {
+  const std::string log = sample_log("nccl-tests.log");
+  const Results osu = read_log(
+      "# OSU MPI Allgather Latency Test\n# Size Avg Latency(us)\n"
+      "262140 150.00\n524288 240.00\n1048576 375.00\n",
+      {.ranks = 4});
+  const Comparison mixed = compare(read_log(log), osu);
+  ASSERT_EQ(mixed.changes.size(), 1U);
+  EXPECT_NEAR(mixed.changes[0].time_ratio, 3, 1e-9);
+  EXPECT_THAT(mixed.warnings,
+              Contains(AllOf(HasSubstr("methods differ"), HasSubstr("nccl against mpi"))));
+
+  const Comparison moved = compare(
+      read_log(log), read_log(replaced(replaced(log, "gpu02", "gpu07"), "=22807", "=22902")));
+  EXPECT_EQ(moved.rows, 6U);
+  EXPECT_THAT(moved.warnings, ElementsAre(HasSubstr("hardware differs")));
+  EXPECT_EQ(moved.differences.back().candidate, "2.29.2");
+  EXPECT_THAT(compare(osu, make({})).basis, HasSubstr("nothing in common"));
+}
+
+TEST_F(Compare, LinksThatShareAHostAreOneChange) {
+  const auto healthy = [](int, int) { return 1.0; };
+  for (const int launches : {1, 4}) {
+    const Results baseline = links(launches, healthy);
+    const Comparison host =
+        compare(baseline, links(launches, [](int src, int) { return src == 2 ? 4.0 : 1.0; }));
+    ASSERT_EQ(host.changes.size(), 1U);
+    EXPECT_THAT(describe(host.changes[0]),
+                HasSubstr("bandwidth from h2 (5 pairs), 1 MiB: 4.0 times slower"));
+    const Comparison pair = compare(
+        baseline, links(launches, [](int a, int b) { return a == 1 && b == 4 ? 2.0 : 1.0; }));
+    ASSERT_EQ(pair.changes.size(), 1U);
+    EXPECT_THAT(pair.changes[0].hosts, ElementsAre("h1", "h4"));
+    EXPECT_EQ(compare(baseline, links(launches, healthy)).verdict,
+              launches == 1 ? Trend::inconclusive : Trend::same);
+  }
+}
+
+}  // namespace
+}  // namespace commgauge::testing

@@ -1,0 +1,104 @@
+// What holds for every format of log.
+#include <random>
+
+#include "support/logs.hpp"
+
+namespace commgauge::testing {
+namespace {
+
+class EveryLog : public ::testing::TestWithParam<const char*> {
+ protected:
+  std::string text = sample_log(GetParam());
+  Results clean = read_log(text);
+};
+
+INSTANTIATE_TEST_SUITE_P(Samples, EveryLog,
+                         ::testing::Values("nccl-tests.log", "nccl-tests-old.log", "osu.log",
+                                           "imb.log", "deepspeed.log"));
+
+TEST_P(EveryLog, SurvivesWhatLaunchersAndEditorsAdd) {
+  for (const char* pattern :
+       {" 0: {}\n", "[0] {}\n", "[1,0]<stdout>:{}\n", "[prterun-cn1-77@1,0]<stdout>: {}\n",
+        "cn1: {}\n", "[default0]:{}\n", "2026-01-31T12:00:00.123Z {}\n",
+        "[2026-01-31 12:00:00] {}\n", "Jan 31 12:00:00 {}\n", "1769860800.123456 {}\n",
+        "Sat Jan 31 12:00:00 2026[1,0]<stdout>:{}\n", "\x1b[0;32m{}\x1b[0m\n", "{}\r\n", "{}\r",
+        "> {}\n", "\t{}  \n\n", "2026-01-31 12:00:00,123  0: {}\n",
+        "{}\n[1769860800.1] [cn1:77:0] ucp_context.c:1437 UCX  WARN  1 2 3\n",
+        "{}\ncn1:77:99 [0] NCCL INFO Channel 00/02 :    0   1   2\n"}) {
+    std::string altered = "\xef\xbb\xbf# Results\n\n```console\n";
+    for (const std::string& line : lines_of(text)) {
+      altered += fmt::format(fmt::runtime(pattern), line.substr(0, line.size() - 1));
+    }
+    EXPECT_EQ(read_log(altered + "```\n").records, clean.records) << pattern;
+  }
+}
+
+TEST_P(EveryLog, SurvivesAPrefixThatWeDoNotKnow) {
+  std::string altered;
+  for (const std::string& line : lines_of(without_lines(text, "startup")))
+    altered += "INFO runner | " + line;
+  EXPECT_EQ(rows_of(read_log(altered)), rows_of(clean));
+}
+
+TEST_P(EveryLog, GivesNoWrongFigureWhereverItIsCut) {
+  const std::vector<std::string> truth = rows_of(clean);
+  for (std::size_t length = 1; length < text.size(); ++length) {
+    Results results;
+    refusal_of([&] { results = read_log(text.substr(0, length)); });
+    std::erase_if(results.records,
+                  [](const Record& record) { return record.status == Status::failed; });
+    for (const std::string& row : rows_of(results)) ASSERT_THAT(truth, Contains(row)) << length;
+  }
+}
+
+TEST_P(EveryLog, IsReadOrRefusedWhenDamaged) {
+  std::mt19937 random(6);
+  const std::string alphabet = "0123456789 \n#:[]-.xe";
+  for (int round = 0; round < 400; ++round) {
+    std::string damaged = text;
+    for (int edit = 0; edit < 4; ++edit) {
+      damaged.replace(random() % damaged.size(), random() % 12, random() % 3,
+                      alphabet[random() % alphabet.size()]);
+    }
+    Results results;
+    refusal_of([&] { results = read_log(damaged); });
+    std::stringstream file;
+    write_result_file(file, results);
+    ASSERT_EQ(rows_of(read_result_file(file, "saved")), rows_of(results)) << damaged;
+  }
+}
+
+TEST_P(EveryLog, ReadsBackFromOurWriters) {
+  clean.records.at(0).status = Status::corrupt;
+  clean.records.at(0).time_us.reset();
+  for (const auto write : {write_nccl_tests, write_osu}) {
+    std::ostringstream out;
+    write(out, clean);
+    const Results back = read_log(out.str());
+    EXPECT_THAT(rows_of(back), ::testing::UnorderedElementsAreArray(rows_of(clean))) << out.str();
+    for (const Record& record : back.records) {
+      EXPECT_TRUE(std::ranges::any_of(clean.records, [&](const Record& old) {
+        const auto traits = [](const Record& one) {
+          return std::tie(one.op, one.bytes, one.backend, one.memory, one.in_place, one.nodes,
+                          one.src, one.tool, one.type, one.async, one.status);
+        };
+        return traits(old) == traits(record);
+      })) << out.str();
+    }
+  }
+}
+
+TEST(Input, OfNoKnownFormatListsTheFormats) {
+  for (const std::string& text :
+       {std::string(), std::string("hello\nworld\n"), std::string("\x1f\x8b\0\1", 4),
+        std::string(3 << 20, 'x'), std::string("{\"a\": 1}\n")}) {
+    EXPECT_THAT(
+        refusal_of([&] { read_log(text); }),
+        AllOf(HasSubstr("job.out"), HasSubstr("nccl-tests"), HasSubstr("OSU"), HasSubstr("CSV")));
+  }
+  EXPECT_THAT(refusal_of([&] { read_log("a\n" + std::string(3 << 20, 'x')); }),
+              HasSubstr("line 2: it is longer than 1 MiB"));
+}
+
+}  // namespace
+}  // namespace commgauge::testing
