@@ -1,4 +1,4 @@
-foreach(name comparison_accuracy diagnosis_accuracy)
+foreach(name comparison_accuracy diagnosis_accuracy prediction_accuracy)
   add_executable(${name} ${name}.cpp)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name} PRIVATE commgauge::analysis commgauge::formats)

@@ -25,8 +25,8 @@ commgauge_library(results SOURCES label.cpp operation.cpp results.cpp statistics
 target_include_directories(commgauge_results SYSTEM PRIVATE ${BOOST_MATH_INCLUDE_DIR})
 
 commgauge_library(formats
-  SOURCES csv_cells.cpp csv_reader.cpp csv_writer.cpp files.cpp inputs.cpp line_reader.cpp
-          packed_records.cpp result_file.cpp topology_reader.cpp
+  SOURCES bus_table.cpp csv_cells.cpp csv_reader.cpp csv_writer.cpp files.cpp inputs.cpp line_reader.cpp
+          packed_records.cpp result_file.cpp topology_reader.cpp workload_reader.cpp
           logs/annotation.cpp logs/decoration.cpp logs/deepspeed.cpp logs/file_names.cpp logs/imb.cpp
           logs/import.cpp logs/launch_clues.cpp logs/log.cpp logs/nccl_columns.cpp logs/nccl_json.cpp
           logs/nccl_run.cpp logs/nccl_text.cpp logs/osu.cpp logs/text_log.cpp logs/words.cpp
@@ -38,15 +38,19 @@ commgauge_library(analysis
           slow_pairs.cpp slow_uplinks.cpp speed_faults.cpp speeds.cpp switches.cpp wording.cpp
           compare/compare.cpp compare/differences.cpp compare/link_changes.cpp compare/matching.cpp
           compare/shifts.cpp
+          cost/cost_model.cpp cost/curve.cpp cost/evidence.cpp cost/forecast.cpp cost/link_model.cpp
+          cost/scaling.cpp
+          step/bus_table.cpp step/fault.cpp step/layout.cpp step/simai.cpp step/step_time.cpp
   USES commgauge::results)
 commgauge_library(report
-  SOURCES columns.cpp comparison.cpp heat_map.cpp message_tables.cpp summary.cpp tables.cpp
-          verdict.cpp verdict_data.cpp
+  SOURCES columns.cpp comparison.cpp forecast.cpp heat_map.cpp message_tables.cpp step.cpp
+          summary.cpp tables.cpp verdict.cpp verdict_data.cpp
   USES commgauge::analysis nlohmann_json::nlohmann_json)
 commgauge_library(payload SOURCES content.cpp USES commgauge::results)
 
 commgauge_library(cli
-  SOURCES compare.cpp diagnose.cpp diagnose_flags.cpp flags.cpp output.cpp show.cpp size_flags.cpp
+  SOURCES compare.cpp cost_flags.cpp diagnose.cpp diagnose_flags.cpp flags.cpp output.cpp
+          predict.cpp show.cpp size_flags.cpp step.cpp step_flags.cpp
   USES commgauge::formats commgauge::report)
 target_link_libraries(commgauge_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(commgauge_cli PRIVATE COMMGAUGE_VERSION="${PROJECT_VERSION}")
@@ -85,7 +89,7 @@ commgauge_library(measure
   SOURCES arena.cpp backends/mpi_backend.cpp bench.cpp binding.cpp check.cpp copies.cpp crew.cpp
           gossip.cpp gpu_choice.cpp hang_notes.cpp host_fabric.cpp interfaces.cpp job.cpp links.cpp
           lockstep.cpp memory_limits.cpp message_traffic.cpp messages.cpp
-          reachability.cpp rechecks.cpp roster.cpp sampling.cpp
+          reachability.cpp rechecks.cpp replay.cpp roster.cpp sampling.cpp
           schedule.cpp settings.cpp survey.cpp sweep.cpp task.cpp team.cpp trial.cpp watchdog.cpp
           workspace.cpp
   USES commgauge::payload commgauge::mpi commgauge::mailbox Threads::Threads ${HWLOC_LIBRARY})
@@ -109,6 +113,7 @@ else()
 endif()
 
 target_sources(commgauge_cli PRIVATE cli/bench.cpp cli/check.cpp cli/launches.cpp cli/links.cpp
-               cli/local_launch.cpp cli/measuring.cpp cli/measuring_flags.cpp cli/messages.cpp cli/run_log.cpp)
+               cli/local_launch.cpp cli/measuring.cpp cli/measuring_flags.cpp cli/messages.cpp
+               cli/replay.cpp cli/run_log.cpp)
 target_link_libraries(commgauge_cli PUBLIC commgauge::measure)
 target_compile_definitions(commgauge_cli PUBLIC COMMGAUGE_HAVE_MPI)

@@ -26,7 +26,8 @@ commgauge_tests(unit
   launched/analysis_commands_test.cpp unit/diagnose_speed_test.cpp unit/diagnose_verdict_test.cpp
   unit/payload_test.cpp unit/result_file_test.cpp unit/results_test.cpp unit/text_readers_test.cpp
   launched/log_commands_test.cpp unit/compare_test.cpp unit/log_damage_test.cpp unit/mpi_logs_test.cpp
-  unit/nccl_logs_test.cpp)
+  unit/nccl_logs_test.cpp unit/predict_test.cpp unit/step_test.cpp unit/workload_test.cpp
+  launched/predict_commands_test.cpp)
 target_link_libraries(unit PRIVATE commgauge::payload)
 if(NOT COMMGAUGE_MPI)
   return()

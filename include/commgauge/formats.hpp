@@ -9,6 +9,7 @@
 
 #include "commgauge/results.hpp"
 #include "commgauge/topology.hpp"
+#include "commgauge/workload.hpp"
 
 namespace commgauge {
 
@@ -34,6 +35,13 @@ Results read_csv(std::istream& in, const std::string& name, const InputOptions& 
 // Slurm's topology.conf.
 Topology read_topology(std::istream& in, const std::string& name);
 Topology read_topology(const std::filesystem::path& path);
+
+// The files of SimAI and AICB. A path of "-" is standard input.
+Workload read_workload(std::istream& in, const std::string& name);
+Workload read_workload(const std::filesystem::path& path);
+BusTable read_bus_table(std::istream& in, const std::string& name);
+BusTable read_bus_table(const std::filesystem::path& path);
+void write_bus_table(std::ostream& out, const BusTable& table);
 
 // A large result is packed into columns.
 void write_result_file(std::ostream& out, const Results& results);

@@ -15,6 +15,9 @@ std::string printable(std::string_view text);
 std::string csv_cell(std::string_view raw);
 
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
+
+void add_once(std::vector<std::string>& sentences, const std::string& sentence);
 
 // Without spaces, tabs and carriage returns at either end.
 std::string_view trimmed(std::string_view text);

@@ -24,6 +24,9 @@ std::uint64_t parse_shape(std::string_view text);
 // Seconds: "30", "0.5", "90s", "10m", "2h".
 double parse_duration(std::string_view text);
 
+// Microseconds: "5", "5us", "800ns", "0.2ms".
+double parse_latency(std::string_view text);
+
 enum class RateUnit : std::uint8_t { gigabytes, gigabits };
 
 constexpr auto names_of(RateUnit /*tag*/) { return std::array{"GB/s", "Gb/s"}; }
@@ -43,6 +46,9 @@ std::string format_memory(Bytes bytes);
 
 // Four significant digits and no exponent, so that a small value never reads as zero.
 std::string format_number(double value);
+
+// With a unit that suits it: "1.250 ms".
+std::string format_time(double time_us);
 
 std::string format_rate(double GBps, RateUnit unit);
 

@@ -30,7 +30,7 @@ class Compare final : public Command {
     const Results baseline = read_inputs({inputs_[0]}, input_options_);
     const Results candidate = read_inputs({inputs_[1]}, input_options_);
     const Comparison comparison = compare(baseline, candidate, options_);
-    for (const std::string& warning : comparison.warnings) say("warning: " + warning);
+    warn(comparison.warnings);
     if (output_.format == Format::json) {
       write_comparison_json(std::cout, comparison);
     } else if (output_.format == Format::csv) {

@@ -19,6 +19,21 @@ Flags::Handler naming_errors(std::string name, Flags::Handler handler) {
   };
 }
 
+// For an enumeration whose later values cannot be asked for.
+template <Named E, class Target>
+void choice_up_to(Flags& flags, const std::string& name, E last, const std::string& help,
+                  Target& target) {
+  constexpr auto names = names_of(E{});
+  const std::string offered =
+      fmt::format("{}", fmt::join(std::span(names).first(static_cast<std::size_t>(last) + 1), "|"));
+  flags.value(name, offered, help, [&target, last, offered](const std::string& text) {
+    const auto value = parse_name<E>(text);
+    if (!value || *value > last)
+      throw InputError(fmt::format("'{}' is not one of {}", text, offered));
+    target = *value;
+  });
+}
+
 }  // namespace
 
 std::vector<std::string> split_list(const std::string& text) {
@@ -47,6 +62,11 @@ void Flags::value(const std::string& names, const std::string& placeholder, cons
   app_->add_option_function<std::string>(names, naming_errors(names, std::move(handler)), help)
       ->type_name(placeholder)
       ->group(section_);
+}
+
+void Flags::values(const std::string& names, const std::string& placeholder,
+                   const std::string& help, std::vector<std::string>& target) {
+  app_->add_option(names, target, help)->type_name(placeholder)->group(section_);
 }
 
 void Flags::toggle(const std::string& names, const std::string& help, bool& target) {
@@ -84,18 +104,14 @@ void Flags::input_options(InputOptions& options, const std::string& prefix) {
   section_ = before;
 }
 
+void Flags::path(std::optional<BackendKind>& backend, std::optional<MemoryKind>& memory) {
+  choice_up_to(*this, "--backend", BackendKind::nccl, "The library that carries the data", backend);
+  choice_up_to(*this, "--memory", MemoryKind::cuda, "Where the buffers lie (cuda with NCCL)",
+               memory);
+}
+
 void Flags::output(OutputOptions& options, Format last) {
-  constexpr auto names = names_of(Format{});
-  const std::string offered =
-      fmt::format("{}", fmt::join(std::span(names).first(static_cast<std::size_t>(last) + 1), "|"));
-  value("--format", offered, "What goes to standard output (table)",
-        [&options, last, offered](const std::string& text) {
-          const auto format = parse_name<Format>(text);
-          if (!format || *format > last) {
-            throw InputError(fmt::format("'{}' is not one of {}", text, offered));
-          }
-          options.format = *format;
-        });
+  choice_up_to(*this, "--format", last, "What goes to standard output (table)", options.format);
   choice<RateUnit>("--unit", "The unit of rates in tables (GB/s)", options.unit);
 }
 

@@ -71,6 +71,9 @@ class Flags {
   // An InputError from the handler gains the flag's name.
   void value(const std::string& names, const std::string& placeholder, const std::string& help,
              Handler handler);
+  // Takes every word up to the next flag, and may be given again.
+  void values(const std::string& names, const std::string& placeholder, const std::string& help,
+              std::vector<std::string>& target);
   void toggle(const std::string& names, const std::string& help, bool& target);
   void positional(const std::string& name, const std::string& help, std::string& target);
   void positionals(const std::string& name, const std::string& help, Handler handler);
@@ -87,6 +90,8 @@ class Flags {
   void inputs(std::vector<std::string>& paths);
   // --op, --ranks and --nodes, after `prefix`.
   void input_options(InputOptions& options, const std::string& prefix = "--");
+  // --backend and --memory.
+  void path(std::optional<BackendKind>& backend, std::optional<MemoryKind>& memory);
   // The formats up to `last` are offered.
   void output(OutputOptions& options, Format last = Format::json);
 

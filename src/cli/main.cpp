@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <iostream>
 #include <thread>
@@ -25,6 +26,12 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
   commands.push_back({"show", "Print saved measurements", show_command()});
   commands.push_back({"diagnose", "Name the host, pair or switch at fault", diagnose_command()});
   commands.push_back({"compare", "Tell a regression from noise", compare_command()});
+  commands.push_back({"predict", "Predict an operation at another scale", predict_command()});
+  commands.push_back({"step", "Predict the time of a training step", step_command()});
+#ifdef COMMGAUGE_HAVE_MPI
+  // With this flag it is a measuring command, and takes their flags.
+  if (std::ranges::count(line, "--replay") > 0) commands.back().command = replay_command(line);
+#endif
   return commands;
 }
 

@@ -36,19 +36,6 @@ std::string utc_now() {
   return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", parts);
 }
 
-// Runs `step` on rank 0, and throws its InputError on every rank.
-template <class Step>
-void on_first_rank(const Job& job, Step step) {
-  std::string problem;
-  try {
-    if (job.rank() == 0) step();
-  } catch (const InputError& error) {
-    problem = error.what();
-  }
-  problem = job.control.broadcast(problem);
-  if (!problem.empty()) throw InputError(problem);
-}
-
 }  // namespace
 
 void note_if_one_host(Job& job) {

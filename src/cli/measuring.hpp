@@ -27,7 +27,8 @@ struct RunOptions {
   Method method;
 };
 
-void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget);
+void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget,
+                       Format last = Format::osu);
 void declare_gpu_flags(Flags& flags, GpuRequest& gpu);
 void declare_count_flags(Flags& flags, Method& method);
 void declare_method_flags(Flags& flags, Method& method);
@@ -37,6 +38,19 @@ void validate_run_flags(const RunOptions& options);
 void require_timing(const RunOptions& options);
 
 void note_if_one_host(Job& job);
+
+// Runs `step` on rank 0, and throws its InputError on every rank.
+template <class Step>
+void on_first_rank(const Job& job, Step step) {
+  std::string problem;
+  try {
+    if (job.rank() == 0) step();
+  } catch (const InputError& error) {
+    problem = error.what();
+  }
+  problem = job.control.broadcast(problem);
+  if (!problem.empty()) throw InputError(problem);
+}
 
 class MeasuringCommand : public Command {
  public:

@@ -1,28 +1,10 @@
 #include "cli/measuring.hpp"
 
 namespace commgauge::cli {
-namespace {
-
-// Results know more back ends and kinds of memory than a user can ask for.
-template <Named E>
-E parse_first(const std::string& text, std::size_t choices, const char* listed) {
-  const auto value = parse_name<E>(text);
-  if (value && static_cast<std::size_t>(*value) < choices) return *value;
-  throw InputError(fmt::format("'{}' is not one of {}", text, listed));
-}
-
-}  // namespace
 
 void declare_gpu_flags(Flags& flags, GpuRequest& gpu) {
   flags.section("GPUs");
-  flags.value("--backend", "mpi|nccl", "The library that carries the data",
-              [&](const std::string& text) {
-                gpu.backend = parse_first<BackendKind>(text, 2, "mpi, nccl");
-              });
-  flags.value("--memory", "host|pinned|cuda", "Where the buffers lie (cuda with NCCL)",
-              [&](const std::string& text) {
-                gpu.memory = parse_first<MemoryKind>(text, 3, "host, pinned, cuda");
-              });
+  flags.path(gpu.backend, gpu.memory);
   flags.toggle("--stage", "Copy through pinned memory even if MPI is CUDA-aware", gpu.stage);
   flags.toggle("--share-gpu", "Let several ranks use one GPU, for testing", gpu.share);
   flags.value("-g,--ngpus", "1", "GPUs for each rank; only 1", [](const std::string& text) {
@@ -30,11 +12,12 @@ void declare_gpu_flags(Flags& flags, GpuRequest& gpu) {
   });
 }
 
-void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget) {
+void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget,
+                       Format last) {
   flags.section("The run");
   flags.value("--out", "FILE", "Save the results here as the run goes",
               [&](const std::string& path) { options.out = path; });
-  flags.output(options.output, Format::osu);
+  flags.output(options.output, last);
   flags.value("--budget", "SECONDS", "Time to spend measuring (" + default_budget + ")",
               [&](const std::string& text) { options.budget_s = parse_duration(text); });
   flags.value("--timeout", "SECONDS", "Give up after this long without progress (60)",

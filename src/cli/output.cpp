@@ -24,6 +24,10 @@ void flush_output() {
   if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
 }
 
+void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) say("warning: " + warning);
+}
+
 void say(std::string_view text) {
   std::string message = "commgauge: ";
   std::istringstream lines{std::string(text)};

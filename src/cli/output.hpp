@@ -9,9 +9,9 @@
 
 namespace commgauge::cli {
 
-enum class Format : std::uint8_t { table, csv, json, nccl_tests, osu };
+enum class Format : std::uint8_t { table, csv, json, nccl_tests, osu, busbw };
 constexpr auto names_of(Format /*tag*/) {
-  return std::array{"table", "csv", "json", "nccl-tests", "osu"};
+  return std::array{"table", "csv", "json", "nccl-tests", "osu", "busbw"};
 }
 
 struct OutputOptions {
@@ -26,5 +26,6 @@ void flush_output();
 
 // A message on standard error, under the program's name.
 void say(std::string_view text);
+void warn(const std::vector<std::string>& warnings);
 
 }  // namespace commgauge::cli

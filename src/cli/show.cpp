@@ -1,6 +1,9 @@
+#include <iostream>
+
 #include "cli/commands.hpp"
 #include "cli/exit_code.hpp"
 #include "commgauge/formats.hpp"
+#include "commgauge/training.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -10,7 +13,9 @@ class Show final : public Command {
   void declare(Flags& flags) override {
     flags.inputs(inputs_);
     flags.input_options(input_options_);
-    flags.output(output_, Format::osu);
+    flags.output(output_, Format::busbw);
+    flags.value("--tp", "N", "For --format busbw: the ranks of a tensor-parallel group (1)",
+                [&](const std::string& text) { tp_ = parse_count(text, 1); });
     flags.value("--out", "FILE", "Also save everything as one result file",
                 [&](const std::string& path) { out_ = path; });
   }
@@ -21,7 +26,14 @@ class Show final : public Command {
     if (output_.format != Format::table && !is_complete(results)) {
       say("these results are incomplete: a run did not finish");
     }
-    print_results(results, output_);
+    if (output_.format == Format::busbw) {
+      const CostModel model(results);
+      std::vector<std::string> warnings = model.warnings();
+      write_bus_table(std::cout, bus_table_of(model, tp_, warnings));
+      warn(warnings);
+    } else {
+      print_results(results, output_);
+    }
     flush_output();
     return exit_ok;
   }
@@ -31,6 +43,7 @@ class Show final : public Command {
   InputOptions input_options_;
   OutputOptions output_;
   std::optional<std::string> out_;
+  int tp_ = 1;
 };
 
 }  // namespace

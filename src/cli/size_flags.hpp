@@ -13,6 +13,10 @@ class SizeFlags {
   [[nodiscard]] bool is_list() const { return !listed_.empty(); }
   // Ascending. With no flag at all, 8 bytes to 128 MiB in steps of four.
   [[nodiscard]] std::vector<Bytes> sizes() const;
+  // The same, but a list keeps its order and its repeats.
+  [[nodiscard]] std::vector<Bytes> sizes_as_given() const {
+    return is_list() && !has_range() ? listed_ : sizes();
+  }
 
  private:
   [[nodiscard]] bool has_range() const { return first_ || last_ || factor_ || step_; }

@@ -58,6 +58,27 @@ std::ifstream open_input(const fs::path& path) {
   return in;
 }
 
+std::string_view why_not_text(std::string_view start) {
+  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
+    return "is UTF-16; save it as UTF-8";
+  }
+  return contains(start.substr(0, 256), {"\0", 1}) ? "is binary; unpack it if it is compressed"
+                                                   : "";
+}
+
+template <class Content>
+Content read_text(const fs::path& path, Content (*read)(std::istream&, const std::string&)) {
+  std::ifstream file;
+  if (path != "-") file = open_input(path);
+  const std::string name = path == "-" ? "standard input" : path.string();
+  Preview preview(path == "-" ? std::cin : file);
+  if (const std::string_view why = why_not_text(preview.start()); !why.empty()) {
+    throw InputError(fmt::format("{} {}", name, why));
+  }
+  std::istream in(&preview);
+  return read(in, name);
+}
+
 std::vector<fs::path> files_in(const fs::path& folder) {
   std::vector<fs::path> files;
   try {
@@ -92,10 +113,8 @@ class Inputs {
     const bool is_json = first != std::string_view::npos && start[first] == '{';
     if (first == std::string_view::npos) {
       origin.problem = "is empty";
-    } else if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
-      origin.problem = "is UTF-16; save it as UTF-8";
-    } else if (contains(start.substr(0, 256), {"\0", 1})) {
-      origin.problem = "is binary; unpack it if it is compressed";
+    } else if (!why_not_text(start).empty()) {
+      origin.problem = why_not_text(start);
     } else if (is_json && is_result_file(start)) {
       origin.results = read_result_file(in, name);
     } else if (is_json && contains(start, "\"args\"")) {
@@ -196,11 +215,8 @@ Results read_input(std::istream& in, const std::string& name, const InputOptions
   return one.finish();
 }
 
-Topology read_topology(const fs::path& path) {
-  std::ifstream file = open_input(path);
-  Preview preview(file);
-  std::istream in(&preview);
-  return read_topology(in, path.string());
-}
+Topology read_topology(const fs::path& path) { return read_text<Topology>(path, read_topology); }
+Workload read_workload(const fs::path& path) { return read_text<Workload>(path, read_workload); }
+BusTable read_bus_table(const fs::path& path) { return read_text<BusTable>(path, read_bus_table); }
 
 }  // namespace commgauge

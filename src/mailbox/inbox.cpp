@@ -18,7 +18,7 @@ Inbox::~Inbox() {
 
 // With a source named, it is accepted whatever the room.
 bool Inbox::accept(int source) {
-  const auto status = probe(network_.parcels, source);
+  auto status = probe(network_.parcels, source);
   if (!status) return false;
   const Tag tag = Tag::of(status->MPI_TAG);
   // That rank has left the barrier, and this one must leave it too before running what follows.
@@ -82,7 +82,7 @@ void Inbox::finish(const Arrival& arrival) {
 }
 
 std::optional<Plea> Inbox::next_plea() {
-  const auto status = probe(network_.control, MPI_ANY_SOURCE);
+  auto status = probe(network_.control, MPI_ANY_SOURCE);
   if (!status) return std::nullopt;
   Plea plea{status->MPI_SOURCE, 0};
   COMMGAUGE_MPI(MPI_Recv, &plea.excess_bytes, 1, MPI_UINT64_T, plea.source, status->MPI_TAG,

@@ -92,8 +92,12 @@ Bytes window_allowance(const Job& job, Path path) {
   return static_cast<Bytes>(-Team::whole(job.control).max(-static_cast<double>(share))) / 4;
 }
 
+std::string lack_of_memory(const Job& job, const Task& task, const Groups& groups) {
+  return job.first_problem(shortage(job, task, groups));
+}
+
 void require_memory(const Job& job, const Task& task, const Groups& groups) {
-  const std::string problem = job.first_problem(shortage(job, task, groups));
+  const std::string problem = lack_of_memory(job, task, groups);
   if (problem.empty()) return;
   throw InputError(fmt::format("{} {}; choose a smaller size", describe(task), problem));
 }

@@ -10,6 +10,9 @@ namespace commgauge {
 // The most that one rank's window of messages may take, on the tightest rank.
 Bytes window_allowance(const Job& job, Path path);
 
+// Such as "needs 9 GiB of memory ...", or "" if `task` fits. The same on every rank.
+std::string lack_of_memory(const Job& job, const Task& task, const Groups& groups);
+
 // Throws InputError on every rank if any host or GPU lacks the memory for `task`.
 void require_memory(const Job& job, const Task& task, const Groups& groups);
 

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "mpi/byte_count.hpp"
 #include "mpi/error.hpp"
 #include "mpi/handle.hpp"
 
@@ -32,6 +33,15 @@ class Communicator {
   // The same, and a rank that waits leaves its core to others.
   void max_politely(std::span<double> values) const;
   [[nodiscard]] std::string broadcast(std::string text) const;
+  template <class T>
+  void broadcast(std::vector<T>& values) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    std::uint64_t count = values.size();
+    COMMGAUGE_MPI(PMPI_Bcast, &count, 1, MPI_UINT64_T, 0, get());
+    values.resize(count);
+    const ByteCount bytes(count * sizeof(T));
+    COMMGAUGE_MPI(PMPI_Bcast, values.data(), bytes.count(), bytes.type(), 0, get());
+  }
   [[nodiscard]] std::vector<std::string> all_gather(const std::string& text) const;
 
   // These two give every rank's value to rank 0, and nothing to the others.

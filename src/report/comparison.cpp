@@ -2,16 +2,14 @@
 
 #include <fmt/ranges.h>
 
-#include <nlohmann/json.hpp>
 #include <ostream>
 
 #include "commgauge/text.hpp"
 #include "report/columns.hpp"
+#include "report/json.hpp"
 
 namespace commgauge {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 void print_list(std::ostream& out, std::string_view title, const std::vector<Change>& changes,
                 std::size_t most) {
@@ -51,9 +49,7 @@ Json json_of(const std::vector<Change>& changes) {
 }  // namespace
 
 void print_comparison(std::ostream& out, const Comparison& comparison) {
-  std::string verdict(name_of(comparison.verdict));
-  for (char& letter : verdict) letter = static_cast<char>(std::toupper(letter));
-  out << verdict << ". " << comparison.basis << '\n';
+  out << upper_case(name_of(comparison.verdict)) << ". " << comparison.basis << '\n';
   print_list(out, "Failures", comparison.failures, 20);
   print_list(out, "Changes", comparison.changes, 40);
   print_list(out, "Could be noise", comparison.undecided, 8);
@@ -83,7 +79,7 @@ void write_comparison_json(std::ostream& out, const Comparison& comparison) {
     json["differences"].push_back(
         {{"what", what}, {"baseline", baseline}, {"candidate", candidate}});
   }
-  out << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  print_json(out, json);
 }
 
 void write_comparison_csv(std::ostream& out, const Comparison& comparison) {

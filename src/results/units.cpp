@@ -87,6 +87,14 @@ double parse_duration(std::string_view text) {
   return *seconds;
 }
 
+double parse_latency(std::string_view text) {
+  const auto us = parse_scaled(
+      lower_case(text), {{"", 1}, {"us", 1}, {"µs", 1}, {"ns", 1e-3}, {"ms", 1e3}, {"s", 1e6}});
+  if (us && *us <= 1e7) return *us;
+  throw InputError(
+      fmt::format("'{}' is not a latency; give one above 0, as in 5us or 800ns", text));
+}
+
 double parse_rate(std::string_view text) {
   std::string plain(text);
   if (plain.ends_with("/s") || plain.ends_with("ps")) plain.resize(plain.size() - 2);
@@ -119,6 +127,11 @@ std::string format_number(double value) {
   if (value == 0 || !std::isfinite(value)) return fmt::format("{:g}", value);
   const int magnitude = static_cast<int>(std::floor(std::log10(std::abs(value))));
   return fmt::format("{:.{}f}", value, std::clamp(3 - magnitude, 0, 12));
+}
+
+std::string format_time(double time_us) {
+  if (time_us >= 1e6) return format_number(time_us / 1e6) + " s";
+  return time_us >= 1e3 ? format_number(time_us / 1e3) + " ms" : format_number(time_us) + " us";
 }
 
 std::string format_rate(double GBps, RateUnit unit) {

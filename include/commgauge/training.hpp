@@ -1,0 +1,100 @@
+// The time of a training step. docs/training.md gives the method. Errors are InputError.
+#pragma once
+
+#include <functional>
+
+#include "commgauge/prediction.hpp"
+#include "commgauge/workload.hpp"
+
+namespace commgauge {
+
+struct LayoutOptions {
+  JobSizes sizes;  // these override the workload's header
+  int gpus_per_server = 8;
+  PipelineSchedule schedule = PipelineSchedule::one_f_one_b;
+  bool allows_unsized_pipeline = false;
+};
+
+JobLayout lay_out(const Workload& workload, const LayoutOptions& options);
+
+// Of the group that spans the most servers.
+Shape shape_of(const JobLayout& layout, Parallelism group);
+
+// Every phase in the order that it runs, with the forward passes that checkpoints repeat.
+std::vector<Work> work_of(const Workload& workload);
+
+// One kind of collective, with all its calls.
+struct OperationCost {
+  Parallelism group = Parallelism::tp;
+  Operation op = Operation::allreduce;
+  Bytes bytes = 0;
+  std::size_t calls = 0;
+  Estimate each;
+
+  [[nodiscard]] double total_us() const { return static_cast<double>(calls) * each.time_us; }
+};
+
+struct RowCost {
+  double compute_us = 0;
+  std::array<double, 3> communication_us{};  // of each pass, before overlap
+  double exposed_us = 0;
+};
+
+// A host, or the hosts of one switch, with less bandwidth than the others.
+struct NetworkFault {
+  std::vector<std::string> hosts;
+  double share = 1;  // of the bandwidth that is expected
+  std::string summary;
+};
+
+struct StepTime {
+  JobLayout layout;
+  double total_us = 0;  // the sum of the next three
+  double compute_us = 0;
+  ByGroup<double> exposed_us;
+  double bubble_us = 0;
+
+  double low_us = 0;  // with every collective at that end of its range
+  double high_us = 0;
+  double no_overlap_us = 0;
+  double full_overlap_us = 0;
+  std::vector<OperationCost> operations;  // the costliest first
+  std::vector<RowCost> rows;
+  std::vector<std::string> warnings;
+
+  std::optional<NetworkFault> fault;  // which total_us includes
+  std::optional<double> healthy_us;
+  double network_scale = 1;  // which total_us includes
+  std::optional<double> unscaled_us;
+  std::optional<double> measured_us;  // by a replay
+};
+
+using Pricer = std::function<Estimate(Parallelism group, Operation op, Shape shape, Bytes bytes,
+                                      double network_scale)>;
+
+Pricer pricer_of(CostModel model);
+// `latency_us`, for each round of a collective between servers, is optional as the table has none.
+Pricer pricer_of(BusTable table, std::optional<double> latency_us = {});
+
+struct StepOptions {
+  ByGroup<double> overlap;  // the share of each group's time that may hide behind compute
+  double network_scale = 1;
+  std::optional<NetworkFault> fault;
+};
+
+StepTime predict_step(const Workload& workload, const JobLayout& layout, const Pricer& pricer,
+                      const StepOptions& options = {});
+
+// SimAI's analytical model, defects included. The layout must be interleaved.
+StepTime simai_step(const Workload& workload, const JobLayout& layout, const BusTable& table,
+                    const ByGroup<double>& overlap);
+
+// The slowest host or switch that the diagnosis finds. Whatever was measured with it is taken out
+// of `results`, and faults that cannot be priced go to `warnings`.
+std::optional<NetworkFault> extract_fault(Results& results, std::vector<std::string>& warnings);
+
+// In GiB/s, for a job on the largest measured group whose TP groups have `tp` ranks. What cannot
+// be priced is left out.
+BusTable bus_table_of(const CostModel& model, int tp, std::vector<std::string>& warnings);
+
+}  // namespace commgauge

@@ -1,0 +1,204 @@
+// Chooses the measurements that bear most on a question, and translates between them and it.
+#include <algorithm>
+
+#include "analysis/cost/evidence.hpp"
+#include "analysis/cost/link_model.hpp"
+#include "analysis/cost/traffic.hpp"
+#include "commgauge/error.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr double farthest_trusted = 8;
+
+// Those that move data in much the same way, the closest first.
+std::vector<Operation> relatives_of(Operation op) {
+  using O = Operation;
+  switch (op) {
+    case O::allreduce:
+      return {O::reduce_scatter, O::allgather};
+    case O::allgather:
+      return {O::reduce_scatter, O::allreduce};
+    case O::reduce_scatter:
+      return {O::allgather, O::allreduce};
+    case O::alltoall:
+    case O::sendrecv:
+      return {O::allgather, O::reduce_scatter, O::allreduce};
+    case O::broadcast:
+      return {O::reduce, O::allgather, O::allreduce, O::reduce_scatter};
+    case O::reduce:
+      return {O::broadcast, O::reduce_scatter, O::allreduce, O::allgather};
+    case O::gather:
+      return {O::scatter, O::allgather};
+    case O::scatter:
+      return {O::gather, O::allgather};
+    case O::barrier:
+      return {O::allreduce};
+    default:
+      return {};
+  }
+}
+
+double apart(double left, double right) { return std::abs(std::log2(left / right)); }
+
+const Scaling* closest(const Evidence& evidence, Operation op, const Shape& target) {
+  const Scaling* best = nullptr;
+  double least = 0;
+  for (const Scaling& series : evidence.series) {
+    if (series.op() != op || series.is_local() != (target.nodes == 1)) continue;
+    for (const Curve& curve : series.curves()) {
+      const Shape& own = curve.shape();
+      const double distance = apart(own.ranks_per_node(), target.ranks_per_node()) +
+                              apart(own.sharing, target.sharing) +
+                              apart(own.nodes, target.nodes) / 2;
+      if (best != nullptr && distance >= least) continue;
+      best = &series;
+      least = distance;
+    }
+  }
+  return best;
+}
+
+void note_leaps(const Scaling& series, const Shape& shape, double bytes, Estimate& estimate) {
+  const Curve& largest = series.curves().back();
+  if (const double leap = series.scale_of(shape) / series.scale_of(largest.shape());
+      leap > farthest_trusted) {
+    estimate.caveats.push_back(fmt::format(
+        "this is {:.3g} times the largest run of {} ({}); beyond {} times, the switches and "
+        "algorithms may be others, and even the range may not hold",
+        leap, name_of(series.op()), describe(largest.shape()), farthest_trusted));
+  }
+  if (bytes > farthest_trusted * std::max(largest.sizes().back(), 1.0)) {
+    estimate.caveats.push_back(fmt::format(
+        "{} was measured only up to {}, which is far below the size asked", name_of(series.op()),
+        format_memory(static_cast<Bytes>(largest.sizes().back()))));
+  }
+}
+
+// The series ran another operation or another layout, or both. It is asked for the size that puts
+// as much through each NIC.
+Guess translate(const Scaling& series, Operation op, const Shape& shape, double same_traffic) {
+  const Shape own = series.counterpart(shape);
+  const double by_passes = passes(op) / passes(series.op());
+  const double by_rounds = rounds(op, shape.ranks) / rounds(series.op(), own.ranks);
+  Guess guess = series.guess(own, same_traffic / by_passes);
+  const double latency_us = std::min(series.guess(own, 0).us, guess.us);
+  const double transfer_us = by_passes * (guess.us - latency_us);
+  // Which algorithm a library takes is not known, and the two accounts of latency differ in that.
+  guess.us = transfer_us + latency_us * std::sqrt(by_passes * by_rounds);
+  guess.allow(transfer_us + latency_us * by_passes);
+  guess.allow(transfer_us + latency_us * by_rounds);
+  if (op != series.op()) guess.widen(0.15, op == Operation::alltoall ? 0.5 : 0.25);
+  if (own != shape) guess.widen(0.15, 0.2);
+  if (op != series.op() || own != shape) guess.basis = Basis::extrapolated;
+  return guess;
+}
+
+Estimate price_by_series(const Scaling& series, const LinkRates& rates, Operation op,
+                         const Shape& shape, double bytes, double network_scale) {
+  const Shape own = series.counterpart(shape);
+  const auto size_with = [&](int nics) {
+    const auto in_use = [&](const Shape& group) {
+      return std::min(nics, group.ranks_per_node() * group.sharing);
+    };
+    if (shape.nodes == 1) return bytes * (traffic(op, shape) / traffic(series.op(), own));
+    return bytes * (traffic(op, shape) / traffic(series.op(), own)) * in_use(own) / in_use(shape) /
+           network_scale;
+  };
+  const double size = size_with(rates.nics.value_or(1));
+  Guess guess = translate(series, op, shape, size);
+  Estimate estimate;
+  if (const double other = size_with(1 << 20); !rates.nics && apart(other + 1, size + 1) > 0.01) {
+    guess.allow(translate(series, op, shape, other).us);
+    estimate.caveats.emplace_back(
+        "the measurements had another number of ranks on each node, so its NICs matter: one is "
+        "assumed, and --nics gives their number");
+  }
+  note_leaps(series, shape, size, estimate);
+  estimate.time_us = guess.us;
+  estimate.low_us = guess.us / std::exp(guess.down);
+  estimate.high_us = guess.us * std::exp(guess.up);
+  estimate.basis = shape.nodes > 1 && network_scale != 1 ? Basis::extrapolated : guess.basis;
+  if (op != series.op()) estimate.derived_from = name_of(series.op());
+  return estimate;
+}
+
+const Scaling* source_of(const Evidence& evidence, Operation op, const Shape& shape) {
+  const Scaling* series = closest(evidence, op, shape);
+  for (const Operation relative : relatives_of(op)) {
+    if (series == nullptr) series = closest(evidence, relative, shape);
+  }
+  return series;
+}
+
+void require_sense(Operation op, const Shape& shape) {
+  const Family family = family_of(op);
+  if (family == Family::copy || family == Family::mailbox) {
+    throw InputError(fmt::format("{} cannot be predicted; measure it", name_of(op)));
+  }
+  if (shape.nodes < 1 || shape.sharing < 1 || shape.ranks < std::max(shape.nodes, 2)) {
+    throw InputError(fmt::format("{} cannot run; it takes two ranks, and at least one on each node",
+                                 describe(shape)));
+  }
+  if (family == Family::pair && shape.ranks != 2) {
+    throw InputError(fmt::format("{} runs between two ranks; give --ranks 2", name_of(op)));
+  }
+}
+
+}  // namespace
+
+struct CostModel::Data : Evidence {};
+
+std::string describe(const Shape& shape) {
+  std::string text =
+      fmt::format("{} on {}", count_of(static_cast<std::size_t>(shape.ranks), "rank"),
+                  count_of(static_cast<std::size_t>(shape.nodes), "node"));
+  if (shape.sharing > 1) text += fmt::format(", whose NICs {} groups share", shape.sharing);
+  return text;
+}
+
+CostModel::CostModel(const Results& results, const CostOptions& options)
+    : data_(std::make_shared<Data>(Data{gather_evidence(results, options)})) {}
+
+Estimate CostModel::price(Operation op, Shape shape, Bytes bytes, double network_scale) const {
+  require_sense(op, shape);
+  if (shape.nodes == 1) shape.sharing = 1;
+  const double size = has(op, trait::sizeless) ? 0 : static_cast<double>(bytes);
+  const Scaling* const series = source_of(*data_, op, shape);
+  if (series == nullptr) return price_by_links(data_->rates, op, shape, size, network_scale);
+  Estimate estimate = price_by_series(*series, data_->rates, op, shape, size, network_scale);
+
+  // However fast the network, the part inside each node remains.
+  const Shape inside{1, shape.ranks_per_node()};
+  const bool is_as_measured = series->counterpart(shape) == shape && network_scale <= 1;
+  if (shape.nodes == 1 || inside.ranks == 1 || is_as_measured) return estimate;
+  if (source_of(*data_, op, inside) == nullptr && !data_->rates.intra_GBps) return estimate;
+  const Estimate floor = price(
+      op, inside, op == Operation::alltoall ? bytes / static_cast<Bytes>(shape.nodes) : bytes);
+  estimate.time_us = std::max(estimate.time_us, floor.time_us);
+  estimate.low_us = std::max(estimate.low_us, floor.low_us);
+  estimate.high_us = std::max(estimate.high_us, floor.high_us);
+  return estimate;
+}
+
+std::vector<Shape> CostModel::shapes(std::optional<Operation> op) const {
+  std::vector<Shape> shapes;
+  for (const Scaling& series : data_->series) {
+    if (op ? series.op() != op : family_of(series.op()) != Family::collective) continue;
+    for (const Curve& curve : series.curves()) shapes.push_back(curve.shape());
+  }
+  std::ranges::sort(shapes, {}, [](const Shape& one) { return std::pair(one.nodes, one.ranks); });
+  return shapes;
+}
+
+std::optional<Backtest> CostModel::backtest(Operation op, Shape near) const {
+  const Scaling* const series = source_of(*data_, op, near);
+  return series == nullptr ? std::nullopt : series->backtest();
+}
+
+BackendKind CostModel::backend() const { return data_->backend; }
+MemoryKind CostModel::memory() const { return data_->memory; }
+const std::vector<std::string>& CostModel::warnings() const { return data_->warnings; }
+
+}  // namespace commgauge

@@ -1,0 +1,103 @@
+#include "analysis/cost/curve.hpp"
+
+#include <algorithm>
+
+#include "commgauge/statistics.hpp"
+
+namespace commgauge {
+namespace {
+
+// What a second launch differs by on a quiet cluster, where the data does not show more.
+constexpr double least_noise = 0.03;
+constexpr double doubt_per_doubling = 0.04;
+
+}  // namespace
+
+Curve::Curve(Shape shape, const std::map<Bytes, std::vector<const Record*>>& records)
+    : shape_(shape) {
+  for (const auto& [bytes, repeats] : records) {
+    std::vector<double> times;
+    for (const Record* record : repeats) times.push_back(record->time_us.value());
+    std::ranges::sort(times);
+    const Record& first = *repeats.front();
+    const double own = first.time_low_us > 0 && first.time_high_us
+                           ? std::log(*first.time_high_us / first.time_low_us.value()) / 3
+                           : 0;
+    sizes_.push_back(static_cast<double>(bytes));
+    times_us_.push_back(quantile(times, 0.5));
+    noise_.push_back(
+        std::max({least_noise, own, std::log(quantile(times, 0.9) / quantile(times, 0.1)) / 2}));
+  }
+  latency_us_ = find_latency();
+}
+
+double Curve::on_line(std::size_t from, std::size_t to, double bytes) const {
+  return std::lerp(times_us_[from], times_us_[to],
+                   (bytes - sizes_[from]) / (sizes_[to] - sizes_[from]));
+}
+
+double Curve::find_latency() const {
+  if (sizes_[0] <= std::max(4096.0, 64.0 * shape_.ranks)) {
+    std::vector<double> small;
+    for (std::size_t i = 0; i < std::min<std::size_t>(sizes_.size(), 3); ++i) {
+      if (sizes_[i] <= 4 * sizes_[0]) small.push_back(times_us_[i]);
+    }
+    return median(small);
+  }
+  // A sweep of large sizes alone shows its latency only as an intercept.
+  const double least_us = std::min(times_us_[0] / 2, 5.0);
+  return std::clamp(sizes_.size() > 1 ? on_line(0, 1, 0) : 0, least_us, times_us_[0]);
+}
+
+// Where latency still rules the largest size, the slope is noise, and the mean rate is a bound.
+double Curve::last_slope() const {
+  const std::size_t last = sizes_.size() - 1;
+  const double mean = times_us_[last] / std::max(sizes_[last], 1.0);
+  if (last == 0) return mean;
+  std::size_t from = last - 1;
+  while (from > 0 && sizes_[from] > sizes_[last] / 3.9) --from;
+  const double slope = (times_us_[last] - times_us_[from]) / (sizes_[last] - sizes_[from]);
+  return slope > 0 ? std::clamp(slope, mean / 10, mean) : mean;
+}
+
+double Curve::at(double bytes) const {
+  if (bytes >= sizes_.back()) return times_us_.back() + last_slope() * (bytes - sizes_.back());
+  if (bytes <= sizes_[0]) {
+    return std::lerp(std::min(latency_us_, times_us_[0]), times_us_[0], bytes / sizes_[0]);
+  }
+  const auto above =
+      static_cast<std::size_t>(std::ranges::lower_bound(sizes_, bytes) - sizes_.begin());
+  return on_line(above - 1, above, bytes);
+}
+
+Guess Curve::guess(double bytes) const {
+  const auto above =
+      static_cast<std::size_t>(std::ranges::lower_bound(sizes_, bytes) - sizes_.begin());
+  const std::size_t near = std::min(above, sizes_.size() - 1);
+  Guess guess{at(bytes), noise_[near], noise_[near]};
+  if (sizes_[near] == bytes) return guess;
+  guess.basis = Basis::extrapolated;
+  if (above == 0) {
+    const double doubt = std::log(times_us_[0] / guess.us);
+    guess.widen(least_noise + doubt / 4, least_noise + doubt / 2);
+  } else if (above == sizes_.size()) {
+    const double factor = bytes / std::max(sizes_.back(), 1.0);
+    const double doubt = doubt_per_doubling * std::log2(factor);
+    const double latency_share = std::min(latency_us_ / times_us_.back(), 1.0);
+    guess.widen(doubt + latency_share * std::log(guess.us / times_us_.back()), doubt);
+    guess.allow(times_us_.back() * factor);
+  } else {
+    // If the protocol switches in between, the truth follows the line of one of the sides.
+    guess.basis = Basis::interpolated;
+    const auto [least, most] = std::minmax(times_us_[above - 1], times_us_[above]);
+    if (above > 1) guess.allow(std::clamp(on_line(above - 2, above - 1, bytes), least, most));
+    if (above + 1 < sizes_.size()) {
+      guess.allow(std::clamp(on_line(above, above + 1, bytes), least, most));
+    }
+    const double gap = std::log2(std::min(bytes / sizes_[above - 1], sizes_[above] / bytes));
+    guess.widen(doubt_per_doubling * gap, doubt_per_doubling * gap);
+  }
+  return guess;
+}
+
+}  // namespace commgauge

@@ -1,0 +1,161 @@
+#include "analysis/cost/evidence.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "analysis/link_matrix.hpp"
+#include "commgauge/error.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+using Records = std::vector<const Record*>;
+using BySize = std::map<Bytes, Records>;
+
+// Below this, a pair's rate says little about its link.
+constexpr double least_telling_bytes = 64 * kibibyte;
+
+bool is_usable(const Record& record) {
+  const Family family = family_of(record.op);
+  // NCCL returns at once from an operation of no bytes.
+  return record.time_us > 0 && record.ranks > 1 && family != Family::copy &&
+         family != Family::mailbox && (record.bytes > 0 || has(record.op, trait::sizeless));
+}
+
+// Training runs on GPUs, so their figures come first.
+auto preference(const Record* record) {
+  return std::tuple(record->backend == BackendKind::nccl, record->memory == MemoryKind::cuda,
+                    record->memory == MemoryKind::cuda_staged, record->memory == MemoryKind::host);
+}
+
+Records on_one_path(const Results& results, const CostOptions& options, Evidence& evidence) {
+  Records records;
+  for (const Record& record : results.records) {
+    const MemoryKind memory =
+        record.memory == MemoryKind::cuda_staged ? MemoryKind::cuda : record.memory;
+    if (is_usable(record) && options.backend.value_or(record.backend) == record.backend &&
+        options.memory.value_or(memory) == memory) {
+      records.push_back(&record);
+    }
+  }
+  evidence.backend = options.backend.value_or(BackendKind::mpi);
+  evidence.memory = options.memory.value_or(
+      evidence.backend == BackendKind::nccl ? MemoryKind::cuda : MemoryKind::host);
+  if (records.empty() && !results.records.empty()) {
+    throw InputError(options.backend || options.memory
+                         ? "the inputs have no measurement that fits --backend and --memory"
+                         : "the inputs have no time of an operation between ranks");
+  }
+  if (records.empty()) return records;
+  const Record* best = *std::ranges::max_element(records, {}, preference);
+  evidence.backend = best->backend;
+  evidence.memory = best->memory;
+  const auto others = std::erase_if(
+      records, [&](const Record* one) { return preference(one) != preference(best); });
+  if (others > 0) {
+    evidence.warnings.push_back(
+        fmt::format("only the measurements with {} are used; --backend and --memory choose others",
+                    describe_path(best->backend, best->memory)));
+  }
+  return records;
+}
+
+Shape shape_of(const Record& record, const Results& results, int ranks_per_node) {
+  Shape shape{record.nodes.value_or((record.ranks - 1) / ranks_per_node + 1), record.ranks};
+  if (!record.nodes && is_link(record)) {
+    shape.nodes = host_of(record.src.view()) == host_of(record.dst.view()) ? 1 : 2;
+  }
+  shape.nodes = std::clamp(shape.nodes, 1, shape.ranks);
+  if (shape.nodes == 1 || !record.stride) return shape;
+  shape.sharing = std::max(*record.stride, 1);
+  if (std::cmp_less(record.run, results.provenance.size())) {
+    const Provenance& run = results.provenance[static_cast<std::size_t>(record.run)];
+    if (!run.hosts.empty() && run.ranks.size() >= run.hosts.size()) {
+      shape.sharing =
+          std::min(shape.sharing, static_cast<int>(run.ranks.size() / run.hosts.size()));
+    }
+  }
+  return shape;
+}
+
+// Repeats are pooled, but variants are not: the plainest one that was measured stands for all.
+BySize plainest(const Records& records) {
+  const auto oddness = [](const Record* record) {
+    return std::tuple(record->in_place, record->async.value_or(false),
+                      record->reduction.value_or(Reduction::sum) != Reduction::sum,
+                      record->recheck.value_or(false));
+  };
+  const auto least = oddness(*std::ranges::min_element(records, {}, oddness));
+  BySize by_size;
+  for (const Record* record : records) {
+    if (oddness(record) == least) by_size[record->bytes].push_back(record);
+  }
+  return by_size;
+}
+
+void add_pair_rates(const Scaling& series, LinkRates& rates) {
+  const Curve& curve = series.curves().front();
+  const double largest = curve.sizes().back();
+  auto& rate = series.is_local() ? rates.intra_GBps : rates.inter_GBps;
+  auto& latency = series.is_local() ? rates.intra_latency_us : rates.latency_us;
+  if (series.op() == Operation::latency && !latency) latency = curve.latency_us();
+  if (!rate && largest >= least_telling_bytes) rate = largest / curve.at(largest) / 1e3;
+}
+
+}  // namespace
+
+Evidence gather_evidence(const Results& results, const CostOptions& options) {
+  Evidence evidence{.rates = options.rates};
+  // By operation, ranks on each node (0 inside one node) and sharing; then by nodes and ranks.
+  std::map<std::tuple<Operation, int, int>, std::map<std::pair<int, int>, Records>> sorted;
+  const int ranks_per_node = options.ranks_per_node.value_or(1);
+  std::size_t unplaced = 0;
+  for (const Record* record : on_one_path(results, options, evidence)) {
+    const Shape shape = shape_of(*record, results, ranks_per_node);
+    unplaced += !record->nodes && !is_link(*record) ? 1U : 0U;
+    sorted[{record->op, shape.nodes == 1 ? 0 : shape.ranks_per_node(), shape.sharing}]
+          [{shape.nodes, shape.ranks}]
+              .push_back(record);
+  }
+  std::map<std::pair<Operation, int>, double> one_node_us;
+  for (const auto& [key, groups] : sorted) {
+    const auto [op, per_node, sharing] = key;
+    std::vector<Curve> curves;
+    for (const auto& [group, records] : groups) {
+      if (per_node > 0 && !curves.empty() && curves.back().shape().nodes == group.first) {
+        curves.pop_back();  // its last node was not full
+      }
+      curves.emplace_back(Shape{group.first, group.second, sharing}, plainest(records));
+      if (per_node == 0) one_node_us[{op, group.second}] = curves.back().latency_us();
+    }
+    const auto found = one_node_us.find({op, per_node});
+    evidence.series.emplace_back(
+        op, std::move(curves),
+        found == one_node_us.end() ? std::nullopt : std::optional(found->second));
+  }
+  for (const Operation op : {Operation::bandwidth, Operation::latency}) {
+    for (const Scaling& series : evidence.series) {
+      if (series.op() == op) add_pair_rates(series, evidence.rates);
+    }
+  }
+  if (unplaced > 0) {
+    evidence.warnings.push_back(fmt::format(
+        "the nodes of {} are unknown, and are taken to have had {} each; --from-nodes gives them",
+        count_of(unplaced, "measurement"),
+        count_of(static_cast<std::size_t>(ranks_per_node), "rank")));
+  }
+  const auto is_bad = [](const Record& record) {
+    return record.status != Status::ok && record.status != Status::skipped;
+  };
+  if (const auto bad = std::ranges::count_if(results.records, is_bad); bad > 0) {
+    evidence.warnings.push_back(
+        fmt::format("{} failed or gave wrong data; see commgauge diagnose",
+                    count_of(static_cast<std::size_t>(bad), "measurement")));
+  }
+  return evidence;
+}
+
+}  // namespace commgauge

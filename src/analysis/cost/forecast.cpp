@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <cmath>
+
+#include "commgauge/prediction.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+void describe_curve(const CostModel& model, double network_scale, Forecast& forecast) {
+  const auto time_us = [&](Bytes bytes) {
+    return model.price(forecast.op, forecast.shape, bytes, network_scale).time_us;
+  };
+  forecast.latency_us = time_us(1);
+  if (has(forecast.op, trait::sizeless)) return;
+  const auto busbw = [&](Bytes bytes) {
+    return busbw_GBps({.op = forecast.op,
+                       .ranks = forecast.shape.ranks,
+                       .bytes = bytes,
+                       .time_us = time_us(bytes)})
+        .value_or(0);
+  };
+  double peak = 0;
+  for (Bytes bytes = 1; bytes <= largest_size; bytes *= 2) peak = std::max(peak, busbw(bytes));
+  Bytes above = 1;
+  while (busbw(above) < peak / 2) above *= 2;
+  for (Bytes below = above / 2; above - below > std::max<Bytes>(above / 1024, 1);) {
+    const Bytes middle = (below + above) / 2;
+    (busbw(middle) < peak / 2 ? below : above) = middle;
+  }
+  forecast.peak_busbw_GBps = peak;
+  forecast.half_peak_bytes = above;
+}
+
+}  // namespace
+
+Forecast predict(const CostModel& model, Operation op, Shape shape, const std::vector<Bytes>& sizes,
+                 double network_scale) {
+  Forecast forecast{.op = op, .shape = shape, .warnings = model.warnings()};
+  for (const Bytes bytes : sizes) {
+    Estimate estimate = model.price(op, shape, bytes, network_scale);
+    for (const std::string& caveat : estimate.caveats) add_once(forecast.warnings, caveat);
+    const Record record{.op = op,
+                        .backend = model.backend(),
+                        .memory = model.memory(),
+                        .ranks = shape.ranks,
+                        .nodes = shape.nodes,
+                        .bytes = bytes,
+                        .time_us = estimate.time_us,
+                        .time_low_us = estimate.low_us,
+                        .time_high_us = estimate.high_us,
+                        .tool = "prediction"};
+    forecast.rows.push_back({record, std::move(estimate)});
+  }
+  describe_curve(model, network_scale, forecast);
+  forecast.backtest = model.backtest(op, shape);
+  return forecast;
+}
+
+}  // namespace commgauge

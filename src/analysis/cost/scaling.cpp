@@ -1,0 +1,185 @@
+#include "analysis/cost/scaling.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "analysis/cost/traffic.hpp"
+#include "commgauge/statistics.hpp"
+
+namespace commgauge {
+namespace {
+
+// The constants were chosen on real clusters; docs/predicting.md has the check.
+constexpr std::size_t runs_in_fit = 4;
+constexpr std::size_t runs_in_trend = 2;
+constexpr int neighbouring_doublings = 3;
+constexpr double trend_kept = 0.75;
+constexpr double unknown_scatter = 0.15;
+
+double stretched(double scale, double power) {
+  return power == 0 ? std::log(scale) : (std::pow(scale, power) - 1) / power;
+}
+
+double square(double value) { return value * value; }
+
+}  // namespace
+
+Scaling::Scaling(Operation op, std::vector<Curve> curves, std::optional<double> one_node_us)
+    : op_(op), curves_(std::move(curves)), one_node_us_(one_node_us) {
+  std::vector<Growth> fits;
+  for (int tenths = 0; tenths <= 10; ++tenths) fits.push_back(fit(tenths / 10.0));
+  growth_ = *std::ranges::min_element(fits, {}, &Growth::misfit);
+  std::erase_if(fits, [&](const Growth& fit) { return fit.misfit > growth_.misfit + 0.0002; });
+  rivals_ = {fits.front(), fits.back()};
+}
+
+Scaling::Growth Scaling::fit(double power) const {
+  const Curve& last = curves_.back();
+  const double end = stretched(scale_of(last.shape()), power);
+  const double usual = goes_rank_by_rank(op_) ? 1 : 0;
+  // Libraries use a tree or a ring; anything between must earn its place.
+  Growth growth{power, 0, 0.01 * std::min(square(power - usual), 0.05 + square(power + usual - 1))};
+
+  std::vector<std::pair<double, double>> drops;  // in scale and in latency, from the last run
+  for (std::size_t i = curves_.size() - std::min(curves_.size(), runs_in_fit);
+       i + 1 < curves_.size(); ++i) {
+    drops.emplace_back(end - stretched(scale_of(curves_[i].shape()), power),
+                       last.latency_us() - curves_[i].latency_us());
+  }
+  if (drops.empty() && one_node_us_) drops.emplace_back(end, last.latency_us() - *one_node_us_);
+  if (drops.empty()) {
+    const int ranks = last.shape().ranks;
+    const double share = rounds(op_, is_local() ? 1 : last.shape().ranks_per_node());
+    const bool is_flat = rounds(op_, 2 * ranks) == rounds(op_, ranks);
+    drops.emplace_back(end, is_flat ? 0 : last.latency_us() * (1 - share / rounds(op_, ranks)));
+  }
+  double product = 0;
+  double norm = 0;
+  for (const auto& [scale, us] : drops) {
+    product += scale * us;
+    norm += scale * scale;
+  }
+  growth.slope = std::max(product / norm, 0.0);
+  for (const auto& [scale, us] : drops) {
+    growth.misfit += square((us - growth.slope * scale) / last.latency_us());
+  }
+  // A line that gives a single node a negative latency bends the wrong way.
+  growth.misfit += square(std::min(1 - growth.slope * end / last.latency_us(), 0.0));
+  return growth;
+}
+
+double Scaling::latency_us(const Growth& growth, const Curve& base, double scale) const {
+  const double from = scale_of(base.shape());
+  const double rise = stretched(scale, growth.power) - stretched(from, growth.power);
+  return std::max(base.latency_us() + growth.slope * rise,
+                  base.latency_us() * std::min((scale - 1) / (from - 1), 1.0));
+}
+
+Shape Scaling::counterpart(const Shape& target) const {
+  if (is_local()) return {1, target.ranks};
+  const Shape& own = curves_.back().shape();
+  const bool is_alike = own.ranks_per_node() == target.ranks_per_node();
+  return {target.nodes, is_alike ? target.ranks : target.nodes * own.ranks_per_node(), own.sharing};
+}
+
+// A larger group takes more rounds. A tree's rounds only add latency. Rank by rank, each round
+// carries a smaller block, and so the protocol switches move to larger sizes.
+double Scaling::carry(const Curve& from, const Shape& to, double bytes, double latency_us) const {
+  const double same_traffic = bytes * traffic(op_, to) / traffic(op_, from.shape());
+  const double more_rounds = latency_us / from.latency_us();
+  if (goes_rank_by_rank(op_)) return more_rounds * from.at(same_traffic / more_rounds);
+  const double us = from.at(same_traffic);
+  return us + (more_rounds - 1) * std::min(from.latency_us(), us);
+}
+
+// How much faster than carry() says the time grew over the last runs, at sizes near this one:
+// congestion, mostly. Each is an exponent of the scale.
+std::vector<double> Scaling::excess_growth(double bytes) const {
+  const Curve& last = curves_.back();
+  const double centre = std::clamp(bytes, last.sizes().front(), last.sizes().back());
+  std::vector<double> exponents;
+  for (std::size_t back = 1; back <= runs_in_trend && back < curves_.size(); ++back) {
+    const Curve& earlier = curves_[curves_.size() - 1 - back];
+    const double largest = std::min(last.sizes().back(), 2.1 * earlier.sizes().back());
+    for (int step = -neighbouring_doublings; step <= neighbouring_doublings; ++step) {
+      const double size = std::ldexp(centre, step);
+      if (size < last.sizes().front() || size > largest) continue;
+      exponents.push_back(
+          std::log(last.at(size) / carry(earlier, last.shape(), size, last.latency_us())) /
+          std::log(scale_of(last.shape()) / scale_of(earlier.shape())));
+    }
+  }
+  return exponents;
+}
+
+Guess Scaling::between(const Curve& below, const Curve& above, const Shape& shape,
+                       double bytes) const {
+  const auto place = [&](double power) {
+    const double start = stretched(scale_of(below.shape()), power);
+    return (stretched(scale_of(shape), power) - start) /
+           (stretched(scale_of(above.shape()), power) - start);
+  };
+  const double latency = std::lerp(below.latency_us(), above.latency_us(), place(growth_.power));
+  const double from_below = carry(below, shape, bytes, latency);
+  const double from_above = carry(above, shape, bytes, latency);
+  Guess guess = (place(0) < 0.5 ? below : above).guess(bytes);
+  guess.us = std::lerp(from_below, from_above, place(0));
+  guess.basis = std::max(guess.basis, Basis::interpolated);
+  const double doubt = 0.05 * std::sqrt(place(0) * (1 - place(0))) *
+                       std::log2(scale_of(above.shape()) / scale_of(below.shape()));
+  guess.widen(doubt, 2 * doubt);
+  guess.allow(std::sqrt(guess.us * from_below));
+  guess.allow(std::sqrt(guess.us * from_above));
+  return guess;
+}
+
+Guess Scaling::beyond(const Curve& base, const Shape& shape, double bytes) const {
+  const double leap = scale_of(shape) / scale_of(base.shape());
+  const double doublings = std::abs(std::log2(leap));
+  const auto by = [&](const Growth& growth) {
+    return carry(base, shape, bytes, latency_us(growth, base, scale_of(shape)));
+  };
+  Guess guess = base.guess(bytes);
+  const double base_us = std::exchange(guess.us, by(growth_));
+  guess.basis = Basis::extrapolated;
+  for (const Growth& rival : rivals_) guess.allow(by(rival));
+
+  double scatter = unknown_scatter;
+  if (const std::vector<double> excess = excess_growth(bytes); !excess.empty()) {
+    const double trend = median(excess);
+    guess.us *= 1 + trend_kept * std::max(trend, 0.0) * std::max(std::log(leap), 0.0);
+    scatter = 0;
+    for (const double exponent : excess) scatter += std::abs(exponent - trend);
+    scatter /= static_cast<double>(excess.size());
+  }
+  const double doubt =
+      std::hypot(0.08 * std::pow(doublings, 0.75), 0.1 * std::log(guess.us / base_us),
+                 1.5 * scatter * std::sqrt(doublings));
+  // Surprises at scale are mostly bad ones.
+  guess.widen(leap > 1 ? 0.65 * doubt : doubt, doubt);
+  return guess;
+}
+
+Guess Scaling::guess(const Shape& shape, double bytes) const {
+  const auto above = std::ranges::lower_bound(
+      curves_, scale_of(shape), {}, [&](const Curve& curve) { return scale_of(curve.shape()); });
+  if (above == curves_.end()) return beyond(curves_.back(), shape, bytes);
+  if (above->shape() == shape) return above->guess(bytes);
+  if (above == curves_.begin()) return beyond(*above, shape, bytes);
+  return between(above[-1], *above, shape, bytes);
+}
+
+std::optional<Backtest> Scaling::backtest() const {
+  if (curves_.size() < 2) return std::nullopt;
+  const Scaling smaller(op_, {curves_.begin(), curves_.end() - 1}, one_node_us_);
+  const Curve& last = curves_.back();
+  std::vector<double> errors;
+  for (const double size : last.sizes()) {
+    errors.push_back(std::abs(smaller.guess(last.shape(), size).us / last.at(size) - 1));
+  }
+  std::ranges::sort(errors);
+  return Backtest{last.shape(), errors.size(), quantile(errors, 0.5), quantile(errors, 0.9)};
+}
+
+}  // namespace commgauge

@@ -1,0 +1,110 @@
+// `step --replay`.
+#include "measure/replay.hpp"
+
+#include <algorithm>
+
+#include "cli/exit_code.hpp"
+#include "cli/measuring.hpp"
+#include "cli/step_flags.hpp"
+#include "report/tables.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+class Replay final : public MeasuringCommand {
+ public:
+  using MeasuringCommand::MeasuringCommand;
+
+  void declare(Flags& flags) override {
+    step_.declare(flags);
+    declare_run_flags(flags, options(), "10; one step always runs", Format::json);
+    flags.value("-n,--iters", "N", "Run exactly N steps (up to 5)",
+                [&](const std::string& text) { request_.steps = parse_count(text, 1); });
+    declare_gpu_flags(flags, options().gpu);
+  }
+
+  void validate() override {
+    step_.validate();
+    const bool overlaps =
+        std::ranges::any_of(step_.overlap.values, [](auto one) { return one > 0; });
+    if (overlaps || step_.costs.network_scale != 1 || !step_.fault_inputs.empty()) {
+      throw InputError(
+          "a replay runs one thing at a time on the network as it is; leave out the overlaps, "
+          "--network-scale and --fault");
+    }
+    if (options().launches > 1) throw InputError("a replay takes -n in place of --launches");
+    step_.costs.options.backend = options().gpu.backend;
+    step_.costs.options.memory = options().gpu.memory;
+    request_.budget_s = options().budget_s.value_or(10);
+  }
+
+ private:
+  [[nodiscard]] LocalLaunch local_launch() const override {
+    return {options().ranks ? options().ranks : step_.sizes.gpus, options().gpu.demands_gpu()};
+  }
+
+  void take_the_job_as_it_is(const Roster& roster) {
+    const auto per_host = static_cast<int>(roster.ranks_by_host()[0].size());
+    for (const std::vector<int>& local : roster.ranks_by_host()) {
+      if (std::ssize(local) != per_host) throw InputError("start as many ranks on every host");
+    }
+    if (step_.sizes.gpus.value_or(roster.ranks()) != roster.ranks() ||
+        std::min(step_.gpus_per_server.value_or(per_host), roster.ranks()) != per_host) {
+      throw InputError(fmt::format(
+          "the job has {} ranks, {} on each host; leave out --gpus and --gpus-per-server, or "
+          "launch as they say",
+          roster.ranks(), per_host));
+    }
+    step_.sizes.gpus = roster.ranks();
+    step_.gpus_per_server = per_host;
+  }
+
+  void plan(Job& job) override {
+    // Only the first rank needs to see the files.
+    std::vector<GpuRequest> gpu{options().gpu};
+    std::vector<JobLayout> layout(1);
+    on_first_rank(job, [&] {
+      take_the_job_as_it_is(job.roster);
+      prediction_ = step_.predict();
+      layout[0] = prediction_.time.layout;
+      request_.work = work_of(prediction_.workload);
+      gpu[0].backend = prediction_.backend;
+      gpu[0].memory =
+          prediction_.memory == MemoryKind::cuda_staged ? MemoryKind::cuda : prediction_.memory;
+    });
+    job.control.broadcast(gpu);
+    job.control.broadcast(layout);
+    job.control.broadcast(request_.work);
+    request_.layout = layout[0];
+    request_.path = choose_path(job, gpu[0]);
+    validate_replay(job, request_);
+    note_if_one_host(job);
+  }
+
+  void measure(Job& job) override { measured_us_ = run_replay(job, request_); }
+
+  [[nodiscard]] int conclude(const Results& results) const override {
+    StepPrediction prediction = prediction_;
+    if (measured_us_ > 0) prediction.time.measured_us = measured_us_;
+    step_.print(prediction, options().output.format);
+    for (const Record& record : results.records) {
+      if (record.status != Status::corrupt) continue;
+      say(fmt::format("{}: {}", name_of(record.op), remark_on(record)));
+      return exit_fault;
+    }
+    return prediction.time.measured_us ? exit_ok : exit_no_answer;
+  }
+
+  StepFlags step_;
+  StepPrediction prediction_;
+  ReplayRequest request_;
+  std::atomic<double> measured_us_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> replay_command(const CommandLine& line) {
+  return std::make_unique<Replay>(line);
+}
+
+}  // namespace commgauge::cli

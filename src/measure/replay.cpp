@@ -1,0 +1,239 @@
+#include "measure/replay.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "commgauge/error.hpp"
+#include "measure/memory_limits.hpp"
+#include "measure/method.hpp"
+#include "measure/sweep.hpp"
+#include "mpi/waiting.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr int most_steps = 5;
+
+// One operation in one kind of group. The pipeline has two, one for each direction.
+struct Channel {
+  Parallelism group;
+  Operation op;
+  bool backwards = false;
+
+  auto operator<=>(const Channel&) const = default;
+};
+
+using Sizes = std::map<Channel, std::set<Bytes>>;
+
+std::optional<Channel> channel_of(const Phase& phase, const JobLayout& layout) {
+  if (!phase.op || phase.bytes == 0 || layout.sizes()[phase.group] == 1) return std::nullopt;
+  return Channel{phase.group, *phase.op};
+}
+
+Sizes sizes_of(const ReplayRequest& request) {
+  Sizes sizes;
+  for (const Work& work : request.work) {
+    if (const auto channel = channel_of(work.phase, request.layout)) {
+      sizes[*channel].insert(work.phase.bytes);
+    }
+  }
+  for (const bool backwards : {false, true}) {
+    if (request.layout.pp == 1) break;
+    sizes[{Parallelism::pp, Operation::sendrecv, backwards}].insert(request.layout.pp_bytes);
+  }
+  return sizes;
+}
+
+// A layout counts host by host, whatever order the launcher gave the ranks.
+std::vector<int> ranks_in_order(const Roster& roster) {
+  std::vector<int> order;
+  for (const auto& local : roster.ranks_by_host())
+    order.insert(order.end(), local.begin(), local.end());
+  return order;
+}
+
+Groups groups_of(const Channel& channel, const JobLayout& layout, const Roster& roster) {
+  const std::vector<int> order = ranks_in_order(roster);
+  Groups groups =
+      strided_groups(layout.gpus, layout.sizes()[channel.group], layout.strides()[channel.group]);
+  for (std::vector<int>& group : groups) {
+    for (int& rank : group) rank = order[static_cast<std::size_t>(rank)];
+    if (channel.backwards) std::ranges::reverse(group);
+  }
+  return groups;
+}
+
+// Sizes are rounded down to whole elements, but never to none.
+Task task_of(const Channel& channel, Bytes bytes, const ReplayRequest& request) {
+  Task task = Method{BufferPolicy::reused, Timing::queued}.task(channel.op, request.path);
+  task.ranks = request.layout.sizes()[channel.group];
+  const Bytes unit =
+      size_of(task.type) * static_cast<Bytes>(has(task.op, trait::in_blocks) ? task.ranks : 1);
+  task.bytes = std::max(bytes / unit * unit, unit);
+  return task;
+}
+
+class Replay {
+ public:
+  Replay(Job& job, const ReplayRequest& request) : job_(job), request_(request) {
+    const std::vector<int> order = ranks_in_order(job.roster);
+    stage_ = static_cast<int>(std::ranges::find(order, job.rank()) - order.begin()) /
+             request.layout.strides()[Parallelism::pp];
+  }
+
+  // Verifies and times each operation alone, which also warms it up. False if one is corrupt.
+  bool prepare() {
+    bool is_sound = true;
+    for (const auto& [channel, sizes] : sizes_of(request_)) {
+      const Crew& crew = crew_of(channel);
+      Lane& lane = lanes_[channel];
+      for (const Bytes bytes : sizes) {
+        lane.tasks[bytes] =
+            assign(task_of(channel, bytes, request_), crew.groups(), job_.rank()).value();
+      }
+      lane.engine = crew.fabric().engine_for(lane.tasks.rbegin()->second);
+      const Site site{job_, *lane.engine, crew.team(), crew.members()};
+      double seconds_per_byte = 1e-8;  // a guess for the watchdog, until the first size has run
+      for (const auto& [bytes, task] : lane.tasks) {
+        job_.recorder.progress(describe(task));
+        job_.recorder.attempt({{placed(record_of(task), crew.groups(), job_.roster), {}}});
+        Trial trial(site, task, {}, seconds_per_byte * static_cast<double>(task.bytes));
+        trial.verify(1);
+        if (!trial.is_corrupt()) trial.sample({1});
+        seconds_per_byte = trial.step_s() / static_cast<double>(std::max(task.bytes, mebibyte));
+        lane.longest_s = std::max(lane.longest_s, trial.step_s());
+        is_sound = is_sound && !trial.is_corrupt();
+        job_.recorder.commit({placed(record_of(trial.outcome(StopReason::count), job_.roster),
+                                     crew.groups(), job_.roster)});
+      }
+      longest_s_ = std::max(longest_s_, lane.longest_s);
+    }
+    return is_sound;
+  }
+
+  double run_step() {
+    double compute_s = 0;
+    for (const Work& work : request_.work) compute_s += work.phase.compute_ns / 1e9;
+    job_.lockstep.announce({"the replayed step"},
+                           compute_s + longest_s_ * static_cast<double>(request_.work.size()) /
+                                           request_.layout.micro_batches);
+    job_.control.barrier();
+    const double start_s = MPI_Wtime();
+    owed_s_ = 0;
+    run_pipeline(Slot::forward);
+    run_pipeline(Slot::backward);
+    for (const Work& work : request_.work) {
+      if (work.slot == Slot::outside) run(work.phase);
+    }
+    wait();
+    const double own_s = MPI_Wtime() - start_s;
+    job_.lockstep.drain();
+    return Team::whole(job_.control).max(own_s);
+  }
+
+  void dismiss() {
+    lanes_.clear();
+    for (auto& [key, crew] : crews_) crew.dismiss();
+  }
+
+ private:
+  struct Lane {
+    std::unique_ptr<Engine> engine;
+    std::map<Bytes, Task> tasks;
+    double longest_s = 0;
+  };
+
+  const Crew& crew_of(const Channel& channel) {
+    return crews_
+        .try_emplace({channel.group, channel.backwards}, job_,
+                     groups_of(channel, request_.layout, job_.roster), request_.path)
+        .first->second;
+  }
+
+  // A sleep that runs long is made up for by the next.
+  void wait() {
+    if (owed_s_ <= 0) return;
+    const double start_s = MPI_Wtime();
+    mpi::sleep_for(owed_s_);
+    owed_s_ -= MPI_Wtime() - start_s;
+    job_.watchdog.heartbeat().beat();
+  }
+
+  void communicate(const Channel& channel, Bytes bytes) {
+    wait();
+    Lane& lane = lanes_.at(channel);
+    lane.engine->load(lane.tasks.at(bytes));
+    lane.engine->run({{1}}, Team::alone(job_.control));
+  }
+
+  void run(const Phase& phase) {
+    owed_s_ += phase.compute_ns / 1e9;
+    if (const auto channel = channel_of(phase, request_.layout)) communicate(*channel, phase.bytes);
+  }
+
+  // In each turn, every stage that has a micro-batch works on it, and then all pass theirs on. With
+  // all forward passes before the backward ones, the bubble is that of 1F1B.
+  void run_pipeline(Slot slot) {
+    const JobLayout& layout = request_.layout;
+    std::array<std::vector<const Phase*>, 2> lists;  // of every stage, and of the first alone
+    for (const Work& work : request_.work) {
+      if (work.slot == slot) lists.at(work.first_stage_only ? 1 : 0).push_back(&work.phase);
+    }
+    if (stage_ > 0) lists[1].clear();
+    const bool backwards = slot == Slot::backward;
+    const std::int64_t pieces = std::int64_t{layout.micro_batches} * layout.chunks;
+    const int place = backwards ? layout.pp - 1 - stage_ : stage_;
+    for (std::int64_t turn = 0; turn < pieces + layout.pp - 1; ++turn) {
+      if (turn > 0 && layout.pp > 1) {
+        communicate({Parallelism::pp, Operation::sendrecv, backwards}, layout.pp_bytes);
+      }
+      const std::int64_t piece = turn - place;
+      if (piece < 0 || piece >= pieces) continue;
+      for (const auto& list : lists) {
+        std::for_each(list.begin() + std::ssize(list) * piece / pieces,
+                      list.begin() + std::ssize(list) * (piece + 1) / pieces,
+                      [&](const Phase* phase) { run(*phase); });
+      }
+    }
+  }
+
+  Job& job_;
+  const ReplayRequest& request_;
+  int stage_ = 0;
+  std::map<std::pair<Parallelism, bool>, Crew> crews_;
+  std::map<Channel, Lane> lanes_;
+  double longest_s_ = 0;
+  double owed_s_ = 0;
+};
+
+}  // namespace
+
+void validate_replay(const Job& job, const ReplayRequest& request) {
+  // All channels hold their buffers at once, which one exchange of the same memory stands for.
+  Task all{.op = Operation::sendrecv, .path = request.path, .ranks = job.ranks()};
+  for (const auto& [channel, sizes] : sizes_of(request)) {
+    all.bytes += memory_needed(task_of(channel, *sizes.rbegin(), request)) / 2;
+  }
+  const std::string problem = lack_of_memory(job, all, strided_groups(job.ranks(), job.ranks(), 1));
+  if (problem.empty()) return;
+  throw InputError(fmt::format("the replay {}; use a workload with smaller collectives", problem));
+}
+
+double run_replay(Job& job, const ReplayRequest& request) {
+  Replay replay(job, request);
+  job.recorder.stage("each operation alone");
+  std::vector<double> times_s;
+  if (replay.prepare()) {
+    job.recorder.stage("whole steps");
+    const double deadline_s = job.elapsed_s() + request.budget_s;
+    do {
+      times_s.push_back(replay.run_step());
+    } while (std::ssize(times_s) < request.steps.value_or(most_steps) &&
+             (request.steps || job.elapsed_s() + times_s.back() < deadline_s));
+    job.recorder.note(fmt::format("A replayed step took {}.", format_time(median(times_s) * 1e6)));
+  }
+  replay.dismiss();
+  return times_s.empty() ? 0 : median(times_s) * 1e6;
+}
+
+}  // namespace commgauge

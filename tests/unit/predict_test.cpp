@@ -1,0 +1,187 @@
+#include <random>
+
+#include "commgauge/prediction.hpp"
+#include "support/held_out.hpp"
+#include "support/matchers.hpp"
+#include "support/real_data.hpp"
+
+namespace commgauge::testing {
+namespace {
+
+using Law = std::function<double(double ranks, double bytes)>;
+
+// 20 GB/s, with 3 us for each round.
+double ring(double ranks, double bytes) { return 2 * (ranks - 1) * (3 + bytes / ranks / 2e4); }
+double tree(double ranks, double bytes) {
+  return 2 * std::log2(ranks) * 3 + 2 * (ranks - 1) / ranks * bytes / 2e4;
+}
+
+Results runs_of(const Law& law, const std::vector<int>& node_counts, int per_node = 8,
+                Operation op = Operation::allreduce) {
+  Results results;
+  for (const int nodes : node_counts) {
+    for (Bytes bytes = 8; bytes <= gibibyte; bytes *= 2) {
+      results.records.push_back({.op = op,
+                                 .ranks = nodes * per_node,
+                                 .nodes = nodes,
+                                 .bytes = bytes,
+                                 .time_us = law(nodes * per_node, static_cast<double>(bytes))});
+    }
+  }
+  return results;
+}
+
+Estimate allreduce(const CostModel& model, int nodes, Bytes bytes) {
+  return model.price(Operation::allreduce, {nodes, 8 * nodes}, bytes);
+}
+
+TEST(Predict, TellsARingFromATree) {
+  for (const Law& law : {Law(ring), Law(tree)}) {
+    for (const int per_node : {1, 8}) {
+      const CostModel model(runs_of(law, {2, 4, 8, 16}, per_node));
+      for (const int nodes : {3, 12, 128}) {
+        for (const Bytes bytes : {Bytes{8}, 3 * mebibyte, 4 * gibibyte}) {
+          const int ranks = nodes * per_node;
+          const double truth = law(ranks, static_cast<double>(bytes));
+          EXPECT_NEAR(model.price(Operation::allreduce, {nodes, ranks}, bytes).time_us, truth,
+                      0.02 * truth)
+              << nodes << " nodes of " << per_node << ", " << bytes;
+        }
+      }
+    }
+  }
+}
+
+TEST(Predict, FollowsAProtocolSwitchAndMarksEachAnswer) {
+  const Law switching = [](double, double bytes) { return bytes < 65536 ? 10 : 50 + bytes / 1e4; };
+  const CostModel model(runs_of(switching, {2, 4}));
+  EXPECT_NEAR(allreduce(model, 4, 24 * kibibyte).time_us, 10, 1e-9);
+  EXPECT_NEAR(allreduce(model, 4, 100'000).time_us, 60, 1e-9);
+  const Estimate at_the_switch = allreduce(model, 4, 48 * kibibyte);
+  EXPECT_LT(at_the_switch.low_us, 10);
+  EXPECT_GT(at_the_switch.high_us, 54.9);
+  EXPECT_EQ(allreduce(model, 4, mebibyte).basis, Basis::measured);
+  EXPECT_EQ(at_the_switch.basis, Basis::interpolated);
+  EXPECT_EQ(allreduce(model, 3, mebibyte).basis, Basis::interpolated);
+  EXPECT_EQ(allreduce(model, 8, mebibyte).basis, Basis::extrapolated);
+  EXPECT_EQ(allreduce(model, 4, 2 * gibibyte).basis, Basis::extrapolated);
+}
+
+TEST(Predict, TheRangeWidensWithDistanceAndFarLeapsWarn) {
+  const CostModel model(runs_of(tree, {2, 4, 8}));
+  double last_width = 1;
+  for (int nodes = 8; nodes <= 1024; nodes *= 2) {
+    const Estimate estimate = allreduce(model, nodes, mebibyte);
+    EXPECT_GT(estimate.high_us / estimate.low_us, last_width);
+    last_width = estimate.high_us / estimate.low_us;
+    EXPECT_EQ(estimate.caveats.size(), nodes > 64 ? 1U : 0U);
+  }
+}
+
+TEST(Predict, GivesLatencyPeakAndHalfPeak) {
+  const Forecast forecast =
+      predict(CostModel(runs_of(tree, {2, 4, 8})), Operation::allreduce, {16, 128}, {mebibyte, 8});
+  EXPECT_EQ(forecast.rows.at(0).record.bytes, mebibyte);
+  EXPECT_NEAR(forecast.latency_us, 42, 0.1);
+  EXPECT_NEAR(forecast.peak_busbw_GBps.value(), 20, 0.1);
+  EXPECT_NEAR(static_cast<double>(forecast.half_peak_bytes.value()), 42 * 2e4 * 64 / 127, 4e3);
+  EXPECT_LT(forecast.backtest.value().p90_error, 0.02);
+}
+
+TEST(Predict, KeepsInsideANodeApartFromAcross) {
+  Results results = runs_of([](double n, double bytes) { return tree(n, bytes / 10); }, {1});
+  EXPECT_THAT(refusal_of([&] { allreduce(CostModel(results), 2, 8); }), HasSubstr("--inter"));
+  append(results, runs_of(tree, {2}));
+  const CostModel model(results);
+  EXPECT_NEAR(allreduce(model, 8, gibibyte).time_us, tree(64, 0x1p30), 100);
+  EXPECT_NEAR(model.price(Operation::allreduce, {1, 4}, gibibyte).time_us, tree(4, 0x1p30 / 10),
+              10);
+  // A network 100 times as fast leaves the part inside the nodes.
+  EXPECT_NEAR(model.price(Operation::allreduce, {2, 16}, gibibyte, 100).time_us,
+              tree(8, 0x1p30 / 10), 1);
+  EXPECT_THAT(refusal_of([] { allreduce(CostModel(runs_of(tree, {2})), 1, 8); }),
+              HasSubstr("--intra"));
+}
+
+TEST(Predict, GroupsThatShareNicsDivideThem) {
+  const Results results = runs_of(tree, {2, 4});
+  const auto time_us = [&](int sharing, std::optional<int> nics) {
+    return CostModel(results, {.rates = {.nics = nics}})
+        .price(Operation::allreduce, {4, 4, sharing}, gibibyte);
+  };
+  const double alone_us = tree(4, 0x1p30);
+  EXPECT_NEAR(time_us(8, {}).time_us / alone_us, 8, 0.02);
+  EXPECT_NEAR(time_us(1, 1).time_us / alone_us, 1, 0.02);
+  EXPECT_NEAR(time_us(1, 8).time_us / alone_us, 8, 0.02);
+  EXPECT_GT(time_us(1, {}).high_us / alone_us, 7.9);
+}
+
+TEST(Predict, DerivesRelativesAndRefusesTheRest) {
+  const CostModel model(runs_of(tree, {2, 4}));
+  const Estimate gather = model.price(Operation::allgather, {4, 32}, gibibyte);
+  EXPECT_EQ(gather.derived_from, "allreduce");
+  EXPECT_NEAR(gather.time_us / tree(32, 0x1p30), 0.5, 0.002);
+  // Each of eight ranks sends three quarters of its buffer through the node's NICs.
+  EXPECT_NEAR(model.price(Operation::alltoall, {4, 32}, gibibyte).time_us, 6 * 0x1p30 / 2e4, 500);
+  EXPECT_THAT(refusal_of([&] {
+                static_cast<void>(model.price(Operation::mesh, {4, 32}, 8));
+              }),
+              HasSubstr("nothing gives the cost of mesh"));
+}
+
+TEST(Predict, LinkRatesGiveTwoLevels) {
+  const CostModel model({}, {.rates = {300, 50, 4, 10, 1}});
+  EXPECT_NEAR(allreduce(model, 1, gibibyte).time_us, 0x1p30 * 1.75 / 3e5 + 6, 1e-6);
+  EXPECT_NEAR(allreduce(model, 4, gibibyte).time_us, 0x1p30 * 31 / 16 / 2e5 + 46, 1e-6);
+  EXPECT_EQ(allreduce(model, 4, 8).derived_from, from_link_rates);
+  const CostModel pairs(matrix_of(4, [](int, int) { return 12.5; }));
+  EXPECT_NEAR(pairs.price(Operation::allgather, {4, 4}, gibibyte).time_us, 0x1p30 * 0.75 / 12500,
+              20);
+}
+
+TEST(Predict, NeverMixesPaths) {
+  Results results = runs_of(tree, {2, 4});
+  for (Record record : runs_of(ring, {2, 4}).records) {
+    record.backend = BackendKind::nccl;
+    results.records.push_back(record);
+  }
+  EXPECT_DOUBLE_EQ(allreduce(CostModel(results), 4, 8).time_us, ring(32, 8));
+  EXPECT_DOUBLE_EQ(allreduce(CostModel(results, {BackendKind::mpi}), 4, 8).time_us, tree(32, 8));
+}
+
+TEST(Predict, AnyDataGivesAFinitePositiveRange) {
+  std::mt19937 random(7);
+  const auto power = [&](unsigned most) { return 1 << (random() % most); };
+  for (int round = 0; round < 2000; ++round) {
+    Results results;
+    const auto op = [&] { return static_cast<Operation>(6 + random() % 9); };
+    for (auto left = 1 + random() % 40; left > 0; --left) {
+      const int nodes = power(5);
+      results.records.push_back({.op = op(),
+                                 .ranks = nodes * (1 + power(2)),
+                                 .nodes = nodes,
+                                 .bytes = static_cast<Bytes>(power(30)),
+                                 .time_us = 0.1 * power(20)});
+    }
+    const int nodes = power(10);
+    const Estimate estimate =
+        CostModel(results, {.rates = {100, 10}})
+            .price(op(), {nodes, 2 * nodes * power(3), power(3)}, static_cast<Bytes>(power(30)));
+    ASSERT_TRUE(estimate.time_us > 0 && estimate.low_us <= estimate.time_us &&
+                estimate.time_us <= estimate.high_us && std::isfinite(estimate.high_us))
+        << round << ": " << estimate.low_us << ' ' << estimate.time_us << ' ' << estimate.high_us;
+  }
+}
+
+TEST_F(RealData, LargeRunsFollowFromSmallOnes) {
+  std::vector<HeldOut> all;
+  for (const auto& file : std::filesystem::directory_iterator(data() + "/scaling")) {
+    for (const HeldOut& score : score_held_out(read_inputs({file.path()}))) all.push_back(score);
+  }
+  EXPECT_LE(median_of(all, &HeldOut::median_error), 0.08);
+  EXPECT_LE(median_of(all, &HeldOut::p90_error), 0.35);
+  EXPECT_NEAR(median_of(all, &HeldOut::coverage), 0.8, 0.1);
+}
+
+}  // namespace
+}  // namespace commgauge::testing
