@@ -101,12 +101,11 @@ class Replay {
         trial.verify(1);
         if (!trial.is_corrupt()) trial.sample({1});
         seconds_per_byte = trial.step_s() / static_cast<double>(std::max(task.bytes, mebibyte));
-        lane.longest_s = std::max(lane.longest_s, trial.step_s());
+        longest_s_ = std::max(longest_s_, trial.step_s());
         is_sound = is_sound && !trial.is_corrupt();
         job_.recorder.commit({placed(record_of(trial.outcome(StopReason::count), job_.roster),
                                      crew.groups(), job_.roster)});
       }
-      longest_s_ = std::max(longest_s_, lane.longest_s);
     }
     return is_sound;
   }
@@ -140,14 +139,15 @@ class Replay {
   struct Lane {
     std::unique_ptr<Engine> engine;
     std::map<Bytes, Task> tasks;
-    double longest_s = 0;
   };
 
   const Crew& crew_of(const Channel& channel) {
-    return crews_
-        .try_emplace({channel.group, channel.backwards}, job_,
-                     groups_of(channel, request_.layout, job_.roster), request_.path)
-        .first->second;
+    const std::pair key(channel.group, channel.backwards);
+    if (!crews_.contains(key)) {
+      crews_.try_emplace(key, job_, groups_of(channel, request_.layout, job_.roster),
+                         request_.path);
+    }
+    return crews_.at(key);
   }
 
   // A sleep that runs long is made up for by the next.

@@ -179,7 +179,7 @@ Record placed(Record record, const Groups& groups, const Roster& roster, int slo
     record.ranks = static_cast<int>(everyone.size());
     record.nodes = roster.count_hosts(everyone);
   } else if (groups.size() > 1 && group.size() > 1) {
-    record.stride = group[1] - group[0];
+    record.stride = std::abs(group[1] - group[0]);
   }
   if (groups.size() > 1) record.concurrent = static_cast<int>(groups.size());
   if (found != groups.end()) {

@@ -69,10 +69,17 @@ void note_leaps(const Scaling& series, const Shape& shape, double bytes, Estimat
         "algorithms may be others, and even the range may not hold",
         leap, name_of(series.op()), describe(largest.shape()), farthest_trusted));
   }
-  if (bytes > farthest_trusted * std::max(largest.sizes().back(), 1.0)) {
-    estimate.caveats.push_back(fmt::format(
-        "{} was measured only up to {}, which is far below the size asked", name_of(series.op()),
-        format_memory(static_cast<Bytes>(largest.sizes().back()))));
+  const double most_bytes = std::ranges::min_element(series.curves(), {},
+                                                     [&](const Curve& curve) {
+                                                       return apart(series.scale_of(curve.shape()),
+                                                                    series.scale_of(shape));
+                                                     })
+                                ->sizes()
+                                .back();
+  if (bytes > farthest_trusted * std::max(most_bytes, 1.0)) {
+    estimate.caveats.push_back(
+        fmt::format("{} was measured only up to {}, which is far below the size asked",
+                    name_of(series.op()), format_memory(static_cast<Bytes>(most_bytes))));
   }
 }
 

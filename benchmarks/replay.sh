@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Predicts steps from a `check`, and replays them on the same cluster.
+#
+#   replay.sh testbed HOSTS [MPIRUN OPTIONS]   links capped at 400 Mbit/s; it needs root
+#   replay.sh simulated HOSTS                  SimGrid's fat tree; build the simgrid preset first
+set -euo pipefail
+root=$(realpath "$(dirname "$0")/..")
+work=$(mktemp -d)
+hosts=${2:-}
+options=("${@:3}")
+
+# TP, EP, PP, the bytes of an activation, and the nanoseconds of a pass.
+workload() {
+  echo "HYBRID_TRANSFORMER model_parallel_NPU_group: $1 ep: $2 pp: $3 ga: 4 pp_comm: $4"
+  echo 10
+  echo "grad_gather -1 0 NONE 0 0 NONE 0 0 ALLGATHER $((2 * $4)) 100"
+  echo "grad_param_comm -1 0 NONE 0 0 NONE 0 0 ALLREDUCE $((4 * $4)) 100"
+  for _ in 1 2 3 4; do
+    echo "attention -1 $5 ALLREDUCE $4 $5 ALLREDUCE $4 $5 NONE 0 100"
+    echo "mlp -1 $5 ALLGATHER $4 $5 ALLTOALL_EP $4 $5 NONE 0 100"
+  done
+}
+
+case ${1:-} in
+  testbed)
+    export TESTBED_NAME=replay$$ TESTBED_TIMEOUT=300
+    testbed=$root/tests/rigs/testbed.sh
+    trap '"$testbed" down; rm -rf "$work"' EXIT
+    "$testbed" up "$hosts"
+    "$testbed" shape tx all 400
+    launch() { "$testbed" run "${options[@]}" "$root/build/commgauge" "$@" --quiet; }
+    launch check --out "$work/check.json" >/dev/null
+    layouts=("$hosts 1 1" "1 $hosts 1" "1 1 $hosts" "2 2 1" "2 1 2") compute_ns=20000000 steps=3
+    ;;
+  simulated)
+    trap 'rm -rf "$work"' EXIT
+    build=$root/build-simgrid
+    launch() {
+      "$root/tests/rigs/simulate.sh" "$build/tests/fat_tree.so" "$hosts" "$build/commgauge" "$@" --quiet
+    }
+    launch check -n 2 -w 0 --window 1 --link-size 256K --largest 16M --out "$work/check.json" >/dev/null
+    layouts=("8 1 1" "1 8 1" "4 4 4" "8 2 2" "2 1 8") compute_ns=200000 steps=1
+    ;;
+  *) sed -n '4,5s/^# */usage: /p' "$0" >&2 && exit 2 ;;
+esac
+
+for layout in "${layouts[@]}"; do
+  read -r tp ep pp <<<"$layout"
+  for bytes in 1048576 4194304; do
+    workload "$tp" "$ep" "$pp" $bytes $compute_ns >"$work/workload.txt"
+    echo -n "TP $tp, EP $ep, PP $pp, $((bytes >> 20)) MiB: "
+    launch step "$work/workload.txt" --replay --from "$work/check.json" -n $steps --format json 2>/dev/null |
+      jq -r '"\(.total_us / .measured_us * 1000 - 1000 | round / 10)% error; " +
+             "\(.compute_us / .measured_us * 100 | round)% of the step is compute"'
+  done
+done
