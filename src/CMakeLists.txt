@@ -45,12 +45,21 @@ commgauge_library(analysis
 commgauge_library(report
   SOURCES columns.cpp comparison.cpp forecast.cpp heat_map.cpp message_tables.cpp step.cpp
           summary.cpp tables.cpp verdict.cpp verdict_data.cpp
+          html/chart.cpp html/link_maps.cpp html/markup.cpp html/report.cpp html/scaling_charts.cpp
+          html/size_charts.cpp html/statements.cpp
   USES commgauge::analysis nlohmann_json::nlohmann_json)
+foreach(kind css js)
+  add_custom_command(OUTPUT page_${kind}.c DEPENDS report/html/page.${kind}
+    COMMAND ${CMAKE_COMMAND} -DINPUT=${CMAKE_CURRENT_SOURCE_DIR}/report/html/page.${kind}
+            -DOUTPUT=page_${kind}.c -DSYMBOL=commgauge_page_${kind}
+            -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+  target_sources(commgauge_report PRIVATE page_${kind}.c)
+endforeach()
 commgauge_library(payload SOURCES content.cpp USES commgauge::results)
 
 commgauge_library(cli
   SOURCES compare.cpp cost_flags.cpp diagnose.cpp diagnose_flags.cpp flags.cpp output.cpp
-          predict.cpp show.cpp size_flags.cpp step.cpp step_flags.cpp
+          predict.cpp report.cpp show.cpp size_flags.cpp step.cpp step_flags.cpp
   USES commgauge::formats commgauge::report)
 target_link_libraries(commgauge_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(commgauge_cli PRIVATE COMMGAUGE_VERSION="${PROJECT_VERSION}")

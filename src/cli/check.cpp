@@ -14,6 +14,7 @@
 #include "commgauge/formats.hpp"
 #include "commgauge/text.hpp"
 #include "measure/reachability.hpp"
+#include "report/html/report.hpp"
 #include "report/summary.hpp"
 #include "report/verdict.hpp"
 
@@ -129,6 +130,20 @@ class Check final : public MeasuringCommand {
     } catch (const InputError& error) {
       say(error.what());
       return diagnosis.verdict == Verdict::fail ? exit_fault : exit_no_answer;
+    }
+  }
+
+  void accompany(const Results& results, const std::filesystem::path& file) const override {
+    std::filesystem::path page = file;
+    if (page.extension() == ".json") page.replace_extension();
+    page += ".html";
+    try {
+      save_text(page, html::results_page(
+                          {{file.filename(), results, diagnose(results, verdict_.options())}},
+                          options().output.unit));
+      if (!options().quiet || !options().out) say("report saved in " + page.string());
+    } catch (const InputError& error) {
+      say(error.what());
     }
   }
 

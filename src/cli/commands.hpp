@@ -21,5 +21,6 @@ std::unique_ptr<Command> diagnose_command();
 std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> step_command();
+std::unique_ptr<Command> report_command();
 
 }  // namespace commgauge::cli

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/exit_code.hpp"
 #include "report/comparison.hpp"
+#include "report/html/report.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -22,11 +23,14 @@ class Compare final : public Command {
     flags.positional("CANDIDATE", "The same, after the change", inputs_[1]);
     flags.value("--threshold", "PERCENT", "The smallest change that matters: 5%, 5 or 0.05 (5%)",
                 [&](const std::string& text) { options_.threshold = parse_threshold(text); });
+    flags.value("--report", "FILE", "Also write the comparison as an HTML page",
+                [&](const std::string& path) { report_ = path; });
     flags.output(output_);
     flags.input_options(input_options_);
   }
 
   int run() override {
+    if (report_) require_output("--report", *report_, {inputs_.begin(), inputs_.end()});
     const Results baseline = read_inputs({inputs_[0]}, input_options_);
     const Results candidate = read_inputs({inputs_[1]}, input_options_);
     const Comparison comparison = compare(baseline, candidate, options_);
@@ -40,6 +44,15 @@ class Compare final : public Command {
       print_comparison(std::cout, comparison);
     }
     flush_output();
+    if (report_) {
+      const DiagnoseOptions wording{.unit = output_.unit};
+      save_text(*report_,
+                html::comparison_page(comparison,
+                                      {{"before", baseline, diagnose(baseline, wording)},
+                                       {"after", candidate, diagnose(candidate, wording)}},
+                                      fmt::format("{} against {}", inputs_[1], inputs_[0]),
+                                      options_.threshold, output_.unit));
+    }
     return comparison.verdict == Trend::slower         ? exit_fault
            : comparison.verdict == Trend::inconclusive ? exit_no_answer
                                                        : exit_ok;
@@ -50,6 +63,7 @@ class Compare final : public Command {
   InputOptions input_options_;
   OutputOptions output_;
   CompareOptions options_;
+  std::optional<std::string> report_;
 };
 
 }  // namespace

@@ -9,8 +9,6 @@
 namespace commgauge::cli {
 namespace {
 
-constexpr std::size_t most_findings = 50;
-
 class Diagnose final : public Command {
  public:
   void declare(Flags& flags) override {

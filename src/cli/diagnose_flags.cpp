@@ -21,15 +21,8 @@ void DiagnoseFlags::prepare(RateUnit unit, std::vector<std::string> other_files)
   options_.unit = unit;
   if (topology_) options_.topology = read_topology(*topology_);
   if (!healthy_hosts_) return;
-  require_writable(*healthy_hosts_);
   if (topology_) other_files.push_back(*topology_);
-  const auto place_of = [](const std::filesystem::path& path) {
-    return weakly_canonical(absolute(path));
-  };
-  for (const std::string& file : other_files) {
-    if (place_of(file) != place_of(*healthy_hosts_)) continue;
-    throw InputError(fmt::format("--healthy-hosts would replace {}; give it another name", file));
-  }
+  require_output("--healthy-hosts", *healthy_hosts_, other_files);
 }
 
 int DiagnoseFlags::conclude(const Diagnosis& diagnosis) const {

@@ -32,6 +32,7 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
   // With this flag it is a measuring command, and takes their flags.
   if (std::ranges::count(line, "--replay") > 0) commands.back().command = replay_command(line);
 #endif
+  commands.push_back({"report", "Write one HTML page", report_command()});
   return commands;
 }
 

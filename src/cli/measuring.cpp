@@ -78,10 +78,11 @@ int MeasuringCommand::run() {
 
 int MeasuringCommand::launch_repeatedly(const LocalLaunch& local) {
   prepare();
-  const Launches launches = collect_launches(
-      line_, local, options_.launches, options_.out ? options_.out : default_out(), options_.quiet);
+  const auto out = options_.out ? options_.out : default_out();
+  const Launches launches = collect_launches(line_, local, options_.launches, out, options_.quiet);
   if (launches.results.provenance.empty()) return launches.code;
   const int code = conclude(launches.results);
+  if (out) accompany(launches.results, is_directory(*out) ? *out / "launches.json" : *out);
   flush_output();
   return code == exit_ok ? launches.code : code;
 }
@@ -200,6 +201,7 @@ int MeasuringCommand::finish(const std::optional<Ending>& early_end) {
       say(fmt::format("{} saved in {}", early_end ? "incomplete results" : "results",
                       closed->saved->string()));
     }
+    if (closed->saved && !is_one_of_several_) accompany(closed->results, *closed->saved);
     try {
       flush_output();
     } catch (const std::runtime_error& error) {

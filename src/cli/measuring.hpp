@@ -80,6 +80,8 @@ class MeasuringCommand : public Command {
   virtual void measure(Job& job) = 0;
   // Prints the results, which may be incomplete, and gives the exit code. Rank 0 calls it.
   [[nodiscard]] virtual int conclude(const Results& results) const;
+  // Then, if they were saved. It must not throw InputError.
+  virtual void accompany(const Results& /*results*/, const std::filesystem::path& /*file*/) const {}
 
  private:
   int launch_repeatedly(const LocalLaunch& local);

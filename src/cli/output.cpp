@@ -4,6 +4,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
 #include "commgauge/text.hpp"
 #include "report/tables.hpp"
@@ -18,6 +19,19 @@ void print_results(const Results& results, const OutputOptions& options) {
   print_heading(std::cout, results);
   print_tables(std::cout, results, options.unit);
   print_notes(std::cout, results);
+}
+
+void require_output(std::string_view flag, const std::filesystem::path& path,
+                    const std::vector<std::string>& kept) {
+  require_writable(path);
+  const auto place_of = [](const std::filesystem::path& file) {
+    std::error_code ignored;  // a pipe such as /dev/fd/63 has no place
+    return weakly_canonical(absolute(file, ignored), ignored);
+  };
+  for (const std::string& file : kept) {
+    if (place_of(file) != place_of(path)) continue;
+    throw InputError(fmt::format("{} would replace {}; give it another name", flag, file));
+  }
 }
 
 void flush_output() {

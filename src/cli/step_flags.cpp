@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "report/html/report.hpp"
 #include "report/step.hpp"
 
 namespace commgauge::cli {
@@ -70,6 +71,8 @@ void StepFlags::declare(Flags& flags) {
   flags.positional("WORKLOAD", "A workload file of SimAI or AICB", workload);
   flags.toggle("--replay", "Also run it for real; see step --replay --help", replay);
   flags.choice<StepModel>("--model", "Our model, or SimAI's arithmetic and defaults", model);
+  flags.value("--report", "FILE", "Also write the breakdown as an HTML page",
+              [&](const std::string& path) { report = path; });
 
   flags.section("The job (the header gives what is left out)");
   const auto count = [&](const char* name, const char* help, std::optional<int>& target) {
@@ -118,6 +121,12 @@ void StepFlags::validate() const {
 }
 
 StepPrediction StepFlags::predict() const {
+  if (report) {
+    std::vector<std::string> read = costs.inputs;
+    read.insert(read.end(), fault_inputs.begin(), fault_inputs.end());
+    read.insert(read.end(), {workload, bus_table.value_or(workload)});
+    require_output("--report", *report, read);
+  }
   StepPrediction prediction{read_workload(workload)};
   (model == StepModel::simai ? predict_as_simai : predict_from_costs)(*this, prediction);
   warn(prediction.time.warnings);
@@ -125,6 +134,7 @@ StepPrediction StepFlags::predict() const {
 }
 
 void StepFlags::print(const StepPrediction& prediction, Format format) const {
+  if (report) save_text(*report, html::step_page(prediction.workload.name, prediction.time));
   if (format == Format::json) return write_step_json(std::cout, prediction.time);
   if (format == Format::table) return print_step(std::cout, prediction.time);
   write_step_csv(std::cout, prediction.workload, prediction.time);

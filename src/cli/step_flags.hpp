@@ -30,6 +30,7 @@ struct StepFlags {
   ByGroup<std::optional<double>> overlap;
   StepModel model = StepModel::commgauge;
   std::optional<std::string> bus_table;
+  std::optional<std::string> report;
   std::vector<std::string> fault_inputs;
   CostFlags costs;
   bool replay = false;

@@ -22,6 +22,8 @@ constexpr std::string_view known_formats =
     "IMB, DeepSpeed and bench_cluster; and tidy CSV, whose header names op, bytes, time_us, and "
     "either ranks or src and dst";
 
+constexpr std::string_view is_a_report = "is a report; give the results that it was made from";
+
 // Shows the start of a stream without using it up, which a pipe would not allow.
 class Preview final : public std::streambuf {
  public:
@@ -115,6 +117,8 @@ class Inputs {
       origin.problem = "is empty";
     } else if (!why_not_text(start).empty()) {
       origin.problem = why_not_text(start);
+    } else if (start.starts_with("<!DOCTYPE html>") && contains(start, R"(content="commgauge")")) {
+      origin.problem = is_a_report;
     } else if (is_json && is_result_file(start)) {
       origin.results = read_result_file(in, name);
     } else if (is_json && contains(start, "\"args\"")) {
@@ -138,7 +142,7 @@ class Inputs {
       Origin& origin = origins_[i];
       if (!origin.results && logs_[i].runs.empty()) {
         if (origin.folder.empty()) refuse(logs_[i], origin);
-        ignored.push_back(logs_[i].name);
+        if (origin.problem != is_a_report) ignored.push_back(logs_[i].name);
         continue;
       }
       for (const auto& [reason, rows] : logs_[i].skipped) skipped[reason] += rows;

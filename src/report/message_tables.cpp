@@ -60,17 +60,22 @@ void add_rows(std::vector<Row>& rows, const Record& record, RateUnit unit) {
 
 }  // namespace
 
-void print_message_tables(std::ostream& out, const Results& results, RateUnit unit) {
+MessageTables message_tables(const Results& results, RateUnit unit) {
   const auto rate = [&](const char* of) { return fmt::format("{} {}", of, name_of(unit)); };
   const Row heading{
       "payload",       "bytes",      "buffer",        "", "M messages/s", "95% interval",
       rate("payload"), rate("wire"), rate("network"), ""};
-  std::map<std::pair<int, std::string>, std::vector<Row>> tables;
+  MessageTables tables;
   for (const Record& record : results.records) {
     if (record.op != Operation::messages) continue;
     const auto table = tables.try_emplace({record.run, title_of(record)}, 1, heading).first;
     add_rows(table->second, record, unit);
   }
+  return tables;
+}
+
+void print_message_tables(std::ostream& out, const Results& results, RateUnit unit) {
+  const MessageTables tables = message_tables(results, unit);
   for (const auto& [key, rows] : tables) {
     out << '\n' << key.second << '\n';
     print_slurm(out, results.provenance.at(static_cast<std::size_t>(key.first)).slurm);

@@ -12,7 +12,7 @@
 namespace commgauge {
 namespace {
 
-constexpr std::size_t most_findings = 5;
+constexpr std::size_t most_in_summary = 5;
 
 std::string peak_of(const Record* record, RateUnit unit) {
   if (record == nullptr) return "-";
@@ -65,7 +65,7 @@ void print_summary(std::ostream& out, const Results& results, const Diagnosis& d
   print_collectives(out, results, unit);
   print_notes(out, results);
   out << '\n';
-  print_verdict(out, diagnosis, most_findings);
+  print_verdict(out, diagnosis, most_in_summary);
 }
 
 }  // namespace commgauge

@@ -48,51 +48,60 @@ std::string shell_word(const std::string& text) {
   return quoted + "'";
 }
 
+bool is_layered(const Diagnosis& diagnosis) {
+  const auto above_host_memory = [](const auto& item) { return item.layer != Layer::host_memory; };
+  return std::ranges::any_of(diagnosis.tiers, above_host_memory) ||
+         std::ranges::any_of(diagnosis.findings, above_host_memory);
+}
+
 }  // namespace
 
-void print_verdict(std::ostream& out, const Diagnosis& diagnosis, std::size_t most_findings) {
-  const std::vector<Finding>& findings = diagnosis.findings;
+std::string headline_of(const Diagnosis& diagnosis) {
   std::string headline =
-      diagnosis.verdict == Verdict::fail   ? "FAIL: " + count_of(findings.size(), "finding")
+      diagnosis.verdict == Verdict::fail ? "FAIL: " + count_of(diagnosis.findings.size(), "finding")
       : diagnosis.verdict == Verdict::pass ? "PASS: no fault was found"
                                            : "UNKNOWN: the data allows no verdict";
-  if (!diagnosis.warnings.empty())
+  if (!diagnosis.warnings.empty()) {
     headline += ", " + count_of(diagnosis.warnings.size(), "warning");
-  const auto above_host_memory = [](const auto& item) { return item.layer != Layer::host_memory; };
-  const bool layered = std::ranges::any_of(diagnosis.tiers, above_host_memory) ||
-                       std::ranges::any_of(findings, above_host_memory);
-  if (layered && diagnosis.first_short_layer) {
+  }
+  if (is_layered(diagnosis) && diagnosis.first_short_layer) {
     headline += fmt::format(". The first layer that falls short is {}",
                             name_of(*diagnosis.first_short_layer));
   }
-  out << headline << ".\n";
+  return headline;
+}
 
-  for (std::size_t i = 0; i < std::min(findings.size(), most_findings); ++i) {
+std::string exclude_flag(const Diagnosis& diagnosis) {
+  if (diagnosis.excluded_hosts.empty() || diagnosis.healthy_hosts.empty()) return "";
+  return "--exclude=" +
+         printable(shell_word(fmt::format("{}", fmt::join(diagnosis.excluded_hosts, ","))));
+}
+
+void print_verdict(std::ostream& out, const Diagnosis& diagnosis, std::size_t most) {
+  const std::vector<Finding>& findings = diagnosis.findings;
+  const bool layered = is_layered(diagnosis);
+  out << headline_of(diagnosis) << ".\n";
+  for (std::size_t i = 0; i < std::min(findings.size(), most); ++i) {
     const Finding& finding = findings[i];
     const std::string layer = layered ? fmt::format(" ({})", name_of(finding.layer)) : "";
     print_wrapped(out, fmt::format("{:>2}. ", i + 1),
                   finding.summary + layer + ": " + finding.evidence + " " + finding.doubt);
     print_wrapped(out, "    Next: ", finding.next_step);
   }
-  if (findings.size() > most_findings) {
-    out << fmt::format("    and {} more; see diagnose --format csv\n",
-                       findings.size() - most_findings);
+  if (findings.size() > most) {
+    out << fmt::format("    and {} more; see diagnose --format csv\n", findings.size() - most);
   }
-  if (!diagnosis.excluded_hosts.empty() && !diagnosis.healthy_hosts.empty()) {
-    out << "For Slurm: --exclude="
-        << printable(shell_word(fmt::format("{}", fmt::join(diagnosis.excluded_hosts, ","))))
-        << '\n';
-  }
-  print_list(out, "Unknown: ", diagnosis.unknowns, most_findings);
-  print_list(out, "Warning: ", diagnosis.warnings, most_findings);
-  print_list(out, "Note: ", diagnosis.properties, most_findings);
+  if (const std::string flag = exclude_flag(diagnosis); !flag.empty())
+    out << "For Slurm: " << flag << '\n';
+  print_list(out, "Unknown: ", diagnosis.unknowns, most);
+  print_list(out, "Warning: ", diagnosis.warnings, most);
+  print_list(out, "Note: ", diagnosis.properties, most);
   print_wrapped(out, "Basis: ", diagnosis.basis);
 }
 
-void print_tiers(std::ostream& out, const Diagnosis& diagnosis, RateUnit unit) {
+std::vector<Row> tier_rows(const Diagnosis& diagnosis, RateUnit unit) {
   std::vector<const Tier*> tiers;
   for (const Tier& tier : diagnosis.tiers) tiers.push_back(&tier);
-  if (tiers.empty()) return;
   std::ranges::stable_sort(tiers, {}, [](const Tier* tier) {
     return std::pair{tier->layer, !tier->local};
   });
@@ -105,8 +114,13 @@ void print_tiers(std::ostream& out, const Diagnosis& diagnosis, RateUnit unit) {
                     share ? fmt::format("{:.0f}%", 100 * *share) : "",
                     tier->latency_us ? format_number(*tier->latency_us) : ""});
   }
+  return rows;
+}
+
+void print_tiers(std::ostream& out, const Diagnosis& diagnosis, RateUnit unit) {
+  if (diagnosis.tiers.empty()) return;
   out << "\nA typical pair, one way\n";
-  print_columns(out, rows, "llr");
+  print_columns(out, tier_rows(diagnosis, unit), "llr");
 }
 
 }  // namespace commgauge

@@ -5,11 +5,22 @@
 #include <string>
 
 #include "commgauge/diagnosis.hpp"
+#include "report/columns.hpp"
 
 namespace commgauge {
 
+// That a reader can take in. CSV and JSON have them all.
+inline constexpr std::size_t most_findings = 50;
+
+// "FAIL: 2 findings".
+std::string headline_of(const Diagnosis& diagnosis);
+// Slurm's flag, safe to paste into a shell; empty if leaving hosts out is no remedy.
+std::string exclude_flag(const Diagnosis& diagnosis);
+// With a heading.
+std::vector<Row> tier_rows(const Diagnosis& diagnosis, RateUnit unit);
+
 // The verdict with its basis, and at most `most_findings` findings.
-void print_verdict(std::ostream& out, const Diagnosis& diagnosis, std::size_t most_findings);
+void print_verdict(std::ostream& out, const Diagnosis& diagnosis, std::size_t most);
 void print_tiers(std::ostream& out, const Diagnosis& diagnosis, RateUnit unit);
 
 // One finding a row.

@@ -1,0 +1,65 @@
+#include "report/html/report.hpp"
+
+#include <deque>
+
+#include "cli/commands.hpp"
+#include "cli/diagnose_flags.hpp"
+#include "cli/exit_code.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+class Report final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.inputs(inputs_);
+    flags.value("--out", "FILE", "The page to write",
+                [&](const std::string& path) { out_ = path; });
+    flags.toggle("--merge", "Take the inputs as one set, instead of laying them over each other",
+                 merge_);
+    flags.choice<RateUnit>("--unit", "The unit of rates (GB/s)", unit_);
+    flags.input_options(input_options_);
+    verdict_.declare(flags);
+  }
+
+  void validate() override {
+    if (!out_) throw InputError("give --out FILE, such as report.html");
+  }
+
+  int run() override {
+    require_output("--out", out_.value(), inputs_);
+    verdict_.prepare(unit_, inputs_);
+    std::deque<Results> results;
+    std::vector<html::Dataset> datasets;
+    const auto add = [&](const std::vector<std::string>& inputs) {
+      const Results& own = results.emplace_back(read_inputs(inputs, input_options_));
+      datasets.push_back({list_some(inputs, 2), own, diagnose(own, verdict_.options())});
+    };
+    if (merge_ || inputs_.size() > html::most_datasets) {
+      if (!merge_)
+        say(fmt::format("more than {} inputs are taken as one set", html::most_datasets));
+      add(inputs_);
+    } else {
+      for (const std::string& input : inputs_) add({input});
+    }
+    save_text(out_.value(), html::results_page(datasets, unit_));
+    static_cast<void>(verdict_.conclude(datasets.back().diagnosis));
+    say("report saved in " + out_.value());
+    return exit_ok;
+  }
+
+ private:
+  std::vector<std::string> inputs_;
+  InputOptions input_options_;
+  DiagnoseFlags verdict_;
+  std::optional<std::string> out_;
+  RateUnit unit_ = RateUnit::gigabytes;
+  bool merge_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> report_command() { return std::make_unique<Report>(); }
+
+}  // namespace commgauge::cli

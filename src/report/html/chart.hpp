@@ -1,0 +1,42 @@
+// Line charts on logarithmic axes, as SVG.
+#pragma once
+
+#include <optional>
+
+#include "commgauge/statistics.hpp"
+#include "commgauge/units.hpp"
+#include "report/html/markup.hpp"
+
+namespace commgauge::html {
+
+struct Point {
+  double x = 0;
+  double y = 0;
+  std::optional<Interval> range;
+  std::string tip;  // a point without one gets no marker
+};
+
+struct Line {
+  std::string name;  // a line without one is not in the legend
+  std::size_t colour = 0;
+  bool is_dashed = false;
+  std::vector<Point> points;  // by ascending x; all figures above 0
+};
+
+enum class Axis : std::uint8_t { bytes, count, time_us, number, ratio };
+
+struct Chart {
+  std::string title;
+  std::string x_title;
+  std::string y_title;
+  Axis x_axis = Axis::bytes;
+  Axis y_axis = Axis::number;
+  std::vector<Line> lines;
+  std::optional<Interval> zone;  // of y, which is shaded
+  std::string note;
+};
+
+// Nothing if it has no point.
+Html draw(const Chart& chart);
+
+}  // namespace commgauge::html

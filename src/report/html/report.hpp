@@ -1,0 +1,25 @@
+// Whole pages. Each is one file that loads nothing.
+#pragma once
+
+#include "commgauge/comparison.hpp"
+#include "commgauge/diagnosis.hpp"
+#include "commgauge/training.hpp"
+
+namespace commgauge::html {
+
+// One input. A page lays several over each other.
+struct Dataset {
+  std::string name;
+  const Results& results;
+  Diagnosis diagnosis;
+};
+
+// The colours that can be told apart.
+inline constexpr std::size_t most_datasets = 8;
+
+std::string results_page(const std::vector<Dataset>& datasets, RateUnit unit);
+std::string comparison_page(const Comparison& comparison, const std::vector<Dataset>& sides,
+                            std::string_view title, double threshold, RateUnit unit);
+std::string step_page(const std::string& workload, const StepTime& step);
+
+}  // namespace commgauge::html

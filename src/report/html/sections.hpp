@@ -1,0 +1,27 @@
+// What the pages say about results. Each gives nothing if the results have nothing of its kind.
+#pragma once
+
+#include "report/html/markup.hpp"
+#include "report/html/report.hpp"
+
+namespace commgauge::html {
+
+using Datasets = std::vector<Dataset>;
+
+Html incomplete_runs(const Datasets& datasets);
+Html verdicts(const Datasets& datasets);
+Html link_maps(const Datasets& datasets, RateUnit unit);
+Html size_charts(const Datasets& datasets, RateUnit unit);
+// The second dataset's times over the first's.
+Html ratio_charts(const Datasets& sides, double threshold);
+Html scaling_charts(const Datasets& datasets);
+Html mailbox_rates(const Datasets& datasets, RateUnit unit);
+Html missing_measurements(const Datasets& datasets);
+Html provenance(const Datasets& datasets);
+
+// "name: " if there are several datasets.
+inline std::string prefix_of(const Dataset& dataset, const Datasets& all) {
+  return all.size() > 1 ? dataset.name + ": " : "";
+}
+
+}  // namespace commgauge::html
