@@ -27,6 +27,10 @@ include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 include(cmake/Install.cmake)
 
+if(PROJECT_IS_TOP_LEVEL AND NOT COMMGAUGE_SIMGRID)
+  include(cmake/Package.cmake)
+endif()
+
 if(COMMGAUGE_TESTS)
   enable_testing()
   add_subdirectory(tests)

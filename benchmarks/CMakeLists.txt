@@ -7,6 +7,8 @@ endforeach()
 # These are linked elsewhere: by scripts/fuzz.sh, and against the installed package.
 add_library(fuzz_inputs OBJECT ${PROJECT_SOURCE_DIR}/tests/fuzz/inputs.cpp)
 target_link_libraries(fuzz_inputs PRIVATE commgauge::analysis)
+add_library(verdict_example OBJECT ${PROJECT_SOURCE_DIR}/examples/verdict/verdict.cpp)
+target_link_libraries(verdict_example PRIVATE commgauge::analysis)
 
 if(COMMGAUGE_MPI)
   add_library(bfs_example OBJECT ${PROJECT_SOURCE_DIR}/examples/bfs/bfs.cpp)

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 sources() { git ls-files --cached --others --exclude-standard "$@"; }
 
 sources '*.cpp' '*.hpp' '*.cu' | xargs clang-format --dry-run --Werror
-sources '*.sh' '*.sbatch' .ci/run | xargs shellcheck --external-sources
+sources '*.sh' '*.sbatch' '*.bash' .ci/run | xargs shellcheck --external-sources
 
 # The product's files take the default build's flags; one that it leaves out borrows a neighbour's.
 # Other files take those of the first build that compiles them.

@@ -31,7 +31,7 @@ commgauge_library(formats
           logs/import.cpp logs/launch_clues.cpp logs/log.cpp logs/nccl_columns.cpp logs/nccl_json.cpp
           logs/nccl_run.cpp logs/nccl_text.cpp logs/osu.cpp logs/text_log.cpp logs/words.cpp
           logs/writers.cpp
-  USES commgauge::results nlohmann_json::nlohmann_json)
+  USES commgauge::results $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 commgauge_library(analysis
   SOURCES baseline.cpp broken_links.cpp coverage.cpp cuts.cpp diagnose.cpp doubts.cpp
           gpu_faults.cpp graph.cpp inquiry.cpp link_matrix.cpp merging.cpp set_up.cpp slow_hosts.cpp

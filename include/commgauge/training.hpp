@@ -89,8 +89,8 @@ StepTime predict_step(const Workload& workload, const JobLayout& layout, const P
 StepTime simai_step(const Workload& workload, const JobLayout& layout, const BusTable& table,
                     const ByGroup<double>& overlap);
 
-// The slowest host or switch that the diagnosis finds. Whatever was measured with it is taken out
-// of `results`, and faults that cannot be priced go to `warnings`.
+// The slowest host or switch that the diagnosis finds. `results` are left as they would be without
+// it, and faults that cannot be priced go to `warnings`.
 std::optional<NetworkFault> extract_fault(Results& results, std::vector<std::string>& warnings);
 
 // In GiB/s, for a job on the largest measured group whose TP groups have `tp` ranks. What cannot

@@ -15,9 +15,10 @@
 namespace commgauge {
 namespace {
 
-constexpr std::array collectives{Operation::allreduce, Operation::allgather,
+// What a training step is made of; sendrecv is the traffic between pipeline stages.
+constexpr std::array collectives{Operation::allreduce,      Operation::allgather,
                                  Operation::reduce_scatter, Operation::alltoall,
-                                 Operation::broadcast};
+                                 Operation::broadcast,      Operation::sendrecv};
 
 // A slot shorter than this has no room for six batches of each kind.
 constexpr double shortest_slot_s = 0.04;
@@ -25,17 +26,23 @@ constexpr double shortest_slot_s = 0.04;
 constexpr double least_grace_s = 2;
 constexpr int soak_window = 8;
 
-// The ranks of the first host, the first two, the first four, and so on up to all.
-Groups growing_groups(const Roster& roster) {
-  Groups groups;
-  std::vector<int> ranks;
+// The first host; then groups of two hosts, of four, and so on up to all. The groups of one size
+// run at once, as a training job's do: alone, one can be much faster.
+std::vector<Groups> growing_groups(const Roster& roster) {
+  std::vector<Groups> steps;
   const std::size_t hosts = roster.hosts().size();
-  for (std::size_t count = 1; count <= hosts; ++count) {
-    const std::vector<int>& local = roster.ranks_by_host()[count - 1];
-    ranks.insert(ranks.end(), local.begin(), local.end());
-    if (ranks.size() > 1 && (std::has_single_bit(count) || count == hosts)) groups.push_back(ranks);
+  for (std::size_t size = 1; size <= hosts; ++size) {
+    if (!std::has_single_bit(size) && size != hosts) continue;
+    Groups groups(size == 1 ? 1 : hosts / size);
+    for (std::size_t host = 0; host < groups.size() * size; ++host) {
+      std::ranges::copy(roster.ranks_by_host()[host], std::back_inserter(groups[host / size]));
+    }
+    const std::size_t ranks = groups[0].size();
+    groups.erase(std::ranges::find_if(groups, [&](auto& one) { return one.size() != ranks; }),
+                 groups.end());
+    if (ranks > 1) steps.push_back(std::move(groups));
   }
-  return groups;
+  return steps;
 }
 
 // One size where latency rules, then up to those of training, as far as memory allows.
@@ -140,17 +147,18 @@ class Check {
   }
 
   void scale_up(Path path, double budget_s) {
-    const Groups steps = growing_groups(job_.roster);
+    const std::vector<Groups> steps = growing_groups(job_.roster);
     const double end_s = job_.elapsed_s() + budget_s;
     const Bytes largest =
         std::min(request_.largest.value_or((path == Path{} ? 64 : 1024) * mebibyte),
                  window_allowance(job_, path));
     auto sweeps_left = static_cast<double>(steps.size() * collectives.size());
-    for (const std::vector<int>& ranks : steps) {
+    for (const Groups& groups : steps) {
+      const std::vector<int>& ranks = groups[0];
       job_.recorder.stage(
           fmt::format("{} on {}", path == Path{} ? "collectives" : "GPU collectives",
                       count_of(static_cast<std::size_t>(job_.roster.count_hosts(ranks)), "host")));
-      Crew crew(job_, {ranks}, path);
+      Crew crew(job_, groups, path);
       for (const Operation op : collectives) {
         const Sweep sweep{.task = request_.method.task(op, path),
                           .sizes = collective_sizes(ranks.size(), largest),

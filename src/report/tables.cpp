@@ -23,7 +23,7 @@ std::string where(const Record& record) {
   }
   std::string text = " on " + count_of(static_cast<std::size_t>(record.ranks), "rank");
   if (!record.src.empty()) return text + fmt::format(" of {} and {}", record.src, record.dst);
-  if (record.nodes && !record.stride) {
+  if (record.nodes && record.stride.value_or(1) == 1) {
     text += " of " + count_of(static_cast<std::size_t>(*record.nodes), "host");
   }
   return text;

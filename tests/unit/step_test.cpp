@@ -94,7 +94,9 @@ TEST(Step, ASlowHostIsSeparatedFromItsNetworkAndPriced) {
   std::vector<std::string> warnings;
   const auto fault = extract_fault(results, warnings);
   EXPECT_THAT(fault.value().hosts, ElementsAre("h5"));
-  EXPECT_EQ(results.records.size(), 7U * 6 + 1);
+  EXPECT_EQ(results.records.size(), 7U * 6 + 2);
+  EXPECT_EQ(results.records.end()[-2].bytes, 8U);
+  EXPECT_NEAR(static_cast<double>(results.records.back().bytes), 32, 1);
   const StepTime step = step_of(pipeline, {.fault = fault});
   EXPECT_NEAR(step.exposed_us[P::dp], 4000, 1);
   EXPECT_DOUBLE_EQ(step.exposed_us[P::tp], 160);

@@ -173,6 +173,10 @@ Estimate CostModel::price(Operation op, Shape shape, Bytes bytes, double network
   if (shape.nodes == 1) shape.sharing = 1;
   const double size = has(op, trait::sizeless) ? 0 : static_cast<double>(bytes);
   const Scaling* const series = source_of(*data_, op, shape);
+  // In a shift, a rank talks only to its neighbours.
+  if (op == Operation::sendrecv && (series == nullptr || series->op() != op)) {
+    shape = {std::min(shape.nodes, 2), 2, shape.sharing};
+  }
   if (series == nullptr) return price_by_links(data_->rates, op, shape, size, network_scale);
   Estimate estimate = price_by_series(*series, data_->rates, op, shape, size, network_scale);
 

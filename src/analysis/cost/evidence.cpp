@@ -74,8 +74,8 @@ Shape shape_of(const Record& record, const Results& results, int ranks_per_node)
   if (std::cmp_less(record.run, results.provenance.size())) {
     const Provenance& run = results.provenance[static_cast<std::size_t>(record.run)];
     if (!run.hosts.empty() && run.ranks.size() >= run.hosts.size()) {
-      shape.sharing =
-          std::min(shape.sharing, static_cast<int>(run.ranks.size() / run.hosts.size()));
+      shape.sharing = std::max(
+          static_cast<int>(run.ranks.size() / run.hosts.size()) / shape.ranks_per_node(), 1);
     }
   }
   return shape;

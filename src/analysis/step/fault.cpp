@@ -1,13 +1,16 @@
 // Separates a slow host from the measurements of the network around it.
 #include <algorithm>
 #include <set>
-#include <utility>
 
 #include "analysis/link_matrix.hpp"
 #include "commgauge/training.hpp"
 
 namespace commgauge {
 namespace {
+
+using Hosts = std::set<std::string, std::less<>>;
+
+constexpr std::size_t nowhere = SIZE_MAX;
 
 bool slows_the_network(const Finding& finding) {
   return finding.symptom == Symptom::slow && finding.kind != FindingKind::pair &&
@@ -16,29 +19,45 @@ bool slows_the_network(const Finding& finding) {
          finding.expected > finding.measured;
 }
 
-void drop_measurements_with(const std::set<std::string, std::less<>>& slow, Results& results) {
-  // A group of n nodes has a launch's first n hosts. If those are not listed, it may have any.
-  std::vector<std::size_t> clean_hosts(results.provenance.size(), SIZE_MAX);
-  const auto is_slow = [&](Label endpoint) { return slow.contains(host_of(endpoint.view())); };
-  const auto limit_of = [&](const Record& record) -> std::size_t& {
-    const auto run = static_cast<std::size_t>(record.run);
-    if (run >= clean_hosts.size()) clean_hosts.resize(run + 1, SIZE_MAX);
-    return clean_hosts[run];
-  };
-  for (const Record& record : results.records) {
-    if (is_slow(record.src) || is_slow(record.dst)) limit_of(record) = 1;
-  }
+// For each launch, how many of its hosts come before the first of these.
+std::map<int, std::size_t> places_of(const Hosts& hosts, const Results& results) {
+  std::map<int, std::size_t> places;
   for (std::size_t run = 0; run < results.provenance.size(); ++run) {
-    const std::vector<std::string>& hosts = results.provenance[run].hosts;
-    const auto first = std::ranges::find_if(hosts, [&](auto& host) { return slow.contains(host); });
-    if (first != hosts.end()) clean_hosts[run] = static_cast<std::size_t>(first - hosts.begin());
+    const std::vector<std::string>& all = results.provenance[run].hosts;
+    const auto first = std::ranges::find_if(all, [&](auto& host) { return hosts.contains(host); });
+    if (first != all.end())
+      places[static_cast<int>(run)] = static_cast<std::size_t>(first - all.begin());
   }
+  return places;
+}
+
+void take_out(const NetworkFault& worst, const Hosts& slow, Results& results) {
+  const auto touches = [&](const Record& link) {
+    return slow.contains(host_of(link.src.view())) || slow.contains(host_of(link.dst.view()));
+  };
+  // Groups have a launch's first hosts. If those are not listed, they may have any.
+  std::map<int, std::size_t> any = places_of(slow, results);
+  for (const Record& record : results.records) {
+    if (touches(record)) any.try_emplace(record.run, 0);
+  }
+  // A switch slows only the groups that reach beyond it, and which those were is not known.
+  const auto pacing = places_of(worst.hosts.size() == 1 ? Hosts{worst.hosts[0]} : Hosts{}, results);
+  const auto reaches = [](const Record& record, const std::map<int, std::size_t>& places) {
+    const auto found = places.find(record.run);
+    return static_cast<std::size_t>(record.nodes.value_or(record.ranks)) *
+               static_cast<std::size_t>(record.concurrent.value_or(1)) >
+           (found == places.end() ? nowhere : found->second);
+  };
   std::erase_if(results.records, [&](const Record& record) {
     if (record.nodes == 1) return false;
-    if (is_link(record)) return is_slow(record.src) || is_slow(record.dst);
-    if (record.concurrent > 1) return limit_of(record) != SIZE_MAX;
-    return std::cmp_greater(record.nodes.value_or(record.ranks), limit_of(record));
+    return is_link(record) ? touches(record) : reaches(record, any) && !reaches(record, pacing);
   });
+  // In the time that the slow host allowed, a healthy one would have moved more.
+  for (Record& record : results.records) {
+    if (record.nodes == 1 || is_link(record) || !reaches(record, pacing)) continue;
+    record.bytes =
+        static_cast<Bytes>(std::min(static_cast<double>(record.bytes) / worst.share, 1e18));
+  }
 }
 
 }  // namespace
@@ -46,7 +65,7 @@ void drop_measurements_with(const std::set<std::string, std::less<>>& slow, Resu
 std::optional<NetworkFault> extract_fault(Results& results, std::vector<std::string>& warnings) {
   if (std::ranges::none_of(results.records, is_link)) return std::nullopt;
   std::optional<NetworkFault> worst;
-  std::set<std::string, std::less<>> slow;
+  Hosts slow;
   std::size_t others = 0;
   for (const Finding& finding : diagnose(results).findings) {
     if (!slows_the_network(finding)) {
@@ -57,7 +76,7 @@ std::optional<NetworkFault> extract_fault(Results& results, std::vector<std::str
     const double share = finding.measured.value() / finding.expected.value();
     if (!worst || share < worst->share) worst = {finding.hosts, share, finding.summary};
   }
-  if (worst) drop_measurements_with(slow, results);
+  if (worst) take_out(*worst, slow, results);
   return worst;
 }
 

@@ -65,9 +65,6 @@ class Step {
   void price(const Pricer& pricer, double network_scale) {
     ByGroup<Shape> shapes;
     for (const Parallelism group : parallelisms) shapes[group] = shape_of(layout_, group);
-    // A stage talks only to its neighbours.
-    Shape& stages = shapes[Parallelism::pp];
-    stages = {std::min(stages.nodes, 2), 2, stages.sharing};
     for (std::size_t i = 0; i < operations_.size(); ++i) try {
         OperationCost& cost = operations_[i];
         cost.each = pricer(cost.group, cost.op, shapes[cost.group], cost.bytes, network_scale);

@@ -54,7 +54,7 @@ class LinkMap {
               {"latency", is_latency},
               {"least", least * factor},
               {"most", most * factor},
-              {"top", factor * (is_latency ? std::max(order_statistic(values, 0.9) * 2, least)
+              {"top", factor * (is_latency ? std::max(order_statistic(values, 0.9) * 3, least)
                                            : order_statistic(values, 0.98))},
               {"cells", cells(metric, least, most)}};
     add_rows(json);

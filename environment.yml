@@ -1,0 +1,15 @@
+# Builds and runs commgauge without root; see docs/installing.md.
+name: commgauge
+channels:
+  - conda-forge
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake
+  - ninja
+  - openmpi
+  - cli11
+  - fmt
+  - libboost-headers
+  - libhwloc
+  - nlohmann_json
