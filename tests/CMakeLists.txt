@@ -27,7 +27,7 @@ commgauge_tests(unit
   unit/payload_test.cpp unit/result_file_test.cpp unit/results_test.cpp unit/text_readers_test.cpp
   launched/log_commands_test.cpp unit/compare_test.cpp unit/log_damage_test.cpp unit/mpi_logs_test.cpp
   unit/nccl_logs_test.cpp unit/predict_test.cpp unit/step_test.cpp unit/workload_test.cpp
-  launched/predict_commands_test.cpp)
+  launched/predict_commands_test.cpp launched/readme_test.cpp launched/report_test.cpp)
 target_link_libraries(unit PRIVATE commgauge::payload)
 if(NOT COMMGAUGE_MPI)
   return()
@@ -38,7 +38,8 @@ target_link_libraries(unit PRIVATE commgauge::measure)
 
 add_subdirectory(doubles)
 commgauge_tests(launched launched/bench_test.cpp launched/check_test.cpp launched/failure_test.cpp
-                         launched/mailbox_test.cpp launched/messages_test.cpp)
+                         launched/mailbox_test.cpp launched/messages_test.cpp
+                         launched/replay_test.cpp)
 add_executable(mailbox_cases mailbox/arguments.cpp mailbox/delivery.cpp mailbox/main.cpp
                              mailbox/pressure.cpp)
 target_compile_options(mailbox_cases PRIVATE -O1)

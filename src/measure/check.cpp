@@ -160,7 +160,10 @@ class Check {
                       count_of(static_cast<std::size_t>(job_.roster.count_hosts(ranks)), "host")));
       Crew crew(job_, groups, path);
       for (const Operation op : collectives) {
-        const Sweep sweep{.task = request_.method.task(op, path),
+        Method method = request_.method;
+        // A pipeline computes between its transfers, so they do not queue behind each other.
+        if (op == Operation::sendrecv) method.timing = Timing::single;
+        const Sweep sweep{.task = method.task(op, path),
                           .sizes = collective_sizes(ranks.size(), largest),
                           .effort = request_.method.effort,
                           .may_drop_sizes = true};

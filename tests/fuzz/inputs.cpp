@@ -6,10 +6,21 @@
 #include "commgauge/diagnosis.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
+#include "commgauge/training.hpp"
+#include "report/html/report.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace commgauge;
+  for (const bool is_workload : {true, false}) try {
+      std::istringstream text(std::string(data, size));
+      if (!is_workload) read_bus_table(text, "input");
+      if (!is_workload) continue;
+      const Workload workload = read_workload(text, "input");
+      predict_step(workload, lay_out(workload, {}), pricer_of(CostModel({}, {.rates = {100, 10}})));
+    } catch (const InputError&) {
+      continue;
+    }
   std::istringstream in(std::string(data, size));
   Results results;
   try {
@@ -24,6 +35,6 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   write_nccl_tests(saved, results);
   write_osu(saved, results);
   compare(results, results);
-  diagnose(results, {});
+  html::results_page({{"input", results, diagnose(results, {})}}, RateUnit::gigabytes);
   return 0;
 }

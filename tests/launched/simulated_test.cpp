@@ -1,5 +1,6 @@
 // `check` on SimGrid's fat tree: 64 hosts at 100 Gbit/s, on four leaves and sixteen spines.
 #include "support/shell.hpp"
+#include "support/workloads.hpp"
 
 namespace commgauge::testing {
 namespace {
@@ -23,6 +24,17 @@ TEST_F(Simulated, AHealthyTreePassesDespiteCollisions) {
   EXPECT_EQ(diagnosis.tiers.at(0).pairs + diagnosis.tiers.at(1).pairs, 64 * 63);
   // The message, and then its acknowledgement, cross two links of 1 us.
   EXPECT_NEAR(diagnosis.tiers.at(0).GBps.value(), 262.144 / (262.144 / 12.5 + 4), 0.05);
+}
+
+TEST_F(Simulated, AReplayTakesAsLongAsCheckPredicts) {
+  folder.write("w.txt", mixed_workload(256 * kibibyte, 20'000, 2, 4));
+  const Outcome run = shell(
+      "simulate() { SIM_HOSTS_PER_LEAF=8 \"$source/tests/rigs/simulate.sh\" "
+      "$build/tests/fat_tree.so 16 $commgauge \"$@\"; }\n"
+      "simulate check -n 2 -w 0 --window 1 --link-size 256K --largest 1M --out r.json >/dev/null\n"
+      "simulate step w.txt --replay --from r.json -n 1");
+  ASSERT_EXIT_CODE(run, 0);
+  EXPECT_THAT(run.out, ContainsRegex("an error of [-+][0-4]\\..%"));
 }
 
 TEST_F(Simulated, PlantedFaultsAreNamedExactly) {

@@ -36,6 +36,16 @@ TEST_F(Testbed, LinksReadTheCap) {
   EXPECT_LT(std::ranges::max(rates), 1.05 * payload_GBps);
 }
 
+TEST_F(Testbed, TheReadmesLaunchNamesASlowHostThatAStepThenPaysFor) {
+  start("8", {"tx 2 100"});
+  const Outcome launch = rig(
+      R"sh(run $(sed -n "s|^    mpirun \(.*\)build/|\1$build/|p" $source/README.md) --out result.json)sh");
+  ASSERT_EXIT_CODE(launch, 1);
+  EXPECT_THAT(folder.read("result.html"), HasSubstr("<b>h2 is slow to send</b>"));
+  EXPECT_THAT(shell("$commgauge step $source/examples/workload.txt --from result.json").out,
+              ContainsRegex("The fault on h2 .2[45].*% of its bandwidth. costs"));
+}
+
 TEST_F(TestbedOfTwo, SmallMessagesFillTheLink) {
   start("2");
   run("messages --payload int64 --budget 4 --timeout 10");
