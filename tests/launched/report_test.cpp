@@ -92,11 +92,15 @@ class Browser : public Report {
         const {scrollWidth, clientWidth} = document.documentElement;
         console.log(`${performance.getEntriesByType("resource").length} requests, fits: ${scrollWidth <= clientWidth}`);)" +
                                             script + "});</script></body>"));
-    return lines_of(shell(fmt::format(
-        "timeout 120 chromium --headless --no-sandbox --disable-gpu --disable-dev-shm-usage --user-data-dir=profile "
-        "--disable-background-networking --no-proxy-server --host-resolver-rules='MAP * ~NOTFOUND' "
-        "--enable-logging=stderr --window-size={},900 --dump-dom file://$PWD/probe.html 2>&1 >/dev/null | "
-        R"(sed -nE 's/.*:CONSOLE[^"]*"(.*)", source.*/\1/p')", width)).out);
+    return lines_of(shell(fmt::format("timeout 120 chromium --headless --no-sandbox --disable-gpu "
+                                      "--disable-dev-shm-usage --user-data-dir=profile "
+                                      "--disable-background-networking --no-proxy-server "
+                                      "--host-resolver-rules='MAP * ~NOTFOUND' "
+                                      "--enable-logging=stderr --window-size={},900 --dump-dom "
+                                      "file://$PWD/probe.html 2>&1 >/dev/null | "
+                                      R"sh(sed -nE 's/.*:CONSOLE[^"]*"(.*)", source.*/\1/p')sh",
+                                      width))
+                        .out);
   }
 
   const std::string is_clean = "0 requests, fits: true\n";
