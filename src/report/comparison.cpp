@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <ostream>
 
 #include "commgauge/text.hpp"
@@ -48,10 +49,17 @@ Json json_of(const std::vector<Change>& changes) {
 
 }  // namespace
 
+std::vector<Change> hosts_first(std::vector<Change> changes) {
+  std::stable_partition(changes.begin(), changes.end(), [](const Change& change) {
+    return change.hosts.size() == 1 && change.time_ratio > 1;
+  });
+  return changes;
+}
+
 void print_comparison(std::ostream& out, const Comparison& comparison) {
   out << upper_case(name_of(comparison.verdict)) << ". " << comparison.basis << '\n';
   print_list(out, "Failures", comparison.failures, 20);
-  print_list(out, "Changes", comparison.changes, 40);
+  print_list(out, "Changes", hosts_first(comparison.changes), 40);
   print_list(out, "Could be noise", comparison.undecided, 8);
   if (comparison.differences.empty()) return;
   std::vector<Row> rows{{"", "baseline", "candidate"}};

@@ -7,6 +7,9 @@
 
 namespace commgauge {
 
+// A host that has become slow may explain all the rest, so a reader sees it first.
+std::vector<Change> hosts_first(std::vector<Change> changes);
+
 void print_comparison(std::ostream& out, const Comparison& comparison);
 void write_comparison_json(std::ostream& out, const Comparison& comparison);
 void write_comparison_csv(std::ostream& out, const Comparison& comparison);

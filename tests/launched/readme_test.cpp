@@ -24,10 +24,10 @@ TEST_F(Readme, ItsCommandsGiveTheExitCodesAndTheOutputShown) {
 
 TEST_F(Readme, EveryLinkInTheManualLeadsSomewhere) {
   const Outcome run = shell(R"sh(cd $source; for page in README.md docs/*.md; do
-      for link in $(grep -oP '\]\(\K[^)]+' $page); do
+      for link in $(grep -oP '\w\]\(\K[^) ]+(?=\))' $page); do
         file=$(dirname $page)/${link%%#*}; [[ $link != \#* ]] || file=$page
         [[ -e $file ]] || echo $page $link
-        [[ $link != *\#* ]] || sed -n 's/^#* //p' $file | tr 'A-Z ' a-z- | grep -qx "${link#*#}" || echo $page $link
+        [[ $link != *\#* ]] || sed -n 's/^#* //p' $file | tr 'A-Z ' a-z- | tr -d '`' | grep -qx "${link#*#}" || echo $page $link
       done
     done)sh");
   EXPECT_EQ(run.out + run.err, "");

@@ -41,9 +41,9 @@ Results faulty_cluster() {
 TEST_F(Report, TheVerdictComesFirstAndTextStaysText) {
   const std::string page = page_of(faulty_cluster());
   EXPECT_LT(page.find("FAIL: 1 finding"), page.find("<canvas"));
-  EXPECT_THAT(page,
-              AllOf(HasSubstr("<b>h2 is slow to send</b>"), HasSubstr("<h2>Scaling"),
-                    Not(HasSubstr("<img")), Not(HasSubstr("INCOMPLETE")), Not(HasSubstr("nan"))));
+  EXPECT_THAT(page, AllOf(HasSubstr("<b>h2 is slow to send</b>"), HasSubstr("<h2>Scaling"),
+                          Not(HasSubstr("<img")), Not(HasSubstr("INCOMPLETE")),
+                          Not(ContainsRegex("[^a-z](nan|inf)[^a-z]"))));
 }
 
 TEST_F(Report, AnIncompleteRunSaysSoAboveAllElse) {

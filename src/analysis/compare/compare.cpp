@@ -31,10 +31,15 @@ class Namer {
   [[nodiscard]] std::string name(const Record& record) const {
     std::string text(name_of(record.op));
     if (record.payload) text += fmt::format(" of {}", name_of(*record.payload));
-    if (varying_.contains({record.op, "ranks"})) text += fmt::format(" on {} ranks", record.ranks);
+    if (varying_.contains({record.op, "ranks"}) || varying_.contains({record.op, "nodes"}))
+      text += fmt::format(" on {} ranks", record.ranks);
     std::vector<std::string> details;
     for (const auto& [what, value] : traits_of(record)) {
       if (value.empty() || !varying_.contains({record.op, what})) continue;
+      if (what == "nodes") {
+        text += " of " + count_of(static_cast<std::size_t>(record.nodes.value_or(1)), "node");
+        continue;
+      }
       details.push_back(std::isdigit(value[0]) != 0 ? fmt::format("{} {}", what, value) : value);
     }
     return details.empty() ? text : fmt::format("{} ({})", text, list_some(details));

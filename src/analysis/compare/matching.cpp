@@ -214,7 +214,7 @@ Traits traits_of(const Record& record) {
   return {{"backend", std::string(name_of(record.backend))},
           {"memory", std::string(name_of(record.memory))},
           {"nodes", number(record.nodes)},
-          {"stride", number(record.stride)},
+          {"stride", record.stride > 1 ? number(record.stride) : ""},
           {"placement", record.in_place ? "in place" : "out of place"},
           {"calls", record.async == true ? "non-blocking" : "blocking"},
           {"reduction", name(record.reduction)},

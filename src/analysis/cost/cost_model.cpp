@@ -77,9 +77,9 @@ void note_leaps(const Scaling& series, const Shape& shape, double bytes, Estimat
                                 ->sizes()
                                 .back();
   if (bytes > farthest_trusted * std::max(most_bytes, 1.0)) {
-    estimate.caveats.push_back(
-        fmt::format("{} was measured only up to {}, which is far below the size asked",
-                    name_of(series.op()), format_memory(static_cast<Bytes>(most_bytes))));
+    estimate.caveats.push_back(fmt::format(
+        "{} is priced at over {} times the largest size that was measured; bench can go further",
+        name_of(series.op()), farthest_trusted));
   }
 }
 

@@ -185,9 +185,10 @@ Html link_maps(const Datasets& datasets, RateUnit unit) {
     if (!maps.empty()) all += grid_of(maps) + table_of(tier_rows(dataset.diagnosis, unit), "llr");
   }
   if (all.empty()) return all;
-  return Html{R"(<p class="note">Rows send and columns receive. Darker is worse; numbers mark the )"
-              "findings, and lines part the switches or hosts. The table gives a typical "
-              "pair.</p>"} +
+  return Html{
+             R"(<p class="note">Rows send and columns receive. Darker is worse, and red is broken; numbers mark the )"
+             "findings, and lines part the switches or hosts. The table gives a typical "
+             "pair.</p>"} +
          all;
 }
 

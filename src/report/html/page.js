@@ -49,7 +49,7 @@ class HeatMap {
   paintCells() {
     const colours = Array.from({length: 64 * 64}, (_, code) =>
       code >= firstLevel ? [...shade(this.share(this.value(code))), 255]
-        : this.isBroken(code) ? [0, 0, 0, 255] : [128, 128, 128, 36]);
+        : this.isBroken(code) ? [228, 0, 58, 255] : [128, 128, 128, 36]);
     const image = new ImageData(this.count, this.count);
     for (let i = 0; i < this.count ** 2; i++) image.data.set(colours[this.code(0, i)], 4 * i);
     const picture = Object.assign(document.createElement("canvas"), {width: this.count, height: this.count});

@@ -3,17 +3,18 @@
 #include <algorithm>
 
 #include "commgauge/text.hpp"
+#include "report/comparison.hpp"
 #include "report/html/sections.hpp"
 #include "report/step.hpp"
 
 namespace commgauge::html {
 namespace {
 
-Html changes_under(std::string_view title, const std::vector<Change>& changes) {
+Html changes_under(std::string_view title, const std::vector<Change>& changes, std::size_t most) {
   std::vector<std::string> sentences(changes.size());
   std::ranges::transform(changes, sentences.begin(),
                          [](const Change& one) { return describe(one); });
-  return changes.empty() ? Html{} : fill("<h3>{}</h3>{}", title, list_of(sentences, 40));
+  return changes.empty() ? Html{} : fill("<h3>{}</h3>{}", title, list_of(sentences, most));
 }
 
 Html breakdown_of(const StepTime& step) {
@@ -58,9 +59,9 @@ std::string comparison_page(const Comparison& comparison, const std::vector<Data
                     : comparison.verdict == Trend::inconclusive ? Tone::unsure
                                                                 : Tone::good;
   const Html body = fill("<p>{}</p>", comparison.basis) + list_of(comparison.warnings) +
-                    changes_under("Failures", comparison.failures) +
-                    changes_under("Changes", comparison.changes) +
-                    changes_under("Could be noise", comparison.undecided);
+                    changes_under("Failures", comparison.failures, 20) +
+                    changes_under("Changes", hosts_first(comparison.changes), 40) +
+                    changes_under("Could be noise", comparison.undecided, 5);
   return page_of(
       title, incomplete_runs(sides) + banner(tone, upper_case(name_of(comparison.verdict)), body),
       {{"After against before", ratio_charts(sides, threshold)},
