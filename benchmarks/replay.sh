@@ -47,9 +47,9 @@ esac
 for layout in "${layouts[@]}"; do
   read -r tp ep pp <<<"$layout"
   for bytes in 1048576 4194304; do
-    workload "$tp" "$ep" "$pp" $bytes $compute_ns >"$work/workload.txt"
+    workload "$tp" "$ep" "$pp" $bytes "$compute_ns" >"$work/workload.txt"
     echo -n "TP $tp, EP $ep, PP $pp, $((bytes >> 20)) MiB: "
-    launch step "$work/workload.txt" --replay --from "$work/check.json" -n $steps --format json 2>/dev/null |
+    launch step "$work/workload.txt" --replay --from "$work/check.json" -n "$steps" --format json 2>/dev/null |
       jq -r '"\(.total_us / .measured_us * 1000 - 1000 | round / 10)% error; " +
              "\(.compute_us / .measured_us * 100 | round)% of the step is compute"'
   done

@@ -58,6 +58,7 @@ struct CostOptions {
 
 // How well the largest run follows from the smaller ones.
 struct Backtest {
+  Operation op = Operation::allreduce;  // the one that a derived prediction rests on
   Shape shape;
   std::size_t sizes = 0;
   double median_error = 0;  // as fractions of the measured time

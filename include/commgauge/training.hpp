@@ -17,6 +17,9 @@ struct LayoutOptions {
 
 JobLayout lay_out(const Workload& workload, const LayoutOptions& options);
 
+// Warnings where the rows were written for another layout.
+std::vector<std::string> misfits(const Workload& workload, const JobLayout& layout);
+
 // Of the group that spans the most servers.
 Shape shape_of(const JobLayout& layout, Parallelism group);
 

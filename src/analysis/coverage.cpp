@@ -66,6 +66,27 @@ void find_incomparable(Inquiry& inquiry) {
                   format_size(inquiry.matrix.sizes[0].reference), inquiry.list_pairs(links)));
 }
 
+// The logs of OSU and IMB have no last line, so a run that hung looks like a shorter sweep.
+void find_short_logs(Inquiry& inquiry) {
+  const auto end_of = [](const Link& link) {
+    Bytes end = 0;
+    for (const Record* record : link.records) {
+      if (!record->tool.empty()) end = std::max(end, record->bytes);
+    }
+    return end;
+  };
+  Bytes longest = 0;
+  for (const Link& link : inquiry.matrix.links) longest = std::max(longest, end_of(link));
+  Links links;
+  for (const Link& link : inquiry.matrix.links) {
+    if (!link.is_broken() && end_of(link) > 0 && end_of(link) < longest) links.push_back(&link);
+  }
+  if (links.empty()) return;
+  inquiry.diagnosis.unknowns.push_back(
+      fmt::format("These pairs' logs stop short of {}, as if their runs hung; run them again: {}.",
+                  format_size(longest), inquiry.list_pairs(links)));
+}
+
 }  // namespace
 
 std::vector<Label> examine_coverage(Inquiry& inquiry) {
@@ -85,6 +106,7 @@ std::vector<Label> examine_coverage(Inquiry& inquiry) {
 
   find_missing_rails(inquiry);
   find_incomparable(inquiry);
+  find_short_logs(inquiry);
   std::vector<Seen> seen(matrix.endpoints.size());
   Links skipped;
   for (const Link& link : matrix.links) {

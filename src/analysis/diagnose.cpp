@@ -61,7 +61,9 @@ class Diagnoser {
     for (const Label host : examine_coverage(inquiry)) covered_.insert(host.str());
     for (const Link& link : matrix.links) {
       if (!link.value(Metric::bandwidth) && !link.value(Metric::latency)) continue;
-      ++pairs_;
+      const auto [src, dst] = matrix.pair_of(link);
+      if (matrix.op == Operation::bandwidth || tested_.emplace(src.view(), dst.view()).second)
+        ++pairs_;
       has_network_ = has_network_ || !matrix.is_local(link);
     }
   }
@@ -263,6 +265,7 @@ class Diagnoser {
   Hosts hosts_;
   Hosts covered_;
   std::size_t pairs_ = 0;
+  std::set<std::pair<std::string_view, std::string_view>> tested_;  // by any other operation
   bool has_network_ = false;
   std::optional<double> share_;
 };

@@ -1,6 +1,14 @@
 #include "cli/cost_flags.hpp"
 
+#include "commgauge/diagnosis.hpp"
+
 namespace commgauge::cli {
+
+void warn_of_faults(const Results& results) {
+  const Diagnosis diagnosis = diagnose(results);
+  if (diagnosis.findings.empty()) return;
+  warn({"these figures carry on a fault in the measurements: " + diagnosis.findings[0].summary});
+}
 
 void CostFlags::declare(Flags& flags) {
   LinkRates& rates = options.rates;

@@ -6,6 +6,9 @@
 
 namespace commgauge::cli {
 
+// Costs that are taken from a faulty cluster carry its fault on.
+void warn_of_faults(const Results& results);
+
 struct CostFlags {
   void declare(Flags& flags);
 

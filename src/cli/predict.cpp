@@ -5,7 +5,6 @@
 #include "cli/cost_flags.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/size_flags.hpp"
-#include "commgauge/diagnosis.hpp"
 #include "report/forecast.hpp"
 
 namespace commgauge::cli {
@@ -45,18 +44,16 @@ class Predict final : public Command {
     const Operation op = parse_operation(op_);
     const Results results = costs_.read();
     const CostModel model(results, costs_.options);
-    Forecast forecast =
+    const Forecast forecast =
         predict(model, op, shape_for(model, op),
                 has(op, trait::sizeless) && !sizes_.given() ? std::vector<Bytes>{0}
                                                             : sizes_.sizes_as_given(),
                 costs_.network_scale);
-    if (const Diagnosis diagnosis = diagnose(results); !diagnosis.findings.empty()) {
-      forecast.warnings.push_back(
-          "the measurements hold a fault, which the prediction carries on: " +
-          diagnosis.findings[0].summary);
-    }
+    warn_of_faults(results);
     warn(forecast.warnings);
-    costs_.warn_if_unused(forecast.rows.at(0).estimate.derived_from == from_link_rates);
+    costs_.warn_if_unused(std::ranges::any_of(forecast.rows, [](const PredictedRow& row) {
+      return row.estimate.derived_from == from_link_rates;
+    }));
     if (output_.format == Format::json) {
       write_forecast_json(std::cout, forecast);
     } else if (output_.format == Format::csv) {

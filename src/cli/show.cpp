@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/cost_flags.hpp"
 #include "cli/exit_code.hpp"
 #include "commgauge/formats.hpp"
 #include "commgauge/training.hpp"
@@ -31,6 +32,7 @@ class Show final : public Command {
       std::vector<std::string> warnings = model.warnings();
       write_bus_table(std::cout, bus_table_of(model, tp_, warnings));
       warn(warnings);
+      warn_of_faults(results);
     } else {
       print_results(results, output_);
     }

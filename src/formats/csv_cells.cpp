@@ -12,14 +12,6 @@ std::optional<double> plain_number(std::string_view text) {
   return good && std::isfinite(number) && number >= 0 ? std::optional(number) : std::nullopt;
 }
 
-// Whether it is digits in groups of three, such as 1,048,576.
-bool is_grouped(std::string_view text, char mark) {
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if ((text[i] == mark) != ((text.size() - i) % 4 == 0)) return false;
-  }
-  return text.size() > 4 && text.front() != mark && text.front() != '0';
-}
-
 std::optional<double> formatted_number(std::string_view cell, bool whole, char separator) {
   std::string text(cell);
   // Beside commas or tabs, a spreadsheet's "1,234" could be either.
@@ -42,6 +34,13 @@ std::optional<double> formatted_number(std::string_view cell, bool whole, char s
 }
 
 }  // namespace
+
+bool is_grouped(std::string_view text, char mark) {
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if ((text[i] == mark) != ((text.size() - i) % 4 == 0)) return false;
+  }
+  return text.size() > 4 && text.front() != mark && text.front() != '0';
+}
 
 bool split_cells(std::string_view line, char separator, std::vector<std::string>& cells) {
   std::size_t count = 0;

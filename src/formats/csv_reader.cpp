@@ -137,12 +137,25 @@ class CsvReader {
       if (column == absent || is_empty_cell(cells_[column])) return;
       try {
         parse_cell(cells_[column], separator_, field);
+        if (separator_ == ';' && name == std::string_view("time_us")) check_marks(cells_[column]);
       } catch (const InputError& error) {
         lines_.fail(fmt::format("{}: {}", name, error.what()));
       }
     });
     complete(record);
     return record;
+  }
+
+  // Beside decimal commas, the point in 1.234 may part thousands.
+  void check_marks(const std::string& time) {
+    const bool has_comma = time.find(',') != std::string::npos;
+    has_decimal_commas_ |= has_comma;
+    if (!has_comma && time.size() < 8 && is_grouped(time, '.')) pointed_time_ = time;
+    if (!has_decimal_commas_ || pointed_time_.empty()) return;
+    throw InputError(
+        fmt::format("the point in '{}' could mark decimals or thousands, as other times have "
+                    "commas; save numbers without grouping",
+                    pointed_time_));
   }
 
   int launch_of_row() {
@@ -179,6 +192,8 @@ class CsvReader {
   int headers_ = 0;
   std::size_t run_column_ = absent;
   char separator_ = ',';
+  bool has_decimal_commas_ = false;
+  std::string pointed_time_;
   std::vector<std::string> cells_;
   std::vector<std::size_t> places_;  // the column of each field of a record
   std::size_t op_column_ = absent;

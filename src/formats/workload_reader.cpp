@@ -1,6 +1,7 @@
 // The workload files of SimAI and AICB.
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
@@ -113,12 +114,15 @@ class WorkloadReader {
         {"vpp", &sizes.vpp},
         {"ga", &sizes.ga},
         {"all_gpus", &sizes.gpus}};
+    std::set<std::string> keys;
     while (next_ < words_.size()) {
       std::string key = lower_case(word(""));
       if (key.ends_with(':')) key.pop_back();
       if (next_ == words_.size() || contains(key, ":") || is_digit(key[0])) {
         lines_.fail(fmt::format("the header has '{:.40}' where 'key: value' belongs", key));
       }
+      if (!keys.insert(key).second)
+        lines_.fail(fmt::format("the header has {:.40} twice; keep one", key));
       if (const auto found = counts.find(key); found != counts.end()) {
         *found->second = count(key);
       } else if (key == "pp_comm") {

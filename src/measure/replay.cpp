@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "commgauge/error.hpp"
 #include "measure/memory_limits.hpp"
@@ -101,7 +102,7 @@ class Replay {
         trial.verify(1);
         if (!trial.is_corrupt()) trial.sample({1});
         seconds_per_byte = trial.step_s() / static_cast<double>(std::max(task.bytes, mebibyte));
-        longest_s_ = std::max(longest_s_, trial.step_s());
+        lane.seconds[bytes] = trial.step_s();
         is_sound = is_sound && !trial.is_corrupt();
         job_.recorder.commit({placed(record_of(trial.outcome(StopReason::count), job_.roster),
                                      crew.groups(), job_.roster)});
@@ -111,16 +112,23 @@ class Replay {
   }
 
   double run_step() {
-    double compute_s = 0;
-    for (const Work& work : request_.work) compute_s += work.phase.compute_ns / 1e9;
+    const JobLayout& layout = request_.layout;
+    double work_s = 0;
+    for (const Work& work : request_.work)
+      work_s += work.phase.compute_ns / 1e9 + seconds_of(work.phase);
+    if (layout.pp > 1) {
+      work_s += 2.0 * layout.micro_batches * layout.chunks *
+                lanes_.at({Parallelism::pp, Operation::sendrecv}).seconds.at(layout.pp_bytes);
+    }
     job_.lockstep.announce({"the replayed step"},
-                           compute_s + longest_s_ * static_cast<double>(request_.work.size()) /
-                                           request_.layout.micro_batches);
+                           work_s * (1 + 1.0 * layout.pp / layout.micro_batches));
+    const auto forward = pieces_of(Slot::forward);
+    const auto backward = pieces_of(Slot::backward);
     job_.control.barrier();
     const double start_s = MPI_Wtime();
     owed_s_ = 0;
-    run_pipeline(Slot::forward);
-    run_pipeline(Slot::backward);
+    run_pipeline(forward, false);
+    run_pipeline(backward, true);
     for (const Work& work : request_.work) {
       if (work.slot == Slot::outside) run(work.phase);
     }
@@ -139,6 +147,7 @@ class Replay {
   struct Lane {
     std::unique_ptr<Engine> engine;
     std::map<Bytes, Task> tasks;
+    std::map<Bytes, double> seconds;  // the same on every rank
   };
 
   const Crew& crew_of(const Channel& channel) {
@@ -171,29 +180,54 @@ class Replay {
     if (const auto channel = channel_of(phase, request_.layout)) communicate(*channel, phase.bytes);
   }
 
-  // In each turn, every stage that has a micro-batch works on it, and then all pass theirs on. With
-  // all forward passes before the backward ones, the bubble is that of 1F1B.
-  void run_pipeline(Slot slot) {
-    const JobLayout& layout = request_.layout;
-    std::array<std::vector<const Phase*>, 2> lists;  // of every stage, and of the first alone
-    for (const Work& work : request_.work) {
-      if (work.slot == slot) lists.at(work.first_stage_only ? 1 : 0).push_back(&work.phase);
+  [[nodiscard]] double seconds_of(const Phase& phase) const {
+    const auto channel = channel_of(phase, request_.layout);
+    return channel ? lanes_.at(*channel).seconds.at(phase.bytes) : 0;
+  }
+
+  // This stage's work in pieces of equal time. Compute can be cut anywhere, and a collective goes
+  // where its middle lies.
+  [[nodiscard]] std::vector<std::vector<Phase>> pieces_of(Slot slot) const {
+    std::vector<std::vector<Phase>> pieces(static_cast<std::size_t>(request_.layout.micro_batches) *
+                                           static_cast<std::size_t>(request_.layout.chunks));
+    for (const bool first_stage_only : {false, true}) {
+      if (first_stage_only && stage_ > 0) break;
+      std::vector<Phase> phases;
+      double total_ns = 1;
+      for (const Work& work : request_.work) {
+        if (work.slot != slot || work.first_stage_only != first_stage_only) continue;
+        phases.push_back(work.phase);
+        total_ns += work.phase.compute_ns + seconds_of(work.phase) * 1e9;
+      }
+      const double piece_ns = total_ns / static_cast<double>(pieces.size());
+      const auto piece_at = [&](double ns) {
+        return std::min(static_cast<std::size_t>(ns / piece_ns), pieces.size() - 1);
+      };
+      double at_ns = 0;
+      for (Phase phase : phases) {
+        const double end_ns = at_ns + std::exchange(phase.compute_ns, 0);
+        for (std::size_t piece = piece_at(at_ns); piece <= piece_at(end_ns); ++piece) {
+          const double until_ns = std::min(static_cast<double>(piece + 1) * piece_ns, end_ns);
+          pieces[piece].push_back({phase.pass, until_ns - std::exchange(at_ns, until_ns)});
+        }
+        pieces[piece_at(end_ns + seconds_of(phase) * 0.5e9)].push_back(phase);
+        at_ns = end_ns + seconds_of(phase) * 1e9;
+      }
     }
-    if (stage_ > 0) lists[1].clear();
-    const bool backwards = slot == Slot::backward;
-    const std::int64_t pieces = std::int64_t{layout.micro_batches} * layout.chunks;
+    return pieces;
+  }
+
+  // In each turn, every stage that has a piece works on it, and then all pass theirs on. With all
+  // forward passes before the backward ones, the bubble is that of 1F1B.
+  void run_pipeline(const std::vector<std::vector<Phase>>& pieces, bool backwards) {
+    const JobLayout& layout = request_.layout;
     const int place = backwards ? layout.pp - 1 - stage_ : stage_;
-    for (std::int64_t turn = 0; turn < pieces + layout.pp - 1; ++turn) {
+    for (std::int64_t turn = 0; turn < std::ssize(pieces) + layout.pp - 1; ++turn) {
       if (turn > 0 && layout.pp > 1) {
         communicate({Parallelism::pp, Operation::sendrecv, backwards}, layout.pp_bytes);
       }
-      const std::int64_t piece = turn - place;
-      if (piece < 0 || piece >= pieces) continue;
-      for (const auto& list : lists) {
-        std::for_each(list.begin() + std::ssize(list) * piece / pieces,
-                      list.begin() + std::ssize(list) * (piece + 1) / pieces,
-                      [&](const Phase* phase) { run(*phase); });
-      }
+      if (turn < place || turn - place >= std::ssize(pieces)) continue;
+      for (const Phase& phase : pieces[static_cast<std::size_t>(turn - place)]) run(phase);
     }
   }
 
@@ -202,13 +236,16 @@ class Replay {
   int stage_ = 0;
   std::map<std::pair<Parallelism, bool>, Crew> crews_;
   std::map<Channel, Lane> lanes_;
-  double longest_s_ = 0;
+
   double owed_s_ = 0;
 };
 
 }  // namespace
 
 void validate_replay(const Job& job, const ReplayRequest& request) {
+  if (std::int64_t{request.layout.micro_batches} * request.layout.chunks > 1 << 20) {
+    throw InputError("a replay has at most 1,048,576 micro-batches and chunks; see --ga and --vpp");
+  }
   // All channels hold their buffers at once, which one exchange of the same memory stands for.
   Task all{.op = Operation::sendrecv, .path = request.path, .ranks = job.ranks()};
   for (const auto& [channel, sizes] : sizes_of(request)) {

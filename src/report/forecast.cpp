@@ -52,9 +52,11 @@ void print_model(std::ostream& out, const Forecast& forecast, RateUnit unit) {
   out << ".\n";
   if (const auto& test = forecast.backtest) {
     out << fmt::format(
-        "Predicting the largest run ({}) from the smaller ones gives a median error of {:.1f}%, "
-        "and {:.1f}% at the 90th percentile.\n",
-        describe(test->shape), 100 * test->median_error, 100 * test->p90_error);
+        "Predicting the largest run of {} ({}) from the smaller ones gives a median error of "
+        "{:.1f}%, and {:.1f}% at the 90th percentile.{}\n",
+        name_of(test->op), describe(test->shape), 100 * test->median_error, 100 * test->p90_error,
+        test->op == forecast.op ? ""
+                                : " Deriving another operation adds an error that is not tested.");
   } else if (forecast.rows.at(0).estimate.derived_from != from_link_rates) {
     out << "With runs at a single scale, the error of the model cannot be tested.\n";
   }
@@ -102,7 +104,8 @@ void write_forecast_json(std::ostream& out, const Forecast& forecast) {
   if (forecast.peak_busbw_GBps) json["peak_busbw_GBps"] = *forecast.peak_busbw_GBps;
   if (forecast.half_peak_bytes) json["half_peak_bytes"] = *forecast.half_peak_bytes;
   if (const auto& test = forecast.backtest) {
-    json["backtest"] = {{"nodes", test->shape.nodes},
+    json["backtest"] = {{"op", name_of(test->op)},
+                        {"nodes", test->shape.nodes},
                         {"ranks", test->shape.ranks},
                         {"sizes", test->sizes},
                         {"median_error", test->median_error},

@@ -1,15 +1,13 @@
 #include <fmt/ranges.h>
 
-#include <nlohmann/json.hpp>
 #include <ostream>
 
 #include "commgauge/text.hpp"
+#include "report/json.hpp"
 #include "report/verdict.hpp"
 
 namespace commgauge {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 const char* unit_of(Metric metric) { return metric == Metric::latency ? "us" : "GB/s"; }
 

@@ -51,6 +51,30 @@ TEST_F(LogCommands, CompareGivesEachExitCode) {
   ASSERT_EXIT_CODE(shell("$commgauge compare old new --format osu"), 2);
 }
 
+TEST_F(LogCommands, ALogThatJustStopsIsNeitherAPassNorTheSame) {
+  const auto log = [](bool hangs) {
+    return std::string(
+               "# OSU MPI Bandwidth Test v5.6\n# Size      Bandwidth (MB/s)\n8192 3000.00\n") +
+           (hangs ? "" : "1048576 12000.00\n");
+  };
+  for (int a = 1; a <= 5; ++a) {
+    for (int b = a + 1; b <= 5; ++b)
+      folder.write(fmt::format("pairs/bw_cn{}_cn{}.log", a, b), log(b == 3));
+    folder.write(fmt::format("old/{}", a), log(false));
+    folder.write(fmt::format("new/{}", a), log(true));
+  }
+  const Outcome verdict = shell("$commgauge diagnose pairs");
+  ASSERT_EXIT_CODE(verdict, 3);
+  EXPECT_THAT(verdict.out, HasSubstr("stop short of 1M"));
+  ASSERT_EXIT_CODE(shell("$commgauge compare old new"), 3);
+}
+
+TEST_F(LogCommands, APointBesideDecimalCommasIsNotGuessed) {
+  folder.write("t.csv", "op;ranks;bytes;time_us\nallreduce;8;1.024;1.234\nallreduce;8;2048;12,5\n");
+  EXPECT_THAT(shell("$commgauge show t.csv").err,
+              HasSubstr("line 3: time_us: the point in '1.234'"));
+}
+
 TEST_F(RealData, PairSweepsGetTheirVerdicts) {
   ASSERT_EXIT_CODE(
       shell(with_data(

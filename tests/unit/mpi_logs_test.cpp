@@ -19,6 +19,22 @@ TEST(OsuLog, LandsOnOurConvention) {
   EXPECT_EQ(results.provenance.size(), 5U);
 }
 
+TEST(OsuLog, TakesTheTypeOnEitherSideOfTheHeadings) {
+  const std::string title = "# OSU MPI Latency Test v7.2\n";
+  const std::string headings = "# Size          Latency (us)\n";
+  const std::string type = "# Datatype: MPI_CHAR.\n";
+  for (const std::string& start : {headings + type, type + headings}) {
+    const std::string table = start + "1 1.61\n";
+    EXPECT_THAT(
+        rows_of(read_log(title + table + replaced(table.substr(table.find(type)), "CHAR", "INT"))),
+        ElementsAre("latency 2 1 1.61", "latency 2 1 1.61"));
+    EXPECT_THAT(rows_of(read_log(title + table + "Killed\n")), Contains("latency 2 2 failed"));
+    EXPECT_THAT(rows_of(read_log(title + table +
+                                 "DATA VALIDATION ERROR: osu_latency exited with status 1\n")),
+                Contains("latency 2 2 corrupt"));
+  }
+}
+
 TEST(OsuLog, TakesItsRanksOnlyFromWhatIsCertain) {
   const auto ranks_after = [](const std::string& before, const std::string& name = "job.out") {
     std::string found;

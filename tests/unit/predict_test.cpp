@@ -139,6 +139,41 @@ TEST(Predict, LinkRatesGiveTwoLevels) {
               20);
 }
 
+TEST(Predict, ARunThatWasCutShortSpeaksOnlyForItsSizes) {
+  for (const bool keeps_small : {true, false}) {
+    Results results = runs_of(tree, {2, 4, 16});
+    std::erase_if(results.records, [&](const Record& record) {
+      return record.nodes == 16 && (keeps_small ? record.bytes > 512 : record.bytes < gibibyte);
+    });
+    for (const int nodes : {10, 16, 32}) {
+      for (const Bytes bytes : {Bytes{8}, gibibyte}) {
+        EXPECT_NEAR(allreduce(CostModel(results), nodes, bytes).time_us /
+                        tree(8 * nodes, static_cast<double>(bytes)),
+                    1, 0.02);
+      }
+    }
+  }
+}
+
+TEST(Predict, InventsNoBandwidthFromLatencyAlone) {
+  Results results = runs_of(tree, {2});
+  results.records.resize(1);
+  EXPECT_NEAR(allreduce(CostModel(results), 2, 64).time_us, 24, 0.5);
+  EXPECT_THAT(refusal_of([&] { allreduce(CostModel(results), 2, mebibyte); }),
+              HasSubstr("no bandwidth"));
+  EXPECT_FALSE(predict(CostModel(results), Operation::allreduce, {2, 16}, {8}).peak_busbw_GBps);
+  append(results, matrix_of(4, [](int, int) { return 20; }));
+  EXPECT_NEAR(allreduce(CostModel(results), 2, gibibyte).time_us, tree(16, 0x1p30), 20);
+}
+
+TEST(Predict, DoesNotTakeARingForATree) {
+  const Estimate gather =
+      CostModel(runs_of(ring, {2, 4, 8})).price(Operation::allgather, {8, 64}, 8);
+  EXPECT_NEAR(gather.time_us, ring(64, 8) / 2, 1);
+  const Estimate from_one_run = allreduce(CostModel(runs_of(ring, {4})), 32, 8);
+  EXPECT_GT(from_one_run.high_us, 0.55 * ring(256, 8));
+}
+
 TEST(Predict, NeverMixesPaths) {
   Results results = runs_of(tree, {2, 4});
   for (Record record : runs_of(ring, {2, 4}).records) {

@@ -59,6 +59,14 @@ TEST(Step, CheckpointsRepeatForwardPasses) {
   EXPECT_DOUBLE_EQ(step_of(text).total_us, (5 + 3) * 11);
 }
 
+TEST(Step, WarnsOfRowsThatWereWrittenForAnotherLayout) {
+  const Workload workload = workload_of(pipeline);
+  EXPECT_THAT(misfits(workload, lay_out(workload, {})), IsEmpty());
+  EXPECT_THAT(misfits(workload, lay_out(workload, {{.gpus = 32, .tp = 1}})),
+              ElementsAre(HasSubstr("for 64 GPUs"), HasSubstr("--tp 1 contradicts"),
+                          HasSubstr("its 16 collectives")));
+}
+
 TEST(Step, GroupsLieWhereTheirRanksDo) {
   const JobLayout moe{.gpus = 9216, .gpus_per_server = 8, .tp = 2, .ep = 16, .pp = 12};
   EXPECT_EQ(shape_of(moe, P::tp), (Shape{1, 2, 1}));

@@ -44,6 +44,7 @@ TEST(Workload, ErrorsNameTheLine) {
               HasSubstr("line 1: ep must be a whole"));
   EXPECT_THAT(refusal(replaced(clean, "initiates: 1 1", "initiates: 1 9")),
               HasSubstr("beyond the last"));
+  EXPECT_THAT(refusal(replaced(clean, "ep: 2", "pp: 2")), HasSubstr("pp twice"));
   EXPECT_THAT(refusal("op,bytes\n"), HasSubstr("starts with a policy"));
 }
 

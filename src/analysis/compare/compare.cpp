@@ -189,7 +189,8 @@ class Comparer {
             fmt::format("Only the {} has {} of the shared sweeps.", owner, count_of(rows, "size")));
       }
     }
-    // A log that ends early has a failed record, which speaks for it.
+    is_unfinished_ |= matching_.stops_short;
+    // A log that is known to have ended early has a failed record, which speaks for it.
     is_unfinished_ |= std::ranges::any_of(candidate_.provenance, [](const Provenance& run) {
       return run.state != RunState::complete && run.imported_from.empty();
     });
@@ -224,6 +225,8 @@ class Comparer {
     result_.basis = fmt::format("{}, from {} and {} launches.", count_of(result_.rows, "row"),
                                 result_.launches[0], result_.launches[1]);
     if (is_unfinished_) result_.basis += " The candidate did not finish.";
+    if (!matching_.unmatched[0].empty())
+      result_.basis += " The candidate lacks some of the baseline's sweeps.";
     if (result_.verdict == Trend::same) {
       result_.basis += fmt::format(" No range of sizes changed by more than {:.0f}%.",
                                    std::ceil(100 * std::expm1(worst_bound_)));

@@ -34,11 +34,11 @@ Values facts_of(const Results& results) {
 std::string list_of(const std::set<std::string>& own, const std::set<std::string>& other) {
   std::vector<std::string> items;
   std::ranges::copy_if(own, std::back_inserter(items), [&](const std::string& item) {
-    return own.size() <= 4 || !other.contains(item);
+    return std::max(own.size(), other.size()) <= 4 || !other.contains(item);
   });
   std::ranges::sort(items, natural_less);
   if (items.size() < own.size())
-    items.push_back(fmt::format("{} shared", own.size() - items.size()));
+    items.push_back(fmt::format("the {} that both have", own.size() - items.size()));
   return items.empty() ? "none" : list_some(items, 4);
 }
 

@@ -192,6 +192,14 @@ class Matcher {
       candidate.erase(other);
     }
     matching_.lone_rows[1] += candidate.size();
+    // Only nccl-tests says when it has finished. Another tool's run that hung just stops.
+    const Label tool = profile.examples[1]->tool;
+    if (tool == profile.examples[0]->tool && !tool.empty() && !tool.view().ends_with("ccl-tests")) {
+      const auto end_of = [](const Sweep& sweep) {
+        return std::ranges::max(sweep, {}, &Record::bytes)->bytes;
+      };
+      matching_.stops_short |= end_of(*sweeps[1]) < end_of(*sweeps[0]);
+    }
     for (const Record* record : *sweeps[1]) {
       const auto fails_as_early = [&](const Record* old) {
         return has_failed(old) && old->bytes <= record->bytes;

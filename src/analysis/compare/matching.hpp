@@ -30,6 +30,7 @@ struct Matching {
   std::vector<Profile> profiles;
   std::array<std::vector<const Record*>, 2> unmatched;  // one record of each such sweep
   std::array<std::size_t, 2> lone_rows{};               // in sweeps that both have
+  bool stops_short = false;  // a log of the candidate ends before the baseline's
 };
 
 Matching match(const Results& baseline, const Results& candidate);

@@ -116,9 +116,12 @@ bool Judge::exceeds(const Shift& shift, double chance) const {
 int Judge::large_direction(const MatchedRow& row) const {
   for (const int direction : {1, -1}) {
     const std::size_t slow = direction > 0 ? 1 : 0;
-    const double upper = std::ranges::min(row.sides.at(slow), {}, &Sample::log_time).log_time;
-    const double lower = std::ranges::max(row.sides.at(1 - slow), {}, &Sample::log_time).log_time;
-    if (upper - lower >= std::max(std::log(large_ratio), least_) &&
+    const auto slower = std::ranges::minmax(row.sides.at(slow), {}, &Sample::log_time);
+    const auto faster = std::ranges::minmax(row.sides.at(1 - slow), {}, &Sample::log_time);
+    const double upper = slower.min.log_time;
+    const double lower = faster.max.log_time;
+    const double spreads = slower.max.log_time - upper + lower - faster.min.log_time;
+    if (upper - lower >= std::max({std::log(large_ratio), least_, 2 * spreads}) &&
         std::exp(upper) - std::exp(lower) >= large_us) {
       return direction;
     }
@@ -143,7 +146,8 @@ std::vector<Shift> Judge::seeds(const Profile& profile) const {
   for (std::size_t first = 0, last = 0; first < rows; first = last) {
     const int direction = large_direction(profile.rows[first]);
     while (last < rows && large_direction(profile.rows[last]) == direction) ++last;
-    if (direction == 0 || last - first < std::clamp<std::size_t>(rows, 2, neighbours)) continue;
+    const bool is_noisy = profile.examples[0]->noisy == true || profile.examples[1]->noisy == true;
+    if (direction == 0 || last - first < (rows == 2 && !is_noisy ? 2 : neighbours)) continue;
     for (std::size_t i = first; i < last; ++i) seeds.push_back(shift_of(profile, i, i + 1));
   }
   return seeds;

@@ -60,27 +60,41 @@ const Scaling* closest(const Evidence& evidence, Operation op, const Shape& targ
   return best;
 }
 
+const Curve& nearest_curve(const Scaling& series, const Shape& shape) {
+  return *std::ranges::min_element(series.curves(), {}, [&](const Curve& curve) {
+    return apart(series.scale_of(curve.shape()), series.scale_of(shape));
+  });
+}
+
 void note_leaps(const Scaling& series, const Shape& shape, double bytes, Estimate& estimate) {
-  const Curve& largest = series.curves().back();
-  if (const double leap = series.scale_of(shape) / series.scale_of(largest.shape());
+  const Shape& largest = series.curves().back().shape();
+  const std::string_view op = name_of(series.op());
+  if (const double leap = series.scale_of(shape) / series.scale_of(largest);
       leap > farthest_trusted) {
     estimate.caveats.push_back(fmt::format(
         "this is {:.3g} times the largest run of {} ({}); beyond {} times, the switches and "
         "algorithms may be others, and even the range may not hold",
-        leap, name_of(series.op()), describe(largest.shape()), farthest_trusted));
+        leap, op, describe(largest), farthest_trusted));
   }
-  const double most_bytes = std::ranges::min_element(series.curves(), {},
-                                                     [&](const Curve& curve) {
-                                                       return apart(series.scale_of(curve.shape()),
-                                                                    series.scale_of(shape));
-                                                     })
-                                ->sizes()
-                                .back();
-  if (bytes > farthest_trusted * std::max(most_bytes, 1.0)) {
-    estimate.caveats.push_back(fmt::format(
-        "{} is priced at over {} times the largest size that was measured; bench can go further",
-        name_of(series.op()), farthest_trusted));
+  const Curve& curve = nearest_curve(series, shape);
+  if (curve.gap(bytes) <= std::log2(farthest_trusted)) return;
+  estimate.caveats.push_back(
+      bytes < curve.sizes()[0]
+          ? fmt::format("no small size of {} was measured, so its latency is a guess", op)
+          : fmt::format("{} is priced at over {} times the largest size that was measured; bench "
+                        "can go further",
+                        op, farthest_trusted));
+}
+
+void raise_to(const Estimate& floor, Estimate& estimate) {
+  if (floor.time_us > estimate.time_us) {
+    estimate.time_us = floor.time_us;
+    estimate.basis = Basis::extrapolated;
+    if (!floor.derived_from.empty()) estimate.derived_from = floor.derived_from;
+    for (const std::string& caveat : floor.caveats) add_once(estimate.caveats, caveat);
   }
+  estimate.low_us = std::max(estimate.low_us, floor.low_us);
+  estimate.high_us = std::max(estimate.high_us, floor.high_us);
 }
 
 // The series ran another operation or another layout, or both. It is asked for the size that puts
@@ -88,7 +102,9 @@ void note_leaps(const Scaling& series, const Shape& shape, double bytes, Estimat
 Guess translate(const Scaling& series, Operation op, const Shape& shape, double same_traffic) {
   const Shape own = series.counterpart(shape);
   const double by_passes = passes(op) / passes(series.op());
-  const double by_rounds = rounds(op, shape.ranks) / rounds(series.op(), own.ranks);
+  const double by_rounds =
+      (op == series.op() ? series.rounds_on(shape.ranks) : rounds(op, shape.ranks)) /
+      series.rounds_on(own.ranks);
   Guess guess = series.guess(own, same_traffic / by_passes);
   const double latency_us = std::min(series.guess(own, 0).us, guess.us);
   const double transfer_us = by_passes * (guess.us - latency_us);
@@ -102,8 +118,10 @@ Guess translate(const Scaling& series, Operation op, const Shape& shape, double 
   return guess;
 }
 
-Estimate price_by_series(const Scaling& series, const LinkRates& rates, Operation op,
+Estimate price_by_series(const Scaling& all, const LinkRates& rates, Operation op,
                          const Shape& shape, double bytes, double network_scale) {
+  const std::optional<Scaling> some = all.reaching(bytes);
+  const Scaling& series = some ? *some : all;
   const Shape own = series.counterpart(shape);
   const auto size_with = [&](int nics) {
     const auto in_use = [&](const Shape& group) {
@@ -128,6 +146,27 @@ Estimate price_by_series(const Scaling& series, const LinkRates& rates, Operatio
   estimate.high_us = guess.us * std::exp(guess.up);
   estimate.basis = shape.nodes > 1 && network_scale != 1 ? Basis::extrapolated : guess.basis;
   if (op != series.op()) estimate.derived_from = name_of(series.op());
+
+  // Far beyond the measured sizes, the links know more about bandwidth than the slope does.
+  const Curve& curve = nearest_curve(series, shape);
+  const double largest = curve.sizes().back();
+  if (size <= std::max(farthest_trusted * largest, 4096.0)) return estimate;
+  const bool has_rate =
+      shape.nodes > 1 ? rates.inter_GBps.has_value() : rates.intra_GBps.has_value();
+  if (!curve.shows_bandwidth() && largest < 64 * kibibyte) {
+    if (has_rate) return price_by_links(rates, op, shape, bytes, network_scale);
+    throw InputError(
+        fmt::format("{} was measured only at sizes that show its latency, and no bandwidth; "
+                    "measure larger ones, or give {} RATE",
+                    name_of(series.op()), shape.nodes > 1 ? "--inter" : "--intra"));
+  }
+  // Inside a node, a collective may use more links than a pair does.
+  if (has_rate && shape.nodes > 1) {
+    const LinkRates at_best{{}, rates.inter_GBps, rates.nics.value_or(1 << 20), 0, 0};
+    Estimate floor = price_by_links(at_best, op, shape, bytes, network_scale);
+    floor.caveats.clear();
+    if (floor.time_us > 1.1 * estimate.time_us) raise_to(floor, estimate);
+  }
   return estimate;
 }
 
@@ -173,23 +212,24 @@ Estimate CostModel::price(Operation op, Shape shape, Bytes bytes, double network
   if (shape.nodes == 1) shape.sharing = 1;
   const double size = has(op, trait::sizeless) ? 0 : static_cast<double>(bytes);
   const Scaling* const series = source_of(*data_, op, shape);
+  const Shape inside{1, shape.ranks_per_node()};
   // In a shift, a rank talks only to its neighbours.
   if (op == Operation::sendrecv && (series == nullptr || series->op() != op)) {
     shape = {std::min(shape.nodes, 2), 2, shape.sharing};
   }
-  if (series == nullptr) return price_by_links(data_->rates, op, shape, size, network_scale);
-  Estimate estimate = price_by_series(*series, data_->rates, op, shape, size, network_scale);
+  Estimate estimate = series == nullptr
+                          ? price_by_links(data_->rates, op, shape, size, network_scale)
+                          : price_by_series(*series, data_->rates, op, shape, size, network_scale);
 
   // However fast the network, the part inside each node remains.
-  const Shape inside{1, shape.ranks_per_node()};
-  const bool is_as_measured = series->counterpart(shape) == shape && network_scale <= 1;
-  if (shape.nodes == 1 || inside.ranks == 1 || is_as_measured) return estimate;
-  if (source_of(*data_, op, inside) == nullptr && !data_->rates.intra_GBps) return estimate;
-  const Estimate floor = price(
-      op, inside, op == Operation::alltoall ? bytes / static_cast<Bytes>(shape.nodes) : bytes);
-  estimate.time_us = std::max(estimate.time_us, floor.time_us);
-  estimate.low_us = std::max(estimate.low_us, floor.low_us);
-  estimate.high_us = std::max(estimate.high_us, floor.high_us);
+  const bool is_as_measured =
+      series != nullptr && series->counterpart(shape) == shape && network_scale <= 1;
+  const bool knows_inside = source_of(*data_, op, inside) != nullptr || data_->rates.intra_GBps;
+  if (shape.nodes > 1 && inside.ranks > 1 && !is_as_measured && knows_inside) {
+    raise_to(price(op, inside,
+                   op == Operation::alltoall ? bytes / static_cast<Bytes>(shape.nodes) : bytes),
+             estimate);
+  }
   return estimate;
 }
 

@@ -36,8 +36,15 @@ double Curve::on_line(std::size_t from, std::size_t to, double bytes) const {
                    (bytes - sizes_[from]) / (sizes_[to] - sizes_[from]));
 }
 
+bool Curve::shows_latency() const { return sizes_[0] <= std::max(4096.0, 64.0 * shape_.ranks); }
+
+double Curve::gap(double bytes) const {
+  if (bytes > sizes_.back()) return std::log2(bytes / std::max(sizes_.back(), 1.0));
+  return bytes < sizes_[0] && !shows_latency() ? std::log2(sizes_[0] / std::max(bytes, 1.0)) : 0;
+}
+
 double Curve::find_latency() const {
-  if (sizes_[0] <= std::max(4096.0, 64.0 * shape_.ranks)) {
+  if (shows_latency()) {
     std::vector<double> small;
     for (std::size_t i = 0; i < std::min<std::size_t>(sizes_.size(), 3); ++i) {
       if (sizes_[i] <= 4 * sizes_[0]) small.push_back(times_us_[i]);
@@ -52,7 +59,7 @@ double Curve::find_latency() const {
 // Where latency still rules the largest size, the slope is noise, and the mean rate is a bound.
 double Curve::last_slope() const {
   const std::size_t last = sizes_.size() - 1;
-  const double mean = times_us_[last] / std::max(sizes_[last], 1.0);
+  const double mean = times_us_[last] / std::max(sizes_[last], 4096.0);
   if (last == 0) return mean;
   std::size_t from = last - 1;
   while (from > 0 && sizes_[from] > sizes_[last] / 3.9) --from;
@@ -85,7 +92,8 @@ Guess Curve::guess(double bytes) const {
     const double doubt = doubt_per_doubling * std::log2(factor);
     const double latency_share = std::min(latency_us_ / times_us_.back(), 1.0);
     guess.widen(doubt + latency_share * std::log(guess.us / times_us_.back()), doubt);
-    guess.allow(times_us_.back() * factor);
+    guess.allow(std::max(times_us_.back() * bytes / std::max(sizes_.back(), 4096.0), guess.us));
+    guess.down = std::min(guess.down, std::log(guess.us / times_us_.back()) + 2 * noise_[near]);
   } else {
     // If the protocol switches in between, the truth follows the line of one of the sides.
     guess.basis = Basis::interpolated;

@@ -37,6 +37,11 @@ class Curve {
   // The time that is left when the size shrinks to nothing.
   [[nodiscard]] double latency_us() const { return latency_us_; }
 
+  [[nodiscard]] bool shows_latency() const;
+  [[nodiscard]] bool shows_bandwidth() const { return times_us_.back() > 2 * latency_us_; }
+  // How many doublings the size lies outside what was measured. Below latency, nothing changes.
+  [[nodiscard]] double gap(double bytes) const;
+
   [[nodiscard]] double at(double bytes) const;
   [[nodiscard]] Guess guess(double bytes) const;
 

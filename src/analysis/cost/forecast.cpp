@@ -1,17 +1,20 @@
 #include <algorithm>
 #include <cmath>
 
+#include "commgauge/error.hpp"
 #include "commgauge/prediction.hpp"
 #include "commgauge/text.hpp"
 
 namespace commgauge {
 namespace {
 
-void describe_curve(const CostModel& model, double network_scale, Forecast& forecast) {
+void describe_curve(const CostModel& model, double network_scale, Forecast& forecast) try {
   const auto time_us = [&](Bytes bytes) {
     return model.price(forecast.op, forecast.shape, bytes, network_scale).time_us;
   };
-  forecast.latency_us = time_us(1);
+  const Estimate least = model.price(forecast.op, forecast.shape, 1, network_scale);
+  forecast.latency_us = least.time_us;
+  for (const std::string& caveat : least.caveats) add_once(forecast.warnings, caveat);
   if (has(forecast.op, trait::sizeless)) return;
   const auto busbw = [&](Bytes bytes) {
     return busbw_GBps({.op = forecast.op,
@@ -30,6 +33,8 @@ void describe_curve(const CostModel& model, double network_scale, Forecast& fore
   }
   forecast.peak_busbw_GBps = peak;
   forecast.half_peak_bytes = above;
+} catch (const InputError&) {
+  forecast.warnings.emplace_back("the measured sizes are too small to show a peak bandwidth");
 }
 
 }  // namespace

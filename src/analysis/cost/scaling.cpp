@@ -30,7 +30,9 @@ Scaling::Scaling(Operation op, std::vector<Curve> curves, std::optional<double> 
   std::vector<Growth> fits;
   for (int tenths = 0; tenths <= 10; ++tenths) fits.push_back(fit(tenths / 10.0));
   growth_ = *std::ranges::min_element(fits, {}, &Growth::misfit);
-  std::erase_if(fits, [&](const Growth& fit) { return fit.misfit > growth_.misfit + 0.0002; });
+  std::erase_if(fits, [&](const Growth& fit) {
+    return curves_.size() > 1 && fit.misfit > growth_.misfit + 0.0002;
+  });
   rivals_ = {fits.front(), fits.back()};
 }
 
@@ -74,6 +76,23 @@ double Scaling::latency_us(const Growth& growth, const Curve& base, double scale
   const double rise = stretched(scale, growth.power) - stretched(from, growth.power);
   return std::max(base.latency_us() + growth.slope * rise,
                   base.latency_us() * std::min((scale - 1) / (from - 1), 1.0));
+}
+
+std::optional<Scaling> Scaling::reaching(double bytes) const {
+  double least = HUGE_VAL;
+  for (const Curve& curve : curves_) least = std::min(least, curve.gap(bytes));
+  const auto reaches = [&](const Curve& curve) {
+    return curve.gap(bytes) <= least + neighbouring_doublings;
+  };
+  if (std::ranges::all_of(curves_, reaches)) return std::nullopt;
+  std::vector<Curve> kept;
+  std::ranges::copy_if(curves_, std::back_inserter(kept), reaches);
+  return Scaling(op_, std::move(kept), one_node_us_);
+}
+
+double Scaling::rounds_on(int ranks) const {
+  if (family_of(op_) != Family::collective) return rounds(op_, ranks);
+  return passes(op_) * stretched(ranks, growth_.power) / stretched(2, growth_.power);
 }
 
 Shape Scaling::counterpart(const Shape& target) const {
@@ -125,7 +144,7 @@ Guess Scaling::between(const Curve& below, const Curve& above, const Shape& shap
   const double from_above = carry(above, shape, bytes, latency);
   Guess guess = (place(0) < 0.5 ? below : above).guess(bytes);
   guess.us = std::lerp(from_below, from_above, place(0));
-  guess.basis = std::max(guess.basis, Basis::interpolated);
+  guess.basis = std::max({below.guess(bytes).basis, above.guess(bytes).basis, Basis::interpolated});
   const double doubt = 0.05 * std::sqrt(place(0) * (1 - place(0))) *
                        std::log2(scale_of(above.shape()) / scale_of(below.shape()));
   guess.widen(doubt, 2 * doubt);
@@ -176,10 +195,11 @@ std::optional<Backtest> Scaling::backtest() const {
   const Curve& last = curves_.back();
   std::vector<double> errors;
   for (const double size : last.sizes()) {
-    errors.push_back(std::abs(smaller.guess(last.shape(), size).us / last.at(size) - 1));
+    errors.push_back(std::abs(
+        smaller.reaching(size).value_or(smaller).guess(last.shape(), size).us / last.at(size) - 1));
   }
   std::ranges::sort(errors);
-  return Backtest{last.shape(), errors.size(), quantile(errors, 0.5), quantile(errors, 0.9)};
+  return Backtest{op_, last.shape(), errors.size(), quantile(errors, 0.5), quantile(errors, 0.9)};
 }
 
 }  // namespace commgauge

@@ -24,6 +24,12 @@ class Scaling {
   // The group of this series that has the scale of `target`.
   [[nodiscard]] Shape counterpart(const Shape& target) const;
 
+  // The same series without the runs that stop far short of a size that others reach; nothing if
+  // there are none.
+  [[nodiscard]] std::optional<Scaling> reaching(double bytes) const;
+  // Messages one after another, by the algorithm that the latencies suggest.
+  [[nodiscard]] double rounds_on(int ranks) const;
+
   [[nodiscard]] Guess guess(const Shape& shape, double bytes) const;
   [[nodiscard]] std::optional<Backtest> backtest() const;
 

@@ -63,12 +63,13 @@ BusTable bus_table_of(const CostModel& model, int tp, std::vector<std::string>& 
       // A size of training, at which latency is no longer much of the time.
       const Estimate estimate = model.price(op, shape, gibibyte);
       table.rates[{section, op}] = bus_factor(op, shape.ranks) / (estimate.time_us / 1e6);
+      for (const std::string& caveat : estimate.caveats) add_once(warnings, caveat);
       if (!estimate.derived_from.empty()) {
         warnings.push_back(fmt::format("{} is derived from {}", key, estimate.derived_from));
       }
     } catch (const InputError&) {
       warnings.push_back(
-          fmt::format("{} is null, as nothing was measured {}; SimAI takes it as free", key,
+          fmt::format("{} is null, as no bandwidth was measured {}; SimAI takes it as free", key,
                       shape.nodes > 1 ? "across nodes" : "inside one node"));
     }
   };

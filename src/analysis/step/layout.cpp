@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "commgauge/error.hpp"
+#include "commgauge/text.hpp"
 #include "commgauge/training.hpp"
 
 namespace commgauge {
@@ -76,6 +77,40 @@ JobLayout lay_out(const Workload& workload, const LayoutOptions& options) {
                                  layout.gpus, layout.gpus_per_server));
   }
   return layout;
+}
+
+std::vector<std::string> misfits(const Workload& workload, const JobLayout& layout) {
+  std::vector<std::string> warnings;
+  const JobSizes& header = workload.sizes;
+  if (header.gpus > 0 && header.gpus != layout.gpus) {
+    warnings.push_back(fmt::format(
+        "the workload is for {} GPUs; on {}, each does the same work, so the global batch changes",
+        header.gpus.value_or(0), layout.gpus));
+  }
+  for (const auto& [flag, written, given] :
+       {std::tuple("--tp", header.tp, layout.tp), std::tuple("--ep", header.ep, layout.ep),
+        std::tuple("--pp", header.pp, layout.pp),
+        std::tuple("--ga", header.ga, layout.micro_batches)}) {
+    if (!(written > 0) || written == given) continue;
+    warnings.push_back(
+        fmt::format("{} {} contradicts the header's {}, and the rows stay as they are; for a "
+                    "what-if, generate the workload again",
+                    flag, given, written.value_or(0)));
+  }
+  ByGroup<std::size_t> alone;
+  const ByGroup<int> sizes = layout.sizes();
+  for (const WorkloadRow& row : workload.rows) {
+    for (const Phase& phase : row.phases) {
+      alone[phase.group] += phase.op && phase.bytes > 0 && sizes[phase.group] == 1 ? 1U : 0U;
+    }
+  }
+  for (const Parallelism group : parallelisms) {
+    if (alone[group] == 0) continue;
+    warnings.push_back(fmt::format("a {} group has one rank, so nothing moves in its {}",
+                                   upper_case(name_of(group)),
+                                   count_of(alone[group], "collective")));
+  }
+  return warnings;
 }
 
 Shape shape_of(const JobLayout& layout, Parallelism group) {

@@ -136,6 +136,7 @@ StepTime simai_step(const Workload& workload, const JobLayout& layout, const Bus
                     const ByGroup<double>& overlap) {
   Simai simai(workload, layout, table);
   StepTime step = simai.add_up(overlap);
+  for (const std::string& misfit : misfits(workload, layout)) step.warnings.push_back(misfit);
   step.no_overlap_us = simai.add_up({{0, 0, 0, 0, simai.has_pipeline_rate() ? 0.0 : 1.0}}).total_us;
   step.full_overlap_us = simai.add_up({{1, 1, 1, 1, 1}}).total_us;
   if (layout.pp > 1 && (layout.pp_bytes == 0 || overlap[P::pp] == 1)) {

@@ -143,6 +143,7 @@ class Step {
 
 void add_warnings(const Workload& workload, StepTime& step) {
   const JobLayout& layout = step.layout;
+  step.warnings = misfits(workload, layout);
   for (const OperationCost& cost : step.operations) {
     for (const std::string& caveat : cost.each.caveats) add_once(step.warnings, caveat);
   }
@@ -152,11 +153,6 @@ void add_warnings(const Workload& workload, StepTime& step) {
   if (layout.chunks > 1 && layout.micro_batches < layout.pp) {
     step.warnings.emplace_back(
         "interleaving needs as many micro-batches as stages, so the real bubble is larger");
-  }
-  if (workload.sizes.gpus > 0 && workload.sizes.gpus != layout.gpus) {
-    step.warnings.push_back(fmt::format(
-        "the workload is for {} GPUs; on {}, each does the same work, so the global batch changes",
-        workload.sizes.gpus.value_or(0), layout.gpus));
   }
 }
 

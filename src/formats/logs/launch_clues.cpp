@@ -157,6 +157,15 @@ bool reports_death(std::string_view line) {
                              "Test failure"sv,
                              "Test timeout"sv,
                              "Segmentation fault"sv,
+                             "Bus error"sv,
+                             " Killed  "sv,
+                             "Transport retry count exceeded"sv,
+                             "PBS: job killed"sv,
+                             "TERM_RUNLIMIT"sv,
+                             "job.exception"sv,
+                             "Job step aborted"sv,
+                             "has lost communication"sv,
+                             "*** An error occurred in"sv,
                              "Process received signal"sv,
                              "Caught signal"sv,
                              "exited on signal"sv,
@@ -170,7 +179,8 @@ bool reports_death(std::string_view line) {
                              " CANCELLED AT "sv,
                              "Traceback (most recent call last)"sv,
                              "Watchdog caught collective"sv};
-  return std::ranges::any_of(signs, [&](std::string_view sign) { return contains(line, sign); });
+  return line == "Killed" ||
+         std::ranges::any_of(signs, [&](std::string_view sign) { return contains(line, sign); });
 }
 
 }  // namespace commgauge

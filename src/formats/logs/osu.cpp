@@ -79,10 +79,16 @@ class Osu final : public TableReader {
     if (is_title(words)) return read_title(line);
     if (are_headings(words)) return read_headings(line);
     if (table_ == nullptr) return;
+    if (contains(line.text, "DATA VALIDATION ERROR")) {
+      const bool is_known = std::ranges::count(table_->rows, Status::corrupt, &Record::status) > 0;
+      const Bytes next = table_->rows.empty() ? 0 : 2 * table_->rows.back().bytes;
+      if (!is_known) add_untimed_row(*table_, next, Status::corrupt, "validation failed");
+      return;
+    }
     if (words[0] != "#") return read_row(line);
     if (const auto type = word_after(words, "Datatype:"); !type.empty()) {
       if (!table_->is_ours) table_->model.type = type_of(type);
-      headings_.clear();  // with -T all, they come again for each type
+      rows_before_type_ = rows_;
     }
     if (contains(line.text, "Send Buffer on")) read_buffers(line.text);
     if (const auto pairs = to_count(word_after(words, "pairs:"))) read_pairs(*pairs, words);
@@ -120,6 +126,7 @@ class Osu final : public TableReader {
     foreign_.clear();
     headings_.clear();
     rows_ = 0;
+    rows_before_type_ = absent;
     table_->sizes_are_blocks = true;
     table_->group = launch.host_of_rank.empty()
                         ? launch.group
@@ -178,7 +185,8 @@ class Osu final : public TableReader {
   }
 
   void read_headings(const LogLine& line) {
-    if (table_ == nullptr || !headings_.empty()) {
+    // With -T all they come again, right after each type. In 7.2 and 7.3, the type follows them.
+    if (table_ == nullptr || (!headings_.empty() && rows_before_type_ != rows_)) {
       start(line.number, title_of_program(log_.launch.program), {});
     }
     headings_ = split_headings(line.words);
@@ -267,6 +275,7 @@ class Osu final : public TableReader {
   std::string failure_;
   std::vector<std::string> headings_;
   std::size_t rows_ = 0;
+  std::size_t rows_before_type_ = absent;
   std::size_t time_ = absent;
   std::size_t rate_ = absent;
   std::size_t messages_ = absent;

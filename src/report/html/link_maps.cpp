@@ -58,7 +58,7 @@ class LinkMap {
                                            : order_statistic(values, 0.98))},
               {"cells", cells(metric, least, most)}};
     add_rows(json);
-    add_marks(json, metric);
+    add_marks(json, metric, order_statistic(values, 0.5));
     std::string data = json.dump(-1, ' ', false, Json::error_handler_t::replace);
     for (std::size_t at = 0; (at = data.find('<', at)) != std::string::npos;)
       data.replace(at, 1, "\\u003c");
@@ -139,16 +139,27 @@ class LinkMap {
     return rows;
   }
 
-  void add_marks(Json& json, Metric metric) const {
+  // A sweep of several tests has a map for each, and a finding shows only on some.
+  [[nodiscard]] bool shows(const Finding& finding, Metric metric, double typical) const {
+    if ((finding.layer == Layer::host_memory) != (matrix_.memory == MemoryKind::host)) return false;
+    if (finding.measured && finding.metric != metric) return false;
+    if (finding.measured && matrix_.op == Operation::bandwidth) return true;
+    const std::set<std::string_view> hosts(finding.hosts.begin(), finding.hosts.end());
+    return std::ranges::any_of(matrix_.links, [&](const Link& link) {
+      const bool is_bad = finding.measured ? link.value(metric).value_or(typical) < 0.9 * typical
+                                           : link.is_broken();
+      if (!is_bad) return false;
+      const std::size_t ends =
+          hosts.count(matrix_.hosts[link.src].view()) + hosts.count(matrix_.hosts[link.dst].view());
+      return ends >= (finding.kind == FindingKind::pair ? 2U : 1U);
+    });
+  }
+
+  void add_marks(Json& json, Metric metric, double typical) const {
     json["marks"] = Json::array();
     for (std::size_t i = 0; i < std::min(diagnosis_.findings.size(), most_findings); ++i) {
       const Finding& finding = diagnosis_.findings[i];
-      const bool is_broken =
-          finding.symptom == Symptom::unreachable || finding.symptom == Symptom::corrupt;
-      const bool on_hosts = matrix_.memory == MemoryKind::host;
-      if ((finding.layer == Layer::host_memory) != on_hosts ||
-          (!is_broken && finding.metric != metric))
-        continue;
+      if (!shows(finding, metric, typical)) continue;
       const bool is_pair = finding.kind == FindingKind::pair && finding.endpoints.size() == 2;
       json["marks"].push_back(
           {{"number", i + 1},

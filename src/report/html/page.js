@@ -142,7 +142,10 @@ class HeatMap {
     const whole = [[0, this.count]];
     const cross = (rows, columns) => rows.flatMap((row) => columns.map((column) => [...row, ...column]));
     const [from, to] = [runs(mark.from), runs(mark.to)];
-    if (mark.pair) return [...cross(from, to), ...(mark.direction === "both" ? cross(to, from) : [])];
+    if (mark.pair) {
+      return [...cross(from, to), ...(mark.direction === "both" ? cross(to, from) : [])]
+        .filter(([row, rows, column]) => rows > 1 || this.code(row, column) > 0);
+    }
     return [...(mark.direction === "receive" ? [] : cross(from, whole)), ...(mark.direction === "send" ? [] : cross(whole, to))];
   }
 

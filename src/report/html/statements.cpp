@@ -13,19 +13,26 @@ namespace commgauge::html {
 namespace {
 
 constexpr std::size_t most_rows = 40;
+constexpr std::size_t most_unfolded = 5;
 constexpr std::size_t most_launches = 12;
 
 Html findings_of(const Diagnosis& diagnosis) {
-  Html items;
+  std::array<Html, 2> items;  // those that show, and those that are folded away
   for (std::size_t i = 0; i < std::min(diagnosis.findings.size(), most_findings); ++i) {
     const Finding& finding = diagnosis.findings[i];
     const std::string layer =
         finding.layer == Layer::host_memory ? "" : fmt::format(" ({})", name_of(finding.layer));
-    items += fill("<li><b>{}</b>{}: {} {}<br><span class=\"next\">Next: {}</span></li>\n",
-                  finding.summary, layer, finding.evidence, finding.doubt, finding.next_step);
+    items.at(i < most_unfolded ? 0 : 1) +=
+        fill("<li><b>{}</b>{}: {} {}<br><span class=\"next\">Next: {}</span></li>\n",
+             finding.summary, layer, finding.evidence, finding.doubt, finding.next_step);
   }
-  if (items.empty()) return items;
-  Html list = fill("<ol class=\"findings\">{}</ol>", items);
+  if (items[0].empty()) return {};
+  Html list = fill(R"(<ol class="findings">{}</ol>)", items[0]);
+  if (!items[1].empty()) {
+    list += fill(
+        R"(<details><summary>More findings</summary><ol class="findings" style="counter-reset:finding {}">{}</ol></details>)",
+        most_unfolded, items[1]);
+  }
   if (diagnosis.findings.size() > most_findings) {
     list += fill("<p>And {} more; see <code>commgauge diagnose --format csv</code>.</p>",
                  diagnosis.findings.size() - most_findings);
@@ -83,6 +90,14 @@ Html verdicts(const Datasets& datasets) {
   Html all;
   for (const Dataset& dataset : datasets) {
     const Diagnosis& diagnosis = dataset.diagnosis;
+    const auto is_matrix = [](const Tier& tier) { return tier.pairs > 1; };
+    if (diagnosis.verdict == Verdict::unknown && is_complete(dataset.results) &&
+        std::ranges::none_of(diagnosis.tiers, is_matrix)) {
+      all += banner(Tone::plain, prefix_of(dataset, datasets) + "No verdict",
+                    Html{"<p>A verdict needs many pairs of hosts, which <code>commgauge "
+                         "check</code> measures.</p>"});
+      continue;
+    }
     std::vector<std::string> remarks = diagnosis.unknowns;
     for (const std::string& warning : diagnosis.warnings) remarks.push_back("Warning: " + warning);
     remarks.insert(remarks.end(), diagnosis.properties.begin(), diagnosis.properties.end());
