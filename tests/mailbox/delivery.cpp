@@ -40,8 +40,8 @@ class Ledger {
           EXPECT_EQ(view.size(), size);
           ledger.receive(from, round, number, depth);
           // The view must outlast whatever this handler has sent.
-          EXPECT_TRUE(
-              std::ranges::equal(view, std::views::iota(number, number + size), std::equal_to()));
+          auto expected = number;
+          EXPECT_TRUE(std::ranges::all_of(view, [&](auto value) { return value == expected++; }));
         },
         values, values.size());
   }
