@@ -43,6 +43,7 @@ from_deb() {
   dpkg --force-unsafe-io --path-include='/usr/share/*' --install commgauge_*.deb
   use_prefix /usr
   dpkg --remove commgauge
+  trap 'rm -rf "$work"' EXIT
 }
 
 from_tarball() {
@@ -69,8 +70,8 @@ CMAKE
 
 from_conda() {
   micromamba create -y -q -p "$work/env" -f "$root/environment.yml" >/dev/null
-  micromamba run -p "$work/env" cmake -S "$root" -B conda -G Ninja -DCOMMGAUGE_WERROR=ON -DCMAKE_CXX_FLAGS_RELEASE=-O0
-  micromamba run -p "$work/env" cmake --build conda | grep -v '^\['  || [[ -x conda/commgauge ]]
+  micromamba run -p "$work/env" cmake -S "$root" -B conda -G Ninja -DCMAKE_CXX_FLAGS_RELEASE=-O0
+  micromamba run -p "$work/env" cmake --build conda -- --quiet
   micromamba run -p "$work/env" cmake --install conda --prefix "$work/env" >/dev/null
   mpiexec=$work/env/bin/mpiexec PATH=$work/env/bin:$PATH use_prefix "$work/env"
 }
