@@ -7,7 +7,7 @@ dependencies:
   - cxx-compiler
   - cmake
   - ninja
-  - openmpi
+  - openmpi>=5
   - cli11
   - fmt
   - libboost-headers
