@@ -82,7 +82,7 @@ class Mailbox {
   explicit Mailbox(MPI_Comm comm, const MailboxOptions& options = {});
   Mailbox(const Mailbox&) = delete;
   Mailbox& operator=(const Mailbox&) = delete;
-  // Waits for nobody. It ends the job if messages were never sent, so call barrier() first.
+  // Waits for nobody. It ends the job if no barrier() followed this rank's latest message.
   ~Mailbox();
 
   [[nodiscard]] int rank() const { return rank_; }
@@ -103,24 +103,24 @@ class Mailbox {
       using Kind = detail::Message<Handler, detail::Argument<Args>...>;
       std::vector<std::byte> message(Kind::size(handler, detail::as_argument(args)...));
       Kind::write(message.data(), handler, detail::as_argument(args)...);
-      broadcast(detail::id_of<Kind>, message);
+      broadcast(detail::id_of<Kind>, std::move(message));
     }
   }
 
-  // Sends what is buffered and runs what has arrived, without waiting for more. Returns how many
-  // handlers ran. Inside a handler it does nothing.
+  // Runs some of what has arrived, and sends what is buffered for ranks that have taken all before
+  // it. It never waits for more, and returns how many handlers ran. Inside a handler it does
+  // nothing.
   std::size_t poll();
 
   // Collective. Returns when all messages have run, with all that their handlers sent.
   void barrier();
 
   // Handlers reach `state` through a leading parameter `T&`, or local<T>(). It replaces any other
-  // T, and must outlive the messages that use it.
+  // T, and must outlive the messages that use it. A handler cannot call this.
   template <class T>
   void attach(T& state) {
     static_assert(!std::is_const_v<T>, "commgauge::Mailbox: attached state cannot be const");
-    if (locals_.size() <= detail::slot_of<T>) locals_.resize(detail::slot_of<T> + 1);
-    locals_[detail::slot_of<T>] = std::addressof(state);
+    set_local(detail::slot_of<T>, std::addressof(state));
   }
 
   // Throws std::logic_error if no T is attached.
@@ -157,7 +157,8 @@ class Mailbox {
 
   detail::Room make_room(int rank, detail::KindId kind, std::size_t alignment, std::size_t bytes);
   void settle();
-  void broadcast(detail::KindId kind, std::span<const std::byte> message);
+  void broadcast(detail::KindId kind, std::vector<std::byte> message);
+  void set_local(std::size_t slot, void* state);
   [[noreturn]] void throw_no_such_rank(int rank) const;
   [[noreturn]] static void throw_not_attached(const std::type_info& type);
 

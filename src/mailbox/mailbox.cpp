@@ -39,18 +39,22 @@ MailboxLayout Mailbox::layout() const {
 
 detail::Room Mailbox::make_room(int rank, detail::KindId kind, std::size_t alignment,
                                 std::size_t bytes) {
+  office_->finish_broadcast();
   return office_->outbox().make_room(rank, kind, alignment, bytes);
 }
 
 void Mailbox::settle() { office_->settle(); }
 
-// Each copy takes the way of any other message to its rank, which keeps them in order. This rank
-// comes last, so that nothing its handler sends can overtake one.
-void Mailbox::broadcast(detail::KindId kind, std::span<const std::byte> message) {
-  for (int step = 1; step <= size_; ++step) {
-    ++sent_;
-    office_->forward((rank_ + step) % size_, kind, message);
-  }
+void Mailbox::broadcast(detail::KindId kind, std::vector<std::byte> message) {
+  sent_ += static_cast<std::uint64_t>(size_);
+  office_->broadcast(kind, std::move(message));
+}
+
+// Handlers look their state up once for a whole run of messages.
+void Mailbox::set_local(std::size_t slot, void* state) {
+  office_->refuse_in_handler("attach()");
+  if (locals_.size() <= slot) locals_.resize(slot + 1);
+  locals_[slot] = state;
 }
 
 void Mailbox::throw_no_such_rank(int rank) const {

@@ -43,10 +43,18 @@ MailboxCounters Outbox::counters() const {
   return counters;
 }
 
-Room Outbox::make_room_after_long_run(int rank, KindId kind, std::size_t alignment,
-                                      std::size_t bytes) {
+void Outbox::end_long_run(int rank) {
   counters_.sent += uncounted_in(lane(rank));
   lane(rank).kind = 0;
+}
+
+void Outbox::leave_fast_path() {
+  for (const Peer* peer : filling_) end_long_run(peer->rank);
+}
+
+Room Outbox::make_room_after_long_run(int rank, KindId kind, std::size_t alignment,
+                                      std::size_t bytes) {
+  end_long_run(rank);
   return make_room(rank, kind, alignment, bytes);
 }
 
@@ -167,11 +175,6 @@ Parcel Outbox::take_own() {
   own_.pop_front();
   held_bytes_ -= parcel.buffer.capacity();
   return parcel;
-}
-
-bool Outbox::has_unsent() const {
-  return !filling_.empty() || !own_.empty() ||
-         std::ranges::any_of(busy_, [](const Peer* peer) { return !peer->waiting.empty(); });
 }
 
 }  // namespace commgauge::detail

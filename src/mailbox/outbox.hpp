@@ -40,6 +40,9 @@ class Outbox {
     return {append(open, kind, lead, bytes), false};
   }
 
+  // The next message to each rank will come through make_room().
+  void leave_fast_path();
+
   enum class Which : std::uint8_t { all, idle };
   // Closes buffers that are not full. Waiting until a rank has taken the last one fills them more.
   bool flush(Which which);
@@ -54,7 +57,6 @@ class Outbox {
 
   [[nodiscard]] std::size_t held_bytes() const { return held_bytes_; }
   [[nodiscard]] bool is_sending() const { return parcels_out_ > 0; }
-  [[nodiscard]] bool has_unsent() const;
   [[nodiscard]] bool is_idle() const { return held_bytes_ == 0 && busy_.empty(); }
   [[nodiscard]] std::uint64_t buffers_sent() const { return counters_.buffers; }
   // `sent` has only the messages that the fast path left uncounted.
@@ -99,6 +101,7 @@ class Outbox {
     return cursor + (lead & starts_run);
   }
 
+  void end_long_run(int rank);
   Room make_room_after_long_run(int rank, KindId kind, std::size_t alignment, std::size_t bytes);
   Room make_room_at_relay(RelayHeader header);
   Room reopen(int rank, KindId kind, std::size_t alignment, std::size_t bytes);

@@ -18,7 +18,7 @@ constexpr int most_runs_in_a_row = 64;
 struct PostOffice::Thread {
   std::vector<PostOffice*> offices;
   bool in_handler = false;
-  bool gives_way = false;  // handlers no longer wait, so that their buffer comes to an end
+  std::size_t granted_bytes = 0;  // the excess up to which the running handlers go on
   double negotiated_s = 0;
 };
 
@@ -36,8 +36,9 @@ PostOffice::PostOffice(Mailbox& box, MPI_Comm comm, const MailboxOptions& option
 
 PostOffice::~PostOffice() {
   std::erase(thread_->offices, this);
-  if (std::uncaught_exceptions() == 0 && (outbox_.has_unsent() || !inbox_.is_empty())) {
-    end_job("it was destroyed with messages still in it; call barrier() first");
+  const bool has_sent = outbox_.held_bytes() > 0 || outbox_.buffers_sent() > sent_by_barrier_;
+  if (std::uncaught_exceptions() == 0 && (has_sent || !inbox_.is_empty())) {
+    end_job("it was destroyed with messages that may not have run; call barrier() first");
   }
 }
 
@@ -67,11 +68,19 @@ bool PostOffice::is_thread_sending() const {
                              [](const PostOffice* office) { return office->outbox_.is_sending(); });
 }
 
+void PostOffice::refuse_in_handler(const char* call) const {
+  if (thread_->in_handler) throw std::logic_error(std::string("a handler cannot call ") + call);
+}
+
 // `step` says whether it got anywhere.
 template <class Step, class Done>
 void PostOffice::repeat(Step step, Done is_over) {
+  // Handlers can stay busy for ever while they wait for a message in a buffer that never fills.
+  const std::uint64_t flush_every = 16 + static_cast<std::uint64_t>(network_.routes.lanes());
+  std::uint64_t steps = 0;
   for (double moved_s = MPI_Wtime(); !is_over();) {
     const bool stepped = step();
+    if (stepped && ++steps % flush_every == 0) outbox_.flush(Outbox::Which::idle);
     const bool moved = negotiate() || stepped;
     const double now_s = MPI_Wtime();
     if (moved) moved_s = now_s;
@@ -82,6 +91,7 @@ void PostOffice::repeat(Step step, Done is_over) {
 void PostOffice::settle() {
   if (thread_->in_handler) return hold_handler();
   serve();
+  if (thread_->offices.size() > 1) negotiate();
   if (!is_short_of_memory()) return;
   ++counters_.waits;
   repeat([&] { return serve(); }, [&] { return !is_short_of_memory(); });
@@ -91,7 +101,7 @@ void PostOffice::settle() {
 void PostOffice::hold_handler() {
   outbox_.advance();
   const auto may_go_on = [&] {
-    return thread_->gives_way || excess_bytes() == 0 || !is_thread_sending();
+    return excess_bytes() <= thread_->granted_bytes || !is_thread_sending();
   };
   if (may_go_on()) return;
   ++counters_.waits;
@@ -102,9 +112,10 @@ bool PostOffice::serve() {
   bool moved = outbox_.advance();
   for (std::size_t left = outbox_.own_parcels(); left > 0; --left) {
     if (excess_bytes() > 0 && is_thread_sending()) break;
-    const Parcel parcel = outbox_.take_own();
-    run({parcel.buffer.data(), parcel.bytes});
+    run_own();
     moved = true;
+    // An excess that outlasts a whole round of its own handlers may be waiting for an arrival.
+    if (left == 1 && excess_bytes() > 0 && !is_thread_sending()) run_next(MPI_ANY_SOURCE);
   }
   for (int i = 0; i < most_runs_in_a_row && excess_bytes() == 0 && run_next(MPI_ANY_SOURCE); ++i) {
     moved = true;
@@ -119,6 +130,7 @@ bool PostOffice::negotiate() {
   bool moved = false;
   for (PostOffice* office : thread_->offices) {
     moved |= office->outbox_.advance();
+    if (office != this && !thread_->in_handler) moved |= office->relieve();
     const std::size_t excess = excess_bytes();
     if (excess > 0 || office->is_short_of_memory()) office->outbox_.plead(excess);
     for (int i = 0; i < office->network_.routes.size(); ++i) {
@@ -130,16 +142,29 @@ bool PostOffice::negotiate() {
   return moved;
 }
 
+// As if this rank had pleaded with itself.
+bool PostOffice::relieve() {
+  const std::size_t parcels = outbox_.own_parcels();
+  std::size_t runs = 0;
+  for (; runs < parcels && is_short_of_memory(); ++runs) run_own();
+  return runs > 0;
+}
+
 // A plea that is refused comes again.
 bool PostOffice::answer(const Plea& plea) {
-  const auto is_due = [&] { return excess_bytes() <= plea.excess_bytes; };
   if (thread_->in_handler) {
-    thread_->gives_way |= is_due();
+    thread_->granted_bytes = std::max<std::size_t>(thread_->granted_bytes, plea.excess_bytes);
     return false;
   }
+  const auto is_due = [&] { return excess_bytes() <= plea.excess_bytes; };
   int runs = 0;
   while (runs < most_runs_in_a_row && is_due() && run_next(plea.source)) ++runs;
   return runs > 0;
+}
+
+void PostOffice::run_own() {
+  const Parcel parcel = outbox_.take_own();
+  run({parcel.buffer.data(), parcel.bytes});
 }
 
 bool PostOffice::run_next(int source) {
@@ -163,7 +188,7 @@ std::size_t PostOffice::poll() {
 // Each rank adds its counts of buffers to a sum whenever it has nothing to do. All is over when no
 // more were sent by one sum than had finished by the one before.
 void PostOffice::barrier() {
-  if (thread_->in_handler) throw std::logic_error("a handler cannot call barrier()");
+  refuse_in_handler("barrier()");
   const auto step = [&] { return serve() || outbox_.flush(Outbox::Which::idle); };
   outbox_.flush(Outbox::Which::all);
   for (bool is_over = false; !is_over;) {
@@ -175,6 +200,7 @@ void PostOffice::barrier() {
     repeat(step, [&] { return is_done(request); });
     is_over = sums[0] == std::exchange(finished_everywhere_, sums[1]);
   }
+  sent_by_barrier_ = outbox_.buffers_sent();
   network_.epoch = (network_.epoch + 1) % Tag::epochs;
 }
 
@@ -196,7 +222,8 @@ void PostOffice::run(std::span<const std::byte> contents) noexcept try {
     }
     offset += bytes;
   }
-  thread_->in_handler = thread_->gives_way = false;
+  thread_->in_handler = false;
+  thread_->granted_bytes = 0;
 } catch (const std::exception& error) {
   end_job(std::string("a handler failed: ") + error.what());
 } catch (...) {
@@ -217,6 +244,23 @@ void PostOffice::forward(int rank, KindId kind, std::span<const std::byte> messa
   const Room room = outbox_.make_room(rank, kind, kinds_.find(kind).alignment, message.size());
   std::memcpy(room.start, message.data(), message.size());
   if (room.is_new) settle();
+}
+
+// Each copy takes the way of any other message to its rank, which keeps them in order. Handlers may
+// run between two copies; off the fast path, the first of them to send finishes the broadcast.
+void PostOffice::broadcast(KindId kind, std::vector<std::byte> message) {
+  finish_broadcast();
+  outbox_.leave_fast_path();
+  broadcast_ = {kind, std::move(message), network_.routes.size()};
+  finish_broadcast();
+  broadcast_ = {};
+}
+
+// This rank comes last, so that the others need not wait for its handler.
+void PostOffice::send_next_copy() {
+  const int size = network_.routes.size();
+  const int step = size - --broadcast_.copies_left;
+  forward((network_.routes.rank() + step) % size, broadcast_.kind, broadcast_.message);
 }
 
 // Only this rank knows, and the others would wait for it for ever.

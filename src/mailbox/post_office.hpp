@@ -3,7 +3,7 @@
 // The program's own sends wait when half of the memory is full, and run handlers meanwhile. The
 // next quarter is for what those handlers send; beyond it a rank has an excess, and stops running
 // them. Ranks in that state could wait on each other for ever, so each pleads with those that it
-// waits for, and a rank gives way to one whose excess is no smaller than its own. Some rank in any
+// waits for, and a rank goes on while its excess is no larger than a pleader's. Some rank in any
 // cycle does. Along a chain, such as to a rank that is just busy, memory stays bounded.
 //
 // The mailboxes of one thread share their excess and hear each other's pleas, since ranks can also
@@ -26,15 +26,24 @@ class PostOffice {
   [[nodiscard]] const Network& network() const { return network_; }
   [[nodiscard]] MailboxCounters counters() const;
 
-  // Sends on a message that is already encoded.
-  void forward(int rank, KindId kind, std::span<const std::byte> message);
+  void broadcast(KindId kind, std::vector<std::byte> message);
+  // It comes before any other send, which would overtake the remaining copies.
+  void finish_broadcast() {
+    while (broadcast_.copies_left > 0) send_next_copy();
+  }
   // After a new buffer was taken: sends, runs what has arrived, and waits if memory is short.
   void settle();
   std::size_t poll();
   void barrier();
+  void refuse_in_handler(const char* call) const;
 
  private:
   struct Thread;
+  struct Broadcast {
+    KindId kind = 0;
+    std::vector<std::byte> message;
+    int copies_left = 0;
+  };
 
   [[nodiscard]] bool is_short_of_memory() const;
   [[nodiscard]] std::size_t excess_bytes() const;
@@ -45,11 +54,16 @@ class PostOffice {
   void repeat(Step step, Done is_over);
   bool serve();
   bool negotiate();
+  bool relieve();
   bool answer(const Plea& plea);
+  void run_own();
   bool run_next(int source);
 
   void run(std::span<const std::byte> contents) noexcept;
   void relay(std::span<const std::byte> run);
+  // Sends on a message that is already encoded.
+  void forward(int rank, KindId kind, std::span<const std::byte> message);
+  void send_next_copy();
   [[noreturn]] void end_job(const std::string& reason) const;
 
   Mailbox& box_;
@@ -61,6 +75,8 @@ class PostOffice {
   Inbox inbox_;
   std::shared_ptr<Thread> thread_;
   MailboxCounters counters_;
+  Broadcast broadcast_;
+  std::uint64_t sent_by_barrier_ = 0;      // buffers, when the latest barrier ended
   std::uint64_t finished_everywhere_ = 0;  // buffers, by the barrier's latest sum
 };
 

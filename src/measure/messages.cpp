@@ -13,6 +13,12 @@ namespace {
 // A batch ends with a barrier, whose cost must be small beside it.
 constexpr double batches_in_budget = 16;
 
+int smallest_buffer(const MailboxLayout& layout, const MailboxOptions& options) {
+  return static_cast<int>(layout.nodes == 1
+                              ? layout.buffer_bytes
+                              : std::min(layout.buffer_bytes, options.network_buffer_bytes));
+}
+
 class MessageMeter {
  public:
   MessageMeter(Job& job, const MessagesRequest& request, const MessageLoad& load)
@@ -30,7 +36,7 @@ class MessageMeter {
                 .pattern = request.pattern,
                 .routing = box_.layout().routes_by_node ? Routing::node : Routing::direct,
                 .shared_memory = Team::whole(job.control).max(box_.layout().shares_memory) > 0,
-                .buffer_bytes = static_cast<int>(box_.layout().buffer_bytes)} {}
+                .buffer_bytes = smallest_buffer(box_.layout(), load.mailbox)} {}
 
   Record measure(double budget_s) {
     job_.recorder.stage(name_);

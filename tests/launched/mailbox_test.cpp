@@ -34,6 +34,8 @@ TEST_F(MailboxTest, AFatalMistakeEndsTheJobWithAMessage) {
   for (const auto& [name, message] :
        {std::pair{"AHandlerThrows", "rank 1: a handler failed: out of cheese"},
         {"AHandlerCallsBarrier", "a handler cannot call barrier()"},
+        {"AHandlerCallsAttach", "a handler cannot call attach()"},
+        {"APollStandsInForTheBarrier", "call barrier() first"},
         {"StateIsNotAttached", "no commgauge::testing::Count is attached"},
         {"TheBarrierIsForgotten", "call barrier() first"}}) {
     const Outcome run = run_alone(name);
@@ -49,6 +51,8 @@ TEST_F(MailboxTest, MisuseGivesOneReadableCompileError) {
         {"box.async(0, [&number] { ++number; })", "captures a reference"},
         {"box.async(0, [p = &number] { ++*p; })", "captures a reference, a pointer"},
         {"box.async(0, [](int*) {}, &number)", "an argument cannot be sent"},
+        {"box.async(0, [](const auto&) {}, std::vector<std::array<std::string, 2>>())",
+         "a part of an argument cannot be sent"},
         {"box.async(0, [](int, int) {}, 1)", "cannot take these arguments"},
         {"box.async(0, [](int&) {}, 1)", "cannot take these arguments"},
         {"box.async_broadcast([](std::vector<int>) {}, text)", "cannot take these arguments"}}) {

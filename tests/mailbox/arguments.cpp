@@ -13,6 +13,12 @@ struct Tree {
   bool operator==(const Tree&) const = default;
 };
 
+struct Id {
+  explicit Id(int number) : value(number) {}
+  bool operator==(const Id&) const = default;
+  int value;
+};
+
 }  // namespace
 
 template <>
@@ -48,6 +54,7 @@ TEST(Arguments, ArriveAsTheyWereSent) {
     expect_round_trip(box, std::vector(1000, 0.25L));
     expect_round_trip(box, std::vector{true, false, true});
     expect_round_trip(box, std::vector<std::string>{"one", "", "three"});
+    expect_round_trip(box, std::vector<std::vector<Id>>{{Id(1), Id(2)}, {}});
     expect_round_trip(box, std::map<std::string, std::set<int>>{{"a", {1, 2}}, {"b", {}}});
     expect_round_trip(box, std::tuple(1, std::string("two"), std::pair('3', 4.0)));
     expect_round_trip(box, Tree{"root", {{"leaf", {}}, {"branch", {{"twig", {}}}}}});
@@ -151,6 +158,21 @@ TEST(Fatal, DISABLED_StateIsNotAttached) {
 TEST(Fatal, DISABLED_TheBarrierIsForgotten) {
   Mailbox box(MPI_COMM_WORLD);
   if (box.rank() == 1) box.async(0, [] {});
+}
+
+TEST(Fatal, DISABLED_APollStandsInForTheBarrier) {
+  Mailbox box(MPI_COMM_WORLD);
+  if (box.rank() == 1) box.async(0, [] {});
+  box.poll();
+}
+
+TEST(Fatal, DISABLED_AHandlerCallsAttach) {
+  Mailbox box(MPI_COMM_WORLD);
+  box.async(0, [](Mailbox& here) {
+    static Count count;
+    here.attach(count);
+  });
+  box.barrier();
 }
 
 TEST(Huge, DISABLED_AMessageOfOver4GiB) {

@@ -114,6 +114,49 @@ TEST(Delivery, BroadcastsKeepTheirPlaceAmongOtherMessages) {
   }
 }
 
+// Rank 0 numbers all that it sends, from its own loop and from handlers.
+TEST(Delivery, HandlersDoNotOvertakeABroadcastThatTheyInterrupt) {
+  static constexpr auto take = [](std::array<int, 2>& latest, int number) {
+    EXPECT_LT(std::exchange(latest[1], number), number);
+  };
+  for (const MailboxOptions& options : each_path(1 << 16, 512)) {
+    Mailbox box(MPI_COMM_WORLD, options);
+    std::array<int, 2> numbers{};  // sent and received
+    box.attach(numbers);
+    for (int i = 0; i < 3000; ++i) {
+      if (box.rank() == 0) box.async_broadcast(take, ++numbers[0]);
+      box.async(0, [i](Mailbox& here, std::array<int, 2>& latest) {
+        if (i % 100 == 0) here.async_broadcast(take, ++latest[0]);
+        here.async(i % here.size(), take, ++latest[0]);
+      });
+    }
+    box.barrier();
+    EXPECT_EQ(sum_over_ranks(box.counters().sent), sum_over_ranks(box.counters().handled));
+  }
+}
+
+struct Retry {
+  void operator()(Mailbox& box, Count& answers, std::uint64_t value) const {
+    if (answers.value == 0) box.async(box.rank(), *this, value);
+  }
+};
+
+TEST(Delivery, AQuestionLeavesWhileHandlersSpinOnItsAnswer) {
+  for (const std::uint64_t spinning : {1'000U, 10'000U}) {  // within the memory, and beyond it
+    Mailbox box(MPI_COMM_WORLD, {1 << 16, 512});
+    Count answers;
+    box.attach(answers);
+    box.async(box.rank(), [spinning](Mailbox& asker) {
+      asker.async(next_rank(asker), [from = asker.rank()](Mailbox& here) {
+        here.async(from, [](Count& count) { ++count.value; });
+      });
+      for (std::uint64_t i = 0; i < spinning; ++i) asker.async(asker.rank(), Retry(), i);
+    });
+    box.barrier();
+    EXPECT_EQ(answers.value, 1U);
+  }
+}
+
 struct Hop {
   void operator()(Mailbox& box, Count& count, int left) const {
     ++count.value;

@@ -52,6 +52,40 @@ TEST(Pressure, OneHandlerSendsAFlood) {
   });
 }
 
+TEST(Pressure, ARankThatIsFloodedFansOutToOneThatIsBusy) {
+  if (sum_over_ranks(1) < 3) return;
+  expect_bounded([](Mailbox& box) {
+    for (std::uint64_t i = 0; box.rank() == 1 && i < flood; ++i) {
+      box.async(
+          0,
+          [](Mailbox& here, std::uint64_t n) {
+            for (std::uint64_t k = 0; n < 100 && k < flood / 100 * ranks_of(here); ++k) {
+              here.async(here.size() - 1, count_one, k);
+            }
+          },
+          i);
+    }
+  });
+}
+
+TEST(Pressure, LargeMessagesAddLittleToTheSharedBuffers) {
+  const std::string large(memory_bytes / 8, 'x');
+  for (const MailboxOptions& options : each_path(memory_bytes, 2048)) {
+    Mailbox box(MPI_COMM_WORLD, options);
+    for (int i = 0; i < 100; ++i) {
+      box.async(
+          0,
+          [](Mailbox& here, std::string_view text) {
+            here.async(
+                here.size() - 1, [](std::string_view) {}, text);
+          },
+          large);
+    }
+    box.barrier();
+    EXPECT_LE(box.counters().peak_memory_bytes, memory_bytes * 3 / 2 + 2 * large.size());
+  }
+}
+
 TEST(Pressure, HandlersThatFloodEachOtherAllFinish) {
   for (const MailboxOptions& options : each_path(memory_bytes, 2048)) {
     Mailbox box(MPI_COMM_WORLD, options);
@@ -83,10 +117,11 @@ TEST(Pressure, RanksThatWaitInDifferentMailboxesAllFinish) {
   }
 }
 
+struct Other {
+  Mailbox& box;
+};
+
 TEST(Pressure, AHandlerOfOneMailboxSendsOnAnother) {
-  struct Other {
-    Mailbox& box;
-  };
   for (const MailboxOptions& options : each_path(memory_bytes, 2048)) {
     Mailbox first(MPI_COMM_WORLD, options);
     Mailbox second(MPI_COMM_WORLD, options);
@@ -102,6 +137,32 @@ TEST(Pressure, AHandlerOfOneMailboxSendsOnAnother) {
     first.barrier();
     second.barrier();
     EXPECT_EQ(count.value, flood);
+  }
+}
+
+TEST(Pressure, AHandlerOfOneMailboxSendsToItsOwnRankOnAnother) {
+  for (const MailboxOptions& options : each_path(memory_bytes, 2048)) {
+    for (const bool do_all_send : {false, true}) {
+      Mailbox first(MPI_COMM_WORLD, options);
+      Mailbox second(MPI_COMM_WORLD, options);
+      Other other{second};
+      Count count;
+      first.attach(other);
+      second.attach(count);
+      const std::uint64_t sends = do_all_send || first.rank() == 0 ? flood : 0;
+      for (std::uint64_t i = 0; i < sends; ++i) {
+        first.async(
+            next_rank(first),
+            [](Other& to, std::uint64_t n) {
+              to.box.async(static_cast<int>(n % ranks_of(to.box)), count_one, n);
+            },
+            i);
+      }
+      first.barrier();
+      second.barrier();
+      EXPECT_EQ(sum_over_ranks(count.value), sum_over_ranks(sends));
+      EXPECT_LE(second.counters().peak_memory_bytes, memory_bytes);
+    }
   }
 }
 

@@ -154,9 +154,6 @@ inline void put_block(Sink& sink, const T& block, std::size_t alignment) {
 
 template <class Sink, class T>
 inline void put(Sink& sink, const T& value) {
-  static_assert(Sendable<T>,
-                "commgauge::Mailbox: a part of an argument cannot be sent; specialise "
-                "commgauge::Codec for it");
   if constexpr (Flat<T>) {
     if constexpr (!std::is_empty_v<T>) sink.copy(std::addressof(value), sizeof value);
   } else if constexpr (Block<T>) {
@@ -201,7 +198,11 @@ T get_custom(Reader& reader, std::index_sequence<index...> /*parts*/) {
 
 template <class T>
 T get(Reader& reader) {
-  if constexpr (Flat<T>) {
+  if constexpr (!Sendable<T>) {
+    static_assert(Sendable<T>,
+                  "commgauge::Mailbox: a part of an argument cannot be sent; specialise "
+                  "commgauge::Codec for it");
+  } else if constexpr (Flat<T>) {
     return get_flat<T>(reader);
   } else if constexpr (Custom<T>) {
     using Parts = std::remove_cvref_t<decltype(Codec<T>::pack(std::declval<const T&>()))>;
@@ -213,7 +214,7 @@ T get(Reader& reader) {
     T values;
     const std::size_t length = get_length(reader);
     if constexpr (Block<T>) {
-      values.resize(length);
+      values.resize(length, std::bit_cast<Element<T>>(std::array<std::byte, sizeof(Element<T>)>{}));
       const std::size_t bytes = length * sizeof(Element<T>);
       if (bytes > 0) std::memcpy(static_cast<void*>(values.data()), reader.skip(bytes), bytes);
     } else {
