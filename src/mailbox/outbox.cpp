@@ -97,7 +97,7 @@ void Outbox::close(Peer& peer) {
   if (!std::exchange(peer.is_busy, true)) busy_.push_back(&peer);
   peer.has_moved |= peer.started.empty();
   ++parcels_out_;
-  ++counters_.buffers;
+  peer.latest_parcel = ++counters_.buffers;
   counters_.wire_bytes += bytes;
   if (!network_.routes.is_neighbour(peer.rank)) counters_.network_bytes += bytes;
 }
@@ -161,10 +161,12 @@ bool Outbox::advance() {
 }
 
 void Outbox::plead(std::uint64_t excess_bytes) {
+  const auto cause = std::ranges::max_element(
+      busy_, {}, [](const Peer* peer) { return peer->started.empty() ? 0 : peer->latest_parcel; });
   for (Peer* peer : busy_) {
     const bool is_stuck = !std::exchange(peer->has_moved, false) && !peer->started.empty();
     if (!is_stuck || peer->plea != MPI_REQUEST_NULL) continue;
-    peer->plea_bytes = excess_bytes;
+    peer->plea_bytes = peer == *cause ? excess_bytes : 0;
     COMMGAUGE_MPI(MPI_Issend, &peer->plea_bytes, 1, MPI_UINT64_T, peer->rank, 0,
                   network_.control.get(), &peer->plea);
   }

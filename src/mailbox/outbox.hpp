@@ -48,7 +48,8 @@ class Outbox {
   bool flush(Which which);
   // Starts and completes transfers, and says whether any completed.
   bool advance();
-  // Tells each rank that has taken nothing since the last call how far over its limit this one is.
+  // Pleads with each rank that has taken nothing since the last call. Only the one that got the
+  // latest parcel is told of the excess: the others did not cause it, and giving way may feed it.
   void plead(std::uint64_t excess_bytes);
 
   // What this rank sent to itself.
@@ -77,6 +78,7 @@ class Outbox {
     std::list<Transfer> started;
     MPI_Request plea = MPI_REQUEST_NULL;
     std::uint64_t plea_bytes = 0;
+    std::uint64_t latest_parcel = 0;  // its number among all that this rank has sent
     bool has_moved = false;
     bool is_busy = false;
   };
