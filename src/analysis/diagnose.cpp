@@ -232,14 +232,18 @@ class Diagnoser {
                                 : ". No network was tested.");
   }
 
-  // One end of a bad pair is enough to leave out: the one that is in more of them.
+  // One end of a bad pair is enough to leave out: the one that is in more of them. Either end may
+  // be the one that corrupts data, so both go.
   void sort_hosts() {
     Hosts excluded;
     std::map<std::string, std::size_t> bad_pairs;
     for (const Finding& finding : diagnosis_.findings) {
       for (const std::string& host : finding.hosts) {
-        if (finding.kind == FindingKind::pair) ++bad_pairs[host];
-        if (finding.kind != FindingKind::pair && finding.blames_hosts) excluded.insert(host);
+        const bool is_pair = finding.kind == FindingKind::pair;
+        if (is_pair) ++bad_pairs[host];
+        if (is_pair ? finding.symptom == Symptom::corrupt : finding.blames_hosts) {
+          excluded.insert(host);
+        }
       }
     }
     for (const Finding& finding : diagnosis_.findings) {
@@ -251,7 +255,6 @@ class Diagnoser {
         return std::pair{!covered_.contains(host), bad_pairs[host]};
       };
       excluded.insert(badness(ends[0]) > badness(ends[1]) ? ends[0] : ends[1]);
-      if (finding.symptom == Symptom::corrupt) excluded.insert(ends.begin(), ends.end());
     }
     diagnosis_.excluded_hosts.assign(excluded.begin(), excluded.end());
     std::ranges::set_difference(covered_, excluded, std::back_inserter(diagnosis_.healthy_hosts),

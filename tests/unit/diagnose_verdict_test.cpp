@@ -100,6 +100,18 @@ TEST(Verdict, BrokenLinksGetTheFewestCauses) {
                   "pair h2,h5 both unreachable"));
 }
 
+TEST(Verdict, NeitherEndOfACorruptPairIsHealthy) {
+  const Diagnosis diagnosis =
+      diagnose(broken(8, Status::corrupt, [](int s, int d) { return s == 2 && d == 5; }));
+  EXPECT_THAT(diagnosis.excluded_hosts, ElementsAre("h2", "h5"));
+
+  Results results = broken(8, Status::failed, [](int s, int d) { return s == 2 && d != 5; });
+  for (Record& record : results.records) {
+    if (record.src == "h5" && record.dst == "h2") record.status = Status::corrupt;
+  }
+  EXPECT_THAT(diagnose(results).excluded_hosts, ElementsAre("h2", "h5"));
+}
+
 TEST(Verdict, AnyNumberOfDeadHostsIsNamedExactly) {
   for (int dead = 1; dead <= 6; ++dead) {
     const auto keys = keys_of(
