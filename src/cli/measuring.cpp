@@ -113,7 +113,7 @@ int MeasuringCommand::run_rank(const mpi::Launch& launch) {
     watchdog.leave_word(detail);
     code = end_early({RunState::failed, detail, {}, {}});
     mpi::abort(code);
-    _exit(code);
+    mpi::exit_now(code);
   }
   return is_launched_locally() ? exit_ok : code;
 }

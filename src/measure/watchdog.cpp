@@ -12,6 +12,7 @@
 #include <system_error>
 #include <utility>
 
+#include "mpi/launch.hpp"
 #include "mpi/simulation.hpp"
 
 namespace commgauge {
@@ -240,7 +241,7 @@ void Watchdog::give_up(const Ending& ending, double linger_s) {
   for (int waited_ms = 0; clean_ups_ > 0 && waited_ms < 3000; waited_ms += tick_ms) {
     std::this_thread::sleep_for(std::chrono::milliseconds(tick_ms));
   }
-  _exit(exit_code);
+  mpi::exit_now(exit_code);
 }
 
 }  // namespace commgauge

@@ -1,12 +1,15 @@
 #include "mpi/launch.hpp"
 
 #include <mpi.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include <array>
 #include <charconv>
 #include <cstdlib>
 #include <string_view>
 
+#include "mpi/lifetime.hpp"
 #include "mpi/simulation.hpp"
 
 namespace commgauge::mpi {
@@ -78,6 +81,18 @@ std::optional<Launch> detect_launch() {
     return launch_of("a launcher", pmix ? "PMIX_RANK" : "PMI_RANK", "PMI_SIZE", false);
   if (number("WORLD_SIZE")) return launch_of("torchrun", "RANK", "WORLD_SIZE", true);
   return std::nullopt;
+}
+
+// MPICH's mpiexec kills the other ranks, and often gives their signal as its exit code. It takes
+// the code from the request that MPI_Abort would make.
+void exit_now(int exit_code) {
+  const std::optional<int> launcher = number("PMI_FD");
+  if (exit_code != 0 && launcher && number("MPI_LOCALNRANKS")) {
+    let_output_pass();
+    const std::string request = "cmd=abort exitcode=" + std::to_string(exit_code) + '\n';
+    send(*launcher, request.data(), request.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  }
+  _exit(exit_code);
 }
 
 std::string launch_advice() {

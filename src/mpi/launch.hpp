@@ -18,6 +18,9 @@ struct Launch {
 // Nothing if the process was started by hand. It works before MPI_Init.
 std::optional<Launch> detect_launch();
 
+// Ends this rank, and so the job, from any thread and without a call into MPI.
+[[noreturn]] void exit_now(int exit_code);
+
 // How to launch the library that this program was built against.
 std::string launch_advice();
 

@@ -15,11 +15,13 @@ inline bool is_running() {
   return started != 0 && ended == 0;
 }
 
+// On an abort, MPICH's launcher drops any output that it has not yet passed on.
+inline void let_output_pass() { std::this_thread::sleep_for(std::chrono::milliseconds(300)); }
+
 // Ends the whole job, if MPI is running and can. Otherwise it returns.
 inline void abort(int exit_code) {
   if (!is_running()) return;
-  // MPICH's launcher drops any output that it has not yet passed on.
-  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  let_output_pass();
   MPI_Abort(MPI_COMM_WORLD, exit_code);
 }
 

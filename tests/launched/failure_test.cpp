@@ -48,8 +48,6 @@ TEST_F(Failure, AnotherLibrarysLauncherIsCaught) {
 
 TEST_F(Failure, AHangNamesTheSilentHost) {
   for (const char* fault : {"hang", "freeze"}) {
-    // MPICH's launcher waits for ever on a stopped process.
-    if (!open_mpi && fault[0] == 'f') continue;
     const Outcome run =
         launch(3, "bench allreduce --sizes 8,1K -n 100 --timeout 1.5 --out r.json",
                fmt::format("RANKS_PER_HOST=1 FAULT={} FAULT_RANK=2 FAULT_AFTER=20", fault));
