@@ -18,5 +18,5 @@ flags_for() {
 for file in $(sources "${@:-*.cpp}"); do
   folder=$(flags_for "$file")
   if [[ $folder ]]; then echo "-p $folder $file"; else echo "not built here: $file" >&2; fi
-done | xargs -L 1 -P "$(nproc)" clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option 2>&1 |
+done | xargs -L 1 -P "$(nproc)" clang-tidy-22 --quiet 2>&1 |
   { grep -v ' generated\.$' || true; }

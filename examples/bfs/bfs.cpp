@@ -76,7 +76,8 @@ std::vector<int> search_serially(Vertex vertices) {
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  const auto vertices = static_cast<Vertex>(std::max(argc > 1 ? std::atoi(argv[1]) : 200'000, 1));
+  const long asked = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 200'000;
+  const auto vertices = static_cast<Vertex>(std::max(asked, 1L));
   commgauge::Mailbox box(MPI_COMM_WORLD);
   const Part part = search(box, vertices);
 

@@ -63,9 +63,9 @@ std::optional<Slowness> test(const Search& search, Node node, Direction directio
            median(shortfalls) > limit;
   };
   const bool by_top = holds(top, true);
-  if (!by_top && !(holds(all, false) && (top.empty() || median(top) > median(all) / 2))) {
-    return std::nullopt;
-  }
+  const bool is_slow =
+      by_top || (holds(all, false) && (top.empty() || median(top) > median(all) / 2));
+  if (!is_slow) return std::nullopt;
   Slowness slowness{.shortfall = median(by_top ? top : all), .by_top = by_top};
   for (const EdgeIndex i : graph.edges_of(node, direction)) {
     const Edge& edge = graph.edges[i];

@@ -27,8 +27,8 @@ std::filesystem::path new_result_name() {
   std::tm parts{};
   localtime_r(&now, &parts);
   for (int attempt = 1;; ++attempt) {
-    const std::string name = fmt::format("commgauge-{:%Y%m%d-%H%M%S}{}.json", parts,
-                                         attempt == 1 ? "" : fmt::format("-{}", attempt));
+    std::string name = fmt::format("commgauge-{:%Y%m%d-%H%M%S}{}.json", parts,
+                                   attempt == 1 ? "" : fmt::format("-{}", attempt));
     const int descriptor = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
     if (descriptor >= 0) {
       close(descriptor);

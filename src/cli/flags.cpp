@@ -30,7 +30,8 @@ void choice_up_to(Flags& flags, const std::string& name, E last, const std::stri
     const auto value = parse_name<E>(text);
     if (!value || *value > last)
       throw InputError(fmt::format("'{}' is not one of {}", text, offered));
-    target = *value;
+    const E chosen = *value;
+    target = chosen;
   });
 }
 

@@ -53,7 +53,8 @@ CommandLine launcher_line(const CommandLine& line, const LocalLaunch& launch) {
   // In a group of its own, it gets each signal once, from us. It also ends if we are killed.
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
-  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  if (nothing >= 0) dup2(nothing, STDIN_FILENO);
   setenv(status_variable, status_path.c_str(), 1);
   if (isatty(STDERR_FILENO) != 0) setenv(terminal_variable, "1", 1);
   mpi::prepare_local_environment();

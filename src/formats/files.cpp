@@ -51,6 +51,7 @@ class TemporaryFile {
     stream_.close();
     if (!stream_) cannot_write(target_, last_error());
     const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) cannot_write(target_, last_error());
     const bool stored = fsync(descriptor) == 0;
     close(descriptor);
     if (!stored || std::rename(path_.c_str(), target_.c_str()) != 0) {

@@ -33,10 +33,11 @@ std::vector<std::string_view> split_outside_brackets(std::string_view list) {
 Names expand_ranges(std::string_view ranges, std::size_t room) {
   Names numbers;
   for (const std::string_view range : split_outside_brackets(ranges)) {
-    const char* const end = range.data() + range.size();
+    const char* const start = range.data();
+    const char* const end = start + range.size();
     unsigned first = 0;
-    auto parsed = std::from_chars(range.data(), end, first);
-    const auto width = parsed.ptr - range.data();
+    auto parsed = std::from_chars(start, end, first);
+    const auto width = parsed.ptr - start;
     unsigned last = first;
     if (parsed.ec == std::errc{} && parsed.ptr != end && *parsed.ptr == '-') {
       parsed = std::from_chars(parsed.ptr + 1, end, last);

@@ -21,7 +21,6 @@ struct Channel {
   Operation op;
   bool backwards = false;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): it sees the 0 of the generated comparisons
   auto operator<=>(const Channel&) const = default;
 };
 

@@ -27,7 +27,6 @@ struct Pair {
   int src = 0;
   int dst = 0;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the implied comparison with 0
   auto operator<=>(const Pair&) const = default;
 };
 

@@ -12,7 +12,8 @@ inline std::string_view text(const char* name) {
 }
 
 inline long number(const char* name, long otherwise) {
-  return text(name).empty() ? otherwise : std::strtol(text(name).data(), nullptr, 10);
+  const char* value = std::getenv(name);
+  return value == nullptr || *value == '\0' ? otherwise : std::strtol(value, nullptr, 10);
 }
 
 inline long world_rank() { return number("OMPI_COMM_WORLD_RANK", number("PMI_RANK", 0)); }

@@ -100,7 +100,7 @@ decltype(auto) as_argument(const T& value) {
   } else if constexpr (std::is_array_v<T>) {
     return std::span<const std::remove_extent_t<T>>(value);
   } else {
-    return (value);
+    return static_cast<const T&>(value);
   }
 }
 
@@ -234,6 +234,7 @@ struct TupleCodec {
              refers_elsewhere<std::remove_cv_t<std::tuple_element_t<index, T>>>) ||
             ...);
   }
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is written before the send returns
   static const T& pack(const T& value) { return value; }
   template <class... Parts>
   static T unpack(Parts&&... parts) {

@@ -30,10 +30,12 @@ const LogFormat* format_of(const Words& words) {
 // Where "host:pid:thread [device] NCCL INFO" has its first colon.
 std::size_t find_nccl_message(std::string_view line) {
   std::size_t at = line.find("] NCCL ");
-  if (at == none || (at = line.rfind(" [", at)) == none) return none;
+  if (at != none) at = line.rfind(" [", at);
+  if (at == none) return none;
   for (int colons = 0; colons < 2; ++colons) {
     while (at > 0 && is_digit(line[at - 1])) --at;
-    if (at == 0 || line[--at] != ':') return none;
+    if (at == 0 || line[at - 1] != ':') return none;
+    --at;
   }
   return at;
 }

@@ -24,7 +24,6 @@ struct Variant {
   bool is_pair = false;
   bool is_async = false;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): it sees the 0 of the generated comparisons
   auto operator<=>(const Variant&) const = default;
 };
 
