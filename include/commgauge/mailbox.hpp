@@ -54,7 +54,7 @@ namespace detail {
 class PostOffice;
 
 // The open end of the buffer for one rank. It stays empty if that rank is reached through another.
-struct Lane {
+struct alignas(64) Lane {
   std::byte* cursor = nullptr;
   std::byte* end = nullptr;
   std::byte* run = nullptr;      // the header that the latest messages share
@@ -139,10 +139,13 @@ class Mailbox {
   void send(int rank, const Handler& handler, const Args&... args) {
     using Kind = detail::Message<Handler, Args...>;
     const std::size_t bytes = Kind::size(handler, args...);
-    if (static_cast<unsigned>(rank) >= static_cast<unsigned>(size_)) throw_no_such_rank(rank);
-    detail::Lane& lane = lanes_[rank];
+    const auto index = static_cast<unsigned>(rank);
+    if (index >= static_cast<unsigned>(size_)) throw_no_such_rank(rank);
+    detail::Lane& lane = lanes_[index];
     std::byte* const start = lane.cursor;
-    if (lane.kind == detail::id_of<Kind> && bytes <= static_cast<std::size_t>(lane.end - start))
+    // As numbers, since a pointer may not pass the end. The sum is also the next cursor.
+    const auto next = reinterpret_cast<std::uintptr_t>(start) + bytes;
+    if (lane.kind == detail::id_of<Kind> && next <= reinterpret_cast<std::uintptr_t>(lane.end))
         [[likely]] {
       if constexpr (Kind::fixed_bytes == 0) ++sent_;
       lane.cursor = start + bytes;

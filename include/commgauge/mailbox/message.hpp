@@ -170,11 +170,12 @@ class Message {
     (put_one(args), ...);
   }
 
-  // `__restrict` lets the compiler keep what the handler updates in registers.
+  // `__restrict` lets the compiler keep what the handler updates in registers. Inlining loses it.
   template <std::size_t... local, std::size_t... index>
-  static std::size_t run(Mailbox& box, const std::byte* __restrict start, std::size_t bytes,
-                         std::index_sequence<local...> /*locals*/,
-                         std::index_sequence<index...> /*arguments*/) {
+  [[gnu::noinline]] static std::size_t run(Mailbox& box, const std::byte* __restrict start,
+                                           std::size_t bytes,
+                                           std::index_sequence<local...> /*locals*/,
+                                           std::index_sequence<index...> /*arguments*/) {
     [[maybe_unused]] const std::tuple<Local<local>...> locals{
         find_local<std::remove_cvref_t<Local<local>>>(box)...};
     std::size_t count = 0;
