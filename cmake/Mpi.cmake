@@ -17,6 +17,12 @@ if(NOT MPI_C_FOUND)
   return()
 endif()
 
+# The installed package needs the wrapper's path. FindMPI resolves a bare name only the first time.
+find_program(mpicc_path "${MPI_C_COMPILER}" NO_CACHE)
+if(mpicc_path)
+  set(MPI_C_COMPILER "${mpicc_path}")
+endif()
+
 # FindMPI takes the first mpiexec on PATH, which can belong to another library than the one found.
 include(CheckSymbolExists)
 set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
