@@ -15,6 +15,7 @@ endfunction()
 set(CMAKE_CXX_FLAGS_RELEASE "-O0")
 
 if(COMMGAUGE_SIMGRID)
+  set(CMAKE_UNITY_BUILD OFF)  # clang-tidy needs these files' own compile commands
   add_library(fat_tree MODULE rigs/fat_tree.cpp)
   set_target_properties(fat_tree PROPERTIES PREFIX "")
   target_link_libraries(fat_tree PRIVATE ${SIMGRID_LIBRARY})

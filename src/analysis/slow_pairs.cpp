@@ -10,8 +10,8 @@ namespace commgauge {
 namespace {
 
 // Chances of blaming any healthy host, or any healthy pair, of a cluster.
-constexpr double host_false_alarms = 1e-3;
-constexpr double pair_false_alarms = 0.05;
+constexpr double any_host_false_alarms = 1e-3;
+constexpr double any_pair_false_alarms = 0.05;
 
 struct Tally {
   std::uint32_t repeats = 0;
@@ -142,7 +142,7 @@ class PairSearch {
              is_improbable(share.bad, share.repeats, bad_repeats_ - shares[0].bad - shares[1].bad,
                            repeats_ - shares[0].repeats - shares[1].repeats, false_alarms);
     };
-    const double strict = host_false_alarms / static_cast<double>(graph_.size());
+    const double strict = any_host_false_alarms / static_cast<double>(graph_.size());
     if (!stands_out(shares[0], 3, strict) && !stands_out(shares[1], 3, strict)) return;
     // With static routing, the schedule can make one host's pairs collide more than any other's.
     const auto may_be_congestion = [&](const Share& share) {
@@ -215,7 +215,7 @@ class PairSearch {
         if (edge.shortfall() > search_.pair_limit(edge.top)) slow.push_back(i);
       } else if (tally.bad >= 2 &&
                  is_improbable(tally.bad, tally.repeats, background, repeats_ - tally.repeats,
-                               pair_false_alarms / static_cast<double>(graph_.edges.size()))) {
+                               any_pair_false_alarms / static_cast<double>(graph_.edges.size()))) {
         flapping.push_back(i);
       } else if (3 * tally.bad >= tally.repeats) {
         undecided.push_back(i);

@@ -11,7 +11,7 @@ namespace commgauge {
 namespace {
 
 constexpr int most_lines_above_header = 100;
-constexpr std::size_t absent = std::string::npos;
+constexpr std::size_t no_column = std::string::npos;
 
 bool is_empty_cell(std::string_view cell) {
   return cell.empty() || cell == "N/A" || cell == "NA" || cell == "n/a" || cell == "nan" ||
@@ -83,7 +83,7 @@ class CsvReader {
         lines_.fail(fmt::format("two columns are named {}; rename one", name));
       }
       const auto found = std::ranges::find(cells_, name);
-      return found == cells_.end() ? absent : static_cast<std::size_t>(found - cells_.begin());
+      return found == cells_.end() ? no_column : static_cast<std::size_t>(found - cells_.begin());
     };
     places_.clear();
     const Record model;
@@ -91,14 +91,15 @@ class CsvReader {
     run_column_ = place_of("run");
     ++headers_;
     for_each_field(model, [&](std::string_view name, const auto& /*field*/) {
-      places_.push_back(name == "run" ? absent : place_of(name));
+      places_.push_back(name == "run" ? no_column : place_of(name));
     });
     for (const char* needed : {"op", "bytes", "time_us"}) {
-      if (place_of(needed) != absent || (options_.op && needed == std::string_view("op"))) continue;
+      if (place_of(needed) != no_column || (options_.op && needed == std::string_view("op")))
+        continue;
       lines_.fail(fmt::format("add the column {}", needed));
     }
-    const bool has_pairs = place_of("src") != absent && place_of("dst") != absent;
-    if (place_of("ranks") == absent && !has_pairs && !options_.ranks) {
+    const bool has_pairs = place_of("src") != no_column && place_of("dst") != no_column;
+    if (place_of("ranks") == no_column && !has_pairs && !options_.ranks) {
       lines_.fail("add the column ranks, or src and dst; or give --ranks");
     }
     op_column_ = place_of("op");
@@ -134,7 +135,7 @@ class CsvReader {
     auto place = places_.begin();
     for_each_field(record, [&](const char* name, auto& field) {
       const std::size_t column = *place++;
-      if (column == absent || is_empty_cell(cells_[column])) return;
+      if (column == no_column || is_empty_cell(cells_[column])) return;
       try {
         parse_cell(cells_[column], separator_, field);
         if (separator_ == ';' && name == std::string_view("time_us")) check_marks(cells_[column]);
@@ -160,7 +161,7 @@ class CsvReader {
 
   int launch_of_row() {
     const std::string key =
-        std::to_string(headers_) + (run_column_ == absent ? "" : ' ' + cells_[run_column_]);
+        std::to_string(headers_) + (run_column_ == no_column ? "" : ' ' + cells_[run_column_]);
     return runs_.try_emplace(key, static_cast<int>(runs_.size())).first->second;
   }
 
@@ -171,7 +172,7 @@ class CsvReader {
     if (record.src.empty() != record.dst.empty()) lines_.fail("give both src and dst, or neither");
     if (record.ranks == 0 && record.src.empty()) lines_.fail("give ranks, or src and dst");
     if (record.ranks == 0) record.ranks = family_of(record.op) == Family::copy ? 1 : 2;
-    const bool has_status = status_column_ != absent && !is_empty_cell(cells_[status_column_]);
+    const bool has_status = status_column_ != no_column && !is_empty_cell(cells_[status_column_]);
     if (!has_status && !record.time_us) {
       record.status = Status::skipped;
       record.reason = "the input gives no time";
@@ -190,15 +191,15 @@ class CsvReader {
   const InputOptions& options_;
   std::unordered_map<std::string, int> runs_;
   int headers_ = 0;
-  std::size_t run_column_ = absent;
+  std::size_t run_column_ = no_column;
   char separator_ = ',';
   bool has_decimal_commas_ = false;
   std::string pointed_time_;
   std::vector<std::string> cells_;
   std::vector<std::size_t> places_;  // the column of each field of a record
-  std::size_t op_column_ = absent;
-  std::size_t bytes_column_ = absent;
-  std::size_t status_column_ = absent;
+  std::size_t op_column_ = no_column;
+  std::size_t bytes_column_ = no_column;
+  std::size_t status_column_ = no_column;
   std::size_t width_ = 0;
 };
 

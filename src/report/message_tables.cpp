@@ -13,7 +13,7 @@
 namespace commgauge {
 namespace {
 
-std::string title_of(const Record& record) {
+std::string traffic_title(const Record& record) {
   std::vector<std::string> details;
   if (record.routing) details.push_back(fmt::format("{} routing", name_of(*record.routing)));
   if (record.shared_memory == true) details.emplace_back("shared memory");
@@ -68,7 +68,7 @@ MessageTables message_tables(const Results& results, RateUnit unit) {
   MessageTables tables;
   for (const Record& record : results.records) {
     if (record.op != Operation::messages) continue;
-    const auto table = tables.try_emplace({record.run, title_of(record)}, 1, heading).first;
+    const auto table = tables.try_emplace({record.run, traffic_title(record)}, 1, heading).first;
     add_rows(table->second, record, unit);
   }
   return tables;

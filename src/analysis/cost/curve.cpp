@@ -8,7 +8,7 @@ namespace commgauge {
 namespace {
 
 // What a second launch differs by on a quiet cluster, where the data does not show more.
-constexpr double least_noise = 0.03;
+constexpr double least_spread = 0.03;
 constexpr double doubt_per_doubling = 0.04;
 
 }  // namespace
@@ -26,7 +26,7 @@ Curve::Curve(Shape shape, const std::map<Bytes, std::vector<const Record*>>& rec
     sizes_.push_back(static_cast<double>(bytes));
     times_us_.push_back(quantile(times, 0.5));
     noise_.push_back(
-        std::max({least_noise, own, std::log(quantile(times, 0.9) / quantile(times, 0.1)) / 2}));
+        std::max({least_spread, own, std::log(quantile(times, 0.9) / quantile(times, 0.1)) / 2}));
   }
   latency_us_ = find_latency();
 }
@@ -86,7 +86,7 @@ Guess Curve::guess(double bytes) const {
   guess.basis = Basis::extrapolated;
   if (above == 0) {
     const double doubt = std::log(times_us_[0] / guess.us);
-    guess.widen(least_noise + doubt / 4, least_noise + doubt / 2);
+    guess.widen(least_spread + doubt / 4, least_spread + doubt / 2);
   } else if (above == sizes_.size()) {
     const double factor = bytes / std::max(sizes_.back(), 1.0);
     const double doubt = doubt_per_doubling * std::log2(factor);

@@ -8,7 +8,7 @@
 namespace commgauge {
 namespace {
 
-using Hosts = std::set<std::string, std::less<>>;
+using SlowHosts = std::set<std::string, std::less<>>;
 
 constexpr std::size_t nowhere = SIZE_MAX;
 
@@ -20,7 +20,7 @@ bool slows_the_network(const Finding& finding) {
 }
 
 // For each launch, how many of its hosts come before the first of these.
-std::map<int, std::size_t> places_of(const Hosts& hosts, const Results& results) {
+std::map<int, std::size_t> places_of(const SlowHosts& hosts, const Results& results) {
   std::map<int, std::size_t> places;
   for (std::size_t run = 0; run < results.provenance.size(); ++run) {
     const std::vector<std::string>& all = results.provenance[run].hosts;
@@ -31,7 +31,7 @@ std::map<int, std::size_t> places_of(const Hosts& hosts, const Results& results)
   return places;
 }
 
-void take_out(const NetworkFault& worst, const Hosts& slow, Results& results) {
+void take_out(const NetworkFault& worst, const SlowHosts& slow, Results& results) {
   const auto touches = [&](const Record& link) {
     return slow.contains(host_of(link.src.view())) || slow.contains(host_of(link.dst.view()));
   };
@@ -41,7 +41,8 @@ void take_out(const NetworkFault& worst, const Hosts& slow, Results& results) {
     if (touches(record)) any.try_emplace(record.run, 0);
   }
   // A switch slows only the groups that reach beyond it, and which those were is not known.
-  const auto pacing = places_of(worst.hosts.size() == 1 ? Hosts{worst.hosts[0]} : Hosts{}, results);
+  const auto pacing =
+      places_of(worst.hosts.size() == 1 ? SlowHosts{worst.hosts[0]} : SlowHosts{}, results);
   const auto reaches = [](const Record& record, const std::map<int, std::size_t>& places) {
     const auto found = places.find(record.run);
     return static_cast<std::size_t>(record.nodes.value_or(record.ranks)) *
@@ -65,7 +66,7 @@ void take_out(const NetworkFault& worst, const Hosts& slow, Results& results) {
 std::optional<NetworkFault> extract_fault(Results& results, std::vector<std::string>& warnings) {
   if (std::ranges::none_of(results.records, is_link)) return std::nullopt;
   std::optional<NetworkFault> worst;
-  Hosts slow;
+  SlowHosts slow;
   std::size_t others = 0;
   for (const Finding& finding : diagnose(results).findings) {
     if (!slows_the_network(finding)) {

@@ -8,13 +8,12 @@
 namespace commgauge {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
 constexpr std::size_t longest_prefix = 128;
 
 // 2026-01-31T12:00:00Z, 12:00:00,123, 2026/01/31, or seconds since 1970 with a fraction.
 bool is_time(std::string_view word) {
   if (word.size() < 8 || !is_digit(word[0])) return false;
-  if (word.find_first_not_of("0123456789-/:.,+TZ") != none) return false;
+  if (word.find_first_not_of("0123456789-/:.,+TZ") != absent) return false;
   const auto marks = std::ranges::count_if(word, [](char c) { return contains("-/:", {&c, 1}); });
   return marks >= 2 || (word.find('.') == 10 && word.size() > 13);
 }
@@ -27,13 +26,13 @@ std::size_t length_of_date(std::string_view line) {
 
 // Anything else in brackets may be a time, which would make each line another writer's.
 bool is_rank_label(std::string_view inside) {
-  return !inside.empty() && inside.find_first_not_of("0123456789,") == none;
+  return !inside.empty() && inside.find_first_not_of("0123456789,") == absent;
 }
 
 }  // namespace
 
 std::string_view without_colours(std::string_view line, std::string& scratch) {
-  if (line.find('\x1b') == none && line.find('\0') == none) return line;
+  if (line.find('\x1b') == absent && line.find('\0') == absent) return line;
   scratch.clear();
   for (std::size_t i = 0; i < line.size(); ++i) {
     if (line[i] != '\x1b') {
@@ -48,15 +47,15 @@ std::string_view without_colours(std::string_view line, std::string& scratch) {
 BareLine without_prefixes(std::string_view line) {
   BareLine bare;
   const std::string_view start = line.substr(0, longest_prefix);
-  if (const std::size_t tag = start.find("<std"); tag != none) {
+  if (const std::size_t tag = start.find("<std"); tag != absent) {
     const std::size_t open = start.rfind('[', tag);
-    if (open != none && start.find(']', open) == tag - 1) {
+    if (open != absent && start.find(']', open) == tag - 1) {
       const std::string_view inside = start.substr(open + 1, tag - open - 2);
       // The job's name comes before the comma, and differs from launch to launch.
       const std::string_view rank = inside.substr(inside.rfind(',') + 1);
       if (is_rank_label(rank)) bare.writer = rank;
     }
-    if (const std::size_t end = start.find(">:", tag); end != none) line.remove_prefix(end + 2);
+    if (const std::size_t end = start.find(">:", tag); end != absent) line.remove_prefix(end + 2);
   }
   for (int prefixes = 0; prefixes < 8; ++prefixes) {
     line = trimmed(line);
@@ -64,7 +63,7 @@ BareLine without_prefixes(std::string_view line) {
     const std::string_view word = line.substr(0, std::min(line.find(' '), line.find('\t')));
     std::size_t length = length_of_date(line);
     if (const std::size_t close = line.substr(0, longest_prefix).find(']');
-        line[0] == '[' && close != none) {
+        line[0] == '[' && close != absent) {
       if (is_rank_label(line.substr(1, close - 1))) bare.writer = line.substr(1, close - 1);
       length = close + (line.substr(close).starts_with("]:") ? 2 : 1);
     } else if (word == ">" || is_time(word)) {

@@ -4,7 +4,7 @@
 namespace commgauge {
 namespace {
 
-bool is_title(const Words& words) {
+bool is_deepspeed_title(const Words& words) {
   return words.size() >= 7 && words[0] == "----" && words[1] == "Performance" &&
          words[6] == "devices";
 }
@@ -14,7 +14,7 @@ class DeepSpeed final : public TableReader {
   explicit DeepSpeed(Log& log) : log_(log) {}
 
   void read(const LogLine& line) override {
-    if (is_title(line.words)) return read_title(line);
+    if (is_deepspeed_title(line.words)) return read_title(line);
     if (table_ != nullptr && is_digit(line.text[0])) read_row(line);
   }
 
@@ -85,7 +85,7 @@ class DeepSpeed final : public TableReader {
 }  // namespace
 
 LogFormat deepspeed_format() {
-  return {is_title, [](Log& log) -> std::unique_ptr<TableReader> {
+  return {is_deepspeed_title, [](Log& log) -> std::unique_ptr<TableReader> {
             return std::make_unique<DeepSpeed>(log);
           }};
 }

@@ -20,7 +20,7 @@ struct Name {
   std::vector<std::string> fields;
 };
 
-bool could_be_host(std::string_view field) {
+bool could_name_host(std::string_view field) {
   return std::ranges::any_of(field, is_digit) && std::ranges::any_of(field, is_letter);
 }
 
@@ -32,7 +32,7 @@ std::optional<std::pair<std::size_t, std::size_t>> places_of_hosts(const std::ve
       std::set<std::string_view> firsts;
       const bool are_hosts = std::ranges::all_of(names, [&](const Name& name) {
         firsts.insert(name.fields[a]);
-        return could_be_host(name.fields[a]) && could_be_host(name.fields[b]) &&
+        return could_name_host(name.fields[a]) && could_name_host(name.fields[b]) &&
                name.fields[a] != name.fields[b];
       });
       const auto is_shared = [&](const Name& name) { return firsts.contains(name.fields[b]); };

@@ -7,15 +7,13 @@
 namespace commgauge {
 namespace {
 
-constexpr std::size_t absent = std::string_view::npos;
-
 bool is_banner(const Words& words) {
   return words.size() > 4 && words[0] == "#" && words[1].starts_with("Intel") &&
          std::ranges::count(words, "MPI") > 0 &&
          std::ranges::any_of(words, [](auto word) { return word.starts_with("Benchmark"); });
 }
 
-bool is_title(const Words& words) {
+bool is_imb_title(const Words& words) {
   return words.size() == 3 && words[0] == "#" && words[1] == "Benchmarking";
 }
 
@@ -26,7 +24,7 @@ class Imb final : public TableReader {
   void read(const LogLine& line) override {
     const Words& words = line.words;
     if (is_banner(words)) return read_banner(words);
-    if (is_title(words)) return read_title(line);
+    if (is_imb_title(words)) return read_title(line);
     if (contains(line.text, "Maximum message length")) largest_ = to_number<Bytes>(words.back());
     if (contains(line.text, "entering MPI_Finalize")) {
       largest_.reset();
@@ -226,7 +224,7 @@ class Imb final : public TableReader {
 }  // namespace
 
 LogFormat imb_format() {
-  return {[](const Words& words) { return is_banner(words) || is_title(words); },
+  return {[](const Words& words) { return is_banner(words) || is_imb_title(words); },
           [](Log& log) -> std::unique_ptr<TableReader> { return std::make_unique<Imb>(log); }};
 }
 

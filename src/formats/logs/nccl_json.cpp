@@ -11,9 +11,9 @@ namespace commgauge {
 namespace {
 
 const Json& member(const Json& object, const char* key) {
-  static const Json absent;
+  static const Json missing;
   const auto found = object.find(key);
-  return found == object.end() ? absent : *found;
+  return found == object.end() ? missing : *found;
 }
 
 // Numbers and booleans are often strings there, some padded.

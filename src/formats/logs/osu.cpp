@@ -8,9 +8,7 @@
 namespace commgauge {
 namespace {
 
-constexpr std::size_t absent = std::string_view::npos;
-
-bool is_title(const Words& words) {
+bool is_osu_title(const Words& words) {
   return words.size() > 3 && words[0] == "#" && words[1] == "OSU";
 }
 
@@ -76,7 +74,7 @@ class Osu final : public TableReader {
 
   void read(const LogLine& line) override {
     const Words& words = line.words;
-    if (is_title(words)) return read_title(line);
+    if (is_osu_title(words)) return read_title(line);
     if (are_headings(words)) return read_headings(line);
     if (table_ == nullptr) return;
     if (contains(line.text, "DATA VALIDATION ERROR")) {
@@ -286,7 +284,7 @@ class Osu final : public TableReader {
 }  // namespace
 
 LogFormat osu_format() {
-  return {[](const Words& words) { return is_title(words) || are_headings(words); },
+  return {[](const Words& words) { return is_osu_title(words) || are_headings(words); },
           [](Log& log) -> std::unique_ptr<TableReader> { return std::make_unique<Osu>(log); }};
 }
 

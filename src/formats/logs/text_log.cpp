@@ -13,8 +13,6 @@
 namespace commgauge {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 const std::array<LogFormat, 4>& formats() {
   static const std::array all{nccl_tests_format(), osu_format(), imb_format(), deepspeed_format()};
   return all;
@@ -30,11 +28,11 @@ const LogFormat* format_of(const Words& words) {
 // Where "host:pid:thread [device] NCCL INFO" has its first colon.
 std::size_t find_nccl_message(std::string_view line) {
   std::size_t at = line.find("] NCCL ");
-  if (at != none) at = line.rfind(" [", at);
-  if (at == none) return none;
+  if (at != absent) at = line.rfind(" [", at);
+  if (at == absent) return absent;
   for (int colons = 0; colons < 2; ++colons) {
     while (at > 0 && is_digit(line[at - 1])) --at;
-    if (at == 0 || line[at - 1] != ':') return none;
+    if (at == 0 || line[at - 1] != ':') return absent;
     --at;
   }
   return at;
@@ -65,11 +63,11 @@ class TextLog {
   };
 
   void take(std::string_view whole) {
-    if (const std::size_t message = find_nccl_message(whole); message != none) {
+    if (const std::size_t message = find_nccl_message(whole); message != absent) {
       if (contains(whole.substr(message), "NCCL version ")) note_version(split_words(whole));
       // The message may have broken into a row. If not, only its host's name is left.
       whole = whole.substr(0, message + 1);
-      if (whole.find(' ') == none) return;
+      if (whole.find(' ') == absent) return;
     }
     const BareLine bare = without_prefixes(whole);
     LogLine line{bare.text, split_words(bare.text), lines_.number(), lines_.is_whole()};

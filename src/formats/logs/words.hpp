@@ -13,6 +13,9 @@ namespace commgauge {
 
 using Words = std::vector<std::string_view>;
 
+// The place of a character, word or column that is not there.
+inline constexpr std::size_t absent = std::string_view::npos;
+
 Words split_words(std::string_view text, std::string_view separators = " \t");
 
 inline bool contains(std::string_view text, std::string_view part) {

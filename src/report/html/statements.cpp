@@ -12,7 +12,7 @@
 namespace commgauge::html {
 namespace {
 
-constexpr std::size_t most_rows = 40;
+constexpr std::size_t most_listed = 40;
 constexpr std::size_t most_unfolded = 5;
 constexpr std::size_t most_launches = 12;
 
@@ -130,7 +130,7 @@ Html missing_measurements(const Datasets& datasets) {
     for (const Dataset& dataset : datasets) {
       for (const Record& record : dataset.results.records) {
         if (record.status == Status::ok || (record.status == Status::skipped) != skipped) continue;
-        if (++count > most_rows) continue;
+        if (++count > most_listed) continue;
         rows.push_back({prefix_of(dataset, datasets) + std::string(name_of(record.op)),
                         record.src.empty()
                             ? count_of(static_cast<std::size_t>(record.ranks), "rank")
@@ -141,7 +141,7 @@ Html missing_measurements(const Datasets& datasets) {
     }
   }
   return table_of(rows, "llrl") +
-         (count > most_rows ? fill("<p>And {} more.</p>", count - most_rows) : Html{});
+         (count > most_listed ? fill("<p>And {} more.</p>", count - most_listed) : Html{});
 }
 
 Html provenance(const Datasets& datasets) {
