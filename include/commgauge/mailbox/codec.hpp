@@ -100,7 +100,7 @@ decltype(auto) as_argument(const T& value) {
   } else if constexpr (std::is_array_v<T>) {
     return std::span<const std::remove_extent_t<T>>(value);
   } else {
-    return static_cast<const T&>(value);
+    return value;
   }
 }
 
