@@ -35,8 +35,10 @@ case ${1:-} in
   simulated)
     trap 'rm -rf "$work"' EXIT
     build=$root/build-simgrid
+    # The workloads have no broadcast, and `check`'s pipelined ones take the simulator very long.
     launch() {
-      "$root/tests/rigs/simulate.sh" "$build/tests/fat_tree.so" "$hosts" "$build/commgauge" "$@" --quiet
+      "$root/tests/rigs/simulate.sh" "$build/tests/fat_tree.so" "$hosts" --cfg=smpi/bcast:binomial_tree \
+        "$build/commgauge" "$@" --quiet
     }
     launch check -n 2 -w 0 --window 1 --link-size 256K --largest 16M --out "$work/check.json" >/dev/null
     layouts=("8 1 1" "1 8 1" "4 4 4" "8 2 2" "2 1 8") compute_ns=200000 steps=1
