@@ -88,6 +88,19 @@ TEST_P(EveryLog, ReadsBackFromOurWriters) {
   }
 }
 
+TEST(OsuWriter, KeepsTheTimeOfAnEmptyMessage) {
+  const Results clean = read_log(R"(# Benchmarking Uniband
+# #processes = 4
+       #bytes #repetitions   Mbytes/sec      Msg/sec
+            0         1000         0.00      4000000
+         1024         1000      4096.00      4000000
+)");
+  ASSERT_EQ(clean.records.size(), 2U);
+  std::ostringstream out;
+  write_osu(out, clean);
+  EXPECT_EQ(rows_of(read_log(out.str())), rows_of(clean)) << out.str();
+}
+
 TEST(Input, OfNoKnownFormatListsTheFormats) {
   for (const std::string& text :
        {std::string(), std::string("hello\nworld\n"), std::string("\x1f\x8b\0\1", 4),

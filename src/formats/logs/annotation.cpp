@@ -19,7 +19,9 @@ Record parse_annotation(std::string_view line) {
   Record record;
   if (json.is_object()) decode(json, record);
   if (record.ranks == 0) throw InputError("this comment of commgauge's is damaged; remove it");
-  record.time_us = record.time_low_us = record.time_high_us = std::nullopt;
+  const bool keeps_time = record.status == Status::ok && record.bytes == 0 && record.time_us > 0;
+  if (!keeps_time) record.time_us.reset();
+  record.time_low_us = record.time_high_us = std::nullopt;
   return record;
 }
 

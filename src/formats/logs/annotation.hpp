@@ -10,7 +10,8 @@ namespace commgauge {
 
 inline constexpr std::string_view annotation_mark = "# commgauge: ";
 
-// A record with the status ok describes the rows that follow. Any other is a row itself.
+// A record with the status ok and no time describes the rows that follow. Any other is a row
+// itself. Only a row of 0 bytes keeps its time, which a rate cannot express.
 std::string annotation_of(const Record& record);
 Record parse_annotation(std::string_view line);
 

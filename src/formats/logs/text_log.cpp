@@ -145,7 +145,7 @@ class TextLog {
     Table* const table = reader.table();
     if (table == nullptr) return;
     const Record record = parse_annotation(text);
-    if (record.status != Status::ok) return table->rows.push_back(record);
+    if (record.status != Status::ok || record.time_us) return table->rows.push_back(record);
     table->model = record;
     table->candidates = {record.op};
     table->is_ours = true;

@@ -173,6 +173,8 @@ void write_osu_row(std::ostream& out, const Record& record) {
   const double pairs = record.concurrent.value_or(1);
   if (has(record.op, trait::sizeless)) {
     out << fmt::format("{:>17}\n", figure(time_us));
+  } else if (has(record.op, trait::windowed) && record.bytes == 0) {
+    out << annotation_of(record) << '\n';
   } else if (record.op == Operation::multipair) {
     out << fmt::format("{:<10}{:>18}{:>18}\n", size, figure(MBps * pairs),
                        figure(pairs * 1e6 / time_us));
