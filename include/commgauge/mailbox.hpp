@@ -20,9 +20,13 @@ struct MailboxOptions {
 
   std::size_t memory_bytes = std::size_t{32} << 20U;   // for all of one rank's buffers
   std::size_t buffer_bytes = std::size_t{128} << 10U;  // less is used if the memory demands it
-  // Between nodes. Above MPI's eager limit, 64 KiB on TCP, each buffer waits for a handshake that
-  // queues behind the data going the other way.
+  // Between nodes. Above MPI's eager limit, each buffer waits for a handshake that queues behind
+  // the data going the other way. On TCP that is 64 KiB in Open MPI, and under 32 KiB in MPICH.
+#ifdef MPICH_VERSION
+  std::size_t network_buffer_bytes = std::size_t{16} << 10U;
+#else
   std::size_t network_buffer_bytes = std::size_t{60} << 10U;
+#endif
   Routing routing = Routing::automatic;
   bool shared_memory = true;  // ranks of one node read each other's buffers in place
   int ranks_per_node = 0;     // treats a host as several nodes of this size; 0 leaves it whole

@@ -53,7 +53,7 @@ class Messages final : public MeasuringCommand {
  private:
   void declare_mailbox_flags(Flags& flags) {
     flags.section("The mailbox");
-    flags.value("--buffer-size", "LIST", "Bytes gathered for one rank (128K; 60K between hosts)",
+    flags.value("--buffer-size", "LIST", "Bytes gathered for one rank (128K; less between hosts)",
                 [&](const std::string& list) {
                   for (const std::string& item : split_list(list)) {
                     buffer_sizes_.push_back(parse_size(item));

@@ -48,9 +48,7 @@ TEST_F(Testbed, TheReadmesLaunchNamesASlowHostThatAStepThenPaysFor) {
 
 TEST_F(TestbedOfTwo, SmallMessagesFillTheLink) {
   start("2");
-  // UCX's TCP transport needs a handshake for a buffer of the default size.
-  const std::string buffers = open_mpi ? "" : " --buffer-size 16K";
-  run("messages --payload int64 --budget 4 --timeout 10" + buffers);
+  run("messages --payload int64 --budget 4 --timeout 10");
   // Half of the messages cross the link.
   EXPECT_NEAR(rates_per_node(saved("result.json").records.at(0)).payload_GBps.value() / 2,
               payload_GBps, 0.1 * payload_GBps);
