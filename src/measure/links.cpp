@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
 #include "commgauge/error.hpp"
 #include "measure/memory_limits.hpp"
@@ -177,21 +178,22 @@ void LinkMeter::skip(const std::vector<Pair>& pairs) {
   job_.recorder.commit(std::move(records));
 }
 
-void LinkMeter::measure_schedule(LinksBudget budget) {
+void LinkMeter::measure_schedule(LinksBudget budget, std::size_t first_slot) {
   const double start_s = job_.elapsed_s();
   slot_s_ = budget.aim_s / static_cast<double>(schedule_.size());
   bool out_of_time = false;
   for (std::size_t i = 0; i < schedule_.size(); ++i) {
     const double spent_s = out_of_time ? 0 : job_.elapsed_s() - start_s;
     out_of_time = out_of_time || (budget.limit_s && spent_s > *budget.limit_s);
+    const std::vector<Pair> pairs = schedule_.slot((first_slot + i) % schedule_.size());
     if (out_of_time) {
-      skip(schedule_.slot(i));
+      skip(pairs);
       continue;
     }
     job_.recorder.progress(fmt::format("round {} of {}", i / 2 + 1, schedule_.size() / 2));
     // Every slot gets the same method, whatever the earlier ones saved or overspent.
     const double fair_s = (budget.aim_s - spent_s) / static_cast<double>(schedule_.size() - i);
-    measure(schedule_.slot(i), std::clamp(fair_s, slot_s_ / 2, slot_s_));
+    measure(pairs, std::clamp(fair_s, slot_s_ / 2, slot_s_));
   }
   if (schedule_.is_sample()) job_.recorder.note("Only a sample of the pairs was measured.");
 }
@@ -203,9 +205,12 @@ void LinkMeter::repeat_schedule(double duration_s) {
   const double passes = std::clamp(duration_s / slots / shortest_soak_slot_s, 1.0, most_passes);
   const double end_s = job_.elapsed_s() + duration_s;
   int passes_made = 0;
+  // In a fixed order, a host that fails on a timer could hit the same pair in every pass.
+  std::mt19937 same_on_all_ranks(static_cast<std::uint32_t>(schedule_.size()));
   for (double pass_s = 0; end_s - job_.elapsed_s() > pass_s / 2;) {
     const double start_s = job_.elapsed_s();
-    measure_schedule({duration_s / std::floor(passes), std::nullopt});
+    measure_schedule({duration_s / std::floor(passes), std::nullopt},
+                     same_on_all_ranks() % schedule_.size());
     pass_s = job_.elapsed_s() - start_s;
     // A pass that corrupt data has cut short is no reason to make more records.
     if (++passes_made >= 2 * most_passes) return;

@@ -38,7 +38,7 @@ class LinkMeter {
     return job_.roster.endpoint(rank, schedule_.names_local_ranks());
   }
 
-  void measure_schedule(LinksBudget budget);
+  void measure_schedule(LinksBudget budget, std::size_t first_slot = 0);
   // The whole schedule again and again, for `duration_s`.
   void repeat_schedule(double duration_s);
   // Disjoint pairs, all at once, by the same method as the schedule.

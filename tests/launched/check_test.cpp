@@ -1,4 +1,5 @@
 #include <set>
+#include <span>
 
 #include "support/launched.hpp"
 
@@ -59,6 +60,21 @@ TEST_F(Check, OnlyASoakCatchesRareCorruption) {
   ASSERT_EXIT_CODE(run, 1);
   EXPECT_EQ(keys_of(diagnose(saved("r.json"))).at(0), "pair h2,h1 send corrupt");
   EXPECT_THAT(folder.read("good"), Not(HasSubstr("h1")));
+}
+
+TEST_F(Check, ASoakVariesTheOrderOfItsPairs) {
+  launch(3, "check --soak 3 --budget 0.5 --memory host --out r.json", "RANKS_PER_HOST=1");
+  std::vector<std::string> order;
+  for (const Record& record : saved("r.json").records) {
+    if (record.op == Operation::bandwidth && !record.recheck) {
+      order.push_back(record.src.str() + record.dst.str());
+    }
+  }
+  ASSERT_GE(order.size(), 12);
+  const std::span first(order.data(), 6);
+  const std::span second(order.data() + 6, 6);
+  EXPECT_TRUE(std::ranges::is_permutation(first, second));
+  EXPECT_FALSE(std::ranges::equal(first, second));
 }
 
 TEST_F(Check, PreflightNamesAnOddSetting) {
