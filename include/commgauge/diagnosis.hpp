@@ -69,8 +69,9 @@ struct Finding {
   std::string doubt;  // another cause that the data allows, and what would settle it
   std::string next_step;
 
-  double reach = 0;          // about the pairs' worth of bandwidth that it costs
-  bool blames_hosts = true;  // false if leaving hosts out is no remedy
+  double reach = 0;                         // about the pairs' worth of bandwidth that it costs
+  bool blames_hosts = true;                 // false if leaving hosts out is no remedy
+  std::vector<std::string> suspected_ends;  // of a pair: the hosts that may be its cause
 
   static constexpr std::size_t most_listed_pairs = 64;
 };

@@ -192,7 +192,13 @@ class BrokenLinks {
       const Link* const link = *open_.begin();
       const Link* back = undirected_ ? link : matrix_.find(link->dst, link->src);
       if (!open_.contains(back)) back = nullptr;
-      complete(inquiry_.blame_pair(*link, back, symptom_), {link, back == nullptr ? link : back});
+      Finding& finding = complete(inquiry_.blame_pair(*link, back, symptom_),
+                                  {link, back == nullptr ? link : back});
+      // A host that rarely fails, or rarely corrupts data, shows in just one of its pairs.
+      if (finding.symptom == Symptom::corrupt) finding.suspected_ends = finding.hosts;
+      if (finding.symptom == Symptom::intermittent) {
+        suspect_ends(finding, {true, true}, "more repeats of all their pairs");
+      }
     }
   }
 

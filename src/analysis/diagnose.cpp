@@ -232,18 +232,17 @@ class Diagnoser {
                                 : ". No network was tested.");
   }
 
-  // One end of a bad pair is enough to leave out: the one that is in more of them. Either end may
-  // be the one that corrupts data, so both go.
+  // If the path is at fault, one end of a bad pair is enough to leave out: the one that is in more
+  // of them.
   void sort_hosts() {
     Hosts excluded;
     std::map<std::string, std::size_t> bad_pairs;
     for (const Finding& finding : diagnosis_.findings) {
-      for (const std::string& host : finding.hosts) {
-        const bool is_pair = finding.kind == FindingKind::pair;
-        if (is_pair) ++bad_pairs[host];
-        if (is_pair ? finding.symptom == Symptom::corrupt : finding.blames_hosts) {
-          excluded.insert(host);
-        }
+      if (finding.kind == FindingKind::pair) {
+        for (const std::string& host : finding.hosts) ++bad_pairs[host];
+        excluded.insert(finding.suspected_ends.begin(), finding.suspected_ends.end());
+      } else if (finding.blames_hosts) {
+        excluded.insert(finding.hosts.begin(), finding.hosts.end());
       }
     }
     for (const Finding& finding : diagnosis_.findings) {

@@ -75,6 +75,15 @@ std::string Inquiry::list_hosts(const std::vector<std::size_t>& endpoints) const
   return list_some(distinct_hosts(matrix, endpoints));
 }
 
+void suspect_ends(Finding& pair, SuspectedEnds ends, std::string_view remedy) {
+  if (ends.src) pair.suspected_ends.push_back(pair.hosts[0]);
+  if (ends.dst) pair.suspected_ends.push_back(pair.hosts[1]);
+  if (pair.suspected_ends.empty()) return;
+  pair.doubt =
+      fmt::format("The data cannot tell the path from {}; {} would.",
+                  ends.src && ends.dst ? "either end" : pair.endpoints[ends.src ? 0 : 1], remedy);
+}
+
 bool is_improbable(std::size_t bad, std::size_t tries, std::size_t bad_elsewhere,
                    std::size_t tries_elsewhere, double false_alarm_rate) {
   const double chance =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/link_matrix.hpp"
@@ -34,6 +35,14 @@ struct Inquiry {
 inline Direction direction_of(bool sends, bool receives) {
   return sends == receives ? Direction::both : sends ? Direction::send : Direction::receive;
 }
+
+struct SuspectedEnds {
+  bool src = false;
+  bool dst = false;
+};
+
+// Says of a pair that these ends may be at fault instead of its path, and that `remedy` would tell.
+void suspect_ends(Finding& pair, SuspectedEnds ends, std::string_view remedy);
 
 // Whether `bad` of an endpoint's `tries` is too many to be chance, given how the rest fared.
 bool is_improbable(std::size_t bad, std::size_t tries, std::size_t bad_elsewhere,

@@ -1,4 +1,6 @@
 // What no host or switch explains: slow pairs, and faults that come and go.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "analysis/cuts.hpp"
@@ -12,6 +14,8 @@ namespace {
 // Chances of blaming any healthy host, or any healthy pair, of a cluster.
 constexpr double any_host_false_alarms = 1e-3;
 constexpr double any_pair_false_alarms = 0.05;
+// The chance of taking a flapping host for one of its paths.
+constexpr double wrongly_cleared_ends = 0.02;
 
 struct Tally {
   std::uint32_t repeats = 0;
@@ -20,6 +24,13 @@ struct Tally {
   double bad_speed = 0;
 
   [[nodiscard]] bool is_mixed() const { return bad > 0 && good > 0; }
+};
+
+// The bad edges of a host or a cut, and how many of its repeats were bad.
+struct Share {
+  std::vector<EdgeIndex> edges;
+  std::size_t bad = 0;
+  std::size_t repeats = 0;
 };
 
 class PairSearch {
@@ -88,27 +99,24 @@ class PairSearch {
       edges_of.emplace(bad.back(), entry.first);
     }
     for (const Cut& cut : find_cuts(bad, graph_.mirrored)) {
-      std::vector<EdgeIndex> edges;
-      std::size_t bad_repeats = 0;
-      std::size_t repeats = 0;
+      Share share;
       for (const Link* link : cut.links) {
         for (auto [entry, end] = edges_of.equal_range(link); entry != end; ++entry) {
-          edges.push_back(entry->second);
-          bad_repeats += open_.at(entry->second).bad;
-          repeats += open_.at(entry->second).repeats;
+          share.edges.push_back(entry->second);
+          share.bad += open_.at(entry->second).bad;
+          share.repeats += open_.at(entry->second).repeats;
         }
       }
-      const bool flaps = 5 * bad_repeats <= 4 * repeats;
+      const bool flaps = 5 * share.bad <= 4 * share.repeats;
       Finding& finding =
           blame_cut(inquiry_, cut, flaps ? Symptom::intermittent : search_.slowness());
       if (flaps) {
-        describe_bad_repeats(finding, edges, bad_repeats, repeats);
+        describe_bad_repeats(finding, share);
       } else {
-        search_.weigh(finding, edges);
-        finding.remeasured = search_.confirm(edges);
+        search_.weigh(finding, share.edges);
+        finding.remeasured = search_.confirm(share.edges);
       }
-      for (const EdgeIndex i : edges) open_.erase(i);
-      bad_repeats_ -= bad_repeats;
+      close(share);
     }
   }
 
@@ -117,11 +125,10 @@ class PairSearch {
     return reading.crowded && !reading.alone;
   }
 
-  struct Share {
-    std::vector<EdgeIndex> edges;
-    std::size_t bad = 0;
-    std::size_t repeats = 0;
-  };
+  void close(const Share& share) {
+    for (const EdgeIndex i : share.edges) open_.erase(i);
+    bad_repeats_ -= share.bad;
+  }
 
   [[nodiscard]] Share share_of(Node node, Direction direction) const {
     Share share;
@@ -162,12 +169,11 @@ class PairSearch {
     Finding& finding =
         inquiry_.blame(FindingKind::host, {graph_.endpoints[node]}, direction_of(sends, receives),
                        Symptom::intermittent, graph_.links_of(share.edges));
-    describe_bad_repeats(finding, share.edges, share.bad, share.repeats);
+    describe_bad_repeats(finding, share);
     if (std::ranges::none_of(share.edges, [&](EdgeIndex i) { return open_.at(i).is_mixed(); })) {
       finding.remeasured = search_.confirm(share.edges);
     }
-    for (const EdgeIndex i : share.edges) open_.erase(i);
-    bad_repeats_ -= share.bad;
+    close(share);
   }
 
   void find_flapping_hosts() {
@@ -184,8 +190,8 @@ class PairSearch {
     for (const Node node : order) examine_host(node);
   }
 
-  void describe_bad_repeats(Finding& finding, const std::vector<EdgeIndex>& edges, std::size_t bad,
-                            std::size_t repeats) const {
+  void describe_bad_repeats(Finding& finding, const Share& share) const {
+    const auto& [edges, bad, repeats] = share;
     std::vector<double> speeds;
     speeds.reserve(edges.size());
     for (const EdgeIndex i : edges) speeds.push_back(open_.at(i).bad_speed);
@@ -209,6 +215,7 @@ class PairSearch {
   void sort_out(std::vector<EdgeIndex>& slow, std::vector<EdgeIndex>& flapping) {
     const std::size_t background = background_bad_repeats();
     std::vector<EdgeIndex> undecided;
+    std::vector<EdgeIndex> blips;
     for (const auto& [i, tally] : open_) {
       const Edge& edge = graph_.edges[i];
       if (!tally.is_mixed()) {
@@ -220,7 +227,15 @@ class PairSearch {
       } else if (3 * tally.bad >= tally.repeats) {
         undecided.push_back(i);
         if (graph_.reading(edge).rechecks < 3) inquiry_.suspect(*edge.link, graph_.metric);
+      } else {
+        blips.push_back(i);
       }
+    }
+    if (!blips.empty()) {
+      inquiry_.diagnosis.properties.push_back(fmt::format(
+          "{} had poor {} too rarely to blame; a longer --soak would show whether it recurs: {}.",
+          count_of(blips.size(), "pair"), name_of(graph_.metric),
+          inquiry_.list_pairs(graph_.links_of(blips))));
     }
     if (undecided.empty()) return;
     inquiry_.diagnosis.unknowns.push_back(fmt::format(
@@ -252,29 +267,34 @@ class PairSearch {
                                [&](EdgeIndex i) { return !open_.contains(i); });
   }
 
-  [[nodiscard]] std::string doubt_about(const Edge& edge) const {
-    const auto name = [&](Node node) { return inquiry_.matrix.endpoints[graph_.endpoints[node]]; };
-    const bool sends = is_vindicated(edge.src, Direction::send);
-    const bool receives = is_vindicated(edge.dst, Direction::receive);
+  void doubt_slow_pair(Finding& finding, const Edge& edge) const {
     if (graph_.mirrored &&
         std::min(graph_.sent[edge.src].size(), graph_.sent[edge.dst].size()) <= 2) {
-      return "With so few pairs, either end may instead be slow one way; measure both ways with "
-             "other hosts.";
+      finding.suspected_ends = finding.hosts;
+      finding.doubt =
+          "With so few pairs, either end may instead be slow one way; measure both ways with "
+          "other hosts.";
+      return;
     }
-    if (sends && receives) return "";
+    const auto name = [&](Node node) { return inquiry_.matrix.endpoints[graph_.endpoints[node]]; };
+    const SuspectedEnds ends{!is_vindicated(edge.src, Direction::send),
+                             !is_vindicated(edge.dst, Direction::receive)};
     std::string third = "a third host";
     for (Node node = graph_.size() < 3 ? 0 : 3; node-- > 0;) {
       if (node != edge.src && node != edge.dst) third = name(node).str();
     }
-    const std::string from = fmt::format("{} to {}", name(edge.src), third);
-    const std::string to = fmt::format("{} to {}", third, name(edge.dst));
-    return fmt::format("The data cannot tell the path from {}; measuring {} would.",
-                       sends      ? name(edge.dst).view()
-                       : receives ? name(edge.src).view()
-                                  : "either end",
-                       sends      ? to
-                       : receives ? from
-                                  : from + " and " + to);
+    std::vector<std::string> pairs;
+    if (ends.src) pairs.push_back(fmt::format("{} to {}", name(edge.src), third));
+    if (ends.dst) pairs.push_back(fmt::format("{} to {}", third, name(edge.dst)));
+    suspect_ends(finding, ends, fmt::format("measuring {}", fmt::join(pairs, " and ")));
+  }
+
+  // A flapping host spreads its bad repeats over its pairs at random, so a few can meet in one.
+  [[nodiscard]] bool may_flap_itself(Node node, Direction direction, const Tally& pair) const {
+    const Share share = share_of(node, direction);
+    const double part = static_cast<double>(pair.repeats) / static_cast<double>(share.repeats);
+    const auto pairs = static_cast<double>(graph_.edges_of(node, direction).size());
+    return pairs * chance_of_at_least(pair.bad, share.bad, part) > wrongly_cleared_ends;
   }
 
   void blame_pairs(const std::vector<EdgeIndex>& indices, Symptom symptom) {
@@ -287,12 +307,17 @@ class PairSearch {
       Finding& finding = inquiry_.blame_pair(
           *edge.link, both ? graph_.edges[edge.reverse].link : nullptr, symptom);
       if (symptom == Symptom::intermittent) {
-        describe_bad_repeats(finding, edges, open_.at(i).bad, open_.at(i).repeats);
+        const Tally& tally = open_.at(i);
+        describe_bad_repeats(finding, {edges, tally.bad, tally.repeats});
+        suspect_ends(finding,
+                     {may_flap_itself(edge.src, Direction::send, tally),
+                      may_flap_itself(edge.dst, Direction::receive, tally)},
+                     graph_.size() < 3 ? "a soak with a third host" : "a longer --soak");
         continue;
       }
       search_.weigh(finding, edges);
       finding.remeasured = search_.confirm(edges);
-      finding.doubt = doubt_about(edge);
+      doubt_slow_pair(finding, edge);
       if (finding.doubt.empty() && only_ran_in_company(i)) {
         finding.doubt = "It ran beside other pairs; links --serial would rule out congestion.";
       }

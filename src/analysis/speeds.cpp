@@ -166,8 +166,7 @@ class SpeedExamination {
     search.weigh(finding, edges);
     finding.remeasured = search.confirm(edges);
     if (finding.kind == FindingKind::pair) {
-      finding.doubt =
-          "The data cannot tell the path from either end; measuring both with a third host would.";
+      suspect_ends(finding, {true, true}, "measuring both with a third host");
     } else if (finding.kind == FindingKind::group && is_rail(graph, inquiry_.matrix)) {
       finding.summary = fmt::format("The rail of {} is slower than the other rails on every host",
                                     list_some(finding.endpoints, 3));

@@ -253,6 +253,49 @@ TEST(Diagnose, FindsWhatComesAndGoes) {
               ElementsAre("host h7 send intermittent"));
 }
 
+TEST(Diagnose, ABlipPassesButIsMentioned) {
+  const Diagnosis diagnosis = diagnose(
+      repeated(4, 10, [](int s, int d, int i) { return s == 1 && d == 3 && i == 8 ? 3 : 10; }));
+  EXPECT_EQ(diagnosis.verdict, Verdict::pass);
+  EXPECT_THAT(diagnosis.properties, ElementsAre(HasSubstr("recurs: h1 to h3.")));
+}
+
+TEST(Diagnose, AFewBadRepeatsOfAPairDoNotClearItsEnds) {
+  const auto diagnosis_of = [](int bad_repeats) {
+    return diagnose(repeated(
+        4, 16, [&](int s, int d, int i) { return s == 2 && d == 0 && i < bad_repeats ? 3 : 10; }));
+  };
+  const Diagnosis few = diagnosis_of(3);
+  ASSERT_THAT(keys_of(few), ElementsAre("pair h2,h0 send intermittent"));
+  EXPECT_THAT(few.findings[0].doubt, HasSubstr("either end; a longer --soak"));
+  EXPECT_THAT(few.healthy_hosts, ElementsAre("h1", "h3"));
+
+  const Diagnosis many = diagnosis_of(6);
+  ASSERT_THAT(keys_of(many), ElementsAre("pair h2,h0 send intermittent"));
+  EXPECT_THAT(many.findings[0].doubt, IsEmpty());
+  EXPECT_EQ(many.excluded_hosts.size(), 1);
+}
+
+TEST(Diagnose, AFlappingHostThatCausesAFindingIsNotCalledHealthy) {
+  std::mt19937 random(3);
+  int caught = 0;
+  int called_healthy = 0;
+  for (int trial = 0; trial < 400; ++trial) {
+    const int hosts = 3 + trial % 5;
+    const int culprit = trial % hosts;
+    const bool sends = trial % 2 == 0;
+    const Diagnosis diagnosis = diagnose(repeated(hosts, 8, [&](int s, int d, int) {
+      return (sends ? s : d) == culprit && random() % 6 == 0 ? 3 : 10;
+    }));
+    if (diagnosis.verdict != Verdict::fail) continue;
+    ++caught;
+    called_healthy +=
+        static_cast<int>(std::ranges::count(diagnosis.healthy_hosts, host_name(culprit)));
+  }
+  EXPECT_GT(caught, 200);
+  EXPECT_LE(called_healthy, caught / 100);
+}
+
 TEST(Diagnose, FindsHighLatencyWithinItsTier) {
   Results results;
   for (int s = 0; s < 12; ++s) {

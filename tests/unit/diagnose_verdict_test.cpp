@@ -112,6 +112,23 @@ TEST(Verdict, NeitherEndOfACorruptPairIsHealthy) {
   EXPECT_THAT(diagnose(results).excluded_hosts, ElementsAre("h2", "h5"));
 }
 
+TEST(Verdict, NeitherEndOfAPairThatFailedOnceIsHealthy) {
+  Results results = broken(8, Status::timeout, [](int s, int d) { return s == 2 && d == 5; });
+  append(results, healthy(8));
+  const Diagnosis diagnosis = diagnose(results);
+  EXPECT_THAT(keys_of(diagnosis), ElementsAre("pair h2,h5 send intermittent"));
+  EXPECT_THAT(diagnosis.excluded_hosts, ElementsAre("h2", "h5"));
+}
+
+TEST(Verdict, AnEndThatNoOtherPairClearsIsNotHealthy) {
+  const Diagnosis diagnosis = diagnose(matrix_of(8, [](int s, int d) {
+    return s != 3 ? 10 : d == 5 ? 4 : 0;
+  }));
+  ASSERT_THAT(keys_of(diagnosis), ElementsAre("pair h3,h5 send slow"));
+  EXPECT_THAT(diagnosis.findings[0].doubt, HasSubstr("from h3; measuring h3 to h0 would"));
+  EXPECT_THAT(diagnosis.excluded_hosts, ElementsAre("h3"));
+}
+
 TEST(Verdict, AnyNumberOfDeadHostsIsNamedExactly) {
   for (int dead = 1; dead <= 6; ++dead) {
     const auto keys = keys_of(
