@@ -53,14 +53,23 @@ MailboxCounters PostOffice::counters() const {
 
 bool PostOffice::is_short_of_memory() const { return outbox_.held_bytes() > memory_bytes_ / 2; }
 
+std::size_t PostOffice::own_excess_bytes() const {
+  // One buffer may be taken before this is asked, and one more may be running.
+  const std::size_t limit = memory_bytes_ / 4 * 3 - 2 * pool_.buffer_bytes();
+  return std::max(outbox_.held_bytes(), limit) - limit;
+}
+
 std::size_t PostOffice::excess_bytes() const {
   std::size_t excess = 0;
-  for (const PostOffice* office : thread_->offices) {
-    // One buffer may be taken before this is asked, and one more may be running.
-    const std::size_t limit = office->memory_bytes_ / 4 * 3 - 2 * office->pool_.buffer_bytes();
-    excess += std::max(office->outbox_.held_bytes(), limit) - limit;
-  }
+  for (const PostOffice* office : thread_->offices) excess += office->own_excess_bytes();
   return excess;
+}
+
+// One mailbox tells of the thread's excess. Giving way in the others may feed it.
+bool PostOffice::speaks_for_thread() const {
+  return this == std::ranges::max(thread_->offices, {}, [](const PostOffice* office) {
+           return std::pair(office->outbox_.is_sending(), office->own_excess_bytes());
+         });
 }
 
 bool PostOffice::is_thread_sending() const {
@@ -113,6 +122,7 @@ bool PostOffice::serve() {
   for (std::size_t left = outbox_.own_parcels(); left > 0; --left) {
     if (excess_bytes() > 0 && is_thread_sending()) break;
     run_own();
+    relieve_others();
     moved = true;
     // An excess that outlasts a whole round of its own handlers may be waiting for an arrival.
     if (left == 1 && excess_bytes() > 0 && !is_thread_sending()) run_next(MPI_ANY_SOURCE);
@@ -127,12 +137,13 @@ bool PostOffice::negotiate() {
   const double now_s = MPI_Wtime();
   if (now_s - thread_->negotiated_s < patience_s) return false;
   thread_->negotiated_s = now_s;
-  bool moved = false;
+  bool moved = !thread_->in_handler && relieve_others();
   for (PostOffice* office : thread_->offices) {
     moved |= office->outbox_.advance();
-    if (office != this && !thread_->in_handler) moved |= office->relieve();
     const std::size_t excess = excess_bytes();
-    if (excess > 0 || office->is_short_of_memory()) office->outbox_.plead(excess);
+    if (excess > 0 || office->is_short_of_memory()) {
+      office->outbox_.plead(office->speaks_for_thread() ? excess : 0);
+    }
     for (int i = 0; i < office->network_.routes.size(); ++i) {
       const auto plea = office->inbox_.next_plea();
       if (!plea) break;
@@ -142,12 +153,19 @@ bool PostOffice::negotiate() {
   return moved;
 }
 
-// As if this rank had pleaded with itself.
-bool PostOffice::relieve() {
-  const std::size_t parcels = outbox_.own_parcels();
-  std::size_t runs = 0;
-  for (; runs < parcels && is_short_of_memory(); ++runs) run_own();
-  return runs > 0;
+// As if this rank had pleaded with itself in its other mailboxes. Nothing holds back a handler that
+// sends to its own rank, so this follows every buffer that has run, not the clock.
+bool PostOffice::relieve_others() {
+  bool moved = false;
+  for (PostOffice* office : thread_->offices) {
+    if (office == this) continue;
+    for (std::size_t left = office->outbox_.own_parcels(); left > 0 && office->is_short_of_memory();
+         --left) {
+      office->run_own();
+      moved = true;
+    }
+  }
+  return moved;
 }
 
 // A plea that is refused comes again.
@@ -172,6 +190,7 @@ bool PostOffice::run_next(int source) {
   if (!arrival) return false;
   run(arrival->contents);
   inbox_.finish(*arrival);
+  relieve_others();
   return true;
 }
 

@@ -46,7 +46,9 @@ class PostOffice {
   };
 
   [[nodiscard]] bool is_short_of_memory() const;
-  [[nodiscard]] std::size_t excess_bytes() const;
+  [[nodiscard]] std::size_t own_excess_bytes() const;
+  [[nodiscard]] std::size_t excess_bytes() const;  // of the thread's mailboxes together
+  [[nodiscard]] bool speaks_for_thread() const;
   [[nodiscard]] bool is_thread_sending() const;
 
   void hold_handler();
@@ -54,7 +56,7 @@ class PostOffice {
   void repeat(Step step, Done is_over);
   bool serve();
   bool negotiate();
-  bool relieve();
+  bool relieve_others();
   bool answer(const Plea& plea);
   void run_own();
   bool run_next(int source);

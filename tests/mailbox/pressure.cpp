@@ -137,6 +137,7 @@ TEST(Pressure, AHandlerOfOneMailboxSendsOnAnother) {
     first.barrier();
     second.barrier();
     EXPECT_EQ(count.value, flood);
+    EXPECT_LE(second.counters().peak_memory_bytes, memory_bytes);
   }
 }
 
@@ -163,6 +164,36 @@ TEST(Pressure, AHandlerOfOneMailboxSendsToItsOwnRankOnAnother) {
       EXPECT_EQ(sum_over_ranks(count.value), sum_over_ranks(sends));
       EXPECT_LE(second.counters().peak_memory_bytes, memory_bytes);
     }
+  }
+}
+
+// Each message fills a buffer, so memory runs out within microseconds.
+TEST(Pressure, AFastFloodPassesThroughThreeMailboxes) {
+  static constexpr auto arrive = [](Count& count, std::string_view) { ++count.value; };
+  static constexpr auto spread = [](Other& to, std::string_view text) {
+    to.box.async(static_cast<int>(to.box.counters().sent % ranks_of(to.box)), arrive, text);
+  };
+  static constexpr auto keep = [](Other& to, std::string_view text) {
+    to.box.async(to.box.rank(), spread, text);
+  };
+  constexpr std::uint64_t sends = 2000;
+  const std::string payload(1500, 'x');
+  for (const MailboxOptions& options : each_path(memory_bytes, 2048)) {
+    Mailbox first(MPI_COMM_WORLD, options);
+    Mailbox second(MPI_COMM_WORLD, options);
+    Mailbox third(MPI_COMM_WORLD, options);
+    Other after_first{second};
+    Other after_second{third};
+    Count count;
+    first.attach(after_first);
+    second.attach(after_second);
+    third.attach(count);
+    for (std::uint64_t i = 0; i < sends; ++i) first.async(next_rank(first), keep, payload);
+    for (Mailbox* box : {&first, &second, &third}) {
+      box->barrier();
+      EXPECT_LE(box->counters().peak_memory_bytes, memory_bytes);
+    }
+    EXPECT_EQ(sum_over_ranks(count.value), sends * ranks_of(first));
   }
 }
 
