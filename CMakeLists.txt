@@ -7,6 +7,7 @@ option(COMMGAUGE_SIMGRID "Build for SimGrid's simulated MPI instead of a real on
 option(COMMGAUGE_TESTS "Build the tests" OFF)
 option(COMMGAUGE_BENCHMARKS "Build the baselines that benchmarks/ compares against" OFF)
 option(COMMGAUGE_WERROR "Treat warnings as errors" OFF)
+option(COMMGAUGE_UNITY "Compile related files as one, which is several times as fast" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -24,6 +25,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^1
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/Libraries.cmake)
 add_subdirectory(src)
 include(cmake/Install.cmake)
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "commgauge/pairs.hpp"
 #include "commgauge/results.hpp"
 #include "commgauge/topology.hpp"
 
@@ -17,9 +18,6 @@ constexpr auto names_of(Verdict /*tag*/) { return std::array{"pass", "fail", "un
 
 enum class FindingKind : std::uint8_t { host, pair, group };
 constexpr auto names_of(FindingKind /*tag*/) { return std::array{"host", "pair", "group"}; }
-
-enum class Direction : std::uint8_t { send, receive, both };
-constexpr auto names_of(Direction /*tag*/) { return std::array{"send", "receive", "both"}; }
 
 enum class Symptom : std::uint8_t { slow, latency, unreachable, corrupt, intermittent };
 constexpr auto names_of(Symptom /*tag*/) {
@@ -38,16 +36,6 @@ constexpr auto names_of(Layer /*tag*/) {
   return std::array{"host memory", "host-device copies", "GPU to GPU inside a host",
                     "GPU to GPU across hosts", "GPU collectives"};
 }
-
-enum class Metric : std::uint8_t { bandwidth, latency };
-constexpr auto names_of(Metric /*tag*/) { return std::array{"bandwidth", "latency"}; }
-
-struct NamedPair {
-  Label src;
-  Label dst;
-
-  bool operator==(const NamedPair&) const = default;
-};
 
 struct Finding {
   FindingKind kind = FindingKind::host;
@@ -85,15 +73,6 @@ struct Tier {
   std::optional<double> GBps;
   std::optional<double> latency_us;
   std::optional<double> share_of_expected;
-};
-
-// A pair that should be measured again before anything is blamed for it.
-struct Suspect {
-  NamedPair pair;
-  BackendKind backend = BackendKind::mpi;
-  MemoryKind memory = MemoryKind::host;
-  Metric metric = Metric::bandwidth;
-  int rechecks = 0;  // so far
 };
 
 struct Diagnosis {

@@ -1,11 +1,12 @@
-#include "measure/bench.hpp"
+#include "measure/runs/bench.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "cli/measuring.hpp"
-#include "cli/size_flags.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags/size_flags.hpp"
+#include "cli/measuring/measuring.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -114,12 +115,12 @@ class Bench final : public MeasuringCommand {
     return launch;
   }
 
-  void plan(Job& job) override {
-    if (std::ranges::any_of(request_.ops, is_copy)) attach_gpus(job, options().gpu);
-    plan_ = plan_bench(job, request_, choose_path(job, options().gpu));
+  void plan(RankContext& context) override {
+    if (std::ranges::any_of(request_.ops, is_copy)) attach_gpus(context, options().gpu);
+    plan_ = plan_bench(context, request_, choose_path(context, options().gpu));
   }
 
-  void measure(Job& job) override { run_bench(job, plan_); }
+  void measure(RankContext& context) override { run_bench(context, plan_); }
 
   SizeFlags sizes_;
   BenchRequest request_;

@@ -1,4 +1,4 @@
-#include "measure/check.hpp"
+#include "measure/runs/check.hpp"
 
 #include <fcntl.h>
 #include <fmt/chrono.h>
@@ -8,12 +8,13 @@
 #include <iostream>
 #include <system_error>
 
-#include "cli/diagnose_flags.hpp"
-#include "cli/exit_code.hpp"
-#include "cli/measuring.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags/diagnose_flags.hpp"
+#include "cli/measuring/measuring.hpp"
+#include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
 #include "commgauge/text.hpp"
-#include "measure/reachability.hpp"
+#include "measure/job/reachability.hpp"
 #include "report/html/report.hpp"
 #include "report/summary.hpp"
 #include "report/verdict.hpp"
@@ -82,36 +83,38 @@ class Check final : public MeasuringCommand {
     return new_result_name();
   }
 
-  std::optional<mpi::Communicator> gather_ranks(const mpi::Communicator& world, Watchdog& watchdog,
-                                                const mpi::Launch& launch) override {
+  std::unique_ptr<Control> gather_ranks(const Control& world, Watchdog& watchdog,
+                                        const Launcher& launch) override {
     const double timeout_s = options().timeout_s;
     // Long enough for TCP to repeat a lost first packet.
     const double deadline_s = std::max(timeout_s / 12, std::min(timeout_s / 2, 2.5));
     reach_ = find_reach(world, watchdog, NoteFolder(watchdog.folder_for(launch.job)), deadline_s);
-    if (reach_.is_whole) return world.duplicate();
-    if (!reach_.members.empty()) return world.subset(reach_.members);
+    if (reach_.is_whole) return world.split(0, 0);
+    if (!reach_.members.empty()) return world.subgroup(reach_.members);
     watchdog.stand_by(4 * request_.budget_s.value_or(30) + request_.soak_s.value_or(0) +
                       4 * timeout_s);
-    return std::nullopt;
+    return nullptr;
   }
 
   void prepare() override {
     verdict_.prepare(options().output.unit, {options().out.value_or(".")});
   }
 
-  void plan(Job& job) override {
-    if (job.ranks() == 1) return;
-    validate_links(job, {request_.schedule, request_.link_sizes}, {});
-    gpu_path_ = choose_gpu_layers(job, request_.gpu);
+  void plan(RankContext& context) override {
+    if (context.ranks() == 1) return;
+    validate_links(context, {request_.schedule, request_.link_sizes}, {});
+    gpu_path_ = choose_gpu_layers(context, request_.gpu);
+    require_check_support(request_, {});
+    if (gpu_path_) require_check_support(request_, *gpu_path_);
   }
 
-  void measure(Job& job) override {
+  void measure(RankContext& context) override {
     if (!reach_.is_whole) {
-      job.recorder.note(fmt::format("The run went on without {}, and numbers its ranks afresh.",
-                                    list_some(reach_.left_out)));
-      job.recorder.commit(reach_.records);
+      context.recorder.note(fmt::format("The run went on without {}, and numbers its ranks afresh.",
+                                        list_some(reach_.left_out)));
+      context.recorder.commit(reach_.records);
     }
-    if (job.ranks() > 1) run_check(job, request_, gpu_path_);
+    if (context.ranks() > 1) run_check(context, request_, gpu_path_);
   }
 
   [[nodiscard]] int conclude(const Results& results) const override {

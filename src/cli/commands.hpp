@@ -1,15 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <string>
-#include <vector>
 
-#include "cli/flags.hpp"
+#include "cli/flags/flags.hpp"
 
 namespace commgauge::cli {
-
-// The program and its arguments, as typed.
-using CommandLine = std::vector<std::string>;
 
 std::unique_ptr<Command> check_command(const CommandLine& line);
 std::unique_ptr<Command> bench_command(const CommandLine& line);

@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/exit_code.hpp"
+#include "cli/output/exit_code.hpp"
 #include "report/comparison.hpp"
 #include "report/html/report.hpp"
 

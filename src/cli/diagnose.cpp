@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/diagnose_flags.hpp"
+#include "cli/flags/diagnose_flags.hpp"
 #include "commgauge/formats.hpp"
 #include "report/tables.hpp"
 #include "report/verdict.hpp"

@@ -1,10 +1,11 @@
-#include "measure/links.hpp"
+#include "measure/runs/links.hpp"
 
 #include <algorithm>
 
-#include "cli/exit_code.hpp"
-#include "cli/measuring.hpp"
-#include "cli/size_flags.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags/size_flags.hpp"
+#include "cli/measuring/measuring.hpp"
+#include "cli/output/exit_code.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -28,27 +29,28 @@ class Links final : public MeasuringCommand {
   }
 
  private:
-  void plan(Job& job) override {
-    path_ = choose_path(job, options().gpu);
-    validate_links(job, request_, path_);
-    note_if_one_host(job);
-    if (job.roster.hosts().size() > 1 && request_.schedule.endpoints == Endpoints::ranks &&
-        !request_.schedule.serial && job.ranks() > static_cast<int>(job.roster.hosts().size())) {
-      job.recorder.note("Pairs that ran at once may have shared a NIC; --serial avoids that.");
+  void plan(RankContext& context) override {
+    path_ = choose_path(context, options().gpu);
+    validate_links(context, request_, path_);
+    note_if_one_host(context);
+    if (context.roster.hosts().size() > 1 && request_.schedule.endpoints == Endpoints::ranks &&
+        !request_.schedule.serial &&
+        context.ranks() > static_cast<int>(context.roster.hosts().size())) {
+      context.recorder.note("Pairs that ran at once may have shared a NIC; --serial avoids that.");
     }
   }
 
-  void measure(Job& job) override {
-    job.recorder.stage("links");
-    Crew crew(job, strided_groups(job.ranks(), job.ranks(), 1), path_);
+  void measure(RankContext& context) override {
+    context.recorder.stage("links");
+    ConnectedGroups connected(context, strided_groups(context.ranks(), context.ranks(), 1), path_);
     {
-      LinkMeter meter(job, crew, request_);
+      LinkMeter meter(context, connected, request_);
       const auto slots = static_cast<double>(meter.schedule().size());
       LinksBudget budget{std::clamp(10.0, 0.1 * slots, slots), std::nullopt};
       if (const auto given = options().budget_s) budget = {0.9 * *given, *given + 1};
       meter.measure_schedule(budget);
     }
-    crew.dismiss();
+    connected.dismiss();
   }
 
   [[nodiscard]] int conclude(const Results& results) const override {

@@ -4,10 +4,10 @@
 #include <thread>
 
 #include "cli/commands.hpp"
-#include "cli/exit_code.hpp"
+#include "cli/output/exit_code.hpp"
 
 #ifdef COMMGAUGE_HAVE_MPI
-#include "mpi/launch.hpp"
+#include "measure/coordination/launcher.hpp"
 #endif
 
 namespace commgauge::cli {
@@ -39,7 +39,7 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
 // Every rank meets the same bad flag, and one message is enough.
 bool speaks_for_the_job() {
 #ifdef COMMGAUGE_HAVE_MPI
-  const auto launch = mpi::detect_launch();
+  const auto launch = detect_launcher();
   return !launch || launch->rank == 0;
 #else
   return true;

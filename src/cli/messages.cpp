@@ -1,7 +1,8 @@
-#include "measure/messages.hpp"
+#include "measure/runs/messages/messages.hpp"
 
-#include "cli/measuring.hpp"
-#include "cli/size_flags.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags/size_flags.hpp"
+#include "cli/measuring/measuring.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -36,14 +37,12 @@ class Messages final : public MeasuringCommand {
     if (sizes_.given() && std::ranges::none_of(payloads_, has_size)) {
       throw InputError("sizes apply to vectors and strings; add one of them to --payload");
     }
-    mailbox_.shared_memory = !no_shared_memory_;
-    if (!buffer_sizes_.empty()) mailbox_.network_buffer_bytes = SIZE_MAX;
-    if (buffer_sizes_.empty()) buffer_sizes_ = {mailbox_.buffer_bytes};
+    request_.shared_memory = !no_shared_memory_;
+    if (buffer_sizes_.empty()) buffer_sizes_ = {std::nullopt};
     for (const Payload payload : payloads_) {
       for (const Bytes bytes : sizes_of(payload)) {
-        for (const Bytes buffer_bytes : buffer_sizes_) {
-          mailbox_.buffer_bytes = buffer_bytes;
-          request_.loads.push_back({payload, bytes, mailbox_});
+        for (const auto& buffer_bytes : buffer_sizes_) {
+          request_.loads.push_back({payload, bytes, buffer_bytes});
         }
       }
     }
@@ -56,18 +55,14 @@ class Messages final : public MeasuringCommand {
     flags.value("--buffer-size", "LIST", "Bytes gathered for one rank (128K; less between hosts)",
                 [&](const std::string& list) {
                   for (const std::string& item : split_list(list)) {
-                    buffer_sizes_.push_back(parse_size(item));
+                    buffer_sizes_.emplace_back(parse_size(item));
                   }
                 });
     flags.value("--memory-limit", "BYTES", "For all buffers of one rank (32M)",
-                [&](const std::string& text) { mailbox_.memory_bytes = parse_size(text); });
+                [&](const std::string& text) { request_.memory_bytes = parse_size(text); });
     flags.value("--routing", "auto|direct|node", "Straight, or by way of a rank of the same host",
                 [&](const std::string& text) {
-                  using Choice = MailboxOptions::Routing;
-                  mailbox_.routing = text == "auto" ? Choice::automatic
-                                     : parse_choice<Routing>(text) == Routing::node
-                                         ? Choice::node
-                                         : Choice::direct;
+                  if (text != "auto") request_.routing = parse_choice<Routing>(text);
                 });
     flags.toggle("--no-shared-memory", "Copy buffers through MPI inside a host too",
                  no_shared_memory_);
@@ -88,18 +83,17 @@ class Messages final : public MeasuringCommand {
     return sizes;
   }
 
-  void plan(Job& job) override {
-    validate_messages(job, request_);
-    note_if_one_host(job);
+  void plan(RankContext& context) override {
+    validate_messages(context, request_);
+    note_if_one_host(context);
   }
 
-  void measure(Job& job) override { run_messages(job, request_); }
+  void measure(RankContext& context) override { run_messages(context, request_); }
 
   std::vector<Payload> payloads_{Payload::int64, Payload::vector};
   SizeFlags sizes_;
-  std::vector<Bytes> buffer_sizes_;
+  std::vector<std::optional<Bytes>> buffer_sizes_;
   bool no_shared_memory_ = false;
-  MailboxOptions mailbox_;
   MessagesRequest request_;
 };
 

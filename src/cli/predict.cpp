@@ -2,9 +2,9 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/cost_flags.hpp"
-#include "cli/exit_code.hpp"
-#include "cli/size_flags.hpp"
+#include "cli/flags/cost_flags.hpp"
+#include "cli/flags/size_flags.hpp"
+#include "cli/output/exit_code.hpp"
 #include "report/forecast.hpp"
 
 namespace commgauge::cli {

@@ -1,11 +1,12 @@
 // `step --replay`.
-#include "measure/replay.hpp"
+#include "measure/runs/replay.hpp"
 
 #include <algorithm>
 
-#include "cli/exit_code.hpp"
-#include "cli/measuring.hpp"
-#include "cli/step_flags.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags/step_flags.hpp"
+#include "cli/measuring/measuring.hpp"
+#include "cli/output/exit_code.hpp"
 #include "report/tables.hpp"
 
 namespace commgauge::cli {
@@ -59,12 +60,12 @@ class Replay final : public MeasuringCommand {
     step_.gpus_per_server = per_host;
   }
 
-  void plan(Job& job) override {
+  void plan(RankContext& context) override {
     // Only the first rank needs to see the files.
     std::vector<GpuRequest> gpu{options().gpu};
     std::vector<JobLayout> layout(1);
-    on_first_rank(job, [&] {
-      take_the_job_as_it_is(job.roster);
+    on_first_rank(context, [&] {
+      take_the_job_as_it_is(context.roster);
       prediction_ = step_.predict();
       layout[0] = prediction_.time.layout;
       request_.work = work_of(prediction_.workload);
@@ -72,16 +73,16 @@ class Replay final : public MeasuringCommand {
       gpu[0].memory =
           prediction_.memory == MemoryKind::cuda_staged ? MemoryKind::cuda : prediction_.memory;
     });
-    job.control.broadcast(gpu);
-    job.control.broadcast(layout);
-    job.control.broadcast(request_.work);
+    context.control.broadcast(gpu);
+    context.control.broadcast(layout);
+    context.control.broadcast(request_.work);
     request_.layout = layout[0];
-    request_.path = choose_path(job, gpu[0]);
-    validate_replay(job, request_);
-    note_if_one_host(job);
+    request_.path = choose_path(context, gpu[0]);
+    validate_replay(context, request_);
+    note_if_one_host(context);
   }
 
-  void measure(Job& job) override { measured_us_ = run_replay(job, request_); }
+  void measure(RankContext& context) override { measured_us_ = run_replay(context, request_); }
 
   [[nodiscard]] int conclude(const Results& results) const override {
     StepPrediction prediction = prediction_;

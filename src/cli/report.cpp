@@ -3,8 +3,8 @@
 #include <deque>
 
 #include "cli/commands.hpp"
-#include "cli/diagnose_flags.hpp"
-#include "cli/exit_code.hpp"
+#include "cli/flags/diagnose_flags.hpp"
+#include "cli/output/exit_code.hpp"
 #include "commgauge/text.hpp"
 
 namespace commgauge::cli {

@@ -1,8 +1,8 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/cost_flags.hpp"
-#include "cli/exit_code.hpp"
+#include "cli/flags/cost_flags.hpp"
+#include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
 #include "commgauge/training.hpp"
 

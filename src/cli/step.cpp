@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
-#include "cli/exit_code.hpp"
-#include "cli/step_flags.hpp"
+#include "cli/flags/step_flags.hpp"
+#include "cli/output/exit_code.hpp"
 
 namespace commgauge::cli {
 namespace {

@@ -8,7 +8,8 @@
 
 #include "commgauge/error.hpp"
 #include "commgauge/text.hpp"
-#include "formats/csv_reader.hpp"
+#include "formats/csv/csv_reader.hpp"
+#include "formats/json_formats.hpp"
 #include "formats/logs/file_names.hpp"
 #include "formats/logs/import.hpp"
 
@@ -109,20 +110,18 @@ class Inputs {
     Preview preview(source);
     std::istream in(&preview);
     const std::string_view start = preview.start();
-    const std::size_t first = start.find_first_not_of(" \t\r\n");
     Origin origin{folder, "is in no format that we know"};
     Log log{name};
-    const bool is_json = first != std::string_view::npos && start[first] == '{';
-    if (first == std::string_view::npos) {
+    if (start.find_first_not_of(" \t\r\n") == absent) {
       origin.problem = "is empty";
     } else if (!why_not_text(start).empty()) {
       origin.problem = why_not_text(start);
     } else if (start.starts_with("<!DOCTYPE html>") && contains(start, R"(content="commgauge")")) {
       origin.problem = is_a_report;
-    } else if (is_json && is_result_file(start)) {
-      origin.results = read_result_file(in, name);
-    } else if (is_json && contains(start, "\"args\"")) {
-      log = read_nccl_json(in, name);
+    } else if (const JsonFormat* const format = json_format_of(start)) {
+      JsonFormat::Content content = format->read(in, name);
+      if (auto* results = std::get_if<Results>(&content)) origin.results = std::move(*results);
+      if (auto* read_log = std::get_if<Log>(&content)) log = std::move(*read_log);
     } else if (has_csv_header(start)) {
       origin.results = read_csv(in, name, options_);
     } else if (contains(start, "\n") || contains(start, "\r")) {
@@ -164,13 +163,6 @@ class Inputs {
     std::string_view problem;
     std::optional<Results> results = {};
   };
-
-  // A file that is cut off inside its first keys still counts.
-  static bool is_result_file(std::string_view start) {
-    if (contains(start, "\"commgauge-results\"")) return true;
-    return !contains(start, "\"args\"") &&
-           (contains(start, "\"records\"") || !contains(start, "}"));
-  }
 
   [[noreturn]] static void refuse(const Log& log, const Origin& origin) {
     const std::string why = log.failure.empty()

@@ -40,7 +40,7 @@ struct Tag {
   [[nodiscard]] int value() const { return 2 * epoch + (is_loan ? 1 : 0); }
 };
 
-using Comm = mpi::Handle<MPI_Comm, MPI_Comm_free>;
+using Comm = mpi::Communicator;
 
 struct Network {
   // Collective.

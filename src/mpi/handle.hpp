@@ -40,6 +40,7 @@ class Handle {
   bool owned_ = false;
 };
 
+using Communicator = Handle<MPI_Comm, MPI_Comm_free>;
 using Datatype = Handle<MPI_Datatype, MPI_Type_free>;
 using Group = Handle<MPI_Group, MPI_Group_free>;
 using Operator = Handle<MPI_Op, MPI_Op_free>;

@@ -2,7 +2,7 @@
 
 #include <iosfwd>
 
-#include "analysis/link_matrix.hpp"
+#include "analysis/matrix/link_matrix.hpp"
 
 namespace commgauge {
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <initializer_list>
 #include <optional>
@@ -12,6 +11,7 @@
 #include "commgauge/error.hpp"
 #include "commgauge/names.hpp"
 #include "commgauge/text.hpp"
+#include "results/numbers.hpp"
 
 namespace commgauge {
 namespace {
@@ -21,10 +21,9 @@ using Suffixes = std::initializer_list<std::pair<std::string_view, double>>;
 // A positive number times the factor of the suffix that follows it.
 std::optional<double> parse_scaled(std::string_view text, Suffixes suffixes) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || !std::isfinite(number) || number <= 0) return std::nullopt;
-  std::string suffix(end, text.data() + text.size());
+  const double number = take_number<double>(text).value_or(0);
+  if (number <= 0) return std::nullopt;
+  std::string suffix(text);
   std::erase(suffix, ' ');
   for (const auto& [name, factor] : suffixes) {
     if (name == suffix) return number * factor;
@@ -59,19 +58,16 @@ Bytes parse_size(std::string_view text) {
 
 std::uint64_t parse_shape(std::string_view text) {
   std::uint64_t elements = 1;
-  const char* const last = text.data() + text.size();
-  for (const char* at = text.data();; ++at) {
-    std::uint64_t extent = 0;
-    const auto [end, error] = std::from_chars(at, last, extent);
-    if (error != std::errc{} || extent == 0 || (end != last && *end != 'x' && *end != 'X')) {
+  for (std::string_view rest = text;; rest.remove_prefix(1)) {
+    const std::uint64_t extent = take_number<std::uint64_t>(rest).value_or(0);
+    if (extent == 0 || (!rest.empty() && rest[0] != 'x' && rest[0] != 'X')) {
       throw InputError(fmt::format("'{}' is not a shape; write it as 3x224x224", text));
     }
     if (extent > largest_size / elements) {
       throw InputError(fmt::format("'{}' is over the largest size, 1T", text));
     }
     elements *= extent;
-    if (end == last) return elements;
-    at = end;
+    if (rest.empty()) return elements;
   }
 }
 

@@ -1,7 +1,5 @@
 # Loaded into the program under test, in place of the real libraries or in front of them.
 
-set(CMAKE_UNITY_BUILD OFF)  # they define CUDA's opaque types with members local to their files
-
 function(commgauge_double name type folder)
   add_library(${name} ${type} ${ARGN})
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})

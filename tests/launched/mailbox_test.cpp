@@ -61,9 +61,9 @@ TEST_F(MailboxTest, MisuseGivesOneReadableCompileError) {
                                            "int number) {{ {}; }}\n",
                                            call));
     const Outcome run =
-        shell(COMMGAUGE_CXX
-              " -std=c++20 -fsyntax-only -DOMPI_SKIP_MPICXX -I$source/include $(" COMMGAUGE_MPICC
-              " -show | grep -o -e '-I[^ ]*') misuse.cpp");
+        shell(fmt::format("{} -std=c++20 -fsyntax-only -DOMPI_SKIP_MPICXX -I$source/include "
+                          "$({} -show | grep -o -e '-I[^ ]*') misuse.cpp",
+                          COMMGAUGE_CXX, build::mpicc));
     EXPECT_EQ(count_in(run.err, "error:"), 1) << call << '\n' << run.err;
     EXPECT_THAT(run.err, HasSubstr(message)) << call;
   }

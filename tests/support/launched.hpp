@@ -5,7 +5,7 @@
 
 namespace commgauge::testing {
 
-inline constexpr bool open_mpi = COMMGAUGE_OPEN_MPI != 0;
+using build::open_mpi;
 
 class LaunchedTest : public ShellTest {
  protected:
@@ -16,7 +16,7 @@ class LaunchedTest : public ShellTest {
                                        : "-launcher fork -hosts localhost -genv UCX_TLS sm,self";
     return fmt::format(
         "{} {} -n {} env LD_PRELOAD=$build/tests/mpi_faults.so:$build/tests/ucx_yield.so {} ",
-        COMMGAUGE_MPIEXEC, flags, ranks, settings);
+        build::mpiexec, flags, ranks, settings);
   }
 
   Outcome launch(int ranks, const std::string& arguments, const std::string& settings = "") {

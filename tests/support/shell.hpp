@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "commgauge/formats.hpp"
+#include "support/build.hpp"
 #include "support/folder.hpp"
 #include "support/matchers.hpp"
 #include "support/synthetic.hpp"
@@ -43,7 +44,7 @@ class ShellTest : public ::testing::Test {
   // The script finds the program in $commgauge, the build in $build and the sources in $source.
   Outcome shell(const std::string& script) {
     folder.write(".script", fmt::format("build='{}' source='{}'\ncommgauge=$build/commgauge\n{}\n",
-                                        COMMGAUGE_BUILD, COMMGAUGE_SOURCE, script));
+                                        build::folder, COMMGAUGE_SOURCE, script));
     const int status = std::system(
         fmt::format("cd '{}' && bash .script >.out 2>.err </dev/null", folder.path()).c_str());
     return {WEXITSTATUS(status), folder.read(".out"), folder.read(".err")};

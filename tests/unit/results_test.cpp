@@ -3,6 +3,7 @@
 #include "commgauge/results.hpp"
 #include "commgauge/statistics.hpp"
 #include "commgauge/text.hpp"
+#include "results/numbers.hpp"
 #include "support/matchers.hpp"
 
 namespace commgauge::testing {
@@ -100,6 +101,23 @@ TEST(Text, Names) {
   EXPECT_EQ(format_ranges({0, 1, 2, 5}), "0-2,5");
   EXPECT_EQ(Label("a"), Label(std::string("a")));
   EXPECT_NE(Label("a"), Label());
+}
+
+TEST(Numbers, OnlyAWholeFiniteNumberThatFitsIsRead) {
+  for (const char* text : {"", " 1", "1 ", "+1", "1,5", "0x10", "nan", "inf", "1e999", "1e"}) {
+    EXPECT_EQ(number_in<double>(text), std::nullopt) << text;
+  }
+  EXPECT_EQ(number_in<int>("2147483648"), std::nullopt);
+  EXPECT_EQ(number_in<unsigned>("-1"), std::nullopt);
+  std::mt19937_64 random(4);
+  for (int i = 0; i < 1000; ++i) {
+    const double value = std::ldexp(static_cast<double>(random()), i % 200 - 100);
+    EXPECT_EQ(number_in<double>(fmt::to_string(value)), value);
+    const std::string text = fmt::format("{}GB", value);
+    std::string_view rest = text;
+    EXPECT_EQ(take_number<double>(rest), value);
+    EXPECT_EQ(rest, "GB");
+  }
 }
 
 }  // namespace

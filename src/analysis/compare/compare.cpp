@@ -20,8 +20,8 @@ class Namer {
       if (record.status != Status::ok) continue;
       const Record* const first = firsts_.try_emplace(record.op, &record).first->second;
       if (first->ranks != record.ranks) varying_.emplace(record.op, "ranks");
-      const Traits own = traits_of(record);
-      const Traits usual = traits_of(*first);
+      const Traits own = traits_of(variant_of(record));
+      const Traits usual = traits_of(variant_of(*first));
       for (std::size_t i = 0; i < own.size(); ++i) {
         if (own[i] != usual[i]) varying_.emplace(record.op, own[i].first);
       }
@@ -34,13 +34,13 @@ class Namer {
     if (varying_.contains({record.op, "ranks"}) || varying_.contains({record.op, "nodes"}))
       text += fmt::format(" on {} ranks", record.ranks);
     std::vector<std::string> details;
-    for (const auto& [what, value] : traits_of(record)) {
+    for (const auto& [what, value] : traits_of(variant_of(record))) {
       if (value.empty() || !varying_.contains({record.op, what})) continue;
       if (what == "nodes") {
         text += " of " + count_of(static_cast<std::size_t>(record.nodes.value_or(1)), "node");
         continue;
       }
-      details.push_back(std::isdigit(value[0]) != 0 ? fmt::format("{} {}", what, value) : value);
+      details.push_back(describe(NamedTrait{what, value}));
     }
     return details.empty() ? text : fmt::format("{} ({})", text, list_some(details));
   }

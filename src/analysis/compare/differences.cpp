@@ -67,8 +67,8 @@ void note_provenance(const Results& baseline, const Results& candidate, Comparis
 void note_methods(const Matching& matching, Comparison& comparison) {
   std::set<std::string> found;
   for (const Profile& profile : matching.profiles) {
-    const Traits before = traits_of(*profile.examples[0]);
-    const Traits after = traits_of(*profile.examples[1]);
+    const Traits before = traits_of(variant_of(*profile.examples[0]));
+    const Traits after = traits_of(variant_of(*profile.examples[1]));
     for (std::size_t i = 0; i < before.size(); ++i) {
       const auto& [name, value] = before[i];
       // Bytes are bytes, unless they are added up.

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/link_matrix.hpp"
+#include "commgauge/pairs.hpp"
 #include "commgauge/statistics.hpp"
 
 namespace commgauge {
@@ -14,8 +14,8 @@ namespace {
 constexpr double size_tolerance = 0.01;
 
 using Sweep = std::vector<const Record*>;
-using Sweeps = std::map<Traits, Sweep>;
-using Kind = std::tuple<Operation, int, std::optional<Payload>, std::optional<Destinations>>;
+using Sweeps = std::map<Variant, Sweep>;
+using Kind = decltype(Variant().kind());
 using Pair = std::pair<std::string_view, std::string_view>;
 using Sides = std::array<std::map<Pair, Sweep>, 2>;
 
@@ -90,9 +90,7 @@ class Matcher {
     std::map<Kind, Sides> kinds;
     for (std::size_t side = 0; side < 2; ++side) {
       for (const Record& record : results.at(side)->records) {
-        kinds[{record.op, record.ranks, record.payload, record.pattern}]
-            .at(side)[pair_of(record)]
-            .push_back(&record);
+        kinds[variant_of(record).kind()].at(side)[pair_of(record)].push_back(&record);
       }
     }
     for (auto& [kind, sides] : kinds) match_kind(sides);
@@ -111,47 +109,24 @@ class Matcher {
     }
   }
 
-  static std::size_t distance(const Traits& a, const Traits& b) {
-    // The traits come in the order of how much they matter.
-    std::size_t weight = std::size_t{1} << a.size();
-    std::size_t total = 0;
-    for (std::size_t i = 0; i < a.size(); ++i, weight /= 2) {
-      const bool is_unknown = a[i].second.empty() || b[i].second.empty();
-      if (a[i].second != b[i].second) total += is_unknown ? 1 : weight;
-    }
-    return total;
+  static std::vector<Variant> variants_in(const Sweeps& sweeps) {
+    std::vector<Variant> variants;
+    for (const auto& entry : sweeps) variants.push_back(entry.first);
+    return variants;
   }
 
-  static Sweeps::const_iterator nearest(const Traits& traits, const Sweeps& others) {
-    auto best = others.end();
-    std::size_t least = SIZE_MAX;
-    for (auto other = others.begin(); other != others.end(); ++other) {
-      const std::size_t own = distance(traits, other->first);
-      if (own <= least) best = own < least ? other : others.end();
-      least = std::min(least, own);
-    }
-    return best;
-  }
-
-  // Sweeps with the same traits go together; of the rest, those that are each other's nearest.
   void match_sweeps(const Sweep& baseline, const Sweep& candidate, bool is_link) {
     std::array<Sweeps, 2> sweeps{split(baseline), split(candidate)};
-    for (const bool exactly : {true, false}) {
-      std::vector<std::array<Sweeps::const_iterator, 2>> found;
-      for (auto own = sweeps[0].cbegin(); own != sweeps[0].cend(); ++own) {
-        const auto other = exactly ? sweeps[1].find(own->first) : nearest(own->first, sweeps[1]);
-        if (other == sweeps[1].end() || (!exactly && nearest(other->first, sweeps[0]) != own))
-          continue;
-        found.push_back({own, other});
-      }
-      for (const auto& [own, other] : found) {
-        add_profile({&own->second, &other->second}, is_link);
-        sweeps[0].erase(own);
-        sweeps[1].erase(other);
-      }
+    const std::array variants{variants_in(sweeps[0]), variants_in(sweeps[1])};
+    for (std::size_t i = 0; const auto& other : counterparts(variants[0], variants[1])) {
+      const Variant& own = variants[0][i++];
+      if (!other) continue;
+      add_profile(
+          {&sweeps[0].extract(own).mapped(), &sweeps[1].extract(variants[1][*other]).mapped()},
+          is_link);
     }
     for (std::size_t side = 0; side < 2; ++side) {
-      for (const auto& [traits, sweep] : sweeps.at(side)) {
+      for (const auto& [variant, sweep] : sweeps.at(side)) {
         const auto failed = std::ranges::find_if(sweep, has_failed);
         matching_.unmatched.at(side).push_back(failed == sweep.end() ? sweep[0] : *failed);
       }
@@ -162,14 +137,14 @@ class Matcher {
   static Sweeps split(const Sweep& records) {
     Sweeps sweeps;
     for (const Record* record : records) {
-      if (!has_failed(record)) sweeps[traits_of(*record)].push_back(record);
+      if (!has_failed(record)) sweeps[variant_of(*record)].push_back(record);
     }
     for (const Record* record : records) {
       if (!has_failed(record)) continue;
-      const Traits traits = traits_of(*record);
-      const auto near = nearest(traits, sweeps);
-      const bool fits = near != sweeps.end() && distance(traits, near->first) < traits.size();
-      sweeps[fits ? near->first : traits].push_back(record);
+      const Variant own = variant_of(*record);
+      const std::vector<Variant> known = variants_in(sweeps);
+      const auto near = nearest(own, known);
+      sweeps[near && are_alike(own, known[*near]) ? known[*near] : own].push_back(record);
     }
     return sweeps;
   }
@@ -215,28 +190,6 @@ class Matcher {
 };
 
 }  // namespace
-
-Traits traits_of(const Record& record) {
-  const auto name = [](const auto& field) { return field ? std::string(name_of(*field)) : ""; };
-  const auto number = [](const auto& field) { return field ? fmt::to_string(*field) : ""; };
-  return {{"backend", std::string(name_of(record.backend))},
-          {"memory", std::string(name_of(record.memory))},
-          {"nodes", number(record.nodes)},
-          {"stride", record.stride > 1 ? number(record.stride) : ""},
-          {"placement", record.in_place ? "in place" : "out of place"},
-          {"calls", record.async == true ? "non-blocking" : "blocking"},
-          {"reduction", name(record.reduction)},
-          {"type", name(record.type)},
-          {"root", number(record.root)},
-          {"routing", name(record.routing)},
-          {"buffer", number(record.buffer_bytes)},
-          {"timing", name(record.timing)},
-          {"buffers", name(record.buffers)},
-          {"statistic", name(record.statistic)},
-          {"tool", !record.tool.empty() ? record.tool.str()
-                   : record.timing      ? "commgauge"
-                                        : ""}};
-}
 
 Matching match(const Results& baseline, const Results& candidate) {
   return Matcher().run({&baseline, &candidate});

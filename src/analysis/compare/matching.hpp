@@ -4,6 +4,7 @@
 #include <array>
 
 #include "commgauge/results.hpp"
+#include "results/variant.hpp"
 
 namespace commgauge {
 
@@ -34,10 +35,5 @@ struct Matching {
 };
 
 Matching match(const Results& baseline, const Results& candidate);
-
-// What may differ between two sweeps of one operation on one number of ranks, as names and values.
-// An empty value is unknown.
-using Traits = std::vector<std::pair<std::string_view, std::string>>;
-Traits traits_of(const Record& record);
 
 }  // namespace commgauge

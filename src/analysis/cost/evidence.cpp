@@ -5,9 +5,10 @@
 #include <tuple>
 #include <utility>
 
-#include "analysis/link_matrix.hpp"
+#include "analysis/matrix/link_matrix.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/text.hpp"
+#include "results/variant.hpp"
 
 namespace commgauge {
 namespace {
@@ -64,10 +65,8 @@ Records on_one_path(const Results& results, const CostOptions& options, Evidence
 }
 
 Shape shape_of(const Record& record, const Results& results, int ranks_per_node) {
-  Shape shape{record.nodes.value_or((record.ranks - 1) / ranks_per_node + 1), record.ranks};
-  if (!record.nodes && is_link(record)) {
-    shape.nodes = host_of(record.src.view()) == host_of(record.dst.view()) ? 1 : 2;
-  }
+  Shape shape{variant_of(record).nodes.value_or((record.ranks - 1) / ranks_per_node + 1),
+              record.ranks};
   shape.nodes = std::clamp(shape.nodes, 1, shape.ranks);
   if (shape.nodes == 1 || !record.stride) return shape;
   shape.sharing = std::max(*record.stride, 1);
@@ -81,17 +80,28 @@ Shape shape_of(const Record& record, const Results& results, int ranks_per_node)
   return shape;
 }
 
-// Repeats are pooled, but variants are not: the plainest one that was measured stands for all.
+// Repeats are pooled, but variants are not: the plainest one that was measured stands for all. Of
+// several as plain, each size takes the one with the most records.
 BySize plainest(const Records& records) {
-  const auto oddness = [](const Record* record) {
-    return std::tuple(record->in_place, record->async.value_or(false),
-                      record->reduction.value_or(Reduction::sum) != Reduction::sum,
-                      record->recheck.value_or(false));
-  };
-  const auto least = oddness(*std::ranges::min_element(records, {}, oddness));
-  BySize by_size;
+  std::map<std::pair<Variant, bool>, Records> by_variant;
   for (const Record* record : records) {
-    if (oddness(record) == least) by_size[record->bytes].push_back(record);
+    by_variant[{variant_of(*record), record->recheck == true}].push_back(record);
+  }
+  using Entry = decltype(by_variant)::value_type;
+  const auto oddness = [](const Entry* entry) {
+    return std::pair(oddness_of(entry->first.first), entry->first.second);
+  };
+  std::vector<const Entry*> order;
+  for (const Entry& entry : by_variant) order.push_back(&entry);
+  std::ranges::stable_sort(order, {}, [&](const Entry* entry) {
+    return std::pair(oddness(entry), -std::ssize(entry->second));
+  });
+  BySize by_size;
+  for (const Entry* entry : order) {
+    if (oddness(entry) != oddness(order[0])) break;
+    BySize own;
+    for (const Record* record : entry->second) own[record->bytes].push_back(record);
+    by_size.merge(own);
   }
   return by_size;
 }

@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/link_matrix.hpp"
+#include "analysis/matrix/link_matrix.hpp"
+#include "commgauge/diagnosis.hpp"
 #include "commgauge/training.hpp"
 
 namespace commgauge {

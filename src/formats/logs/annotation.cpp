@@ -1,6 +1,6 @@
 #include "formats/logs/annotation.hpp"
 
-#include "formats/json_mapping.hpp"
+#include "formats/json/json_mapping.hpp"
 
 namespace commgauge {
 

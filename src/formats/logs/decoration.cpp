@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "commgauge/text.hpp"
-#include "formats/logs/words.hpp"
+#include "formats/text/words.hpp"
 
 namespace commgauge {
 namespace {

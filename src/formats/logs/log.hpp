@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "commgauge/results.hpp"
-#include "formats/logs/words.hpp"
+#include "formats/text/words.hpp"
 
 namespace commgauge {
 
@@ -106,6 +106,8 @@ LogFormat deepspeed_format();
 
 // A log of no known format has no runs.
 Log read_text_log(std::istream& in, const std::string& name);
+
+bool is_nccl_json(std::string_view start);
 Log read_nccl_json(std::istream& in, const std::string& name);
 
 }  // namespace commgauge

@@ -4,11 +4,11 @@
 
 #include "commgauge/error.hpp"
 #include "commgauge/text.hpp"
-#include "formats/line_reader.hpp"
 #include "formats/logs/annotation.hpp"
 #include "formats/logs/decoration.hpp"
 #include "formats/logs/launch_clues.hpp"
 #include "formats/logs/log.hpp"
+#include "formats/text/line_reader.hpp"
 
 namespace commgauge {
 namespace {

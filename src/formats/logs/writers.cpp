@@ -6,6 +6,7 @@
 #include "commgauge/formats.hpp"
 #include "commgauge/text.hpp"
 #include "formats/logs/annotation.hpp"
+#include "results/variant.hpp"
 
 namespace commgauge {
 namespace {
@@ -15,30 +16,14 @@ struct Sweep {
   std::vector<const Record*> records;
 };
 
+// A table is one variant, as one launch measured it on one pair.
 Record model_of(const Record& record) {
-  return {.op = record.op,
-          .backend = record.backend,
-          .memory = record.memory,
-          .in_place = record.in_place,
-          .ranks = record.ranks,
-          .nodes = record.nodes,
-          .src = record.src,
-          .dst = record.dst,
-          .tool = record.tool,
-          .type = record.type,
-          .reduction = record.reduction,
-          .async = record.async,
-          .buffers = record.buffers,
-          .timing = record.timing,
-          .statistic = record.statistic,
-          .recheck = record.recheck,
-          .root = record.root,
-          .concurrent = record.concurrent,
-          .stride = record.stride,
-          .payload = record.payload,
-          .pattern = record.pattern,
-          .routing = record.routing,
-          .run = record.run};
+  Record model = variant_fields_of(record);
+  model.src = record.src;
+  model.dst = record.dst;
+  model.recheck = record.recheck;
+  model.run = record.run;
+  return model;
 }
 
 std::vector<Sweep> sweeps_of(const Results& results, bool joins_placements) {

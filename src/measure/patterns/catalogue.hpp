@@ -12,6 +12,11 @@ namespace patterns {
 struct None;
 }
 
+template <class Pattern, class B>
+concept RunsOn = requires(B backend, const Task& task, Buffers buffers) {
+  Pattern::step(backend, task, buffers);
+};
+
 // Calls `visit.operator()<Pattern>()` with the pattern that the catalogue gives for `op`.
 template <class Visitor>
 void with_pattern(Operation op, Visitor&& visit) {

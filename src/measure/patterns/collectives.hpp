@@ -1,7 +1,7 @@
 // Patterns that are one call of the library.
 #pragma once
 
-#include "measure/backend.hpp"
+#include "measure/patterns/backend.hpp"
 
 namespace commgauge::patterns {
 
@@ -16,8 +16,8 @@ inline Bytes own_block(const Task& task) { return static_cast<Bytes>(task.rank) 
 
 struct Allreduce : Collective<Operation::allreduce> {
   static void lay_out(const Task& task, Layout& layout) {
-    layout.sends(task.bytes, all_ranks);
-    layout.receives(task.bytes, all_ranks);
+    layout.sends_operands(task.bytes);
+    layout.receives_results(task.bytes);
   }
 };
 
@@ -31,8 +31,8 @@ struct Allgather : Collective<Operation::allgather> {
 
 struct ReduceScatter : Collective<Operation::reduce_scatter> {
   static void lay_out(const Task& task, Layout& layout) {
-    layout.sends(task.bytes, all_ranks);
-    layout.receives(task.block(), all_ranks, task.rank);
+    layout.sends_operands(task.bytes);
+    layout.receives_results(task.block(), own_block(task));
     // In place, MPI leaves the result at the front, and NCCL in the rank's own block.
     if (task.path.backend == BackendKind::nccl) layout.nested_at = own_block(task);
   }
@@ -58,8 +58,8 @@ struct Broadcast : Collective<Operation::broadcast> {
 
 struct Reduce : Collective<Operation::reduce> {
   static void lay_out(const Task& task, Layout& layout) {
-    layout.sends(task.bytes, all_ranks);
-    if (task.is_root()) layout.receives(task.bytes, all_ranks);
+    layout.sends_operands(task.bytes);
+    if (task.is_root()) layout.receives_results(task.bytes);
   }
 };
 

@@ -1,7 +1,7 @@
 // A copy between a rank's pinned memory and its GPU.
 #pragma once
 
-#include "measure/backend.hpp"
+#include "measure/patterns/backend.hpp"
 
 namespace commgauge::patterns {
 

@@ -1,14 +1,9 @@
 // Patterns made of sends and receives. lay_out() says what the buffers hold; step() moves it.
 #pragma once
 
-#include "measure/backend.hpp"
+#include "measure/patterns/backend.hpp"
 
 namespace commgauge::patterns {
-
-// Each message has its own slot, since a pending receive owns its buffer.
-inline unsigned char* slot(Span buffer, const Task& task, int index) {
-  return buffer.data() + static_cast<Bytes>(index) * task.bytes;
-}
 
 inline int ahead(const Task& task, int distance) { return (task.rank + distance) % task.ranks; }
 inline int behind(const Task& task, int distance) { return ahead(task, task.ranks - distance); }
@@ -28,12 +23,13 @@ struct Latency {
     layout.receives(task.bytes, task.peer);
   }
   static void step(Backend auto& backend, const Task& task, Buffers buffers) {
-    if (task.initiator) backend.send(buffers.send.data(), task.peer);
-    backend.recv(buffers.recv.data(), task.peer);
-    if (!task.initiator) backend.send(buffers.send.data(), task.peer);
+    if (task.initiator) backend.send(buffers.send, task.peer);
+    backend.recv(buffers.recv, task.peer);
+    if (!task.initiator) backend.send(buffers.send, task.peer);
   }
 };
 
+// Each message is a part of its own, since a pending receive owns its buffer.
 template <bool both_ways>
 struct Window {
   static void lay_out(const Task& task, Layout& layout) {
@@ -45,10 +41,10 @@ struct Window {
   static void step(Backend auto& backend, const Task& task, Buffers buffers) {
     backend.begin();
     for (int i = 0; i < task.window && !buffers.recv.empty(); ++i) {
-      backend.post_recv(slot(buffers.recv, task, i), task.peer);
+      backend.post_recv(buffers.output(i), task.peer);
     }
     for (int i = 0; i < task.window && !buffers.send.empty(); ++i) {
-      backend.post_send(slot(buffers.send, task, i), task.peer);
+      backend.post_send(buffers.input(i), task.peer);
     }
     backend.wait_all();
     acknowledge(backend, task);
@@ -64,7 +60,7 @@ struct Sendrecv {
     layout.receives(task.bytes, behind(task, 1));
   }
   static void step(Backend auto& backend, const Task& task, Buffers buffers) {
-    backend.exchange(buffers.send.data(), ahead(task, 1), buffers.recv.data(), behind(task, 1));
+    backend.exchange(buffers.send, ahead(task, 1), buffers.recv, behind(task, 1));
   }
 };
 
@@ -79,8 +75,8 @@ struct Mesh {
   static void step(Backend auto& backend, const Task& task, Buffers buffers) {
     if (task.async) backend.begin();
     for (int distance = 1; distance < task.ranks; ++distance) {
-      unsigned char* const out = slot(buffers.send, task, distance - 1);
-      unsigned char* const in = slot(buffers.recv, task, distance - 1);
+      const Span out = buffers.input(distance - 1);
+      const Span in = buffers.output(distance - 1);
       if (task.async) {
         backend.post_recv(in, behind(task, distance));
         backend.post_send(out, ahead(task, distance));

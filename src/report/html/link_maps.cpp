@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "analysis/link_matrix.hpp"
+#include "analysis/matrix/link_matrix.hpp"
 #include "commgauge/statistics.hpp"
 #include "report/html/sections.hpp"
 #include "report/json.hpp"

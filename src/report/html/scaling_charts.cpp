@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/link_matrix.hpp"
+#include "analysis/matrix/link_matrix.hpp"
 #include "report/html/chart.hpp"
 #include "report/html/sections.hpp"
 

@@ -3,46 +3,20 @@
 #include <map>
 #include <set>
 
-#include "analysis/link_matrix.hpp"
+#include "analysis/matrix/link_matrix.hpp"
 #include "commgauge/text.hpp"
 #include "report/html/chart.hpp"
 #include "report/html/sections.hpp"
+#include "results/variant.hpp"
 
 namespace commgauge::html {
 namespace {
 
 constexpr std::size_t most_points = 64;
 
-// What tells the lines of one chart apart.
-struct Variant {
-  std::optional<int> nodes;
-  int ranks = 0;
-  bool in_place = false;
-  std::optional<int> groups;
-  std::optional<DataType> type;
-  Reduction reduction = Reduction::sum;
-  bool is_pair = false;
-  bool is_async = false;
-
-  auto operator<=>(const Variant&) const = default;
-};
-
 using Subject = std::tuple<Operation, BackendKind, MemoryKind>;
 using Sweep = std::map<Bytes, std::vector<const Record*>>;
 using Sweeps = std::map<std::pair<Variant, std::size_t>, Sweep>;  // the number is the dataset's
-
-Variant variant_of(const Record& record) {
-  const bool is_pair = is_link(record);
-  const int pair_nodes = host_of(record.src.view()) == host_of(record.dst.view()) ? 1 : 2;
-  return {is_pair ? pair_nodes : record.nodes,
-          record.ranks,
-          record.in_place,
-          is_pair ? std::nullopt : record.concurrent,
-          has(record.op, trait::reduces) ? record.type : std::nullopt,
-          record.reduction.value_or(Reduction::sum),
-          is_pair,
-          record.async.value_or(false)};
-}
 
 std::map<Subject, Sweeps> sweeps_of(const Datasets& datasets) {
   std::map<Subject, Sweeps> all;
@@ -73,16 +47,29 @@ std::string title_of(const Subject& subject) {
   return fmt::format("{} ({})", name_of(op), describe_path(backend, memory));
 }
 
+// A line is named by its shape, and by whatever else tells it from the others.
 std::string describe(const Variant& variant, const Sweeps& among) {
   std::string text = count_of(static_cast<std::size_t>(variant.ranks), "rank");
   if (variant.nodes) text += " on " + count_of(static_cast<std::size_t>(*variant.nodes), "node");
-  if (variant.groups > 1) text += fmt::format(", {} at once", variant.groups.value_or(0));
-  const auto has_other_type = [&](const auto& one) { return one.first.first.type != variant.type; };
-  if (variant.type && std::ranges::any_of(among, has_other_type)) {
-    text += fmt::format(", {}", name_of(*variant.type));
+  if (variant.concurrent) text += fmt::format(", {} at once", *variant.concurrent);
+  const Traits own = traits_of(variant);
+  std::vector<bool> varies(own.size());
+  for (const auto& [key, sweep] : among) {
+    const Traits other = traits_of(key.first);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      const bool is_rival = key.first.ranks == variant.ranks && key.first.nodes == variant.nodes;
+      varies[i] = varies[i] || (own[i] != other[i] && (is_rival || own[i].first == "type"));
+    }
   }
-  if (variant.reduction != Reduction::sum) text += fmt::format(", {}", name_of(variant.reduction));
-  return text + (variant.in_place ? ", in place" : "") + (variant.is_async ? ", async" : "");
+  const Traits usual = traits_of({.reduction = Reduction::sum});
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    const auto& [name, value] = own[i];
+    const bool has_default = name == "placement" || name == "calls" || name == "reduction";
+    if (value.empty() || name == "groups" || !(has_default ? own[i] != usual[i] : varies[i]))
+      continue;
+    text += ", " + commgauge::describe(own[i]);
+  }
+  return text;
 }
 
 // One record's own interval, or the middle 80% of several.
@@ -188,24 +175,21 @@ Html size_charts(const Datasets& datasets, RateUnit unit) {
 
 Html ratio_charts(const Datasets& sides, double threshold) {
   Html charts;
-  for (auto& [subject, sweeps] : sweeps_of(sides)) {
-    // Other tools leave out the nodes or the type.
-    const auto counterpart = [&all = sweeps](const Variant& wanted) {
-      return std::ranges::find_if(all, [&](const auto& entry) {
-        Variant other = entry.first.first;
-        if (!other.nodes || !wanted.nodes) other.nodes = wanted.nodes;
-        if (!other.type || !wanted.type) other.type = wanted.type;
-        return entry.first.second == 0 && other == wanted;
-      });
-    };
+  for (const auto& [subject, sweeps] : sweeps_of(sides)) {
+    std::array<std::vector<Variant>, 2> variants;
+    for (const auto& [key, sweep] : sweeps) variants.at(key.second).push_back(key.first);
+    Sweeps after;
+    std::map<Variant, const Sweep*> before_of;
+    for (std::size_t i = 0; const auto& other : counterparts(variants[1], variants[0])) {
+      const Variant& own = variants[1][i++];
+      if (!other) continue;
+      after[{own, 1}] = sweeps.at({own, 1});
+      before_of[own] = &sweeps.at({variants[0][*other], 0});
+    }
     Chart chart{title_of(subject), "size", "time after / before", Axis::bytes, Axis::ratio};
     chart.zone = {1 / (1 + threshold), 1 + threshold};
-    Sweeps after = sweeps;
-    std::erase_if(after, [&, end = sweeps.end()](const auto& entry) {
-      return entry.first.second == 0 || counterpart(entry.first.first) == end;
-    });
     for (const Variant& variant : variants_shown(after, most_datasets, chart.note)) {
-      const Sweep& before = counterpart(variant)->second;
+      const Sweep& before = *before_of.at(variant);
       Line line{describe(variant, after), chart.lines.size()};
       for (const auto& [bytes, repeats] : after.at({variant, 1})) {
         if (!before.contains(bytes)) continue;

@@ -1,0 +1,38 @@
+// How measuring and analysis speak of pairs of endpoints.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "commgauge/record.hpp"
+
+namespace commgauge {
+
+// Whether the record measures one named pair.
+inline bool is_link(const Record& record) {
+  return !record.src.empty() && !record.dst.empty() && record.src != record.dst;
+}
+
+enum class Direction : std::uint8_t { send, receive, both };
+constexpr auto names_of(Direction /*tag*/) { return std::array{"send", "receive", "both"}; }
+
+enum class Metric : std::uint8_t { bandwidth, latency };
+constexpr auto names_of(Metric /*tag*/) { return std::array{"bandwidth", "latency"}; }
+
+struct NamedPair {
+  Label src;
+  Label dst;
+
+  bool operator==(const NamedPair&) const = default;
+};
+
+// A pair that should be measured again before anything is blamed for it.
+struct Suspect {
+  NamedPair pair;
+  BackendKind backend = BackendKind::mpi;
+  MemoryKind memory = MemoryKind::host;
+  Metric metric = Metric::bandwidth;
+  int rechecks = 0;  // so far
+};
+
+}  // namespace commgauge

@@ -1,0 +1,50 @@
+// The diagnosis of one matrix, to which each examination adds its findings.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/matrix/link_matrix.hpp"
+#include "commgauge/diagnosis.hpp"
+
+namespace commgauge {
+
+struct MatrixDiagnosis {
+  const LinkMatrix& matrix;
+  const DiagnoseOptions& options;
+  Diagnosis& whole;  // of all matrices
+  std::vector<Finding> findings = {};
+
+  [[nodiscard]] Layer layer(bool local) const;
+
+  // Adds a finding about these endpoints, with `links` as its evidence, for the caller to complete.
+  Finding& blame(FindingKind kind, const std::vector<std::size_t>& endpoints, Direction direction,
+                 Symptom symptom, Links links);
+  // The same for a pair. If `back` is given too, the fault goes both ways.
+  Finding& blame_pair(const Link& link, const Link* back, Symptom symptom);
+
+  void suspect(const Link& link, Metric metric);
+
+  // "a to b, c to d and 5 more".
+  [[nodiscard]] std::string list_pairs(const Links& links) const;
+  [[nodiscard]] std::string list_hosts(const std::vector<std::size_t>& endpoints) const;
+};
+
+inline Direction direction_of(bool sends, bool receives) {
+  return sends == receives ? Direction::both : sends ? Direction::send : Direction::receive;
+}
+
+struct SuspectedEnds {
+  bool src = false;
+  bool dst = false;
+};
+
+// Says of a pair that these ends may be at fault instead of its path, and that `remedy` would tell.
+void suspect_ends(Finding& pair, SuspectedEnds ends, std::string_view remedy);
+
+// Whether `bad` of an endpoint's `tries` is too many to be chance, given how the rest fared.
+bool is_improbable(std::size_t bad, std::size_t tries, std::size_t bad_elsewhere,
+                   std::size_t tries_elsewhere, double false_alarm_rate);
+
+}  // namespace commgauge

@@ -1,0 +1,141 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "analysis/diagnose/examinations.hpp"
+#include "analysis/matrix/thresholds.hpp"
+#include "commgauge/statistics.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr Bytes large_collective = 64 * mebibyte;
+
+struct Inventory {
+  std::size_t ranks = 0;
+  std::set<std::string> gpus;
+  std::string problem;
+};
+
+// GPUs that no host has are no fault. Those that only some hosts lack are.
+void find_missing_gpus(const Provenance& run, Diagnosis& diagnosis) {
+  std::map<std::string, Inventory> hosts;
+  for (const RankInfo& rank : run.ranks) {
+    Inventory& inventory = hosts[rank.host];
+    ++inventory.ranks;
+    if (rank.gpu && rank.no_gpu.empty()) inventory.gpus.insert(rank.gpu->uuid);
+    if (!rank.no_gpu.empty()) inventory.problem = rank.no_gpu;
+  }
+  std::size_t most = 0;
+  for (const auto& entry : hosts) most = std::max(most, entry.second.gpus.size());
+  for (const auto& [host, inventory] : hosts) {
+    const std::size_t expected = std::min(most, inventory.ranks);
+    if (inventory.gpus.size() >= expected && (inventory.problem.empty() || most == 0)) continue;
+    diagnosis.findings.push_back(
+        {.hosts = {host},
+         .endpoints = {host},
+         .symptom = Symptom::unreachable,
+         .layer = Layer::gpu_copies,
+         .summary = fmt::format("{} is missing GPUs that other ranks have", host),
+         .evidence = fmt::format("its {} found {}{}{}", count_of(inventory.ranks, "rank"),
+                                 count_of(inventory.gpus.size(), "GPU"),
+                                 inventory.problem.empty() ? "" : ": ", inventory.problem),
+         .next_step =
+             fmt::format("Run nvidia-smi on {}, and look for Xid errors in its kernel log.", host),
+         .reach = static_cast<double>(run.hosts.size())});
+  }
+}
+
+void find_slow_copies(const Results& results, Diagnosis& diagnosis) {
+  std::map<std::string_view, Finding> slow;
+  for (const Operation op : {Operation::host_to_device, Operation::device_to_host}) {
+    std::vector<const Record*> records;
+    std::map<Bytes, std::vector<double>> rates;
+    for (const Record& record : results.records) {
+      const auto rate = record.op == op && !record.src.empty() ? algbw_GBps(record) : std::nullopt;
+      if (!rate) continue;
+      records.push_back(&record);
+      rates[record.bytes].push_back(*rate);
+    }
+    if (records.empty()) continue;
+    const auto& [bytes, largest] = *rates.rbegin();
+    const double typical = order_statistic(largest, 0.5);
+    diagnosis.tiers.push_back({Layer::gpu_copies,
+                               op == Operation::host_to_device ? "to the GPU" : "from the GPU",
+                               true, largest.size(), typical});
+    for (const Record* record : records) {
+      const double rate = algbw_GBps(*record).value_or(0);
+      if (record->bytes != bytes || rate >= thresholds.gpu_copies.share() * typical) continue;
+      const Direction direction =
+          op == Operation::host_to_device ? Direction::receive : Direction::send;
+      const auto [entry, is_new] = slow.try_emplace(
+          record->src.view(),
+          Finding{.hosts = {std::string(host_of(record->src.view()))},
+                  .endpoints = {record->src.str()},
+                  .direction = direction,
+                  .layer = Layer::gpu_copies,
+                  .measured = rate,
+                  .expected = typical,
+                  .reach = static_cast<double>(largest.size()) * (1 - rate / typical)});
+      if (entry->second.direction != direction) entry->second.direction = Direction::both;
+    }
+  }
+  for (auto& [endpoint, finding] : slow) {
+    finding.summary = fmt::format(
+        "The GPU of {} is slow to copy {} host memory", endpoint,
+        std::array{"to", "from", "to and from"}.at(static_cast<std::size_t>(finding.direction)));
+    finding.next_step =
+        "Check that GPU's PCIe generation and width with nvidia-smi -q, and the rank's NUMA "
+        "binding.";
+    diagnosis.findings.push_back(std::move(finding));
+  }
+}
+
+void find_slow_collectives(const Results& results, Diagnosis& diagnosis) {
+  const Record* best = nullptr;
+  for (const Record& record : results.records) {
+    if (record.op != Operation::allreduce || record.backend != BackendKind::nccl ||
+        is_link(record) ||
+        record.bytes < std::max(large_collective, static_cast<Bytes>(record.ranks) * mebibyte)) {
+      continue;
+    }
+    const auto merit = [](const Record& one) { return std::pair{one.ranks, busbw_GBps(one)}; };
+    if (record.status == Status::ok && (best == nullptr || merit(record) > merit(*best)))
+      best = &record;
+  }
+  std::optional<double> slowest_link;
+  for (const Tier& tier : diagnosis.tiers) {
+    const bool on_gpus = tier.layer == Layer::gpu_local || tier.layer == Layer::gpu_network;
+    if (on_gpus && tier.GBps)
+      slowest_link = std::min(*tier.GBps, slowest_link.value_or(*tier.GBps));
+  }
+  if (best == nullptr || !slowest_link ||
+      busbw_GBps(*best) >= thresholds.gpu_collectives.share() * *slowest_link)
+    return;
+  const auto run = static_cast<std::size_t>(best->run);
+  const auto hosts =
+      run < results.provenance.size() ? results.provenance[run].hosts : std::vector<std::string>();
+  diagnosis.findings.push_back(
+      {.kind = FindingKind::group,
+       .hosts = hosts,
+       .endpoints = hosts,
+       .layer = Layer::gpu_collectives,
+       .measured = busbw_GBps(*best),
+       .expected = slowest_link,
+       .summary = "NCCL's all-reduce falls far short of the links beneath it",
+       .next_step =
+           "Run again with NCCL_DEBUG=INFO, and check the transports and algorithm that it picks.",
+       .blames_hosts = false});
+}
+
+}  // namespace
+
+void examine_gpus(const Results& results, Diagnosis& diagnosis) {
+  for (const Provenance& run : results.provenance) find_missing_gpus(run, diagnosis);
+  find_slow_copies(results, diagnosis);
+  // A fault lower down would explain it.
+  if (diagnosis.findings.empty()) find_slow_collectives(results, diagnosis);
+}
+
+}  // namespace commgauge

@@ -1,0 +1,141 @@
+// Preflight: ranks that are set up unlike the rest. These are warnings, since none proves a fault.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "analysis/diagnose/examinations.hpp"
+#include "analysis/matrix/thresholds.hpp"
+#include "commgauge/text.hpp"
+#include "results/numbers.hpp"
+
+namespace commgauge {
+namespace {
+
+using Ranks = std::vector<const RankInfo*>;
+using Warnings = std::vector<std::string>;
+
+constexpr std::string_view not_there = "unset";
+constexpr const char* retransmitted = "tcp retransmitted";
+constexpr const char* segments = "tcp sent";
+
+std::string name_ranks(const Ranks& ranks, bool by_host) {
+  std::vector<std::string> names;
+  for (const RankInfo* rank : ranks) {
+    std::string name = by_host ? rank->host : fmt::format("{}:{}", rank->host, rank->local_rank);
+    if (names.empty() || names.back() != name) names.push_back(std::move(name));
+  }
+  return list_some(names, 6);
+}
+
+std::string_view value_of(const Facts& facts, const std::string& name) {
+  const auto found = facts.find(name);
+  return found == facts.end() ? not_there : found->second;
+}
+
+// Ranks are held against the same local rank elsewhere, since each may have its own GPU and NIC.
+void compare(const Provenance& run, Facts RankInfo::*member, Warnings& warnings) {
+  const bool by_host = run.hosts.size() > 1;
+  std::map<int, Ranks> peers;
+  std::set<std::string> names;
+  for (const RankInfo& rank : run.ranks) {
+    peers[by_host ? rank.local_rank : 0].push_back(&rank);
+    for (const auto& fact : rank.*member) names.insert(fact.first);
+  }
+  names.erase("CUDA_VISIBLE_DEVICES");
+  for (const std::string& name : names) {
+    std::map<std::pair<std::string_view, std::string_view>, Ranks> odd;
+    for (const auto& [place, ranks] : peers) {
+      std::map<std::string_view, Ranks> holders;
+      for (const RankInfo* rank : ranks) holders[value_of(rank->*member, name)].push_back(rank);
+      if (member == &RankInfo::network) holders.erase(unknown_fact);
+      if (holders.size() < 2) continue;
+      const auto usual =
+          std::ranges::max_element(holders, {}, [](const auto& h) { return h.second.size(); });
+      // An interface that few hosts have is one of their own, such as a container's.
+      if (member == &RankInfo::network && usual->first == not_there) continue;
+      for (const auto& [value, theirs] : holders) {
+        if (value != usual->first)
+          std::ranges::copy(theirs, std::back_inserter(odd[{value, usual->first}]));
+      }
+    }
+    for (auto& [values, ranks] : odd) {
+      std::ranges::sort(ranks);
+      warnings.push_back(fmt::format("{} is {} on {}, but {} elsewhere.", name, values.first,
+                                     name_ranks(ranks, by_host), values.second));
+    }
+  }
+}
+
+void find_shared_cores(const Provenance& run, Warnings& warnings) {
+  std::map<std::pair<std::string_view, std::string_view>, Ranks> by_binding;
+  for (const RankInfo& rank : run.ranks) by_binding[{rank.host, rank.cpus}].push_back(&rank);
+  Ranks sharing;
+  for (const auto& [binding, ranks] : by_binding) {
+    const auto cores = ranks.front()->cores;
+    if (cores && ranks.size() > static_cast<std::size_t>(*cores))
+      std::ranges::copy(ranks, std::back_inserter(sharing));
+  }
+  std::ranges::sort(sharing);
+  if (sharing.empty()) return;
+  warnings.push_back(fmt::format("Ranks share cores, which distorts their times: {}.",
+                                 name_ranks(sharing, false)));
+}
+
+void find_unreadable(const Provenance& run, Warnings& warnings) {
+  std::map<std::string, Ranks> unreadable;
+  for (const RankInfo& rank : run.ranks) {
+    if (!rank.cores) unreadable["the core binding"].push_back(&rank);
+    if (run.hosts.size() == 1) continue;
+    for (const Facts* facts : {&run.network, &rank.network, &rank.counters}) {
+      for (const auto& [name, value] : *facts) {
+        if (value == unknown_fact) unreadable[name].push_back(&rank);
+      }
+    }
+  }
+  std::map<std::string, std::vector<std::string>> by_hosts;
+  for (const auto& [name, ranks] : unreadable) by_hosts[name_ranks(ranks, true)].push_back(name);
+  for (const auto& [hosts, names] : by_hosts) {
+    warnings.push_back(
+        fmt::format("Unknown, since it could not be read on {}: {}.", hosts, list_some(names, 4)));
+  }
+}
+
+void report_counters(const Provenance& run, Warnings& warnings) {
+  std::map<std::string, std::vector<std::pair<double, std::string>>> risen;
+  for (const RankInfo& rank : run.ranks) {
+    const auto rise_of = [&](const std::string& name) {
+      return number_in<double>(value_of(rank.counters, name)).value_or(0);
+    };
+    for (const auto& [name, text] : rank.counters) {
+      const double rise = rise_of(name);
+      if (name == segments || rise <= 0) continue;
+      if (name != retransmitted) {
+        risen["The counter " + name + " rose during the run"].emplace_back(
+            rise, fmt::format("{} by {}", rank.host, text));
+      } else if (const double share = rise / std::max(rise_of(segments), rise);
+                 share > thresholds.retransmitted_share && rise > 10) {
+        risen["TCP retransmitted segments, so packets are being lost"].emplace_back(
+            share, fmt::format("{} {} ({:.2g}%)", rank.host, text, 100 * share));
+      }
+    }
+  }
+  for (auto& [what, hosts] : risen) {
+    std::ranges::stable_sort(hosts, std::greater(), [](const auto& host) { return host.first; });
+    std::vector<std::string> items;
+    for (auto& host : hosts) items.push_back(std::move(host.second));
+    warnings.push_back(fmt::format("{}: {}.", what, list_some(items, 4)));
+  }
+}
+
+}  // namespace
+
+void examine_set_up(const Provenance& run, Diagnosis& diagnosis) {
+  for (const auto member : {&RankInfo::libraries, &RankInfo::settings, &RankInfo::network}) {
+    compare(run, member, diagnosis.warnings);
+  }
+  find_shared_cores(run, diagnosis.warnings);
+  report_counters(run, diagnosis.warnings);
+  find_unreadable(run, diagnosis.warnings);
+}
+
+}  // namespace commgauge

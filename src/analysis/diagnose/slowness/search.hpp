@@ -1,0 +1,42 @@
+// The searches for slow things in one graph. Each lowers what is expected of the edges that it
+// explains, so that the next sees only what is left.
+#pragma once
+
+#include "analysis/diagnose/findings/matrix_diagnosis.hpp"
+#include "analysis/diagnose/slowness/baseline.hpp"
+
+namespace commgauge {
+
+struct SlownessSearch {
+  MatrixDiagnosis& diagnosis;
+  Graph& graph;
+  const Switches& switches;
+  const Baseline& baseline;
+
+  // The shortfall from which a host with this many edges, or one pair, is at fault.
+  [[nodiscard]] double host_limit(std::size_t edges, bool top) const;
+  [[nodiscard]] double pair_limit(bool top) const;
+
+  [[nodiscard]] Symptom slowness() const {
+    return graph.metric == Metric::latency ? Symptom::latency : Symptom::slow;
+  }
+  [[nodiscard]] std::vector<std::size_t> endpoints_of(const std::vector<Node>& nodes) const;
+
+  // Asks for some of these edges to be measured again alone, unless enough have been.
+  // Returns whether that has confirmed them.
+  bool confirm(const std::vector<EdgeIndex>& edges) const;
+  // Gives the finding the figures of these edges.
+  void weigh(Finding& finding, const std::vector<EdgeIndex>& edges) const;
+};
+
+void find_slow_hosts(const SlownessSearch& search);
+void find_slow_uplinks(const SlownessSearch& search);
+// With static routing, one bad uplink of several slows a switch's traffic to certain hosts only.
+// `leaves` may know switches that the graph's own speeds do not show.
+void find_slow_routes(const SlownessSearch& search, const Switches& leaves);
+void find_slow_pairs(const SlownessSearch& search);
+
+// For a graph with no findings: the cases in which a fault could pass for the shape of the fabric.
+void raise_doubts(const SlownessSearch& search);
+
+}  // namespace commgauge

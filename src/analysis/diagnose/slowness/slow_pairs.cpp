@@ -1,0 +1,337 @@
+// What no host or switch explains: slow pairs, and faults that come and go.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "analysis/diagnose/findings/cuts.hpp"
+#include "analysis/diagnose/slowness/search.hpp"
+#include "commgauge/statistics.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+struct Tally {
+  std::uint32_t repeats = 0;
+  std::uint32_t bad = 0;
+  std::uint32_t good = 0;  // a repeat can lie in between
+  double bad_speed = 0;
+
+  [[nodiscard]] bool is_mixed() const { return bad > 0 && good > 0; }
+};
+
+// The bad edges of a host or a cut, and how many of its repeats were bad.
+struct Share {
+  std::vector<EdgeIndex> edges;
+  std::size_t bad = 0;
+  std::size_t repeats = 0;
+};
+
+class PairSearch {
+ public:
+  explicit PairSearch(const SlownessSearch& search)
+      : search_(search), graph_(search.graph), diagnosis_(search.diagnosis) {
+    for (EdgeIndex i = 0; i < graph_.edges.size(); ++i) {
+      const Tally tally = tally_of(graph_.edges[i]);
+      repeats_ += tally.repeats;
+      bad_repeats_ += tally.bad;
+      if (tally.bad > 0) open_.emplace(i, tally);
+    }
+  }
+
+  void run() {
+    blame_cuts();
+    find_flapping_hosts();
+    std::vector<EdgeIndex> slow;
+    std::vector<EdgeIndex> flapping;
+    sort_out(slow, flapping);
+    set_aside_congestion(slow);
+    blame_pairs(slow, search_.slowness());
+    blame_pairs(flapping, Symptom::intermittent);
+    if (cleared_ > 0) {
+      diagnosis_.whole.properties.push_back(fmt::format(
+          "{} looked poor in {} but recovered when measured again: congestion or a blip.",
+          count_of(cleared_, "pair"), name_of(graph_.metric)));
+    }
+  }
+
+ private:
+  Tally tally_of(const Edge& edge) {
+    const double limit = search_.pair_limit(edge.top);
+    Tally tally{.repeats = graph_.reading(edge).repeats};
+    std::vector<double> bad;
+    const auto count = [&](double speed) {
+      if (edge.expected - speed > limit) bad.push_back(speed);
+      if (edge.expected - speed < limit / 2) ++tally.good;
+    };
+    if (tally.repeats == 1) {
+      count(edge.first);
+    } else {
+      for (const double figure : diagnosis_.matrix.repeats(*edge.link, graph_.metric))
+        count(graph_.speed_of(figure));
+    }
+    if (bad.empty()) return tally;
+    // Congestion repeats with the schedule, so a good recheck clears a pair that was always bad.
+    // It cannot clear one that has been bad several times and good in between.
+    const bool passed_recheck =
+        graph_.reading(edge).best_recheck > 0 &&
+        edge.expected - graph_.speed_of(graph_.reading(edge).best_recheck) <= limit;
+    if (passed_recheck && (bad.size() == 1 || tally.good == 0)) {
+      ++cleared_;
+      return tally;
+    }
+    tally.bad = static_cast<std::uint32_t>(bad.size());
+    tally.bad_speed = median(bad);
+    return tally;
+  }
+
+  void blame_cuts() {
+    std::multimap<const Link*, EdgeIndex> edges_of;
+    Links bad;
+    for (const auto& entry : open_) {
+      bad.push_back(graph_.edges[entry.first].link);
+      edges_of.emplace(bad.back(), entry.first);
+    }
+    for (const Cut& cut : find_cuts(bad, graph_.mirrored)) {
+      Share share;
+      for (const Link* link : cut.links) {
+        for (auto [entry, end] = edges_of.equal_range(link); entry != end; ++entry) {
+          share.edges.push_back(entry->second);
+          share.bad += open_.at(entry->second).bad;
+          share.repeats += open_.at(entry->second).repeats;
+        }
+      }
+      const bool flaps = 5 * share.bad <= 4 * share.repeats;
+      Finding& finding =
+          blame_cut(diagnosis_, cut, flaps ? Symptom::intermittent : search_.slowness());
+      if (flaps) {
+        describe_bad_repeats(finding, share);
+      } else {
+        search_.weigh(finding, share.edges);
+        finding.remeasured = search_.confirm(share.edges);
+      }
+      close(share);
+    }
+  }
+
+  [[nodiscard]] bool only_ran_in_company(EdgeIndex i) const {
+    const Reading& reading = graph_.reading(graph_.edges[i]);
+    return reading.crowded && !reading.alone;
+  }
+
+  void close(const Share& share) {
+    for (const EdgeIndex i : share.edges) open_.erase(i);
+    bad_repeats_ -= share.bad;
+  }
+
+  [[nodiscard]] Share share_of(Node node, Direction direction) const {
+    Share share;
+    for (const EdgeIndex i : graph_.edges_of(node, direction)) {
+      share.repeats += graph_.reading(graph_.edges[i]).repeats;
+      if (const auto found = open_.find(i); found != open_.end()) {
+        share.edges.push_back(i);
+        share.bad += found->second.bad;
+      }
+    }
+    return share;
+  }
+
+  void examine_host(Node node) {
+    const std::array shares{share_of(node, Direction::send), share_of(node, Direction::receive)};
+    const auto stands_out = [&](const Share& share, std::size_t least_edges, double false_alarms) {
+      return share.edges.size() >= least_edges &&
+             is_improbable(share.bad, share.repeats, bad_repeats_ - shares[0].bad - shares[1].bad,
+                           repeats_ - shares[0].repeats - shares[1].repeats, false_alarms);
+    };
+    const double strict = thresholds.chance.flapping_host / static_cast<double>(graph_.size());
+    if (!stands_out(shares[0], 3, strict) && !stands_out(shares[1], 3, strict)) return;
+    // With static routing, the schedule can make one host's pairs collide more than any other's.
+    const auto may_be_congestion = [&](const Share& share) {
+      return std::ranges::all_of(share.edges, [&](EdgeIndex i) {
+        return only_ran_in_company(i) && !open_.at(i).is_mixed();
+      });
+    };
+    if (may_be_congestion(shares[0]) && may_be_congestion(shares[1])) return;
+    const bool sends = stands_out(shares[0], 2, 0.01);
+    const bool receives = stands_out(shares[1], 2, 0.01);
+    Share share = shares[sends ? 0 : 1];
+    if (sends && receives) {
+      share.edges.insert(share.edges.end(), shares[1].edges.begin(), shares[1].edges.end());
+      share.bad += shares[1].bad;
+      share.repeats += shares[1].repeats;
+    }
+    Finding& finding =
+        diagnosis_.blame(FindingKind::host, {graph_.endpoints[node]}, direction_of(sends, receives),
+                         Symptom::intermittent, graph_.links_of(share.edges));
+    describe_bad_repeats(finding, share);
+    if (std::ranges::none_of(share.edges, [&](EdgeIndex i) { return open_.at(i).is_mixed(); })) {
+      finding.remeasured = search_.confirm(share.edges);
+    }
+    close(share);
+  }
+
+  void find_flapping_hosts() {
+    std::vector<std::size_t> counts(graph_.size());
+    for (const auto& [i, tally] : open_) {
+      counts[graph_.edges[i].src] += tally.bad;
+      counts[graph_.edges[i].dst] += tally.bad;
+    }
+    std::vector<Node> order;
+    for (Node node = 0; node < graph_.size(); ++node) {
+      if (counts[node] >= 3) order.push_back(node);
+    }
+    std::ranges::stable_sort(order, std::greater(), [&](Node node) { return counts[node]; });
+    for (const Node node : order) examine_host(node);
+  }
+
+  void describe_bad_repeats(Finding& finding, const Share& share) const {
+    const auto& [edges, bad, repeats] = share;
+    std::vector<double> speeds;
+    speeds.reserve(edges.size());
+    for (const EdgeIndex i : edges) speeds.push_back(open_.at(i).bad_speed);
+    search_.weigh(finding, edges);
+    finding.measured = graph_.figure_of(median(speeds));
+    finding.reach = 0.5 * static_cast<double>(edges.size());
+    finding.evidence = fmt::format("bad in {} of {} measurements", bad, repeats);
+  }
+
+  // The rate of blips, judged without the few edges that have the most.
+  [[nodiscard]] std::size_t background_bad_repeats() const {
+    std::vector<std::size_t> counts;
+    for (const auto& entry : open_) counts.push_back(entry.second.bad);
+    std::ranges::sort(counts, std::greater());
+    std::size_t total = 0;
+    for (std::size_t i = std::max<std::size_t>(graph_.edges.size() / 20, 2); i < counts.size(); ++i)
+      total += counts[i];
+    return total;
+  }
+
+  void sort_out(std::vector<EdgeIndex>& slow, std::vector<EdgeIndex>& flapping) {
+    const std::size_t background = background_bad_repeats();
+    std::vector<EdgeIndex> undecided;
+    std::vector<EdgeIndex> blips;
+    for (const auto& [i, tally] : open_) {
+      const Edge& edge = graph_.edges[i];
+      if (!tally.is_mixed()) {
+        if (edge.shortfall() > search_.pair_limit(edge.top)) slow.push_back(i);
+      } else if (tally.bad >= 2 &&
+                 is_improbable(
+                     tally.bad, tally.repeats, background, repeats_ - tally.repeats,
+                     thresholds.chance.flapping_pair / static_cast<double>(graph_.edges.size()))) {
+        flapping.push_back(i);
+      } else if (3 * tally.bad >= tally.repeats) {
+        undecided.push_back(i);
+        if (graph_.reading(edge).rechecks < 3) diagnosis_.suspect(*edge.link, graph_.metric);
+      } else {
+        blips.push_back(i);
+      }
+    }
+    if (!blips.empty()) {
+      diagnosis_.whole.properties.push_back(fmt::format(
+          "{} had poor {} too rarely to blame; a longer --soak would show whether it recurs: {}.",
+          count_of(blips.size(), "pair"), name_of(graph_.metric),
+          diagnosis_.list_pairs(graph_.links_of(blips))));
+    }
+    if (undecided.empty()) return;
+    diagnosis_.whole.unknowns.push_back(fmt::format(
+        "Too few repeats tell a blip from an intermittent fault in {}; measure again: {}.",
+        name_of(graph_.metric), diagnosis_.list_pairs(graph_.links_of(undecided))));
+  }
+
+  // Many slow pairs that ran beside others and have no host in common are what collisions look
+  // like.
+  void set_aside_congestion(std::vector<EdgeIndex>& slow) {
+    const auto unproven = std::stable_partition(
+        slow.begin(), slow.end(), [&](EdgeIndex i) { return !only_ran_in_company(i); });
+    std::vector<EdgeIndex> edges(unproven, slow.end());
+    if (edges.size() <= std::max<std::size_t>(4, graph_.size() / 4)) return;
+    slow.resize(slow.size() - edges.size());
+    std::ranges::stable_sort(edges, std::greater(),
+                             [&](EdgeIndex i) { return graph_.edges[i].shortfall(); });
+    for (const EdgeIndex i : edges) diagnosis_.suspect(*graph_.edges[i].link, graph_.metric);
+    diagnosis_.whole.unknowns.push_back(fmt::format(
+        "{} had poor {} while other pairs ran, which may be congestion; measure them alone, with "
+        "links --serial or with check and a larger --budget: {}.",
+        count_of(edges.size(), "pair"), name_of(graph_.metric),
+        diagnosis_.list_pairs(graph_.links_of(edges))));
+  }
+
+  // Whether another pair shows that this end can do better.
+  [[nodiscard]] bool is_vindicated(Node node, Direction direction) const {
+    return std::ranges::any_of(graph_.edges_of(node, direction),
+                               [&](EdgeIndex i) { return !open_.contains(i); });
+  }
+
+  void doubt_slow_pair(Finding& finding, const Edge& edge) const {
+    if (graph_.mirrored &&
+        std::min(graph_.sent[edge.src].size(), graph_.sent[edge.dst].size()) <= 2) {
+      finding.suspected_ends = finding.hosts;
+      finding.doubt =
+          "With so few pairs, either end may instead be slow one way; measure both ways with "
+          "other hosts.";
+      return;
+    }
+    const auto name = [&](Node node) {
+      return diagnosis_.matrix.endpoints[graph_.endpoints[node]];
+    };
+    const SuspectedEnds ends{!is_vindicated(edge.src, Direction::send),
+                             !is_vindicated(edge.dst, Direction::receive)};
+    std::string third = "a third host";
+    for (Node node = graph_.size() < 3 ? 0 : 3; node-- > 0;) {
+      if (node != edge.src && node != edge.dst) third = name(node).str();
+    }
+    std::vector<std::string> pairs;
+    if (ends.src) pairs.push_back(fmt::format("{} to {}", name(edge.src), third));
+    if (ends.dst) pairs.push_back(fmt::format("{} to {}", third, name(edge.dst)));
+    suspect_ends(finding, ends, fmt::format("measuring {}", fmt::join(pairs, " and ")));
+  }
+
+  // A flapping host spreads its bad repeats over its pairs at random, so a few can meet in one.
+  [[nodiscard]] bool may_flap_itself(Node node, Direction direction, const Tally& pair) const {
+    const Share share = share_of(node, direction);
+    const double part = static_cast<double>(pair.repeats) / static_cast<double>(share.repeats);
+    const auto pairs = static_cast<double>(graph_.edges_of(node, direction).size());
+    return pairs * chance_of_at_least(pair.bad, share.bad, part) > thresholds.chance.cleared_end;
+  }
+
+  void blame_pairs(const std::vector<EdgeIndex>& indices, Symptom symptom) {
+    for (const EdgeIndex i : indices) {
+      const Edge& edge = graph_.edges[i];
+      const bool both = std::ranges::binary_search(indices, edge.reverse);
+      if (both && edge.reverse < i) continue;
+      std::vector<EdgeIndex> edges{i};
+      if (both) edges.push_back(edge.reverse);
+      Finding& finding = diagnosis_.blame_pair(
+          *edge.link, both ? graph_.edges[edge.reverse].link : nullptr, symptom);
+      if (symptom == Symptom::intermittent) {
+        const Tally& tally = open_.at(i);
+        describe_bad_repeats(finding, {edges, tally.bad, tally.repeats});
+        suspect_ends(finding,
+                     {may_flap_itself(edge.src, Direction::send, tally),
+                      may_flap_itself(edge.dst, Direction::receive, tally)},
+                     graph_.size() < 3 ? "a soak with a third host" : "a longer --soak");
+        continue;
+      }
+      search_.weigh(finding, edges);
+      finding.remeasured = search_.confirm(edges);
+      doubt_slow_pair(finding, edge);
+      if (finding.doubt.empty() && only_ran_in_company(i)) {
+        finding.doubt = "It ran beside other pairs; links --serial would rule out congestion.";
+      }
+    }
+  }
+
+  const SlownessSearch& search_;
+  Graph& graph_;
+  MatrixDiagnosis& diagnosis_;
+  std::map<EdgeIndex, Tally> open_;  // the edges with bad repeats that nothing explains yet
+  std::size_t repeats_ = 0;
+  std::size_t bad_repeats_ = 0;
+  std::size_t cleared_ = 0;
+};
+
+}  // namespace
+
+void find_slow_pairs(const SlownessSearch& search) { PairSearch(search).run(); }
+
+}  // namespace commgauge

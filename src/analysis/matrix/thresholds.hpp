@@ -1,0 +1,118 @@
+// The thresholds of the diagnosis, in the units of the table in docs/diagnosis.md. Their odd last
+// digits keep a round figure, such as exactly half the rate, off the edge.
+#pragma once
+
+#include <cmath>
+
+namespace commgauge {
+
+// How far one speed lies below another.
+struct Gap {
+  double ratio = 1;  // of the faster to the slower
+
+  // On the logarithmic scale of a Graph.
+  [[nodiscard]] double log() const { return std::log(ratio); }
+  // What the slower has, as a share of the faster.
+  [[nodiscard]] constexpr double share() const { return 1 / ratio; }
+};
+
+constexpr Gap percent_below(double percent) { return {100 / (100 - percent)}; }
+constexpr Gap times(double ratio) { return {ratio}; }
+
+// The smallest shortfalls that are faults, however quiet the data is.
+template <class Amount>
+struct LimitsIn {
+  Amount host;      // or one rail of it, against its tier. Many pairs show it, so it is the finest
+  Amount pair;      // against its tier. One measurement shows it, so it needs more
+  Amount uplink;    // against other uplinks
+  Amount rail;      // against other rails, which may lie at other distances from the CPUs
+  Amount distance;  // no fault: what lying on another switch can cost a healthy host
+};
+
+struct Thresholds {
+  // Healthy links of one kind agree within a few percent.
+  LimitsIn<Gap> bandwidth{percent_below(9.06), percent_below(22.1), percent_below(16.5),
+                          percent_below(25.2), percent_below(13.9)};
+  // Every hop and metre of cable adds to latency, so healthy pairs differ far more.
+  LimitsIn<Gap> latency{times(1.699), times(1.804), times(3.004), times(2.01), times(2.51)};
+
+  // Between the cores of one host, shared caches and sockets make healthy pairs differ severalfold.
+  struct {
+    LimitsIn<Gap> bandwidth{percent_below(45.1), percent_below(57.3), percent_below(75.3),
+                            percent_below(50.3), percent_below(66.7)};
+    LimitsIn<Gap> latency{times(5.47), times(6.69), times(9.97), times(9.97), times(9.97)};
+    // Two ranks have only each other to go by, and other load on their cores falls unevenly.
+    Gap only_pair = times(10);
+  } through_caches;
+
+  // Longer round trips go through the kernel, and double or halve with where it runs the ranks.
+  struct {
+    double from_us = 5;
+    Gap least = times(4);
+  } through_kernel;
+
+  // Noise raises the limits of hosts and pairs.
+  struct {
+    // In standard deviations. A cluster has about as many hosts to test as the root of its pairs.
+    double host_deviations = 4.5;
+    double pair_deviations = 5.5;
+    // No noise excuses about half the bandwidth for a host, or a third for a pair.
+    Gap most_for_host = percent_below(45.1);
+    Gap most_for_pair = percent_below(66.7);
+  } noise;
+
+  // What tells a host from its paths.
+  struct {
+    double least_bad_share = 0.75;  // of its pairs; the rest may have been lucky, or limited anyway
+    // Once one direction is at fault, the other needs only this part of the limit.
+    double second_direction = 0.6;
+    // A host this much faster one way than the other shows what its peers can take.
+    Gap proves_better = times(1.733);
+  } host;
+
+  // The chances that faults which come and go are misjudged, in a whole cluster.
+  struct {
+    double flapping_host = 1e-3;  // a healthy host is blamed, which drains it
+    double flapping_pair = 0.05;  // a healthy pair is blamed
+    double cleared_end = 0.02;    // a flapping host is taken for one of its paths
+    double failing_host = 0.01;   // scattered failures are put down to one host
+  } chance;
+
+  // Learning which hosts share a switch.
+  struct {
+    Gap top_tier = percent_below(11.3);    // pairs this near the fastest set that tier's level
+    Gap same_level = percent_below(5.82);  // healthy pairs of one tier differ by this much
+    Gap narrowest = percent_below(6.76);   // a smaller gap between two tiers is noise
+    Gap plain = percent_below(22.1);       // a gap this clean needs no majority to be believed
+  } tiers;
+
+  // Pairs across switches, against pairs on one.
+  struct {
+    Gap worth_saying = percent_below(4.88);
+    Gap oversubscribed = percent_below(20);  // a longer path alone costs less
+    // Alone, a pair has all of an uplink, and no sound uplink is slower than a host.
+    Gap slow_alone = percent_below(30.2);
+    Gap deepest_oversubscription = times(11.02);  // fabrics are not built with more
+  } uplinks;
+
+  // Pairs far above their tier may be the only healthy ones.
+  struct {
+    Gap least = times(1.994);
+    Gap beyond_pair_limit = times(1.35);  // so that noise alone does not reach it
+    Gap more_for_one = times(2.46);       // a lone pair can owe its speed to where it lies
+  } fast_pairs;
+
+  // A PCIe link that has trained down a generation or a width has half its speed. A GPU on the far
+  // socket from its rank's memory loses less than this.
+  Gap gpu_copies = percent_below(30);
+  // Collectives reach less than their links, but not this much less on large messages.
+  Gap gpu_collectives = times(3);
+  // Headers and protocol take up to a tenth of the line rate on a healthy link.
+  Gap below_expected = percent_below(20);
+  // Of a host's TCP segments. A healthy fabric loses next to none.
+  double retransmitted_share = 1e-3;
+};
+
+inline constexpr Thresholds thresholds;
+
+}  // namespace commgauge

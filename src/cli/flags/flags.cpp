@@ -1,0 +1,145 @@
+#include "cli/flags/flags.hpp"
+
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <span>
+#include <sstream>
+
+namespace commgauge::cli {
+namespace {
+
+Flags::Handler naming_errors(std::string name, Flags::Handler handler) {
+  return [name = std::move(name), handler = std::move(handler)](const std::string& text) {
+    try {
+      handler(text);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", name, error.what()));
+    }
+  };
+}
+
+// For an enumeration whose later values cannot be asked for.
+template <Named E, class Target>
+void choice_up_to(Flags& flags, const std::string& name, E last, const std::string& help,
+                  Target& target) {
+  constexpr auto names = names_of(E{});
+  const std::string offered =
+      fmt::format("{}", fmt::join(std::span(names).first(static_cast<std::size_t>(last) + 1), "|"));
+  flags.value(name, offered, help, [&target, last, offered](const std::string& text) {
+    const auto value = parse_name<E>(text);
+    if (!value || *value > last)
+      throw InputError(fmt::format("'{}' is not one of {}", text, offered));
+    const E chosen = *value;
+    target = chosen;
+  });
+}
+
+}  // namespace
+
+std::vector<std::string> split_list(const std::string& text) {
+  std::vector<std::string> items;
+  std::istringstream in(text + ',');
+  for (std::string item; std::getline(in, item, ',');) items.push_back(item);
+  return items;
+}
+
+double parse_number(const std::string& text, double least, double most) {
+  if (const auto value = number_in<double>(text); value >= least && value <= most) return *value;
+  throw InputError(fmt::format("'{}' is not a number from {} to {}", text, least, most));
+}
+
+Operation parse_operation(const std::string& text) {
+  const auto op = operation_called(text);
+  return op ? *op : parse_choice<Operation>(text);
+}
+
+void Flags::value(const std::string& names, const std::string& placeholder, const std::string& help,
+                  Handler handler) {
+  app_->add_option_function<std::string>(names, naming_errors(names, std::move(handler)), help)
+      ->type_name(placeholder)
+      ->group(section_);
+}
+
+void Flags::values(const std::string& names, const std::string& placeholder,
+                   const std::string& help, std::vector<std::string>& target) {
+  app_->add_option(names, target, help)->type_name(placeholder)->group(section_);
+}
+
+void Flags::toggle(const std::string& names, const std::string& help, bool& target) {
+  app_->add_flag(names, target, help)->group(section_);
+}
+
+void Flags::positionals(const std::string& name, const std::string& help, Handler handler) {
+  const auto for_each =
+      [each = naming_errors(name, std::move(handler))](const std::vector<std::string>& items) {
+        for (const std::string& item : items) each(item);
+      };
+  app_->add_option_function<std::vector<std::string>>(name, for_each, help)
+      ->required()
+      ->type_name("");
+}
+
+void Flags::inputs(std::vector<std::string>& paths) {
+  positionals("INPUT", "Result files, logs, tidy CSV, folders of them, or - for standard input",
+              [&](const std::string& path) { paths.push_back(path); });
+}
+
+void Flags::positional(const std::string& name, const std::string& help, std::string& target) {
+  app_->add_option(name, target, help)->required()->type_name("");
+}
+
+void Flags::input_options(InputOptions& options, const std::string& prefix) {
+  options.warn = [](const std::string& warning) { say(warning); };
+  const std::string before = std::exchange(section_, "For logs that do not say");
+  value(prefix + "op", "OP", "The operation that was measured",
+        [&](const std::string& text) { options.op = parse_operation(text); });
+  value(prefix + "ranks", "N", "The ranks that ran it",
+        [&](const std::string& text) { options.ranks = parse_count(text, 1, 1 << 20); });
+  value(prefix + "nodes", "N", "The hosts that they were on",
+        [&](const std::string& text) { options.nodes = parse_count(text, 1, 1 << 20); });
+  section_ = before;
+}
+
+void Flags::path(std::optional<BackendKind>& backend, std::optional<MemoryKind>& memory) {
+  choice_up_to(*this, "--backend", BackendKind::nccl, "The library that carries the data", backend);
+  choice_up_to(*this, "--memory", MemoryKind::cuda, "Where the buffers lie (cuda with NCCL)",
+               memory);
+}
+
+void Flags::output(OutputOptions& options, Format last) {
+  choice_up_to(*this, "--format", last, "What goes to standard output (table)", options.format);
+  choice<RateUnit>("--unit", "The unit of rates in tables (GB/s)", options.unit);
+}
+
+Command* parse_command_line(const std::vector<std::string>& arguments,
+                            std::vector<CommandEntry>& commands, std::string& printed) {
+  CLI::App app("Measures how fast an MPI or GPU cluster communicates.", "commgauge");
+  app.set_version_flag("--version", "commgauge " COMMGAUGE_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Exit codes: 0 nothing wrong, 1 a fault was found, 2 bad usage or input, 3 no answer.");
+  app.get_formatter()->column_width(34);
+  for (const CommandEntry& entry : commands) {
+    Flags flags(*app.add_subcommand(entry.name, entry.summary));
+    entry.command->declare(flags);
+  }
+  try {
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::Success& request) {
+    std::ostringstream out;
+    app.exit(request, out, out);
+    printed = out.str();
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    throw InputError(fmt::format("{}; see commgauge {}--help", error.what(),
+                                 chosen.empty() ? "" : chosen.front()->get_name() + " "));
+  }
+  for (const CommandEntry& entry : commands) {
+    if (app.got_subcommand(entry.name)) return entry.command.get();
+  }
+  throw InputError("give a command, such as check; see commgauge --help");
+}
+
+}  // namespace commgauge::cli

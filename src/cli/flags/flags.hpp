@@ -1,0 +1,122 @@
+// Declares a command's flags. It keeps CLI11, which is slow to compile, to one source file.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/output/output.hpp"
+#include "commgauge/error.hpp"
+#include "commgauge/formats.hpp"
+#include "commgauge/names.hpp"
+#include "results/numbers.hpp"
+
+namespace CLI {  // NOLINT(readability-identifier-naming): the library's name
+class App;
+}
+
+namespace commgauge::cli {
+
+// The program and its arguments, as typed.
+using CommandLine = std::vector<std::string>;
+
+template <Named E>
+E parse_choice(const std::string& text) {
+  if (const auto value = parse_name<E>(text)) return *value;
+  throw InputError(fmt::format("'{}' is not one of {}", text, all_names<E>()));
+}
+
+template <class Integer>
+Integer parse_count(const std::string& text, Integer least,
+                    Integer most = static_cast<Integer>(std::numeric_limits<int>::max())) {
+  if (const auto value = number_in<Integer>(text); value >= least && value <= most) return *value;
+  throw InputError(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
+}
+
+double parse_number(const std::string& text, double least, double most);
+
+// Other tools' spellings too.
+Operation parse_operation(const std::string& text);
+
+// The items of "a,b,c".
+std::vector<std::string> split_list(const std::string& text);
+
+// A list of names, or "all".
+template <Named E>
+std::vector<E> parse_choices(const std::string& text) {
+  std::vector<E> values;
+  for (std::size_t i = 0; text == "all" && i < names_of(E{}).size(); ++i) {
+    values.push_back(static_cast<E>(i));
+  }
+  if (text == "all") return values;
+  for (const std::string& item : split_list(text)) values.push_back(parse_choice<E>(item));
+  return values;
+}
+
+class Flags {
+ public:
+  using Handler = std::function<void(const std::string&)>;
+
+  explicit Flags(CLI::App& app) : app_(&app) {}
+
+  // The heading in --help for the flags that follow.
+  void section(std::string name) { section_ = std::move(name); }
+
+  // An InputError from the handler gains the flag's name.
+  void value(const std::string& names, const std::string& placeholder, const std::string& help,
+             Handler handler);
+  // Takes every word up to the next flag, and may be given again.
+  void values(const std::string& names, const std::string& placeholder, const std::string& help,
+              std::vector<std::string>& target);
+  void toggle(const std::string& names, const std::string& help, bool& target);
+  void positional(const std::string& name, const std::string& help, std::string& target);
+  void positionals(const std::string& name, const std::string& help, Handler handler);
+
+  template <Named E, class Target>
+  void choice(const std::string& names, const std::string& help, Target& target) {
+    std::string placeholder;
+    for (const char* name : names_of(E{}))
+      placeholder += (placeholder.empty() ? "" : "|") + std::string(name);
+    value(names, placeholder, help,
+          [&target](const std::string& text) { target = parse_choice<E>(text); });
+  }
+
+  void inputs(std::vector<std::string>& paths);
+  // --op, --ranks and --nodes, after `prefix`.
+  void input_options(InputOptions& options, const std::string& prefix = "--");
+  // --backend and --memory.
+  void path(std::optional<BackendKind>& backend, std::optional<MemoryKind>& memory);
+  // The formats up to `last` are offered.
+  void output(OutputOptions& options, Format last = Format::json);
+
+ private:
+  CLI::App* app_;
+  std::string section_ = "Options";
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual void declare(Flags& flags) = 0;
+  // Checks the flags against each other. It runs on every rank, before MPI starts.
+  virtual void validate() {}
+  virtual int run() = 0;
+};
+
+struct CommandEntry {
+  const char* name;
+  const char* summary;
+  std::unique_ptr<Command> command;
+};
+
+// The command that was chosen, with its flags read. Nothing if help or the version was asked for;
+// `printed` then holds that text. Throws InputError.
+Command* parse_command_line(const std::vector<std::string>& arguments,
+                            std::vector<CommandEntry>& commands, std::string& printed);
+
+}  // namespace commgauge::cli

@@ -1,0 +1,80 @@
+#include "cli/measuring/launches.hpp"
+
+#include <cstdlib>
+#include <system_error>
+
+#include "cli/output/exit_code.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* file_variable = "COMMGAUGE_LAUNCH_FILE";
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder() : path_(fs::temp_directory_path() / "commgauge-launch-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr) {
+      throw std::system_error(errno, std::generic_category(), path_);
+    }
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] fs::path path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+// Launches that are there already stay, so that two series can be collected in turns.
+fs::path free_name_in(const fs::path& folder) {
+  for (int number = 1;; ++number) {
+    fs::path path = folder / fmt::format("launch-{}.json", number);
+    if (!fs::exists(path)) return path;
+  }
+}
+
+}  // namespace
+
+Launches collect_launches(const CommandLine& line, const LocalLaunch& local, int count,
+                          const std::optional<fs::path>& out, bool quiet) {
+  std::error_code ignored;
+  if (out && !out->has_filename()) fs::create_directories(*out, ignored);
+  const bool is_folder = out && fs::is_directory(*out, ignored);
+  if (out) require_writable(is_folder ? free_name_in(*out) : *out);
+
+  const TemporaryFolder scratch;
+  const fs::path file = scratch.path() / "launch.json";
+  setenv(file_variable, file.c_str(), 1);
+  Launches launches;
+  for (int i = 0; i < count && launches.code == exit_ok; ++i) {
+    if (!quiet) say(fmt::format("launch {} of {}", i + 1, count));
+    launches.code = launch_locally(line, local);
+    if (!fs::exists(file)) break;
+    Results one = read_inputs({file});
+    fs::remove(file);
+    if (out && is_folder) save_result_file(free_name_in(*out), one);
+    append(launches.results, std::move(one));
+    if (out && !is_folder) save_result_file(*out, launches.results);
+  }
+  if (const std::size_t done = launches.results.provenance.size(); out && done > 0) {
+    say(fmt::format("{} of {} launches saved in {}", done, count, out->string()));
+  }
+  return launches;
+}
+
+fs::path file_of_this_launch() {
+  const char* const file = std::getenv(file_variable);
+  if (file != nullptr && is_launched_locally()) return file;
+  throw InputError(
+      "--launches starts the launcher itself; under mpirun or srun, launch in a loop and give each "
+      "launch its own --out in one folder");
+}
+
+}  // namespace commgauge::cli

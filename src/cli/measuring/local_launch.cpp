@@ -1,0 +1,134 @@
+#include "cli/measuring/local_launch.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+#include <utility>
+
+#include "cli/output/exit_code.hpp"
+#include "measure/coordination/launcher.hpp"
+#include "measure/job/binding.hpp"
+#include "measure/job/gpu.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+constexpr const char* status_variable = "COMMGAUGE_STATUS_FILE";
+constexpr const char* terminal_variable = "COMMGAUGE_TERMINAL";
+constexpr int most_default_ranks = 8;
+
+int count_gpus() {
+  try {
+    return static_cast<int>(visible_gpus().size());
+  } catch (const std::runtime_error&) {
+    return 0;  // the ranks will say what is missing
+  }
+}
+
+CommandLine launcher_line(const CommandLine& line, const LocalLaunch& launch) {
+  RankInfo self;
+  read_binding(self);
+  const int cores = self.cores.value_or(1);
+  const int gpus = launch.wants_gpus ? count_gpus() : 0;
+  const int ranks = launch.ranks.value_or(std::max(gpus > 0 ? gpus
+                                                   : launch.least_ranks == 1
+                                                       ? 1
+                                                       : std::min(cores, most_default_ranks),
+                                                   launch.least_ranks));
+  // A single core would starve NCCL's threads.
+  CommandLine words = local_launcher(ranks, ranks <= cores && gpus == 0);
+  words.push_back(std::filesystem::read_symlink("/proc/self/exe"));
+  words.insert(words.end(), line.begin() + 1, line.end());
+  return words;
+}
+
+[[noreturn]] void become_launcher(CommandLine words, const std::string& status_path) {
+  // In a group of its own, it gets each signal once, from us. It also ends if we are killed.
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  if (nothing >= 0) dup2(nothing, STDIN_FILENO);
+  setenv(status_variable, status_path.c_str(), 1);
+  if (isatty(STDERR_FILENO) != 0) setenv(terminal_variable, "1", 1);
+  prepare_local_environment();
+  std::vector<char*> arguments;
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  execv(arguments[0], arguments.data());
+  say(fmt::format("cannot start {}: {}; start the ranks with your MPI's own launcher", words[0],
+                  std::generic_category().message(errno)));
+  hand_over_exit_code(exit_usage);
+  _exit(exit_usage);
+}
+
+struct End {
+  int status = 0;
+  bool interrupted = false;
+};
+
+End run_launcher(const CommandLine& line, const LocalLaunch& launch,
+                 const std::string& status_path) {
+  // Blocked first, so that any thread that the CUDA driver starts leaves these signals to us.
+  sigset_t watched;
+  sigset_t before;
+  sigemptyset(&watched);
+  for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP}) sigaddset(&watched, number);
+  std::signal(SIGCHLD, SIG_DFL);
+  pthread_sigmask(SIG_BLOCK, &watched, &before);
+  const CommandLine words = launcher_line(line, launch);
+  const pid_t child = fork();
+  if (child < 0)
+    throw std::system_error(errno, std::generic_category(), "cannot start the launcher");
+  if (child == 0) {
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    become_launcher(words, status_path);
+  }
+  End end;
+  while (waitpid(child, &end.status, WNOHANG) == 0) {
+    const timespec tick{0, 50'000'000};
+    const int number = sigtimedwait(&watched, nullptr, &tick);
+    if (number > 0 && number != SIGCHLD && !std::exchange(end.interrupted, true)) {
+      kill(child, SIGTERM);
+    }
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);  // or the next launcher would inherit the block
+  return end;
+}
+
+}  // namespace
+
+int launch_locally(const CommandLine& line, const LocalLaunch& launch) {
+  std::string status_path = std::filesystem::temp_directory_path() / "commgauge-status-XXXXXX";
+  const int descriptor = mkstemp(status_path.data());
+  if (descriptor < 0) throw std::system_error(errno, std::generic_category(), status_path);
+  close(descriptor);
+
+  const End end = run_launcher(line, launch, status_path);
+  int code = exit_no_answer;
+  const bool answered = static_cast<bool>(std::ifstream(status_path) >> code);
+  std::filesystem::remove(status_path);
+  if (answered) return end.interrupted && code == exit_ok ? exit_no_answer : code;
+  say(end.interrupted ? "interrupted"
+                      : "the ranks ended without an answer; see the messages above");
+  return exit_no_answer;
+}
+
+bool is_launched_locally() { return std::getenv(status_variable) != nullptr; }
+
+void hand_over_exit_code(int code) {
+  if (const char* path = std::getenv(status_variable)) std::ofstream(path, std::ios::in) << code;
+}
+
+bool errors_reach_a_terminal() {
+  return isatty(STDERR_FILENO) != 0 || std::getenv(terminal_variable) != nullptr;
+}
+
+}  // namespace commgauge::cli

@@ -1,0 +1,103 @@
+// What the measuring commands share: their common flags, and the life of a job.
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+
+#include "cli/flags/flags.hpp"
+#include "cli/measuring/local_launch.hpp"
+#include "cli/measuring/run_log.hpp"
+#include "measure/coordination/launcher.hpp"
+#include "measure/coordination/membership.hpp"
+#include "measure/engine/method.hpp"
+#include "measure/engine/paths/paths.hpp"
+#include "measure/job/schedule.hpp"
+
+namespace commgauge::cli {
+
+struct RunOptions {
+  OutputOptions output;
+  std::optional<std::filesystem::path> out;
+  double timeout_s = 60;
+  std::optional<double> budget_s;
+  std::optional<int> ranks;
+  int launches = 1;
+  bool thread_multiple = false;
+  bool quiet = false;
+  GpuRequest gpu;
+  Method method;
+};
+
+void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget,
+                       Format last = Format::osu);
+void declare_gpu_flags(Flags& flags, GpuRequest& gpu);
+void declare_count_flags(Flags& flags, Method& method);
+void declare_method_flags(Flags& flags, Method& method);
+void declare_schedule_flags(Flags& flags, ScheduleOptions& schedule);
+void validate_run_flags(const RunOptions& options);
+// For operations between ranks, which not every back end can time in every way.
+void require_timing(const RunOptions& options);
+
+void note_if_one_host(RankContext& context);
+
+// Runs `step` on rank 0, and throws its InputError on every rank.
+template <class Step>
+void on_first_rank(const RankContext& context, Step step) {
+  std::string problem;
+  try {
+    if (context.rank() == 0) step();
+  } catch (const InputError& error) {
+    problem = error.what();
+  }
+  context.control.broadcast(problem);
+  if (!problem.empty()) throw InputError(problem);
+}
+
+class MeasuringCommand : public Command {
+ public:
+  explicit MeasuringCommand(CommandLine line) : line_(std::move(line)) {}
+
+  int run() final;
+
+ protected:
+  RunOptions& options() { return options_; }
+  [[nodiscard]] const RunOptions& options() const { return options_; }
+  RunLog& log() { return log_.value(); }
+
+  // How to launch if the user did not.
+  [[nodiscard]] virtual LocalLaunch local_launch() const;
+  // The result file's name if there is no --out. Rank 0 calls it.
+  [[nodiscard]] virtual std::optional<std::filesystem::path> default_out() const { return {}; }
+  // The ranks that take part, or null on a rank that does not.
+  virtual std::unique_ptr<Control> gather_ranks(const Control& world, Watchdog& /*watchdog*/,
+                                                const Launcher& /*launch*/) {
+    return world.split(0, 0);
+  }
+  // Runs on rank 0 before anything is measured. It may throw InputError.
+  virtual void prepare() {}
+  // Checks the request against the job. InputError and Unavailable must be thrown on every rank.
+  virtual void plan(RankContext& context) = 0;
+  virtual void measure(RankContext& context) = 0;
+  // Prints the results, which may be incomplete, and gives the exit code. Rank 0 calls it.
+  [[nodiscard]] virtual int conclude(const Results& results) const;
+  // Then, if they were saved. It must not throw InputError.
+  virtual void accompany(const Results& /*results*/, const std::filesystem::path& /*file*/) const {}
+
+ private:
+  int launch_repeatedly(const LocalLaunch& local);
+  int run_rank(const Launcher& launch);
+  int run_job(const Launcher& launch, Watchdog& watchdog, const Membership& membership);
+  void require_right_launch(const Launcher& launch, int world_size) const;
+  void start(RankContext& context, bool has_threads);
+  int finish(const std::optional<Ending>& early_end);
+  int end_early(const Ending& ending);
+
+  CommandLine line_;
+  RunOptions options_;
+  bool is_one_of_several_ = false;  // launches, whose parent prints
+  std::optional<RunLog> log_;
+  std::mutex finishing_;
+  std::atomic<int> agreed_code_ = -1;
+};
+
+}  // namespace commgauge::cli

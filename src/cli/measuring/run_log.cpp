@@ -1,0 +1,154 @@
+#include "cli/measuring/run_log.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "cli/output/output.hpp"
+#include "commgauge/error.hpp"
+#include "commgauge/formats.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+constexpr std::size_t most_corruptions_said = 20;
+
+}  // namespace
+
+void RunLog::open(Provenance run, std::optional<std::filesystem::path> path) {
+  if (!enabled_) return;
+  const std::scoped_lock lock(mutex_);
+  run.notes = std::move(results_.provenance[0].notes);
+  results_.provenance[0] = std::move(run);
+  path_ = std::move(path);
+  if (path_) save_result_file(*path_, results_);
+  open_ = true;
+}
+
+void RunLog::clear_line() {
+  if (std::exchange(line_shown_, false)) std::fputs("\r\033[K", stderr);
+}
+
+void RunLog::stage(const std::string& name) {
+  if (!enabled_ || options_.quiet) return;
+  stage_ = name;
+  if (!options_.terminal) return say(name);
+  next_line_ = {};
+  progress("");
+}
+
+void RunLog::progress(const std::string& detail) {
+  if (!enabled_ || options_.quiet || !options_.terminal || Clock::now() < next_line_) return;
+  const std::scoped_lock lock(mutex_);
+  next_line_ = Clock::now() + std::chrono::milliseconds(100);
+  const std::chrono::duration<double> elapsed = Clock::now() - started_;
+  const std::string text = detail.starts_with(stage_) ? detail
+                           : detail.empty()           ? stage_
+                                                      : stage_ + ": " + detail;
+  // The cursor goes back to the margin, so that any other message overwrites this line.
+  std::fputs(fmt::format("\r\033[K[{:.0f} s] {:.70}\r", elapsed.count(), text).c_str(), stderr);
+  line_shown_ = true;
+}
+
+void RunLog::note(const std::string& text) {
+  if (!enabled_) return;
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string>& notes = results_.provenance[0].notes;
+  if (std::ranges::count(notes, text) > 0) return;
+  notes.push_back(text);
+  clear_line();
+  if (options_.print_notes) say(text);
+}
+
+void RunLog::attempt(std::vector<Attempt> attempts) {
+  const std::scoped_lock lock(mutex_);
+  if (open_) attempts_ = std::move(attempts);
+}
+
+void RunLog::replace_unfinished(std::vector<Record> records) {
+  attempts_.clear();
+  results_.records.resize(committed_);
+  std::ranges::move(records, std::back_inserter(results_.records));
+}
+
+void RunLog::revise(std::vector<Record> records) {
+  const std::scoped_lock lock(mutex_);
+  if (!open_) return;
+  replace_unfinished(std::move(records));
+  save_if_due();
+}
+
+void RunLog::commit(std::vector<Record> records) {
+  const std::scoped_lock lock(mutex_);
+  if (!open_) return;
+  for (const Record& record : records) {
+    if (record.status != Status::corrupt || ++corrupt_ > most_corruptions_said) continue;
+    clear_line();
+    say(fmt::format("corrupt data in {} of {} bytes: {}", name_of(record.op), record.bytes,
+                    record.reason));
+  }
+  replace_unfinished(std::move(records));
+  committed_ = results_.records.size();
+  save_if_due();
+}
+
+void RunLog::add_counters(std::vector<Facts> by_rank) {
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t i = 0; open_ && i < by_rank.size(); ++i) {
+    results_.provenance[0].ranks.at(i).counters = std::move(by_rank[i]);
+  }
+}
+
+// A failed save must not end the measuring: the next may work, and the results are still printed.
+void RunLog::save() {
+  const std::chrono::duration<double> elapsed = Clock::now() - started_;
+  results_.provenance[0].duration_s = std::round(elapsed.count() * 1e3) / 1e3;
+  if (!path_) return;
+  try {
+    save_result_file(*path_, results_);
+    save_failed_ = false;
+  } catch (const InputError& error) {
+    clear_line();
+    if (!std::exchange(save_failed_, true)) say(error.what());
+  }
+}
+
+// Saving takes at most a twentieth of the run, however large the file grows.
+void RunLog::save_if_due() {
+  const Clock::time_point start = Clock::now();
+  if (start < next_save_) return;
+  save();
+  next_save_ = start + 20 * (Clock::now() - start);
+}
+
+void RunLog::record_attempts(const Ending& ending) {
+  const auto is_stuck = [&](int rank) {
+    return std::ranges::binary_search(ending.stuck_ranks, rank);
+  };
+  for (Attempt& attempt : attempts_) {
+    if (!attempt.ranks.empty() && std::ranges::none_of(attempt.ranks, is_stuck)) continue;
+    attempt.record.status = ending.state == RunState::timeout ? Status::timeout : Status::failed;
+    attempt.record.reason = first_line(ending.detail);
+    results_.records.push_back(attempt.record);
+  }
+}
+
+std::optional<RunLog::Closed> RunLog::close(const std::optional<Ending>& early_end) {
+  const std::scoped_lock lock(mutex_);
+  clear_line();
+  if (!std::exchange(open_, false)) return std::nullopt;
+  Provenance& run = results_.provenance[0];
+  run.state = early_end ? early_end->state : RunState::complete;
+  if (early_end) {
+    run.state_detail = early_end->detail;
+    run.silent_hosts = early_end->silent_hosts;
+    if (early_end->state != RunState::interrupted) record_attempts(*early_end);
+  }
+  save();
+  return Closed{results_, save_failed_ ? std::nullopt : path_, save_failed_};
+}
+
+}  // namespace commgauge::cli

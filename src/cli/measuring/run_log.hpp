@@ -1,0 +1,80 @@
+// Rank 0's account of a run: it shows progress, and keeps the result file up to date.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "commgauge/results.hpp"
+#include "measure/coordination/hang_notes.hpp"
+#include "measure/job/recorder.hpp"
+
+namespace commgauge::cli {
+
+// The watchdog's thread may call close() at any time.
+class RunLog final : public Recorder {
+ public:
+  struct Options {
+    bool quiet = false;
+    bool terminal = false;
+    bool print_notes = false;  // on standard error; a table shows them itself
+  };
+
+  explicit RunLog(Options options) : options_(options) {}
+
+  // Until this is called, on rank 0 alone, nothing is printed or kept.
+  void enable() { enabled_ = true; }
+  // Writes the file for the first time. Throws InputError if it cannot.
+  void open(Provenance run, std::optional<std::filesystem::path> path);
+
+  void stage(const std::string& name) override;
+  void progress(const std::string& detail) override;
+  void note(const std::string& text) override;
+  void attempt(std::vector<Attempt> attempts) override;
+  void revise(std::vector<Record> records) override;
+  void commit(std::vector<Record> records) override;
+
+  void add_counters(std::vector<Facts> by_rank);
+  template <class Reader>
+  auto read(Reader reader) {
+    const std::scoped_lock lock(mutex_);
+    return reader(std::as_const(results_));
+  }
+
+  struct Closed {
+    const Results& results;
+    std::optional<std::filesystem::path> saved;
+    bool save_failed;
+  };
+  // Marks how the run ended, and saves. Only the first call after open() gets the results.
+  std::optional<Closed> close(const std::optional<Ending>& early_end);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void replace_unfinished(std::vector<Record> records);
+  void record_attempts(const Ending& ending);
+  void save();
+  void save_if_due();
+  void clear_line();
+
+  Options options_;
+  bool enabled_ = false;
+  std::mutex mutex_;
+  bool open_ = false;
+  Results results_{.provenance = {{}}};
+  std::size_t committed_ = 0;
+  std::size_t corrupt_ = 0;
+  std::vector<Attempt> attempts_;
+  std::optional<std::filesystem::path> path_;
+  bool save_failed_ = false;
+  Clock::time_point started_ = Clock::now();
+  Clock::time_point next_save_;
+  Clock::time_point next_line_;
+  std::string stage_;
+  bool line_shown_ = false;
+};
+
+}  // namespace commgauge::cli

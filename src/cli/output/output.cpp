@@ -1,0 +1,52 @@
+#include "cli/output/output.hpp"
+
+#include <iostream>
+#include <sstream>
+#include <stdexcept>
+
+#include "commgauge/error.hpp"
+#include "commgauge/formats.hpp"
+#include "commgauge/text.hpp"
+#include "report/tables.hpp"
+
+namespace commgauge::cli {
+
+void print_results(const Results& results, const OutputOptions& options) {
+  if (options.format == Format::csv) return write_csv(std::cout, results);
+  if (options.format == Format::json) return write_json(std::cout, results);
+  if (options.format == Format::nccl_tests) return write_nccl_tests(std::cout, results);
+  if (options.format == Format::osu) return write_osu(std::cout, results);
+  print_heading(std::cout, results);
+  print_tables(std::cout, results, options.unit);
+  print_notes(std::cout, results);
+}
+
+void require_output(std::string_view flag, const std::filesystem::path& path,
+                    const std::vector<std::string>& kept) {
+  require_writable(path);
+  const auto place_of = [](const std::filesystem::path& file) {
+    std::error_code ignored;  // a pipe such as /dev/fd/63 has no place
+    return weakly_canonical(absolute(file, ignored), ignored);
+  };
+  for (const std::string& file : kept) {
+    if (place_of(file) != place_of(path)) continue;
+    throw InputError(fmt::format("{} would replace {}; give it another name", flag, file));
+  }
+}
+
+void flush_output() {
+  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+}
+
+void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) say("warning: " + warning);
+}
+
+void say(std::string_view text) {
+  std::string message = "commgauge: ";
+  std::istringstream lines{std::string(text)};
+  for (std::string line; std::getline(lines, line);) message += printable(line) + '\n';
+  std::fputs(message.c_str(), stderr);  // one write, so that ranks do not interleave
+}
+
+}  // namespace commgauge::cli

@@ -1,0 +1,46 @@
+#include <fmt/format.h>
+
+#include <ostream>
+
+#include "commgauge/formats.hpp"
+#include "commgauge/text.hpp"
+#include "formats/text/field.hpp"
+
+namespace commgauge {
+namespace {
+
+template <class T>
+std::string cell(const T& field) {
+  if constexpr (is_optional<T>) {
+    return field ? cell(*field) : "";
+  } else if constexpr (Named<T>) {
+    return std::string(name_of(field));
+  } else if constexpr (is_text<T>) {
+    return csv_cell(field.view());
+  } else {
+    return number_text(field);
+  }
+}
+
+template <class Cell>
+void write_row(std::ostream& out, const Record& record, Cell to_cell) {
+  std::string row;
+  for_each_column(record, [&](std::string_view name, const auto& field) {
+    row += to_cell(name, field);
+    row += ',';
+  });
+  row.back() = '\n';
+  out << row;
+}
+
+}  // namespace
+
+void write_csv(std::ostream& out, const Results& results) {
+  write_row(out, Record{}, [](std::string_view name, const auto& /*field*/) { return name; });
+  for (const Record& record : results.records) {
+    write_row(out, record,
+              [](std::string_view /*name*/, const auto& field) { return cell(field); });
+  }
+}
+
+}  // namespace commgauge

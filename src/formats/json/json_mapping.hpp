@@ -1,0 +1,183 @@
+// Converts the product's structs to and from JSON through their `for_each_field`.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "commgauge/error.hpp"
+#include "commgauge/results.hpp"
+#include "formats/text/field.hpp"
+#include "results/numbers.hpp"
+
+namespace commgauge {
+
+using Json = nlohmann::ordered_json;
+
+inline constexpr int deepest_nesting = 32;
+
+template <class T, class Struct>
+concept Like = std::is_same_v<std::remove_const_t<T>, Struct>;
+
+template <Like<GpuInfo> T, class Visitor>
+void for_each_member(T& gpu, Visitor&& visit) {
+  visit("name", gpu.name);
+  visit("uuid", gpu.uuid);
+  visit("pci_address", gpu.pci_address);
+  visit("numa_node", gpu.numa_node);
+}
+
+template <Like<RankInfo> T, class Visitor>
+void for_each_member(T& rank, Visitor&& visit) {
+  visit("host", rank.host);
+  visit("local_rank", rank.local_rank);
+  visit("cpus", rank.cpus);
+  visit("numa_nodes", rank.numa_nodes);
+  visit("cores", rank.cores);
+  visit("gpu", rank.gpu);
+  visit("no_gpu", rank.no_gpu);
+  visit("libraries", rank.libraries);
+  visit("settings", rank.settings);
+  visit("network", rank.network);
+  visit("counters", rank.counters);
+}
+
+template <Like<Provenance> T, class Visitor>
+void for_each_member(T& run, Visitor&& visit) {
+  visit("state", run.state);
+  visit("state_detail", run.state_detail);
+  visit("silent_hosts", run.silent_hosts);
+  visit("imported_from", run.imported_from);
+  visit("version", run.version);
+  visit("command", run.command);
+  visit("started", run.started);
+  visit("duration_s", run.duration_s);
+  visit("hosts", run.hosts);
+  visit("libraries", run.libraries);
+  visit("settings", run.settings);
+  visit("network", run.network);
+  visit("slurm", run.slurm);
+  visit("notes", run.notes);
+  visit("ranks", run.ranks);
+}
+
+template <Like<Record> T, class Visitor>
+void for_each_member(T& record, Visitor&& visit) {
+  if constexpr (std::is_const_v<T>) {
+    for_each_column(record, visit);
+  } else {
+    for_each_field(record, visit);
+  }
+}
+
+template <class T>
+concept HasMembers =
+    Like<T, GpuInfo> || Like<T, RankInfo> || Like<T, Provenance> || Like<T, Record>;
+
+template <class T>
+inline constexpr bool is_vector = false;
+template <class T>
+inline constexpr bool is_vector<std::vector<T>> = true;
+
+// Absent members are left out.
+template <class T>
+Json encode(const T& value) {
+  if constexpr (is_optional<T>) {
+    return value ? encode(*value) : Json();
+  } else if constexpr (Named<T>) {
+    return name_of(value);
+  } else if constexpr (std::is_same_v<T, Label>) {
+    return value.str();
+  } else if constexpr (std::is_same_v<T, float>) {
+    return widen(value);
+  } else if constexpr (is_vector<T>) {
+    Json list = Json::array();
+    for (const auto& item : value) list.push_back(encode(item));
+    return list;
+  } else if constexpr (HasMembers<T>) {
+    Json object = Json::object();
+    for_each_member(value, [&](std::string_view name, const auto& member) {
+      if (!is_absent(member)) object[std::string(name)] = encode(member);
+    });
+    return object;
+  } else {
+    return value;
+  }
+}
+
+inline std::string to_text(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+[[noreturn]] inline void reject(const Json& json, std::string_view wanted) {
+  throw InputError(fmt::format("expected {}, found {:.40}", wanted, to_text(json)));
+}
+
+template <class T>
+void decode(const Json& json, T& value);
+
+// Errors gain the path to the value as they pass up.
+template <class T>
+void decode_at(const Json& json, T& value, const auto& place) {
+  try {
+    decode(json, value);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", place, error.what()));
+  }
+}
+
+template <class T>
+void decode_scalar(const Json& json, T& value) {
+  if constexpr (Named<T>) {
+    const auto parsed = json.is_string() ? parse_name<T>(json.get<std::string>()) : std::nullopt;
+    if (!parsed) reject(json, "one of " + all_names<T>());
+    value = *parsed;
+  } else if constexpr (is_text<T>) {
+    if (!json.is_string()) reject(json, "text");
+    value = json.get_ref<const std::string&>();
+  } else if constexpr (std::is_same_v<T, bool>) {
+    if (!json.is_boolean()) reject(json, "true or false");
+    value = json.get<T>();
+  } else if constexpr (std::is_integral_v<T>) {
+    if (!json.is_number_unsigned() || !std::in_range<T>(json.get<std::uint64_t>())) {
+      reject(json, "a whole number from 0");
+    }
+    value = json.get<T>();
+  } else {
+    if (!json.is_number() || json.get<double>() < 0 ||
+        json.get<double>() > std::numeric_limits<float>::max()) {
+      reject(json, "a number from 0");
+    }
+    value = json.get<T>();
+  }
+}
+
+// Members that the JSON lacks keep their value.
+template <class T>
+void decode(const Json& json, T& value) {
+  if constexpr (is_optional<T>) {
+    value.reset();
+    if (!json.is_null()) decode(json, value.emplace(typename T::value_type{}));
+  } else if constexpr (is_vector<T>) {
+    if (!json.is_array()) reject(json, "a list");
+    value.reserve(json.size());
+    for (const Json& item : json) {
+      auto& entry = value.emplace_back();
+      decode_at(item, entry, value.size());
+    }
+  } else if constexpr (std::is_same_v<T, Facts>) {
+    if (!json.is_object()) reject(json, "an object");
+    for (const auto& item : json.items()) decode_at(item.value(), value[item.key()], item.key());
+  } else if constexpr (HasMembers<T>) {
+    if (!json.is_object()) reject(json, "an object");
+    for_each_member(value, [&](const char* name, auto& member) {
+      if (const auto found = json.find(name); found != json.end()) decode_at(*found, member, name);
+    });
+  } else {
+    decode_scalar(json, value);
+  }
+}
+
+}  // namespace commgauge

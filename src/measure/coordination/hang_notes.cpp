@@ -1,0 +1,182 @@
+#include "measure/coordination/hang_notes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+namespace fs = std::filesystem;
+using Mode = Activity::Mode;
+
+constexpr std::size_t most_lines = 8;
+
+std::string file_name(int rank) { return fmt::format("rank-{}.txt", rank); }
+
+std::optional<Note> read_note(const fs::path& file) {
+  std::ifstream in(file);
+  Note note;
+  std::string label;
+  int mode = 0;
+  in >> label >> note.rank >> label >> note.activity.peer >> label >> mode >> label >> note.asleep;
+  std::getline(in >> label >> std::ws, note.host);
+  std::getline(in >> label >> std::ws, note.activity.what);
+  if (!in || note.rank < 0) return std::nullopt;
+  note.activity.mode = static_cast<Mode>(mode);
+  return note;
+}
+
+struct Roll {
+  std::vector<int> silent;
+  std::vector<int> unheard;  // their notes could not have reached us
+};
+
+Roll call_roll(const std::vector<Note>& notes, const KnownRanks& known) {
+  std::map<int, const Note*> note_of;
+  for (const Note& note : notes) note_of[note.rank] = &note;
+  // Where the library sleeps while it waits, being asleep means nothing.
+  const bool waiting_polls = std::ranges::any_of(
+      notes, [](const Note& note) { return !note.asleep && note.activity.mode != Mode::idle; });
+  const bool started = !known.hosts.empty();
+  Roll roll;
+  for (int rank = 0; rank < known.size.value_or(0); ++rank) {
+    if (const auto found = note_of.find(rank); found != note_of.end()) {
+      if (started && waiting_polls && found->second->asleep) roll.silent.push_back(rank);
+    } else if (started && known.shares_folder.at(static_cast<std::size_t>(rank))) {
+      roll.silent.push_back(rank);
+    } else {
+      roll.unheard.push_back(rank);
+    }
+  }
+  return roll;
+}
+
+std::string describe_ranks(const std::vector<int>& ranks) {
+  return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", format_ranges(ranks));
+}
+
+// One line for each rank that waits for a peer, and one for each thing that others wait in.
+std::string describe_waits(const std::vector<Note>& notes, const KnownRanks& known) {
+  std::vector<std::string> lines;
+  std::map<std::string, std::vector<int>> ranks_in;
+  for (const Note& note : notes) {
+    if (note.activity.peer >= 0) {
+      lines.push_back(describe(note, known));
+    } else {
+      const bool working = note.activity.mode == Mode::working;
+      ranks_in[working ? "in " + note.activity.what : "for the others"].push_back(note.rank);
+    }
+  }
+  if (lines.size() > most_lines) {
+    lines[most_lines] = fmt::format("{} more ranks wait for a peer", lines.size() - most_lines);
+    lines.resize(most_lines + 1);
+  }
+  for (const auto& [what, ranks] : ranks_in) {
+    lines.push_back(fmt::format("waiting {}: {}", what, describe_ranks(ranks)));
+  }
+  std::string text;
+  for (const std::string& line : lines) text += "\n  " + line;
+  return text;
+}
+
+}  // namespace
+
+void NoteFolder::write(const Note& note) const {
+  std::error_code ignored;
+  fs::create_directory(path_, ignored);
+  std::ofstream(path_ / file_name(note.rank)) << fmt::format(
+      "rank {}\npeer {}\nmode {}\nasleep {:d}\nhost {}\nin {}\n", note.rank, note.activity.peer,
+      static_cast<int>(note.activity.mode), note.asleep, note.host, note.activity.what);
+}
+
+void NoteFolder::withdraw(int rank) const {
+  std::error_code ignored;
+  fs::remove(path_ / file_name(rank), ignored);
+  fs::remove(path_, ignored);  // succeeds for the last rank to leave
+}
+
+std::vector<Note> NoteFolder::read() const {
+  std::vector<Note> notes;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(path_, ignored)) {
+    if (auto note = read_note(entry.path())) notes.push_back(std::move(*note));
+  }
+  std::ranges::sort(notes, {}, &Note::rank);
+  return notes;
+}
+
+void NoteFolder::write_failure(const std::string& text) const {
+  std::error_code ignored;
+  fs::create_directory(path_, ignored);
+  std::ofstream(path_ / "failure.txt") << text << '\n';
+}
+
+std::string NoteFolder::take_failure() const {
+  std::string text;
+  std::getline(std::ifstream(path_ / "failure.txt"), text);
+  std::error_code ignored;
+  if (fs::remove(path_ / "failure.txt", ignored)) fs::remove(path_, ignored);
+  return text;
+}
+
+bool NoteFolder::claim_report() const {
+  std::error_code error;
+  return fs::create_directory(path_ / "reported", error) || error;
+}
+
+bool NoteFolder::is_reported() const {
+  std::error_code ignored;
+  return fs::exists(path_ / "reported", ignored);
+}
+
+void NoteFolder::remove() const {
+  std::error_code ignored;
+  fs::remove(path_ / "reported", ignored);
+  for (const Note& note : read()) withdraw(note.rank);
+}
+
+std::string describe(const Note& note, const KnownRanks& known) {
+  const Activity& activity = note.activity;
+  std::string wait = activity.mode == Mode::working ? "" : " for the others";
+  if (activity.peer >= 0 && activity.peer < std::ssize(known.hosts)) {
+    wait = fmt::format(" for rank {} on {}", activity.peer, known.host(activity.peer));
+  }
+  return fmt::format("rank {} on {} waits{} {} {}", note.rank, note.host, wait,
+                     activity.mode == Mode::working ? "in" : "after", activity.what);
+}
+
+Ending explain_hang(const std::vector<Note>& notes, const KnownRanks& known, double timeout_s) {
+  const Roll roll = call_roll(notes, known);
+  Ending ending{.state = RunState::timeout, .stuck_ranks = roll.silent};
+  for (const Note& note : notes) {
+    if (note.activity.mode == Mode::working) ending.stuck_ranks.push_back(note.rank);
+  }
+  std::ranges::sort(ending.stuck_ranks);
+  for (const int rank : roll.silent) {
+    const std::string& host = known.host(rank);
+    if (std::ranges::count(ending.silent_hosts, host) == 0) ending.silent_hosts.push_back(host);
+  }
+
+  ending.detail = fmt::format("timed out: no progress for {:g} s", timeout_s);
+  if (!roll.silent.empty()) {
+    ending.detail += fmt::format("\n  silent: {} ({})", list_some(ending.silent_hosts, 32),
+                                 describe_ranks(roll.silent));
+  } else if (roll.unheard.empty() && known.size) {
+    ending.detail += "\n  every rank is alive, so suspect the network between those that wait";
+  }
+  ending.detail += describe_waits(notes, known);
+  if (!roll.unheard.empty()) {
+    ending.detail += fmt::format(
+        "\n  no note from {}, which may not share this disk: those that printed no line of their "
+        "own are the silent ones",
+        describe_ranks(roll.unheard));
+  }
+  return ending;
+}
+
+}  // namespace commgauge

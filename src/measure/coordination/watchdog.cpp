@@ -1,0 +1,243 @@
+#include "measure/coordination/watchdog.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <system_error>
+#include <utility>
+
+#include "measure/coordination/clock.hpp"
+#include "measure/coordination/launcher.hpp"
+
+namespace commgauge {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+constexpr int tick_ms = 50;
+constexpr double grace_s = 1;  // for the last rank to leave its note
+constexpr char stop_watching = 0;
+
+std::atomic<int> signal_pipe = -1;
+
+void pass_on(int number) {
+  const int saved = errno;
+  const char byte = static_cast<char>(number);
+  [[maybe_unused]] const ssize_t written = write(signal_pipe, &byte, 1);
+  errno = saved;
+}
+
+void handle_signals(void (*handler)(int)) {
+  struct sigaction action {};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+}
+
+double read_clock(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+void say(const std::string& text) { std::fputs(("commgauge: " + text + "\n").c_str(), stderr); }
+
+}  // namespace
+
+// How long the heartbeat has stood still.
+class Watchdog::Stall {
+ public:
+  Stall(const Heartbeat& heartbeat, clockid_t cpu_clock)
+      : heartbeat_(heartbeat), cpu_clock_(cpu_clock) {}
+
+  // Returns whether there was progress. Time for which the whole process was suspended is left out.
+  bool tick() {
+    const double tick_s = read_clock(CLOCK_MONOTONIC);
+    seconds_ += std::min(tick_s - std::exchange(last_tick_s_, tick_s), 10e-3 * tick_ms);
+    const std::uint64_t beats = heartbeat_.count();
+    if (beats == std::exchange(beats_, beats)) return false;
+    seconds_ = 0;
+    cpu_at_start_s_ = read_clock(cpu_clock_);
+    return true;
+  }
+
+  [[nodiscard]] double seconds() const { return seconds_; }
+  [[nodiscard]] bool is_asleep() const {
+    return read_clock(cpu_clock_) - cpu_at_start_s_ < 1e-3 * seconds_;
+  }
+
+  std::optional<Note> note;
+  bool printed = false;
+
+ private:
+  const Heartbeat& heartbeat_;
+  clockid_t cpu_clock_;
+  std::uint64_t beats_ = 0;
+  double seconds_ = 0;
+  double last_tick_s_ = read_clock(CLOCK_MONOTONIC);
+  double cpu_at_start_s_ = 0;
+};
+
+Watchdog::Watchdog(Setup setup)
+    : setup_(std::move(setup)), state_{setup_.timeout_s,      setup_.rank,
+                                       {.size = setup_.size}, NoteFolder(folder_for(setup_.job)),
+                                       {.what = "start-up"},  0} {
+  if (is_simulated()) return;
+  if (setup_.rank == 0) state_.folder.remove();  // some launchers give every job the same name
+  pthread_getcpuclockid(pthread_self(), &main_thread_clock_);
+  if (pipe2(wake_pipe_.data(), O_CLOEXEC | O_NONBLOCK) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot start the watchdog");
+  }
+  signal_pipe = wake_pipe_[1];
+  handle_signals(pass_on);
+  thread_ = std::thread([this] { watch(); });
+}
+
+Watchdog::~Watchdog() {
+  if (!thread_.joinable()) return;
+  pass_on(stop_watching);
+  thread_.join();
+  handle_signals(SIG_DFL);
+  for (const int end : wake_pipe_) close(end);
+}
+
+std::filesystem::path Watchdog::folder_for(const std::string& job) const {
+  return fmt::format("{}.hang-{:06x}", setup_.folder_prefix,
+                     std::hash<std::string>{}(job)&0xffffffU);
+}
+
+void Watchdog::expect(Activity activity, double allowance_s) {
+  heartbeat_.beat();
+  const std::scoped_lock lock(mutex_);
+  state_.activity = std::move(activity);
+  state_.allowance_s = allowance_s;
+}
+
+void Watchdog::introduce(int rank, KnownRanks known, const std::string& job) {
+  const std::scoped_lock lock(mutex_);
+  state_.folder.withdraw(state_.rank);
+  state_.rank = rank;
+  state_.known = std::move(known);
+  state_.folder = NoteFolder(folder_for(job));
+}
+
+void Watchdog::hurry(double timeout_s) {
+  const std::scoped_lock lock(mutex_);
+  state_.expects_signal = true;
+  state_.timeout_s = std::min(state_.timeout_s, timeout_s);
+}
+
+void Watchdog::stand_by(double seconds) {
+  heartbeat_.beat();
+  const std::scoped_lock lock(mutex_);
+  state_.timeout_s += seconds;
+  state_.activity = {.what = "being left out", .mode = Activity::Mode::idle};
+  state_.expects_signal = true;
+}
+
+void Watchdog::leave_word(const std::string& failure) {
+  const std::scoped_lock lock(mutex_);
+  if (state_.rank != 0) state_.folder.write_failure(failure);
+}
+
+void Watchdog::watch() {
+  Stall stall(heartbeat_, main_thread_clock_);
+  while (true) {
+    pollfd wake{wake_pipe_[0], POLLIN, 0};
+    char number = 0;
+    const bool woken = poll(&wake, 1, tick_ms) > 0 && read(wake.fd, &number, 1) == 1;
+    const bool done = woken && number == stop_watching;
+    const bool progressed = stall.tick();
+
+    std::unique_lock lock(mutex_);
+    if ((progressed || done) && stall.note) {
+      state_.folder.withdraw(stall.note->rank);
+      if (stall.printed) say(fmt::format("rank {} is moving again", stall.note->rank));
+      stall.note.reset();
+      stall.printed = false;
+    }
+    if (done) return;
+    const bool overdue = stall.seconds() >= state_.timeout_s;
+    lock.unlock();
+
+    if (overdue) attend(stall, woken);
+    if (woken) obey(number);
+  }
+}
+
+void Watchdog::obey(int signal) {
+  std::unique_lock lock(mutex_);
+  const State state = state_;
+  lock.unlock();
+  Ending ending{
+      .state = RunState::interrupted,
+      .detail = fmt::format("interrupted by {} in {}", signal == SIGINT ? "SIGINT" : "SIGTERM",
+                            state.activity.what)};
+  const bool speaks = state.rank == 0 && !state.expects_signal;
+  if (const std::string failure = speaks ? state.folder.take_failure() : ""; !failure.empty()) {
+    ending = {.state = RunState::failed, .detail = failure};
+  } else if (speaks) {
+    say(ending.detail);
+  }
+  give_up(ending, speaks ? 0 : 0.5);
+}
+
+// The note goes out at the bare timeout, so that it is there whenever any rank gives up.
+void Watchdog::attend(Stall& stall, bool signalled) {
+  std::unique_lock lock(mutex_);
+  const State state = state_;
+  lock.unlock();
+
+  if (!stall.note) {
+    stall.note =
+        Note{state.rank, state.known.hosts.empty() ? host_name() : state.known.host(state.rank),
+             state.activity, stall.is_asleep()};
+    state.folder.write(*stall.note);
+  }
+  const double late_s = stall.seconds() - state.timeout_s - state.allowance_s;
+  const bool reported = state.folder.is_reported();
+  if (late_s < 0 && !reported) return;
+
+  // On a large job with a shared disk, a line from every rank would bury the summary.
+  const std::vector<bool>& shares = state.known.shares_folder;
+  const bool summary_suffices = shares.size() > 16 && std::ranges::count(shares, false) == 0;
+  if (!summary_suffices && !std::exchange(stall.printed, true)) {
+    say(describe(*stall.note, state.known));
+  }
+  // An idle rank cannot see whether the others still move, so it lets them speak first.
+  const double patience_s = state.activity.mode == Activity::Mode::idle ? state.timeout_s : 0;
+  if (late_s < grace_s + patience_s && !reported && !signalled) return;
+
+  std::vector<Note> notes = state.folder.read();
+  if (notes.empty()) notes.push_back(*stall.note);
+  const Ending ending = explain_hang(notes, state.known, state.timeout_s);
+  if (state.folder.claim_report()) {
+    say(ending.detail + "\n  If the cluster is only slow, raise --timeout.");
+  }
+  // The launcher kills every rank once one exits, and rank 0 has the results to save.
+  give_up(ending, signalled ? 0 : state.rank == 0 ? 0.3 : 1.5);
+}
+
+void Watchdog::give_up(const Ending& ending, double linger_s) {
+  const int exit_code = setup_.on_end(ending);
+  std::this_thread::sleep_for(Seconds(linger_s));
+  given_up_ = true;
+  for (int waited_ms = 0; clean_ups_ > 0 && waited_ms < 3000; waited_ms += tick_ms) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(tick_ms));
+  }
+  exit_now(exit_code);
+}
+
+}  // namespace commgauge

@@ -1,0 +1,93 @@
+// Ends the process when it stops making progress or is told to stop, and says why first.
+// Its thread never calls a communication library. It takes over SIGINT and SIGTERM, so there can be
+// only one.
+#pragma once
+
+#include <atomic>
+#include <ctime>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "measure/coordination/hang_notes.hpp"
+#include "measure/coordination/heartbeat.hpp"
+
+namespace commgauge {
+
+class Watchdog {
+ public:
+  struct Setup {
+    double timeout_s = 0;
+    int rank = 0;
+    std::optional<int> size;
+    std::string folder_prefix;  // the notes go in a folder of this name plus the job's
+    std::string job;
+    // Runs on the watchdog's thread, saves what there is, and gives the exit code.
+    std::function<int(const Ending&)> on_end;
+  };
+
+  // While one of these lives, the watchdog gives the main thread a moment between
+  // has_given_up() and the exit, in which to abort work on the GPU.
+  class CleanUp {
+   public:
+    explicit CleanUp(Watchdog& watchdog) : count_(watchdog.clean_ups_) { ++count_; }
+    CleanUp(const CleanUp&) = delete;
+    CleanUp& operator=(const CleanUp&) = delete;
+    ~CleanUp() { --count_; }
+
+   private:
+    std::atomic<int>& count_;
+  };
+
+  explicit Watchdog(Setup setup);
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
+  ~Watchdog();
+
+  Heartbeat& heartbeat() { return heartbeat_; }
+
+  // Counts as progress. `allowance_s` extends the timeout, for work that is known to be slow.
+  void expect(Activity activity, double allowance_s = 0);
+
+  // Replaces the guesses of the set-up, once the rank has joined its job.
+  void introduce(int rank, KnownRanks known, const std::string& job);
+  [[nodiscard]] std::filesystem::path folder_for(const std::string& job) const;
+
+  // For the shut-down after a fault, which a broken fabric may never let end.
+  void hurry(double timeout_s);
+  // For a rank that has no part in the run, and must outlast it.
+  void stand_by(double seconds);
+  // Lets rank 0, which only sees the launcher's signal, record why this rank ended the job.
+  void leave_word(const std::string& failure);
+
+  [[nodiscard]] bool has_given_up() const { return given_up_.load(std::memory_order_relaxed); }
+
+ private:
+  struct State {
+    double timeout_s;
+    int rank;
+    KnownRanks known;
+    NoteFolder folder;
+    Activity activity;
+    double allowance_s;
+    bool expects_signal = false;  // the launcher ends a job in which any rank reports a fault
+  };
+  class Stall;
+
+  void watch();
+  [[noreturn]] void obey(int signal);
+  void attend(Stall& stall, bool signalled);
+  [[noreturn]] void give_up(const Ending& ending, double linger_s);
+
+  Heartbeat heartbeat_;
+  Setup setup_;
+  std::mutex mutex_;
+  State state_;
+  clockid_t main_thread_clock_{};
+  std::atomic<bool> given_up_ = false;
+  std::atomic<int> clean_ups_ = 0;
+  std::array<int, 2> wake_pipe_{};
+  std::thread thread_;
+};
+
+}  // namespace commgauge

@@ -1,0 +1,142 @@
+#include "measure/engine/paths/gpu_engines.hpp"
+
+#include "measure/backends/cuda/stream_backend.hpp"
+#include "measure/backends/mpi/staged_backend.hpp"
+#include "measure/engine/paths/timed_loop.hpp"
+
+#ifdef COMMGAUGE_HAVE_NCCL
+#include "measure/backends/cuda/nccl_backend.hpp"
+#endif
+
+namespace commgauge {
+namespace {
+
+class DeviceArena final : public Arena {
+ public:
+  DeviceArena(const gpu::Device& device, Bytes bytes)
+      : device_(device), memory_(gpu::allocate_device(bytes)), bytes_(bytes) {}
+
+  [[nodiscard]] Span span() const override { return {memory_.get(), bytes_}; }
+  void fill(Span part, const payload::Content& content) override {
+    device_.fill(part.data(), part.size(), content);
+  }
+  void check(Span part, const payload::Content& content) override {
+    device_.check(part.data(), part.size(), content);
+  }
+  std::optional<WrongByte> finish() override {
+    const auto wrong = device_.take_wrong_byte();
+    if (!wrong) return std::nullopt;
+    return WrongByte{wrong->address, wrong->value};
+  }
+
+ private:
+  const gpu::Device& device_;
+  gpu::Allocation memory_;
+  Bytes bytes_;
+};
+
+// What every factory needs to build an engine.
+struct Supplies {
+  const gpu::Device& device;
+  Heartbeat& heartbeat;
+
+  [[nodiscard]] ArenaMaker arenas(bool pinned) const {
+    if (pinned) return host_arenas(heartbeat, gpu::allocate_pinned);
+    return [&owner = device](Bytes bytes) { return std::make_unique<DeviceArena>(owner, bytes); };
+  }
+
+  template <class B, class... Arguments>
+  std::unique_ptr<Engine> engine(Path path, Arguments&... arguments) const {
+    const ArenaMaker both = arenas(path.memory == MemoryKind::pinned);
+    return std::make_unique<EngineFor<B>>(Workspace(both, both), path, heartbeat, arguments...);
+  }
+};
+
+class CopyEngines final : public EngineFactory {
+ public:
+  explicit CopyEngines(Supplies supplies) : supplies_(supplies) {}
+
+  std::unique_ptr<Engine> engine_for(const Task& largest) override {
+    const bool to_device = largest.op == Operation::host_to_device;
+    return std::make_unique<EngineFor<CopyBackend>>(
+        Workspace(supplies_.arenas(to_device), supplies_.arenas(!to_device)), largest.path,
+        supplies_.heartbeat, supplies_.device.stream());
+  }
+
+ private:
+  Supplies supplies_;
+};
+
+class MpiEngines final : public EngineFactory {
+ public:
+  MpiEngines(Supplies supplies, const Control& group, Path path)
+      : supplies_(supplies), group_(group), path_(path) {}
+
+  std::unique_ptr<Engine> engine_for(const Task& largest) override {
+    if (path_.memory == MemoryKind::pinned ||
+        (path_.memory == MemoryKind::cuda && MpiBackend::suits_device_memory(largest))) {
+      return supplies_.engine<MpiBackend>(path_, group_);
+    }
+    return supplies_.engine<StagedBackend>({BackendKind::mpi, MemoryKind::cuda_staged}, group_,
+                                           supplies_.device.stream());
+  }
+
+ private:
+  Supplies supplies_;
+  const Control& group_;
+  Path path_;
+};
+
+#ifdef COMMGAUGE_HAVE_NCCL
+std::string shared_nccl_id(const Control& group) {
+  std::string id = group.rank() == 0 ? gpu::new_nccl_id() : "";
+  group.broadcast(id);
+  return id;
+}
+
+class NcclEngines final : public EngineFactory {
+ public:
+  NcclEngines(Supplies supplies, const Control& group, Path path, Watchdog& watchdog)
+      : supplies_(supplies),
+        path_(path),
+        clean_up_(watchdog),
+        comm_(shared_nccl_id(group), group.rank(), group.size(),
+              [&watchdog] { return watchdog.has_given_up(); }) {}
+
+  std::unique_ptr<Engine> engine_for(const Task& /*largest*/) override {
+    return supplies_.engine<NcclBackend>(path_, comm_, supplies_.device.stream());
+  }
+
+ private:
+  Supplies supplies_;
+  Path path_;
+  Watchdog::CleanUp clean_up_;
+  gpu::NcclCommunicator comm_;
+};
+#endif
+
+}  // namespace
+
+std::string why_unsupported_on_gpu(const Task& task) {
+  if (task.path.backend == BackendKind::cuda) return EngineFor<CopyBackend>::why_unsupported(task);
+  if (task.path.backend == BackendKind::mpi) return EngineFor<StagedBackend>::why_unsupported(task);
+#ifdef COMMGAUGE_HAVE_NCCL
+  return EngineFor<NcclBackend>::why_unsupported(task);
+#else
+  return "";  // require_nccl() refuses it
+#endif
+}
+
+std::unique_ptr<EngineFactory> open_gpu_engines(const gpu::Device& device, Watchdog& watchdog,
+                                                const Control& group, Path path) {
+  const Supplies supplies{device, watchdog.heartbeat()};
+  if (path.backend == BackendKind::cuda) return std::make_unique<CopyEngines>(supplies);
+#ifdef COMMGAUGE_HAVE_NCCL
+  if (path.backend == BackendKind::nccl) {
+    return std::make_unique<NcclEngines>(supplies, group, path, watchdog);
+  }
+#endif
+  return std::make_unique<MpiEngines>(supplies, group, path);
+}
+
+}  // namespace commgauge

@@ -1,0 +1,228 @@
+#include "measure/engine/trial.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace commgauge {
+namespace {
+
+constexpr std::size_t most_singles_kept = 1'000'000;
+
+// Beside a step this long, what a second warm-up would remove is too small to matter.
+constexpr double long_step_s = 0.1;
+// The same for a lead-in. On a slow link, a shaper's saved credit can be worth 20 ms.
+constexpr double longest_led_step_s = 1;
+
+std::size_t most_steps_in_batch(Timing timing) {
+  return timing == Timing::queued ? 100'000 : timing == Timing::single ? 2000 : 200;
+}
+
+std::string describe(const Corruption& corruption, const Roster& roster) {
+  const Mismatch& mismatch = corruption.mismatch;
+  std::string text =
+      fmt::format("{} received wrong data from {} at byte offset {}: 0x{:02x} instead of 0x{:02x}",
+                  roster.describe(corruption.receiver),
+                  mismatch.source == all_ranks ? "the reduction" : roster.describe(mismatch.source),
+                  mismatch.offset, mismatch.found, mismatch.expected);
+  if (corruption.last_receiver != corruption.receiver) {
+    text += fmt::format("; {} has wrong data too", roster.describe(corruption.last_receiver));
+  }
+  return text;
+}
+
+}  // namespace
+
+Record record_of(const Outcome& outcome, const Roster& roster) {
+  Record record = record_of(outcome.task);
+  if (!has(record.op, trait::sizeless)) record.verified = outcome.verified;
+  if (outcome.corruption) {
+    record.status = Status::corrupt;
+    record.reason = describe(*outcome.corruption, roster);
+    record.receiver = roster.endpoint(outcome.corruption->receiver, true);
+    return record;
+  }
+  if (!outcome.time_us || outcome.time_us->median <= 0) {
+    record.status = Status::failed;
+    record.reason = "the clock did not advance; time more iterations with -n";
+    return record;
+  }
+  set_times(record, *outcome.time_us);
+  record.iterations = outcome.iterations;
+  record.batches = outcome.batches;
+  record.passes = outcome.passes;
+  record.stopped = outcome.stopped;
+  if (outcome.tail_us) {
+    record.p50_us = static_cast<float>(rounded_time((*outcome.tail_us)[0]));
+    record.p95_us = static_cast<float>(rounded_time((*outcome.tail_us)[1]));
+    record.p99_us = static_cast<float>(rounded_time((*outcome.tail_us)[2]));
+  }
+  return record;
+}
+
+Trial::Trial(const TrialContext& where, const Task& task, const Effort& effort, double guess_s)
+    : where_(where), task_(task), effort_(effort) {
+  progress_.step_s = guess_s;
+  progress_.most_steps = effort.soak ? 1 : most_steps_in_batch(task.timing);
+  task_.path = where.engine.path();
+}
+
+Trial::Times Trial::run(const Burst& burst, bool checked) {
+  checked = checked || effort_.soak;
+  const auto steps = static_cast<double>(std::reduce(burst.steps.begin(), burst.steps.end()));
+  // To allocate, fill and verify. Even for a GPU, the host may have to pin that much.
+  const double fill_s = 3 * fill_seconds(volume_of(task_), MemoryKind::host);
+  const int peer = task_.peer < 0 ? -1 : where_.members.at(static_cast<std::size_t>(task_.peer));
+  Lockstep& lockstep = where_.own.lockstep;
+  lockstep.announce({describe(task_), peer},
+                    (steps + 1) * std::max(progress_.step_s, wall_step_s_) + fill_s);
+
+  where_.engine.load(task_);
+  // Groups that run at once get different data, so that a message in the wrong group shows.
+  const auto group = static_cast<std::uint64_t>(where_.members.front());
+  if (checked) where_.engine.workspace().fill(lockstep.round() + (group << 40U));
+  where_.sync.barrier();
+  const double start_s = lockstep.elapsed_s();
+  std::vector<double> seconds = where_.engine.run(burst, where_.sync);
+  Times times = agree_on_times(burst, std::move(seconds), lockstep.elapsed_s() - start_s);
+  wall_step_s_ = (lockstep.elapsed_s() - start_s) / steps;
+  if (checked) agree_on(where_.engine.workspace().check());
+  return times;
+}
+
+Trial::Times Trial::agree_on_times(const Burst& burst, std::vector<double> seconds, double wall_s) {
+  // Only the initiator's clock spans whole round trips.
+  if (task_.peer >= 0 && !task_.initiator) std::ranges::fill(seconds, 0);
+  Times times{.own_s = std::reduce(seconds.begin(), seconds.end())};
+  const bool singly = task_.timing == Timing::single;
+  auto next = seconds.begin();
+  for (const std::size_t steps : burst.steps) {
+    const auto end = next + (singly ? static_cast<std::ptrdiff_t>(steps) : 1);
+    times.batches_s.push_back(std::reduce(next, end) / static_cast<double>(steps));
+    next = end;
+  }
+  where_.sync.max(times.batches_s);
+  progress_.step_s = median(times.batches_s);
+  if (singly) {
+    times.steps_s = std::move(seconds);
+    where_.sync.max(times.steps_s);
+    // The barriers are not timed, but they do spend the budget.
+    const std::size_t steps = times.steps_s.size() + (burst.lead_in ? 1 : 0);
+    progress_.step_s = where_.sync.max(wall_s) / static_cast<double>(steps);
+  }
+  return times;
+}
+
+void Trial::agree_on(const std::optional<Mismatch>& mismatch) {
+  verified_ = true;
+  const RankContext& context = where_.own;
+  const double none = -context.ranks();
+  std::array ends{mismatch ? -context.rank() : none, mismatch ? context.rank() : none};
+  where_.sync.max(ends);
+  if (ends[1] < 0 || corruption_) return;
+
+  const auto receiver = static_cast<int>(-ends[0]);
+  std::array<double, 4> facts{all_ranks, 0, 0, 0};
+  if (mismatch && receiver == context.rank()) {
+    if (mismatch->source != all_ranks) {
+      facts[0] = where_.members.at(static_cast<std::size_t>(mismatch->source));
+    }
+    facts[1] = static_cast<double>(mismatch->offset);
+    facts[2] = mismatch->expected;
+    facts[3] = mismatch->found;
+  }
+  where_.sync.max(facts);
+  progress_.corrupt = true;
+  corruption_ = {{static_cast<int>(facts[0]), static_cast<Bytes>(facts[1]),
+                  static_cast<unsigned char>(facts[2]), static_cast<unsigned char>(facts[3])},
+                 receiver,
+                 static_cast<int>(ends[1])};
+}
+
+void Trial::probe() { run({{1}}, false); }
+
+void Trial::verify(int steps) {
+  for (int i = 0; i < steps && !is_corrupt(); ++i) run({{1}}, true);
+}
+
+void Trial::warm_up(double batch_s) {
+  if (effort_.warmups) {
+    for (std::uint64_t left = *effort_.warmups; left > 0;) {
+      const std::size_t steps = std::min<std::uint64_t>(left, progress_.steps_for(long_step_s));
+      run({{steps}}, false);
+      left -= steps;
+    }
+    if (effort_.iterations) return;
+  } else if (effort_.checks == 0) {
+    probe();
+  }
+  // The first step also connects and faults pages in, so a long one is no proof of a slow path.
+  if (progress_.step_s > batch_s && progress_.step_s < 10 * long_step_s) probe();
+  for (std::size_t steps = 1; steps * 2 <= progress_.steps_for(batch_s);) {
+    steps = std::min(steps * 16, progress_.steps_for(batch_s));
+    run({{steps}, true}, false);
+  }
+}
+
+double Trial::to_microseconds(double step_s) const {
+  return step_s * 1e6 / task_.window / (has(task_.op, trait::round_trip) ? 2 : 1);
+}
+
+void Trial::sample(const std::vector<std::size_t>& steps) {
+  const double start_s = where_.own.lockstep.elapsed_s();
+  // In place, each step works on the last one's output, so only a lone step has a known result.
+  const bool checked = effort_.checks > 0;
+  if (checked && task_.in_place && progress_.passes > 0) verify(1);
+  if (is_corrupt()) return;
+  const Times times = run({steps, progress_.step_s < longest_led_step_s && !effort_.soak},
+                          checked && !task_.in_place);
+
+  for (const double step_s : times.batches_s)
+    progress_.samples_us.push_back(to_microseconds(step_s));
+  for (const double step_s : times.steps_s) {
+    if (singles_us_.size() < most_singles_kept) singles_us_.push_back(to_microseconds(step_s));
+  }
+  const std::size_t count = std::reduce(steps.begin(), steps.end());
+  own_total_s_ += times.own_s;
+  progress_.iterations += count;
+  ++progress_.passes;
+  const double took_s = where_.sync.max(where_.own.lockstep.elapsed_s() - start_s);
+  progress_.overhead_s = std::max(took_s - progress_.step_s * static_cast<double>(count), 0.0);
+}
+
+Outcome Trial::sample_until(double budget_s) {
+  constexpr int least_passes = 2;
+  const double deadline_s = where_.elapsed_s() + budget_s;
+  if (is_corrupt()) return outcome(StopReason::unfinished);
+  for (double left_s = budget_s;;) {
+    sample(plan_visit(progress_, effort_, left_s));
+    left_s = deadline_s - where_.elapsed_s();
+    if (const auto reason = reason_to_stop(progress_, effort_, least_passes, left_s))
+      return outcome(*reason);
+  }
+}
+
+int Trial::slowest_rank() const {
+  const bool slowest = where_.sync.max(own_total_s_) == own_total_s_;
+  return static_cast<int>(where_.sync.max(slowest ? where_.own.rank() : 0));
+}
+
+Outcome Trial::outcome(StopReason stopped) const {
+  Outcome outcome{.task = task_,
+                  .verified = verified_,
+                  .corruption = corruption_,
+                  .iterations = progress_.iterations,
+                  .batches = static_cast<int>(progress_.samples_us.size()),
+                  .passes = progress_.passes,
+                  .stopped = stopped};
+  if (!progress_.samples_us.empty()) outcome.time_us = summarize(progress_.samples_us);
+  if (!singles_us_.empty() && stopped != StopReason::unfinished) {
+    std::vector<double> sorted = singles_us_;
+    std::ranges::sort(sorted);
+    outcome.tail_us = {quantile(sorted, 0.5), quantile(sorted, 0.95), quantile(sorted, 0.99)};
+  }
+  return outcome;
+}
+
+}  // namespace commgauge

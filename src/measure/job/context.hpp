@@ -1,0 +1,42 @@
+// What one rank holds for the length of a launch.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "commgauge/results.hpp"
+#include "measure/coordination/lockstep.hpp"
+#include "measure/coordination/sync_group.hpp"
+#include "measure/job/gpu.hpp"
+#include "measure/job/recorder.hpp"
+#include "measure/job/roster.hpp"
+
+namespace commgauge {
+
+// Every function that takes one is collective, unless it says otherwise.
+struct RankContext {
+  // `its_control` joins the ranks that take part, and must outlive this.
+  RankContext(const Control& its_control, Watchdog& its_watchdog, Recorder& its_recorder);
+
+  [[nodiscard]] int rank() const { return control.rank(); }
+  [[nodiscard]] int ranks() const { return control.size(); }
+
+  // The largest of the ranks' values.
+  [[nodiscard]] double max(double value) const { return SyncGroup::whole(control).max(value); }
+
+  // The time spent so far, the same on every rank.
+  [[nodiscard]] double elapsed_s() const { return max(lockstep.elapsed_s()); }
+
+  // The first problem that any rank has, or "". With it, all ranks can throw alike.
+  [[nodiscard]] std::string first_problem(const std::string& own) const;
+
+  const Control& control;
+  Watchdog& watchdog;
+  Recorder& recorder;
+  Roster roster;
+  Lockstep lockstep;
+  RankInfo self;
+  std::shared_ptr<const gpu::Device> gpu;  // on every rank or on none
+};
+
+}  // namespace commgauge

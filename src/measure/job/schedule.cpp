@@ -1,0 +1,104 @@
+#include "measure/job/schedule.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace commgauge {
+namespace {
+
+std::vector<std::vector<int>> endpoint_sets(const Roster& roster, Endpoints endpoints) {
+  if (endpoints == Endpoints::local) return roster.ranks_by_host();
+  if (endpoints == Endpoints::ranks) {
+    std::vector<int> all(static_cast<std::size_t>(roster.ranks()));
+    std::iota(all.begin(), all.end(), 0);
+    return {all};
+  }
+  std::vector<std::vector<int>> rails;
+  for (const std::vector<int>& local : roster.ranks_by_host()) {
+    const std::size_t count = endpoints == Endpoints::rails ? local.size() : 1;
+    rails.resize(std::max(rails.size(), count));
+    for (std::size_t i = 0; i < count; ++i) rails[i].push_back(local[i]);
+  }
+  return rails;
+}
+
+// The circle method: places on a circle pair off symmetrically around place `round`, which itself
+// meets the endpoint in the centre. With an odd count there is no centre, and it sits out.
+std::vector<Pair> tournament_round(int count, int round) {
+  const int circle = count % 2 == 0 ? count - 1 : count;
+  std::vector<Pair> pairs;
+  if (count % 2 == 0) pairs.push_back({round, circle});
+  for (int offset = 1; 2 * offset < circle; ++offset) {
+    const int ahead = (round + offset) % circle;
+    const int behind = (round + circle - offset) % circle;
+    pairs.push_back({std::min(ahead, behind), std::max(ahead, behind)});
+  }
+  return pairs;
+}
+
+}  // namespace
+
+Schedule::Schedule(const Roster& roster, const ScheduleOptions& options)
+    : pattern_(options.pattern) {
+  const bool one_host = roster.hosts().size() == 1;
+  const Endpoints endpoints = one_host ? Endpoints::local : options.endpoints;
+  names_local_ranks_ = endpoints != Endpoints::hosts;
+  sets_ = endpoint_sets(roster, endpoints);
+  if (endpoints == Endpoints::local) {
+    int most = 0;
+    for (const std::vector<int>& set : sets_) most = std::max(most, rounds_of(set));
+    add_rounds(every, most, options);
+    return;
+  }
+  // Rails take turns: two that share a NIC would otherwise both look slow.
+  for (std::size_t set = 0; set < sets_.size(); ++set) {
+    add_rounds(static_cast<int>(set), rounds_of(sets_[set]), options);
+  }
+}
+
+int Schedule::rounds_of(const std::vector<int>& set) const {
+  const int count = static_cast<int>(set.size());
+  if (count < 2) return 0;
+  return pattern_ == LinkPattern::star || count % 2 == 0 ? count - 1 : count;
+}
+
+void Schedule::add_rounds(int set, int rounds, const ScheduleOptions& options) {
+  const int taken = std::min(options.rounds.value_or(rounds), rounds);
+  is_sample_ |= taken < rounds;
+  for (int i = 0; i < taken; ++i) {
+    const auto round = static_cast<int>(std::int64_t{i} * rounds / taken);
+    const int pairs = options.serial ? static_cast<int>(pairs_of(set, round).size()) : 1;
+    for (int pair = 0; pair < pairs; ++pair) {
+      for (const bool reversed : {false, true}) {
+        slots_.push_back({set, round, options.serial ? pair : every, reversed});
+      }
+    }
+  }
+}
+
+std::vector<Pair> Schedule::pairs_of(int set, int round) const {
+  std::vector<Pair> pairs;
+  for (std::size_t i = 0; i < sets_.size(); ++i) {
+    const std::vector<int>& ranks = sets_[i];
+    if ((set != every && static_cast<int>(i) != set) || round >= rounds_of(ranks)) continue;
+    const std::vector<Pair> places = pattern_ == LinkPattern::star
+                                         ? std::vector<Pair>{{0, round + 1}}
+                                         : tournament_round(static_cast<int>(ranks.size()), round);
+    for (const auto [src, dst] : places) {
+      pairs.push_back({ranks[static_cast<std::size_t>(src)], ranks[static_cast<std::size_t>(dst)]});
+    }
+  }
+  return pairs;
+}
+
+std::vector<Pair> Schedule::slot(std::size_t index) const {
+  const Slot& slot = slots_.at(index);
+  std::vector<Pair> pairs = pairs_of(slot.set, slot.round);
+  if (slot.pair != every) pairs = {pairs[static_cast<std::size_t>(slot.pair)]};
+  for (Pair& pair : pairs) {
+    if (slot.reversed) std::swap(pair.src, pair.dst);
+  }
+  return pairs;
+}
+
+}  // namespace commgauge

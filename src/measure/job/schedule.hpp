@@ -1,0 +1,71 @@
+// Which directed pairs are measured together.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "measure/job/roster.hpp"
+
+namespace commgauge {
+
+enum class Endpoints : std::uint8_t {
+  hosts,  // the first rank of each host
+  ranks,  // every rank with every other
+  rails,  // each local rank with the same one on the other hosts, a rail at a time
+  local,  // the ranks of each host with each other, all hosts at once
+};
+constexpr auto names_of(Endpoints /*tag*/) {
+  return std::array{"hosts", "ranks", "rails", "local"};
+}
+
+enum class LinkPattern : std::uint8_t { all, star };
+constexpr auto names_of(LinkPattern /*tag*/) { return std::array{"all", "star"}; }
+
+struct Pair {
+  int src = 0;
+  int dst = 0;
+
+  auto operator<=>(const Pair&) const = default;
+};
+
+struct ScheduleOptions {
+  Endpoints endpoints = Endpoints::hosts;
+  LinkPattern pattern = LinkPattern::all;
+  bool serial = false;
+  std::optional<int> rounds;  // only this many, spread over all
+};
+
+// A series of slots. No rank is in two pairs of one slot. A round is two slots, one for each
+// direction, and n endpoints take n-1 rounds, or n if n is odd.
+class Schedule {
+ public:
+  Schedule(const Roster& roster, const ScheduleOptions& options);
+
+  [[nodiscard]] std::size_t size() const { return slots_.size(); }
+  [[nodiscard]] std::vector<Pair> slot(std::size_t index) const;
+  [[nodiscard]] bool names_local_ranks() const { return names_local_ranks_; }
+  [[nodiscard]] bool is_sample() const { return is_sample_; }
+
+ private:
+  static constexpr int every = -1;
+  struct Slot {
+    int set;
+    int round;
+    int pair;
+    bool reversed;
+  };
+
+  [[nodiscard]] int rounds_of(const std::vector<int>& set) const;
+  [[nodiscard]] std::vector<Pair> pairs_of(int set, int round) const;
+  void add_rounds(int set, int rounds, const ScheduleOptions& options);
+
+  std::vector<std::vector<int>> sets_;
+  LinkPattern pattern_;
+  std::vector<Slot> slots_;
+  bool names_local_ranks_ = false;
+  bool is_sample_ = false;
+};
+
+}  // namespace commgauge

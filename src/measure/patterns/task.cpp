@@ -1,0 +1,49 @@
+#include "measure/patterns/task.hpp"
+
+#include <fmt/format.h>
+
+#include "measure/patterns/catalogue.hpp"
+
+namespace commgauge {
+
+Bytes volume_of(const Task& task) {
+  const int messages = has(task.op, trait::to_each_peer) ? task.ranks - 1 : task.window;
+  return task.bytes * static_cast<Bytes>(messages);
+}
+
+std::string describe(const Task& task) {
+  std::string text(name_of(task.op));
+  if (!has(task.op, trait::sizeless)) text += " " + format_size(task.bytes);
+  if (task.path != Path{}) {
+    text += fmt::format(" ({}, {} memory)", name_of(task.path.backend), name_of(task.path.memory));
+  }
+  return text;
+}
+
+Record record_of(const Task& task) {
+  Record record;
+  record.op = task.op;
+  record.backend = task.path.backend;
+  record.memory = task.path.memory;
+  record.in_place = task.in_place;
+  record.ranks = task.ranks;
+  record.bytes = task.bytes;
+  if (!has(task.op, trait::sizeless)) {
+    record.type = task.type;
+    record.buffers = task.buffers;
+  }
+  if (has(task.op, trait::reduces)) record.reduction = task.reduction;
+  if (has(task.op, trait::rooted)) record.root = task.root;
+  if (has(task.op, trait::windowed)) record.window = task.window;
+  record.async = task.async;
+  record.timing = task.timing;
+  return record;
+}
+
+Layout layout_of(const Task& task) {
+  Layout layout;
+  with_pattern(task.op, [&]<class Pattern>() { Pattern::lay_out(task, layout); });
+  return layout;
+}
+
+}  // namespace commgauge

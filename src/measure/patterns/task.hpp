@@ -1,0 +1,61 @@
+// One operation at one size, as one rank sees it.
+#pragma once
+
+#include <string>
+
+#include "commgauge/record.hpp"
+
+namespace commgauge {
+
+// Which library carries the data, and where the data lies.
+struct Path {
+  BackendKind backend = BackendKind::mpi;
+  MemoryKind memory = MemoryKind::host;
+
+  bool operator==(const Path&) const = default;
+};
+
+inline bool is_on_device(MemoryKind memory) {
+  return memory == MemoryKind::cuda || memory == MemoryKind::cuda_staged;
+}
+
+struct Task {
+  Operation op = Operation::latency;
+  Path path;
+  DataType type = DataType::float32;
+  Reduction reduction = Reduction::sum;
+  BufferPolicy buffers = BufferPolicy::reused;
+  Timing timing = Timing::queued;
+  bool in_place = false;
+  bool async = false;
+  Bytes bytes = 0;
+  int window = 1;
+
+  // These count within the back end's communicator.
+  int rank = 0;
+  int ranks = 0;
+  int root = 0;
+  int peer = -1;           // in a pair
+  bool initiator = false;  // the end of a pair that sends first and holds the clock
+
+  // One message, or one rank's share of a collective's buffer.
+  [[nodiscard]] Bytes block() const {
+    return has(op, trait::in_blocks) ? bytes / static_cast<Bytes>(ranks) : bytes;
+  }
+  // A size is a multiple of this, so that every block holds whole elements.
+  [[nodiscard]] Bytes unit() const {
+    return size_of(type) * static_cast<Bytes>(has(op, trait::in_blocks) ? ranks : 1);
+  }
+  [[nodiscard]] bool is_root() const { return rank == root; }
+};
+
+// Roughly the bytes that one rank handles in one step; the same on every rank.
+Bytes volume_of(const Task& task);
+
+// Such as "allreduce 4M".
+std::string describe(const Task& task);
+
+// The record of this task, with no result yet.
+Record record_of(const Task& task);
+
+}  // namespace commgauge

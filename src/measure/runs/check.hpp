@@ -1,0 +1,31 @@
+// The stages of `check`, and their shares of its budget.
+#pragma once
+
+#include <optional>
+
+#include "measure/job/gpu_choice.hpp"
+#include "measure/runs/rechecks.hpp"
+
+namespace commgauge {
+
+struct CheckRequest {
+  ScheduleOptions schedule;
+  Method method;
+  GpuRequest gpu;
+  std::optional<double> budget_s;
+  std::optional<double> soak_s;
+  std::vector<Bytes> link_sizes;
+  std::optional<Bytes> largest;  // of the collectives
+  SuspectFinder find_suspects;
+};
+
+// The path of the GPU layers, or nothing, with a note that says why not. It throws, alike on every
+// rank, only if the user asked for a GPU.
+std::optional<Path> choose_gpu_layers(RankContext& context, const GpuRequest& request);
+
+// Throws InputError if the path cannot run every stage.
+void require_check_support(const CheckRequest& request, Path path);
+
+void run_check(RankContext& context, const CheckRequest& request, std::optional<Path> gpu_path);
+
+}  // namespace commgauge

@@ -1,0 +1,45 @@
+// Groups of ranks, each connected on one path and ready to run engines.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "measure/engine/engine.hpp"
+#include "measure/job/context.hpp"
+#include "measure/job/groups.hpp"
+
+namespace commgauge {
+
+// The task with `rank`'s place filled in, or nothing if that rank is in no group.
+std::optional<Task> assign(Task task, const Groups& groups, int rank);
+
+class ConnectedGroups {
+ public:
+  ConnectedGroups(RankContext& context, Groups groups, Path path);
+  ConnectedGroups(const ConnectedGroups&) = delete;
+  ConnectedGroups& operator=(const ConnectedGroups&) = delete;
+  // Not collective, so that it can run while unwinding. dismiss() is the orderly end.
+  ~ConnectedGroups() = default;
+  void dismiss();
+
+  [[nodiscard]] const Groups& groups() const { return groups_; }
+  [[nodiscard]] Path path() const { return path_; }
+  [[nodiscard]] bool includes_me() const { return own_group_ != nullptr; }
+
+  // The rest is for ranks that are included.
+  [[nodiscard]] const std::vector<int>& members() const { return *own_group_; }
+  [[nodiscard]] SyncGroup sync() const { return SyncGroup::whole(*everyone_); }
+  [[nodiscard]] EngineFactory& engines() const { return *engines_; }
+
+ private:
+  RankContext& context_;
+  Groups groups_;
+  Path path_;
+  const std::vector<int>* own_group_ = nullptr;
+  std::unique_ptr<Control> everyone_;
+  std::unique_ptr<Control> group_;
+  std::unique_ptr<EngineFactory> engines_;
+};
+
+}  // namespace commgauge

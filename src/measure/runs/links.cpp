@@ -1,0 +1,238 @@
+#include "measure/runs/links.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "commgauge/error.hpp"
+#include "measure/engine/paths/paths.hpp"
+#include "measure/runs/memory_limits.hpp"
+#include "results/numbers.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr Bytes latency_bytes = 8;
+constexpr Bytes default_message = mebibyte;
+constexpr Bytes first_rung = 64 * kibibyte;
+constexpr double latency_share = 0.15;
+
+// Beyond this the details of sampling would make a result file too large to pass around.
+constexpr std::size_t most_detailed_pairs = 250'000;
+constexpr double most_soak_passes = 100;
+constexpr double shortest_soak_slot_s = 0.1;
+
+Record without_details(Record record) {
+  if (record.time_us) record.time_us = rounded_to(*record.time_us, 4);
+  record.time_low_us = record.time_high_us = std::nullopt;
+  record.spread = record.min_us = record.max_us = std::nullopt;
+  record.p50_us = record.p95_us = record.p99_us = std::nullopt;
+  record.batches = record.passes = std::nullopt;
+  record.iterations = std::nullopt;
+  return record;
+}
+
+std::vector<Bytes> sizes_of(const LinksRequest& request) {
+  return request.sizes.empty() ? std::vector{default_message} : request.sizes;
+}
+
+}  // namespace
+
+void validate_links(const RankContext& context, const LinksRequest& request, Path path) {
+  if (Schedule(context.roster, request.schedule).size() == 0) {
+    throw InputError("--endpoints local needs several ranks on a host, and each has one");
+  }
+  for (const Operation op : {Operation::latency, Operation::bandwidth}) {
+    require_support(request.method.task(op, path));
+  }
+  Task task = request.method.task(Operation::bibandwidth, path);  // each rank takes both roles
+  task.bytes = std::ranges::max(sizes_of(request));
+  task.window = 1;
+  Groups ends = {{0, 1}};
+  if (request.schedule.endpoints != Endpoints::hosts) ends = strided_groups(context.ranks(), 1, 1);
+  require_memory(context, task, ends);
+}
+
+LinkMeter::LinkMeter(RankContext& context, const ConnectedGroups& connected, LinksRequest request)
+    : context_(context),
+      connected_(connected),
+      request_(std::move(request)),
+      schedule_(context.roster, request_.schedule),
+      window_bytes_(window_allowance(context, connected.path())),
+      engine_(connected.engines().engine_for(
+          request_.method.task(Operation::bandwidth, connected.path()))) {}
+
+Task LinkMeter::task_of(Operation op, Bytes bytes, Pair pair) const {
+  Task task = request_.method.task(op, engine_->path());
+  task.bytes = bytes;
+  task.rank = context_.rank();
+  task.ranks = context_.ranks();
+  task.initiator = context_.rank() == pair.src;
+  task.peer = task.initiator ? pair.dst : pair.src;
+  return task;
+}
+
+Record LinkMeter::named(Record record, Pair pair, std::size_t concurrent) const {
+  record.ranks = 2;
+  record.nodes = context_.roster.count_hosts({pair.src, pair.dst});
+  record.src = endpoint(pair.src);
+  record.dst = endpoint(pair.dst);
+  record.concurrent = static_cast<int>(concurrent);
+  if (rechecking_) record.recheck = true;
+  return schedule_.size() * concurrent > most_detailed_pairs ? without_details(record) : record;
+}
+
+// Grows the message, then the window, for as long as a step stays short beside the slot. A link a
+// hundred times slower than the rest then takes no longer, and still runs at its full rate.
+Trial LinkMeter::climb(const TrialContext& where, Task goal, double slot_s) const {
+  const bool fixed_window = request_.method.window.has_value();
+  Bytes window_bytes = window_bytes_;
+  if (!fixed_window) {
+    // Filling and verifying a window must not eat the slot either.
+    const auto affordable =
+        static_cast<Bytes>(std::min(slot_s, 1.0) / fill_seconds(1, goal.path.memory));
+    window_bytes = std::min(window_bytes, std::max(affordable, 4 * mebibyte));
+  }
+  goal.window = static_cast<int>(
+      std::clamp<Bytes>(window_bytes / goal.bytes, 1, static_cast<Bytes>(goal.window)));
+
+  Task task = goal;
+  task.bytes = std::min(first_rung, goal.bytes);
+  task.window = 1;
+  for (double guess_s = 0;;) {
+    Trial trial(where, task, request_.method.effort, guess_s);
+    trial.probe();
+    const bool grows_message = task.bytes < goal.bytes;
+    if (trial.is_corrupt() || (!grows_message && task.window == goal.window)) return trial;
+    Task next = task;
+    if (grows_message) next.bytes = std::min(4 * task.bytes, goal.bytes);
+    if (!grows_message) next.window = std::min(4 * task.window, goal.window);
+
+    const bool asked_for = grows_message ? !request_.sizes.empty() : fixed_window;
+    const double longest_s = std::max(slot_s / (grows_message ? 4 : 24), 5e-3);
+    const double growth =
+        static_cast<double>(volume_of(next)) / static_cast<double>(volume_of(task));
+    // One late step is no reason to settle for less.
+    for (int tries = 1; !asked_for && trial.step_s() * growth > longest_s; ++tries) {
+      if (tries == (grows_message ? 3 : 2)) return trial;
+      trial.probe();
+    }
+    guess_s = trial.step_s() * growth;
+    task = next;
+  }
+}
+
+void LinkMeter::measure_one(Operation op, Bytes bytes, const std::vector<Pair>& pairs,
+                            double share_s) {
+  if (context_.rank() == 0) {
+    std::vector<Attempt> attempts;
+    attempts.reserve(pairs.size());
+    for (const Pair pair : pairs) {
+      attempts.push_back(
+          {named(record_of(task_of(op, bytes, pair)), pair, pairs.size()), {pair.src, pair.dst}});
+    }
+    context_.recorder.attempt(std::move(attempts));
+  }
+  const auto own = std::ranges::find_if(
+      pairs, [&](Pair pair) { return pair.src == context_.rank() || pair.dst == context_.rank(); });
+  const Effort& effort = request_.method.effort;
+  const double deadline_s = context_.elapsed_s() + share_s;
+  std::optional<TrialContext> where;
+  std::optional<Trial> trial;
+  if (own != pairs.end()) {
+    const Task task = task_of(op, bytes, *own);
+    where.emplace(TrialContext{context_, *engine_, SyncGroup::pair(context_.control, task.peer),
+                               connected_.members()});
+    trial.emplace(climb(*where, task, share_s));
+    trial->verify(effort.checks - 1);  // each visit verifies as well
+    trial->warm_up(batch_seconds(share_s / 2));
+  }
+  context_.lockstep.drain();  // so that all pairs load the fabric at the same time
+
+  Outcome outcome;
+  if (trial && where) outcome = trial->sample_until(deadline_s - where->elapsed_s());
+  context_.lockstep.drain();
+
+  const std::vector<Outcome> outcomes = context_.control.gather_value(outcome);
+  std::vector<Record> records;
+  for (std::size_t i = 0; context_.rank() == 0 && i < pairs.size(); ++i) {
+    const Outcome& theirs = outcomes[static_cast<std::size_t>(pairs[i].src)];
+    records.push_back(named(record_of(theirs, context_.roster), pairs[i], pairs.size()));
+  }
+  context_.recorder.commit(std::move(records));
+}
+
+void LinkMeter::measure(const std::vector<Pair>& pairs, double slot_s) {
+  measure_one(Operation::latency, latency_bytes, pairs, latency_share * slot_s);
+  const std::vector<Bytes> sizes = sizes_of(request_);
+  for (const Bytes bytes : sizes) {
+    measure_one(Operation::bandwidth, bytes, pairs,
+                (1 - latency_share) * slot_s / static_cast<double>(sizes.size()));
+  }
+}
+
+void LinkMeter::skip(const std::vector<Pair>& pairs) {
+  std::vector<Record> records;
+  for (std::size_t i = 0; context_.rank() == 0 && i < pairs.size(); ++i) {
+    const Task task = task_of(Operation::bandwidth, sizes_of(request_).back(), pairs[i]);
+    Record& record = records.emplace_back(named(record_of(task), pairs[i], pairs.size()));
+    record.status = Status::skipped;
+    record.reason = "the budget was spent; raise --budget or use --rounds";
+  }
+  context_.recorder.commit(std::move(records));
+}
+
+void LinkMeter::measure_schedule(LinksBudget budget, std::size_t first_slot) {
+  const double start_s = context_.elapsed_s();
+  slot_s_ = budget.aim_s / static_cast<double>(schedule_.size());
+  bool out_of_time = false;
+  for (std::size_t i = 0; i < schedule_.size(); ++i) {
+    const double spent_s = out_of_time ? 0 : context_.elapsed_s() - start_s;
+    out_of_time = out_of_time || (budget.limit_s && spent_s > *budget.limit_s);
+    const std::vector<Pair> pairs = schedule_.slot((first_slot + i) % schedule_.size());
+    if (out_of_time) {
+      skip(pairs);
+      continue;
+    }
+    context_.recorder.progress(fmt::format("round {} of {}", i / 2 + 1, schedule_.size() / 2));
+    // Every slot gets the same method, whatever the earlier ones saved or overspent.
+    const double fair_s = (budget.aim_s - spent_s) / static_cast<double>(schedule_.size() - i);
+    measure(pairs, std::clamp(fair_s, slot_s_ / 2, slot_s_));
+  }
+  if (schedule_.is_sample()) context_.recorder.note("Only a sample of the pairs was measured.");
+}
+
+void LinkMeter::repeat_schedule(double duration_s) {
+  const auto slots = static_cast<double>(schedule_.size());
+  const double pairs = slots * static_cast<double>(schedule_.slot(0).size());
+  const double most_passes = std::clamp(most_detailed_pairs / pairs, 1.0, most_soak_passes);
+  const double passes = std::clamp(duration_s / slots / shortest_soak_slot_s, 1.0, most_passes);
+  const double end_s = context_.elapsed_s() + duration_s;
+  int passes_made = 0;
+  // In a fixed order, a host that fails on a timer could hit the same pair in every pass.
+  std::mt19937 same_on_all_ranks(static_cast<std::uint32_t>(schedule_.size()));
+  for (double pass_s = 0; end_s - context_.elapsed_s() > pass_s / 2;) {
+    const double start_s = context_.elapsed_s();
+    measure_schedule({duration_s / std::floor(passes), std::nullopt},
+                     same_on_all_ranks() % schedule_.size());
+    pass_s = context_.elapsed_s() - start_s;
+    // A pass that corrupt data has cut short is no reason to make more records.
+    if (++passes_made >= 2 * most_passes) return;
+  }
+}
+
+void LinkMeter::recheck(const std::vector<Pair>& pairs, Metric metric) {
+  const double slot_s = std::min(slot_s_, 0.3);
+  rechecking_ = true;
+  if (metric == Metric::latency) {
+    measure_one(Operation::latency, latency_bytes, pairs, latency_share * slot_s);
+  } else {
+    measure_one(Operation::bandwidth, sizes_of(request_).back(), pairs,
+                (1 - latency_share) * slot_s);
+  }
+  rechecking_ = false;
+}
+
+}  // namespace commgauge

@@ -1,0 +1,66 @@
+// Latency and bandwidth of directed pairs.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "commgauge/pairs.hpp"
+#include "measure/engine/method.hpp"
+#include "measure/engine/trial.hpp"
+#include "measure/job/schedule.hpp"
+#include "measure/runs/connected_groups.hpp"
+
+namespace commgauge {
+
+struct LinksRequest {
+  ScheduleOptions schedule;
+  // Of the bandwidth messages. If empty, 1 MiB, or less on a link too slow for that.
+  std::vector<Bytes> sizes;
+  Method method;
+};
+
+struct LinksBudget {
+  double aim_s = 0;
+  // Slots that have not begun by then are skipped. Without it, each pair gets a sample at least.
+  std::optional<double> limit_s;
+};
+
+// Throws InputError on every rank if the request is impossible. It allocates no buffer.
+void validate_links(const RankContext& context, const LinksRequest& request, Path path);
+
+// Measures pairs among ranks that are connected as one group.
+class LinkMeter {
+ public:
+  LinkMeter(RankContext& context, const ConnectedGroups& connected, LinksRequest request);
+
+  [[nodiscard]] const Schedule& schedule() const { return schedule_; }
+  [[nodiscard]] Path path() const { return engine_->path(); }
+  [[nodiscard]] std::string endpoint(int rank) const {
+    return context_.roster.endpoint(rank, schedule_.names_local_ranks());
+  }
+
+  void measure_schedule(LinksBudget budget, std::size_t first_slot = 0);
+  // The whole schedule again and again, for `duration_s`.
+  void repeat_schedule(double duration_s);
+  // Disjoint pairs, all at once, by the same method as the schedule.
+  void recheck(const std::vector<Pair>& pairs, Metric metric);
+
+ private:
+  [[nodiscard]] Task task_of(Operation op, Bytes bytes, Pair pair) const;
+  [[nodiscard]] Record named(Record record, Pair pair, std::size_t concurrent) const;
+  [[nodiscard]] Trial climb(const TrialContext& where, Task goal, double slot_s) const;
+  void measure_one(Operation op, Bytes bytes, const std::vector<Pair>& pairs, double share_s);
+  void measure(const std::vector<Pair>& pairs, double slot_s);
+  void skip(const std::vector<Pair>& pairs);
+
+  RankContext& context_;
+  const ConnectedGroups& connected_;
+  LinksRequest request_;
+  Schedule schedule_;
+  Bytes window_bytes_;
+  std::unique_ptr<Engine> engine_;
+  double slot_s_ = 0;
+  bool rechecking_ = false;
+};
+
+}  // namespace commgauge

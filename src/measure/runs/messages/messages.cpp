@@ -1,0 +1,165 @@
+#include "measure/runs/messages/messages.hpp"
+
+#include <fmt/format.h>
+
+#include "commgauge/error.hpp"
+#include "measure/backends/mpi/open_mailbox.hpp"
+#include "measure/engine/sampling.hpp"
+#include "measure/runs/messages/message_traffic.hpp"
+
+namespace commgauge {
+namespace {
+
+// A batch ends with a barrier, whose cost must be small beside it.
+constexpr double batches_in_budget = 16;
+
+MailboxOptions options_for(const MessagesRequest& request, const MessageLoad& load) {
+  using Choice = MailboxOptions::Routing;
+  MailboxOptions options{.shared_memory = request.shared_memory};
+  options.memory_bytes = request.memory_bytes.value_or(options.memory_bytes);
+  if (request.routing)
+    options.routing = request.routing == Routing::node ? Choice::node : Choice::direct;
+  if (load.buffer_bytes) {
+    options.buffer_bytes = *load.buffer_bytes;
+    options.network_buffer_bytes = SIZE_MAX;
+  }
+  return options;
+}
+
+int smallest_buffer(const MailboxLayout& layout, const MailboxOptions& options) {
+  return static_cast<int>(layout.nodes == 1
+                              ? layout.buffer_bytes
+                              : std::min(layout.buffer_bytes, options.network_buffer_bytes));
+}
+
+class MessageMeter {
+ public:
+  MessageMeter(RankContext& context, const MessagesRequest& request, const MessageLoad& load)
+      : context_(context),
+        request_(request),
+        box_(open_mailbox(context.control, options_for(request, load))),
+        traffic_(box_, load.payload, load.bytes, request.pattern, context.watchdog.heartbeat()),
+        name_(fmt::format("messages: {} of {} bytes", name_of(load.payload), load.bytes)),
+        record_{.op = Operation::messages,
+                .ranks = context.ranks(),
+                .nodes = static_cast<int>(context.roster.hosts().size()),
+                .bytes = load.bytes,
+                .verified = true,
+                .payload = load.payload,
+                .pattern = request.pattern,
+                .routing = box_.layout().routes_by_node ? Routing::node : Routing::direct,
+                .shared_memory = context.max(box_.layout().shares_memory) > 0,
+                .buffer_bytes = smallest_buffer(box_.layout(), options_for(request, load))} {}
+
+  Record measure(double budget_s) {
+    context_.recorder.stage(name_);
+    context_.recorder.attempt({{record_, {}}});
+    const double deadline_s = context_.elapsed_s() + budget_s;
+    const std::uint64_t count = warm_up(budget_s / batches_in_budget);
+    const MailboxCounters before = box_.counters();
+    // To the stopping rule, a whole batch is one step and one pass.
+    const Effort effort{.iterations = request_.batches};
+    Progress progress;
+    while (is_sound() && !record_.stopped) {
+      progress.step_s = run_batch(count);
+      progress.samples_us.push_back(progress.step_s * 1e6 /
+                                    static_cast<double>(count * traffic_.hops()));
+      progress.iterations = progress.samples_us.size();
+      ++progress.passes;
+      record_.stopped = reason_to_stop(progress, effort, 1, deadline_s - context_.elapsed_s());
+    }
+    if (is_sound()) describe(progress.samples_us, count, before);
+    return record_;
+  }
+
+ private:
+  [[nodiscard]] bool is_sound() const { return record_.status == Status::ok; }
+
+  // Gives the count for a batch. A long time is taken twice, since it may be a connection being
+  // made.
+  std::uint64_t warm_up(double batch_s) {
+    for (std::uint64_t count = 1; is_sound(); count *= 4) {
+      if (request_.count && count > *request_.count) break;
+      if (run_batch(count) < batch_s / 4 || run_batch(count) < batch_s / 4) continue;
+      return request_.count.value_or(static_cast<std::uint64_t>(batch_s / seconds_per_message_) +
+                                     1);
+    }
+    return request_.count.value_or(1);
+  }
+
+  double run_batch(std::uint64_t count) {
+    context_.lockstep.announce({name_}, seconds_per_message_ * static_cast<double>(count));
+    context_.control.barrier();
+    const double start_s = now_s();
+    traffic_.send(count);
+    const double taken_s = context_.max(now_s() - start_s);
+    seconds_per_message_ = taken_s / static_cast<double>(count);
+    verify();
+    return taken_s;
+  }
+
+  void verify() {
+    std::vector<std::uint64_t> sent;
+    for (const Tally& tally : traffic_.expected())
+      sent.insert(sent.end(), {tally.count, tally.sum});
+    context_.control.sum(sent);
+    const std::size_t place = 2 * static_cast<std::size_t>(context_.rank());
+    const Tally expected{sent[place], sent[place + 1]};
+    const Tally received = traffic_.received();
+    const std::string own =
+        received == expected ? ""
+        : received.count == expected.count
+            ? fmt::format("{} got messages that were changed, or lost and repeated",
+                          context_.roster.describe(context_.rank()))
+            : fmt::format("{} got {} messages, but {} were sent to it",
+                          context_.roster.describe(context_.rank()), received.count,
+                          expected.count);
+    if (const std::string problem = context_.first_problem(own); !problem.empty()) {
+      record_.status = Status::corrupt;
+      record_.reason = problem;
+      record_.receiver =
+          context_.first_problem(own.empty() ? "" : context_.roster.host(context_.rank()));
+    }
+  }
+
+  void describe(const std::vector<double>& times_us, std::uint64_t count,
+                const MailboxCounters& before) {
+    set_times(record_, summarize(times_us));
+    record_.batches = static_cast<int>(times_us.size());
+    record_.iterations = count * traffic_.hops() * times_us.size();
+    const MailboxCounters after = box_.counters();
+    std::array sums{after.wire_bytes - before.wire_bytes,
+                    after.network_bytes - before.network_bytes};
+    context_.control.sum(sums);
+    const double messages = static_cast<double>(*record_.iterations) * context_.ranks();
+    record_.wire_bytes = static_cast<float>(static_cast<double>(sums[0]) / messages);
+    record_.network_bytes = static_cast<float>(static_cast<double>(sums[1]) / messages);
+  }
+
+  RankContext& context_;
+  const MessagesRequest& request_;
+  Mailbox box_;
+  MessageTraffic traffic_;
+  std::string name_;
+  Record record_;
+  double seconds_per_message_ = 0;
+};
+
+}  // namespace
+
+void validate_messages(const RankContext& context, const MessagesRequest& request) try {
+  for (const MessageLoad& load : request.loads)
+    open_mailbox(context.control, options_for(request, load));
+} catch (const std::invalid_argument& error) {
+  throw InputError(fmt::format("{}; see --memory-limit and --buffer-size", error.what()));
+}
+
+void run_messages(RankContext& context, const MessagesRequest& request) {
+  const double budget_s = request.budget_s / static_cast<double>(request.loads.size());
+  for (const MessageLoad& load : request.loads) {
+    context.recorder.commit({MessageMeter(context, request, load).measure(budget_s)});
+  }
+  context.lockstep.drain();
+}
+
+}  // namespace commgauge

@@ -1,0 +1,202 @@
+#include "measure/runs/sweep.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "commgauge/text.hpp"
+#include "measure/engine/sampling.hpp"
+
+namespace commgauge {
+namespace {
+
+// Drift shows as spread within each size only if every size is visited at several times.
+constexpr int least_passes = 3;
+
+// Below this a step's time says more about latency than about bandwidth.
+constexpr Bytes smallest_telling_volume = 32 * kibibyte;
+
+class SweepRun {
+ public:
+  SweepRun(RankContext& context, const ConnectedGroups& connected, const Sweep& sweep,
+           double budget_s)
+      : context_(context),
+        connected_(connected),
+        sweep_(sweep),
+        engine_(connected.engines().engine_for(task_at(sweep.sizes.back()))),
+        where_{context, *engine_, connected.sync(), connected.members()},
+        deadline_s_(where_.elapsed_s() + budget_s) {}
+
+  void run() {
+    first_pass();
+    // Alternating the direction makes a steady drift fall on every size alike.
+    for (bool downwards = true; later_pass(downwards);) downwards = !downwards;
+    std::vector<Record> records;
+    for (const Row& row : rows_) {
+      const int slowest = connected_.groups().size() > 1 ? row.trial.slowest_rank() : -1;
+      records.push_back(record(row, row.stopped.value_or(StopReason::budget), slowest));
+    }
+    context_.recorder.commit(std::move(records));
+  }
+
+ private:
+  struct Row {
+    Trial trial;
+    std::optional<StopReason> stopped;
+  };
+
+  [[nodiscard]] Task task_at(Bytes bytes) const {
+    return assign(sweep_.task_at(bytes), connected_.groups(), context_.rank()).value();
+  }
+  [[nodiscard]] double left_s() const { return deadline_s_ - where_.elapsed_s(); }
+
+  [[nodiscard]] Record record(const Row& row, StopReason stopped, int slowest) const {
+    return placed(record_of(row.trial.outcome(stopped), context_.roster), connected_.groups(),
+                  context_.roster, slowest);
+  }
+
+  [[nodiscard]] double extrapolate(const Task& task) const {
+    const Bytes known = std::max(known_volume_, smallest_telling_volume);
+    return known_step_s_ *
+           std::max(static_cast<double>(volume_of(task)) / static_cast<double>(known), 1.0);
+  }
+
+  void learn_from(const Trial& trial) {
+    known_volume_ = volume_of(trial.task());
+    known_step_s_ = trial.step_s();
+  }
+
+  // Nobody can tell a hang from a slow step of unknown length, so a size far above the last one is
+  // approached through smaller ones.
+  double guess_step_s(const Task& task) {
+    const Bytes unit = size_of(task.type) * static_cast<Bytes>(task.ranks);
+    Task smaller = task;
+    smaller.bytes = task.bytes / 8 / unit * unit;
+    if (volume_of(smaller) >= std::max(4 * known_volume_, smallest_telling_volume)) {
+      Trial trial(where_, smaller, sweep_.effort, guess_step_s(smaller));
+      trial.probe();
+      trial.probe();
+      learn_from(trial);
+    }
+    return extrapolate(task);
+  }
+
+  void announce(const Task& task) {
+    Task real = task;
+    real.path = engine_->path();
+    context_.recorder.progress(describe(real));
+    context_.recorder.attempt(
+        {{placed(record_of(real), connected_.groups(), context_.roster), {}}});
+  }
+
+  // Room for a verified step, a warm-up and one burst, and to fill and check the buffers twice.
+  [[nodiscard]] bool can_afford(const Task& task, double step_s) const {
+    const double fill_s = 4 * fill_seconds(volume_of(task), task.path.memory);
+    return 9 * step_s + fill_s < left_s();
+  }
+
+  void first_pass() {
+    for (const Bytes bytes : sweep_.sizes) {
+      const Task task = task_at(bytes);
+      announce(task);
+      const double guess_s = guess_step_s(task);
+      if (sweep_.may_drop_sizes && !rows_.empty() && !can_afford(task, guess_s)) return;
+      const auto waiting = static_cast<double>(sweep_.sizes.size() - rows_.size());
+      const double visit_s = left_s() / waiting / least_passes;
+      Row& row = rows_.emplace_back(Row{Trial(where_, task, sweep_.effort, guess_s), std::nullopt});
+      row.trial.verify(sweep_.effort.checks);
+      if (!row.trial.is_corrupt()) row.trial.warm_up(batch_seconds(visit_s));
+      visit(row, visit_s);
+      learn_from(row.trial);
+    }
+  }
+
+  bool later_pass(bool downwards) {
+    bool visited = false;
+    auto waiting = static_cast<double>(
+        std::ranges::count_if(rows_, [](const Row& row) { return !row.stopped; }));
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      Row& row = rows_[downwards ? rows_.size() - 1 - i : i];
+      if (row.stopped) continue;
+      const double left = left_s();
+      const double share_s = left / waiting--;
+      if (row.trial.progress().shortest_visit_s() > left) continue;
+      announce(row.trial.task());
+      visit(row, share_s / std::max(least_passes - row.trial.progress().passes, 1));
+      visited = true;
+    }
+    return visited;
+  }
+
+  void visit(Row& row, double visit_s) {
+    if (!row.trial.is_corrupt())
+      row.trial.sample(plan_visit(row.trial.progress(), sweep_.effort, visit_s));
+    row.stopped = reason_to_stop(row.trial.progress(), sweep_.effort, least_passes);
+    if (context_.rank() != 0) return;
+    so_far_.resize(rows_.size());
+    so_far_[static_cast<std::size_t>(&row - rows_.data())] =
+        record(row, row.stopped.value_or(StopReason::unfinished), -1);
+    context_.recorder.revise(so_far_);
+  }
+
+  RankContext& context_;
+  const ConnectedGroups& connected_;
+  const Sweep& sweep_;
+  std::unique_ptr<Engine> engine_;
+  TrialContext where_;
+  double deadline_s_;
+  std::vector<Row> rows_;
+  std::vector<Record> so_far_;
+  Bytes known_volume_ = 0;
+  double known_step_s_ = 0;
+};
+
+}  // namespace
+
+Task Sweep::task_at(Bytes bytes) const {
+  Task sized = task;
+  sized.bytes = bytes;
+  const Bytes fitting = has(task.op, trait::windowed) ? window_bytes / bytes : 1;
+  sized.window = static_cast<int>(std::clamp<Bytes>(fitting, 1, static_cast<Bytes>(task.window)));
+  return sized;
+}
+
+void run_sweep(RankContext& context, const ConnectedGroups& connected, const Sweep& sweep,
+               double budget_s) {
+  if (connected.includes_me()) SweepRun(context, connected, sweep, budget_s).run();
+  context.lockstep.drain();
+}
+
+Record placed(Record record, const Groups& groups, const Roster& roster, int slowest_rank) {
+  const auto found = std::ranges::find_if(
+      groups, [&](const auto& group) { return std::ranges::count(group, slowest_rank) > 0; });
+  const std::vector<int>& group = found == groups.end() ? groups.front() : *found;
+  record.ranks = static_cast<int>(group.size());
+  record.nodes = roster.count_hosts(group);
+  if (family_of(record.op) == Family::pair) {
+    record.src = roster.endpoint(group[0], record.nodes == 1);
+    record.dst = roster.endpoint(group[1], record.nodes == 1);
+  }
+  if (family_of(record.op) == Family::pairs) {
+    std::vector<int> everyone;
+    for (const auto& pair : groups) everyone.insert(everyone.end(), pair.begin(), pair.end());
+    record.ranks = static_cast<int>(everyone.size());
+    record.nodes = roster.count_hosts(everyone);
+  } else if (groups.size() > 1 && group.size() > 1) {
+    record.stride = std::abs(group[1] - group[0]);
+  }
+  if (groups.size() > 1) record.concurrent = static_cast<int>(groups.size());
+  if (found != groups.end()) {
+    std::vector<std::string> hosts;
+    for (const int rank : group) {
+      if (std::ranges::count(hosts, roster.host(rank)) == 0) hosts.push_back(roster.host(rank));
+    }
+    std::vector<int> ranks = group;
+    std::ranges::sort(ranks);
+    record.slowest = fmt::format("rank{} {} on {}", ranks.size() == 1 ? "" : "s",
+                                 format_ranges(ranks), list_some(hosts));
+  }
+  return record;
+}
+
+}  // namespace commgauge
