@@ -34,10 +34,12 @@ launch() {
 }
 
 # rows COUNT PATTERN: there are that many rows of this kind, measured and verified.
+# A barrier has no data to verify.
 rows() {
   local found
   found=$(awk -F, -v pattern="$2" 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
-    $0 ~ pattern && $at["status"] == "ok" && $at["verified"] != "false"' out | wc -l)
+    $0 ~ pattern && $at["status"] == "ok" && ($at["verified"] == "true" || $at["op"] == "barrier")' out |
+    wc -l)
   [[ $found == "$1" ]] || { echo "expected $1 good rows like '$2', found $found" >>err && false; }
 }
 

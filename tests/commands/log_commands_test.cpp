@@ -71,8 +71,9 @@ TEST_F(LogCommands, ALogThatJustStopsIsNeitherAPassNorTheSame) {
 
 TEST_F(LogCommands, APointBesideDecimalCommasIsNotGuessed) {
   folder.write("t.csv", "op;ranks;bytes;time_us\nallreduce;8;1.024;1.234\nallreduce;8;2048;12,5\n");
-  EXPECT_THAT(shell("$commgauge show t.csv").err,
-              HasSubstr("line 3: time_us: the point in '1.234'"));
+  const Outcome run = shell("$commgauge show t.csv");
+  ASSERT_EXIT_CODE(run, 2);
+  EXPECT_THAT(run.err, HasSubstr("line 3: time_us: the point in '1.234'"));
 }
 
 TEST_F(RealData, PairSweepsGetTheirVerdicts) {

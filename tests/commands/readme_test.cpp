@@ -18,18 +18,21 @@ TEST_F(Readme, ItsCommandsGiveTheExitCodesAndTheOutputShown) {
     printed += run.out;
   }
   EXPECT_GE(count_in(commands, "\n"), 5);
-  EXPECT_THAT(printed,
-              HasSubstr(shell("sed -n '/^    FAIL/,/^$/s/^    //p' $source/README.md").out));
+  const std::string shown = shell("sed -n '/^    FAIL/,/^$/s/^    //p' $source/README.md").out;
+  EXPECT_THAT(shown, HasSubstr("FAIL"));
+  EXPECT_THAT(printed, HasSubstr(shown));
 }
 
 TEST_F(Readme, EveryLinkInTheManualLeadsSomewhere) {
   const Outcome run = shell(R"sh(cd $source; for page in README.md docs/*.md; do
       for link in $(grep -oP '\w\]\(\K[^) ]+(?=\))' $page); do
+        found=yes
         file=$(dirname $page)/${link%%#*}; [[ $link != \#* ]] || file=$page
         [[ -e $file ]] || echo $page $link
         [[ $link != *\#* ]] || sed -n 's/^#* //p' $file | tr 'A-Z ' a-z- | tr -d '`' | grep -qx "${link#*#}" || echo $page $link
       done
-    done)sh");
+    done
+    [[ $found ]] || echo no links were found)sh");
   EXPECT_EQ(run.out + run.err, "");
 }
 

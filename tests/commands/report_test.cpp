@@ -41,17 +41,19 @@ Results faulty_cluster() {
 TEST_F(Report, TheVerdictComesFirstAndTextStaysText) {
   const std::string page = page_of(faulty_cluster());
   EXPECT_LT(page.find("FAIL: 1 finding"), page.find("<canvas"));
-  EXPECT_THAT(page, AllOf(HasSubstr("<b>h2 is slow to send</b>"), HasSubstr("<h2>Scaling"),
-                          Not(HasSubstr("<img")), Not(HasSubstr("INCOMPLETE")),
-                          Not(ContainsRegex("[^a-z](nan|inf)[^a-z]"))));
+  EXPECT_THAT(page,
+              AllOf(HasSubstr("<b>h2 is slow to send</b>"), HasSubstr("<h2>Scaling"),
+                    HasSubstr("<canvas"), Not(HasSubstr("<img")), Not(HasSubstr("INCOMPLETE")),
+                    Not(ContainsRegex("[^a-z](nan|inf)[^a-z]"))));
 }
 
 TEST_F(Report, AnIncompleteRunSaysSoAboveAllElse) {
   Results results = matrix_of(4, [](int, int) { return 12; });
   results.provenance.push_back({.state = RunState::timeout, .silent_hosts = {"h9"}});
   const std::string page = page_of(results);
-  EXPECT_LT(page.find("INCOMPLETE"), page.find("UNKNOWN"));
-  EXPECT_THAT(page, AllOf(HasSubstr("silent: h9"), Not(HasSubstr("PASS"))));
+  EXPECT_LT(page.find("INCOMPLETE"), page.find("FAIL: 1 finding"));
+  EXPECT_THAT(page,
+              AllOf(HasSubstr("FAIL: 1 finding"), HasSubstr("silent: h9"), Not(HasSubstr("PASS"))));
 }
 
 TEST_F(Report, NeverReplacesAnInputOrIsTakenForOne) {
@@ -62,7 +64,9 @@ TEST_F(Report, NeverReplacesAnInputOrIsTakenForOne) {
         "show r.html"}) {
     ASSERT_EXIT_CODE(shell(std::string("$commgauge ") + command), 2);
   }
-  EXPECT_EQ(shell("$commgauge show .").err, "");
+  const Outcome shown = shell("$commgauge show .");
+  ASSERT_EXIT_CODE(shown, 0);
+  EXPECT_EQ(shown.err, "");
 }
 
 TEST_F(Report, IsSmallAt256Hosts) {

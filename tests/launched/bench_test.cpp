@@ -87,6 +87,7 @@ TEST_F(Bench, OneFlippedBitIsFoundInEveryOperation) {
   const Outcome run =
       launch(2, "bench all --sizes 4K -n 2 -r 1 --format json", "FAULT=flip FAULT_OFFSET=1234");
   ASSERT_EXIT_CODE(run, 1);
+  EXPECT_EQ(count_operations(run.results()), 15);
   for (const Record& record : run.results().records) {
     // The root of a broadcast receives nothing.
     if (record.op == Operation::barrier || record.op == Operation::broadcast) continue;
@@ -106,7 +107,8 @@ TEST_F(Bench, CorruptionThatStartsLateIsFoundToo) {
 TEST_F(Bench, MessagesOver2GiBWork) {
   const Outcome run = launch(
       2, "bench bandwidth allreduce allgather --sizes 2200M -n 1 -w 0 --in-place --format json");
-  if (run.code == 2) GTEST_SKIP() << run.err;
+  if (run.code == 2 && run.err.find(" of memory for ") != std::string::npos)
+    GTEST_SKIP() << run.err;
   ASSERT_EXIT_CODE(run, 0);
   ASSERT_EQ(run.results().records.size(), 3);
   for (const Record& record : run.results().records) EXPECT_EQ(record.verified, true);

@@ -43,6 +43,7 @@ TEST_F(Check, StartedBareItLaunchesItselfAndSavesUnderANewName) {
 
 TEST_F(Check, CollectivesGrowFromOneHostToAll) {
   const Outcome run = launch(6, "check --budget 2 --memory host --format json", "RANKS_PER_HOST=2");
+  expect_finished(run, run.results());
   std::set<std::pair<Operation, int>> seen;
   for (const Record& record : run.results().records) {
     if (family_of(record.op) == Family::collective) seen.emplace(record.op, record.nodes.value());
@@ -63,7 +64,9 @@ TEST_F(Check, OnlyASoakCatchesRareCorruption) {
 }
 
 TEST_F(Check, ASoakVariesTheOrderOfItsPairs) {
-  launch(3, "check --soak 3 --budget 0.5 --memory host --out r.json", "RANKS_PER_HOST=1");
+  const Outcome run =
+      launch(3, "check --soak 3 --budget 0.5 --memory host --out r.json", "RANKS_PER_HOST=1");
+  expect_finished(run, saved("r.json"));
   std::vector<std::string> order;
   for (const Record& record : saved("r.json").records) {
     if (record.op == Operation::bandwidth && !record.recheck) {
@@ -87,7 +90,8 @@ TEST_F(Check, PreflightNamesAnOddSetting) {
 
 TEST_F(Check, ItsFileMatchesThePublishedSchema) {
   if (shell("command -v jsonschema").code != 0) GTEST_SKIP() << "jsonschema is not installed";
-  launch(2, "check --budget 0.5 --memory host --out r.json");
+  const Outcome run = launch(2, "check --budget 0.5 --memory host --out r.json");
+  expect_finished(run, saved("r.json"));
   const Outcome valid = shell(R"(for file in r.json "$source"/tests/samples/*.json; do
                                    jsonschema -i "$file" "$source/schema/results.schema.json" || exit; done)");
   ASSERT_EXIT_CODE(valid, 0);

@@ -48,6 +48,7 @@ TEST_F(Gpu, TimesComeFromTheDeviceInEveryMethod) {
             "bench allreduce host_to_device --backend nccl --sizes 100000 -n 12 --timing {}",
             name_of(timing)),
         doubles);
+    EXPECT_EQ(results.records.size(), 2);
     for (const Record& record : results.records) {
       EXPECT_EQ(record.timing, timing);
       EXPECT_NEAR(record.time_us.value(), 120, 0.01);  // the doubles' 20 us + 1 ns a byte
@@ -83,7 +84,9 @@ TEST_F(Gpu, WhatIsMissingIsNamed) {
     ASSERT_EXIT_CODE(run, 3);
     EXPECT_EQ(count_in(run.err, message), 1) << run.err;
   }
-  EXPECT_EQ(launch(2, "bench allreduce --memory cuda --sizes 1500M", cuda_alone).code, 2);
+  const Outcome large = launch(2, "bench allreduce --memory cuda --sizes 1500M", cuda_alone);
+  ASSERT_EXIT_CODE(large, 2);
+  EXPECT_THAT(large.err, HasSubstr("choose a smaller size"));
 }
 
 TEST_F(Gpu, WrongDataOnTheDeviceIsFound) {
@@ -111,9 +114,11 @@ class GpuCheck : public LaunchedTest {
  protected:
   // The host layer runs on real cores with real noise, so only the layers above it are judged.
   std::vector<std::string> findings(int ranks, const std::string& settings) {
-    launch(ranks, "check -n 6 --window 2 --link-size 256K --largest 64K --budget 20 --out r.json",
-           doubles + "RANKS_PER_HOST=2 " + settings);
+    const Outcome run = launch(
+        ranks, "check -n 6 --window 2 --link-size 256K --largest 64K --budget 20 --out r.json",
+        doubles + "RANKS_PER_HOST=2 " + settings);
     Results results = saved("r.json");
+    expect_finished(run, results);
     std::erase_if(results.records,
                   [](const Record& record) { return record.memory == MemoryKind::host; });
     diagnosis = diagnose(results);

@@ -21,6 +21,7 @@ TEST_P(MailboxOnRanks, PassesEveryCase) {
   const Outcome run = run_cases(GetParam(), "--gtest_brief=1");
   ASSERT_EXIT_CODE(run, 0);
   EXPECT_EQ(count_in(run.out, "PASSED"), GetParam());
+  EXPECT_THAT(run.out, Not(HasSubstr("] 0 tests")));
 }
 INSTANTIATE_TEST_SUITE_P(OneToEight, MailboxOnRanks, ::testing::Range(1, 9));
 

@@ -11,15 +11,16 @@ TEST_F(Messages, ByDefaultSendsNumbersAndVectors) {
   EXPECT_EQ(results.records[0].bytes, 8);
   EXPECT_EQ(results.records[1].bytes, 8192);
   const Record& record = results.records[0];
-  EXPECT_DOUBLE_EQ(*total_rates(record).messages_per_s, 4e6 / *record.time_us);
-  EXPECT_DOUBLE_EQ(*rates_per_node(record).payload_GBps, 2 * 8 / *record.time_us / 1e3);
+  EXPECT_DOUBLE_EQ(total_rates(record).messages_per_s.value(), 4e6 / record.time_us.value());
+  EXPECT_DOUBLE_EQ(rates_per_node(record).payload_GBps.value(),
+                   2 * 8 / record.time_us.value() / 1e3);
 }
 
 TEST_F(Messages, TheWireCarriesWhatLeavesARank) {
   const Results results = measure(4, "messages --payload all -n 20000 --batches 2 --sizes 200");
   ASSERT_EQ(results.records.size(), 5);
-  EXPECT_NEAR(*results.records[0].wire_bytes, 8 * 0.75, 0.1);
-  EXPECT_NEAR(*results.records[1].wire_bytes, 208 * 0.75, 2);
+  EXPECT_NEAR(results.records[0].wire_bytes.value(), 8 * 0.75, 0.1);
+  EXPECT_NEAR(results.records[1].wire_bytes.value(), 208 * 0.75, 2);
   EXPECT_EQ(results.records[0].iterations, 40'000);
   EXPECT_EQ(results.records[4].iterations, 80'000);
 }
@@ -30,7 +31,7 @@ TEST_F(Messages, AHotSpotWorksWithTinyBuffers) {
                                   "--memory-limit 16K --routing node -n 500 --batches 1");
   ASSERT_EQ(results.records.size(), 10);
   EXPECT_EQ(results.records[0].buffer_bytes, 64);
-  EXPECT_NEAR(*results.records[1].wire_bytes, 8 * 2 / 3.0, 0.1);
+  EXPECT_NEAR(results.records[1].wire_bytes.value(), 8 * 2 / 3.0, 0.1);
 }
 
 TEST_F(Messages, ALossARepeatOrAChangeExitsOne) {
@@ -58,6 +59,7 @@ TEST_F(Messages, TheSavedTableNamesSlurmsJob) {
                 .code,
             0);
   const Outcome run = shell("$commgauge show r.json --format csv | $commgauge show - r.json");
+  ASSERT_EXIT_CODE(run, 0);
   EXPECT_THAT(run.out, HasSubstr("Slurm: cluster tern, nodes 1, tasks 2"));
   EXPECT_EQ(count_in(run.out, "per node"), 4);
 }

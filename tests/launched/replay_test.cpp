@@ -34,17 +34,19 @@ TEST_F(Replay, RunsEachGroupAndWaitsOutTheBubble) {
 TEST_F(Replay, WrongDataGivesNoTime) {
   const Outcome run = launch(4, step, "FAULT=flip FAULT_CALL=MPI_Allreduce");
   ASSERT_EXIT_CODE(run, 1);
-  EXPECT_THAT(run.out, Not(HasSubstr("measured_us")));
+  EXPECT_THAT(run.out, AllOf(HasSubstr("total_us"), Not(HasSubstr("measured_us"))));
   EXPECT_THAT(run.err, HasSubstr("wrong data"));
 }
 
 TEST_F(Replay, RefusesWhatTheJobCannotRun) {
-  ASSERT_EXIT_CODE(launch(2, step), 2);
-  ASSERT_EXIT_CODE(launch(4, step + "--gpus 8"), 2);
-  ASSERT_EXIT_CODE(launch(4, step + "--dp-overlap 0.5"), 2);
-  const Outcome huge = launch(4, step + "--pp-bytes 1T");
-  ASSERT_EXIT_CODE(huge, 2);
-  EXPECT_THAT(huge.err, HasSubstr("the replay needs"));
+  for (const auto& [ranks, flags, cause] : {std::tuple{2, "", "2 GPUs do not divide"},
+                                            {4, "--gpus 8", "the job has 4 ranks"},
+                                            {4, "--dp-overlap 0.5", "leave out the overlaps"},
+                                            {4, "--pp-bytes 1T", "the replay needs"}}) {
+    const Outcome run = launch(ranks, step + flags);
+    ASSERT_EXIT_CODE(run, 2);
+    EXPECT_THAT(run.err, HasSubstr(cause));
+  }
 }
 
 using Launches = LaunchedTest;
@@ -57,7 +59,9 @@ TEST_F(Launches, AreCollectedInAFileOrAFolder) {
   EXPECT_EQ(count_in(run.out, "# OSU"), 6);
   EXPECT_EQ(saved("all.json").records.at(1).run, 1);
   EXPECT_EQ(saved("each").provenance.size(), 4);
-  ASSERT_EXIT_CODE(launch(2, bench + "other.json"), 2);
+  const Outcome nested = launch(2, bench + "other.json");
+  ASSERT_EXIT_CODE(nested, 2);
+  EXPECT_THAT(nested.err, HasSubstr("--launches starts the launcher itself"));
 }
 
 }  // namespace

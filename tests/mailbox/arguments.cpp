@@ -124,6 +124,7 @@ TEST(Arguments, AreCopiedBeforeAnyHandlerCanChangeThem) {
         state);
   }
   box.barrier();
+  EXPECT_EQ(sum_over_ranks(static_cast<std::uint64_t>(state[0])), 1000 * ranks_of(box));
 }
 
 TEST(Misuse, IsRefusedOnEveryRank) {

@@ -204,7 +204,8 @@ TEST(Delivery, LeavesTheProgramsOwnMessagesAlone) {
 
 TEST(Delivery, RoutingByNodeKeepsFewLanesAndAddsNothingToTheNetwork) {
   Mailbox box(MPI_COMM_WORLD, {.routing = MailboxOptions::Routing::node, .ranks_per_node = 2});
-  if (box.size() < 4 || box.size() != 2 * box.layout().nodes) return;
+  if (box.size() < 4 || box.size() % 2 != 0) return;
+  EXPECT_EQ(box.layout().nodes, box.size() / 2);
   EXPECT_EQ(box.layout().lanes, box.layout().nodes + 1);
   for (int i = 0; i < 1000 * box.size(); ++i)
     box.async(

@@ -22,6 +22,7 @@ void expect_bounded(void (*send)(Mailbox&)) {
     EXPECT_EQ(sum_over_ranks(box.counters().sent), sum_over_ranks(box.counters().handled));
     EXPECT_EQ(sum_over_ranks(count.value), flood * ranks_of(box));
     EXPECT_LE(box.counters().peak_memory_bytes, memory_bytes);
+    EXPECT_GT(sum_over_ranks(box.counters().peak_memory_bytes), 0U);
   }
 }
 
@@ -82,6 +83,7 @@ TEST(Pressure, LargeMessagesAddLittleToTheSharedBuffers) {
           large);
     }
     box.barrier();
+    EXPECT_EQ(sum_over_ranks(box.counters().handled), 200 * ranks_of(box));
     EXPECT_LE(box.counters().peak_memory_bytes, memory_bytes * 3 / 2 + 2 * large.size());
   }
 }

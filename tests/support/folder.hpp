@@ -25,12 +25,17 @@ class Folder {
 
   void write(const std::string& name, const std::string& text) const {
     std::filesystem::create_directories(std::filesystem::path(*this / name).parent_path());
-    std::ofstream(*this / name, std::ios::binary) << text;
+    if (!(std::ofstream(*this / name, std::ios::binary) << text << std::flush)) {
+      throw std::runtime_error("cannot write " + name);
+    }
   }
 
+  // A missing file throws: as empty text it would pass every check for what it must not hold.
   [[nodiscard]] std::string read(const std::string& name) const {
+    const std::ifstream file(*this / name);
+    if (!file) throw std::runtime_error("cannot read " + name);
     std::ostringstream text;
-    text << std::ifstream(*this / name).rdbuf();
+    text << file.rdbuf();
     return text.str();
   }
 

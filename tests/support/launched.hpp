@@ -28,12 +28,25 @@ class LaunchedTest : public ShellTest {
     const Outcome run = launch(ranks, arguments + " --format json", settings);
     EXPECT_EQ(run.code, 0) << run.err;
     Results results = run.results();
+    EXPECT_THAT(results.records, Not(IsEmpty()));
     for (const Record& record : results.records) {
-      if (record.status == Status::skipped) continue;
+      // MPI has no average, and MPICH and NCCL lack some operations in place.
+      const bool may_lack = record.reduction == Reduction::avg || record.in_place;
+      if (record.status == Status::skipped && may_lack) continue;
       EXPECT_EQ(record.status, Status::ok) << record.reason.view();
-      EXPECT_NE(record.verified, false);
+      EXPECT_TRUE(record.verified.value_or(has(record.op, trait::sizeless))) << name_of(record.op);
     }
     return results;
+  }
+
+  // On shared cores `check` may give any verdict, but it must run to its end and find no damage.
+  static void expect_finished(const Outcome& run, const Results& results) {
+    EXPECT_THAT(run.code, ::testing::AnyOf(0, 1, 3)) << run.err;
+    EXPECT_TRUE(is_complete(results)) << run.err;
+    for (const Record& record : results.records) {
+      EXPECT_THAT(record.status, ::testing::AnyOf(Status::ok, Status::skipped))
+          << record.reason.view();
+    }
   }
 };
 

@@ -10,7 +10,10 @@ namespace commgauge::testing {
 class RealData : public ShellTest {
  protected:
   void SetUp() override {
-    if (!std::filesystem::is_directory(data())) GTEST_SKIP() << "set COMMGAUGE_DATA to run this";
+    if (std::filesystem::is_directory(data())) return;
+    ASSERT_TRUE(std::getenv("COMMGAUGE_DATA") == nullptr || data().empty())
+        << "COMMGAUGE_DATA is not a folder: " << data();
+    GTEST_SKIP() << "set COMMGAUGE_DATA to run this";
   }
 
   static std::string data() {

@@ -26,6 +26,14 @@ struct Outcome {
   }
 };
 
+// Shows what the program said if its exit code is another.
+inline ::testing::AssertionResult exited_with(const Outcome& outcome, int expected) {
+  if (outcome.code == expected) return ::testing::AssertionSuccess();
+  return ::testing::AssertionFailure()
+         << "exit code " << outcome.code << ", not " << expected << '\n'
+         << outcome.err << outcome.out.substr(0, 4000);
+}
+
 inline std::size_t count_in(const std::string& text, const std::string& part) {
   std::size_t count = 0;
   for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
@@ -42,12 +50,14 @@ inline std::vector<Record> records_of(const Results& results, Operation op) {
 class ShellTest : public ::testing::Test {
  protected:
   // The script finds the program in $commgauge, the build in $build and the sources in $source.
+  // A pipeline fails if any of its commands does.
   Outcome shell(const std::string& script) {
     folder.write(".script", fmt::format("build='{}' source='{}'\ncommgauge=$build/commgauge\n{}\n",
                                         build::folder, COMMGAUGE_SOURCE, script));
     const int status = std::system(
-        fmt::format("cd '{}' && bash .script >.out 2>.err </dev/null", folder.path()).c_str());
-    return {WEXITSTATUS(status), folder.read(".out"), folder.read(".err")};
+        fmt::format("cd '{}' && bash -o pipefail .script >.out 2>.err </dev/null", folder.path())
+            .c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, folder.read(".out"), folder.read(".err")};
   }
 
   Results saved(const std::string& name) { return read_inputs({folder / name}); }
@@ -57,6 +67,4 @@ class ShellTest : public ::testing::Test {
 
 }  // namespace commgauge::testing
 
-// Shows what the program said if its exit code is another.
-#define ASSERT_EXIT_CODE(outcome, expected) \
-  ASSERT_EQ((outcome).code, expected) << (outcome).err << (outcome).out.substr(0, 4000)
+#define ASSERT_EXIT_CODE(outcome, expected) ASSERT_TRUE(exited_with(outcome, expected))

@@ -11,7 +11,10 @@ class TestbedTest : public ShellTest {
  protected:
   void SetUp() override {
     if (geteuid() != 0) GTEST_SKIP() << "the testbed needs root";
-    if (rig("up 1").code != 0) GTEST_SKIP() << "this machine cannot make network namespaces";
+    // The kernel is asked directly, so that a broken rig fails instead of skipping.
+    const Outcome probe = shell("unshare --net --mount --uts true");
+    ASSERT_THAT(probe.code, ::testing::AnyOf(0, 1)) << probe.err;
+    if (probe.code != 0) GTEST_SKIP() << "this machine cannot make namespaces: " << probe.err;
   }
   void TearDown() override {
     if (geteuid() == 0) rig("down");
@@ -28,9 +31,9 @@ class TestbedTest : public ShellTest {
 
   // Every host sends at 400 Mbit/s.
   void start(const std::string& hosts_and_switches, std::vector<std::string> faults = {}) {
-    ASSERT_EQ(rig("up " + hosts_and_switches).code, 0);
+    ASSERT_EXIT_CODE(rig("up " + hosts_and_switches), 0);
     faults.insert(faults.begin(), "tx all 400");
-    for (const std::string& fault : faults) ASSERT_EQ(rig("shape " + fault).code, 0) << fault;
+    for (const std::string& fault : faults) ASSERT_EXIT_CODE(rig("shape " + fault), 0) << fault;
   }
 
   Outcome run(const std::string& arguments) {

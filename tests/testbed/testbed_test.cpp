@@ -12,16 +12,25 @@ class Testbed : public TestbedTest {
   }
 };
 
-using TestbedOfTwo = TestbedTest;
+class TestbedOfTwo : public TestbedTest {
+ protected:
+  // MPICH's TCP transport may hang in MPI_Finalize, once the results are saved.
+  Record measure(const std::string& arguments) {
+    const Outcome outcome = run(arguments);
+    EXPECT_TRUE(outcome.code == 0 || !open_mpi) << outcome.err;
+    const Results results = saved("result.json");
+    EXPECT_TRUE(is_complete(results)) << outcome.err;
+    return results.records.at(0);
+  }
+};
 
 // With an MTU of 9000, TCP carries 99.3% of a link's rate.
 constexpr double payload_GBps = 0.05 * 0.993;
 
 TEST_F(TestbedOfTwo, BandwidthIsTheCap) {
   start("2");
-  run("bench bandwidth --sizes 1M --window 4 --budget 3 --timeout 10");
-  EXPECT_NEAR(algbw_GBps(saved("result.json").records.at(0)).value(), payload_GBps,
-              0.03 * payload_GBps);
+  const Record record = measure("bench bandwidth --sizes 1M --window 4 --budget 3 --timeout 10");
+  EXPECT_NEAR(algbw_GBps(record).value(), payload_GBps, 0.03 * payload_GBps);
 }
 
 TEST_F(Testbed, LinksReadTheCap) {
@@ -48,10 +57,9 @@ TEST_F(Testbed, TheReadmesLaunchNamesASlowHostThatAStepThenPaysFor) {
 
 TEST_F(TestbedOfTwo, SmallMessagesFillTheLink) {
   start("2");
-  run("messages --payload int64 --budget 4 --timeout 10");
+  const Record record = measure("messages --payload int64 --budget 4 --timeout 10");
   // Half of the messages cross the link.
-  EXPECT_NEAR(rates_per_node(saved("result.json").records.at(0)).payload_GBps.value() / 2,
-              payload_GBps, 0.1 * payload_GBps);
+  EXPECT_NEAR(rates_per_node(record).payload_GBps.value() / 2, payload_GBps, 0.1 * payload_GBps);
 }
 
 TEST_F(Testbed, TheMailboxRoutesAmongHosts) {
@@ -91,8 +99,8 @@ TEST_F(Testbed, ASharedUplinkIsAPropertyAndASlowOneAFault) {
   const Outcome shared = run("check --budget 20 --largest 1K");
   ASSERT_EXIT_CODE(shared, 0);
   EXPECT_THAT(shared.out, HasSubstr("oversubscribed"));
-  rig("shape uplink 100");
-  run("check --budget 25 --largest 1K");
+  ASSERT_EXIT_CODE(rig("shape uplink 100"), 0);
+  ASSERT_EXIT_CODE(run("check --budget 25 --largest 1K"), 1);
   EXPECT_THAT(keys_of(verdict()), ElementsAre("group h4,h5,h6,h7 both slow"));
 }
 
@@ -121,7 +129,7 @@ TEST_F(Testbed, LinksAloneTimeOutOnADeadPair) {
 
 TEST_F(Testbed, LossAndAnOddMtuAreReported) {
   start("4", {"loss 2 3"});
-  rig("exec 1 ip link set mgmt0 mtu 1500");
+  ASSERT_EXIT_CODE(rig("exec 1 ip link set mgmt0 mtu 1500"), 0);
   run("check --budget 5");
   EXPECT_THAT(verdict().warnings, AllOf(Contains(HasSubstr("TCP retransmitted")),
                                         Contains("mgmt0 mtu is 1500 on h1, but 9000 elsewhere.")));

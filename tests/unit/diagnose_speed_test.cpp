@@ -65,7 +65,8 @@ TEST(Diagnose, RanksSeveralFaultsAndGivesTheirEvidence) {
 }
 
 TEST(Diagnose, NamesHalfOfTheHostsAtOnce) {
-  EXPECT_EQ(blamed(8, [](int s, int d) { return s % 2 == 1 || d % 2 == 1 ? 5 : 10; }).size(), 4);
+  EXPECT_THAT(blamed(8, [](int s, int d) { return s % 2 == 1 || d % 2 == 1 ? 5 : 10; }),
+              AllOf(::testing::SizeIs(4), Each(ContainsRegex("host h[1357] both slow"))));
 }
 
 TEST(Diagnose, OneHostThatIsFastOneWayConvictsTheRest) {
@@ -370,8 +371,8 @@ Results rails(int hosts, const std::function<double(int, int, int)>& GBps) {
 }
 
 TEST(Diagnose, MostRailsCanBeSlow) {
-  EXPECT_EQ(
-      diagnose(rails(4, [](int, int, int rail) { return rail == 2 ? 10 : 3; })).findings.size(), 3);
+  EXPECT_THAT(keys_of(diagnose(rails(4, [](int, int, int rail) { return rail == 2 ? 10 : 3; }))),
+              AllOf(::testing::SizeIs(3), Each(Not(HasSubstr(":2")))));
 }
 
 TEST(Diagnose, ADeadNicBlamesOnlyItsHost) {

@@ -42,18 +42,22 @@ TEST_P(EveryLog, SurvivesAPrefixThatWeDoNotKnow) {
 
 TEST_P(EveryLog, GivesNoWrongFigureWhereverItIsCut) {
   const std::vector<std::string> truth = rows_of(clean);
+  std::size_t rows = 0;
   for (std::size_t length = 1; length < text.size(); ++length) {
     Results results;
     refusal_of([&] { results = read_log(text.substr(0, length)); });
     std::erase_if(results.records,
                   [](const Record& record) { return record.status == Status::failed; });
     for (const std::string& row : rows_of(results)) ASSERT_THAT(truth, Contains(row)) << length;
+    rows += results.records.size();
   }
+  EXPECT_GT(rows, 0U) << "every cut was refused";
 }
 
 TEST_P(EveryLog, IsReadOrRefusedWhenDamaged) {
   std::mt19937 random(6);
   const std::string alphabet = "0123456789 \n#:[]-.xe";
+  std::size_t rows = 0;
   for (int round = 0; round < 400; ++round) {
     std::string damaged = text;
     for (int edit = 0; edit < 4; ++edit) {
@@ -65,7 +69,9 @@ TEST_P(EveryLog, IsReadOrRefusedWhenDamaged) {
     std::stringstream file;
     write_result_file(file, results);
     ASSERT_EQ(rows_of(read_result_file(file, "saved")), rows_of(results)) << damaged;
+    rows += results.records.size();
   }
+  EXPECT_GT(rows, 0U) << "every damaged log was refused";
 }
 
 TEST_P(EveryLog, ReadsBackFromOurWriters) {

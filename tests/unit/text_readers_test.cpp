@@ -91,7 +91,7 @@ TEST(TopologyFile, ExpandsSlurmHostLists) {
   EXPECT_EQ(topology_of("# leaves\r\nSwitchName=a Nodes=n[08-10,12],io LinkSpeed=4\r\n\r\n"
                         "switchname = b \\\n nodes=r[1-2]x[0] # two\nSwitchName=top Switches=a,b"),
             expected);
-  EXPECT_EQ(*switch_of(expected, "io.example.org"), "a");
+  EXPECT_EQ(switch_of(expected, "io.example.org"), &expected.at("io"));
 }
 
 TEST(TopologyFile, ErrorsNameTheLine) {
@@ -113,12 +113,14 @@ TEST(TextReaders, RandomDamageIsRefusedOrHarmless) {
     for (int i = 0; i < 3; ++i) text[random() % text.size()] = ",;\"\n[]-=. 9\\"[random() % 12];
     return text;
   };
+  int rows = 0;
   for (int trial = 0; trial < 300; ++trial) {
     std::istringstream csv(
         damaged("op,src,dst,bytes,time_us\nlatency,a,b,8,1.5\nlatency,b,a,8,\"2,5\"\n"));
     const std::string first = refusal_of([&] {
       for (const Record& record : read_csv(csv, "in.csv").records) {
         EXPECT_EQ(record.time_us > 0.0, record.status == Status::ok);
+        ++rows;
       }
     });
     ASSERT_THAT(first, ContainsRegex("^(no error|in.csv)"));
@@ -126,6 +128,7 @@ TEST(TextReaders, RandomDamageIsRefusedOrHarmless) {
         refusal_of([&] { topology_of(damaged("SwitchName=a Nodes=n[01-04,7],m[1-2]x\n")); }),
         ContainsRegex("^(no error|topology.conf)"));
   }
+  EXPECT_GT(rows, 0) << "every damaged file was refused";
 }
 
 }  // namespace

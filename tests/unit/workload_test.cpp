@@ -58,14 +58,17 @@ TEST(Workload, IsPricedOrRefusedWhenDamaged) {
   std::mt19937 random(3);
   const Pricer pricer = pricer_of(CostModel({}, {.rates = {100, 10}}));
   const std::string alphabet = "0123456789 \n-.:e_";
+  int priced = 0;
   for (int round = 0; round < 3000; ++round) {
     std::string text = clean;
     for (int i = 0; i < 2; ++i) text[random() % text.size()] = alphabet[random() % alphabet.size()];
     refusal_of([&] {
       const Workload workload = workload_of(text);
       EXPECT_TRUE(std::isfinite(predict_step(workload, lay_out(workload, {}), pricer).total_us));
+      ++priced;
     });
   }
+  EXPECT_GT(priced, 0) << "every damaged workload was refused";
 }
 
 TEST(Workload, FlagsSupplyWhatOldHeadersLack) {
