@@ -92,7 +92,7 @@ TEST_F(Check, ItsFileMatchesThePublishedSchema) {
   if (shell("command -v jsonschema").code != 0) GTEST_SKIP() << "jsonschema is not installed";
   const Outcome run = launch(2, "check --budget 0.5 --memory host --out r.json");
   expect_finished(run, saved("r.json"));
-  const Outcome valid = shell(R"(for file in r.json "$source"/tests/samples/*.json; do
+  const Outcome valid = shell(R"(for file in r.json "$source"/tests/{samples,released}/*.json; do
                                    jsonschema -i "$file" "$source/schema/results.schema.json" || exit; done)");
   ASSERT_EXIT_CODE(valid, 0);
   const std::string schema = shell("cat \"$source/schema/results.schema.json\"").out;
