@@ -1,5 +1,6 @@
 foreach(name comparison_accuracy diagnosis_accuracy prediction_accuracy)
   add_executable(${name} ${name}.cpp)
+  target_compile_options(${name} PRIVATE -O1)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name} PRIVATE commgauge::analysis commgauge::formats)
 endforeach()

@@ -1,10 +1,11 @@
-# How sources are compiled. docs/architecture.md says why.
+# How sources are compiled. docs/developing.md says why.
 
 # commgauge_add_files(TARGET UNIT FILE...)
 #
 # The files of a unit are compiled as one, so the names in their unnamed namespaces must differ.
 function(commgauge_add_files target unit)
-  string(MAKE_C_IDENTIFIER ${unit} group)
+  # Clang's analyser looks into included .cpp files only from a file with this word in its name.
+  string(MAKE_C_IDENTIFIER UnifiedSource_${unit} group)
   set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${group})
   target_sources(${target} PRIVATE ${ARGN})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${COMMGAUGE_UNITY} UNITY_BUILD_MODE GROUP)

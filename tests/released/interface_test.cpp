@@ -131,8 +131,8 @@ TEST_F(ReleasedFlags, OfAnalysisAreAccepted) {
   expect_accepted("step", "step file");
 }
 
-#ifdef COMMGAUGE_HAVE_MPI
 TEST_F(ReleasedFlags, OfMeasuringAreAccepted) {
+  if (!build::has_mpi) GTEST_SKIP() << "this build cannot measure";
   for (const char* command : {"check", "links", "messages"}) expect_accepted(command, command);
   expect_accepted("bench",
                   "bench all latency bandwidth bibandwidth multipair sendrecv mesh allreduce "
@@ -140,7 +140,6 @@ TEST_F(ReleasedFlags, OfMeasuringAreAccepted) {
                   "host_to_device device_to_host");
   expect_accepted("replay", "step file --replay");
 }
-#endif
 
 // outputs.txt describes the facts.
 class ReleasedOutput : public Released {
