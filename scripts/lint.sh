@@ -1,22 +1,30 @@
 #!/usr/bin/env bash
-# Checks formatting, clang-tidy's findings and the shell scripts. Configure the default and simgrid
-# presets first, with -DCOMMGAUGE_BENCHMARKS=ON. Arguments limit clang-tidy to those source files.
+# Checks the layers, formatting, the shell scripts and clang-tidy's findings. Configure the default
+# preset with -DCOMMGAUGE_BENCHMARKS=ON first, and the simgrid one.
+#
+#   scripts/lint.sh [SOURCE_FILE...]    limits clang-tidy to the units that hold these files
 set -euo pipefail
-cd "$(dirname "$0")/.."
+cd -P "$(dirname "$0")/.."
 
 sources() { git ls-files --cached --others --exclude-standard "$@"; }
 
+scripts/check-layers.sh
 sources '*.cpp' '*.hpp' '*.cu' | xargs clang-format --dry-run --Werror
 sources '*.sh' '*.sbatch' '*.bash' .ci/run | xargs shellcheck --external-sources
 
-# The product's files take the default build's flags; one that it leaves out borrows a neighbour's.
-# Other files take those of the first build that compiles them.
-flags_for() {
-  [[ $1 != src/* ]] || { echo build && return; }
-  grep -l "/$1\"" build{,-simgrid}/compile_commands.json | head -n 1 | cut -d/ -f1 || true
-}
-for file in $(sources "${@:-*.cpp}"); do
-  folder=$(flags_for "$file")
-  if [[ $folder ]]; then echo "-p $folder $file"; else echo "not built here: $file" >&2; fi
-done | xargs -L 1 -P "$(nproc)" clang-tidy-22 --quiet 2>&1 |
+# clang-tidy reads the units that the compiler reads. A file takes the first build that has it.
+declare -A unit_of
+for folder in build-simgrid build; do
+  units=$(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$folder/compile_commands.json")
+  while read -r unit; do
+    members=$unit
+    [[ $unit != */Unity/* ]] || members=$(sed -n 's/^#include "\(.*\)"$/\1/p' "$unit")
+    while read -r file; do unit_of[${file#"$PWD/"}]="-p $folder ${unit#"$PWD/"}"; done <<<"$members"
+  done <<<"$units"
+done
+
+files=$(sources --error-unmatch "${@:-*.cpp}")
+for file in $files; do
+  echo "${unit_of[$file]:?no build compiles $file}"
+done | sort -u | xargs -L 1 -P "$(nproc)" clang-tidy-22 --quiet 2>&1 |
   { grep -v ' generated\.$' || true; }

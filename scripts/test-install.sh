@@ -9,7 +9,7 @@ cd "$work"
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct
 export OMPI_MCA_plm_rsh_agent=false
 mpiexec=$(sed -n 's/^COMMGAUGE_MPIEXEC:[A-Z]*=//p' "$root/build/CMakeCache.txt")
-quickly=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=20 -DCMAKE_CXX_FLAGS_RELEASE=-O0)
+unoptimised=-DCMAKE_BUILD_TYPE=None
 
 check_with() {
   "$1" check --np 2 --budget 1 --quiet --out check.json
@@ -64,14 +64,14 @@ FetchContent_MakeAvailable(commgauge)
 add_executable(bfs bfs.cpp)
 target_link_libraries(bfs PRIVATE commgauge::mailbox)
 CMAKE
-  build_in user "${quickly[@]}"
+  build_in user "$unoptimised"
   search_with user/made/bfs
   check_with user/made/_deps/commgauge-build/commgauge
 }
 
 from_conda() {
   micromamba create -y -q -p "$work/env" -f "$root/environment.yml" >/dev/null
-  micromamba run -p "$work/env" cmake -S "$root" -B conda -G Ninja "${quickly[@]}"
+  micromamba run -p "$work/env" cmake -S "$root" -B conda -G Ninja "$unoptimised"
   micromamba run -p "$work/env" cmake --build conda -- --quiet
   micromamba run -p "$work/env" cmake --install conda --prefix "$work/env" >/dev/null
   mpiexec=$work/env/bin/mpiexec PATH=$work/env/bin:$PATH use_prefix "$work/env"

@@ -3,6 +3,7 @@ include(GoogleTest)
 # Test code is not worth the time that optimising it takes.
 set(CMAKE_CXX_FLAGS_RELEASE "-O0")
 
+configure_file(.clang-tidy .clang-tidy COPYONLY)  # the units lie in the build folder
 configure_file(support/build.cpp.in build.cpp @ONLY)
 add_library(test_support STATIC ${CMAKE_CURRENT_BINARY_DIR}/build.cpp)
 target_include_directories(test_support PUBLIC .)
