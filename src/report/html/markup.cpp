@@ -35,9 +35,9 @@ Html table_of(const std::vector<Row>& rows, std::string_view alignment) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       const auto has_text = [&](const Row& other) { return i < other.size() && !other[i].empty(); };
       if (std::none_of(rows.begin() + 1, rows.end(), has_text)) continue;
-      const bool left = alignment[std::min(i, alignment.size() - 1)] == 'l';
+      const bool is_text = alignment[std::min(i, alignment.size() - 1)] == 'l';
       cells += fill("<{0}{1}>{2}</{0}>", &row == rows.data() ? "th" : "td",
-                    Html{left ? "" : R"( class="r")"}, row[i]);
+                    Html{is_text ? "" : R"( class="r")"}, row[i]);
     }
     body += fill("<tr>{}</tr>\n", cells);
   }
