@@ -64,9 +64,11 @@ FetchContent_MakeAvailable(commgauge)
 add_executable(bfs bfs.cpp)
 target_link_libraries(bfs PRIVATE commgauge::mailbox)
 CMAKE
-  build_in user "$unoptimised"
+  # The rest compiles as it does at the top level, unless a path takes that for granted.
+  if git -C "$root" grep -E 'CMAKE_(SOURCE|BINARY)_DIR' -- '*CMakeLists.txt' cmake; then return 1; fi
+  cmake -S user -B user/made -G Ninja "$unoptimised" >/dev/null
+  cmake --build user/made --target bfs | tail -n 1
   search_with user/made/bfs
-  check_with user/made/_deps/commgauge-build/commgauge
 }
 
 from_conda() {

@@ -1,7 +1,10 @@
 include(GoogleTest)
 
 # Test code is not worth the time that optimising it takes.
-set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+# Nor is it sanitized, so that both builds share its objects.
+set(CMAKE_CXX_FLAGS_RELEASE -O0)
+separate_arguments(sanitizers UNIX_COMMAND "${CMAKE_CXX_FLAGS_SANITIZE}")
+set(CMAKE_CXX_FLAGS_SANITIZE -O0)
 
 configure_file(.clang-tidy .clang-tidy COPYONLY)  # the units lie in the build folder
 configure_file(support/build.cpp.in build.cpp @ONLY)
@@ -57,7 +60,7 @@ target_link_libraries(measure PRIVATE commgauge::measure commgauge::mailbox)
 add_subdirectory(doubles)
 add_executable(mailbox_cases)
 commgauge_add_folders(mailbox_cases mailbox)
-target_compile_options(mailbox_cases PRIVATE -O1)
+target_compile_options(mailbox_cases PRIVATE -O1 ${sanitizers})  # much of the mailbox is headers
 target_link_libraries(mailbox_cases PRIVATE commgauge::mailbox GTest::gtest)
 
 commgauge_tests(launched launched EXCEPT launched/gpu_test.cpp)
