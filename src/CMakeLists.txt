@@ -11,7 +11,8 @@ commgauge_library(formats LEVEL 2
   USES commgauge::results $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 commgauge_library(analysis LEVEL 2
-  FOLDERS analysis/diagnose analysis/diagnose/findings analysis/diagnose/slowness analysis/matrix
+  FOLDERS analysis/diagnose analysis/diagnose/coverage analysis/diagnose/findings
+          analysis/diagnose/slowness analysis/matrix
   USES commgauge::results)
 commgauge_add_folders(commgauge_analysis analysis/compare)
 commgauge_add_folders(commgauge_analysis analysis/cost analysis/step)

@@ -45,6 +45,7 @@ struct Comparison {
   std::optional<int> launches_needed;  // on each side, if the answer is inconclusive
   std::vector<Difference> differences;
   std::vector<std::string> warnings;
+  std::vector<Coverage> coverage;
 };
 
 struct CompareOptions {

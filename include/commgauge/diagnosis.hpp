@@ -60,6 +60,7 @@ struct Finding {
   double reach = 0;                         // about the pairs' worth of bandwidth that it costs
   bool blames_hosts = true;                 // false if leaving hosts out is no remedy
   std::vector<std::string> suspected_ends;  // of a pair: the hosts that may be its cause
+  bool is_constant = true;  // false if it shows only at some sizes, or only late in the run
 
   static constexpr std::size_t most_listed_pairs = 64;
 };
@@ -75,27 +76,44 @@ struct Tier {
   std::optional<double> share_of_expected;
 };
 
+// The smallest losses of bandwidth that would have been found, as fractions. One that is absent
+// might be missed however large it is.
+struct Sensitivity {
+  std::optional<double> endpoint;
+  std::optional<double> pair;
+};
+
 struct Diagnosis {
   Verdict verdict = Verdict::unknown;
   std::string basis;
   std::vector<Finding> findings;  // worst first
   std::optional<Layer> first_short_layer;
-  std::vector<std::string> unknowns;    // each of these rules out a pass
+  std::vector<std::string> unknowns;    // the reasons of what `coverage` has as untested
   std::vector<std::string> warnings;    // odd set-up and error counters
   std::vector<std::string> properties;  // of the fabric, and no faults
   std::vector<Tier> tiers;
   std::vector<std::vector<std::string>> switches;  // the hosts of each, if there are several
-  std::vector<std::string> healthy_hosts;
+  std::vector<std::string> healthy_hosts;          // measured, judged and cleared
   std::vector<std::string> excluded_hosts;
   std::vector<Suspect> suspects;  // the most pressing first
+  std::vector<Coverage> coverage;
+  Sensitivity sensitivity;
+  std::vector<std::string> uncleared_hosts;  // neither healthy nor excluded
+  std::vector<Record> suspect_collectives;   // to be measured again
 };
 
+// What is left empty is taken from the criteria of the results.
 struct DiagnoseOptions {
-  Topology topology;                    // if empty, the switches are learnt from the data
-  std::optional<double> expected_GBps;  // the line rate of a link between hosts
-  RateUnit unit = RateUnit::gigabytes;  // for the wording
+  Topology topology;                           // if empty, the switches are learnt from the data
+  std::optional<double> expected_GBps;         // the line rate of a link between hosts
+  RateUnit unit = RateUnit::gigabytes;         // for the wording
+  std::optional<double> expected_across_GBps;  // of each host across switches, while all send
+  std::optional<int> nics;                     // of each host, for a log of several ranks on each
 };
 
 Diagnosis diagnose(const Results& results, const DiagnoseOptions& options = {});
+
+// The user's topology, or else the switches that were learnt.
+Topology switches_of(const Diagnosis& diagnosis, const DiagnoseOptions& options);
 
 }  // namespace commgauge

@@ -32,7 +32,8 @@ struct Suspect {
   BackendKind backend = BackendKind::mpi;
   MemoryKind memory = MemoryKind::host;
   Metric metric = Metric::bandwidth;
-  int rechecks = 0;  // so far
+  int rechecks = 0;                 // so far
+  std::optional<CheckPhase> phase;  // in which it looked bad
 };
 
 }  // namespace commgauge

@@ -57,6 +57,11 @@ constexpr auto names_of(Destinations /*tag*/) { return std::array{"random", "hot
 enum class Routing : std::uint8_t { direct, node };
 constexpr auto names_of(Routing /*tag*/) { return std::array{"direct", "node"}; }
 
+// Why `check` measured a pair once more: with every host sending across the switches at once, or
+// after the collectives. Neither is a repeat of the pair's first measurement.
+enum class CheckPhase : std::uint8_t { loaded, closing };
+constexpr auto names_of(CheckPhase /*tag*/) { return std::array{"loaded", "closing"}; }
+
 struct Record {
   Operation op = Operation::latency;
   BackendKind backend = BackendKind::mpi;
@@ -110,6 +115,7 @@ struct Record {
   std::optional<float> network_bytes;  // the part of them that left a node
 
   int run = 0;  // index into Results::provenance
+  std::optional<CheckPhase> phase;
 
   bool operator==(const Record&) const = default;
 };
@@ -179,6 +185,7 @@ void for_each_field(RecordType& record, Visitor&& visit) {
   visit("run", record.run);
   visit("receiver", record.receiver);
   visit("reason", record.reason);
+  visit("check_phase", record.phase);
 }
 
 // The same with the rates in their places, for writers. Readers recompute the rates.

@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "commgauge/coverage.hpp"
 #include "commgauge/record.hpp"
+#include "commgauge/topology.hpp"
 
 namespace commgauge {
 
@@ -43,6 +45,28 @@ constexpr auto names_of(RunState /*tag*/) {
   return std::array{"complete", "running", "interrupted", "timeout", "failed"};
 }
 
+// What the user held a cluster to. A result file keeps it, so that its verdict reads the same
+// anywhere.
+struct Criteria {
+  std::optional<double> expected_GBps;
+  std::optional<double> expected_across_GBps;
+  Topology topology;
+
+  bool operator==(const Criteria&) const = default;
+};
+
+// What a launch set out to measure on one path, in groups of one size.
+struct PlannedStage {
+  std::vector<Operation> ops;
+  BackendKind backend = BackendKind::mpi;
+  MemoryKind memory = MemoryKind::host;
+  int nodes = 1;
+  std::optional<Bytes> largest;  // if the user limited the sizes
+  std::optional<CheckPhase> phase;
+
+  bool operator==(const PlannedStage&) const = default;
+};
+
 // Where, when and how one launch measured, and how it ended.
 struct Provenance {
   RunState state = RunState::running;
@@ -60,6 +84,8 @@ struct Provenance {
   Facts network;
   Facts slurm;
   std::vector<std::string> notes;  // what was not tested, and what may distort the figures
+  std::optional<Criteria> criteria;
+  std::vector<PlannedStage> plan;
 
   bool operator==(const Provenance&) const = default;
 };
@@ -67,6 +93,7 @@ struct Provenance {
 struct Results {
   std::vector<Provenance> provenance;  // one for each launch that contributed
   std::vector<Record> records;
+  std::vector<Coverage> unread;  // the files, and parts of files, that gave no records
 
   bool operator==(const Results&) const = default;
 };
@@ -77,9 +104,12 @@ inline constexpr std::string_view unknown_fact = "unknown";
 // Whether every launch ran to its end.
 bool is_complete(const Results& results);
 
+// The launch with this index, or one of which nothing is known.
+const Provenance& run_of(const Results& results, int run);
+
 void append(Results& results, Results more);
 
-// The host of an endpoint, which is "host" or "host:local_rank".
+// The host of an endpoint, which is "host", "host:local_rank" or "host:nic".
 std::string_view host_of(std::string_view endpoint);
 
 }  // namespace commgauge

@@ -49,7 +49,7 @@ class Check final : public MeasuringCommand {
   void declare(Flags& flags) override {
     declare_run_flags(flags, options(), "30; 10 on one host");
     declare_gpu_flags(flags, options().gpu);
-    verdict_.declare(flags);
+    verdict_.declare(flags, false);
     declare_schedule_flags(flags, request_.schedule);
     declare_count_flags(flags, request_.method);
     flags.value("--soak", "DURATION", "First repeat the pairs for this long; verify every message",
@@ -68,13 +68,33 @@ class Check final : public MeasuringCommand {
     request_.method.effort.soak = request_.soak_s.has_value();
     request_.gpu = options().gpu;
     request_.budget_s = options().budget_s;
-    request_.find_suspects = [this] {
-      return log().read(
-          [&](const Results& results) { return diagnose(results, verdict_.options()).suspects; });
-    };
+    request_.loads_uplinks = verdict_.options().expected_across_GBps.has_value();
+    request_.find_suspects = [this] { return diagnosis_so_far().suspects; };
+    request_.find_slow_collectives = [this] { return diagnosis_so_far().suspect_collectives; };
+    request_.find_switches = [this] { return switches_of(diagnosis_so_far(), verdict_.options()); };
   }
 
  private:
+  Diagnosis diagnosis_so_far() {
+    return log().read(
+        [&](const Results& results) { return diagnose(results, verdict_.options()); });
+  }
+
+  // Even the start can hang. What is wrong with the flags is for prepare() to say, once all can
+  // hear.
+  void before_launch() override {
+    try {
+      prepare();
+      verdict_.withdraw_list();
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+
+  void complete(Provenance& run) const override {
+    const DiagnoseOptions& given = verdict_.options();
+    run.criteria = {given.expected_GBps, given.expected_across_GBps, given.topology};
+  }
+
   [[nodiscard]] LocalLaunch local_launch() const override {
     return {options().ranks, options().gpu.memory != MemoryKind::host};
   }

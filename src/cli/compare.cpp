@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/output/exit_code.hpp"
 #include "report/comparison.hpp"
+#include "report/coverage.hpp"
 #include "report/html/report.hpp"
 
 namespace commgauge::cli {
@@ -40,6 +41,7 @@ class Compare final : public Command {
     } else if (output_.format == Format::csv) {
       write_comparison_csv(std::cout, comparison);
       say(fmt::format("verdict: {}. {}", name_of(comparison.verdict), comparison.basis));
+      print_coverage(std::cerr, comparison.coverage, 5);
     } else {
       print_comparison(std::cout, comparison);
     }

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/flags/diagnose_flags.hpp"
 #include "commgauge/formats.hpp"
+#include "report/coverage.hpp"
 #include "report/tables.hpp"
 #include "report/verdict.hpp"
 
@@ -27,6 +28,7 @@ class Diagnose final : public Command {
     } else if (output_.format == Format::csv) {
       write_findings_csv(std::cout, diagnosis);
       say(fmt::format("verdict: {}. {}", name_of(diagnosis.verdict), diagnosis.basis));
+      print_coverage(std::cerr, diagnosis.coverage, 5);
     } else {
       print_verdict(std::cout, diagnosis, most_findings);
       print_tiers(std::cout, diagnosis, output_.unit);

@@ -12,6 +12,7 @@
 #include "formats/json_formats.hpp"
 #include "formats/logs/file_names.hpp"
 #include "formats/logs/import.hpp"
+#include "formats/unread.hpp"
 
 namespace commgauge {
 namespace {
@@ -22,8 +23,6 @@ constexpr std::string_view known_formats =
     "commgauge reads its own result files; logs of nccl-tests and rccl-tests (text or JSON), OSU, "
     "IMB, DeepSpeed and bench_cluster; and tidy CSV, whose header names op, bytes, time_us, and "
     "either ranks or src and dst";
-
-constexpr std::string_view is_a_report = "is a report; give the results that it was made from";
 
 // Shows the start of a stream without using it up, which a pipe would not allow.
 class Preview final : public std::streambuf {
@@ -61,22 +60,15 @@ std::ifstream open_input(const fs::path& path) {
   return in;
 }
 
-std::string_view why_not_text(std::string_view start) {
-  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
-    return "is UTF-16; save it as UTF-8";
-  }
-  return contains(start.substr(0, 256), {"\0", 1}) ? "is binary; unpack it if it is compressed"
-                                                   : "";
-}
-
 template <class Content>
 Content read_text(const fs::path& path, Content (*read)(std::istream&, const std::string&)) {
   std::ifstream file;
   if (path != "-") file = open_input(path);
   const std::string name = path == "-" ? "standard input" : path.string();
   Preview preview(path == "-" ? std::cin : file);
-  if (const std::string_view why = why_not_text(preview.start()); !why.empty()) {
-    throw InputError(fmt::format("{} {}", name, why));
+  const FileKind kind = file_kind_of(preview.start());
+  if (kind != FileKind::text && kind != FileKind::empty) {
+    throw InputError(fmt::format("{} {}", name, why_unread({}, kind)));
   }
   std::istream in(&preview);
   return read(in, name);
@@ -110,21 +102,17 @@ class Inputs {
     Preview preview(source);
     std::istream in(&preview);
     const std::string_view start = preview.start();
-    Origin origin{folder, "is in no format that we know"};
+    Origin origin{folder, file_kind_of(start)};
     Log log{name};
-    if (start.find_first_not_of(" \t\r\n") == absent) {
-      origin.problem = "is empty";
-    } else if (!why_not_text(start).empty()) {
-      origin.problem = why_not_text(start);
-    } else if (start.starts_with("<!DOCTYPE html>") && contains(start, R"(content="commgauge")")) {
-      origin.problem = is_a_report;
+    if (origin.kind != FileKind::text) {
+      // finish() accounts for it.
     } else if (const JsonFormat* const format = json_format_of(start)) {
       JsonFormat::Content content = format->read(in, name);
       if (auto* results = std::get_if<Results>(&content)) origin.results = std::move(*results);
       if (auto* read_log = std::get_if<Log>(&content)) log = std::move(*read_log);
     } else if (has_csv_header(start)) {
       origin.results = read_csv(in, name, options_);
-    } else if (contains(start, "\n") || contains(start, "\r")) {
+    } else if (contains(start, "\n") || contains(start, "\r") || !folder.empty()) {
       log = read_text_log(in, name);
     }
     origins_.push_back(std::move(origin));
@@ -135,23 +123,32 @@ class Inputs {
     complete_pair_sweeps(logs_);
     Results results;
     Skipped skipped;
-    std::vector<std::string> ignored;
-    std::map<std::string, std::size_t> records_in;
+    LogNames names;
+    std::vector<std::size_t> without_runs;
+    std::set<std::string> folders_with_runs;
     for (std::size_t i = 0; i < logs_.size(); ++i) {
       Origin& origin = origins_[i];
       if (!origin.results && logs_[i].runs.empty()) {
         if (origin.folder.empty()) refuse(logs_[i], origin);
-        if (origin.problem != is_a_report) ignored.push_back(logs_[i].name);
+        without_runs.push_back(i);
         continue;
       }
+      names.add(logs_[i].name);
+      folders_with_runs.insert(origin.folder);
       for (const auto& [reason, rows] : logs_[i].skipped) skipped[reason] += rows;
-      Results more =
-          origin.results ? std::move(*origin.results) : import_log(std::move(logs_[i]), options_);
-      ++records_in[origin.folder];
-      append(results, std::move(more));
+      if (!origin.results) cover_lost_parts(logs_[i], results.unread);
+      if (origin.results && origin.results->records.empty())
+        results.unread.push_back(
+            {logs_[i].name, CoverageStatus::untested, logs_[i].name + " has no records."});
+      append(results, origin.results ? std::move(*origin.results)
+                                     : import_log(std::move(logs_[i]), options_));
     }
-    for (std::size_t i = 0; i < logs_.size(); ++i) {
-      if (!records_in.contains(origins_[i].folder)) refuse(logs_[i], origins_[i]);
+    std::vector<std::string> ignored;
+    for (const std::size_t i : without_runs) {
+      if (!folders_with_runs.contains(origins_[i].folder)) refuse(logs_[i], origins_[i]);
+      if (origins_[i].kind == FileKind::report) continue;
+      ignored.push_back(logs_[i].name);
+      results.unread.push_back(coverage_of_unread(logs_[i], origins_[i].kind, names));
     }
     warn(skipped, ignored);
     return results;
@@ -160,15 +157,13 @@ class Inputs {
  private:
   struct Origin {
     std::string folder;  // empty for a file that the user named
-    std::string_view problem;
+    FileKind kind;
     std::optional<Results> results = {};
   };
 
   [[noreturn]] static void refuse(const Log& log, const Origin& origin) {
-    const std::string why = log.failure.empty()
-                                ? std::string(origin.problem)
-                                : fmt::format("has no table, only the error '{}'", log.failure);
-    throw InputError(fmt::format("{} {}. {}", log.name, why, known_formats));
+    throw InputError(
+        fmt::format("{} {}. {}", log.name, why_unread(log, origin.kind), known_formats));
   }
 
   void warn(const Skipped& skipped, const std::vector<std::string>& ignored) const {

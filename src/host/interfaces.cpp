@@ -56,17 +56,20 @@ std::map<std::string, fs::path> rdma_ports(const fs::path& root) {
   return ports;
 }
 
-// The file has a line of names, and then a line of values, for each protocol.
+// Each file has a line of names, and then a line of values, for each protocol.
 void read_tcp_counters(const fs::path& root, Facts& counters) {
   counters["tcp retransmitted"] = unknown_fact;
-  std::ifstream in(root / "proc/net/snmp");
-  for (std::string names, values; std::getline(in, names) && std::getline(in, values);) {
-    if (!names.starts_with("Tcp:")) continue;
-    std::istringstream name_words(names);
-    std::istringstream value_words(values);
-    for (std::string name, value; name_words >> name && value_words >> value;) {
-      if (name == "RetransSegs") counters["tcp retransmitted"] = value;
-      if (name == "OutSegs") counters["tcp sent"] = value;
+  for (const char* file : {"proc/net/snmp", "proc/net/netstat"}) {
+    std::ifstream in(root / file);
+    for (std::string names, values; std::getline(in, names) && std::getline(in, values);) {
+      if (!names.starts_with("Tcp")) continue;
+      std::istringstream name_words(names);
+      std::istringstream value_words(values);
+      for (std::string name, value; name_words >> name && value_words >> value;) {
+        if (name == "RetransSegs") counters["tcp retransmitted"] = value;
+        if (name == "OutSegs") counters["tcp sent"] = value;
+        if (name == "TCPOFOQueue") counters["tcp received out of order"] = value;
+      }
     }
   }
 }

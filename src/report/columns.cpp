@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <sstream>
 
 #include "commgauge/text.hpp"
 
@@ -28,6 +29,23 @@ void print_columns(std::ostream& out, const std::vector<Row>& rows, std::string_
     }
     out << line.erase(line.find_last_not_of(' ') + 1) << '\n';
   }
+}
+
+void print_wrapped(std::ostream& out, const std::string& lead, const std::string& text) {
+  constexpr std::size_t page_width = 100;
+  if (text.empty()) return;
+  std::string line = lead;
+  std::istringstream words(printable(text));
+  bool empty = true;
+  for (std::string word; words >> word; empty = false) {
+    if (!empty && line.size() + 1 + word.size() > page_width) {
+      out << line << '\n';
+      line = std::string(lead.size(), ' ') + word;
+    } else {
+      line += (empty ? "" : " ") + word;
+    }
+  }
+  out << line << '\n';
 }
 
 }  // namespace commgauge

@@ -13,4 +13,7 @@ using Row = std::vector<std::string>;
 // Columns that are empty below the first row are left out.
 void print_columns(std::ostream& out, const std::vector<Row>& rows, std::string_view alignment);
 
+// Further lines start under the end of `lead`.
+void print_wrapped(std::ostream& out, const std::string& lead, const std::string& text);
+
 }  // namespace commgauge

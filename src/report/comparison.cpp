@@ -7,6 +7,7 @@
 
 #include "commgauge/text.hpp"
 #include "report/columns.hpp"
+#include "report/coverage.hpp"
 #include "report/json.hpp"
 
 namespace commgauge {
@@ -58,6 +59,7 @@ std::vector<Change> hosts_first(std::vector<Change> changes) {
 
 void print_comparison(std::ostream& out, const Comparison& comparison) {
   out << upper_case(name_of(comparison.verdict)) << ". " << comparison.basis << '\n';
+  print_coverage(out, comparison.coverage, 8);
   print_list(out, "Failures", comparison.failures, 20);
   print_list(out, "Changes", hosts_first(comparison.changes), 40);
   print_list(out, "Could be noise", comparison.undecided, 8);
@@ -73,6 +75,7 @@ void print_comparison(std::ostream& out, const Comparison& comparison) {
 void write_comparison_json(std::ostream& out, const Comparison& comparison) {
   Json json{{"verdict", name_of(comparison.verdict)},
             {"basis", comparison.basis},
+            {"coverage", coverage_json(comparison.coverage)},
             {"changes", json_of(comparison.changes)},
             {"failures", json_of(comparison.failures)},
             {"undecided", json_of(comparison.undecided)},

@@ -3,6 +3,9 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "commgauge/coverage.hpp"
+#include "commgauge/names.hpp"
+
 namespace commgauge {
 
 using Json = nlohmann::ordered_json;
@@ -10,6 +13,15 @@ using Json = nlohmann::ordered_json;
 // Names from users' files need not be valid UTF-8.
 inline void print_json(std::ostream& out, const Json& json) {
   out << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+inline Json coverage_json(const std::vector<Coverage>& coverage) {
+  Json list = Json::array();
+  for (const Coverage& entry : coverage) {
+    list.push_back(
+        {{"subject", entry.subject}, {"status", name_of(entry.status)}, {"reason", entry.reason}});
+  }
+  return list;
 }
 
 }  // namespace commgauge

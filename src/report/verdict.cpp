@@ -4,48 +4,19 @@
 
 #include <algorithm>
 #include <ostream>
-#include <sstream>
 
 #include "commgauge/text.hpp"
 #include "report/columns.hpp"
+#include "report/coverage.hpp"
 
 namespace commgauge {
 namespace {
-
-constexpr std::size_t page_width = 100;
-
-void print_wrapped(std::ostream& out, const std::string& lead, const std::string& text) {
-  if (text.empty()) return;
-  std::string line = lead;
-  std::istringstream words(printable(text));
-  bool empty = true;
-  for (std::string word; words >> word; empty = false) {
-    if (!empty && line.size() + 1 + word.size() > page_width) {
-      out << line << '\n';
-      line = std::string(lead.size(), ' ') + word;
-    } else {
-      line += (empty ? "" : " ") + word;
-    }
-  }
-  out << line << '\n';
-}
 
 void print_list(std::ostream& out, const std::string& lead, const std::vector<std::string>& items,
                 std::size_t most) {
   for (std::size_t i = 0; i < std::min(items.size(), most); ++i) print_wrapped(out, lead, items[i]);
   if (items.size() > most)
     out << fmt::format("{}{} more; see diagnose --format json\n", lead, items.size() - most);
-}
-
-// The line is meant to be pasted into a shell, and the names may come from anyone's file.
-std::string shell_word(const std::string& text) {
-  const bool plain = std::ranges::all_of(text, [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_' || c == ',';
-  });
-  if (plain) return text;
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
 }
 
 bool is_layered(const Diagnosis& diagnosis) {
@@ -71,10 +42,31 @@ std::string headline_of(const Diagnosis& diagnosis) {
   return headline;
 }
 
+bool is_host_name(std::string_view name) {
+  const auto fits = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_';
+  };
+  // The reachability pass calls a host rank-N if its name never arrived.
+  return !name.empty() && name[0] != '-' && std::ranges::all_of(name, fits) &&
+         !name.starts_with("rank-");
+}
+
 std::string exclude_flag(const Diagnosis& diagnosis) {
-  if (diagnosis.excluded_hosts.empty() || diagnosis.healthy_hosts.empty()) return "";
-  return "--exclude=" +
-         printable(shell_word(fmt::format("{}", fmt::join(diagnosis.excluded_hosts, ","))));
+  std::vector<std::string> names;
+  std::ranges::copy_if(diagnosis.excluded_hosts, std::back_inserter(names), is_host_name);
+  if (names.empty() || (diagnosis.healthy_hosts.empty() && diagnosis.uncleared_hosts.empty()))
+    return "";
+  return fmt::format("--exclude={}", fmt::join(names, ","));
+}
+
+std::string exclude_caveat(const Diagnosis& diagnosis) {
+  std::vector<std::string> names;
+  for (const std::string& host : diagnosis.excluded_hosts) {
+    if (!is_host_name(host)) names.push_back('"' + host + '"');
+  }
+  if (names.empty()) return "";
+  return fmt::format("Leave out {} by hand: Slurm would not take that as the name of one host.",
+                     list_some(names));
 }
 
 void print_verdict(std::ostream& out, const Diagnosis& diagnosis, std::size_t most) {
@@ -93,7 +85,8 @@ void print_verdict(std::ostream& out, const Diagnosis& diagnosis, std::size_t mo
   }
   if (const std::string flag = exclude_flag(diagnosis); !flag.empty())
     out << "For Slurm: " << flag << '\n';
-  print_list(out, "Unknown: ", diagnosis.unknowns, most);
+  print_wrapped(out, "", exclude_caveat(diagnosis));
+  print_coverage(out, diagnosis.coverage, most);
   print_list(out, "Warning: ", diagnosis.warnings, most);
   print_list(out, "Note: ", diagnosis.properties, most);
   print_wrapped(out, "Basis: ", diagnosis.basis);

@@ -16,6 +16,11 @@ inline constexpr std::size_t most_findings = 50;
 std::string headline_of(const Diagnosis& diagnosis);
 // Slurm's flag, safe to paste into a shell; empty if leaving hosts out is no remedy.
 std::string exclude_flag(const Diagnosis& diagnosis);
+// What that flag cannot say, or "".
+std::string exclude_caveat(const Diagnosis& diagnosis);
+// Names may come from anyone's file. Slurm, mpirun and a shell would take any other for several
+// hosts, a file or a command.
+bool is_host_name(std::string_view name);
 // With a heading.
 std::vector<Row> tier_rows(const Diagnosis& diagnosis, RateUnit unit);
 

@@ -58,6 +58,10 @@ std::string diagnosis_json_members(const Diagnosis& diagnosis) {
   const auto layer = diagnosis.first_short_layer;
   const Json json{{"verdict", name_of(diagnosis.verdict)},
                   {"basis", diagnosis.basis},
+                  {"coverage", coverage_json(diagnosis.coverage)},
+                  {"sensitivity",
+                   {{"endpoint", figure(diagnosis.sensitivity.endpoint)},
+                    {"pair", figure(diagnosis.sensitivity.pair)}}},
                   {"findings", to_json(diagnosis.findings)},
                   {"first_short_layer", layer ? Json(name_of(*layer)) : Json()},
                   {"unknowns", diagnosis.unknowns},
@@ -66,7 +70,8 @@ std::string diagnosis_json_members(const Diagnosis& diagnosis) {
                   {"tiers", to_json(diagnosis.tiers)},
                   {"switches", diagnosis.switches},
                   {"healthy_hosts", diagnosis.healthy_hosts},
-                  {"excluded_hosts", diagnosis.excluded_hosts}};
+                  {"excluded_hosts", diagnosis.excluded_hosts},
+                  {"uncleared_hosts", diagnosis.uncleared_hosts}};
   const std::string text = json.dump(1, ' ', false, Json::error_handler_t::replace);
   return text.substr(2, text.size() - 4);
 }

@@ -45,9 +45,17 @@ bool is_complete(const Results& results) {
                              [](const Provenance& run) { return run.state == RunState::complete; });
 }
 
+const Provenance& run_of(const Results& results, int run) {
+  static const Provenance unknown{.state = RunState::complete};
+  const auto index = static_cast<std::size_t>(run);
+  return index < results.provenance.size() ? results.provenance[index] : unknown;
+}
+
 void append(Results& results, Results more) {
+  std::ranges::move(more.unread, std::back_inserter(results.unread));
   if (results.records.empty() && results.provenance.empty()) {
-    results = std::move(more);
+    results.provenance = std::move(more.provenance);
+    results.records = std::move(more.records);
     return;
   }
   for (Record& record : more.records) {
@@ -58,10 +66,9 @@ void append(Results& results, Results more) {
 }
 
 std::string_view host_of(std::string_view endpoint) {
-  const std::size_t colon = endpoint.find_last_not_of("0123456789");
-  const bool has_rank =
-      colon != std::string_view::npos && colon + 1 < endpoint.size() && endpoint[colon] == ':';
-  return has_rank ? endpoint.substr(0, colon) : endpoint;
+  const bool is_ipv6 =
+      endpoint.find("::") != std::string_view::npos || std::ranges::count(endpoint, ':') == 7;
+  return is_ipv6 || endpoint.starts_with(':') ? endpoint : endpoint.substr(0, endpoint.find(':'));
 }
 
 }  // namespace commgauge

@@ -29,8 +29,10 @@ TEST_F(Commands, DiagnoseExitsWithItsVerdict) {
       fault.out,
       ContainsRegex("\"verdict\": \"fail\".*\"kind\": \"host\",.*\"h2\".*\"direction\": \"send\""));
   EXPECT_EQ(folder.read("good"), "h0\nh1\nh3\n");
-  EXPECT_EQ(
-      shell("$commgauge show r.json --format csv | grep -v ,h2, | $commgauge diagnose -").code, 0);
+  EXPECT_EQ(shell("$commgauge show r.json --format csv | grep -E '^(op|bandwidth),' | grep -v ,h2, "
+                  "| $commgauge diagnose -")
+                .code,
+            0);
   EXPECT_EQ(shell("echo op,src,dst,bytes,time_us | $commgauge diagnose -").code, 3);
   EXPECT_EQ(shell("$commgauge diagnose r.json --healthy-hosts ./r.json").code, 2);
   EXPECT_EQ(shell("$commgauge diagnose missing.json").code, 2);

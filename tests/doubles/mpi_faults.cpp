@@ -10,6 +10,7 @@
 //   FAULT_OFFSET  the byte to flip (0)
 //   FAULT_MS      the delay
 //
+// CONNECT_MS delays every rank's first use of each function with each peer, as lazy connections do.
 // RANKS_PER_HOST makes the ranks pose as hosts h0, h1, ..., and CUDA_AWARE claims CUDA support.
 #include <mpi.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <set>
 #include <string_view>
 #include <thread>
 #include <vector>
@@ -53,6 +55,10 @@ bool is_due(std::string_view call, const Received& in) {
 }
 
 int after(int result, std::string_view call, const Received& in = {}) {
+  static const std::chrono::milliseconds connecting(number("CONNECT_MS", 0));
+  static std::set<std::pair<std::string_view, int>> connected;
+  if (connecting.count() > 0 && in.bytes > 0 && connected.emplace(call, in.peer).second)
+    std::this_thread::sleep_for(connecting);
   if (!is_due(call, in)) return result;
   const std::string_view fault = text("FAULT");
   const long offset = number("FAULT_OFFSET", 0);

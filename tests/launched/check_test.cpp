@@ -80,6 +80,32 @@ TEST_F(Check, ASoakVariesTheOrderOfItsPairs) {
   EXPECT_FALSE(std::ranges::equal(first, second));
 }
 
+TEST_F(Check, ConnectingIsNotChargedToTheBudget) {
+  const Outcome run =
+      launch(2, "check --budget 1.5 --memory host --out r.json", "RANKS_PER_HOST=1 CONNECT_MS=400");
+  const Results results = saved("r.json");
+  expect_finished(run, results);
+  const auto allreduce = records_of(results, Operation::allreduce);
+  EXPECT_GE(std::ranges::max(allreduce, {}, &Record::bytes).bytes, 64 * kibibyte);
+  for (const Record& record : results.records)
+    EXPECT_LT(record.time_us.value(), 300e3) << name_of(record.op);
+  EXPECT_THAT(diagnose(results).unknowns, Not(Contains(HasSubstr("too small"))));
+}
+
+TEST_F(Check, ItsFileReadsBackWithTheSameVerdict) {
+  const Outcome run = launch(
+      2, "check --budget 0.5 --memory host --expect 900GB/s --out r.json --healthy-hosts good",
+      "RANKS_PER_HOST=1");
+  ASSERT_EXIT_CODE(run, 1);
+  EXPECT_EQ(folder.read("good"), "");
+  const Outcome later =
+      shell("$commgauge report r.json --out later.html; $commgauge diagnose r.json");
+  ASSERT_EXIT_CODE(later, 1);
+  EXPECT_THAT(run.out, HasSubstr(later.out.substr(0, later.out.find("\n\n"))));
+  EXPECT_THAT(folder.read("later.html"),
+              AllOf(HasSubstr("slower than its line rate"), HasSubstr("<b>Absent: </b>GPUs")));
+}
+
 TEST_F(Check, PreflightNamesAnOddSetting) {
   folder.write(
       "odd",

@@ -91,6 +91,37 @@ TEST_F(Failure, ASignalLeavesAValidFileMarkedIncomplete) {
   }
 }
 
+TEST_F(Failure, AnInterruptedCheckKeepsTheOldResultsButNotTheOldList) {
+  const Outcome run = shell(R"(set -m
+      cp $source/examples/healthy.json r.json; echo h0 >good
+      $commgauge check --np 2 --budget 100 --memory host --out r.json --healthy-hosts good &
+      for _ in $(seq 300); do grep -qs '"ok"' r.incomplete.json && break; sleep 0.1; done
+      kill -INT $!; wait $!; code=$?
+      cmp r.json $source/examples/healthy.json && [[ ! -e good ]] && exit $code)");
+  ASSERT_EXIT_CODE(run, 3);
+  EXPECT_THAT(run.err, HasSubstr("incomplete results saved in r.incomplete.json"));
+  ASSERT_EXIT_CODE(
+      shell("$commgauge bench barrier --np 2 -n 1 --out r.json && [[ ! -e r.incomplete.json ]]"),
+      0);
+  EXPECT_EQ(saved("r.json").records.size(), 1);
+}
+
+TEST_F(Failure, ACheckThatHangsExitsWithItsVerdict) {
+  const Outcome run = launch(3, "check --budget 1 --memory host --timeout 1.5 --out r.json",
+                             "RANKS_PER_HOST=1 FAULT=hang FAULT_RANK=2 FAULT_CALL=MPI_Allreduce");
+  ASSERT_EXIT_CODE(run, 1);
+  EXPECT_THAT(run.out,
+              AllOf(HasSubstr("FAIL"), HasSubstr("h2 went silent"), HasSubstr("Untested")));
+}
+
+TEST_F(Failure, ABareLaunchNeedsNoEnvironmentAndNoticesAFullDisk) {
+  const std::string bench = "$commgauge bench barrier --np 2 -n 1";
+  ASSERT_EXIT_CODE(shell("env -u PATH -u HOME " + bench + " | grep barrier"), 0);
+  const Outcome full = shell(bench + " >/dev/full");
+  ASSERT_EXIT_CODE(full, 3);
+  EXPECT_THAT(full.err, HasSubstr("cannot write to standard output"));
+}
+
 TEST_F(Failure, ACrashOfTheWriterLeavesAValidFileMarkedIncomplete) {
   const Outcome run = launch(2, "bench latency allreduce --sizes 8 -n 20000 --out r.json",
                              "FAULT=crash FAULT_RANK=0 FAULT_CALL=MPI_Allreduce FAULT_AFTER=1000");

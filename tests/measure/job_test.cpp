@@ -53,6 +53,28 @@ TEST(Schedule, HonoursItsOptions) {
   for (const Pair pair : rails) EXPECT_EQ(roster.local_rank(pair.src), roster.local_rank(pair.dst));
 }
 
+TEST(Schedule, ASampleJoinsAllHostsAndHoldsEverySmallerOne) {
+  for (int hosts = 4; hosts <= 70; ++hosts) {
+    const std::set<Pair> sample = pairs_of(Schedule(roster_of(hosts, 1), {.rounds = 3}));
+    EXPECT_TRUE(
+        std::ranges::includes(pairs_of(Schedule(roster_of(hosts, 1), {.rounds = 7})), sample));
+    std::set<int> joined{0};
+    for (std::size_t before = 0; std::exchange(before, joined.size()) < joined.size();) {
+      for (const Pair pair : sample) {
+        if (joined.contains(pair.src)) joined.insert(pair.dst);
+      }
+    }
+    EXPECT_EQ(joined.size(), hosts);
+  }
+}
+
+TEST(Schedule, OneHalfSendsToTheOtherOnEachRail) {
+  const auto slots = slots_across(roster_of(5, 2), {4, 3, 2, 1, 0}, true);
+  ASSERT_EQ(slots.size(), 4);
+  EXPECT_THAT(slots[0], ElementsAre(Pair{4, 1}, Pair{3, 0}));
+  EXPECT_THAT(slots[3], ElementsAre(Pair{6, 9}, Pair{5, 8}));
+}
+
 TEST(Rechecks, EverySuspectIsPlannedOnceAndFewRunAlone) {
   std::mt19937 random(9);
   for (const int count : {5, 300}) {

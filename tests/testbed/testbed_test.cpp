@@ -79,13 +79,13 @@ TEST_F(Testbed, TheMailboxRoutesAmongHosts) {
 
 TEST_F(Testbed, AHealthyClusterPasses) {
   start("8");
-  const Outcome outcome = run("check --budget 15 --expect 400Mb/s");
+  const Outcome outcome = run("check --budget 8 --expect 400Mb/s");
   ASSERT_EXIT_CODE(outcome, 0);
 }
 
 TEST_F(Testbed, SeveralFaultsAreNamedExactly) {
   start("8", {"tx 0 100", "rx 5 200", "pair 6 1 100"});
-  const Outcome outcome = run("check --budget 20 --healthy-hosts good");
+  const Outcome outcome = run("check --budget 10 --healthy-hosts good");
   ASSERT_EXIT_CODE(outcome, 1);
   EXPECT_THAT(keys_of(verdict()),
               ElementsAre("host h0 send slow", "host h5 receive slow", "pair h6,h1 send slow"));
@@ -96,11 +96,13 @@ TEST_F(Testbed, SeveralFaultsAreNamedExactly) {
 
 TEST_F(Testbed, ASharedUplinkIsAPropertyAndASlowOneAFault) {
   start("8 2", {"uplink 400"});
-  const Outcome shared = run("check --budget 20 --largest 1K");
+  const Outcome shared = run("check --budget 10 --largest 1K --expect-across 100Mb/s");
   ASSERT_EXIT_CODE(shared, 0);
   EXPECT_THAT(shared.out, HasSubstr("oversubscribed"));
+  EXPECT_NEAR(verdict().tiers.back().GBps.value(), payload_GBps / 4, 0.2 * payload_GBps / 4);
+  ASSERT_EXIT_CODE(shell("$commgauge diagnose result.json --expect-across 400Mb/s"), 1);
   ASSERT_EXIT_CODE(rig("shape uplink 100"), 0);
-  ASSERT_EXIT_CODE(run("check --budget 25 --largest 1K"), 1);
+  ASSERT_EXIT_CODE(run("check --budget 12 --largest 1K"), 1);
   EXPECT_THAT(keys_of(verdict()), ElementsAre("group h4,h5,h6,h7 both slow"));
 }
 
@@ -120,6 +122,24 @@ TEST_F(Testbed, TheRunGoesOnWithoutItsFirstHost) {
   EXPECT_THAT(verdict().healthy_hosts, ElementsAre("h1", "h2", "h3"));
 }
 
+TEST_F(Testbed, APortWithASmallMtuIsNamedAndTheRunGoesOn) {
+  start("4", {"mtu 2 1500"});
+  const Outcome outcome = run("check --budget 2 --timeout 20 --healthy-hosts good");
+  ASSERT_EXIT_CODE(outcome, 1);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("1. h2 drops large messages"), HasSubstr("MTU"),
+                                 HasSubstr("--exclude=h2\n")));
+  EXPECT_EQ(folder.read("good"), "h0\nh1\nh3\n");
+}
+
+TEST_F(Testbed, AHostThatFallsAfterTheLinksIsNamed) {
+  start("4");
+  const Outcome outcome = shell(environment() + R"(rig=$source/tests/rigs/testbed.sh
+      $rig run $commgauge check --budget 4 --out result.json 2> >(tee /dev/stderr |
+        { grep -m 1 -q 'collectives on' && $rig shape tx 2 40; cat >/dev/null; }))");
+  ASSERT_EXIT_CODE(outcome, 1);
+  EXPECT_THAT(keys_of(verdict()), ElementsAre("host h2 send slow"));
+}
+
 TEST_F(Testbed, LinksAloneTimeOutOnADeadPair) {
   start("4", {"blackhole 1 3"});
   const Outcome outcome = run("links --timeout 3");
@@ -131,7 +151,7 @@ TEST_F(Testbed, LossAndAnOddMtuAreReported) {
   start("4", {"loss 2 3"});
   ASSERT_EXIT_CODE(rig("exec 1 ip link set mgmt0 mtu 1500"), 0);
   run("check --budget 5");
-  EXPECT_THAT(verdict().warnings, AllOf(Contains(HasSubstr("TCP retransmitted")),
+  EXPECT_THAT(verdict().warnings, AllOf(Contains(HasSubstr("lost on the way to h2")),
                                         Contains("mgmt0 mtu is 1500 on h1, but 9000 elsewhere.")));
 }
 

@@ -104,7 +104,7 @@ TEST_F(Compare, ACandidateThatBreaksNeverPasses) {
     candidate.records.back().time_us.reset();
     EXPECT_EQ(compare(baseline, candidate).verdict, Trend::slower);
     EXPECT_EQ(compare(candidate, candidate).verdict,
-              status == Status::corrupt ? Trend::slower : Trend::same);
+              status == Status::corrupt ? Trend::slower : Trend::inconclusive);
   }
   Results killed = baseline;
   killed.provenance.back().state = RunState::running;

@@ -207,8 +207,8 @@ TEST(Printing, HostNamesStayText) {
   std::ostringstream out;
   print_verdict(out, diagnose(results), 5);
   write_findings_csv(out, diagnose(results));
-  EXPECT_THAT(out.str(), AllOf(HasSubstr("--exclude='=$(x)?'"), HasSubstr("host,'=$(x)?,send"),
-                               Not(HasSubstr("\033"))));
+  EXPECT_THAT(out.str(), AllOf(HasSubstr(R"(Leave out "=$(x)?" by hand)"),
+                               HasSubstr("host,'=$(x)?,send"), Not(HasSubstr("\033"))));
 }
 
 TEST(Printing, AHeatMapOf256HostsFitsAndKeepsOneBadPair) {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/compare/differences.hpp"
+#include "analysis/compare/gaps.hpp"
 #include "analysis/compare/link_changes.hpp"
 #include "commgauge/text.hpp"
 
@@ -74,6 +75,8 @@ class Comparer {
     find_failures();
     note_differences(baseline_, candidate_, matching_, result_);
     note_gaps();
+    result_.coverage = coverage_of({&baseline_, &candidate_}, matching_,
+                                   [&](const Record& record) { return namer_.name(record); });
     conclude();
     return std::move(result_);
   }
@@ -175,8 +178,6 @@ class Comparer {
       std::set<std::string> names;
       for (const Record* record : matching_.unmatched.at(side)) {
         names.insert(fmt::format("{} on {} ranks", name_of(record->op), record->ranks));
-        is_unfinished_ |=
-            side == 1 && record->status != Status::ok && record->status != Status::skipped;
       }
       if (!names.empty()) {
         result_.warnings.push_back(
@@ -184,16 +185,13 @@ class Comparer {
                         count_of(matching_.unmatched.at(side).size(), "sweep"),
                         list_some({names.begin(), names.end()}, 4)));
       }
-      if (const std::size_t rows = matching_.lone_rows.at(side); rows > 0) {
+      std::size_t rows = 0;
+      for (const Profile& profile : matching_.profiles) rows += profile.lone_sizes.at(side).size();
+      if (rows > 0) {
         result_.warnings.push_back(
             fmt::format("Only the {} has {} of the shared sweeps.", owner, count_of(rows, "size")));
       }
     }
-    is_unfinished_ |= matching_.stops_short;
-    // A log that is known to have ended early has a failed record, which speaks for it.
-    is_unfinished_ |= std::ranges::any_of(candidate_.provenance, [](const Provenance& run) {
-      return run.state != RunState::complete && run.imported_from.empty();
-    });
   }
 
   // Twice the threshold: no number of launches settles a change that lies just at it.
@@ -215,7 +213,7 @@ class Comparer {
     }
     if (std::isfinite(worst_bound_)) result_.resolution = std::expm1(worst_bound_);
     const bool may_be_slower =
-        is_unfinished_ ||
+        !earns_a_pass(result_.coverage) ||
         (!result_.undecided.empty() && std::log(result_.undecided[0].time_ratio) > resolution());
     result_.verdict = is_slower                  ? Trend::slower
                       : may_be_slower            ? Trend::inconclusive
@@ -224,9 +222,7 @@ class Comparer {
                                                  : Trend::inconclusive;
     result_.basis = fmt::format("{}, from {} and {} launches.", count_of(result_.rows, "row"),
                                 result_.launches[0], result_.launches[1]);
-    if (is_unfinished_) result_.basis += " The candidate did not finish.";
-    if (!matching_.unmatched[0].empty())
-      result_.basis += " The candidate lacks some of the baseline's sweeps.";
+    if (!earns_a_pass(result_.coverage)) result_.basis += " Not everything could be compared.";
     if (result_.verdict == Trend::same) {
       result_.basis += fmt::format(" No range of sizes changed by more than {:.0f}%.",
                                    std::ceil(100 * std::expm1(worst_bound_)));
@@ -252,7 +248,6 @@ class Comparer {
   std::array<std::vector<double>, 2> launches_;  // of each row
   std::vector<double> open_noise_;               // where a change could still hide
   double worst_bound_ = 0;
-  bool is_unfinished_ = false;
 };
 
 std::string amount_of(const Change& change) {

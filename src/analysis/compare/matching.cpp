@@ -84,12 +84,28 @@ bool has_failed(const Record* record) {
   return record->status == Status::failed || record->status == Status::timeout;
 }
 
+std::vector<int> short_runs_of(const Sweep& sweep) {
+  std::map<int, Bytes> ends;
+  Bytes longest = 0;
+  for (const Record* record : sweep) {
+    longest = std::max(longest, ends[record->run] = std::max(ends[record->run], record->bytes));
+  }
+  std::vector<int> runs;
+  for (const auto& [run, end] : ends) {
+    if (static_cast<double>(end) < (1 - size_tolerance) * static_cast<double>(longest))
+      runs.push_back(run);
+  }
+  return runs;
+}
+
 class Matcher {
  public:
   Matching run(const std::array<const Results*, 2>& results) {
     std::map<Kind, Sides> kinds;
     for (std::size_t side = 0; side < 2; ++side) {
       for (const Record& record : results.at(side)->records) {
+        // A later look at a link was under other conditions, and matters only if it failed.
+        if (record.phase && record.status == Status::ok) continue;
         kinds[variant_of(record).kind()].at(side)[pair_of(record)].push_back(&record);
       }
     }
@@ -160,21 +176,15 @@ class Matcher {
       if (other == candidate.end()) other = candidate.lower_bound(bytes - slack);
       if (other == candidate.end() || other->first > bytes + slack ||
           (other->first != bytes && baseline.contains(other->first))) {
-        ++matching_.lone_rows[0];
+        profile.lone_sizes[0].push_back(bytes);
         continue;
       }
       profile.rows.push_back({bytes, {samples_of(launches), samples_of(other->second)}});
       candidate.erase(other);
     }
-    matching_.lone_rows[1] += candidate.size();
-    // Only nccl-tests says when it has finished. Another tool's run that hung just stops.
-    const Label tool = profile.examples[1]->tool;
-    if (tool == profile.examples[0]->tool && !tool.empty() && !tool.view().ends_with("ccl-tests")) {
-      const auto end_of = [](const Sweep& sweep) {
-        return std::ranges::max(sweep, {}, &Record::bytes)->bytes;
-      };
-      matching_.stops_short |= end_of(*sweeps[1]) < end_of(*sweeps[0]);
-    }
+    for (const auto& entry : candidate) profile.lone_sizes[1].push_back(entry.first);
+    if (!common_size) profile.short_runs = {short_runs_of(*sweeps[0]), short_runs_of(*sweeps[1])};
+    std::ranges::copy_if(*sweeps[0], std::back_inserter(profile.old_failures), has_failed);
     for (const Record* record : *sweeps[1]) {
       const auto fails_as_early = [&](const Record* old) {
         return has_failed(old) && old->bytes <= record->bytes;

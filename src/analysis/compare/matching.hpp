@@ -24,14 +24,15 @@ struct Profile {
   std::array<const Record*, 2> examples;
   std::vector<MatchedRow> rows;  // by size
   std::vector<const Record*> new_failures;
-  bool is_link = false;  // one of several pairs
+  std::vector<const Record*> old_failures;       // the baseline's
+  std::array<std::vector<Bytes>, 2> lone_sizes;  // that only this side has a time for
+  std::array<std::vector<int>, 2> short_runs;  // launches that end before the others of their side
+  bool is_link = false;                        // one of several pairs
 };
 
 struct Matching {
   std::vector<Profile> profiles;
   std::array<std::vector<const Record*>, 2> unmatched;  // one record of each such sweep
-  std::array<std::size_t, 2> lone_rows{};               // in sweeps that both have
-  bool stops_short = false;  // a log of the candidate ends before the baseline's
 };
 
 Matching match(const Results& baseline, const Results& candidate);

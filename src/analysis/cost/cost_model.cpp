@@ -3,7 +3,7 @@
 
 #include "analysis/cost/evidence.hpp"
 #include "analysis/cost/link_model.hpp"
-#include "analysis/cost/traffic.hpp"
+#include "analysis/matrix/traffic.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/text.hpp"
 

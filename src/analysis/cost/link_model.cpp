@@ -1,6 +1,6 @@
 #include "analysis/cost/link_model.hpp"
 
-#include "analysis/cost/traffic.hpp"
+#include "analysis/matrix/traffic.hpp"
 #include "commgauge/error.hpp"
 
 namespace commgauge {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "analysis/cost/traffic.hpp"
+#include "analysis/matrix/traffic.hpp"
 #include "commgauge/statistics.hpp"
 
 namespace commgauge {

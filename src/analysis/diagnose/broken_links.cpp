@@ -11,18 +11,37 @@
 namespace commgauge {
 namespace {
 
+const Record& broken_record_of(const Link& link) {
+  return **std::ranges::find(link.records, link.status, &Record::status);
+}
+
 // Whether the very measurement that broke has also worked; in others' logs, any that is as large.
 bool has_also_worked(const Link& link) {
-  const Record& broken = **std::ranges::find(link.records, link.status, &Record::status);
+  const Record& broken = broken_record_of(link);
   return std::ranges::any_of(link.records, [&](const Record* record) {
     return record->status == Status::ok && (record->op == broken.op || !broken.tool.empty()) &&
            record->bytes >= broken.bytes;
   });
 }
 
-std::string first_reason(const Links& links) {
-  const Link& link = *links.front();
-  return (*std::ranges::find(link.records, link.status, &Record::status))->reason.str();
+// The reachability pass gives its records no method, and a size only for its large messages.
+bool drops_large_messages(const Link* link) {
+  const Record& broken = broken_record_of(*link);
+  return broken.status == Status::timeout && broken.op == Operation::latency && broken.bytes > 0 &&
+         broken.nodes && broken.tool.empty() && !broken.concurrent && !broken.timing;
+}
+
+void blame_mtu(Finding& finding) {
+  const std::string names = list_some(finding.endpoints);
+  finding.summary = finding.kind == FindingKind::host ? names + " drops large messages"
+                    : finding.kind == FindingKind::pair
+                        ? fmt::format("The path between {} and {} drops large messages",
+                                      finding.endpoints[0], finding.endpoints[1])
+                        : fmt::format("The uplink of {} drops large messages", names);
+  finding.next_step = fmt::format(
+      "The likely cause is an MTU that is smaller on one port than on the rest; compare it on {}.",
+      finding.kind == FindingKind::host ? fmt::format("the NIC and the switch port of {}", names)
+                                        : "every port on the way");
 }
 
 class BrokenLinks {
@@ -41,10 +60,7 @@ class BrokenLinks {
       ends_[link.src].broken[0].push_back(&link);
       ends_[link.dst].broken[1].push_back(&link);
     }
-    undirected_ = !open_.empty() && (matrix_.op != Operation::bandwidth ||
-                                     std::ranges::none_of(matrix_.links, [&](const Link& link) {
-                                       return matrix_.find(link.dst, link.src) != nullptr;
-                                     }));
+    undirected_ = !open_.empty() && !matrix_.is_directed();
   }
 
   void explain() {
@@ -70,7 +86,8 @@ class BrokenLinks {
   };
 
   Finding& complete(Finding& finding, const Links& links) {
-    finding.evidence = first_reason(links);
+    finding.evidence = broken_record_of(*links.front()).reason.str();
+    if (std::ranges::all_of(links, drops_large_messages)) blame_mtu(finding);
     if (symptom_ == Symptom::unreachable &&
         std::ranges::all_of(links, [](const Link* link) { return has_also_worked(*link); })) {
       finding.symptom = Symptom::intermittent;

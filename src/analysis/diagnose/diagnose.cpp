@@ -2,69 +2,114 @@
 #include <set>
 #include <unordered_set>
 
+#include "analysis/diagnose/coverage/coverage.hpp"
 #include "analysis/diagnose/examinations.hpp"
+#include "analysis/diagnose/expectation.hpp"
 #include "analysis/diagnose/findings/merging.hpp"
 #include "analysis/diagnose/findings/wording.hpp"
-#include "analysis/matrix/thresholds.hpp"
 #include "commgauge/text.hpp"
 
 namespace commgauge {
 namespace {
 
-struct ByName {
-  bool operator()(const std::string& a, const std::string& b) const { return natural_less(a, b); }
-};
-using Hosts = std::set<std::string, ByName>;
+// Where launches differ, the strictest holds.
+DiagnoseOptions with_criteria(DiagnoseOptions options, const Results& results) {
+  Criteria kept;
+  for (const Provenance& run : results.provenance) {
+    if (!run.criteria) continue;
+    kept.expected_GBps = std::max(kept.expected_GBps, run.criteria->expected_GBps);
+    kept.expected_across_GBps =
+        std::max(kept.expected_across_GBps, run.criteria->expected_across_GBps);
+    kept.topology.insert(run.criteria->topology.begin(), run.criteria->topology.end());
+  }
+  if (!options.expected_GBps) options.expected_GBps = kept.expected_GBps;
+  if (!options.expected_across_GBps) options.expected_across_GBps = kept.expected_across_GBps;
+  if (options.topology.empty()) options.topology = std::move(kept.topology);
+  return options;
+}
 
 class Diagnoser {
  public:
   Diagnoser(const Results& results, const DiagnoseOptions& options)
-      : results_(results), options_(options) {}
+      : results_(results), options_(with_criteria(options, results)), expectation_(options_) {}
 
   Diagnosis run() {
     for (const LinkMatrix& matrix : link_matrices(results_)) examine_matrix(matrix);
     for (const LinkMatrix& matrix : pooled_matrices(results_)) examine_failures(matrix);
+    const std::vector<std::string> paired(hosts_.begin(), hosts_.end());
     for (const Provenance& run : results_.provenance) examine_run(run);
-    examine_other_records();
+    doubt_stalled_pairs();
+    examine_corrupt_records();
     examine_gpus(results_, whole_);
-    examine_expectation();
-    examine_completeness();
+    examine_collectives(results_, whole_);
+    for (const std::string& host : expectation_.examine(results_, paired, whole_))
+      measured_.insert(host);
+    examine_load(results_, options_, paired, whole_);
 
+    cover_runs(results_, whole_);
+    cover_inputs(results_, measured_, whole_);
+    cover_topology(results_, options_.topology, hosts_, whole_);
+    cover_hosts_without_pairs();
+    conclude();
+    return std::move(whole_);
+  }
+
+ private:
+  void conclude() {
     merge_and_rank(whole_.findings);
     for (Finding& finding : whole_.findings) {
       put_in_words(finding, options_.unit);
       whole_.first_short_layer =
           std::min(finding.layer, whole_.first_short_layer.value_or(finding.layer));
     }
-    whole_.verdict = !whole_.findings.empty()  ? Verdict::fail
-                     : whole_.unknowns.empty() ? Verdict::pass
-                                               : Verdict::unknown;
+    for (const Coverage& entry : whole_.coverage) {
+      if (entry.status != CoverageStatus::untested) continue;
+      whole_.unknowns.push_back(entry.reason);
+    }
+    whole_.verdict = !whole_.findings.empty()        ? Verdict::fail
+                     : earns_a_pass(whole_.coverage) ? Verdict::pass
+                                                     : Verdict::unknown;
     whole_.basis = basis();
-    sort_hosts();
-    return std::move(whole_);
+    sort_hosts(hosts_, measured_, whole_);
   }
 
- private:
   void examine_matrix(const LinkMatrix& matrix) {
     MatrixDiagnosis diagnosis{matrix, options_, whole_};
     if (matrix.op == Operation::bandwidth) examine_broken_links(diagnosis);
     const std::size_t tiers = whole_.tiers.size();
     const std::size_t properties = whole_.properties.size();
-    examine_speeds(diagnosis, sensitivity_);
+    const Sensitivity sensitivity = sensitivity_of(diagnosis, examine_speeds(diagnosis));
+    expectation_.add(matrix, std::span(whole_.tiers).subspan(tiers));
+    examine_other_sizes(diagnosis);
+    examine_closing(diagnosis);
     merge_siblings(diagnosis);
     if (matrix.op != Operation::bandwidth) name_the_test(diagnosis, tiers, properties);
     std::ranges::move(diagnosis.findings, std::back_inserter(whole_.findings));
     for (const Label host : matrix.hosts) hosts_.insert(host.str());
     // A lone pair of another operation, as `bench` leaves, adds nothing to a real matrix.
-    if (matrix.links.size() == 1 && pairs_ > 0) return;
-    for (const Label host : examine_coverage(diagnosis)) covered_.insert(host.str());
+    if (matrix.links.size() == 1 && pairs_ > 0) {
+      return diagnosis.cover(matrix.is_local(matrix.links[0]), CoverageStatus::absent,
+                             "One pair has no other to be held against.");
+    }
+    for (const Label host : cover_pairs(diagnosis)) measured_.insert(host.str());
+    count_pairs(matrix, sensitivity);
+  }
+
+  // The sensitivity is that of the network if there is one, in the test that sees least.
+  void count_pairs(const LinkMatrix& matrix, const Sensitivity& sensitivity) {
+    bool is_network = false;
     for (const Link& link : matrix.links) {
       if (!link.value(Metric::bandwidth) && !link.value(Metric::latency)) continue;
       const auto [src, dst] = matrix.pair_of(link);
       if (matrix.op == Operation::bandwidth || tested_.emplace(src.view(), dst.view()).second)
         ++pairs_;
-      has_network_ = has_network_ || !matrix.is_local(link);
+      is_network = is_network || !matrix.is_local(link);
+      has_bandwidth_ = has_bandwidth_ || link.value(Metric::bandwidth);
     }
+    if (has_network_ && !is_network) return;
+    if (is_network && !std::exchange(has_network_, true)) whole_.sensitivity = {};
+    whole_.sensitivity = {std::max(whole_.sensitivity.endpoint, sensitivity.endpoint),
+                          std::max(whole_.sensitivity.pair, sensitivity.pair)};
   }
 
   // Logs of one cluster hold several tests of each pair, and they need not agree.
@@ -112,28 +157,37 @@ class Diagnoser {
            .evidence = "it stopped during the run, while the other ranks waited",
            .reach = static_cast<double>(run.hosts.size())});
     }
-    // A log that ends early has a failed record, which speaks for it.
-    if (run.state == RunState::complete || !run.imported_from.empty()) return;
-    const std::string why(first_line(run.state_detail));
-    whole_.unknowns.push_back(fmt::format("The run did not finish: {}.",
-                                          why.empty() ? "it was killed, or is still going" : why));
   }
 
-  void examine_other_records() {
-    const bool explained =
-        std::ranges::count(whole_.findings, Symptom::corrupt, &Finding::symptom) > 0;
-    std::unordered_set<Label> receivers;
-    std::vector<std::string> failed;
+  // When a run stalls in a pair, nothing shows which end it was.
+  void doubt_stalled_pairs() {
+    std::set<std::pair<std::string_view, std::string_view>> stalled;
     for (const Record& record : results_.records) {
-      if (is_link(record) || record.status == Status::ok) continue;
-      const std::string what = fmt::format("{} of {} bytes", name_of(record.op), record.bytes);
-      if (record.status != Status::corrupt) {
-        failed.push_back(fmt::format("{} ({})", what, name_of(record.status)));
-      } else if (!explained && receivers.insert(record.receiver).second) {
-        blame_corruption(record, what);
-      }
+      if (record.status == Status::ok || record.status == Status::skipped || !record.tool.empty())
+        continue;
+      if (record.concurrent && run_of(results_, record.run).state != RunState::complete)
+        stalled.emplace(record.src.view(), record.dst.view());
     }
-    if (!failed.empty()) whole_.unknowns.push_back("No result for " + list_some(failed, 3) + ".");
+    for (Finding& finding : whole_.findings) {
+      if (finding.kind != FindingKind::pair || finding.measured ||
+          finding.symptom == Symptom::corrupt ||
+          !stalled.contains({finding.endpoints[0], finding.endpoints[1]}))
+        continue;
+      finding.blames_hosts = false;
+      finding.doubt =
+          "The run stopped there, so either end may be at fault; check on the same hosts would "
+          "tell.";
+    }
+  }
+
+  void examine_corrupt_records() {
+    if (std::ranges::count(whole_.findings, Symptom::corrupt, &Finding::symptom) > 0) return;
+    std::unordered_set<Label> receivers;
+    for (const Record& record : results_.records) {
+      if (!is_link(record) && record.status == Status::corrupt &&
+          receivers.insert(record.receiver).second)
+        blame_corruption(record, fmt::format("{} of {} bytes", name_of(record.op), record.bytes));
+    }
   }
 
   void blame_corruption(const Record& record, const std::string& what) {
@@ -161,114 +215,59 @@ class Diagnoser {
     whole_.findings.push_back(std::move(finding));
   }
 
-  // The line rate is held against the fastest tier of the highest layer that crosses the network.
-  void examine_expectation() {
-    if (!options_.expected_GBps) return;
-    const Tier* best = nullptr;
-    for (const Tier& tier : whole_.tiers) {
-      if (tier.share_of_expected &&
-          (best == nullptr || std::pair{tier.layer, tier.share_of_expected} >
-                                  std::pair{best->layer, best->share_of_expected})) {
-        best = &tier;
-      }
+  void cover_hosts_without_pairs() {
+    Hosts missing;
+    std::ranges::set_difference(hosts_, measured_, std::inserter(missing, missing.end()), ByName());
+    for (const Finding& finding : whole_.findings) {
+      for (const std::string& host : finding.hosts) missing.erase(host);
     }
-    if (best == nullptr) {
-      whole_.unknowns.emplace_back(
-          "No bandwidth between hosts was measured to hold against --expect.");
-      return;
+    const std::vector<std::string> names(missing.begin(), missing.end());
+    if (pairs_ == 0 && whole_.findings.empty() && expectation_.outcome().empty()) {
+      whole_.coverage.push_back(
+          {"links", CoverageStatus::untested,
+           "No pair was measured; run check or links, or give rows with src and dst."});
+    } else if (pairs_ == 0 && !expectation_.outcome().empty()) {
+      whole_.coverage.push_back({"links", CoverageStatus::partial,
+                                 "No pair was measured. A collective runs at the pace of its "
+                                 "slowest NIC, but cannot name it."});
+    } else if (pairs_ > 0 && !names.empty()) {
+      whole_.coverage.push_back({list_some(names), CoverageStatus::untested,
+                                 fmt::format("No pair covers {}.", list_some(names)), names});
     }
-    share_ = best->share_of_expected.value_or(0);
-    if (share_ >= thresholds.below_expected.share()) return;
-    whole_.findings.push_back(
-        {.kind = FindingKind::group,
-         .hosts = {hosts_.begin(), hosts_.end()},
-         .endpoints = {hosts_.begin(), hosts_.end()},
-         .layer = best->layer,
-         .measured = *share_ * *options_.expected_GBps,
-         .expected = options_.expected_GBps,
-         .summary = "The whole cluster is slower than its line rate",
-         .next_step = "Check that traffic uses the fast interface and RDMA rather than TCP, and "
-                      "check link speed and MTU.",
-         .reach = static_cast<double>(pairs_) * (1 - *share_),
-         .blames_hosts = false});
   }
 
-  void examine_completeness() {
-    std::vector<std::string> missing;
-    std::vector<std::string> unlisted;
-    for (const std::string& host : hosts_) {
-      if (!covered_.contains(host)) missing.push_back(host);
-      if (!options_.topology.empty() && switch_of(options_.topology, host) == nullptr)
-        unlisted.push_back(host);
-    }
-    if (pairs_ == 0 && whole_.findings.empty()) {
-      whole_.unknowns.emplace_back(
-          "No pair was measured; run check or links, or give rows with src and dst.");
-    } else if (!missing.empty() && whole_.unknowns.empty()) {
-      whole_.unknowns.push_back(fmt::format("No pair covers {}.", list_some(missing)));
-    }
-    if (unlisted.empty()) return;
-    whole_.warnings.push_back(
-        fmt::format("The topology does not list {}, so the switches were learnt from the data.",
-                    list_some(unlisted)));
+  [[nodiscard]] std::string describe_sensitivity() const {
+    const auto [endpoint, pair] = whole_.sensitivity;
+    if (endpoint && pair)
+      return fmt::format("it finds an endpoint {:.0f}% slow, or a pair {:.0f}%", 100 * *endpoint,
+                         100 * *pair);
+    if (endpoint) return fmt::format("it finds an endpoint {:.0f}% slow", 100 * *endpoint);
+    if (pair) return fmt::format("it finds one direction of a pair {:.0f}% slow", 100 * *pair);
+    return has_bandwidth_ ? "they are too few to be sure of finding a slow one"
+                          : "latency only, so slow bandwidth would not show";
   }
 
   [[nodiscard]] std::string basis() const {
-    if (pairs_ == 0) return "There are no speeds to compare.";
-    std::string text = fmt::format("{} on {}, each held against its own tier",
-                                   count_of(pairs_, "pair"), count_of(covered_.size(), "host"));
-    if (sensitivity_.pair > 0) {
-      text += fmt::format("; it finds an endpoint {:.0f}% slow, or a pair {:.0f}%",
-                          100 * sensitivity_.host, 100 * sensitivity_.pair);
-    } else {
-      text += "; latency only, so slow bandwidth would not show";
-    }
-    if (share_) {
-      return text + fmt::format(". Links reach {:.0f}% of the expected {}.", 100 * *share_,
-                                format_rate(options_.expected_GBps.value_or(0), options_.unit));
-    }
-    return text + (has_network_ ? ". A cluster that is slow all over fails only with --expect."
-                                : ". No network was tested.");
-  }
-
-  // If the path is at fault, one end of a bad pair is enough to leave out: the one that is in more
-  // of them.
-  void sort_hosts() {
-    Hosts excluded;
-    std::map<std::string, std::size_t> bad_pairs;
-    for (const Finding& finding : whole_.findings) {
-      if (finding.kind == FindingKind::pair) {
-        for (const std::string& host : finding.hosts) ++bad_pairs[host];
-        excluded.insert(finding.suspected_ends.begin(), finding.suspected_ends.end());
-      } else if (finding.blames_hosts) {
-        excluded.insert(finding.hosts.begin(), finding.hosts.end());
-      }
-    }
-    for (const Finding& finding : whole_.findings) {
-      const std::vector<std::string>& ends = finding.hosts;
-      if (finding.kind != FindingKind::pair || excluded.contains(ends[0]) ||
-          excluded.contains(ends[1]))
-        continue;
-      const auto badness = [&](const std::string& host) {
-        return std::pair{!covered_.contains(host), bad_pairs[host]};
-      };
-      excluded.insert(badness(ends[0]) > badness(ends[1]) ? ends[0] : ends[1]);
-    }
-    whole_.excluded_hosts.assign(excluded.begin(), excluded.end());
-    std::ranges::set_difference(covered_, excluded, std::back_inserter(whole_.healthy_hosts),
-                                ByName());
+    const std::string& outcome = expectation_.outcome();
+    if (pairs_ == 0) return outcome.empty() ? "There are no speeds to compare." : outcome + '.';
+    return fmt::format("{} on {}, each held against its own tier; {}. {}.",
+                       count_of(pairs_, "pair"), count_of(measured_.size(), "host"),
+                       describe_sensitivity(),
+                       !outcome.empty() ? outcome
+                       : has_network_   ? "A cluster that is slow all over fails only with --expect"
+                                        : "No network was tested");
   }
 
   const Results& results_;
-  const DiagnoseOptions& options_;
+  DiagnoseOptions options_;
+  Expectation expectation_;
   Diagnosis whole_;
-  Sensitivity sensitivity_;
   Hosts hosts_;
-  Hosts covered_;
+  Hosts measured_;
   std::size_t pairs_ = 0;
   std::set<std::pair<std::string_view, std::string_view>> tested_;  // by any other operation
   bool has_network_ = false;
-  std::optional<double> share_;
+  bool has_bandwidth_ = false;
 };
 
 }  // namespace

@@ -2,25 +2,26 @@
 #pragma once
 
 #include "analysis/diagnose/findings/matrix_diagnosis.hpp"
+#include "analysis/diagnose/slowness/blind_spots.hpp"
 
 namespace commgauge {
 
-// How small a fault in bandwidth would have been found, as the share of speed that it takes away.
-struct Sensitivity {
-  double host = 0;
-  double pair = 0;
-};
-
 // Pairs that timed out, failed or carried corrupt data.
 void examine_broken_links(MatrixDiagnosis& diagnosis);
-// Bandwidth and latency. It also lists the tiers.
-void examine_speeds(MatrixDiagnosis& diagnosis, Sensitivity& sensitivity);
-// Adds to `unknowns` what the matrix lacks. Returns the hosts that it does cover.
-std::vector<Label> examine_coverage(MatrixDiagnosis& diagnosis);
+// Bandwidth and latency. It also lists the tiers. Returns where a fault would be hardest to see.
+BlindSpots examine_speeds(MatrixDiagnosis& diagnosis);
+// Plants faults there, to learn how large they must be.
+Sensitivity sensitivity_of(const MatrixDiagnosis& diagnosis, const BlindSpots& spots);
+// Sizes at which a host or a pair is far slower than at the size that was judged.
+void examine_other_sizes(MatrixDiagnosis& diagnosis);
+// Links that fell while the collectives ran.
+void examine_closing(MatrixDiagnosis& diagnosis);
 
-// Missing GPUs, slow copies, and GPU collectives that fall short of their links.
-void examine_gpus(const Results& results, Diagnosis& diagnosis);
 // Ranks that are set up unlike the rest, and error counters that rose.
 void examine_set_up(const Provenance& run, Diagnosis& diagnosis);
+// Missing GPUs and slow copies.
+void examine_gpus(const Results& results, Diagnosis& diagnosis);
+// Collectives that fall short of their links.
+void examine_collectives(const Results& results, Diagnosis& diagnosis);
 
 }  // namespace commgauge

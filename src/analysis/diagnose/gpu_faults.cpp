@@ -10,8 +10,6 @@
 namespace commgauge {
 namespace {
 
-constexpr Bytes large_collective = 64 * mebibyte;
-
 struct Inventory {
   std::size_t ranks = 0;
   std::set<std::string> gpus;
@@ -64,6 +62,15 @@ void find_slow_copies(const Results& results, Diagnosis& diagnosis) {
     diagnosis.tiers.push_back({Layer::gpu_copies,
                                op == Operation::host_to_device ? "to the GPU" : "from the GPU",
                                true, largest.size(), typical});
+    if (op == Operation::host_to_device) {
+      diagnosis.coverage.push_back(
+          largest.size() > 1
+              ? Coverage{std::string(name_of(Layer::gpu_copies)), CoverageStatus::tested,
+                         fmt::format("{}, each against the others.",
+                                     count_of(largest.size(), "GPU"))}
+              : Coverage{std::string(name_of(Layer::gpu_copies)), CoverageStatus::absent,
+                         "One GPU has no other to be held against."});
+    }
     for (const Record* record : records) {
       const double rate = algbw_GBps(*record).value_or(0);
       if (record->bytes != bytes || rate >= thresholds.gpu_copies.share() * typical) continue;
@@ -92,50 +99,11 @@ void find_slow_copies(const Results& results, Diagnosis& diagnosis) {
   }
 }
 
-void find_slow_collectives(const Results& results, Diagnosis& diagnosis) {
-  const Record* best = nullptr;
-  for (const Record& record : results.records) {
-    if (record.op != Operation::allreduce || record.backend != BackendKind::nccl ||
-        is_link(record) ||
-        record.bytes < std::max(large_collective, static_cast<Bytes>(record.ranks) * mebibyte)) {
-      continue;
-    }
-    const auto merit = [](const Record& one) { return std::pair{one.ranks, busbw_GBps(one)}; };
-    if (record.status == Status::ok && (best == nullptr || merit(record) > merit(*best)))
-      best = &record;
-  }
-  std::optional<double> slowest_link;
-  for (const Tier& tier : diagnosis.tiers) {
-    const bool on_gpus = tier.layer == Layer::gpu_local || tier.layer == Layer::gpu_network;
-    if (on_gpus && tier.GBps)
-      slowest_link = std::min(*tier.GBps, slowest_link.value_or(*tier.GBps));
-  }
-  if (best == nullptr || !slowest_link ||
-      busbw_GBps(*best) >= thresholds.gpu_collectives.share() * *slowest_link)
-    return;
-  const auto run = static_cast<std::size_t>(best->run);
-  const auto hosts =
-      run < results.provenance.size() ? results.provenance[run].hosts : std::vector<std::string>();
-  diagnosis.findings.push_back(
-      {.kind = FindingKind::group,
-       .hosts = hosts,
-       .endpoints = hosts,
-       .layer = Layer::gpu_collectives,
-       .measured = busbw_GBps(*best),
-       .expected = slowest_link,
-       .summary = "NCCL's all-reduce falls far short of the links beneath it",
-       .next_step =
-           "Run again with NCCL_DEBUG=INFO, and check the transports and algorithm that it picks.",
-       .blames_hosts = false});
-}
-
 }  // namespace
 
 void examine_gpus(const Results& results, Diagnosis& diagnosis) {
   for (const Provenance& run : results.provenance) find_missing_gpus(run, diagnosis);
   find_slow_copies(results, diagnosis);
-  // A fault lower down would explain it.
-  if (diagnosis.findings.empty()) find_slow_collectives(results, diagnosis);
 }
 
 }  // namespace commgauge

@@ -17,6 +17,8 @@ using Warnings = std::vector<std::string>;
 constexpr std::string_view not_there = "unset";
 constexpr const char* retransmitted = "tcp retransmitted";
 constexpr const char* segments = "tcp sent";
+constexpr const char* out_of_order = "tcp received out of order";
+constexpr double least_retransmitted = 10;
 
 std::string name_ranks(const Ranks& ranks, bool by_host) {
   std::vector<std::string> names;
@@ -100,30 +102,81 @@ void find_unreadable(const Provenance& run, Warnings& warnings) {
   }
 }
 
+double rise_of(const RankInfo& rank, const std::string& name) {
+  return number_in<double>(value_of(rank.counters, name)).value_or(0);
+}
+
+using Rises = std::vector<std::pair<double, std::string>>;
+
+std::string list_rises(Rises rises) {
+  std::ranges::stable_sort(rises, std::greater(), [](const auto& rise) { return rise.first; });
+  std::vector<std::string> items;
+  for (auto& rise : rises) items.push_back(std::move(rise.second));
+  return list_some(items, 4);
+}
+
 void report_counters(const Provenance& run, Warnings& warnings) {
-  std::map<std::string, std::vector<std::pair<double, std::string>>> risen;
+  std::map<std::string, Rises> risen;
   for (const RankInfo& rank : run.ranks) {
-    const auto rise_of = [&](const std::string& name) {
-      return number_in<double>(value_of(rank.counters, name)).value_or(0);
-    };
     for (const auto& [name, text] : rank.counters) {
-      const double rise = rise_of(name);
-      if (name == segments || rise <= 0) continue;
-      if (name != retransmitted) {
-        risen["The counter " + name + " rose during the run"].emplace_back(
-            rise, fmt::format("{} by {}", rank.host, text));
-      } else if (const double share = rise / std::max(rise_of(segments), rise);
-                 share > thresholds.retransmitted_share && rise > 10) {
-        risen["TCP retransmitted segments, so packets are being lost"].emplace_back(
-            share, fmt::format("{} {} ({:.2g}%)", rank.host, text, 100 * share));
-      }
+      if (name.starts_with("tcp ") || rise_of(rank, name) <= 0) continue;
+      risen[name].emplace_back(rise_of(rank, name), fmt::format("{} by {}", rank.host, text));
     }
   }
-  for (auto& [what, hosts] : risen) {
-    std::ranges::stable_sort(hosts, std::greater(), [](const auto& host) { return host.first; });
-    std::vector<std::string> items;
-    for (auto& host : hosts) items.push_back(std::move(host.second));
-    warnings.push_back(fmt::format("{}: {}.", what, list_some(items, 4)));
+  for (const auto& [name, rises] : risen)
+    warnings.push_back(
+        fmt::format("The counter {} rose during the run: {}.", name, list_rises(rises)));
+}
+
+// It is the senders that retransmit. The host that loses their packets gets the rest out of order,
+// and is the only one that need not retransmit.
+const RankInfo* host_that_loses(const Ranks& hosts) {
+  const auto count = [](const char* name) {
+    return [name](const RankInfo* host) { return rise_of(*host, name); };
+  };
+  std::vector<double> repeats(hosts.size());
+  std::ranges::transform(hosts, repeats.begin(), count(retransmitted));
+  std::ranges::sort(repeats, std::greater());
+  if (hosts.size() < 3 || repeats[1] < repeats[0] / 10 || repeats[1] == 0) return nullptr;
+  double disorder = 0;
+  for (const RankInfo* host : hosts) disorder += rise_of(*host, out_of_order);
+  if (disorder > 0) {
+    const RankInfo* const worst = std::ranges::max(hosts, {}, count(out_of_order));
+    return rise_of(*worst, out_of_order) > thresholds.host.least_bad_share * disorder ? worst
+                                                                                      : nullptr;
+  }
+  return repeats.back() < repeats[repeats.size() - 2] / 4
+             ? std::ranges::min(hosts, {}, count(retransmitted))
+             : nullptr;
+}
+
+void report_loss(const Provenance& run, Warnings& warnings) {
+  Ranks hosts;
+  Rises lossy;
+  double total = 0;
+  double most_sent = 0;
+  for (const RankInfo& rank : run.ranks) {
+    if (rank.counters.empty()) continue;
+    hosts.push_back(&rank);
+    const double rise = rise_of(rank, retransmitted);
+    const double sent = std::max(rise_of(rank, segments), rise);
+    total += rise;
+    most_sent = std::max(most_sent, sent);
+    if (rise > least_retransmitted && rise > thresholds.retransmitted_share * sent)
+      lossy.emplace_back(rise / sent,
+                         fmt::format("{} {} ({:.2g}%)", rank.host, rise, 100 * rise / sent));
+  }
+  // Towards one host of many, each sender loses only a little.
+  const RankInfo* const receiver = host_that_loses(hosts);
+  if (receiver != nullptr &&
+      total > std::max(least_retransmitted, thresholds.retransmitted_share * most_sent)) {
+    warnings.push_back(
+        fmt::format("Packets are being lost on the way to {}: TCP retransmitted {} segments to it. "
+                    "Check its cable, NIC and switch port.",
+                    receiver->host, total));
+  } else if (!lossy.empty()) {
+    warnings.push_back(fmt::format("TCP retransmitted segments, so packets are being lost: {}.",
+                                   list_rises(lossy)));
   }
 }
 
@@ -135,6 +188,7 @@ void examine_set_up(const Provenance& run, Diagnosis& diagnosis) {
   }
   find_shared_cores(run, diagnosis.warnings);
   report_counters(run, diagnosis.warnings);
+  report_loss(run, diagnosis.warnings);
   find_unreadable(run, diagnosis.warnings);
 }
 

@@ -21,9 +21,9 @@ bool is_rail(const Graph& graph, const LinkMatrix& matrix) {
 
 class SpeedExamination {
  public:
-  SpeedExamination(MatrixDiagnosis& diagnosis, Sensitivity& sensitivity, bool local)
+  SpeedExamination(MatrixDiagnosis& diagnosis, BlindSpots& spots, bool local)
       : diagnosis_(diagnosis),
-        sensitivity_(sensitivity),
+        spots_(spots),
         local_(local),
         by_position_(local && count_hosts_with_local_links() >= 3) {}
 
@@ -73,10 +73,7 @@ class SpeedExamination {
       if (by_hops) leaves_.emplace(graph.endpoints, switches);
       return baseline;
     }
-    const std::size_t peers = std::max<std::size_t>(count_links(graph, true) / graph.size(), 1);
-    sensitivity_.host = std::max(sensitivity_.host, 1 - std::exp(-search.host_limit(peers, true)));
-    sensitivity_.pair =
-        std::max(sensitivity_.pair, 1 - std::exp(-search.pair_limit(!baseline.across)));
+    add_blind_spots(search, spots_);
     if (!local_ && is_only_part) describe_switches(search);
     return baseline;
   }
@@ -135,10 +132,15 @@ class SpeedExamination {
     const auto slow = static_cast<std::size_t>(
         std::ranges::count_if(levels, [&](double level) { return level < standard - limit; }));
     if (!is_rail(graphs[0], diagnosis_.matrix) && 4 * slow > levels.size()) {
-      return diagnosis_.whole.unknowns.push_back(
+      std::vector<std::size_t> all;
+      for (const Graph& graph : graphs)
+        all.insert(all.end(), graph.endpoints.begin(), graph.endpoints.end());
+      return diagnosis_.cover(
+          local_, CoverageStatus::untested,
           fmt::format("The pairs fall into {} parts that share no host, and {} of them are worse "
                       "in {}; measure pairs between the parts.",
-                      levels.size(), slow, name_of(graphs[0].metric)));
+                      levels.size(), slow, name_of(graphs[0].metric)),
+          all);
     }
     for (std::size_t i = 0; i < graphs.size(); ++i) {
       if (levels[i] < standard - limit) blame_part(graphs[i], baselines[i], standard);
@@ -200,18 +202,13 @@ class SpeedExamination {
           tiers.emplace_back(Tier{diagnosis_.layer(local_), names.at(i), local_, pairs.at(i)});
       if (!latencies.at(i).empty()) tier.latency_us = order_statistic(latencies.at(i), 0.5);
       if (graphs[0].metric == Metric::latency) continue;
-      const double rate = graphs[0].figure_of(order_statistic(levels.at(i), 0.5));
-      tier.GBps = rate;
-      if (const auto expected = diagnosis_.options.expected_GBps; expected && !local_) {
-        tier.share_of_expected =
-            rate / (has(diagnosis_.matrix.op, trait::both_ways) ? 2 : 1) / *expected;
-      }
+      tier.GBps = graphs[0].figure_of(order_statistic(levels.at(i), 0.5));
     }
     return tiers;
   }
 
   MatrixDiagnosis& diagnosis_;
-  Sensitivity& sensitivity_;
+  BlindSpots& spots_;
   bool local_;
   bool by_position_;
   std::map<std::vector<std::size_t>, Switches> leaves_;  // by latency, for each part's endpoints
@@ -219,11 +216,12 @@ class SpeedExamination {
 
 }  // namespace
 
-void examine_speeds(MatrixDiagnosis& diagnosis, Sensitivity& sensitivity) {
-  Sensitivity inside_hosts;
+BlindSpots examine_speeds(MatrixDiagnosis& diagnosis) {
+  BlindSpots inside_hosts;
+  BlindSpots across_hosts;
   SpeedExamination(diagnosis, inside_hosts, true).run();
-  SpeedExamination(diagnosis, sensitivity, false).run();
-  if (sensitivity.pair == 0) sensitivity = inside_hosts;
+  SpeedExamination(diagnosis, across_hosts, false).run();
+  return across_hosts.pairs.empty() ? inside_hosts : across_hosts;
 }
 
 }  // namespace commgauge

@@ -25,13 +25,6 @@ bool measures_latency(const Record& record) {
   return record.op == Operation::latency && record.bytes < 64 * kibibyte;
 }
 
-std::optional<double> figure_of(const Record& record, Metric metric) {
-  if (record.status != Status::ok) return std::nullopt;
-  if (measures_latency(record) != (metric == Metric::latency)) return std::nullopt;
-  if (metric == Metric::latency) return record.time_us;
-  return record.bytes > 0 ? busbw_GBps(record) : std::nullopt;
-}
-
 double better(double a, double b, Metric metric) {
   return a > 0 && b > 0 && metric == Metric::latency ? std::min(a, b) : std::max(a, b);
 }
@@ -184,6 +177,19 @@ std::vector<LinkMatrix> matrices_of(const Results& results, bool pools) {
 }
 
 }  // namespace
+
+std::optional<double> figure_of(const Record& record, Metric metric) {
+  if (record.status != Status::ok || record.phase) return std::nullopt;
+  if (measures_latency(record) != (metric == Metric::latency)) return std::nullopt;
+  if (metric == Metric::latency) return record.time_us;
+  return record.bytes > 0 ? busbw_GBps(record) : std::nullopt;
+}
+
+bool LinkMatrix::is_directed() const {
+  return op == Operation::bandwidth && std::ranges::any_of(links, [&](const Link& link) {
+           return find(link.dst, link.src) != nullptr;
+         });
+}
 
 std::optional<double> Link::value(Metric metric) const {
   const double best = better(reading(metric).first, reading(metric).best_recheck, metric);

@@ -13,6 +13,9 @@
 
 namespace commgauge {
 
+// In GB/s or microseconds, if the record speaks for that metric of its link.
+std::optional<double> figure_of(const Record& record, Metric metric);
+
 // One metric of one link, in GB/s or microseconds. A value of 0 was not measured.
 struct Reading {
   double first = 0;  // the median of the repeats, rechecks apart
@@ -69,6 +72,12 @@ struct LinkMatrix {
 
   [[nodiscard]] const Link* find(std::size_t src, std::size_t dst) const;
   [[nodiscard]] bool is_local(const Link& link) const { return hosts[link.src] == hosts[link.dst]; }
+  // If not, a link stands for both directions of its pair.
+  [[nodiscard]] bool is_directed() const;
+  // What follows its host's name, such as ":3".
+  [[nodiscard]] std::string_view rail_of(std::size_t endpoint) const {
+    return endpoints[endpoint].view().substr(hosts[endpoint].view().size());
+  }
   [[nodiscard]] bool is_host_path() const {
     return memory == MemoryKind::host && backend == BackendKind::mpi;
   }

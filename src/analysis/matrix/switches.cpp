@@ -175,7 +175,9 @@ class Learner {
     gap_ = order_statistic(inside, 0.5) - outside_;
     const bool plain =
         order_statistic(inside, 0.1) - order_statistic(outside, 0.9) > thresholds.tiers.plain.log();
-    if (gap_ < thresholds.tiers.narrowest.log() || !is_more_than_noise(plain)) return switches;
+    if (gap_ < thresholds.tiers.narrowest.log() || !is_more_than_noise(plain) ||
+        (!plain && !shows_in_both_directions()))
+      return switches;
 
     switches.sound = sound_;
     // A node that is slow one way only still shows its switch the other way.
@@ -194,6 +196,23 @@ class Learner {
     for (const auto& entry : sizes_) largest = std::max(largest, entry.second);
     if (largest >= 3) return plain || 2 * grouped >= graph_.size();
     return graph_.size() == 3 || 10 * grouped >= 9 * graph_.size() || (plain && sizes_.size() > 1);
+  }
+
+  // The two directions of a pair lie in one tier, so what they differ by is noise.
+  [[nodiscard]] bool shows_in_both_directions() const {
+    std::array<std::vector<double>, 2> tiers;
+    std::vector<double> differences;
+    for (const Edge& edge : graph_.edges) {
+      const bool is_inside = labels_[edge.src] == labels_[edge.dst];
+      if (is_inside || sizes_.size() == 1 || (sound_[edge.src] && sound_[edge.dst]))
+        tiers.at(is_inside ? 0 : 1).push_back(edge.first);
+      if (edge.reverse != no_edge)
+        differences.push_back(edge.first - graph_.edges[edge.reverse].first);
+    }
+    if (differences.empty()) return true;
+    const double error =
+        robust_deviation(differences) / std::sqrt(2.0 * static_cast<double>(tiers[0].size()));
+    return median(tiers[0]) - median(tiers[1]) > thresholds.tiers.deviations * error;
   }
 
   // A node in no group is either slow, or alone on its switch.

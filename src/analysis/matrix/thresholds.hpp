@@ -84,6 +84,7 @@ struct Thresholds {
     Gap same_level = percent_below(5.82);  // healthy pairs of one tier differ by this much
     Gap narrowest = percent_below(6.76);   // a smaller gap between two tiers is noise
     Gap plain = percent_below(22.1);       // a gap this clean needs no majority to be believed
+    double deviations = 6;                 // of the gap; the groups were picked for being fast
   } tiers;
 
   // Pairs across switches, against pairs on one.
@@ -99,16 +100,41 @@ struct Thresholds {
   struct {
     Gap least = times(1.994);
     Gap beyond_pair_limit = times(1.35);  // so that noise alone does not reach it
-    Gap more_for_one = times(2.46);       // a lone pair can owe its speed to where it lies
+    Gap more_for_one = times(2.46);       // a lone pair can owe its latency to where it lies
   } fast_pairs;
 
   // A PCIe link that has trained down a generation or a width has half its speed. A GPU on the far
   // socket from its rank's memory loses less than this.
   Gap gpu_copies = percent_below(30);
-  // Collectives reach less than their links, but not this much less on large messages.
-  Gap gpu_collectives = times(3);
-  // Headers and protocol take up to a tenth of the line rate on a healthy link.
-  Gap below_expected = percent_below(20);
+  // A link against itself after the collectives. Three short rounds show only a plain fall.
+  Gap closing = percent_below(40.2);
+
+  // The other sizes of a sweep, which are noisier than its largest.
+  struct {
+    Gap host = times(3.98);
+    Gap pair = times(29.8);  // a log's row is a mean, which one late message can multiply
+  } other_sizes;
+
+  // Collectives, against the time that their links allow.
+  struct {
+    Gap most_operations = times(3);  // a slow host holds back all of them
+    Gap one_operation = times(12);   // a library's algorithm for one can be several times off
+    Gap out_of_order = times(9.9);   // a size against a larger one, or links against a ring
+    // MPI copies and adds with the rank's own core, which reaches at least this.
+    double core_GBps = 1;
+    // A time this far above that of the smallest size is about bandwidth.
+    double telling_growth = 3;
+  } collectives;
+
+  // Against --expect.
+  struct {
+    Gap below = percent_below(20);  // headers and protocol take up to a tenth of a healthy link
+    // NCCL gives a lone peer too few channels to fill a NIC: 79 to 86% on healthy H100 hosts.
+    double nccl_to_one_peer = 0.85;
+    Gap still_rising = times(1.2);  // from the size before; the largest then shows no link's rate
+    Gap wrong_unit = times(2.5);    // a mix-up of bits and bytes is eightfold
+  } expected;
+
   // Of a host's TCP segments. A healthy fabric loses next to none.
   double retransmitted_share = 1e-3;
 };

@@ -1,7 +1,7 @@
 // Prices from a table of bus bandwidths, and such a table from prices.
 #include "analysis/step/bus_table.hpp"
 
-#include "analysis/cost/traffic.hpp"
+#include "analysis/matrix/traffic.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/text.hpp"
 #include "commgauge/training.hpp"

@@ -15,6 +15,7 @@ constexpr std::size_t nowhere = SIZE_MAX;
 
 bool slows_the_network(const Finding& finding) {
   return finding.symptom == Symptom::slow && finding.kind != FindingKind::pair &&
+         finding.is_constant && finding.pair_count > 0 &&
          (finding.layer == Layer::host_memory || finding.layer == Layer::gpu_network) &&
          finding.metric == Metric::bandwidth && finding.measured > 0 &&
          finding.expected > finding.measured;

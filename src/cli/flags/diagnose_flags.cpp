@@ -2,35 +2,56 @@
 
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
-#include "commgauge/text.hpp"
+#include "report/verdict.hpp"
 
 namespace commgauge::cli {
 
-void DiagnoseFlags::declare(Flags& flags) {
+void DiagnoseFlags::declare(Flags& flags, bool reads_logs) {
   flags.section("The verdict");
   flags.value("--expect", "RATE",
               "The line rate between hosts, as in 400Gb/s; under 80% of it fails",
               [&](const std::string& text) { options_.expected_GBps = parse_rate(text); });
+  flags.value("--expect-across", "RATE",
+              "What each host must get across switches while all send; likewise",
+              [&](const std::string& text) { options_.expected_across_GBps = parse_rate(text); });
+  if (reads_logs) {
+    flags.value("--nics", "N",
+                "The NICs of each host, to hold a log of several ranks against --expect",
+                [&](const std::string& text) { options_.nics = parse_count(text, 1, 1024); });
+  }
   flags.value("--topology", "FILE", "Slurm's topology.conf (switches are learnt from the data)",
               [&](const std::string& path) { topology_ = path; });
-  flags.value("--healthy-hosts", "FILE", "Write the hosts that no finding blames, for mpirun",
+  flags.value("--healthy-hosts", "FILE", "Write the hosts that were cleared, for mpirun",
               [&](const std::string& path) { healthy_hosts_ = path; });
 }
 
 void DiagnoseFlags::prepare(RateUnit unit, std::vector<std::string> other_files) {
   options_.unit = unit;
-  if (topology_) options_.topology = read_topology(*topology_);
+  if (topology_ && options_.topology.empty()) options_.topology = read_topology(*topology_);
   if (!healthy_hosts_) return;
   if (topology_) other_files.push_back(*topology_);
   require_output("--healthy-hosts", *healthy_hosts_, other_files);
 }
 
+void DiagnoseFlags::withdraw_list() const {
+  if (!healthy_hosts_) return;
+  std::error_code ignored;
+  if (is_symlink(*healthy_hosts_, ignored)) return save_text(*healthy_hosts_, "");
+  remove(*healthy_hosts_, ignored);
+}
+
 int DiagnoseFlags::conclude(const Diagnosis& diagnosis) const {
   if (healthy_hosts_ && diagnosis.verdict == Verdict::unknown) {
+    withdraw_list();
     say(healthy_hosts_->string() + " was not written, since there is no verdict");
   } else if (healthy_hosts_) {
     std::string text;
-    for (const std::string& host : diagnosis.healthy_hosts) text += printable(host) + '\n';
+    for (const std::string& host : diagnosis.healthy_hosts) {
+      if (is_host_name(host)) text += host + '\n';
+      if (!is_host_name(host))
+        say(fmt::format("{} leaves out \"{}\", which is no host's name", healthy_hosts_->string(),
+                        host));
+    }
     save_text(*healthy_hosts_, text);
   }
   return diagnosis.verdict == Verdict::pass   ? exit_ok

@@ -10,11 +10,13 @@ namespace commgauge::cli {
 
 class DiagnoseFlags {
  public:
-  void declare(Flags& flags);
+  void declare(Flags& flags, bool reads_logs = true);
   // Reads the topology and tries the output, so that either fails before any work is done.
   void prepare(RateUnit unit, std::vector<std::string> other_files);
 
   [[nodiscard]] const DiagnoseOptions& options() const { return options_; }
+  // Removes an earlier list of healthy hosts, which would outlive a run that gives none.
+  void withdraw_list() const;
   // Writes the healthy hosts, if asked to, and gives the exit code.
   [[nodiscard]] int conclude(const Diagnosis& diagnosis) const;
 

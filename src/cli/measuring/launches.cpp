@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "cli/measuring/result_keeper.hpp"
 #include "cli/output/exit_code.hpp"
 
 namespace commgauge::cli {
@@ -52,7 +53,9 @@ Launches collect_launches(const CommandLine& line, const LocalLaunch& local, int
   const TemporaryFolder scratch;
   const fs::path file = scratch.path() / "launch.json";
   setenv(file_variable, file.c_str(), 1);
-  Launches launches;
+  Launches launches{.saved = out};
+  std::optional<ResultKeeper> keeper;
+  if (out && !is_folder) keeper.emplace(*out);
   for (int i = 0; i < count && launches.code == exit_ok; ++i) {
     if (!quiet) say(fmt::format("launch {} of {}", i + 1, count));
     launches.code = launch_locally(line, local);
@@ -61,10 +64,15 @@ Launches collect_launches(const CommandLine& line, const LocalLaunch& local, int
     fs::remove(file);
     if (out && is_folder) save_result_file(free_name_in(*out), one);
     append(launches.results, std::move(one));
-    if (out && !is_folder) save_result_file(*out, launches.results);
+    if (!keeper) continue;
+    // A fault ends the series too.
+    keeper->save(launches.results,
+                 is_complete(launches.results) && (i + 1 == count || launches.code == exit_fault));
+    launches.saved = keeper->place();
   }
   if (const std::size_t done = launches.results.provenance.size(); out && done > 0) {
-    say(fmt::format("{} of {} launches saved in {}", done, count, out->string()));
+    say(fmt::format("{} of {} launches saved in {}", done, count,
+                    launches.saved.value_or(*out).string()));
   }
   return launches;
 }

@@ -9,7 +9,8 @@ namespace commgauge::cli {
 
 struct Launches {
   Results results;
-  int code = 0;  // of the launch that ended the series early
+  int code = 0;                                // of the launch that ended the series early
+  std::optional<std::filesystem::path> saved;  // the file or folder
 };
 
 // Saves after each launch: all in one file, or one file each if `out` is a folder.

@@ -5,11 +5,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <poll.h>
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <system_error>
 #include <utility>
 
@@ -50,12 +53,17 @@ CommandLine launcher_line(const CommandLine& line, const LocalLaunch& launch) {
   return words;
 }
 
-[[noreturn]] void become_launcher(CommandLine words, const std::string& status_path) {
+[[noreturn]] void become_launcher(CommandLine words, const std::string& status_path, int output) {
   // In a group of its own, it gets each signal once, from us. It also ends if we are killed.
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
   if (nothing >= 0) dup2(nothing, STDIN_FILENO);
+  dup2(output, STDOUT_FILENO);
+  // A Slurm prolog has no PATH, and launchers look for their helpers in it.
+  if (const char* const path = std::getenv("PATH"); path == nullptr || *path == 0)
+    setenv("PATH",
+           (std::filesystem::path(words[0]).parent_path().string() + ":/usr/bin:/bin").c_str(), 1);
   setenv(status_variable, status_path.c_str(), 1);
   if (isatty(STDERR_FILENO) != 0) setenv(terminal_variable, "1", 1);
   prepare_local_environment();
@@ -67,6 +75,16 @@ CommandLine launcher_line(const CommandLine& line, const LocalLaunch& launch) {
                   std::generic_category().message(errno)));
   hand_over_exit_code(exit_usage);
   _exit(exit_usage);
+}
+
+// Launchers drop what they cannot write without a word, so their output goes through us.
+// Returns whether there was any within the time.
+bool relay_output(int from, int wait_ms) {
+  pollfd source{from, POLLIN, 0};
+  std::array<char, 65536> block{};
+  const ssize_t count = poll(&source, 1, wait_ms) > 0 ? read(from, block.data(), block.size()) : 0;
+  if (count > 0) std::cout.write(block.data(), count).flush();
+  return count > 0;
 }
 
 struct End {
@@ -84,21 +102,27 @@ End run_launcher(const CommandLine& line, const LocalLaunch& launch,
   std::signal(SIGCHLD, SIG_DFL);
   pthread_sigmask(SIG_BLOCK, &watched, &before);
   const CommandLine words = launcher_line(line, launch);
-  const pid_t child = fork();
+  std::array<int, 2> output{};
+  const pid_t child = pipe2(output.data(), O_CLOEXEC) == 0 ? fork() : -1;
   if (child < 0)
     throw std::system_error(errno, std::generic_category(), "cannot start the launcher");
   if (child == 0) {
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    become_launcher(words, status_path);
+    become_launcher(words, status_path, output[1]);
   }
+  std::signal(SIGPIPE, SIG_IGN);  // a closed pipe must not cost the result file
   End end;
   while (waitpid(child, &end.status, WNOHANG) == 0) {
-    const timespec tick{0, 50'000'000};
-    const int number = sigtimedwait(&watched, nullptr, &tick);
+    relay_output(output[0], 10);
+    const timespec no_wait{};
+    const int number = sigtimedwait(&watched, nullptr, &no_wait);
     if (number > 0 && number != SIGCHLD && !std::exchange(end.interrupted, true)) {
       kill(child, SIGTERM);
     }
   }
+  while (relay_output(output[0], 0)) {
+  }
+  for (const int pipe_end : output) close(pipe_end);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);  // or the next launcher would inherit the block
   return end;
 }
@@ -115,7 +139,8 @@ int launch_locally(const CommandLine& line, const LocalLaunch& launch) {
   int code = exit_no_answer;
   const bool answered = static_cast<bool>(std::ifstream(status_path) >> code);
   std::filesystem::remove(status_path);
-  if (answered) return end.interrupted && code == exit_ok ? exit_no_answer : code;
+  if (!std::cout) say("cannot write to standard output");
+  if (answered) return (end.interrupted || !std::cout) && code == exit_ok ? exit_no_answer : code;
   say(end.interrupted ? "interrupted"
                       : "the ranks ended without an answer; see the messages above");
   return exit_no_answer;

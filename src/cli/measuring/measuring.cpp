@@ -52,6 +52,7 @@ int MeasuringCommand::run() {
     throw InputError("a single rank has nobody to communicate with; give --np 2 or more");
   }
   const auto launch = detect_launcher();
+  if (!launch || launch->rank == 0) before_launch();
   // A shell inside a job step of one task is a place to launch from, not a rank.
   const bool inside_a_shell = launch && options_.ranks && (launch->size == 1 || launch->foreign);
   if (!launch || (inside_a_shell && !is_launched_locally())) {
@@ -71,7 +72,8 @@ int MeasuringCommand::launch_repeatedly(const LocalLaunch& local) {
   const Launches launches = collect_launches(line_, local, options_.launches, out, options_.quiet);
   if (launches.results.provenance.empty()) return launches.code;
   const int code = conclude(launches.results);
-  if (out) accompany(launches.results, is_directory(*out) ? *out / "launches.json" : *out);
+  if (const auto& saved = launches.saved)
+    accompany(launches.results, is_directory(*saved) ? *saved / "launches.json" : *saved);
   flush_output();
   return code == exit_ok ? launches.code : code;
 }
@@ -132,6 +134,7 @@ void MeasuringCommand::start(RankContext& context, bool has_threads) {
   run.command = line_;
   run.started = utc_now();
   if (options_.thread_multiple) run.libraries["mpi_thread_level"] = "multiple";
+  complete(run);
   on_first_rank(context,
                 [&] { log().open(std::move(run), options_.out ? options_.out : default_out()); });
 }
@@ -196,16 +199,15 @@ int MeasuringCommand::finish(const std::optional<Ending>& early_end) {
       say(error.what());
       if (code == exit_ok) code = exit_no_answer;
     }
-    if (early_end) code = exit_no_answer;
     hand_over_exit_code(code);
   }
   return code;
 }
 
-// A fault that was already reported outranks a shut-down that hangs.
+// A fault that is reported outranks a run that did not finish, and a shut-down that hangs.
 int MeasuringCommand::end_early(const Ending& ending) {
-  finish(ending);
-  const int code = agreed_code_ > exit_ok ? agreed_code_.load() : exit_no_answer;
+  const int own = finish(ending);
+  const int code = agreed_code_ > exit_ok ? agreed_code_.load() : own;
   if (agreed_code_ >= exit_ok || ending.state != RunState::interrupted) hand_over_exit_code(code);
   return code;
 }

@@ -73,6 +73,10 @@ class MeasuringCommand : public Command {
                                                 const Launcher& /*launch*/) {
     return world.split(0, 0);
   }
+  // Runs on a bare command, and on rank 0 before it joins the others.
+  virtual void before_launch() {}
+  // Adds to what rank 0 keeps of the run.
+  virtual void complete(Provenance& /*run*/) const {}
   // Runs on rank 0 before anything is measured. It may throw InputError.
   virtual void prepare() {}
   // Checks the request against the job. InputError and Unavailable must be thrown on every rank.

@@ -8,7 +8,6 @@
 
 #include "cli/output/output.hpp"
 #include "commgauge/error.hpp"
-#include "commgauge/formats.hpp"
 #include "commgauge/text.hpp"
 
 namespace commgauge::cli {
@@ -18,18 +17,22 @@ constexpr std::size_t most_corruptions_said = 20;
 
 }  // namespace
 
-void RunLog::open(Provenance run, std::optional<std::filesystem::path> path) {
+void RunLog::open(Provenance run, const std::optional<std::filesystem::path>& path) {
   if (!enabled_) return;
   const std::scoped_lock lock(mutex_);
   run.notes = std::move(results_.provenance[0].notes);
   results_.provenance[0] = std::move(run);
-  path_ = std::move(path);
-  if (path_) save_result_file(*path_, results_);
+  if (path) file_.emplace(*path).save(results_, false);
   open_ = true;
 }
 
 void RunLog::clear_line() {
   if (std::exchange(line_shown_, false)) std::fputs("\r\033[K", stderr);
+}
+
+void RunLog::plan(std::vector<PlannedStage> stages) {
+  const std::scoped_lock lock(mutex_);
+  if (open_) results_.provenance[0].plan = std::move(stages);
 }
 
 void RunLog::stage(const std::string& name) {
@@ -106,9 +109,9 @@ void RunLog::add_counters(std::vector<Facts> by_rank) {
 void RunLog::save() {
   const std::chrono::duration<double> elapsed = Clock::now() - started_;
   results_.provenance[0].duration_s = std::round(elapsed.count() * 1e3) / 1e3;
-  if (!path_) return;
+  if (!file_) return;
   try {
-    save_result_file(*path_, results_);
+    file_->save(results_, is_complete(results_));
     save_failed_ = false;
   } catch (const InputError& error) {
     clear_line();
@@ -148,7 +151,8 @@ std::optional<RunLog::Closed> RunLog::close(const std::optional<Ending>& early_e
     if (early_end->state != RunState::interrupted) record_attempts(*early_end);
   }
   save();
-  return Closed{results_, save_failed_ ? std::nullopt : path_, save_failed_};
+  return Closed{results_, save_failed_ || !file_ ? std::nullopt : std::optional(file_->place()),
+                save_failed_};
 }
 
 }  // namespace commgauge::cli

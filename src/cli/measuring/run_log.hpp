@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "cli/measuring/result_keeper.hpp"
 #include "commgauge/results.hpp"
 #include "measure/coordination/hang_notes.hpp"
 #include "measure/job/recorder.hpp"
@@ -27,8 +28,9 @@ class RunLog final : public Recorder {
   // Until this is called, on rank 0 alone, nothing is printed or kept.
   void enable() { enabled_ = true; }
   // Writes the file for the first time. Throws InputError if it cannot.
-  void open(Provenance run, std::optional<std::filesystem::path> path);
+  void open(Provenance run, const std::optional<std::filesystem::path>& path);
 
+  void plan(std::vector<PlannedStage> stages) override;
   void stage(const std::string& name) override;
   void progress(const std::string& detail) override;
   void note(const std::string& text) override;
@@ -68,7 +70,7 @@ class RunLog final : public Recorder {
   std::size_t committed_ = 0;
   std::size_t corrupt_ = 0;
   std::vector<Attempt> attempts_;
-  std::optional<std::filesystem::path> path_;
+  std::optional<ResultKeeper> file_;
   bool save_failed_ = false;
   Clock::time_point started_ = Clock::now();
   Clock::time_point next_save_;

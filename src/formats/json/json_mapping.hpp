@@ -44,6 +44,31 @@ void for_each_member(T& rank, Visitor&& visit) {
   visit("counters", rank.counters);
 }
 
+template <Like<Criteria> T, class Visitor>
+void for_each_member(T& criteria, Visitor&& visit) {
+  visit("expected_GBps", criteria.expected_GBps);
+  visit("expected_across_GBps", criteria.expected_across_GBps);
+  visit("topology", criteria.topology);
+}
+
+template <Like<PlannedStage> T, class Visitor>
+void for_each_member(T& stage, Visitor&& visit) {
+  visit("ops", stage.ops);
+  visit("backend", stage.backend);
+  visit("memory", stage.memory);
+  visit("nodes", stage.nodes);
+  visit("largest", stage.largest);
+  visit("check_phase", stage.phase);
+}
+
+template <Like<Coverage> T, class Visitor>
+void for_each_member(T& entry, Visitor&& visit) {
+  visit("subject", entry.subject);
+  visit("status", entry.status);
+  visit("reason", entry.reason);
+  visit("hosts", entry.hosts);
+}
+
 template <Like<Provenance> T, class Visitor>
 void for_each_member(T& run, Visitor&& visit) {
   visit("state", run.state);
@@ -60,6 +85,8 @@ void for_each_member(T& run, Visitor&& visit) {
   visit("network", run.network);
   visit("slurm", run.slurm);
   visit("notes", run.notes);
+  visit("criteria", run.criteria);
+  visit("plan", run.plan);
   visit("ranks", run.ranks);
 }
 
@@ -73,8 +100,8 @@ void for_each_member(T& record, Visitor&& visit) {
 }
 
 template <class T>
-concept HasMembers =
-    Like<T, GpuInfo> || Like<T, RankInfo> || Like<T, Provenance> || Like<T, Record>;
+concept HasMembers = Like<T, GpuInfo> || Like<T, RankInfo> || Like<T, Criteria> ||
+    Like<T, PlannedStage> || Like<T, Coverage> || Like<T, Provenance> || Like<T, Record>;
 
 template <class T>
 inline constexpr bool is_vector = false;
@@ -96,6 +123,10 @@ Json encode(const T& value) {
     Json list = Json::array();
     for (const auto& item : value) list.push_back(encode(item));
     return list;
+  } else if constexpr (std::is_same_v<T, Topology>) {
+    std::map<std::string, std::vector<std::string>> leaves;
+    for (const auto& [host, leaf] : value) leaves[leaf].push_back(host);
+    return leaves;
   } else if constexpr (HasMembers<T>) {
     Json object = Json::object();
     for_each_member(value, [&](std::string_view name, const auto& member) {
@@ -170,6 +201,13 @@ void decode(const Json& json, T& value) {
   } else if constexpr (std::is_same_v<T, Facts>) {
     if (!json.is_object()) reject(json, "an object");
     for (const auto& item : json.items()) decode_at(item.value(), value[item.key()], item.key());
+  } else if constexpr (std::is_same_v<T, Topology>) {
+    if (!json.is_object()) reject(json, "an object");
+    for (const auto& leaf : json.items()) {
+      std::vector<std::string> hosts;
+      decode_at(leaf.value(), hosts, leaf.key());
+      for (const std::string& host : hosts) value[host] = leaf.key();
+    }
   } else if constexpr (HasMembers<T>) {
     if (!json.is_object()) reject(json, "an object");
     for_each_member(value, [&](const char* name, auto& member) {

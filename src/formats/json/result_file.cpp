@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "commgauge/formats.hpp"
+#include "formats/json/first_release.hpp"
 #include "formats/json/json_mapping.hpp"
 #include "formats/json/packed_records.hpp"
 
@@ -79,6 +80,8 @@ Results decode_results(std::istream& in) {
   require_keys(root, {"provenance", list});
   if (root[list] != Json::array()) reject(root[list], "a list of records");
   decode_at(root["provenance"], results.provenance, "provenance");
+  if (root.contains("unread")) decode_at(root["unread"], results.unread, "unread");
+  complete_first_release(results);
   for (std::size_t i = 0; i < results.records.size(); ++i) {
     const Record& record = results.records[i];
     if (record.status == Status::ok && record.time_us.value_or(0) <= 0) {
@@ -93,6 +96,7 @@ void write_head(std::ostream& out, const Results& results, std::string_view more
   out << fmt::format("{{\n\"format\": \"{}\",\n\"format_version\": {},\n\"complete\": {},\n",
                      format_name, result_format_version, is_complete(results))
       << more_members << "\"provenance\": " << to_text(encode(results.provenance), 1) << ",\n";
+  if (!results.unread.empty()) out << "\"unread\": " << to_text(encode(results.unread), 1) << ",\n";
 }
 
 }  // namespace

@@ -183,4 +183,19 @@ bool reports_death(std::string_view line) {
          std::ranges::any_of(signs, [&](std::string_view sign) { return contains(line, sign); });
 }
 
+std::string_view host_in_death(std::string_view line) {
+  const Words words = split_words(line);
+  std::string_view host;
+  for (std::size_t i = 0; i + 1 < words.size() && host.empty(); ++i) {
+    // "cn03: task 1: Exited", "cn03: Test NCCL failure", "[cn03:4711] *** Process received signal".
+    const bool leads = words[i + 1] == "task" || words[i + 1] == "tasks" || words[i + 1] == "Test";
+    if (leads && words[i].ends_with(':')) host = words[i].substr(0, words[i].find(':'));
+    if (words[i].starts_with('[') && contains(words[i], ":"))
+      host = words[i].substr(1, words[i].find(':') - 1);
+    if (i > 0 && words[i - 1] == "on" && words[i] == "node") host = words[i + 1];
+  }
+  const auto fits = [](char c) { return is_letter(c) || is_digit(c) || contains("-_.", {&c, 1}); };
+  return !host.empty() && is_letter(host[0]) && std::ranges::all_of(host, fits) ? host : "";
+}
+
 }  // namespace commgauge

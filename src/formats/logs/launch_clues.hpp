@@ -19,5 +19,7 @@ std::optional<Group> group_of_task_map(std::string_view line);
 
 // Whether the line says that a job crashed or was killed. Warnings do not count.
 bool reports_death(std::string_view line);
+// The host on which such a line says it happened, or "".
+std::string_view host_in_death(std::string_view line);
 
 }  // namespace commgauge

@@ -54,8 +54,9 @@ struct Log {
   std::vector<Provenance> runs;
   std::deque<Table> tables;
   Skipped skipped;
-  std::string failure;   // the first line that reports one
-  Launch launch;         // of the run that is about to start
+  std::string failure;                    // the first line that reports one
+  std::vector<std::string> failed_hosts;  // that such lines name
+  Launch launch;                          // of the run that is about to start
   Group announced_pair;  // for runs between two ranks, until a script announces another
 
   // Uses up `launch`, and gives the run's index.

@@ -111,6 +111,9 @@ class TextLog {
     if (reports_death(whole)) {
       const std::string_view why = trimmed(whole).substr(0, 200);
       if (log_.failure.empty()) log_.failure = why;
+      const std::string host(host_in_death(whole));
+      if (!host.empty() && log_.failed_hosts.size() < most_active)
+        add_once(log_.failed_hosts, host);
       for (Writer* writer : active_) writer->reader->fail(why);
       return;
     }

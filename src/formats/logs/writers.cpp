@@ -22,6 +22,7 @@ Record model_of(const Record& record) {
   model.src = record.src;
   model.dst = record.dst;
   model.recheck = record.recheck;
+  model.phase = record.phase;
   model.run = record.run;
   return model;
 }

@@ -124,6 +124,13 @@ std::string NoteFolder::take_failure() const {
   return text;
 }
 
+void NoteFolder::write_exit_code(int code) const { std::ofstream(path_ / "exit-code.txt") << code; }
+
+std::optional<int> NoteFolder::exit_code() const {
+  int code = 0;
+  return std::ifstream(path_ / "exit-code.txt") >> code ? std::optional(code) : std::nullopt;
+}
+
 bool NoteFolder::claim_report() const {
   std::error_code error;
   return fs::create_directory(path_ / "reported", error) || error;

@@ -63,6 +63,10 @@ class NoteFolder {
   void write_failure(const std::string& text) const;
   [[nodiscard]] std::string take_failure() const;  // empty if there is none
 
+  // Rank 0's, for the others: srun gives the highest code of any rank. It makes no folder.
+  void write_exit_code(int code) const;
+  [[nodiscard]] std::optional<int> exit_code() const;
+
   // True for the first rank to ask, which then speaks for all.
   [[nodiscard]] bool claim_report() const;
   [[nodiscard]] bool is_reported() const;

@@ -27,7 +27,9 @@ class Lockstep {
 
   // By this rank's clock. Take the maximum over the ranks before deciding anything on it.
   [[nodiscard]] double elapsed_s() const { return now_s() - start_s_; }
-  void discount(double seconds) { start_s_ += seconds; }
+  // Time that no budget is charged. When the ranks next meet, the most that any asks for comes off
+  // every clock.
+  void discount(double seconds) { discount_s_ += seconds; }
 
  private:
   bool meet(bool has_work, double expected_s);
@@ -37,6 +39,7 @@ class Lockstep {
   double start_s_;
   std::string last_work_ = "start-up";
   double allowance_s_ = 0;
+  double discount_s_ = 0;
   std::uint64_t round_ = 0;
 };
 

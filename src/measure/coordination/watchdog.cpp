@@ -191,7 +191,7 @@ void Watchdog::obey(int signal) {
   } else if (speaks) {
     say(ending.detail);
   }
-  give_up(ending, speaks ? 0 : 0.5);
+  give_up(ending, state, speaks ? 0 : 0.5);
 }
 
 // The note goes out at the bare timeout, so that it is there whenever any rank gives up.
@@ -227,12 +227,15 @@ void Watchdog::attend(Stall& stall, bool signalled) {
     say(ending.detail + "\n  If the cluster is only slow, raise --timeout.");
   }
   // The launcher kills every rank once one exits, and rank 0 has the results to save.
-  give_up(ending, signalled ? 0 : state.rank == 0 ? 0.3 : 1.5);
+  const double saving_s = 1.5 + std::min(state.known.size.value_or(0) / 200.0, 10.0);
+  give_up(ending, state, signalled ? 0 : state.rank == 0 ? 0.3 : saving_s);
 }
 
-void Watchdog::give_up(const Ending& ending, double linger_s) {
-  const int exit_code = setup_.on_end(ending);
+void Watchdog::give_up(const Ending& ending, const State& state, double linger_s) {
+  int exit_code = setup_.on_end(ending);
+  if (state.rank == 0) state.folder.write_exit_code(exit_code);
   std::this_thread::sleep_for(Seconds(linger_s));
+  exit_code = state.folder.exit_code().value_or(exit_code);
   given_up_ = true;
   for (int waited_ms = 0; clean_ups_ > 0 && waited_ms < 3000; waited_ms += tick_ms) {
     std::this_thread::sleep_for(std::chrono::milliseconds(tick_ms));

@@ -77,7 +77,7 @@ class Watchdog {
   void watch();
   [[noreturn]] void obey(int signal);
   void attend(Stall& stall, bool signalled);
-  [[noreturn]] void give_up(const Ending& ending, double linger_s);
+  [[noreturn]] void give_up(const Ending& ending, const State& state, double linger_s);
 
   Heartbeat heartbeat_;
   Setup setup_;

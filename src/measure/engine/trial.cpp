@@ -15,6 +15,9 @@ constexpr double long_step_s = 0.1;
 // The same for a lead-in. On a slow link, a shaper's saved credit can be worth 20 ms.
 constexpr double longest_led_step_s = 1;
 
+// A first step that is this long, and several times what was expected, may have made connections.
+constexpr double least_connecting_s = 0.02;
+
 std::size_t most_steps_in_batch(Timing timing) {
   return timing == Timing::queued ? 100'000 : timing == Timing::single ? 2000 : 200;
 }
@@ -70,6 +73,7 @@ Trial::Trial(const TrialContext& where, const Task& task, const Effort& effort, 
 
 Trial::Times Trial::run(const Burst& burst, bool checked) {
   checked = checked || effort_.soak;
+  has_run_ = true;
   const auto steps = static_cast<double>(std::reduce(burst.steps.begin(), burst.steps.end()));
   // To allocate, fill and verify. Even for a GPU, the host may have to pin that much.
   const double fill_s = 3 * fill_seconds(volume_of(task_), MemoryKind::host);
@@ -140,10 +144,23 @@ void Trial::agree_on(const std::optional<Mismatch>& mismatch) {
                  static_cast<int>(ends[1])};
 }
 
-void Trial::probe() { run({{1}}, false); }
+// Libraries connect on first use, and anew for each algorithm. A second step shows what that took.
+void Trial::step(bool checked) {
+  const double guess_s = progress_.step_s;
+  const bool is_first = !has_run_;
+  run({{1}}, checked);
+  const double first_s = wall_step_s_;
+  if (!is_first || is_corrupt() ||
+      where_.sync.max(first_s) < std::max(4 * guess_s, least_connecting_s))
+    return;
+  run({{1}}, false);
+  where_.own.lockstep.discount(std::max(first_s - wall_step_s_, 0.0));
+}
+
+void Trial::probe() { step(false); }
 
 void Trial::verify(int steps) {
-  for (int i = 0; i < steps && !is_corrupt(); ++i) run({{1}}, true);
+  for (int i = 0; i < steps && !is_corrupt(); ++i) step(true);
 }
 
 void Trial::warm_up(double batch_s) {
@@ -170,7 +187,7 @@ double Trial::to_microseconds(double step_s) const {
 }
 
 void Trial::sample(const std::vector<std::size_t>& steps) {
-  const double start_s = where_.own.lockstep.elapsed_s();
+  const double start_s = now_s();
   // In place, each step works on the last one's output, so only a lone step has a known result.
   const bool checked = effort_.checks > 0;
   if (checked && task_.in_place && progress_.passes > 0) verify(1);
@@ -187,7 +204,7 @@ void Trial::sample(const std::vector<std::size_t>& steps) {
   own_total_s_ += times.own_s;
   progress_.iterations += count;
   ++progress_.passes;
-  const double took_s = where_.sync.max(where_.own.lockstep.elapsed_s() - start_s);
+  const double took_s = where_.sync.max(now_s() - start_s);
   progress_.overhead_s = std::max(took_s - progress_.step_s * static_cast<double>(count), 0.0);
 }
 

@@ -77,6 +77,7 @@ class Trial {
     double own_s = 0;
   };
 
+  void step(bool checked);
   Times run(const Burst& burst, bool checked);
   Times agree_on_times(const Burst& burst, std::vector<double> seconds, double wall_s);
   void agree_on(const std::optional<Mismatch>& mismatch);
@@ -89,6 +90,7 @@ class Trial {
   double wall_step_s_ = 0;  // by this rank's clock, which is the one that the watchdog goes by
   std::vector<double> singles_us_;
   double own_total_s_ = 0;
+  bool has_run_ = false;
   bool verified_ = false;
   std::optional<Corruption> corruption_;
 };

@@ -17,6 +17,11 @@ namespace {
 
 constexpr double wait_for_notes_s = 2;
 
+// A port with too small an MTU drops full frames. The first size is one frame above Ethernet's
+// usual MTU, since a virtual link lets a burst of them pass whole; the second is several of any
+// size.
+constexpr std::array large_ping_sizes{4 * kibibyte, 32 * kibibyte};
+
 using HostPair = std::pair<std::string, std::string>;
 
 // Leaves out hosts until no dead pair remains: those in most first, and the first host last.
@@ -39,13 +44,15 @@ std::set<std::string> cover(std::set<HostPair> dead, const std::string& first_ho
   return left_out;
 }
 
-Record pair_record(const HostPair& pair, Status status, const std::string& reason) {
+Record pair_record(const HostPair& pair, Status status, const std::string& reason,
+                   Bytes bytes = 0) {
   return {.op = Operation::latency,
           .status = status,
           .ranks = 2,
           .nodes = 2,
           .src = pair.first,
           .dst = pair.second,
+          .bytes = bytes,
           .reason = reason};
 }
 
@@ -57,36 +64,62 @@ class RollCall {
         notes_(notes),
         deadline_s_(deadline_s),
         ranks_(static_cast<std::size_t>(world.size())),
-        gossip_(world, 3 * ranks_),
+        gossip_(world, 4 * ranks_),
         pings_(world.messenger(Topic::ping)),
         hosts_(ranks_) {}
 
   Reach run() {
     watchdog_.expect({"the reachability pass"}, deadline_s_);
     learn_names();
-    if (2 * known_.size() < ranks_ || (2 * known_.size() == ranks_ && known_[0] != 0))
-      return stand_down();
-    const std::set<HostPair> dead = share_reports(ping());
-    if (dead.empty() && known_.size() == ranks_) {
+    if (is_outnumbered()) return stand_down(true);
+    // The deadline runs only once all have sent, so a rank that is late is not taken for dead.
+    std::vector<int> peers = rail_peers();
+    pings_->send(peers, "");
+    share(Step::sent, "");
+    if (is_outnumbered()) return stand_down(false);
+    dead_ = share_reports(Step::small_report, await_pings(peers, 0));
+    if (is_outnumbered()) return stand_down(false);
+    leave_out(dead_);
+
+    // A large message that is lost blocks all that follow it, so these come last.
+    std::erase_if(peers, [&](int peer) { return is_left_out(peer) || is_left_out(world_.rank()); });
+    for (const Bytes bytes : large_ping_sizes) pings_->send(peers, std::string(bytes, '.'));
+    narrow_ = share_reports(Step::large_report, await_pings(peers, large_ping_sizes.back()));
+    if (is_outnumbered()) return stand_down(false);
+    leave_out(narrow_);
+
+    if (left_out_.empty() && known_.size() == ranks_) {
       gossip_.close();
       pings_->flush();
       return {.members = known_};
     }
-    const std::set<std::string> left_out = cover(dead, host(known_[0]));
     Reach reach{.is_whole = false};
-    if (left_out.contains(host(world_.rank()))) return reach;
+    if (is_left_out(world_.rank())) return reach;
     std::ranges::copy_if(known_, std::back_inserter(reach.members),
-                         [&](int rank) { return !left_out.contains(host(rank)); });
-    if (world_.rank() == reach.members[0]) describe(dead, left_out, reach);
+                         [&](int rank) { return !is_left_out(rank); });
+    if (world_.rank() == reach.members[0]) describe(reach);
     return reach;
   }
 
  private:
   // Each rank publishes one fact in each.
-  enum class Phase : std::uint8_t { name, sent, report };
+  enum class Step : std::uint8_t { name, sent, small_report, large_report };
 
-  [[nodiscard]] std::size_t index_of(Phase phase, int rank) const {
-    return static_cast<std::size_t>(phase) * ranks_ + static_cast<std::size_t>(rank);
+  [[nodiscard]] bool is_outnumbered() const {
+    return 2 * known_.size() < ranks_ || (2 * known_.size() == ranks_ && known_[0] != 0);
+  }
+  [[nodiscard]] bool is_left_out(int rank) const { return left_out_.contains(host(rank)); }
+
+  void leave_out(std::set<HostPair> pairs) {
+    for (const int rank : lost_) left_out_.insert(host(rank));
+    std::erase_if(pairs, [&](const HostPair& pair) {
+      return left_out_.contains(pair.first) || left_out_.contains(pair.second);
+    });
+    left_out_.merge(cover(std::move(pairs), host(known_[0])));
+  }
+
+  [[nodiscard]] std::size_t index_of(Step step, int rank) const {
+    return static_cast<std::size_t>(step) * ranks_ + static_cast<std::size_t>(rank);
   }
   [[nodiscard]] const std::string& host(int rank) const {
     return hosts_[static_cast<std::size_t>(rank)];
@@ -109,7 +142,7 @@ class RollCall {
   }
 
   void learn_names() {
-    gossip_.publish(index_of(Phase::name, world_.rank()), own_host());
+    gossip_.publish(index_of(Step::name, world_.rank()), own_host());
     std::size_t next = 0;
     wait(
         [&] {
@@ -124,8 +157,9 @@ class RollCall {
   }
 
   // The larger side speaks. This one only leaves its name, and the first rank that it can reach.
-  Reach stand_down() {
-    notes_.write({world_.rank(), host(world_.rank()), {"the reachability pass", known_[0]}});
+  Reach stand_down(bool is_unnamed) {
+    if (is_unnamed)
+      notes_.write({world_.rank(), host(world_.rank()), {"the reachability pass", known_[0]}});
     std::fputs(fmt::format("commgauge: rank {} on {} reaches only {} of {} ranks\n", world_.rank(),
                            host(world_.rank()), known_.size(), ranks_)
                    .c_str(),
@@ -133,20 +167,26 @@ class RollCall {
     return {.is_whole = false};
   }
 
-  // Every known rank has been heard from once, so one that stays silent now is the watchdog's.
-  void share(Phase phase, const std::string& text) {
-    gossip_.publish(index_of(phase, world_.rank()), text);
+  // A rank whose fact never comes is lost. Before it speaks, it may itself wait out a deadline.
+  void share(Step step, const std::string& text) {
+    gossip_.publish(index_of(step, world_.rank()), text);
+    const auto has_spoken = [&](int rank) {
+      return gossip_.fact(index_of(step, rank)).has_value();
+    };
     std::size_t next = 0;
     wait(
         [&] {
-          while (next < known_.size() && gossip_.fact(index_of(phase, known_[next]))) ++next;
+          while (next < known_.size() && has_spoken(known_[next])) ++next;
           return known_.size() - next;
         },
-        std::numeric_limits<double>::infinity());
+        2 * deadline_s_);
+    const auto silent = std::stable_partition(known_.begin(), known_.end(), has_spoken);
+    lost_.insert(lost_.end(), silent, known_.end());
+    known_.erase(silent, known_.end());
   }
 
-  // Tries the same local rank on every other host. Returns the ranks that were not heard from.
-  std::vector<int> ping() {
+  // The same local rank on every other host.
+  [[nodiscard]] std::vector<int> rail_peers() const {
     std::vector<std::string> names;
     for (const int rank : known_) names.push_back(host(rank));
     const Roster roster(names);
@@ -157,39 +197,44 @@ class RollCall {
       if (rail < local.size() && local[rail] != place)
         peers.push_back(known_[static_cast<std::size_t>(local[rail])]);
     }
-    pings_->send(peers, "");
-    // The deadline runs only once all have sent, so a rank that is late is not taken for dead.
-    share(Phase::sent, "");
+    return peers;
+  }
+
+  // Returns the peers whose ping of this size never came.
+  std::vector<int> await_pings(const std::vector<int>& peers, Bytes bytes) {
     std::set<int> unheard(peers.begin(), peers.end());
     wait(
         [&] {
-          while (const auto message = pings_->receive()) unheard.erase(message->from);
+          while (const auto message = pings_->receive()) {
+            if (message->text.size() == bytes) unheard.erase(message->from);
+          }
           return unheard.size();
         },
         deadline_s_);
     return {unheard.begin(), unheard.end()};
   }
 
-  std::set<HostPair> share_reports(const std::vector<int>& unheard) {
-    share(Phase::report, fmt::format("{} {}", known_.size(), fmt::join(unheard, " ")));
-    std::set<HostPair> dead;
-    for (const int rank : known_) {
-      std::istringstream report(gossip_.fact(index_of(Phase::report, rank)).value_or(""));
+  std::set<HostPair> share_reports(Step step, const std::vector<int>& unheard) {
+    const std::size_t taking_part = known_.size();
+    share(step, fmt::format("{} {}", taking_part, fmt::join(unheard, " ")));
+    std::set<HostPair> pairs;
+    for (const int rank : is_outnumbered() ? std::vector<int>() : known_) {
+      std::istringstream report(gossip_.fact(index_of(step, rank)).value_or(""));
       std::size_t known = 0;
-      if (report >> known && known != known_.size()) {
+      if (report >> known && known != taking_part) {
         throw std::runtime_error(
             "some ranks answered the reachability pass too late; raise --timeout");
       }
-      for (int peer = 0; report >> peer;) dead.emplace(host(peer), host(rank));
+      for (int peer = 0; report >> peer;) pairs.emplace(host(peer), host(rank));
     }
-    return dead;
+    return pairs;
   }
 
   // For each rank that is cut off, the first rank that it can reach.
   std::map<int, int> name_the_cut_off() {
     std::vector<Note> notes;
-    for (const double start_s = now_s();
-         notes.size() < ranks_ - known_.size() && now_s() - start_s < wait_for_notes_s;) {
+    for (const double start_s = now_s(); notes.size() < ranks_ - known_.size() - lost_.size() &&
+                                         now_s() - start_s < wait_for_notes_s;) {
       pause_after(1);
       notes = notes_.read();
     }
@@ -205,29 +250,45 @@ class RollCall {
     return islands;
   }
 
-  void describe(std::set<HostPair> dead, std::set<std::string> left_out, Reach& reach) {
+  // Facts travel between neighbours, so those of a rank that is not heard are dead ends.
+  void mark_dead_ends(int rank) {
+    for (const int other : gossip_neighbours(rank, world_.size())) {
+      if (std::ranges::binary_search(known_, other) && host(other) != host(rank))
+        dead_.insert({{host(rank), host(other)}, {host(other), host(rank)}});
+    }
+  }
+
+  void describe(Reach& reach) {
     std::set<HostPair> untried;
-    for (const std::string& name : left_out) {
+    for (const std::string& name : left_out_) {
       for (const int rank : known_) untried.insert({{name, host(rank)}, {host(rank), name}});
     }
     const std::map<int, int> islands = name_the_cut_off();
     for (const auto& [rank, island] : islands) {
-      left_out.insert(host(rank));
+      left_out_.insert(host(rank));
       if (islands.contains(island)) untried.emplace(host(rank), host(island));
-      for (const int other : gossip_neighbours(rank, world_.size())) {
-        if (!islands.contains(other))
-          dead.insert({{host(rank), host(other)}, {host(other), host(rank)}});
-      }
+      mark_dead_ends(rank);
+    }
+    for (const int rank : lost_) {
+      const auto is_its = [&](const HostPair& pair) {
+        return pair.first == host(rank) || pair.second == host(rank);
+      };
+      if (std::ranges::none_of(narrow_, is_its)) mark_dead_ends(rank);
     }
     const std::string silence = fmt::format("no message arrived within {:g} s", deadline_s_);
-    for (const HostPair& pair : dead)
+    for (const HostPair& pair : dead_)
       reach.records.push_back(pair_record(pair, Status::timeout, silence));
+    const std::string loss =
+        fmt::format("small messages arrive, but one of {} did not within {:g} s",
+                    format_memory(large_ping_sizes.back()), deadline_s_);
+    for (const HostPair& pair : narrow_)
+      reach.records.push_back(pair_record(pair, Status::timeout, loss, large_ping_sizes.back()));
     for (const HostPair& pair : untried) {
-      if (pair.first == pair.second || dead.contains(pair)) continue;
+      if (pair.first == pair.second || dead_.contains(pair) || narrow_.contains(pair)) continue;
       reach.records.push_back(
           pair_record(pair, Status::skipped, "a host was left out so that the run could go on"));
     }
-    reach.left_out.assign(left_out.begin(), left_out.end());
+    reach.left_out.assign(left_out_.begin(), left_out_.end());
   }
 
   const Control& world_;
@@ -239,6 +300,10 @@ class RollCall {
   std::unique_ptr<Messenger> pings_;
   std::vector<std::string> hosts_;  // by rank; empty where no name arrived
   std::vector<int> known_;
+  std::vector<int> lost_;  // named, and then no longer heard
+  std::set<HostPair> dead_;
+  std::set<HostPair> narrow_;  // that carry only small messages
+  std::set<std::string> left_out_;
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
-// Finds out who can reach whom before any collective, which one dead link would hang.
+// Finds out who can reach whom, with small and large messages, before any collective, which one
+// dead link would hang.
 #pragma once
 
 #include <string>

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "commgauge/record.hpp"
+#include "commgauge/results.hpp"
 
 namespace commgauge {
 
@@ -18,6 +18,8 @@ class Recorder {
  public:
   virtual ~Recorder() = default;
 
+  // All that the run is to measure.
+  virtual void plan(std::vector<PlannedStage> stages) = 0;
   virtual void stage(const std::string& name) = 0;
   virtual void progress(const std::string& detail) = 0;
   // Something the user should know about the figures. It is kept with them.

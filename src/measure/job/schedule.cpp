@@ -36,6 +36,14 @@ std::vector<Pair> tournament_round(int count, int round) {
   return pairs;
 }
 
+// A sample takes every so many rounds, round and round. With no factor in common with their
+// number, any two in a row join all endpoints, and a smaller sample is part of a larger one.
+int stride_through(int rounds) {
+  int stride = std::max(rounds * 382 / 1000, 1);
+  while (std::gcd(stride, rounds) > 1) ++stride;
+  return stride;
+}
+
 }  // namespace
 
 Schedule::Schedule(const Roster& roster, const ScheduleOptions& options)
@@ -65,8 +73,9 @@ int Schedule::rounds_of(const std::vector<int>& set) const {
 void Schedule::add_rounds(int set, int rounds, const ScheduleOptions& options) {
   const int taken = std::min(options.rounds.value_or(rounds), rounds);
   is_sample_ |= taken < rounds;
+  const int stride = taken < rounds ? stride_through(rounds) : 1;
   for (int i = 0; i < taken; ++i) {
-    const auto round = static_cast<int>(std::int64_t{i} * rounds / taken);
+    const auto round = static_cast<int>(std::int64_t{i} * stride % rounds);
     const int pairs = options.serial ? static_cast<int>(pairs_of(set, round).size()) : 1;
     for (int pair = 0; pair < pairs; ++pair) {
       for (const bool reversed : {false, true}) {
@@ -89,6 +98,26 @@ std::vector<Pair> Schedule::pairs_of(int set, int round) const {
     }
   }
   return pairs;
+}
+
+std::vector<std::vector<Pair>> slots_across(const Roster& roster,
+                                            const std::vector<std::size_t>& hosts,
+                                            bool on_every_rail) {
+  std::vector<std::vector<Pair>> slots;
+  const std::size_t far = (hosts.size() + 1) / 2;
+  for (std::size_t rail = 0; rail == 0 || on_every_rail; ++rail) {
+    std::array<std::vector<Pair>, 2> ways;
+    for (std::size_t i = 0; i + far < hosts.size(); ++i) {
+      const std::vector<int>& one = roster.ranks_by_host()[hosts[i]];
+      const std::vector<int>& other = roster.ranks_by_host()[hosts[i + far]];
+      if (rail >= std::min(one.size(), other.size())) continue;
+      ways[0].push_back({one[rail], other[rail]});
+      ways[1].push_back({other[rail], one[rail]});
+    }
+    if (ways[0].empty()) break;
+    slots.insert(slots.end(), ways.begin(), ways.end());
+  }
+  return slots;
 }
 
 std::vector<Pair> Schedule::slot(std::size_t index) const {

@@ -68,4 +68,10 @@ class Schedule {
   bool is_sample_ = false;
 };
 
+// Slots in which the first half of `hosts` sends to the second, and back. With the hosts in the
+// order of their switches, all that a switch holds then cross its uplinks at once.
+std::vector<std::vector<Pair>> slots_across(const Roster& roster,
+                                            const std::vector<std::size_t>& hosts,
+                                            bool on_every_rail);
+
 }  // namespace commgauge

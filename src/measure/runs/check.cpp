@@ -3,23 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <functional>
+#include <numeric>
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "measure/engine/paths/paths.hpp"
 #include "measure/runs/copies.hpp"
-#include "measure/runs/memory_limits.hpp"
-#include "measure/runs/sweep.hpp"
 
 namespace commgauge {
 namespace {
-
-// What a training step is made of; sendrecv is the traffic between pipeline stages.
-constexpr std::array collectives{Operation::allreduce,      Operation::allgather,
-                                 Operation::reduce_scatter, Operation::alltoall,
-                                 Operation::broadcast,      Operation::sendrecv};
 
 // A slot shorter than this has no room for six batches of each kind.
 constexpr double shortest_slot_s = 0.04;
@@ -27,53 +19,40 @@ constexpr double shortest_slot_s = 0.04;
 constexpr double least_grace_s = 2;
 constexpr int soak_window = 8;
 
-// The first host; then groups of two hosts, of four, and so on up to all. The groups of one size
-// run at once, as a training job's do: alone, one can be much faster.
-std::vector<Groups> growing_groups(const Roster& roster) {
-  std::vector<Groups> steps;
-  const std::size_t hosts = roster.hosts().size();
-  for (std::size_t size = 1; size <= hosts; ++size) {
-    if (!std::has_single_bit(size) && size != hosts) continue;
-    Groups groups(size == 1 ? 1 : hosts / size);
-    for (std::size_t host = 0; host < groups.size() * size; ++host) {
-      std::ranges::copy(roster.ranks_by_host()[host], std::back_inserter(groups[host / size]));
-    }
-    const std::size_t ranks = groups[0].size();
-    groups.erase(std::ranges::find_if(groups, [&](auto& one) { return one.size() != ranks; }),
-                 groups.end());
-    if (ranks > 1) steps.push_back(std::move(groups));
-  }
-  return steps;
-}
-
-// One size where latency rules, then up to those of training, as far as memory allows.
-std::vector<Bytes> collective_sizes(std::size_t ranks, Bytes largest) {
-  const Bytes unit = size_of(DataType::float32) * ranks;
-  std::vector<Bytes> sizes{std::max(kibibyte / unit, Bytes{1}) * unit};
-  for (Bytes bytes = 64 * kibibyte; bytes <= largest; bytes *= 4) {
-    if (bytes / unit * unit > sizes.back()) sizes.push_back(bytes / unit * unit);
-  }
-  return sizes;
-}
+// Every endpoint then has two peers or more, and all are joined.
+constexpr int least_rounds = 3;
+constexpr double longest_closing_slot_s = 0.15;
+constexpr double loaded_slot_s = 0.5;
 
 class Check {
  public:
-  Check(RankContext& context, const CheckRequest& request) : context_(context), request_(request) {}
+  Check(RankContext& context, const CheckRequest& request)
+      : context_(context),
+        request_(request),
+        hosts_(context.roster.hosts().size()),
+        collectives_(context, request.method, request.largest) {}
 
   void run(std::optional<Path> gpu_path) {
-    const std::size_t hosts = context_.roster.hosts().size();
     add_links(5, {}, request_.schedule.endpoints);
     if (gpu_path) add_gpu_links(*gpu_path);
-    add(gpu_path ? 3 : 5, [&](double budget_s) { scale_up({}, budget_s); });
-    if (gpu_path) add(6, [&, path = *gpu_path](double budget_s) { scale_up(path, budget_s); });
+    add_collectives(gpu_path ? 3 : 5, {});
+    if (gpu_path) add_collectives(6, *gpu_path);
+    add_closing({}, request_.schedule.endpoints);
+    if (gpu_path) add_closing(*gpu_path, Endpoints::rails);
+    context_.recorder.plan(plan_);
 
-    if (hosts == 1)
+    if (hosts_ == 1)
       context_.recorder.note("The ranks that ran are all on one host: no network was tested.");
     // Some is kept back, since a stage can only stop between two measurements.
-    deadline_s_ = context_.elapsed_s() + 0.9 * request_.budget_s.value_or(hosts == 1 ? 10 : 30);
+    deadline_s_ = context_.elapsed_s() + 0.9 * request_.budget_s.value_or(hosts_ == 1 ? 10 : 30);
     for (const Stage& stage : stages_) {
       stage.run(left_s() * stage.weight / weight_left_);
       weight_left_ -= stage.weight;
+    }
+    for (const std::optional<Path> path : {std::optional(Path{}), gpu_path}) {
+      if (path)
+        collectives_.recheck(*path, request_.find_slow_collectives,
+                             std::max(left_s(), 2 * least_grace_s));
     }
   }
 
@@ -88,24 +67,54 @@ class Check {
     weight_left_ += weight;
   }
 
+  [[nodiscard]] bool crosses_hosts(Endpoints endpoints) const {
+    return hosts_ > 1 && endpoints != Endpoints::local;
+  }
+
+  void plan_pairs(Path path, Endpoints endpoints, std::optional<CheckPhase> phase) {
+    plan_.push_back({{Operation::bandwidth},
+                     path.backend,
+                     path.memory,
+                     crosses_hosts(endpoints) ? 2 : 1,
+                     std::nullopt,
+                     phase});
+    if (!phase) plan_.back().ops.push_back(Operation::latency);
+  }
+
   void add_links(double weight, Path path, Endpoints endpoints) {
     add(weight, [=, this](double budget_s) { links(path, endpoints, budget_s); });
     ++link_stages_;
+    plan_pairs(path, endpoints, std::nullopt);
+    if (request_.loads_uplinks && crosses_hosts(endpoints))
+      plan_pairs(path, endpoints, CheckPhase::loaded);
   }
 
-  [[nodiscard]] double left_s() const { return std::max(deadline_s_ - context_.elapsed_s(), 0.0); }
-
   void add_gpu_links(Path path) {
-    const auto hosts = static_cast<int>(context_.roster.hosts().size());
     add(1, [&](double budget_s) {
       context_.recorder.stage("copies to and from each GPU");
       measure_copies(context_, request_.method, budget_s);
     });
-    if (context_.ranks() > hosts) {
-      add_links(2, path, Endpoints::local);
-    }
-    if (hosts > 1) add_links(6, path, Endpoints::rails);
+    plan_.push_back({{Operation::host_to_device, Operation::device_to_host},
+                     BackendKind::cuda,
+                     MemoryKind::cuda});
+    if (std::cmp_greater(context_.ranks(), hosts_)) add_links(2, path, Endpoints::local);
+    if (hosts_ > 1) add_links(6, path, Endpoints::rails);
   }
+
+  void add_collectives(double weight, Path path) {
+    add(weight, [=, this](double budget_s) { collectives_.measure(path, budget_s); });
+    std::ranges::move(collectives_.plan(path), std::back_inserter(plan_));
+  }
+
+  // On a fast network, collectives are bound by other things long before a link that fell shows in
+  // them. So some links are measured again whatever they read.
+  void add_closing(Path path, Endpoints endpoints) {
+    if (!crosses_hosts(endpoints)) return;
+    add(0.5, [=, this](double budget_s) { closing(path, endpoints, budget_s); });
+    plan_pairs(path, endpoints, CheckPhase::closing);
+  }
+
+  [[nodiscard]] double left_s() const { return std::max(deadline_s_ - context_.elapsed_s(), 0.0); }
 
   // As many rounds as have room, unless the user chose.
   [[nodiscard]] ScheduleOptions fitted(ScheduleOptions options, double budget_s) const {
@@ -114,8 +123,36 @@ class Check {
     if (slots * shortest_slot_s <= budget_s) return options;
     options.rounds = 1;
     const auto slots_per_round = static_cast<double>(Schedule(context_.roster, options).size());
-    options.rounds = std::max(static_cast<int>(budget_s / shortest_slot_s / slots_per_round), 3);
+    options.rounds =
+        std::max(static_cast<int>(budget_s / shortest_slot_s / slots_per_round), least_rounds);
     return options;
+  }
+
+  [[nodiscard]] LinksRequest links_request(Endpoints endpoints) const {
+    LinksRequest request{request_.schedule, request_.link_sizes, request_.method};
+    request.schedule.endpoints = endpoints;
+    if (request_.soak_s) {
+      // Repeats compare only if each is measured alike.
+      if (request.sizes.empty()) request.sizes = {mebibyte};
+      request.method.window = request.method.window.value_or(soak_window);
+    }
+    return request;
+  }
+
+  void with_meter(Path path, const LinksRequest& request,
+                  const std::function<void(LinkMeter&)>& measure) {
+    ConnectedGroups connected(context_, strided_groups(context_.ranks(), context_.ranks(), 1),
+                              path);
+    {
+      LinkMeter meter(context_, connected, request);
+      measure(meter);
+    }
+    connected.dismiss();
+  }
+
+  void recheck(LinkMeter& meter) {
+    recheck_suspects(context_, meter, request_.find_suspects,
+                     std::max(0.7 * left_s(), 2 * least_grace_s));
   }
 
   void links(Path path, Endpoints endpoints, double budget_s) {
@@ -123,62 +160,67 @@ class Check {
                             : endpoints == Endpoints::local
                                 ? "GPU to GPU inside each host"
                                 : "GPU to GPU across hosts, rail by rail");
-    LinksRequest request{request_.schedule, request_.link_sizes, request_.method};
-    request.schedule.endpoints = endpoints;
+    LinksRequest request = links_request(endpoints);
     const double soak_s = request_.soak_s.value_or(0) / link_stages_;
     request.schedule = fitted(request.schedule, std::max(budget_s, soak_s));
-    if (request_.soak_s) {
-      // Repeats compare only if each is measured alike.
-      if (request.sizes.empty()) request.sizes = {mebibyte};
-      request.method.window = request.method.window.value_or(soak_window);
-    }
-    ConnectedGroups connected(context_, strided_groups(context_.ranks(), context_.ranks(), 1),
-                              path);
-    {
-      LinkMeter meter(context_, connected, request);
+    with_meter(path, request, [&](LinkMeter& meter) {
       if (request_.soak_s) {
         const double start_s = context_.elapsed_s();
         meter.repeat_schedule(soak_s);
         deadline_s_ += context_.elapsed_s() - start_s;
       } else {
-        meter.measure_schedule({budget_s, std::max(left_s(), least_grace_s)});
+        // The rounds that the user asks for may be far too many, but ours are all needed.
+        const double least_s = shortest_slot_s * static_cast<double>(meter.schedule().size());
+        const double limit_s = std::max(left_s(), least_grace_s);
+        meter.measure_schedule(request_.schedule.rounds > least_rounds
+                                   ? LinksBudget{budget_s, limit_s}
+                                   : LinksBudget{std::max(budget_s, least_s)});
       }
-      recheck_suspects(context_, meter, request_.find_suspects,
-                       std::max(0.7 * left_s(), least_grace_s));
-    }
-    connected.dismiss();
+      recheck(meter);
+      if (request_.loads_uplinks && crosses_hosts(endpoints)) load_uplinks(meter, endpoints);
+    });
   }
 
-  void scale_up(Path path, double budget_s) {
-    const std::vector<Groups> steps = growing_groups(context_.roster);
-    const double end_s = context_.elapsed_s() + budget_s;
-    const Bytes largest =
-        std::min(request_.largest.value_or((path == Path{} ? 64 : 1024) * mebibyte),
-                 window_allowance(context_, path));
-    auto sweeps_left = static_cast<double>(steps.size() * collectives.size());
-    for (const Groups& groups : steps) {
-      const std::vector<int>& ranks = groups[0];
-      context_.recorder.stage(fmt::format(
-          "{} on {}", path == Path{} ? "collectives" : "GPU collectives",
-          count_of(static_cast<std::size_t>(context_.roster.count_hosts(ranks)), "host")));
-      ConnectedGroups connected(context_, groups, path);
-      for (const Operation op : collectives) {
-        Method method = request_.method;
-        // A pipeline computes between its transfers, so they do not queue behind each other.
-        if (op == Operation::sendrecv) method.timing = Timing::single;
-        const Sweep sweep{.task = method.task(op, path),
-                          .sizes = collective_sizes(ranks.size(), largest),
-                          .effort = request_.method.effort,
-                          .may_drop_sizes = true};
-        run_sweep(context_, connected, sweep, (end_s - context_.elapsed_s()) / sweeps_left--);
-      }
-      connected.dismiss();
+  void load_uplinks(LinkMeter& meter, Endpoints endpoints) {
+    context_.recorder.stage("all hosts across the switches at once");
+    std::vector<std::size_t> order(hosts_);
+    std::iota(order.begin(), order.end(), 0);
+    if (context_.rank() == 0) {
+      const Topology switches = request_.find_switches();
+      std::ranges::stable_sort(order, {}, [&](std::size_t host) {
+        const std::string* const name = switch_of(switches, context_.roster.hosts()[host]);
+        return name == nullptr ? std::string_view() : *name;
+      });
     }
+    context_.control.broadcast_bytes(std::as_writable_bytes(std::span(order)));
+    meter.enter(CheckPhase::loaded, loaded_slot_s);
+    for (const std::vector<Pair>& pairs :
+         slots_across(context_.roster, order, endpoints == Endpoints::rails))
+      meter.recheck(pairs, Metric::bandwidth);
+  }
+
+  void closing(Path path, Endpoints endpoints, double budget_s) {
+    context_.recorder.stage(path == Path{} ? "links again" : "GPU to GPU across hosts again");
+    LinksRequest request = links_request(endpoints);
+    request.schedule.rounds =
+        std::min(request.schedule.rounds.value_or(least_rounds), least_rounds);
+    with_meter(path, request, [&](LinkMeter& meter) {
+      const Schedule& schedule = meter.schedule();
+      meter.enter(CheckPhase::closing, std::clamp(budget_s / static_cast<double>(schedule.size()),
+                                                  shortest_slot_s, longest_closing_slot_s));
+      for (std::size_t i = 0; i < schedule.size(); ++i)
+        meter.recheck(schedule.slot(i), Metric::bandwidth);
+      meter.enter(CheckPhase::closing, longest_closing_slot_s);
+      recheck(meter);
+    });
   }
 
   RankContext& context_;
   const CheckRequest& request_;
+  std::size_t hosts_;
+  CollectiveStages collectives_;
   std::vector<Stage> stages_;
+  std::vector<PlannedStage> plan_;
   double weight_left_ = 0;
   double deadline_s_ = 0;
   int link_stages_ = 0;
@@ -210,7 +252,7 @@ std::optional<Path> choose_gpu_layers(RankContext& context, const GpuRequest& re
 }
 
 void require_check_support(const CheckRequest& request, Path path) {
-  for (const Operation op : collectives) require_support(request.method.task(op, path));
+  for (const Operation op : checked_collectives) require_support(request.method.task(op, path));
   for (const Operation op : {Operation::latency, Operation::bandwidth}) {
     require_support(request.method.task(op, path));
   }

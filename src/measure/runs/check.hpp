@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "measure/job/gpu_choice.hpp"
+#include "measure/runs/collective_stages.hpp"
 #include "measure/runs/rechecks.hpp"
 
 namespace commgauge {
@@ -16,7 +17,12 @@ struct CheckRequest {
   std::optional<double> soak_s;
   std::vector<Bytes> link_sizes;
   std::optional<Bytes> largest;  // of the collectives
+  bool loads_uplinks = false;
+
+  // Rank 0 calls these, to learn what the results so far show.
   SuspectFinder find_suspects;
+  SlowCollectiveFinder find_slow_collectives;
+  std::function<Topology()> find_switches;
 };
 
 // The path of the GPU layers, or nothing, with a note that says why not. It throws, alike on every

@@ -31,16 +31,16 @@ ConnectedGroups::ConnectedGroups(RankContext& context, Groups groups, Path path)
   }
   const bool nccl = path.backend == BackendKind::nccl;
   context.lockstep.announce({nccl ? "starting NCCL" : "creating communicators"});
+  const double start_s = context.lockstep.elapsed_s();
   everyone_ = context.control.split(colour ? std::optional(0) : std::nullopt, 0);
   if (colour) {
     const auto place = std::ranges::find(members(), context.rank()) - members().begin();
     group_ = everyone_->split(colour, static_cast<int>(place));
   }
-  const double start_s = context.lockstep.elapsed_s();
   if (colour) engines_ = open_engines(context, *group_, path);
-  context.lockstep.drain();
   // NCCL takes seconds to start, which a short budget could not spare.
-  if (nccl) context.lockstep.discount(context.lockstep.elapsed_s() - start_s);
+  context.lockstep.discount(context.lockstep.elapsed_s() - start_s);
+  context.lockstep.drain();
 }
 
 void ConnectedGroups::dismiss() {
@@ -49,9 +49,8 @@ void ConnectedGroups::dismiss() {
   engines_.reset();
   group_.reset();
   everyone_.reset();
+  context_.lockstep.discount(context_.lockstep.elapsed_s() - start_s);
   context_.lockstep.drain();
-  if (path_.backend == BackendKind::nccl)
-    context_.lockstep.discount(context_.lockstep.elapsed_s() - start_s);
 }
 
 }  // namespace commgauge

@@ -81,6 +81,7 @@ Record LinkMeter::named(Record record, Pair pair, std::size_t concurrent) const 
   record.dst = endpoint(pair.dst);
   record.concurrent = static_cast<int>(concurrent);
   if (rechecking_) record.recheck = true;
+  record.phase = phase_;
   return schedule_.size() * concurrent > most_detailed_pairs ? without_details(record) : record;
 }
 
@@ -223,8 +224,13 @@ void LinkMeter::repeat_schedule(double duration_s) {
   }
 }
 
+void LinkMeter::enter(CheckPhase phase, double slot_s) {
+  phase_ = phase;
+  slot_s_ = slot_s;
+}
+
 void LinkMeter::recheck(const std::vector<Pair>& pairs, Metric metric) {
-  const double slot_s = std::min(slot_s_, 0.3);
+  const double slot_s = phase_ ? slot_s_ : std::min(slot_s_, 0.3);
   rechecking_ = true;
   if (metric == Metric::latency) {
     measure_one(Operation::latency, latency_bytes, pairs, latency_share * slot_s);

@@ -44,6 +44,9 @@ class LinkMeter {
   void repeat_schedule(double duration_s);
   // Disjoint pairs, all at once, by the same method as the schedule.
   void recheck(const std::vector<Pair>& pairs, Metric metric);
+  // From now on it only rechecks, in slots of this length, and its records have this phase.
+  void enter(CheckPhase phase, double slot_s);
+  [[nodiscard]] std::optional<CheckPhase> phase() const { return phase_; }
 
  private:
   [[nodiscard]] Task task_of(Operation op, Bytes bytes, Pair pair) const;
@@ -61,6 +64,7 @@ class LinkMeter {
   std::unique_ptr<Engine> engine_;
   double slot_s_ = 0;
   bool rechecking_ = false;
+  std::optional<CheckPhase> phase_;
 };
 
 }  // namespace commgauge

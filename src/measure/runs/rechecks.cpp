@@ -22,8 +22,8 @@ std::vector<SuspectPair> agree_on_suspects(RankContext& context, const LinkMeter
       rank_of.try_emplace(meter.endpoint(rank), rank);
     for (const Suspect& suspect : find()) {
       const auto [src, dst] = suspect.pair;
-      if (Path{suspect.backend, suspect.memory} != meter.path() || !rank_of.contains(src) ||
-          !rank_of.contains(dst))
+      if (Path{suspect.backend, suspect.memory} != meter.path() || suspect.phase != meter.phase() ||
+          !rank_of.contains(src) || !rank_of.contains(dst))
         continue;
       text += fmt::format("{} {} {} {}\n", rank_of[src], rank_of[dst],
                           static_cast<int>(suspect.metric), suspect.rechecks);

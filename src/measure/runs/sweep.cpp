@@ -16,6 +16,9 @@ constexpr int least_passes = 3;
 // Below this a step's time says more about latency than about bandwidth.
 constexpr Bytes smallest_telling_volume = 32 * kibibyte;
 
+// Twice what the diagnosis asks of a size that shows bandwidth, against the fastest size.
+constexpr double growth_that_shows_bandwidth = 6;
+
 class SweepRun {
  public:
   SweepRun(RankContext& context, const ConnectedGroups& connected, const Sweep& sweep,
@@ -51,8 +54,9 @@ class SweepRun {
   [[nodiscard]] double left_s() const { return deadline_s_ - where_.elapsed_s(); }
 
   [[nodiscard]] Record record(const Row& row, StopReason stopped, int slowest) const {
-    return placed(record_of(row.trial.outcome(stopped), context_.roster), connected_.groups(),
-                  context_.roster, slowest);
+    Record own = record_of(row.trial.outcome(stopped), context_.roster);
+    if (sweep_.is_recheck) own.recheck = true;
+    return placed(own, connected_.groups(), context_.roster, slowest);
   }
 
   [[nodiscard]] double extrapolate(const Task& task) const {
@@ -95,14 +99,28 @@ class SweepRun {
     return 9 * step_s + fill_s < left_s();
   }
 
+  static double least_visit_s(double step_s) { return std::clamp(3.5 * step_s, 0.01, 0.2); }
+
+  [[nodiscard]] bool may_stop() const {
+    if (!sweep_.may_drop_sizes || rows_.empty()) return false;
+    if (!sweep_.must_show_bandwidth || rows_.back().trial.is_corrupt()) return true;
+    const auto time_of = [](const Row& row) {
+      return row.trial.is_corrupt() ? 0 : median(row.trial.progress().samples_us);
+    };
+    return time_of(rows_.back()) >=
+           growth_that_shows_bandwidth * time_of(*std::ranges::min_element(rows_, {}, time_of));
+  }
+
   void first_pass() {
     for (const Bytes bytes : sweep_.sizes) {
       const Task task = task_at(bytes);
       announce(task);
       const double guess_s = guess_step_s(task);
-      if (sweep_.may_drop_sizes && !rows_.empty() && !can_afford(task, guess_s)) return;
+      if (may_stop() && !can_afford(task, guess_s)) return;
       const auto waiting = static_cast<double>(sweep_.sizes.size() - rows_.size());
-      const double visit_s = left_s() / waiting / least_passes;
+      // One batch could be a late one, and then would pass for the time of its size.
+      const double visit_s = std::max(left_s() / waiting / least_passes,
+                                      sweep_.must_show_bandwidth ? least_visit_s(guess_s) : 0);
       Row& row = rows_.emplace_back(Row{Trial(where_, task, sweep_.effort, guess_s), std::nullopt});
       row.trial.verify(sweep_.effort.checks);
       if (!row.trial.is_corrupt()) row.trial.warm_up(batch_seconds(visit_s));

@@ -15,6 +15,8 @@ struct Sweep {
   Effort effort;
   // Whether to leave out the sizes that the budget has no room for, or measure each at least once.
   bool may_drop_sizes = false;
+  bool must_show_bandwidth = false;  // no size is dropped until one does, whatever the budget
+  bool is_recheck = false;
 
   [[nodiscard]] Task task_at(Bytes bytes) const;
 };

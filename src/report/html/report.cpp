@@ -58,7 +58,8 @@ std::string comparison_page(const Comparison& comparison, const std::vector<Data
   const Tone tone = comparison.verdict == Trend::slower         ? Tone::bad
                     : comparison.verdict == Trend::inconclusive ? Tone::unsure
                                                                 : Tone::good;
-  const Html body = fill("<p>{}</p>", comparison.basis) + list_of(comparison.warnings) +
+  const Html body = fill("<p>{}</p>", comparison.basis) + coverage_list(comparison.coverage) +
+                    list_of(comparison.warnings) +
                     changes_under("Failures", comparison.failures, 20) +
                     changes_under("Changes", hosts_first(comparison.changes), 40) +
                     changes_under("Could be noise", comparison.undecided, 5);

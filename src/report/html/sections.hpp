@@ -9,6 +9,7 @@ namespace commgauge::html {
 using Datasets = std::vector<Dataset>;
 
 Html incomplete_runs(const Datasets& datasets);
+Html coverage_list(const std::vector<Coverage>& coverage);
 Html verdicts(const Datasets& datasets);
 Html link_maps(const Datasets& datasets, RateUnit unit);
 Html size_charts(const Datasets& datasets, RateUnit unit);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "commgauge/text.hpp"
+#include "report/coverage.hpp"
 #include "report/html/sections.hpp"
 #include "report/message_tables.hpp"
 #include "report/verdict.hpp"
@@ -40,6 +41,8 @@ Html findings_of(const Diagnosis& diagnosis) {
   if (const std::string flag = exclude_flag(diagnosis); !flag.empty()) {
     list += fill("<p>For Slurm: <code>{}</code></p>", flag);
   }
+  if (const std::string caveat = exclude_caveat(diagnosis); !caveat.empty())
+    list += fill("<p>{}</p>", caveat);
   return list;
 }
 
@@ -86,26 +89,33 @@ Html incomplete_runs(const Datasets& datasets) {
              list_of(reasons, 3) + Html{"<p>What was not measured may hide a fault.</p>"}));
 }
 
+Html coverage_list(const std::vector<Coverage>& coverage) {
+  Html items;
+  for (const CoverageLine& line : coverage_lines(coverage, most_launches))
+    items += fill("<li><b>{}</b>{}</li>\n", line.lead, line.text);
+  return items.empty() ? items : fill("<ul>{}</ul>", items);
+}
+
 Html verdicts(const Datasets& datasets) {
   Html all;
   for (const Dataset& dataset : datasets) {
     const Diagnosis& diagnosis = dataset.diagnosis;
     const auto is_matrix = [](const Tier& tier) { return tier.pairs > 1; };
     if (diagnosis.verdict == Verdict::unknown && is_complete(dataset.results) &&
-        std::ranges::none_of(diagnosis.tiers, is_matrix)) {
+        dataset.results.unread.empty() && std::ranges::none_of(diagnosis.tiers, is_matrix)) {
       all += banner(Tone::plain, prefix_of(dataset, datasets) + "No verdict",
                     Html{"<p>A verdict needs many pairs of hosts, which <code>commgauge "
                          "check</code> measures.</p>"});
       continue;
     }
-    std::vector<std::string> remarks = diagnosis.unknowns;
+    std::vector<std::string> remarks;
     for (const std::string& warning : diagnosis.warnings) remarks.push_back("Warning: " + warning);
     remarks.insert(remarks.end(), diagnosis.properties.begin(), diagnosis.properties.end());
     all += banner(diagnosis.verdict == Verdict::pass   ? Tone::good
                   : diagnosis.verdict == Verdict::fail ? Tone::bad
                                                        : Tone::unsure,
                   prefix_of(dataset, datasets) + headline_of(diagnosis),
-                  findings_of(diagnosis) + list_of(remarks) +
+                  findings_of(diagnosis) + coverage_list(diagnosis.coverage) + list_of(remarks) +
                       fill(R"(<p class="note">{}</p>)", diagnosis.basis));
   }
   return all;

@@ -58,6 +58,24 @@ void MatrixDiagnosis::suspect(const Link& link, Metric metric) {
       {matrix.pair_of(link), matrix.backend, matrix.memory, metric, link.reading(metric).rechecks});
 }
 
+std::string MatrixDiagnosis::subject(bool local) const {
+  const std::string text = links_in(!matrix.is_host_path(), local);
+  return matrix.op == Operation::bandwidth ? text
+                                           : fmt::format("{} ({})", text, describe_test(matrix));
+}
+
+void MatrixDiagnosis::cover(bool local, CoverageStatus status, std::string reason,
+                            const std::vector<std::size_t>& endpoints) const {
+  whole.coverage.push_back(
+      {subject(local), status, std::move(reason), distinct_hosts(matrix, endpoints)});
+}
+
+void MatrixDiagnosis::leave_untested(std::string reason, const Links& links) const {
+  std::vector<std::size_t> ends;
+  for (const Link* link : links) ends.insert(ends.end(), {link->src, link->dst});
+  cover(matrix.is_local(*links.front()), CoverageStatus::untested, std::move(reason), ends);
+}
+
 std::string MatrixDiagnosis::list_pairs(const Links& links) const {
   constexpr std::size_t most = 4;
   std::vector<std::string> names(links.size());
@@ -70,6 +88,11 @@ std::string MatrixDiagnosis::list_pairs(const Links& links) const {
 
 std::string MatrixDiagnosis::list_hosts(const std::vector<std::size_t>& endpoints) const {
   return list_some(distinct_hosts(matrix, endpoints));
+}
+
+std::string links_in(bool on_gpus, bool local) {
+  if (on_gpus) return std::string(name_of(local ? Layer::gpu_local : Layer::gpu_network));
+  return local ? "links inside a host" : "links across hosts";
 }
 
 void suspect_ends(Finding& pair, SuspectedEnds ends, std::string_view remedy) {

@@ -26,10 +26,20 @@ struct MatrixDiagnosis {
 
   void suspect(const Link& link, Metric metric);
 
+  // What the coverage calls these links.
+  [[nodiscard]] std::string subject(bool local) const;
+  // Adds to the coverage. What is untested leaves the hosts of these endpoints uncleared.
+  void cover(bool local, CoverageStatus status, std::string reason,
+             const std::vector<std::size_t>& endpoints = {}) const;
+  void leave_untested(std::string reason, const Links& links) const;
+
   // "a to b, c to d and 5 more".
   [[nodiscard]] std::string list_pairs(const Links& links) const;
   [[nodiscard]] std::string list_hosts(const std::vector<std::size_t>& endpoints) const;
 };
+
+// Such as "links across hosts".
+std::string links_in(bool on_gpus, bool local);
 
 inline Direction direction_of(bool sends, bool receives) {
   return sends == receives ? Direction::both : sends ? Direction::send : Direction::receive;

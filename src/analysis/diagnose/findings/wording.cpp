@@ -112,8 +112,12 @@ std::string next_step_of(const Finding& finding) {
 
 }  // namespace
 
+std::string summary_of(const Finding& finding) {
+  return subject_of(finding) + " " + predicate_of(finding);
+}
+
 void put_in_words(Finding& finding, RateUnit unit) {
-  if (finding.summary.empty()) finding.summary = subject_of(finding) + " " + predicate_of(finding);
+  if (finding.summary.empty()) finding.summary = summary_of(finding);
   if (finding.next_step.empty()) finding.next_step = next_step_of(finding);
   finding.evidence = evidence_of(finding, unit);
 }

@@ -96,14 +96,12 @@ Baseline expect_by_tier(Graph& graph, const Switches& switches) {
 }
 
 Baseline expect_by_position(Graph& graph, const LinkMatrix& matrix) {
-  const auto place_of = [&](std::size_t endpoint) {
-    return matrix.endpoints[endpoint].view().substr(matrix.hosts[endpoint].view().size());
-  };
   std::map<std::pair<std::string_view, std::string_view>, std::vector<Edge*>> positions;
   std::vector<double> all;
   for (Edge& edge : graph.edges) {
-    positions[{place_of(graph.endpoints[edge.src]), place_of(graph.endpoints[edge.dst])}].push_back(
-        &edge);
+    positions[{matrix.rail_of(graph.endpoints[edge.src]),
+               matrix.rail_of(graph.endpoints[edge.dst])}]
+        .push_back(&edge);
     all.push_back(edge.first);
   }
   std::vector<double> residuals;

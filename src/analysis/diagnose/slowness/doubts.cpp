@@ -22,8 +22,9 @@ std::string doubt_about_fast_pairs(const SlownessSearch& search) {
     fast.push_back(i);
     excess = std::max(excess, both_ways);
   }
-  // Among four endpoints, one fast pair is the same matrix as two slow hosts.
-  const bool telling = graph.size() == 4 || excess > margin + gaps.more_for_one.log() ||
+  // No link is faster than its two NICs, so one fast pair is the same matrix as all others slow.
+  const bool telling = graph.metric == Metric::bandwidth || graph.size() == 4 ||
+                       excess > margin + gaps.more_for_one.log() ||
                        (fast.size() > 1 && 20 * fast.size() >= graph.edges.size());
   if (fast.empty() || !telling) return "";
   return fmt::format(
@@ -63,7 +64,8 @@ void raise_doubts(const SlownessSearch& search) {
   const bool has_standard = search.diagnosis.options.expected_GBps.has_value();
   std::string doubt = doubt_about_switches(search);
   if (doubt.empty() && !has_standard) doubt = doubt_about_fast_pairs(search);
-  if (!doubt.empty()) search.diagnosis.whole.unknowns.push_back(std::move(doubt));
+  if (doubt.empty()) return;
+  search.diagnosis.cover(false, CoverageStatus::untested, std::move(doubt), search.graph.endpoints);
 }
 
 }  // namespace commgauge

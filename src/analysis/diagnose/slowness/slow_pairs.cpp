@@ -233,9 +233,11 @@ class PairSearch {
           diagnosis_.list_pairs(graph_.links_of(blips))));
     }
     if (undecided.empty()) return;
-    diagnosis_.whole.unknowns.push_back(fmt::format(
-        "Too few repeats tell a blip from an intermittent fault in {}; measure again: {}.",
-        name_of(graph_.metric), diagnosis_.list_pairs(graph_.links_of(undecided))));
+    diagnosis_.leave_untested(
+        fmt::format(
+            "Too few repeats tell a blip from an intermittent fault in {}; measure again: {}.",
+            name_of(graph_.metric), diagnosis_.list_pairs(graph_.links_of(undecided))),
+        graph_.links_of(undecided));
   }
 
   // Many slow pairs that ran beside others and have no host in common are what collisions look
@@ -249,11 +251,12 @@ class PairSearch {
     std::ranges::stable_sort(edges, std::greater(),
                              [&](EdgeIndex i) { return graph_.edges[i].shortfall(); });
     for (const EdgeIndex i : edges) diagnosis_.suspect(*graph_.edges[i].link, graph_.metric);
-    diagnosis_.whole.unknowns.push_back(fmt::format(
-        "{} had poor {} while other pairs ran, which may be congestion; measure them alone, with "
-        "links --serial or with check and a larger --budget: {}.",
-        count_of(edges.size(), "pair"), name_of(graph_.metric),
-        diagnosis_.list_pairs(graph_.links_of(edges))));
+    diagnosis_.leave_untested(fmt::format("{} had poor {} while other pairs ran, which may be "
+                                          "congestion; measure them alone, with "
+                                          "links --serial or with check and a larger --budget: {}.",
+                                          count_of(edges.size(), "pair"), name_of(graph_.metric),
+                                          diagnosis_.list_pairs(graph_.links_of(edges))),
+                              graph_.links_of(edges));
   }
 
   // Whether another pair shows that this end can do better.

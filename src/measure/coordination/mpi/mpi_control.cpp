@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <set>
 
 #include "mpi/byte_count.hpp"
 #include "mpi/waiting.hpp"
@@ -24,6 +25,9 @@ class MpiMessenger final : public Messenger {
     for (MPI_Request& request : requests_) PMPI_Request_free(&request);
     static std::list<std::string> abandoned;
     abandoned.splice(abandoned.end(), sent_);
+    for (Arrival& arrival : arriving_) PMPI_Request_free(&arrival.request);
+    static std::list<Arrival> never_arrived;
+    never_arrived.splice(never_arrived.end(), arriving_);
   }
 
   void send(std::span<const int> peers, std::string text) override {
@@ -37,15 +41,10 @@ class MpiMessenger final : public Messenger {
   }
 
   std::optional<Message> receive() override {
-    int arrived = 0;
-    MPI_Status status;
-    COMMGAUGE_MPI(PMPI_Iprobe, MPI_ANY_SOURCE, tag_, comm_, &arrived, &status);
-    if (arrived == 0) return std::nullopt;
-    int length = 0;
-    COMMGAUGE_MPI(PMPI_Get_count, &status, MPI_CHAR, &length);
-    Message message{status.MPI_SOURCE, std::string(static_cast<std::size_t>(length), '\0')};
-    COMMGAUGE_MPI(PMPI_Recv, message.text.data(), length, MPI_CHAR, message.from, tag_, comm_,
-                  MPI_STATUS_IGNORE);
+    if (arrived_.empty()) poll();
+    if (arrived_.empty()) return std::nullopt;
+    Message message = std::move(arrived_.front().message);
+    arrived_.pop_front();
     return message;
   }
 
@@ -55,8 +54,42 @@ class MpiMessenger final : public Messenger {
   }
 
  private:
+  struct Arrival {
+    Message message;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+
+  // The start of a large message may arrive, and the rest never.
+  void poll() {
+    MPI_Status status;
+    for (int has_begun = 1; has_begun != 0;) {
+      COMMGAUGE_MPI(PMPI_Iprobe, MPI_ANY_SOURCE, tag_, comm_, &has_begun, &status);
+      if (has_begun != 0) start_receiving(status);
+    }
+    std::set<int> waiting;
+    for (auto next = arriving_.begin(); next != arriving_.end();) {
+      const auto arrival = next++;
+      int is_whole = 0;
+      if (!waiting.contains(arrival->message.from))
+        COMMGAUGE_MPI(PMPI_Test, &arrival->request, &is_whole, MPI_STATUS_IGNORE);
+      if (is_whole == 0) waiting.insert(arrival->message.from);
+      if (is_whole != 0) arrived_.splice(arrived_.end(), arriving_, arrival);
+    }
+  }
+
+  void start_receiving(MPI_Status& status) {
+    int length = 0;
+    COMMGAUGE_MPI(PMPI_Get_count, &status, MPI_CHAR, &length);
+    auto& [message, request] = arriving_.emplace_back();
+    message = {status.MPI_SOURCE, std::string(static_cast<std::size_t>(length), '\0')};
+    COMMGAUGE_MPI(PMPI_Irecv, message.text.data(), length, MPI_CHAR, message.from, tag_, comm_,
+                  &request);
+  }
+
   MPI_Comm comm_;
   int tag_;
+  std::list<Arrival> arriving_;
+  std::list<Arrival> arrived_;
   std::list<std::string> sent_;
   std::vector<MPI_Request> requests_;
 };

@@ -4,20 +4,25 @@
 #include <algorithm>
 #include <cmath>
 
-#include "commgauge/prediction.hpp"
+#include "commgauge/operation.hpp"
 
 namespace commgauge {
 
 // The bytes that leave the busiest node, for each byte of the operation's size. Inside one node,
 // those that leave a rank.
-inline double traffic(Operation op, const Shape& shape) {
-  if (shape.nodes == 1) return bus_factor(op, shape.ranks);
-  const double local = static_cast<double>(shape.ranks) / shape.nodes;
-  const double own = op == Operation::alltoall    ? local * (shape.nodes - 1) / shape.nodes
-                     : op == Operation::mesh      ? local * (shape.ranks - local)
-                     : op == Operation::multipair ? local
-                                                  : bus_factor(op, shape.ranks);
-  return own * shape.sharing;
+inline double traffic(Operation op, int nodes, int ranks) {
+  if (nodes == 1) return bus_factor(op, ranks);
+  const double local = static_cast<double>(ranks) / nodes;
+  return op == Operation::alltoall    ? local * (nodes - 1) / nodes
+         : op == Operation::mesh      ? local * (ranks - local)
+         : op == Operation::multipair ? local
+                                      : bus_factor(op, ranks);
+}
+
+// The same for a Shape, whose nodes may hold several such groups.
+template <class Shape>
+double traffic(Operation op, const Shape& shape) {
+  return traffic(op, shape.nodes, shape.ranks) * (shape.nodes == 1 ? 1 : shape.sharing);
 }
 
 // Whether a rank meets every other in turn, rather than passing data along a tree.

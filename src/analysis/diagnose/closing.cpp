@@ -1,0 +1,112 @@
+// Holds each link after the collectives against itself before them.
+#include <algorithm>
+#include <numeric>
+
+#include "analysis/diagnose/examinations.hpp"
+#include "analysis/diagnose/findings/common_ends.hpp"
+#include "analysis/diagnose/findings/wording.hpp"
+#include "analysis/matrix/thresholds.hpp"
+#include "commgauge/statistics.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+// The round itself, and twice more alone.
+constexpr int looks_to_confirm = 3;
+
+struct LastLooks {
+  double best_GBps = 0;
+  int count = 0;
+};
+
+// Of several launches, the one in which the link ended worst.
+LastLooks last_looks_at(const Link& link) {
+  std::map<int, LastLooks> runs;
+  for (const Record* record : link.records) {
+    const auto rate = record->phase == CheckPhase::closing ? busbw_GBps(*record) : std::nullopt;
+    if (!rate) continue;
+    LastLooks& looks = runs[record->run];
+    looks = {std::max(looks.best_GBps, *rate), looks.count + 1};
+  }
+  const auto rate_of = [](const auto& run) { return run.second.best_GBps; };
+  return runs.empty() ? LastLooks{} : std::ranges::min_element(runs, {}, rate_of)->second;
+}
+
+bool is_confirmed(const Observation& observation) {
+  return last_looks_at(*observation.link).count >= looks_to_confirm;
+}
+
+void blame_all(MatrixDiagnosis& diagnosis, const std::vector<Culprit>& culprits) {
+  const std::vector<Observation>& evidence = culprits.front().evidence;
+  std::vector<std::size_t> everyone(diagnosis.matrix.endpoints.size());
+  std::iota(everyone.begin(), everyone.end(), 0);
+  Finding& finding = diagnosis.blame(FindingKind::group, everyone, Direction::both, Symptom::slow,
+                                     links_of(evidence));
+  finding.measured = evidence[0].measured;
+  finding.expected = evidence[0].expected;
+  finding.is_constant = finding.blames_hosts = false;
+  finding.summary = "Nearly every link became slow during the run";
+  finding.next_step = "Look for other jobs' traffic, and at the switch that these hosts share.";
+}
+
+}  // namespace
+
+void examine_closing(MatrixDiagnosis& diagnosis) {
+  const LinkMatrix& matrix = diagnosis.matrix;
+  std::vector<Observation> observations;
+  std::vector<double> befores;
+  for (const Link& link : matrix.links) {
+    const double before = link.reading(Metric::bandwidth).first;
+    const double after = last_looks_at(link).best_GBps;
+    if (after == 0 || before == 0) continue;
+    observations.push_back({&link, after, before});
+    befores.push_back(before);
+  }
+  if (observations.empty()) return;
+  const double most_expected = order_statistic(befores, 0.75);  // a lucky reading is no standard
+  std::size_t fallen = 0;
+  for (Observation& one : observations) {
+    one.expected = std::min(one.expected, most_expected);
+    one.is_bad = one.measured < thresholds.closing.share() * one.expected;
+    fallen += one.is_bad ? 1 : 0;
+    if (!one.is_bad || is_confirmed(one)) continue;
+    diagnosis.whole.suspects.push_back({matrix.pair_of(*one.link), matrix.backend, matrix.memory,
+                                        Metric::bandwidth, last_looks_at(*one.link).count - 1,
+                                        CheckPhase::closing});
+  }
+  const auto pairs = static_cast<std::size_t>(std::ranges::count_if(
+      matrix.links, [](const Link& link) { return link.reading(Metric::bandwidth).first > 0; }));
+  diagnosis.whole.coverage.push_back(
+      {diagnosis.subject(false) + " after the collectives",
+       observations.size() < pairs ? CoverageStatus::partial : CoverageStatus::tested,
+       fmt::format("{} of {}; it finds a fall of {:.0f}%.", observations.size(),
+                   count_of(pairs, "pair"), 100 - 100 * thresholds.closing.share())});
+
+  const std::vector<Culprit> culprits = find_culprits(matrix, observations, true);
+  const auto has_proof = [](const Culprit& one) {
+    return std::ranges::any_of(one.evidence, is_confirmed);
+  };
+  if (observations.size() > 2 && 10 * fallen >= 9 * observations.size() &&
+      std::ranges::any_of(culprits, has_proof)) {
+    return blame_all(diagnosis, culprits);
+  }
+  for (const Culprit& culprit : culprits) {
+    if (!has_proof(culprit)) {
+      const Links links = links_of(culprit.evidence);
+      diagnosis.leave_untested(fmt::format("These pairs were slow after the collectives, and were "
+                                           "not measured again alone: {}.",
+                                           diagnosis.list_pairs(links)),
+                               links);
+      continue;
+    }
+    Finding& finding = blame_culprit(diagnosis, culprit, Metric::bandwidth);
+    finding.summary = summary_of(finding);
+    finding.evidence = "it fell during the run";
+    finding.remeasured = true;
+    if (finding.kind == FindingKind::pair && matrix.endpoints.size() == 2)
+      suspect_ends(finding, {true, true}, "a third host");
+  }
+}
+
+}  // namespace commgauge

@@ -1,0 +1,317 @@
+// Holds collectives against the time that the links beneath them allow.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "analysis/diagnose/coverage/coverage.hpp"
+#include "analysis/diagnose/examinations.hpp"
+#include "analysis/matrix/thresholds.hpp"
+#include "commgauge/text.hpp"
+#include "results/variant.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr Bytes always_telling = 16 * mebibyte;
+constexpr int most_collective_rechecks = 2;
+
+// The operations that one launch ran on one path, in groups of one size.
+struct Scale {
+  int run = 0;
+  BackendKind backend = BackendKind::mpi;
+  bool on_gpus = false;
+  int nodes = 0;  // 0 if it is not known
+  int ranks = 0;
+
+  auto operator<=>(const Scale&) const = default;
+};
+
+using SweepRows = std::vector<const Record*>;
+
+struct Judgement {
+  const Record* row = nullptr;  // that speaks for its sweep
+  double slowdown = 0;          // its time over what the links allow
+  bool is_telling = false;      // of bandwidth
+  std::size_t rechecks = 0;
+};
+
+// The slowest rate that a ring through the hosts may meet, the faults found included.
+std::optional<double> slowest_link(const Diagnosis& diagnosis, bool on_gpus, bool local) {
+  const Layer layer = !on_gpus ? Layer::host_memory : local ? Layer::gpu_local : Layer::gpu_network;
+  std::optional<double> slowest;
+  for (const Tier& tier : diagnosis.tiers) {
+    if (tier.layer == layer && tier.local == local && tier.GBps)
+      slowest = std::min(*tier.GBps, slowest.value_or(*tier.GBps));
+  }
+  for (const Finding& finding : diagnosis.findings) {
+    if (slowest && finding.layer == layer && finding.pair_count > 0 &&
+        finding.metric == Metric::bandwidth && finding.measured)
+      slowest = std::min(*slowest, *finding.measured);
+  }
+  return slowest;
+}
+
+// How many ranks take turns on a core, at worst.
+double crowding_of(const Provenance& run) {
+  std::map<std::pair<std::string_view, std::string_view>, double> ranks_per_core;
+  double worst = 1;
+  for (const RankInfo& rank : run.ranks) {
+    if (rank.cores > 0)
+      worst = std::max(worst, ranks_per_core[{rank.host, rank.cpus}] += 1.0 / *rank.cores);
+  }
+  return worst;
+}
+
+class ScaleExamination {
+ public:
+  ScaleExamination(const Scale& scale, const Provenance& run, Diagnosis& diagnosis)
+      : scale_(scale),
+        run_(run),
+        diagnosis_(diagnosis),
+        across_(slowest_link(diagnosis, scale.on_gpus, false)),
+        inside_(slowest_link(diagnosis, scale.on_gpus, true)),
+        crowding_(crowding_of(run)) {}
+
+  void run(const std::map<Variant, SweepRows>& sweeps) {
+    if (scale_.nodes == 0 ||
+        !(scale_.nodes > 1 ? across_.has_value() : inside_ || stage() != nullptr)) {
+      return cover(CoverageStatus::absent,
+                   scale_.nodes == 0
+                       ? "The input does not say on how many hosts they ran; give --nodes."
+                       : "No links were measured to hold them against.");
+    }
+    std::vector<Judgement> telling;
+    std::vector<std::string> sizes;
+    for (const auto& [variant, rows] : sweeps) {
+      const Judgement judgement = judge(rows);
+      if (judgement.is_telling) {
+        telling.push_back(judgement);
+        sizes.push_back(fmt::format("{} in {} up to {}", name_of(variant.op),
+                                    count_of(rows.size(), "row"),
+                                    format_memory(judgement.row->bytes)));
+        doubt_slower_links(*judgement.row);
+      } else if (!has(variant.op, trait::sizeless)) {
+        too_small_.push_back(fmt::format("{} stops at {}", name_of(variant.op),
+                                         format_memory(judgement.row->bytes)));
+      }
+    }
+    if (telling.size() < too_small_.size() || telling.empty()) return cover_too_small();
+    weigh(telling);
+    std::ranges::move(too_small_, std::back_inserter(remarks_));
+    const std::string judged =
+        fmt::format("Held against what the links allow: {}.", list_some(sizes, 12));
+    if (remarks_.empty()) return cover(CoverageStatus::tested, judged);
+    cover(CoverageStatus::partial,
+          fmt::format("Not enough for a finding: {}.", list_some(remarks_, 6)));
+  }
+
+ private:
+  [[nodiscard]] const PlannedStage* stage() const {
+    const auto found = std::ranges::find_if(run_.plan, [&](const PlannedStage& one) {
+      return one.nodes == scale_.nodes && (one.memory != MemoryKind::host) == scale_.on_gpus &&
+             std::ranges::count(one.ops, Operation::allreduce) > 0;
+    });
+    return found == run_.plan.end() ? nullptr : &*found;
+  }
+
+  void cover(CoverageStatus status, std::string reason) const {
+    diagnosis_.coverage.push_back(
+        {collectives_on(scale_.on_gpus, scale_.nodes), status, std::move(reason),
+         status == CoverageStatus::untested ? run_.hosts : std::vector<std::string>()});
+  }
+
+  // The largest group holds every host, so it speaks for the smaller ones.
+  void cover_too_small() const {
+    const PlannedStage* const planned = stage();
+    if (planned != nullptr && planned->largest)
+      return cover(CoverageStatus::absent, "--largest left out the sizes that show bandwidth.");
+    const bool is_needed = planned != nullptr && std::cmp_equal(scale_.nodes, run_.hosts.size());
+    cover(
+        is_needed ? CoverageStatus::untested : CoverageStatus::partial,
+        fmt::format("Their sizes are too small to show bandwidth: {}.", list_some(too_small_, 2)));
+  }
+
+  // A ring sends once over each host's link, so it cannot be much faster than the best of them.
+  void doubt_slower_links(const Record& row) const {
+    if (row.op != Operation::sendrecv || scale_.nodes < 2 || stage() == nullptr) return;
+    double best = 0;
+    for (const Tier& tier : diagnosis_.tiers) {
+      if (!tier.local && (tier.layer != Layer::host_memory) == scale_.on_gpus)
+        best = std::max(best, tier.GBps.value_or(0));
+    }
+    const double factor = busbw_GBps(row).value_or(0) / best;
+    if (factor < thresholds.collectives.out_of_order.ratio) return;
+    diagnosis_.coverage.push_back({links_in(scale_.on_gpus, false), CoverageStatus::untested,
+                                   "The links read far slower than the collectives over them, so "
+                                   "something held them back; run check again.",
+                                   run_.hosts});
+  }
+
+  // Generous where the algorithm is not known: MPI may send every rank's share through one NIC.
+  [[nodiscard]] double transfer_us(const Record& row) const {
+    const double bytes = static_cast<double>(row.bytes) * bus_factor(row.op, row.ranks);
+    const double local_ranks = static_cast<double>(scale_.ranks) / scale_.nodes;
+    const bool on_mpi = scale_.backend == BackendKind::mpi;
+    const bool is_ring = row.op == Operation::sendrecv;
+    const bool all_cross =
+        on_mpi ? !is_ring : row.op == Operation::alltoall || row.op == Operation::mesh;
+    const double across_ns =
+        scale_.nodes > 1 ? bytes * (all_cross ? local_ranks : 1) / across_.value() : 0;
+    const double inside_ns = local_ranks > 1 && inside_ ? bytes / *inside_ : 0;
+    if (!on_mpi) return std::max(across_ns, inside_ns) / 1e3;
+    const bool uses_core = local_ranks > 1 || !is_ring;
+    const double core_ns =
+        uses_core ? static_cast<double>(row.bytes) / thresholds.collectives.core_GBps : 0;
+    return (across_ns + (inside_ns + core_ns) * crowding_) / 1e3;
+  }
+
+  // One good recheck outweighs a bad first reading.
+  Judgement judge(SweepRows rows) {
+    std::ranges::stable_sort(rows, {}, &Record::bytes);
+    const auto time_of = [](const Record* row) { return row->time_us.value(); };
+    // Large sizes alone say nothing of latency, and need no allowance for it.
+    const bool are_all_large =
+        rows.back()->bytes >= always_telling && 16 * rows.front()->bytes > rows.back()->bytes;
+    const double latency_us = are_all_large ? 0 : time_of(std::ranges::min(rows, {}, time_of));
+    const auto judge_row = [&](const Record* row) {
+      const double transfer = transfer_us(*row);
+      return Judgement{row, row->time_low_us.value_or(time_of(row)) / (latency_us + transfer),
+                       transfer >= latency_us || row->bytes >= always_telling ||
+                           time_of(row) >= thresholds.collectives.telling_growth * latency_us};
+    };
+    SweepRows first;
+    SweepRows rechecks;
+    for (const Record* row : rows) (row->recheck == true ? rechecks : first).push_back(row);
+    if (first.empty()) first.swap(rechecks);
+    find_rows_out_of_order(first);
+    Judgement best = judge_row(first.back());
+    for (const Record* row : rechecks) {
+      if (const Judgement other = judge_row(row); other.slowdown < best.slowdown) best = other;
+    }
+    best.rechecks = rechecks.size();
+    return best;
+  }
+
+  void find_rows_out_of_order(SweepRows rows) {
+    std::ranges::reverse(rows);
+    double least_above_us = rows.front()->time_us.value();
+    for (const Record* row : rows) {
+      const double factor = row->time_us.value() / least_above_us;
+      least_above_us = std::min(least_above_us, row->time_us.value());
+      if (factor < thresholds.collectives.out_of_order.ratio) continue;
+      remarks_.push_back(fmt::format("{} of {} took {:.0f} times as long as a larger size",
+                                     name_of(row->op), format_memory(row->bytes), factor));
+    }
+  }
+
+  [[nodiscard]] bool is_short_alone(const Judgement& judgement) const {
+    const auto& gaps = thresholds.collectives;
+    const Operation op = judgement.row->op;
+    // NCCL's all-reduce is what training runs on, and has no poor algorithm for large sizes.
+    if (scale_.backend == BackendKind::nccl && op == Operation::allreduce &&
+        judgement.row->bytes >= always_telling)
+      return judgement.slowdown > gaps.most_operations.ratio;
+    // A tree sends the whole message once for each of its levels.
+    const double levels = has(op, trait::rooted) ? std::max(std::log2(scale_.nodes), 1.0) : 1;
+    return judgement.slowdown > gaps.one_operation.ratio * levels;
+  }
+
+  void weigh(std::vector<Judgement> slow) {
+    const std::size_t judged = slow.size();
+    std::erase_if(slow, [](const Judgement& one) {
+      return one.slowdown <= thresholds.collectives.most_operations.ratio;
+    });
+    std::ranges::sort(slow, std::greater(), &Judgement::slowdown);
+    const bool are_most = slow.size() >= 3 && 2 * slow.size() > judged;
+    std::vector<Judgement> at_fault;
+    for (const Judgement& one : slow) {
+      if (are_most || is_short_alone(one)) {
+        at_fault.push_back(one);
+      } else {
+        remarks_.push_back(fmt::format("{} takes {:.0f} times what the links allow",
+                                       name_of(one.row->op), one.slowdown));
+      }
+    }
+    if (!at_fault.empty()) blame(at_fault);
+  }
+
+  void blame(const std::vector<Judgement>& slow) const {
+    std::vector<std::string> ops;
+    for (const Judgement& one : slow) {
+      add_once(ops, std::string(name_of(one.row->op)));
+      if (one.rechecks < most_collective_rechecks)
+        diagnosis_.suspect_collectives.push_back(*one.row);
+    }
+    const Judgement& typical = slow[slow.size() / 2];
+    const Record& row = *typical.row;
+    const double rate = busbw_GBps(row).value_or(0);
+    const bool is_nccl = scale_.backend == BackendKind::nccl;
+    diagnosis_.findings.push_back(
+        {.kind = FindingKind::group,
+         .hosts = run_.hosts,
+         .endpoints = run_.hosts,
+         .layer = scale_.on_gpus ? Layer::gpu_collectives : Layer::host_memory,
+         .measured = rate,
+         .expected = rate * typical.slowdown,
+         .remeasured = typical.rechecks > 0,
+         .summary = is_nccl && ops == std::vector<std::string>{"allreduce"}
+                        ? "NCCL's all-reduce falls far short of the links beneath it"
+                        : "Collectives fall far short of the links beneath them",
+         .evidence =
+             fmt::format("in {} on {}{}{}", list_some(ops),
+                         count_of(static_cast<std::size_t>(scale_.nodes), "host"),
+                         row.slowest.empty() ? "" : "; the slowest group was ", row.slowest),
+         .doubt = typical.rechecks > 0
+                      ? ""
+                      : "A host may have become slow after the links were measured.",
+         .next_step = typical.rechecks == 0
+                          ? "Run check on the same hosts; it measures again to find the host."
+                      : is_nccl ? "Run again with NCCL_DEBUG=INFO, and check the transports and "
+                                  "algorithm that it picks."
+                                : "Check the fabric under load with --expect-across, and the MPI's "
+                                  "choice of algorithms.",
+         .blames_hosts = false,
+         .is_constant = false});
+  }
+
+  Scale scale_;
+  const Provenance& run_;
+  Diagnosis& diagnosis_;
+  std::optional<double> across_;
+  std::optional<double> inside_;
+  double crowding_;
+  std::vector<std::string> too_small_;
+  std::vector<std::string> remarks_;
+};
+
+}  // namespace
+
+void examine_collectives(const Results& results, Diagnosis& diagnosis) {
+  std::map<Scale, std::map<Variant, SweepRows>> scales;
+  std::set<Operation> others;
+  for (const Record& record : results.records) {
+    if (!record.src.empty() || !record.time_us) continue;
+    const Family family = family_of(record.op);
+    if ((family != Family::collective && family != Family::exchange) || record.ranks < 2) {
+      others.insert(record.op);
+      continue;
+    }
+    // NCCL's rings cross each host's NIC once, however the ranks lie.
+    const bool is_nccl = record.backend == BackendKind::nccl;
+    const int nodes =
+        std::clamp(record.nodes.value_or(is_nccl ? record.ranks : 0), 0, record.ranks);
+    scales[{record.run, record.backend, is_nccl || record.memory != MemoryKind::host, nodes,
+            record.ranks}][variant_of(record)]
+        .push_back(&record);
+  }
+  for (const auto& [scale, sweeps] : scales) {
+    ScaleExamination(scale, run_of(results, scale.run), diagnosis).run(sweeps);
+  }
+  for (const Operation op : others) {
+    diagnosis.coverage.push_back(
+        {std::string(name_of(op)), CoverageStatus::absent,
+         "It names no pair or group to judge; compare holds it against another run."});
+  }
+}
+
+}  // namespace commgauge

@@ -1,0 +1,100 @@
+#include "formats/unread.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+using namespace std::string_view_literals;
+
+// With each number as one 0, so that slurm-7.out and slurm-1003.out have the same.
+std::vector<std::string> name_parts_of(const std::string& path) {
+  std::string name = lower_case(std::filesystem::path(path).filename().string());
+  std::ranges::replace_if(name, is_digit, '0');
+  name.erase(
+      std::unique(name.begin(), name.end(), [](char a, char b) { return a == '0' && b == '0'; }),
+      name.end());
+  const Words parts = split_words(name, "_-.,+= ");
+  return {parts.begin(), parts.end()};
+}
+
+std::string ending_of(const std::string& path) {
+  const std::vector<std::string> parts = name_parts_of(std::filesystem::path(path).extension());
+  return parts.empty() ? "" : parts[0];
+}
+
+}  // namespace
+
+void LogNames::add(const std::string& path) {
+  endings_.insert(ending_of(path));
+  for (std::string& part : name_parts_of(path)) parts_.insert(std::move(part));
+}
+
+bool LogNames::fit(const std::string& path, bool in_every_part) const {
+  const auto is_known = [&](const std::string& part) { return parts_.contains(part); };
+  return endings_.contains(ending_of(path)) &&
+         (!in_every_part || std::ranges::all_of(name_parts_of(path), is_known));
+}
+
+FileKind file_kind_of(std::string_view start) {
+  const auto starts_with = [&](std::string_view mark) { return start.starts_with(mark); };
+  // gzip, zstd, xz, bzip2 and zip.
+  constexpr std::array packers{"\x1f\x8b"sv, "\x28\xb5\x2f\xfd"sv, "\xfd\x37zXZ"sv, "BZh9"sv,
+                               "PK\3\4"sv};
+  if (start.find_first_not_of(" \t\r\n") == absent) return FileKind::empty;
+  if (starts_with("\xff\xfe") || starts_with("\xfe\xff")) return FileKind::utf16;
+  if (std::ranges::any_of(packers, starts_with)) return FileKind::packed;
+  if (contains(start.substr(0, 256), "\0"sv))
+    return start.find("ustar") == 257 ? FileKind::packed : FileKind::binary;
+  const bool is_report =
+      starts_with("<!DOCTYPE html>") && contains(start, R"(content="commgauge")");
+  return is_report ? FileKind::report : FileKind::text;
+}
+
+std::string why_unread(const Log& log, FileKind kind) {
+  if (!log.failure.empty()) return fmt::format("has no table, only the error '{}'", log.failure);
+  return std::array{"is in no format that we know",
+                    "is empty",
+                    "is UTF-16; save it as UTF-8",
+                    "is binary; unpack it, since it is compressed",
+                    "is binary; unpack it if it is compressed",
+                    "is a report; give the results that it was made from"}
+      .at(static_cast<std::size_t>(kind));
+}
+
+Coverage coverage_of_unread(const Log& log, FileKind kind, const LogNames& names) {
+  const bool is_lost = !log.failure.empty() || kind == FileKind::utf16 ||
+                       kind == FileKind::packed || names.fit(log.name, kind != FileKind::empty);
+  if (!is_lost) return {log.name, CoverageStatus::absent, "It is no benchmark's output."};
+  return {log.name, CoverageStatus::untested,
+          fmt::format("{} {}.", log.name, why_unread(log, kind)), log.failed_hosts};
+}
+
+void cover_lost_parts(const Log& log, std::vector<Coverage>& coverage) {
+  for (const auto& [reason, rows] : log.skipped) {
+    coverage.push_back({log.name, CoverageStatus::partial,
+                        fmt::format("Left out {}: {}.", count_of(rows, "row"), reason)});
+  }
+  const auto has_died = [](const Provenance& run) { return run.state != RunState::complete; };
+  const auto says_something = [](const Table& table) {
+    return !table.is_skipped && (table.died_at || !table.rows.empty());
+  };
+  const auto has_rows = [](const auto& reason) { return reason.second > 0; };
+  if (std::ranges::none_of(log.tables, says_something) &&
+      std::ranges::none_of(log.skipped, has_rows)) {
+    coverage.push_back({log.name, CoverageStatus::untested,
+                        log.name + " starts a run, but has no rows.", log.failed_hosts});
+  } else if (!log.failure.empty() && std::ranges::none_of(log.runs, has_died)) {
+    coverage.push_back(
+        {log.name, CoverageStatus::untested,
+         fmt::format("{} has the error '{}' beside its tables.", log.name, log.failure),
+         log.failed_hosts});
+  }
+}
+
+}  // namespace commgauge

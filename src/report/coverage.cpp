@@ -1,0 +1,62 @@
+#include "report/coverage.hpp"
+
+#include <fmt/ranges.h>
+
+#include <map>
+
+#include "commgauge/text.hpp"
+#include "report/columns.hpp"
+
+namespace commgauge {
+namespace {
+
+// Subjects that share a reason share a line.
+std::vector<std::string> sentences_of(const std::vector<Coverage>& coverage,
+                                      CoverageStatus status) {
+  std::vector<std::pair<std::string_view, std::vector<std::string>>> groups;
+  std::map<std::string_view, std::size_t> place_of;
+  for (const Coverage& entry : coverage) {
+    if (entry.status != status) continue;
+    const auto [place, is_new] = place_of.try_emplace(entry.reason, groups.size());
+    if (is_new) groups.push_back({entry.reason, {}});
+    std::vector<std::string>& subjects = groups[place->second].second;
+    if (subjects.empty() || subjects.back() != entry.subject) subjects.push_back(entry.subject);
+  }
+  std::vector<std::string> sentences;
+  for (const auto& [reason, subjects] : groups) {
+    const bool says_so = subjects.size() == 1 && reason.find(subjects[0]) != std::string_view::npos;
+    sentences.push_back(says_so ? std::string(reason)
+                                : fmt::format("{}. {}", list_some(subjects, 3), reason));
+  }
+  return sentences;
+}
+
+}  // namespace
+
+std::vector<CoverageLine> coverage_lines(const std::vector<Coverage>& coverage, std::size_t most) {
+  std::vector<CoverageLine> lines;
+  for (const auto& [status, lead] : {std::pair{CoverageStatus::untested, "Untested: "},
+                                     {CoverageStatus::partial, "Partial: "},
+                                     {CoverageStatus::absent, "Absent: "}}) {
+    const std::vector<std::string> sentences = sentences_of(coverage, status);
+    for (std::size_t i = 0; i < std::min(sentences.size(), most); ++i)
+      lines.push_back({status, lead, sentences[i]});
+    if (sentences.size() > most)
+      lines.push_back(
+          {status, lead, fmt::format("{} more; see --format json.", sentences.size() - most)});
+  }
+  std::vector<std::string> tested;
+  for (const Coverage& entry : coverage) {
+    if (entry.status == CoverageStatus::tested) add_once(tested, entry.subject);
+  }
+  if (!tested.empty())
+    lines.push_back({CoverageStatus::tested, "Tested: ", list_some(tested, 8) + '.'});
+  return lines;
+}
+
+void print_coverage(std::ostream& out, const std::vector<Coverage>& coverage, std::size_t most) {
+  for (const CoverageLine& line : coverage_lines(coverage, most))
+    print_wrapped(out, line.lead, line.text);
+}
+
+}  // namespace commgauge

@@ -1,0 +1,22 @@
+// What a verdict covers, as every output shows it under the verdict.
+#pragma once
+
+#include <iosfwd>
+
+#include "commgauge/coverage.hpp"
+
+namespace commgauge {
+
+struct CoverageLine {
+  CoverageStatus status;
+  std::string lead;  // such as "Untested: "
+  std::string text;
+};
+
+// What is untested comes first, and all that was tested shares the last line. Each status gets at
+// most `most` lines, and one that counts the rest.
+std::vector<CoverageLine> coverage_lines(const std::vector<Coverage>& coverage, std::size_t most);
+
+void print_coverage(std::ostream& out, const std::vector<Coverage>& coverage, std::size_t most);
+
+}  // namespace commgauge
