@@ -113,7 +113,8 @@ struct DiagnoseOptions {
 
 Diagnosis diagnose(const Results& results, const DiagnoseOptions& options = {});
 
-// The user's topology, or else the switches that were learnt.
-Topology switches_of(const Diagnosis& diagnosis, const DiagnoseOptions& options);
+// The hosts that are not excluded, in the order of the user's topology or the learnt switches.
+std::vector<std::string> hosts_by_switch(const Diagnosis& diagnosis,
+                                         const DiagnoseOptions& options);
 
 }  // namespace commgauge

@@ -57,8 +57,8 @@ constexpr auto names_of(Destinations /*tag*/) { return std::array{"random", "hot
 enum class Routing : std::uint8_t { direct, node };
 constexpr auto names_of(Routing /*tag*/) { return std::array{"direct", "node"}; }
 
-// Why `check` measured a pair once more: with every host sending across the switches at once, or
-// after the collectives. Neither is a repeat of the pair's first measurement.
+// Why `check` measured links once more: with every host sending across the switches at once, or
+// after the collectives. Neither is a repeat of their first measurement.
 enum class CheckPhase : std::uint8_t { loaded, closing };
 constexpr auto names_of(CheckPhase /*tag*/) { return std::array{"loaded", "closing"}; }
 

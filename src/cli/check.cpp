@@ -71,7 +71,9 @@ class Check final : public MeasuringCommand {
     request_.loads_uplinks = verdict_.options().expected_across_GBps.has_value();
     request_.find_suspects = [this] { return diagnosis_so_far().suspects; };
     request_.find_slow_collectives = [this] { return diagnosis_so_far().suspect_collectives; };
-    request_.find_switches = [this] { return switches_of(diagnosis_so_far(), verdict_.options()); };
+    request_.order_hosts = [this] {
+      return hosts_by_switch(diagnosis_so_far(), verdict_.options());
+    };
   }
 
  private:

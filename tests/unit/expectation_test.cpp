@@ -111,10 +111,11 @@ TEST(Expectation, AcrossSwitchesNeedsEveryHostToHaveSentAtOnce) {
   };
   EXPECT_EQ(verdict(10), Verdict::unknown);
   EXPECT_EQ(verdict(20), Verdict::fail);
-  for (int host = 0; host < 8; ++host) {
-    results.records.push_back(link_record(host_name(host), host_name((host + 4) % 8), 2.5));
-    results.records.back().phase = CheckPhase::loaded;
-  }
+  results.records.push_back({.op = Operation::multipair,
+                             .ranks = 8,
+                             .bytes = 1'000'000,
+                             .time_us = 400,
+                             .phase = CheckPhase::loaded});
   EXPECT_EQ(verdict(10), Verdict::fail);
   EXPECT_EQ(verdict(2.5), Verdict::pass);
 }

@@ -1,6 +1,7 @@
 // Holds each link after the collectives against itself before them.
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "analysis/diagnose/examinations.hpp"
 #include "analysis/diagnose/findings/common_ends.hpp"
@@ -35,6 +36,28 @@ LastLooks last_looks_at(const Link& link) {
 
 bool is_confirmed(const Observation& observation) {
   return last_looks_at(*observation.link).count >= looks_to_confirm;
+}
+
+// It is a look at endpoints, and a few pairs of each are enough.
+void cover_closing(const MatrixDiagnosis& diagnosis, const std::vector<Observation>& observations) {
+  const LinkMatrix& matrix = diagnosis.matrix;
+  std::set<std::pair<std::size_t, Direction>> unseen;
+  for (const Link& link : matrix.links) {
+    if (link.reading(Metric::bandwidth).first > 0 && !matrix.is_local(link))
+      unseen.insert({{link.src, Direction::send}, {link.dst, Direction::receive}});
+  }
+  for (const Observation& one : observations) {
+    unseen.erase({one.link->src, Direction::send});
+    unseen.erase({one.link->dst, Direction::receive});
+  }
+  std::vector<std::size_t> endpoints;
+  for (const auto& end : unseen) endpoints.push_back(end.first);
+  diagnosis.whole.coverage.push_back(
+      {diagnosis.subject(false) + " after the collectives",
+       unseen.empty() ? CoverageStatus::tested : CoverageStatus::partial,
+       fmt::format("{}{}; it finds a fall of {:.0f}%.", count_of(observations.size(), "pair"),
+                   unseen.empty() ? "" : ", which leave out " + diagnosis.list_hosts(endpoints),
+                   100 - 100 * thresholds.closing.share())});
 }
 
 void blame_all(MatrixDiagnosis& diagnosis, const std::vector<Culprit>& culprits) {
@@ -75,13 +98,7 @@ void examine_closing(MatrixDiagnosis& diagnosis) {
                                         Metric::bandwidth, last_looks_at(*one.link).count - 1,
                                         CheckPhase::closing});
   }
-  const auto pairs = static_cast<std::size_t>(std::ranges::count_if(
-      matrix.links, [](const Link& link) { return link.reading(Metric::bandwidth).first > 0; }));
-  diagnosis.whole.coverage.push_back(
-      {diagnosis.subject(false) + " after the collectives",
-       observations.size() < pairs ? CoverageStatus::partial : CoverageStatus::tested,
-       fmt::format("{} of {}; it finds a fall of {:.0f}%.", observations.size(),
-                   count_of(pairs, "pair"), 100 - 100 * thresholds.closing.share())});
+  cover_closing(diagnosis, observations);
 
   const std::vector<Culprit> culprits = find_culprits(matrix, observations, true);
   const auto has_proof = [](const Culprit& one) {

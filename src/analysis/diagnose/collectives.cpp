@@ -290,7 +290,7 @@ void examine_collectives(const Results& results, Diagnosis& diagnosis) {
   std::map<Scale, std::map<Variant, SweepRows>> scales;
   std::set<Operation> others;
   for (const Record& record : results.records) {
-    if (!record.src.empty() || !record.time_us) continue;
+    if (!record.src.empty() || !record.time_us || record.phase) continue;
     const Family family = family_of(record.op);
     if ((family != Family::collective && family != Family::exchange) || record.ranks < 2) {
       others.insert(record.op);

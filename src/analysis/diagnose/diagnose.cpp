@@ -248,7 +248,11 @@ class Diagnoser {
   }
 
   [[nodiscard]] std::string basis() const {
-    const std::string& outcome = expectation_.outcome();
+    std::string outcome = expectation_.outcome();
+    const auto across = std::ranges::find(whole_.tiers, "across switches", &Tier::name);
+    if (!outcome.empty() && across != whole_.tiers.end() && across->share_of_expected)
+      outcome +=
+          fmt::format(", and {:.0f}% across switches", 100 * across->share_of_expected.value_or(0));
     if (pairs_ == 0) return outcome.empty() ? "There are no speeds to compare." : outcome + '.';
     return fmt::format("{} on {}, each held against its own tier; {}. {}.",
                        count_of(pairs_, "pair"), count_of(measured_.size(), "host"),

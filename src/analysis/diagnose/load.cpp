@@ -1,6 +1,5 @@
 // Holds the rate across switches, under load, against what the user requires.
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "analysis/diagnose/expectation.hpp"
@@ -12,42 +11,37 @@ namespace {
 
 constexpr const char* load_subject = "the rate across switches";
 
-// The mean, since flows that collide share a link, and the median would hide what that costs.
-std::optional<Tier> loaded_tier(const Results& results, const Topology& leaves,
-                                const Diagnosis& diagnosis) {
-  std::set<std::string_view> blamed;
-  for (const Finding& finding : diagnosis.findings) {
-    if (finding.kind == FindingKind::host) blamed.insert(finding.hosts[0]);
-  }
-  std::map<Layer, std::vector<double>> layers;
+// The slowest of the highest layer.
+std::optional<Tier> loaded_tier(const Results& results) {
+  std::optional<Tier> tier;
   for (const Record& record : results.records) {
-    const auto rate = record.phase == CheckPhase::loaded ? busbw_GBps(record) : std::nullopt;
+    const auto rate = record.phase == CheckPhase::loaded ? algbw_GBps(record) : std::nullopt;
     if (!rate) continue;
-    const std::string_view src = host_of(record.src.view());
-    const std::string_view dst = host_of(record.dst.view());
-    const std::string* const from = switch_of(leaves, src);
-    const std::string* const to = switch_of(leaves, dst);
-    if (blamed.contains(src) || blamed.contains(dst) ||
-        (from != nullptr && to != nullptr && *from == *to))
-      continue;
-    layers[record.memory == MemoryKind::host ? Layer::host_memory : Layer::gpu_network].push_back(
-        *rate);
+    const Layer layer = record.memory == MemoryKind::host ? Layer::host_memory : Layer::gpu_network;
+    if (tier && (layer < tier->layer || (layer == tier->layer && rate >= tier->GBps))) continue;
+    tier = {layer, "across switches, the slowest under load", false,
+            static_cast<std::size_t>(record.ranks / 2), rate};
   }
-  if (layers.empty()) return std::nullopt;
-  const auto& [layer, rates] = *layers.rbegin();
-  return Tier{layer, "across switches, under load", false, rates.size(),
-              std::reduce(rates.begin(), rates.end()) / static_cast<double>(rates.size())};
+  return tier;
 }
 
 }  // namespace
 
-Topology switches_of(const Diagnosis& diagnosis, const DiagnoseOptions& options) {
+std::vector<std::string> hosts_by_switch(const Diagnosis& diagnosis,
+                                         const DiagnoseOptions& options) {
   Topology leaves = options.topology;
   for (std::size_t i = 0; options.topology.empty() && i < diagnosis.switches.size(); ++i) {
     for (const std::string& endpoint : diagnosis.switches[i])
       leaves.emplace(host_of(endpoint), std::to_string(i));
   }
-  return leaves;
+  std::vector<std::string> hosts;
+  std::ranges::merge(diagnosis.healthy_hosts, diagnosis.uncleared_hosts, std::back_inserter(hosts),
+                     natural_less);
+  std::ranges::stable_sort(hosts, natural_less, [&](const std::string& host) {
+    const std::string* const leaf = switch_of(leaves, host);
+    return leaf == nullptr ? std::string_view() : *leaf;
+  });
+  return hosts;
 }
 
 void examine_load(const Results& results, const DiagnoseOptions& options,
@@ -65,7 +59,7 @@ void examine_load(const Results& results, const DiagnoseOptions& options,
         {load_subject, CoverageStatus::absent, "The hosts all lie on one switch."});
   }
 
-  std::optional<Tier> tier = loaded_tier(results, switches_of(diagnosis, options), diagnosis);
+  std::optional<Tier> tier = loaded_tier(results);
   if (tier) {
     if (options.expected_GBps)
       tier->share_of_expected = tier->GBps.value() / *options.expected_GBps;
@@ -85,10 +79,14 @@ void examine_load(const Results& results, const DiagnoseOptions& options,
     tier = *lighter;
   }
   const double rate = tier->GBps.value();
+  const bool knows_switches = !options.topology.empty() || !diagnosis.switches.empty();
   diagnosis.coverage.push_back(
-      {load_subject, CoverageStatus::tested,
-       fmt::format("Under load, a host gets {:.0f}% of the required {}.", 100 * rate / expected,
-                   format_rate(expected, options.unit))});
+      {load_subject, knows_switches ? CoverageStatus::tested : CoverageStatus::partial,
+       fmt::format("Under load, the slowest host gets {:.0f}% of the required {}.{}",
+                   100 * rate / expected, format_rate(expected, options.unit),
+                   knows_switches ? ""
+                                  : " No switches show, so the first half of the hosts sent to the "
+                                    "second; give --topology to be sure that they crossed.")});
   if (rate >= needed) return;
   diagnosis.findings.push_back(
       {.kind = FindingKind::group,

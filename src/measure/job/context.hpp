@@ -27,6 +27,14 @@ struct RankContext {
   // The time spent so far, the same on every rank.
   [[nodiscard]] double elapsed_s() const { return max(lockstep.elapsed_s()); }
 
+  // Gives every rank the items of rank 0.
+  template <class Plain>
+  void share(std::vector<Plain>& items) const {
+    items.resize(
+        static_cast<std::size_t>(max(rank() == 0 ? static_cast<double>(items.size()) : 0)));
+    control.broadcast_bytes(std::as_writable_bytes(std::span(items)));
+  }
+
   // The first problem that any rank has, or "". With it, all ranks can throw alike.
   [[nodiscard]] std::string first_problem(const std::string& own) const;
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 
 #include "commgauge/error.hpp"
 #include "measure/engine/paths/paths.hpp"
@@ -22,7 +21,7 @@ constexpr int soak_window = 8;
 // Every endpoint then has two peers or more, and all are joined.
 constexpr int least_rounds = 3;
 constexpr double longest_closing_slot_s = 0.15;
-constexpr double loaded_slot_s = 0.5;
+constexpr double loaded_slot_s = 1;
 
 class Check {
  public:
@@ -85,8 +84,6 @@ class Check {
     add(weight, [=, this](double budget_s) { links(path, endpoints, budget_s); });
     ++link_stages_;
     plan_pairs(path, endpoints, std::nullopt);
-    if (request_.loads_uplinks && crosses_hosts(endpoints))
-      plan_pairs(path, endpoints, CheckPhase::loaded);
   }
 
   void add_gpu_links(Path path) {
@@ -183,20 +180,17 @@ class Check {
 
   void load_uplinks(LinkMeter& meter, Endpoints endpoints) {
     context_.recorder.stage("all hosts across the switches at once");
-    std::vector<std::size_t> order(hosts_);
-    std::iota(order.begin(), order.end(), 0);
-    if (context_.rank() == 0) {
-      const Topology switches = request_.find_switches();
-      std::ranges::stable_sort(order, {}, [&](std::size_t host) {
-        const std::string* const name = switch_of(switches, context_.roster.hosts()[host]);
-        return name == nullptr ? std::string_view() : *name;
-      });
+    std::vector<std::size_t> order;
+    const std::vector<std::string>& names = context_.roster.hosts();
+    for (const std::string& host :
+         context_.rank() == 0 ? request_.order_hosts() : std::vector<std::string>()) {
+      const auto found = std::ranges::find(names, host);
+      if (found != names.end()) order.push_back(static_cast<std::size_t>(found - names.begin()));
     }
-    context_.control.broadcast_bytes(std::as_writable_bytes(std::span(order)));
-    meter.enter(CheckPhase::loaded, loaded_slot_s);
+    context_.share(order);
     for (const std::vector<Pair>& pairs :
          slots_across(context_.roster, order, endpoints == Endpoints::rails))
-      meter.recheck(pairs, Metric::bandwidth);
+      meter.measure_under_load(pairs, loaded_slot_s);
   }
 
   void closing(Path path, Endpoints endpoints, double budget_s) {
@@ -206,11 +200,11 @@ class Check {
         std::min(request.schedule.rounds.value_or(least_rounds), least_rounds);
     with_meter(path, request, [&](LinkMeter& meter) {
       const Schedule& schedule = meter.schedule();
-      meter.enter(CheckPhase::closing, std::clamp(budget_s / static_cast<double>(schedule.size()),
-                                                  shortest_slot_s, longest_closing_slot_s));
+      meter.start_closing(std::clamp(budget_s / static_cast<double>(schedule.size()),
+                                     shortest_slot_s, longest_closing_slot_s));
       for (std::size_t i = 0; i < schedule.size(); ++i)
         meter.recheck(schedule.slot(i), Metric::bandwidth);
-      meter.enter(CheckPhase::closing, longest_closing_slot_s);
+      meter.start_closing(longest_closing_slot_s);
       recheck(meter);
     });
   }

@@ -22,7 +22,7 @@ struct CheckRequest {
   // Rank 0 calls these, to learn what the results so far show.
   SuspectFinder find_suspects;
   SlowCollectiveFinder find_slow_collectives;
-  std::function<Topology()> find_switches;
+  std::function<std::vector<std::string>()> order_hosts;  // the sound ones, switch by switch
 };
 
 // The path of the GPU layers, or nothing, with a note that says why not. It throws, alike on every

@@ -115,9 +115,8 @@ void CollectiveStages::recheck(Path path, const SlowCollectiveFinder& find, doub
       const bool grows = row.time_us < longest_growing_step_us && 4 * row.bytes <= largest;
       slow.push_back({row.op, row.nodes.value(), row.bytes * (grows ? 4 : 1)});
     }
-    slow.resize(static_cast<std::size_t>(context_.max(static_cast<double>(slow.size()))));
+    context_.share(slow);
     if (slow.empty()) return;
-    context_.control.broadcast_bytes(std::as_writable_bytes(std::span(slow)));
     context_.recorder.stage("measuring slow collectives again");
     for (std::size_t scale = scales_.size(); scale-- > 0;) {
       const Groups& groups = scales_[scale];

@@ -125,6 +125,30 @@ Trial LinkMeter::climb(const TrialContext& where, Task goal, double slot_s) cons
   }
 }
 
+std::optional<Pair> LinkMeter::own_among(const std::vector<Pair>& pairs) const {
+  const auto own = std::ranges::find_if(
+      pairs, [&](Pair pair) { return pair.src == context_.rank() || pair.dst == context_.rank(); });
+  return own == pairs.end() ? std::nullopt : std::optional(*own);
+}
+
+std::vector<Outcome> LinkMeter::run_trials(const Task& task,
+                                           const std::optional<TrialContext>& where,
+                                           double share_s) {
+  const double deadline_s = context_.elapsed_s() + share_s;
+  std::optional<Trial> trial;
+  if (where) {
+    trial.emplace(climb(*where, task, share_s));
+    trial->verify(request_.method.effort.checks - 1);  // each visit verifies as well
+    trial->warm_up(batch_seconds(share_s / 2));
+  }
+  context_.lockstep.drain();  // so that all pairs load the fabric at the same time
+
+  Outcome outcome;
+  if (trial && where) outcome = trial->sample_until(deadline_s - where->elapsed_s());
+  context_.lockstep.drain();
+  return context_.control.gather_value(outcome);
+}
+
 void LinkMeter::measure_one(Operation op, Bytes bytes, const std::vector<Pair>& pairs,
                             double share_s) {
   if (context_.rank() == 0) {
@@ -136,27 +160,14 @@ void LinkMeter::measure_one(Operation op, Bytes bytes, const std::vector<Pair>& 
     }
     context_.recorder.attempt(std::move(attempts));
   }
-  const auto own = std::ranges::find_if(
-      pairs, [&](Pair pair) { return pair.src == context_.rank() || pair.dst == context_.rank(); });
-  const Effort& effort = request_.method.effort;
-  const double deadline_s = context_.elapsed_s() + share_s;
+  const std::optional<Pair> own = own_among(pairs);
+  const Task task = task_of(op, bytes, own.value_or(Pair{}));
   std::optional<TrialContext> where;
-  std::optional<Trial> trial;
-  if (own != pairs.end()) {
-    const Task task = task_of(op, bytes, *own);
+  if (own) {
     where.emplace(TrialContext{context_, *engine_, SyncGroup::pair(context_.control, task.peer),
                                connected_.members()});
-    trial.emplace(climb(*where, task, share_s));
-    trial->verify(effort.checks - 1);  // each visit verifies as well
-    trial->warm_up(batch_seconds(share_s / 2));
   }
-  context_.lockstep.drain();  // so that all pairs load the fabric at the same time
-
-  Outcome outcome;
-  if (trial && where) outcome = trial->sample_until(deadline_s - where->elapsed_s());
-  context_.lockstep.drain();
-
-  const std::vector<Outcome> outcomes = context_.control.gather_value(outcome);
+  const std::vector<Outcome> outcomes = run_trials(task, where, share_s);
   std::vector<Record> records;
   for (std::size_t i = 0; context_.rank() == 0 && i < pairs.size(); ++i) {
     const Outcome& theirs = outcomes[static_cast<std::size_t>(pairs[i].src)];
@@ -224,8 +235,31 @@ void LinkMeter::repeat_schedule(double duration_s) {
   }
 }
 
-void LinkMeter::enter(CheckPhase phase, double slot_s) {
-  phase_ = phase;
+void LinkMeter::measure_under_load(const std::vector<Pair>& pairs, double slot_s) {
+  const std::optional<Pair> own = own_among(pairs);
+  const Task task = task_of(Operation::bandwidth, sizes_of(request_).back(), own.value_or(Pair{}));
+  const auto of_all = [&](Record record) {
+    record.op = Operation::multipair;
+    record.concurrent = static_cast<int>(pairs.size());
+    record.nodes = record.ranks = 2 * static_cast<int>(pairs.size());
+    record.phase = CheckPhase::loaded;
+    return record;
+  };
+  context_.recorder.attempt({{of_all(record_of(task)), {}}});
+  const std::unique_ptr<Control> senders =
+      context_.control.split(own ? std::optional(0) : std::nullopt, 0);
+  std::optional<TrialContext> where;
+  if (own)
+    where.emplace(
+        TrialContext{context_, *engine_, SyncGroup::whole(*senders), connected_.members()});
+  const std::vector<Outcome> outcomes = run_trials(task, where, slot_s);
+  if (context_.rank() != 0) return;
+  context_.recorder.commit(
+      {of_all(record_of(outcomes[static_cast<std::size_t>(pairs[0].src)], context_.roster))});
+}
+
+void LinkMeter::start_closing(double slot_s) {
+  phase_ = CheckPhase::closing;
   slot_s_ = slot_s;
 }
 

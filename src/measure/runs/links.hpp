@@ -44,14 +44,21 @@ class LinkMeter {
   void repeat_schedule(double duration_s);
   // Disjoint pairs, all at once, by the same method as the schedule.
   void recheck(const std::vector<Pair>& pairs, Metric metric);
-  // From now on it only rechecks, in slots of this length, and its records have this phase.
-  void enter(CheckPhase phase, double slot_s);
+  // The same in step, so that none runs while the others fill or verify buffers. It gives one
+  // record, with the slowest pair's time.
+  void measure_under_load(const std::vector<Pair>& pairs, double slot_s);
+  // From now on, rechecks are a last look, in slots of this length.
+  void start_closing(double slot_s);
   [[nodiscard]] std::optional<CheckPhase> phase() const { return phase_; }
 
  private:
   [[nodiscard]] Task task_of(Operation op, Bytes bytes, Pair pair) const;
   [[nodiscard]] Record named(Record record, Pair pair, std::size_t concurrent) const;
   [[nodiscard]] Trial climb(const TrialContext& where, Task goal, double slot_s) const;
+  [[nodiscard]] std::optional<Pair> own_among(const std::vector<Pair>& pairs) const;
+  // Gives rank 0 every rank's. `where` is empty on a rank that has no pair.
+  std::vector<Outcome> run_trials(const Task& task, const std::optional<TrialContext>& where,
+                                  double share_s);
   void measure_one(Operation op, Bytes bytes, const std::vector<Pair>& pairs, double share_s);
   void measure(const std::vector<Pair>& pairs, double slot_s);
   void skip(const std::vector<Pair>& pairs);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <sstream>
 #include <unordered_map>
 
 namespace commgauge {
@@ -15,7 +14,7 @@ constexpr int most_rounds = 20;
 std::vector<SuspectPair> agree_on_suspects(RankContext& context, const LinkMeter& meter,
                                            const SuspectFinder& find) {
   context.watchdog.expect({"looking for suspects"});
-  std::string text;
+  std::vector<SuspectPair> suspects;
   if (context.rank() == 0) {
     std::unordered_map<Label, int> rank_of;
     for (int rank = 0; rank < context.ranks(); ++rank)
@@ -25,19 +24,10 @@ std::vector<SuspectPair> agree_on_suspects(RankContext& context, const LinkMeter
       if (Path{suspect.backend, suspect.memory} != meter.path() || suspect.phase != meter.phase() ||
           !rank_of.contains(src) || !rank_of.contains(dst))
         continue;
-      text += fmt::format("{} {} {} {}\n", rank_of[src], rank_of[dst],
-                          static_cast<int>(suspect.metric), suspect.rechecks);
+      suspects.push_back({{rank_of[src], rank_of[dst]}, suspect.metric, suspect.rechecks});
     }
   }
-  context.control.broadcast(text);
-  std::istringstream lines(text);
-  std::vector<SuspectPair> suspects;
-  SuspectPair suspect;
-  for (int metric = 0;
-       lines >> suspect.pair.src >> suspect.pair.dst >> metric >> suspect.rechecks;) {
-    suspect.metric = static_cast<Metric>(metric);
-    suspects.push_back(suspect);
-  }
+  context.share(suspects);
   return suspects;
 }
 
@@ -77,16 +67,21 @@ void recheck_suspects(RankContext& context, LinkMeter& meter, const SuspectFinde
   const double end_s = context.elapsed_s() + limit_s;
   const auto hosts = static_cast<int>(context.roster.hosts().size());
   for (int round = 0; round < most_rounds; ++round) {
-    const std::vector<Recheck> plan = plan_rechecks(agree_on_suspects(context, meter, find), hosts);
-    if (plan.empty()) return;
+    std::vector<SuspectPair> suspects = agree_on_suspects(context, meter, find);
+    if (suspects.empty()) return;
     if (round == 0) context.recorder.stage("measuring suspects again");
-    for (const Recheck& recheck : plan) {
-      if (context.elapsed_s() > end_s) {
-        return context.recorder.note("The budget ran out before every suspect was measured again.");
-      }
+    // One look alone can clear a healthy pair, so a few suspects get that however late it is.
+    const bool are_few = suspects.size() <= most_alone;
+    if (context.elapsed_s() > end_s) {
+      std::erase_if(suspects, [&](const SuspectPair& one) { return !are_few || one.rechecks > 0; });
+    }
+    if (suspects.empty()) break;
+    for (const Recheck& recheck : plan_rechecks(suspects, hosts)) {
+      if (!are_few && context.elapsed_s() > end_s) break;
       meter.recheck(recheck.pairs, recheck.metric);
     }
   }
+  context.recorder.note("The budget ran out before every suspect was measured again.");
 }
 
 }  // namespace commgauge

@@ -25,7 +25,7 @@ struct SuspectPair {
 // A few suspects each run alone. Of many, most are cleared sooner in small batches of new company.
 std::vector<Recheck> plan_rechecks(const std::vector<SuspectPair>& suspects, int endpoints);
 
-// Goes on until nothing is in doubt or `limit_s` is spent.
+// Goes on until nothing is in doubt or `limit_s` is spent, and a little longer for a few suspects.
 void recheck_suspects(RankContext& context, LinkMeter& meter, const SuspectFinder& find,
                       double limit_s);
 

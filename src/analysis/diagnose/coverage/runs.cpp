@@ -13,10 +13,7 @@ std::string subject_of(const PlannedStage& stage) {
   const bool on_gpus = stage.memory != MemoryKind::host;
   if (family_of(stage.ops.front()) == Family::copy) return std::string(name_of(Layer::gpu_copies));
   if (family_of(stage.ops.front()) != Family::pair) return collectives_on(on_gpus, stage.nodes);
-  return links_in(on_gpus, stage.nodes == 1) + (!stage.phase ? ""
-                                                : stage.phase == CheckPhase::closing
-                                                    ? " after the collectives"
-                                                    : " under load");
+  return links_in(on_gpus, stage.nodes == 1) + (stage.phase ? " after the collectives" : "");
 }
 
 void cover_plan(const Provenance& run, int index, const Done& done, Diagnosis& diagnosis) {
