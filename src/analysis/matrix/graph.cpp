@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/matrix/partition.hpp"
+#include "commgauge/statistics.hpp"
 
 namespace commgauge {
 namespace {
@@ -43,8 +44,18 @@ void allow_for_scheduling(Graph& graph) {
   };
   if (!std::ranges::all_of(graph.edges, is_long)) return;
   graph.scheduled = true;
+  // Both directions time the same round trip, so what they differ by is the scheduler's doing.
+  std::vector<double> differences{0};
+  for (const Edge& edge : graph.edges) {
+    if (edge.reverse == no_edge) continue;
+    differences.push_back(std::abs(
+        std::log(graph.reading(edge).first / graph.reading(graph.edges[edge.reverse]).first)));
+  }
+  const auto& gaps = thresholds.through_kernel;
+  const double least =
+      std::max(gaps.least.log(), order_statistic(differences, 0.9) + gaps.beyond_scatter.log());
   for (double* limit : {&graph.limits.host, &graph.limits.pair, &graph.limits.rail})
-    *limit = std::max(*limit, thresholds.through_kernel.least.log());
+    *limit = std::max(*limit, least);
 }
 
 // We time round trips, so both directions measure one thing, and a real fault shows in both.

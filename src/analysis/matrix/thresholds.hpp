@@ -49,6 +49,7 @@ struct Thresholds {
   struct {
     double from_us = 5;
     Gap least = times(4);
+    Gap beyond_scatter = times(2.5);  // on busy cores, they differ by far more
   } through_kernel;
 
   // Noise raises the limits of hosts and pairs.
