@@ -127,7 +127,7 @@ fi
 exec "$@"
 SCRIPT
   chmod +x freeze
-  launch 2 ./freeze -- bench allreduce --sizes 1M -n 1000000 --backend nccl --share-gpu \
+  launch 2 ./freeze -- bench allgather --sizes 1M -n 1000000 --backend nccl --share-gpu \
     --timeout "${HANG_TIMEOUT:-8}" --out hang.json
   ends_with 3 'silent: .*rank 1'
 }
