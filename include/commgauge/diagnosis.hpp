@@ -113,7 +113,8 @@ struct DiagnoseOptions {
 
 Diagnosis diagnose(const Results& results, const DiagnoseOptions& options = {});
 
-// The hosts that are not excluded, in the order of the user's topology or the learnt switches.
+// The hosts that are not at fault themselves, in the order of the user's topology or the learnt
+// switches. Empty if they all lie on one.
 std::vector<std::string> hosts_by_switch(const Diagnosis& diagnosis,
                                          const DiagnoseOptions& options);
 

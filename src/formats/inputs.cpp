@@ -67,7 +67,7 @@ Content read_text(const fs::path& path, Content (*read)(std::istream&, const std
   const std::string name = path == "-" ? "standard input" : path.string();
   Preview preview(path == "-" ? std::cin : file);
   const FileKind kind = file_kind_of(preview.start());
-  if (kind != FileKind::text && kind != FileKind::empty) {
+  if (!is_text_file(kind) && kind != FileKind::empty) {
     throw InputError(fmt::format("{} {}", name, why_unread({}, kind)));
   }
   std::istream in(&preview);
@@ -80,7 +80,7 @@ std::vector<fs::path> files_in(const fs::path& folder) {
     for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
       if (entry->path().filename().string().starts_with('.')) {
         entry.disable_recursion_pending();
-      } else if (entry->is_regular_file()) {
+      } else if (entry->is_regular_file() || !entry->exists()) {
         files.push_back(entry->path());
       }
     }
@@ -104,7 +104,7 @@ class Inputs {
     const std::string_view start = preview.start();
     Origin origin{folder, file_kind_of(start)};
     Log log{name};
-    if (origin.kind != FileKind::text) {
+    if (!is_text_file(origin.kind)) {
       // finish() accounts for it.
     } else if (const JsonFormat* const format = json_format_of(start)) {
       JsonFormat::Content content = format->read(in, name);
@@ -193,7 +193,9 @@ Results read_inputs(const std::vector<std::string>& inputs, const InputOptions& 
     }
     const bool is_folder = fs::is_directory(input, ignored);
     for (const fs::path& file : is_folder ? files_in(input) : std::vector<fs::path>{input}) {
-      std::ifstream in = open_input(file);
+      // In a folder, a link that leads nowhere counts as an empty file.
+      std::ifstream in =
+          is_folder && !fs::exists(file, ignored) ? std::ifstream() : open_input(file);
       all.add(in, file.string(), is_folder ? input : "");
     }
   }

@@ -32,13 +32,20 @@ std::string ending_of(const std::string& path) {
 
 void LogNames::add(const std::string& path) {
   endings_.insert(ending_of(path));
-  for (std::string& part : name_parts_of(path)) parts_.insert(std::move(part));
+  const std::vector<std::string> parts = name_parts_of(path);
+  parts_.insert(parts.begin(), parts.end());
+  if (parts.size() > 2) starts_.emplace(parts[0] + fmt::to_string(parts.size()));
 }
 
-bool LogNames::fit(const std::string& path, bool in_every_part) const {
-  const auto is_known = [&](const std::string& part) { return parts_.contains(part); };
-  return endings_.contains(ending_of(path)) &&
-         (!in_every_part || std::ranges::all_of(name_parts_of(path), is_known));
+bool LogNames::share_ending(const std::string& path) const {
+  return endings_.contains(ending_of(path));
+}
+
+bool LogNames::share_words(const std::string& path) const {
+  const std::vector<std::string> parts = name_parts_of(path);
+  return std::ranges::all_of(parts,
+                             [&](const std::string& part) { return parts_.contains(part); }) ||
+         starts_.contains(parts[0] + fmt::to_string(parts.size()));
 }
 
 FileKind file_kind_of(std::string_view start) {
@@ -53,12 +60,21 @@ FileKind file_kind_of(std::string_view start) {
     return start.find("ustar") == 257 ? FileKind::packed : FileKind::binary;
   const bool is_report =
       starts_with("<!DOCTYPE html>") && contains(start, R"(content="commgauge")");
-  return is_report ? FileKind::report : FileKind::text;
+  if (is_report) return FileKind::report;
+  if (starts_with("#!")) return FileKind::script;
+  const std::string head = lower_case(start.substr(0, 4096));
+  constexpr std::array troubles{"error",  "abort",     "fail",      "fatal",   "killed",
+                                "denied", "refused",   "not found", "no such", "timed out",
+                                "signal", "unable to", "cannot"};
+  const auto has_trouble = [&](const char* word) { return contains(head, word); };
+  return std::ranges::any_of(troubles, has_trouble) ? FileKind::troubled_text : FileKind::text;
 }
 
 std::string why_unread(const Log& log, FileKind kind) {
   if (!log.failure.empty()) return fmt::format("has no table, only the error '{}'", log.failure);
   return std::array{"is in no format that we know",
+                    "is in no format that we know",
+                    "is in no format that we know",
                     "is empty",
                     "is UTF-16; save it as UTF-8",
                     "is binary; unpack it, since it is compressed",
@@ -68,8 +84,16 @@ std::string why_unread(const Log& log, FileKind kind) {
 }
 
 Coverage coverage_of_unread(const Log& log, FileKind kind, const LogNames& names) {
-  const bool is_lost = !log.failure.empty() || kind == FileKind::utf16 ||
-                       kind == FileKind::packed || names.fit(log.name, kind != FileKind::empty);
+  // A log may begin with a copy of its script, but then it has a log's ending.
+  const std::string ending = ending_of(log.name);
+  const bool is_alike = names.share_ending(log.name);
+  const bool is_prose = lower_case(std::filesystem::path(log.name).stem().string()) == "readme" ||
+                        (!is_alike && (kind == FileKind::script || ending == "md" ||
+                                       ending == "sh" || ending == "py"));
+  const bool is_lost =
+      !is_prose && (!log.failure.empty() || kind == FileKind::utf16 || kind == FileKind::packed ||
+                    (is_alike && (kind == FileKind::empty || kind == FileKind::troubled_text ||
+                                  names.share_words(log.name))));
   if (!is_lost) return {log.name, CoverageStatus::absent, "It is no benchmark's output."};
   return {log.name, CoverageStatus::untested,
           fmt::format("{} {}.", log.name, why_unread(log, kind)), log.failed_hosts};

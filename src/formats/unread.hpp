@@ -11,15 +11,28 @@ namespace commgauge {
 class LogNames {
  public:
   void add(const std::string& path);
-  // Whether it has their ending, and if `in_every_part` no word that they lack, numbers apart.
-  [[nodiscard]] bool fit(const std::string& path, bool in_every_part) const;
+  [[nodiscard]] bool share_ending(const std::string& path) const;
+  // Whether it has the first word and the length of one, or no word that they lack, numbers apart.
+  [[nodiscard]] bool share_words(const std::string& path) const;
 
  private:
   std::set<std::string> endings_;
+  std::set<std::string> starts_;
   std::set<std::string> parts_;
 };
 
-enum class FileKind : std::uint8_t { text, empty, utf16, packed, binary, report };
+enum class FileKind : std::uint8_t {
+  text,
+  troubled_text,
+  script,
+  empty,
+  utf16,
+  packed,
+  binary,
+  report
+};
+
+inline bool is_text_file(FileKind kind) { return kind <= FileKind::script; }
 
 // By the start of a file.
 FileKind file_kind_of(std::string_view start);

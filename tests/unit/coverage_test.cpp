@@ -159,12 +159,23 @@ TEST_F(PairLogs, AHostThatReportsACrashButHasWorkedIsNotBlamed) {
 }
 
 TEST_F(PairLogs, OtherFilesAreAbsentUnlessTheyCouldHoldARun) {
-  folder.write("README.md", "Run on Tuesday.\n");
+  folder.write("README.md", "No Segmentation fault this time.\n");
+  folder.write("run", "#!/bin/sh\ngrep 'Test failure' *.out\n");
   folder.write("slurm-101.err", "");
   folder.write("build.out", "make: Nothing to be done.\n");
   folder.write("plot.png", std::string("\x89PNG\0\0", 6));
   EXPECT_EQ(verdict().verdict, Verdict::pass);
   EXPECT_THAT(covered_as(CoverageStatus::absent, verdict().coverage), HasSubstr("README.md"));
+  for (const auto& [name, text] : {std::pair{"tuesday.out", "all_reduce_perf: command not found\n"},
+                                   {"slurm-x7f.out", "waiting\n"},
+                                   {"slurm-7.err", "Aborted (core dumped)\n"}}) {
+    folder.write(name, text);
+    EXPECT_THAT(verdict().unknowns, ElementsAre(HasSubstr(name)));
+    std::filesystem::remove(folder / name);
+  }
+  std::filesystem::create_symlink("nowhere", folder / "gone.out");
+  EXPECT_THAT(verdict().unknowns, ElementsAre(HasSubstr("gone.out")));
+  std::filesystem::remove(folder / "gone.out");
   folder.write("more.gz", "\x1f\x8b\x08");
   EXPECT_THAT(verdict().unknowns, ElementsAre(HasSubstr("more.gz is binary; unpack it")));
 }
@@ -258,6 +269,19 @@ TEST(EarnedPass, AHostThatIsSlowAtAnotherSizeIsNamed) {
   const Diagnosis diagnosis = diagnose(results);
   ASSERT_THAT(keys_of(diagnosis), ElementsAre("host h3 receive slow"));
   EXPECT_THAT(diagnosis.findings[0].summary, HasSubstr("at 64 KiB"));
+}
+
+TEST(EarnedPass, AHostWhoseSweepsStopShortIsNotCleared) {
+  Results results = matrix_of(6, [](int s, int d) { return s == 3 || d == 3 ? 0 : 10; });
+  for (const Record& large : matrix_of(6, [](int, int) { return 10; }).records)
+    results.records.push_back(link_record(large.src.str(), large.dst.str(), 1, kibibyte));
+  EXPECT_THAT(diagnose(results).unknowns, ElementsAre(HasSubstr("stop short of 1M")));
+}
+
+TEST(EarnedPass, APairWithoutNamesBesideASweepIsUntested) {
+  Results results = matrix_of(4, [](int, int) { return 10; });
+  results.records.push_back(link_record("", "", 0.5));
+  EXPECT_THAT(diagnose(results).unknowns, ElementsAre(HasSubstr("without their names")));
 }
 
 TEST(EarnedPass, OneFastPairCastsDoubtOnAllOthers) {

@@ -349,12 +349,33 @@ TEST(Diagnose, LatenciesOfBusyHostsShowNoTiersButARealDelay) {
   }
 }
 
+TEST(Diagnose, LatencyThatTheSchedulerScattersBlamesNobody) {
+  // On busy cores a round trip takes 14 or 90 us, by where the kernel runs its ends.
+  const auto findings = [](double slow_pair_us) {
+    Results results = matrix_of(8, [](int, int) { return 10; });
+    for (int i = 0; i < 64; ++i) {
+      const auto [src, dst] = std::div(i, 8);
+      if (src == dst) continue;
+      const double time_us = src + dst == 1 ? slow_pair_us : src < dst && i % 3 == 0 ? 90 : 14;
+      results.records.push_back({.ranks = 2,
+                                 .src = host_name(src),
+                                 .dst = host_name(dst),
+                                 .bytes = 8,
+                                 .time_us = time_us,
+                                 .statistic = Statistic::median_of_slowest});
+    }
+    return keys_of(diagnose(results));
+  };
+  EXPECT_THAT(findings(90), IsEmpty());
+  EXPECT_THAT(findings(900), ElementsAre("pair h0,h1 both latency"));
+}
+
 TEST(Diagnose, ASweepThatStopsEarlyIsNotSlow) {
   Results results = matrix_of(6, [](int s, int d) { return s == 1 && d == 2 ? 0 : 10; });
   for (Record record : matrix_of(6, [](int, int) { return 1; }).records) {
     results.records.push_back(link_record(record.src.str(), record.dst.str(), 1, kibibyte));
   }
-  EXPECT_EQ(diagnose(results).verdict, Verdict::pass);
+  EXPECT_EQ(diagnose(results).verdict, Verdict::unknown);
 }
 
 // Four rails, each among its own endpoints.

@@ -72,6 +72,29 @@ TEST(Expectation, JudgesALogOfManyNodes) {
   EXPECT_EQ(verdict_at(50, nccl_sweep(Operation::allreduce, 1, 8, 450)), Verdict::unknown);
 }
 
+TEST(Expectation, OneGoodTestExcusesNoOther) {
+  const auto verdict_beside = [](Operation op, double busbw) {
+    Results results = nccl_sweep(Operation::allreduce, 4, 4, 48);
+    append(results, nccl_sweep(op, 4, 4, busbw));
+    return verdict_at(50, results);
+  };
+  EXPECT_EQ(verdict_beside(Operation::allreduce, 30), Verdict::fail);
+  EXPECT_EQ(verdict_beside(Operation::allgather, 30), Verdict::fail);
+  EXPECT_EQ(verdict_beside(Operation::alltoall, 30), Verdict::pass);
+  EXPECT_EQ(verdict_beside(Operation::alltoall, 10), Verdict::fail);
+}
+
+TEST(Expectation, TheLoadLeavesOutSlowHostsButNotThoseBehindASlowUplink) {
+  const DiagnoseOptions options{.topology = {{"h0", "b"}, {"h1", "a"}, {"h2", "b"}, {"h3", "a"}}};
+  Diagnosis diagnosis{
+      .findings = {{.kind = FindingKind::group, .hosts = {"h0", "h2"}}, {.hosts = {"h3"}}},
+      .healthy_hosts = {"h1"},
+      .excluded_hosts = {"h0", "h2", "h3"}};
+  EXPECT_THAT(hosts_by_switch(diagnosis, options), ElementsAre("h1", "h0", "h2"));
+  diagnosis.findings.push_back({.hosts = {"h1"}});
+  EXPECT_THAT(hosts_by_switch(diagnosis, options), IsEmpty());
+}
+
 TEST(Expectation, FarBelowTheFiguresItSuggestsAWrongUnit) {
   const Results results = matrix_of(4, [](int, int) { return 48; });
   EXPECT_THAT(diagnose(results, {.expected_GBps = 50.0 / 8}).warnings,
@@ -172,6 +195,7 @@ TEST(Hosts, LossIsPutDownToTheHostThatItIsOnTheWayTo) {
   const auto towards_h2 = ElementsAre(AllOf(HasSubstr("on the way to h2"), Not(HasSubstr("h0"))));
   EXPECT_THAT(warnings({200, 180, 90, 220}, {0, 3, 900, 0}), towards_h2);
   EXPECT_THAT(warnings({200, 180, 5, 220}, {}), towards_h2);
+  EXPECT_THAT(warnings({12, 15, 0, 14}, {0, 0, 20, 0}), IsEmpty());
   EXPECT_THAT(warnings({0, 1, 600, 0}, {300, 300, 0, 300}), ElementsAre(HasSubstr("lost: h2 600")));
   EXPECT_THAT(warnings({200, 180, 190, 220}, {300, 300, 300, 300}),
               ElementsAre(HasSubstr("lost: h3 220")));

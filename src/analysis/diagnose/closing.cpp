@@ -17,21 +17,33 @@ namespace {
 constexpr int looks_to_confirm = 3;
 
 struct LastLooks {
+  double before_GBps = 0;
   double best_GBps = 0;
   int count = 0;
 };
 
-// Of several launches, the one in which the link ended worst.
+// Of several launches, the one in which the link fell most.
 LastLooks last_looks_at(const Link& link) {
-  std::map<int, LastLooks> runs;
+  if (std::ranges::none_of(link.records,
+                           [](const Record* record) { return record->phase.has_value(); }))
+    return {};
+  std::map<int, std::pair<std::vector<double>, LastLooks>> runs;
   for (const Record* record : link.records) {
-    const auto rate = record->phase == CheckPhase::closing ? busbw_GBps(*record) : std::nullopt;
-    if (!rate) continue;
-    LastLooks& looks = runs[record->run];
-    looks = {std::max(looks.best_GBps, *rate), looks.count + 1};
+    auto& [befores, looks] = runs[record->run];
+    const double rate = record->op == Operation::bandwidth ? busbw_GBps(*record).value_or(0) : 0;
+    if (rate > 0 && record->recheck != true && !record->phase) befores.push_back(rate);
+    if (rate > 0 && record->phase) looks = {0, std::max(looks.best_GBps, rate), looks.count + 1};
   }
-  const auto rate_of = [](const auto& run) { return run.second.best_GBps; };
-  return runs.empty() ? LastLooks{} : std::ranges::min_element(runs, {}, rate_of)->second;
+  LastLooks worst;
+  for (auto& [run, readings] : runs) {
+    auto& [befores, looks] = readings;
+    if (befores.empty() || looks.count == 0) continue;
+    looks.before_GBps = median(befores);
+    if (worst.count == 0 ||
+        looks.best_GBps / looks.before_GBps < worst.best_GBps / worst.before_GBps)
+      worst = looks;
+  }
+  return worst;
 }
 
 bool is_confirmed(const Observation& observation) {
@@ -80,9 +92,8 @@ void examine_closing(MatrixDiagnosis& diagnosis) {
   std::vector<Observation> observations;
   std::vector<double> befores;
   for (const Link& link : matrix.links) {
-    const double before = link.reading(Metric::bandwidth).first;
-    const double after = last_looks_at(link).best_GBps;
-    if (after == 0 || before == 0) continue;
+    const auto [before, after, count] = last_looks_at(link);
+    if (count == 0) continue;
     observations.push_back({&link, after, before});
     befores.push_back(before);
   }

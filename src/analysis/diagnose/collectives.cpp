@@ -155,8 +155,11 @@ class ScaleExamination {
     const bool is_ring = row.op == Operation::sendrecv;
     const bool all_cross =
         on_mpi ? !is_ring : row.op == Operation::alltoall || row.op == Operation::mesh;
+    // A tree sends the whole message once for each of its levels.
+    const double levels =
+        on_mpi && has(row.op, trait::rooted) ? std::max(std::log2(scale_.nodes), 1.0) : 1;
     const double across_ns =
-        scale_.nodes > 1 ? bytes * (all_cross ? local_ranks : 1) / across_.value() : 0;
+        scale_.nodes > 1 ? bytes * levels * (all_cross ? local_ranks : 1) / across_.value() : 0;
     const double inside_ns = local_ranks > 1 && inside_ ? bytes / *inside_ : 0;
     if (!on_mpi) return std::max(across_ns, inside_ns) / 1e3;
     const bool uses_core = local_ranks > 1 || !is_ring;
@@ -211,18 +214,16 @@ class ScaleExamination {
     if (scale_.backend == BackendKind::nccl && op == Operation::allreduce &&
         judgement.row->bytes >= always_telling)
       return judgement.slowdown > gaps.most_operations.ratio;
-    // A tree sends the whole message once for each of its levels.
-    const double levels = has(op, trait::rooted) ? std::max(std::log2(scale_.nodes), 1.0) : 1;
-    return judgement.slowdown > gaps.one_operation.ratio * levels;
+    return judgement.slowdown > gaps.one_operation.ratio;
   }
 
   void weigh(std::vector<Judgement> slow) {
-    const std::size_t judged = slow.size();
+    const std::size_t sweeps = slow.size() + too_small_.size();
     std::erase_if(slow, [](const Judgement& one) {
       return one.slowdown <= thresholds.collectives.most_operations.ratio;
     });
     std::ranges::sort(slow, std::greater(), &Judgement::slowdown);
-    const bool are_most = slow.size() >= 3 && 2 * slow.size() > judged;
+    const bool are_most = slow.size() >= 3 && 2 * slow.size() > sweeps;
     std::vector<Judgement> at_fault;
     for (const Judgement& one : slow) {
       if (are_most || is_short_alone(one)) {
@@ -293,7 +294,7 @@ void examine_collectives(const Results& results, Diagnosis& diagnosis) {
     if (!record.src.empty() || !record.time_us || record.phase) continue;
     const Family family = family_of(record.op);
     if ((family != Family::collective && family != Family::exchange) || record.ranks < 2) {
-      others.insert(record.op);
+      if (family != Family::pair || record.nodes == 1) others.insert(record.op);
       continue;
     }
     // NCCL's rings cross each host's NIC once, however the ranks lie.

@@ -29,11 +29,13 @@ NicRate nic_rate_of(const Record& test, double busbw, double rise, std::optional
   const bool is_nccl = test.backend == BackendKind::nccl;
   if (is_nccl && (op == Operation::sendrecv || (op == Operation::alltoall && test.ranks == 2)))
     rate.reach = thresholds.expected.nccl_to_one_peer;
+  rate.is_ring =
+      op == Operation::allreduce || op == Operation::allgather || op == Operation::reduce_scatter;
   const auto doubt = [&](double at_most, std::string lack) {
     rate.at_most = at_most;
     rate.lack = std::move(lack);
   };
-  if (!nics && rate.nics > 1) doubt(per_host, "that is with a NIC for each rank; give --nics");
+  if (!nics && rate.nics > 1) doubt(per_host, "if each rank has one; give --nics");
   if (!is_nccl && family_of(op) == Family::collective)
     doubt(unbounded, "MPI's collectives need not fill a link; run check");
   if (rise > thresholds.expected.still_rising.ratio)
@@ -86,12 +88,15 @@ void Expectation::add(const LinkMatrix& matrix, std::span<Tier> tiers) {
                     .nodes = 2,
                     .bytes = sizes.reference};
   const double rise = sizes.scales.empty() ? 1 : sizes.scales.rbegin()->second;
+  std::optional<NicRate> best;
   for (Tier& tier : tiers) {
     if (tier.local || !tier.GBps) continue;
-    NicRate& rate = of_pairs_.emplace_back(nic_rate_of(test, *tier.GBps, rise, options_.nics));
+    NicRate rate = nic_rate_of(test, *tier.GBps, rise, options_.nics);
     rate.layer = tier.layer;
     tier.share_of_expected = rate.GBps / *options_.expected_GBps;
+    if (!best || rate.GBps > best->GBps) best = std::move(rate);
   }
+  if (best) of_pairs_.push_back(std::move(*best));
 }
 
 std::vector<std::string> Expectation::examine(const Results& results,
@@ -130,23 +135,37 @@ void Expectation::judge(std::vector<NicRate> rates, const std::string& subject,
   const auto needed = [&](const NicRate& rate) {
     return expected * rate.reach * thresholds.expected.below.share();
   };
-  const auto decisive = std::ranges::find_if(rates, [&](const NicRate& rate) {
+  auto decisive = std::ranges::find_if(rates, [&](const NicRate& rate) {
     return rate.GBps >= needed(rate) || rate.at_most < needed(rate);
   });
+  // Operations differ in what they reach, but one good test does not excuse one that is far short.
+  const auto far_short = std::ranges::find_if(rates, [&](const NicRate& rate) {
+    const bool is_alike = rate.is_ring || (decisive != rates.end() && rate.test == decisive->test);
+    const auto& gaps = thresholds.expected;
+    return rate.at_most < needed(rate) * (is_alike ? gaps.second_ring : gaps.second_test).share();
+  });
+  if (decisive != rates.end() && decisive->GBps >= needed(*decisive) && far_short != rates.end())
+    decisive = far_short;
   const std::string line_rate = format_rate(expected, options_.unit);
-  const std::string open =
-      fmt::format("A NIC carries {:.0f}% of {} in {}, but {}.", 100 * rates[0].GBps / expected,
-                  line_rate, rates[0].test, rates[0].lack);
+  std::vector<std::string> open;
+  for (const NicRate& rate : rates) {
+    if (rate.GBps >= needed(rate) || (decisive != rates.end() && rate.test == decisive->test))
+      continue;
+    add_once(open, fmt::format("{:.0f}% in {}{}", 100 * rate.GBps / expected, rate.test,
+                               rate.lack.empty() ? "" : " (" + rate.lack + ")"));
+  }
+  const std::string remark = fmt::format("Of {}, a NIC carries {}.", line_rate, list_some(open, 3));
   if (decisive == rates.end())
-    return diagnosis.coverage.push_back({subject, CoverageStatus::untested, open, hosts});
+    return diagnosis.coverage.push_back({subject, CoverageStatus::untested, remark, hosts});
 
   const double share = decisive->GBps / expected;
   const std::string reached =
       fmt::format("Links reach {:.0f}% of the expected {}", 100 * share, line_rate);
   if (share < worst_share_.value_or(unbounded))
     std::tie(worst_share_, outcome_) = std::pair{share, reached};
-  diagnosis.coverage.push_back(decisive->nics < rates[0].nics
-                                   ? Coverage{subject, CoverageStatus::partial, open}
+  const bool passes = decisive->GBps >= needed(*decisive);
+  diagnosis.coverage.push_back(passes && !open.empty()
+                                   ? Coverage{subject, CoverageStatus::partial, remark}
                                    : Coverage{subject, CoverageStatus::tested, reached + '.'});
   if (share > thresholds.expected.wrong_unit.ratio) {
     add_once(diagnosis.warnings,
@@ -154,7 +173,7 @@ void Expectation::judge(std::vector<NicRate> rates, const std::string& subject,
                          "gigabits, and GB/s gigabytes.",
                          share));
   }
-  if (decisive->GBps >= needed(*decisive)) return;
+  if (passes) return;
   diagnosis.findings.push_back(
       {.kind = FindingKind::group,
        .hosts = hosts,

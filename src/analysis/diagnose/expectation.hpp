@@ -11,11 +11,12 @@ namespace commgauge {
 struct NicRate {
   Layer layer = Layer::host_memory;
   std::string test;
-  int nics = 1;        // that it used on each host; if that is not known, one for each rank
-  double GBps = 0;     // through each of them
-  double at_most = 0;  // if the hosts have fewer NICs, or the test cannot fill one
-  double reach = 1;    // the share of a line rate that such a test gets on a healthy link
-  std::string lack;    // why `at_most` is above `GBps`
+  int nics = 1;          // that it used on each host; if that is not known, one for each rank
+  double GBps = 0;       // through each of them
+  double at_most = 0;    // if the hosts have fewer NICs, or the test cannot fill one
+  double reach = 1;      // the share of a line rate that such a test gets on a healthy link
+  bool is_ring = false;  // it keeps every NIC busy, as a training job does
+  std::string lack;      // why `at_most` is above `GBps`
 };
 
 class Expectation {

@@ -35,13 +35,21 @@ std::vector<std::string> hosts_by_switch(const Diagnosis& diagnosis,
       leaves.emplace(host_of(endpoint), std::to_string(i));
   }
   std::vector<std::string> hosts;
-  std::ranges::merge(diagnosis.healthy_hosts, diagnosis.uncleared_hosts, std::back_inserter(hosts),
-                     natural_less);
-  std::ranges::stable_sort(hosts, natural_less, [&](const std::string& host) {
+  for (const auto* list :
+       {&diagnosis.healthy_hosts, &diagnosis.uncleared_hosts, &diagnosis.excluded_hosts})
+    hosts.insert(hosts.end(), list->begin(), list->end());
+  for (const Finding& finding : diagnosis.findings) {
+    if (finding.kind == FindingKind::host) std::erase(hosts, finding.hosts[0]);
+  }
+  const auto leaf_of = [&](const std::string& host) {
     const std::string* const leaf = switch_of(leaves, host);
     return leaf == nullptr ? std::string_view() : *leaf;
-  });
-  return hosts;
+  };
+  std::ranges::sort(hosts, natural_less);
+  std::ranges::stable_sort(hosts, natural_less, leaf_of);
+  const bool none_cross = !hosts.empty() && !leaf_of(hosts.front()).empty() &&
+                          leaf_of(hosts.front()) == leaf_of(hosts.back());
+  return none_cross ? std::vector<std::string>() : hosts;
 }
 
 void examine_load(const Results& results, const DiagnoseOptions& options,

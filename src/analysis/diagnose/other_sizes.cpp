@@ -107,7 +107,7 @@ class SizeExamination {
                           static_cast<double>(std::max<Bytes>(reference, 1));
     const double factor =
         (metric_ == Metric::latency ? 1 / std::max(volume, 1.0) : std::min(volume, 1.0)) / share;
-    if (factor < thresholds.collectives.out_of_order.ratio) return;
+    if (factor < thresholds.other_sizes.host.ratio) return;
     oddities_.push_back(
         fmt::format("most pairs at {} ({:.0f} times)", format_memory(bytes), factor));
   }

@@ -169,9 +169,9 @@ void report_loss(const Provenance& run, Warnings& warnings) {
   // Towards one host of many, each sender loses only a little.
   const RankInfo* const receiver = host_that_loses(hosts);
   if (receiver != nullptr &&
-      total > std::max(least_retransmitted, thresholds.retransmitted_share * most_sent)) {
+      total > std::max(6 * least_retransmitted, thresholds.lost_share * most_sent)) {
     warnings.push_back(
-        fmt::format("Packets are being lost on the way to {}: TCP retransmitted {} segments to it. "
+        fmt::format("Packets are being lost on the way to {}: TCP retransmitted {} segments. "
                     "Check its cable, NIC and switch port.",
                     receiver->host, total));
   } else if (!lossy.empty()) {

@@ -38,24 +38,39 @@ bool is_ours(const Edge& edge) {
   });
 }
 
-void allow_for_scheduling(Graph& graph) {
+void allow_for_scheduling(Graph& graph, const LinkMatrix& matrix) {
   const auto is_long = [&](const Edge& edge) {
     return is_ours(edge) && graph.figure_of(edge.first) > thresholds.through_kernel.from_us;
   };
   if (!std::ranges::all_of(graph.edges, is_long)) return;
   graph.scheduled = true;
   // Both directions time the same round trip, so what they differ by is the scheduler's doing.
+  const auto one_reading = [&](const Edge& edge) {
+    const Reading& reading = graph.reading(edge);
+    return reading.repeats == 1 ? reading.first : matrix.repeats(*edge.link, graph.metric).front();
+  };
   std::vector<double> differences{0};
   for (const Edge& edge : graph.edges) {
-    if (edge.reverse == no_edge) continue;
-    differences.push_back(std::abs(
-        std::log(graph.reading(edge).first / graph.reading(graph.edges[edge.reverse]).first)));
+    if (edge.reverse != no_edge)
+      differences.push_back(
+          std::abs(std::log(one_reading(edge) / one_reading(graph.edges[edge.reverse]))));
   }
   const auto& gaps = thresholds.through_kernel;
   const double least =
       std::max(gaps.least.log(), order_statistic(differences, 0.9) + gaps.beyond_scatter.log());
   for (double* limit : {&graph.limits.host, &graph.limits.pair, &graph.limits.rail})
     *limit = std::max(*limit, least);
+}
+
+double scatter_of(const Graph& graph, const LinkMatrix& matrix) {
+  constexpr std::size_t least_links = 12;  // fewer cannot tell noise from faults
+  std::vector<double> differences;
+  for (const Edge& edge : graph.edges) {
+    if (graph.reading(edge).repeats < 2) continue;
+    const std::vector<double> repeats = matrix.repeats(*edge.link, graph.metric);
+    differences.push_back(std::log(repeats.front() / repeats.back()));
+  }
+  return differences.size() < least_links ? 0 : robust_deviation(differences) / std::sqrt(2.0);
 }
 
 // We time round trips, so both directions measure one thing, and a real fault shows in both.
@@ -128,9 +143,10 @@ std::vector<Graph> graphs_of(const LinkMatrix& matrix, Metric metric, bool local
     if (through_caches && graph.size() == 2)
       graph.limits.pair = thresholds.through_caches.only_pair.log();
     connect(graph);
+    graph.scatter = scatter_of(graph, matrix);
     if (metric == Metric::latency) {
       join_round_trips(graph);
-      allow_for_scheduling(graph);
+      allow_for_scheduling(graph, matrix);
     }
     const bool one_way =
         std::ranges::all_of(graph.edges, [](const Edge& edge) { return edge.reverse == no_edge; });

@@ -38,6 +38,7 @@ struct Graph {
   bool mirrored = false;   // the data has no directions, so each link serves as two edges
   bool scheduled = false;  // its latencies say more of the kernel's scheduling than of the switches
   Limits limits{};
+  double scatter = 0;                  // of one link's repeats, which their median hides
   std::vector<std::size_t> endpoints;  // of each node, in the matrix
   std::vector<Edge> edges;
   std::vector<std::vector<EdgeIndex>> sent;  // by node

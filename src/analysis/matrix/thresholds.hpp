@@ -132,12 +132,17 @@ struct Thresholds {
     Gap below = percent_below(20);  // headers and protocol take up to a tenth of a healthy link
     // NCCL gives a lone peer too few channels to fill a NIC: 79 to 86% on healthy H100 hosts.
     double nccl_to_one_peer = 0.85;
+    // Once one test has passed, what another may lack beyond that.
+    Gap second_ring = percent_below(10);
+    Gap second_test = percent_below(50);
     Gap still_rising = times(1.2);  // from the size before; the largest then shows no link's rate
     Gap wrong_unit = times(2.5);    // a mix-up of bits and bytes is eightfold
   } expected;
 
   // Of a host's TCP segments. A healthy fabric loses next to none.
   double retransmitted_share = 1e-3;
+  // To name the host that loses them. A receiver that is late to run causes a few as well.
+  double lost_share = 6e-3;
 };
 
 inline constexpr Thresholds thresholds;

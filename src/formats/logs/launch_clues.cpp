@@ -158,6 +158,15 @@ bool reports_death(std::string_view line) {
                              "Test timeout"sv,
                              "Segmentation fault"sv,
                              "Bus error"sv,
+                             "(core dumped)"sv,
+                             " Aborted  "sv,
+                             "Illegal instruction"sv,
+                             "ssh: connect to host"sv,
+                             "ssh: Could not resolve"sv,
+                             "unable to reliably start"sv,
+                             "terminate called"sv,
+                             "oom-kill event"sv,
+                             "oom_kill event"sv,
                              " Killed  "sv,
                              "Transport retry count exceeded"sv,
                              "PBS: job killed"sv,
@@ -179,7 +188,7 @@ bool reports_death(std::string_view line) {
                              " CANCELLED AT "sv,
                              "Traceback (most recent call last)"sv,
                              "Watchdog caught collective"sv};
-  return line == "Killed" ||
+  return line == "Killed" || line == "Aborted" ||
          std::ranges::any_of(signs, [&](std::string_view sign) { return contains(line, sign); });
 }
 
@@ -187,12 +196,13 @@ std::string_view host_in_death(std::string_view line) {
   const Words words = split_words(line);
   std::string_view host;
   for (std::size_t i = 0; i + 1 < words.size() && host.empty(); ++i) {
-    // "cn03: task 1: Exited", "cn03: Test NCCL failure", "[cn03:4711] *** Process received signal".
+    // "cn03: task 1: Exited", "cn03: Test NCCL failure". Open MPI's "[cn03:4711]" may be the
+    // launcher.
     const bool leads = words[i + 1] == "task" || words[i + 1] == "tasks" || words[i + 1] == "Test";
     if (leads && words[i].ends_with(':')) host = words[i].substr(0, words[i].find(':'));
-    if (words[i].starts_with('[') && contains(words[i], ":"))
-      host = words[i].substr(1, words[i].find(':') - 1);
-    if (i > 0 && words[i - 1] == "on" && words[i] == "node") host = words[i + 1];
+    const bool precedes = i > 0 && ((words[i - 1] == "on" && words[i] == "node") ||
+                                    (words[i - 1] == "to" && words[i] == "host"));
+    if (precedes) host = words[i + 1];
   }
   const auto fits = [](char c) { return is_letter(c) || is_digit(c) || contains("-_.", {&c, 1}); };
   return !host.empty() && is_letter(host[0]) && std::ranges::all_of(host, fits) ? host : "";

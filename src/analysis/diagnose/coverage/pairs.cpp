@@ -44,7 +44,7 @@ void find_missing_rails(const MatrixDiagnosis& diagnosis) {
   }
   std::vector<std::string> missing;
   for (const auto& [rail, theirs] : holders) {
-    if (rail.empty() || holders.contains("") || 4 * theirs.size() < 3 * hosts.size()) continue;
+    if (rail.empty() || holders.contains("") || 2 * theirs.size() <= hosts.size()) continue;
     for (const Label host : hosts) {
       if (!theirs.contains(host)) missing.push_back(fmt::format("{}{}", host, rail));
     }
@@ -75,10 +75,16 @@ void find_incomparable(const MatrixDiagnosis& diagnosis) {
 
 // The logs of OSU and IMB have no last line, so a run that hung looks like a shorter sweep.
 void find_short_logs(const MatrixDiagnosis& diagnosis) {
-  const auto end_of = [](const Link& link) {
+  // Of other sources, a few pairs may have further sizes, and `links` gives a slow one smaller
+  // ones.
+  const Bytes reference = diagnosis.matrix.sizes[0].reference;
+  const auto end_of = [&](const Link& link) {
     Bytes end = 0;
     for (const Record* record : link.records) {
       if (!record->tool.empty()) end = std::max(end, record->bytes);
+      if (record->tool.empty() && !record->concurrent &&
+          !diagnosis.matrix.sizes[0].scales.empty() && figure_of(*record, Metric::bandwidth))
+        end = std::max(end, std::min(record->bytes, reference));
     }
     return end;
   };
@@ -90,7 +96,7 @@ void find_short_logs(const MatrixDiagnosis& diagnosis) {
   }
   if (links.empty()) return;
   diagnosis.leave_untested(
-      fmt::format("These pairs' logs stop short of {}, as if their runs hung; run them again: {}.",
+      fmt::format("These pairs stop short of {}, as if their runs hung; run them again: {}.",
                   format_size(longest), diagnosis.list_pairs(links)),
       links);
 }

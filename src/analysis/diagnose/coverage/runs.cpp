@@ -84,6 +84,24 @@ void cover_failed_records(const Results& results, Diagnosis& diagnosis) {
                                 {hosts.begin(), hosts.end()}});
 }
 
+// Beside a sweep of pairs, a log that names no hosts is one of its pairs, and could be any.
+void cover_nameless_pairs(const Results& results, Diagnosis& diagnosis) {
+  std::set<std::pair<Operation, std::string_view>> swept;
+  std::set<std::tuple<Operation, std::string_view, int>> nameless;
+  for (const Record& record : results.records) {
+    if (family_of(record.op) != Family::pair || record.nodes == 1) continue;
+    if (is_link(record)) swept.emplace(record.op, record.tool.view());
+    if (record.src.empty()) nameless.emplace(record.op, record.tool.view(), record.run);
+  }
+  for (const auto& [op, tool, run] : nameless) {
+    const std::string& file = run_of(results, run).imported_from;
+    diagnosis.coverage.push_back(
+        {file.empty() ? std::string(name_of(op)) : file,
+         swept.contains({op, tool}) ? CoverageStatus::untested : CoverageStatus::absent,
+         fmt::format("The {} of two hosts is given without their names.", name_of(op))});
+  }
+}
+
 }  // namespace
 
 void cover_runs(const Results& results, Diagnosis& diagnosis) {
@@ -98,6 +116,7 @@ void cover_runs(const Results& results, Diagnosis& diagnosis) {
     cover_what_is_not_there(run, diagnosis);
   }
   cover_failed_records(results, diagnosis);
+  cover_nameless_pairs(results, diagnosis);
 }
 
 // The host that reports a crash may be its victim, so one crash blames nobody, and neither does

@@ -28,7 +28,8 @@ double SlownessSearch::host_limit(std::size_t edges, bool top) const {
 
 double SlownessSearch::pair_limit(bool top) const {
   const double limit =
-      limited(graph, graph.limits.pair, thresholds.noise.pair_deviations * baseline.noise(top),
+      limited(graph, graph.limits.pair,
+              thresholds.noise.pair_deviations * std::max(baseline.noise(top), graph.scatter),
               thresholds.noise.most_for_pair);
   return top ? limit : std::max(limit, baseline.contention + graph.limits.pair);
 }
