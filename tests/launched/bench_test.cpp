@@ -106,7 +106,8 @@ TEST_F(Bench, CorruptionThatStartsLateIsFoundToo) {
 
 TEST_F(Bench, MessagesOver2GiBWork) {
   const Outcome run = launch(
-      2, "bench bandwidth allreduce allgather --sizes 2200M -n 1 -w 0 --in-place --format json");
+      2, "bench bandwidth allreduce allgather --sizes 2200M -n 1 -w 0 --in-place --format json",
+      huge_pages);
   if (run.code == 2 && run.err.find(" of memory for ") != std::string::npos)
     GTEST_SKIP() << run.err;
   ASSERT_EXIT_CODE(run, 0);

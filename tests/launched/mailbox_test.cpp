@@ -7,7 +7,7 @@ namespace {
 class MailboxTest : public LaunchedTest {
  protected:
   Outcome run_cases(int ranks, const std::string& flags = "") {
-    return shell("timeout -k 5 200 " + launcher(ranks) +
+    return shell("timeout -k 5 200 " + launcher(ranks, huge_pages) +
                  "$build/tests/mailbox_cases --gtest_color=no " + flags);
   }
   Outcome run_alone(const std::string& name) {

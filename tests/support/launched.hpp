@@ -7,6 +7,9 @@ namespace commgauge::testing {
 
 using build::open_mpi;
 
+// A setting that saves most of the time of first touching gigabytes.
+inline constexpr const char* huge_pages = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
+
 class LaunchedTest : public ShellTest {
  protected:
   // The launcher and its flags, up to the program. `settings` is the environment of the ranks.
