@@ -83,6 +83,8 @@ class RollCall {
 
     // A large message that is lost blocks all that follow it, so these come last.
     std::erase_if(peers, [&](int peer) { return is_left_out(peer) || is_left_out(world_.rank()); });
+    if (is_simulated())
+      peers.clear();  // it has no MTU, and takes minutes for so many flows at once
     for (const Bytes bytes : large_ping_sizes) pings_->send(peers, std::string(bytes, '.'));
     narrow_ = share_reports(Step::large_report, await_pings(peers, large_ping_sizes.back()));
     if (is_outnumbered()) return stand_down(false);
