@@ -24,9 +24,7 @@ struct LastLooks {
 
 // Of several launches, the one in which the link fell most.
 LastLooks last_looks_at(const Link& link) {
-  if (std::ranges::none_of(link.records,
-                           [](const Record* record) { return record->phase.has_value(); }))
-    return {};
+  if (!link.has_more_records()) return {};
   std::map<int, std::pair<std::vector<double>, LastLooks>> runs;
   for (const Record* record : link.records) {
     auto& [befores, looks] = runs[record->run];

@@ -44,7 +44,7 @@ class SizeExamination {
     std::map<Bytes, std::vector<SizeRow>> sizes;
     for (const Link& link : matrix_.links) {
       const double usual = link.reading(metric_).first;
-      if (usual == 0 || matrix_.is_local(link) != local_) continue;
+      if (usual == 0 || !link.has_more_records() || matrix_.is_local(link) != local_) continue;
       const auto counts = [&](const Record* record) {
         return record->recheck != true && figure_of(*record, metric_);
       };

@@ -1,6 +1,7 @@
 // Pair measurements, arranged by source and destination.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <map>
 #include <optional>
@@ -40,6 +41,10 @@ struct Link {
   }
   // What the link has shown that it can do: one good recheck outweighs a bad first reading.
   [[nodiscard]] std::optional<double> value(Metric metric) const;
+  // Whether it has more than one record for each reading. It is quick, since it reads none of them.
+  [[nodiscard]] bool has_more_records() const {
+    return records.size() > std::min(readings[0].repeats, 1U) + std::min(readings[1].repeats, 1U);
+  }
   [[nodiscard]] bool is_broken() const { return status != Status::ok && status != Status::skipped; }
 };
 

@@ -90,8 +90,11 @@ void cover_nameless_pairs(const Results& results, Diagnosis& diagnosis) {
   std::set<std::tuple<Operation, std::string_view, int>> nameless;
   for (const Record& record : results.records) {
     if (family_of(record.op) != Family::pair || record.nodes == 1) continue;
-    if (is_link(record)) swept.emplace(record.op, record.tool.view());
     if (record.src.empty()) nameless.emplace(record.op, record.tool.view(), record.run);
+  }
+  if (nameless.empty()) return;
+  for (const Record& record : results.records) {
+    if (is_link(record)) swept.emplace(record.op, record.tool.view());
   }
   for (const auto& [op, tool, run] : nameless) {
     const std::string& file = run_of(results, run).imported_from;
