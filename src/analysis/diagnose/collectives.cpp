@@ -101,8 +101,7 @@ class ScaleExamination {
     const std::string judged =
         fmt::format("Held against what the links allow: {}.", list_some(sizes, 12));
     if (remarks_.empty()) return cover(CoverageStatus::tested, judged);
-    cover(CoverageStatus::partial,
-          fmt::format("Not enough for a finding: {}.", list_some(remarks_, 6)));
+    cover(CoverageStatus::partial, fmt::format("No finding, but {}.", list_some(remarks_, 6)));
   }
 
  private:
