@@ -70,12 +70,10 @@ Shape shape_of(const Record& record, const Results& results, int ranks_per_node)
   shape.nodes = std::clamp(shape.nodes, 1, shape.ranks);
   if (shape.nodes == 1 || !record.stride) return shape;
   shape.sharing = std::max(*record.stride, 1);
-  if (std::cmp_less(record.run, results.provenance.size())) {
-    const Provenance& run = results.provenance[static_cast<std::size_t>(record.run)];
-    if (!run.hosts.empty() && run.ranks.size() >= run.hosts.size()) {
-      shape.sharing = std::max(
-          static_cast<int>(run.ranks.size() / run.hosts.size()) / shape.ranks_per_node(), 1);
-    }
+  const Provenance& run = run_of(results, record.run);
+  if (!run.hosts.empty() && run.ranks.size() >= run.hosts.size()) {
+    shape.sharing =
+        std::max(static_cast<int>(run.ranks.size() / run.hosts.size()) / shape.ranks_per_node(), 1);
   }
   return shape;
 }

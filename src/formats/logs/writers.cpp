@@ -65,11 +65,10 @@ void write_nccl_head(std::ostream& out, const Sweep& sweep, const Results& resul
   out << fmt::format(
       "# Collective test starting: {}\n# nThread 1 nGpus 1 minBytes {} maxBytes {}\n{}\n#\n",
       nccl_program(sweep.model.op), first->bytes, last->bytes, annotation_of(sweep.model));
-  const auto run = static_cast<std::size_t>(sweep.model.run);
-  if (run < results.provenance.size() &&
-      std::ssize(results.provenance[run].ranks) == sweep.model.ranks) {
+  const Provenance& run = run_of(results, sweep.model.run);
+  if (std::ssize(run.ranks) == sweep.model.ranks) {
     out << "# Using devices\n";
-    for (int rank = 0; const RankInfo& info : results.provenance[run].ranks) {
+    for (int rank = 0; const RankInfo& info : run.ranks) {
       out << printable(fmt::format("#  Rank {:2} Group  0 Pid      0 on {:>10} device {:2} [{}] {}",
                                    rank++, info.host, info.local_rank,
                                    info.gpu ? info.gpu->pci_address : "0x00",
