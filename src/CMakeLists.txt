@@ -14,7 +14,7 @@ commgauge_library(analysis LEVEL 2
   FOLDERS analysis/diagnose analysis/diagnose/coverage analysis/diagnose/findings
           analysis/diagnose/slowness analysis/matrix
   USES commgauge::results)
-commgauge_add_folders(commgauge_analysis analysis/compare)
+commgauge_add_folders(commgauge_analysis analysis/compare analysis/diagnose/inspect)
 commgauge_add_folders(commgauge_analysis analysis/cost analysis/step)
 
 commgauge_library(report LEVEL 1 FOLDERS report report/html
@@ -34,7 +34,7 @@ target_compile_definitions(commgauge_flags PUBLIC COMMGAUGE_VERSION="${PROJECT_V
 
 set(measuring_commands cli/bench.cpp cli/check.cpp cli/links.cpp cli/messages.cpp cli/replay.cpp)
 commgauge_library(commands LEVEL 1 FOLDERS cli EXCEPT cli/main.cpp ${measuring_commands}
-                  USES commgauge::flags)
+                  USES commgauge::flags commgauge::host)
 
 if(COMMGAUGE_SIMGRID)
   # smpirun loads a shared object with a main(), once for each rank.

@@ -19,9 +19,18 @@ constexpr auto names_of(Verdict /*tag*/) { return std::array{"pass", "fail", "un
 enum class FindingKind : std::uint8_t { host, pair, group };
 constexpr auto names_of(FindingKind /*tag*/) { return std::array{"host", "pair", "group"}; }
 
-enum class Symptom : std::uint8_t { slow, latency, unreachable, corrupt, intermittent };
+enum class Symptom : std::uint8_t {
+  slow,
+  latency,
+  unreachable,
+  corrupt,
+  intermittent,
+  hardware,
+  transport
+};
 constexpr auto names_of(Symptom /*tag*/) {
-  return std::array{"slow", "latency", "unreachable", "corrupt", "intermittent"};
+  return std::array{"slow",         "latency",  "unreachable", "corrupt",
+                    "intermittent", "hardware", "transport"};
 }
 
 // From the bottom up: a fault in one layer shows in those above it too.
@@ -30,11 +39,16 @@ enum class Layer : std::uint8_t {
   gpu_copies,
   gpu_local,
   gpu_network,
-  gpu_collectives
+  gpu_collectives,
+  hardware  // what a host says of itself, which no traffic has shown
 };
 constexpr auto names_of(Layer /*tag*/) {
-  return std::array{"host memory", "host-device copies", "GPU to GPU inside a host",
-                    "GPU to GPU across hosts", "GPU collectives"};
+  return std::array{"host memory",
+                    "host-device copies",
+                    "GPU to GPU inside a host",
+                    "GPU to GPU across hosts",
+                    "GPU collectives",
+                    "hardware"};
 }
 
 struct Finding {
@@ -61,6 +75,9 @@ struct Finding {
   bool blames_hosts = true;                 // false if leaving hosts out is no remedy
   std::vector<std::string> suspected_ends;  // of a pair: the hosts that may be its cause
   bool is_constant = true;  // false if it shows only at some sizes, or only late in the run
+
+  std::string device;             // at fault: its RDMA name if it has one, else its PCI address
+  std::vector<std::string> nics;  // that the endpoints used
 
   static constexpr std::size_t most_listed_pairs = 64;
 };
@@ -102,6 +119,11 @@ struct Diagnosis {
   std::vector<Record> suspect_collectives;   // to be measured again
 };
 
+inline Verdict verdict_of(const Diagnosis& diagnosis) {
+  if (!diagnosis.findings.empty()) return Verdict::fail;
+  return earns_a_pass(diagnosis.coverage) ? Verdict::pass : Verdict::unknown;
+}
+
 // What is left empty is taken from the criteria of the results.
 struct DiagnoseOptions {
   Topology topology;                           // if empty, the switches are learnt from the data
@@ -112,6 +134,17 @@ struct DiagnoseOptions {
 };
 
 Diagnosis diagnose(const Results& results, const DiagnoseOptions& options = {});
+
+// What a host should have. The rest is inferred from how its devices are laid out.
+struct InspectOptions {
+  std::optional<int> gpus;
+  std::optional<int> nics;              // active ports
+  std::optional<double> expected_GBps;  // of each of them, and of the PCIe links behind them
+};
+
+// Judges a host by what it says of itself. docs/inspecting.md gives the rules.
+Diagnosis inspect(const std::string& host, const Hardware& hardware,
+                  const InspectOptions& options = {});
 
 // The hosts that are not at fault themselves, in the order of the user's topology or the learnt
 // switches. Empty if they all lie on one.

@@ -8,9 +8,15 @@
 
 namespace commgauge {
 
-// Whether the record measures one named pair.
+// Whether the record is of a pair that ran beside all the other rails of its hosts.
+inline bool loads_all_rails(const Record& record) {
+  return record.phase == CheckPhase::all_rails || record.phase == CheckPhase::across_rails;
+}
+
+// Whether the record measures one named pair, and speaks for that pair alone.
 inline bool is_link(const Record& record) {
-  return !record.src.empty() && !record.dst.empty() && record.src != record.dst;
+  return !record.src.empty() && !record.dst.empty() && record.src != record.dst &&
+         !loads_all_rails(record);
 }
 
 enum class Direction : std::uint8_t { send, receive, both };

@@ -57,10 +57,13 @@ constexpr auto names_of(Destinations /*tag*/) { return std::array{"random", "hot
 enum class Routing : std::uint8_t { direct, node };
 constexpr auto names_of(Routing /*tag*/) { return std::array{"direct", "node"}; }
 
-// Why `check` measured links once more: with every host sending across the switches at once, or
-// after the collectives. Neither is a repeat of their first measurement.
-enum class CheckPhase : std::uint8_t { loaded, closing };
-constexpr auto names_of(CheckPhase /*tag*/) { return std::array{"loaded", "closing"}; }
+// Why `check` measured links once more: with every host sending across the switches at once, after
+// the collectives, on all rails of a host at once, or from each rail to another. None is a repeat
+// of their first measurement.
+enum class CheckPhase : std::uint8_t { loaded, closing, all_rails, across_rails };
+constexpr auto names_of(CheckPhase /*tag*/) {
+  return std::array{"loaded", "closing", "all_rails", "across_rails"};
+}
 
 struct Record {
   Operation op = Operation::latency;

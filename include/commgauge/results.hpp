@@ -8,12 +8,11 @@
 #include <vector>
 
 #include "commgauge/coverage.hpp"
+#include "commgauge/hardware.hpp"
 #include "commgauge/record.hpp"
 #include "commgauge/topology.hpp"
 
 namespace commgauge {
-
-using Facts = std::map<std::string, std::string>;
 
 struct GpuInfo {
   std::string name;
@@ -22,6 +21,20 @@ struct GpuInfo {
   std::optional<int> numa_node;
 
   bool operator==(const GpuInfo&) const = default;
+};
+
+// What really carried a rank's traffic on one path.
+struct Route {
+  BackendKind backend = BackendKind::mpi;
+  MemoryKind memory = MemoryKind::host;
+  std::string transport;           // to other hosts: `sockets`, "RDMA", or NCCL's name for it
+  std::vector<std::string> nics;   // its own, not those that a neighbour lends it
+  std::optional<bool> gpu_direct;  // the NICs reached the GPU's memory themselves
+  std::vector<std::string> local;  // NCCL's ways to nearby GPUs, such as "P2P" or "SHM"
+
+  static constexpr std::string_view sockets = "Socket";
+
+  bool operator==(const Route&) const = default;
 };
 
 struct RankInfo {
@@ -36,6 +49,8 @@ struct RankInfo {
   Facts settings;
   Facts network;   // such as "eth0 mtu"
   Facts counters;  // how far error counters rose during the run; on a host's first rank
+  std::optional<Hardware> hardware;  // likewise, from `check`
+  std::vector<Route> routes;
 
   bool operator==(const RankInfo&) const = default;
 };
@@ -51,6 +66,7 @@ struct Criteria {
   std::optional<double> expected_GBps;
   std::optional<double> expected_across_GBps;
   Topology topology;
+  std::optional<int> gpus;  // of each host that are to be tested, if not all
 
   bool operator==(const Criteria&) const = default;
 };

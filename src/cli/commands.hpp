@@ -11,6 +11,7 @@ std::unique_ptr<Command> bench_command(const CommandLine& line);
 std::unique_ptr<Command> links_command(const CommandLine& line);
 std::unique_ptr<Command> messages_command(const CommandLine& line);
 std::unique_ptr<Command> replay_command(const CommandLine& line);
+std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> show_command();
 std::unique_ptr<Command> diagnose_command();
 std::unique_ptr<Command> compare_command();

@@ -3,7 +3,6 @@
 #include "cli/commands.hpp"
 #include "cli/flags/diagnose_flags.hpp"
 #include "commgauge/formats.hpp"
-#include "report/coverage.hpp"
 #include "report/tables.hpp"
 #include "report/verdict.hpp"
 
@@ -26,9 +25,7 @@ class Diagnose final : public Command {
     if (output_.format == Format::json) {
       std::cout << "{\n" << diagnosis_json_members(diagnosis) << "\n}\n";
     } else if (output_.format == Format::csv) {
-      write_findings_csv(std::cout, diagnosis);
-      say(fmt::format("verdict: {}. {}", name_of(diagnosis.verdict), diagnosis.basis));
-      print_coverage(std::cerr, diagnosis.coverage, 5);
+      print_findings_csv(diagnosis);
     } else {
       print_verdict(std::cout, diagnosis, most_findings);
       print_tiers(std::cout, diagnosis, output_.unit);

@@ -23,6 +23,8 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
   commands.push_back(
       {"messages", "Measure aggregated messages to random ranks", messages_command(line)});
 #endif
+  commands.push_back(
+      {"inspect", "Judge this host's GPUs, NICs and PCIe, without traffic", inspect_command()});
   commands.push_back({"show", "Print saved measurements", show_command()});
   commands.push_back({"diagnose", "Name the host, pair or switch at fault", diagnose_command()});
   commands.push_back({"compare", "Tell a regression from noise", compare_command()});

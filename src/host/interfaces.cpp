@@ -11,26 +11,15 @@
 namespace commgauge {
 namespace {
 
-namespace fs = std::filesystem;
-
-std::string first_line(const fs::path& file) {
-  std::ifstream in(file);
-  std::string line;
-  return std::getline(in, line) && !line.empty() && line != "-1" ? line : std::string(unknown_fact);
+std::string fact_in(const SysfsPath& file) {
+  const std::string line = attribute(file);
+  return line.empty() || line == "-1" ? std::string(unknown_fact) : line;
 }
 
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::error_code ignored;
-  return {fs::directory_iterator(folder, ignored), fs::directory_iterator()};
-}
-
-bool is_hardware(const fs::path& interface) {
-  std::error_code ignored;
-  return fs::exists(interface / "device", ignored);
-}
+bool is_hardware(const SysfsPath& interface) { return is_present(interface / "device"); }
 
 // Hardware, and whatever else has an address. That leaves out the host's ends of containers' links.
-std::vector<fs::path> ethernet_interfaces(const fs::path& root) {
+std::vector<SysfsPath> ethernet_interfaces(const SysfsPath& sysfs) {
   std::set<std::string> addressed;
   if (ifaddrs* list = nullptr; getifaddrs(&list) == 0) {
     for (const ifaddrs* entry = list; entry != nullptr; entry = entry->ifa_next) {
@@ -39,28 +28,18 @@ std::vector<fs::path> ethernet_interfaces(const fs::path& root) {
     }
     freeifaddrs(list);
   }
-  std::vector<fs::path> interfaces = entries_of(root / "sys/class/net");
-  std::erase_if(interfaces, [&](const fs::path& path) {
+  std::vector<SysfsPath> interfaces = entries_of(sysfs / "class/net");
+  std::erase_if(interfaces, [&](const SysfsPath& path) {
     return path.filename() == "lo" || !(is_hardware(path) || addressed.contains(path.filename()));
   });
   return interfaces;
 }
 
-std::map<std::string, fs::path> rdma_ports(const fs::path& root) {
-  std::map<std::string, fs::path> ports;
-  for (const fs::path& device : entries_of(root / "sys/class/infiniband")) {
-    for (const fs::path& port : entries_of(device / "ports")) {
-      ports[device.filename().string() + ":" + port.filename().string()] = port;
-    }
-  }
-  return ports;
-}
-
 // Each file has a line of names, and then a line of values, for each protocol.
-void read_tcp_counters(const fs::path& root, Facts& counters) {
+void read_tcp_counters(const SysfsPath& proc, Facts& counters) {
   counters["tcp retransmitted"] = unknown_fact;
-  for (const char* file : {"proc/net/snmp", "proc/net/netstat"}) {
-    std::ifstream in(root / file);
+  for (const char* file : {"net/snmp", "net/netstat"}) {
+    std::ifstream in(proc / file);
     for (std::string names, values; std::getline(in, names) && std::getline(in, values);) {
       if (!names.starts_with("Tcp")) continue;
       std::istringstream name_words(names);
@@ -76,42 +55,45 @@ void read_tcp_counters(const fs::path& root, Facts& counters) {
 
 }  // namespace
 
-Facts read_interfaces(const fs::path& root) {
+Facts read_interfaces(const SysfsPath& sysfs) {
   Facts facts;
-  for (const fs::path& interface : ethernet_interfaces(root)) {
+  for (const SysfsPath& interface : ethernet_interfaces(sysfs)) {
     const std::string name = interface.filename();
-    const std::string state = first_line(interface / "operstate");
-    const std::string speed = first_line(interface / "speed");
-    facts[name + " mtu"] = first_line(interface / "mtu");
+    const std::string state = fact_in(interface / "operstate");
+    const std::string speed = fact_in(interface / "speed");
+    facts[name + " mtu"] = fact_in(interface / "mtu");
     // Only hardware that is up must have a speed, and only hardware a state.
     if (state != unknown_fact || is_hardware(interface)) facts[name + " state"] = state;
     if (speed != unknown_fact) facts[name + " speed"] = speed + " Mb/s";
     if (state != "down" && is_hardware(interface)) facts.try_emplace(name + " speed", unknown_fact);
   }
-  for (const auto& [name, port] : rdma_ports(root)) {
-    facts[name + " speed"] = first_line(port / "rate");
-    facts[name + " state"] = first_line(port / "state");
+  for (const auto& [device, number, port] : rdma_ports(sysfs)) {
+    facts[fmt::format("{}:{} speed", device, number)] = fact_in(port / "rate");
+    facts[fmt::format("{}:{} state", device, number)] = fact_in(port / "state");
   }
   if (facts.empty()) facts["the network interfaces"] = unknown_fact;
   return facts;
 }
 
-Facts read_counters(const fs::path& root) {
+Facts read_counters(const SysfsPath& sysfs, const SysfsPath& proc) {
   Facts counters;
-  for (const fs::path& interface : ethernet_interfaces(root)) {
-    for (const char* counter :
-         {"rx_errors", "tx_errors", "rx_crc_errors", "rx_missed_errors", "tx_dropped"}) {
-      counters[interface.filename().string() + " " + counter] =
-          first_line(interface / "statistics" / counter);
-    }
+  const auto add = [&](const std::string& owner, const Facts& found) {
+    for (const auto& [name, value] : found) counters[fmt::format("{} {}", owner, name)] = value;
+  };
+  for (const SysfsPath& interface : ethernet_interfaces(sysfs)) {
+    Facts found = counters_of_interface(interface);
+    found["tx_dropped"] = fact_in(interface / "statistics/tx_dropped");
+    if (is_present(interface / "carrier_changes"))
+      found["carrier_changes"] = fact_in(interface / "carrier_changes");
+    found.try_emplace("rx_crc_errors", unknown_fact);
+    add(interface.filename(), found);
   }
-  for (const auto& [name, port] : rdma_ports(root)) {
-    for (const char* counter : {"symbol_error", "link_downed", "link_error_recovery",
-                                "port_rcv_errors", "port_xmit_discards"}) {
-      counters[name + " " + counter] = first_line(port / "counters" / counter);
-    }
+  for (const auto& [device, number, port] : rdma_ports(sysfs)) {
+    Facts found = counters_of_port(port);
+    if (found.empty()) found["symbol_error"] = unknown_fact;
+    add(fmt::format("{}:{}", device, number), found);
   }
-  read_tcp_counters(root, counters);
+  read_tcp_counters(proc, counters);
   return counters;
 }
 

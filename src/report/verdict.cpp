@@ -20,7 +20,9 @@ void print_list(std::ostream& out, const std::string& lead, const std::vector<st
 }
 
 bool is_layered(const Diagnosis& diagnosis) {
-  const auto above_host_memory = [](const auto& item) { return item.layer != Layer::host_memory; };
+  const auto above_host_memory = [](const auto& item) {
+    return item.layer != Layer::host_memory && item.layer != Layer::hardware;
+  };
   return std::ranges::any_of(diagnosis.tiers, above_host_memory) ||
          std::ranges::any_of(diagnosis.findings, above_host_memory);
 }

@@ -33,7 +33,9 @@ Json to_json(const Finding& finding) {
           {"doubt", finding.doubt},
           {"next_step", finding.next_step},
           {"pair_count", finding.pair_count},
-          {"pairs", pairs}};
+          {"pairs", pairs},
+          {"device", finding.device.empty() ? Json() : Json(finding.device)},
+          {"nics", finding.nics}};
 }
 
 Json to_json(const Tier& tier) {
@@ -78,15 +80,16 @@ std::string diagnosis_json_members(const Diagnosis& diagnosis) {
 
 void write_findings_csv(std::ostream& out, const Diagnosis& diagnosis) {
   out << "kind,hosts,direction,symptom,layer,measured,expected,unit,summary,evidence,doubt,next_"
-         "step\n";
+         "step,device\n";
   const auto number = [](std::optional<double> value) { return value ? figure(value).dump() : ""; };
   for (const Finding& finding : diagnosis.findings) {
-    out << fmt::format("{},{},{},{},{},{},{},{},{},{},{},{}\n", name_of(finding.kind),
+    out << fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{}\n", name_of(finding.kind),
                        csv_cell(fmt::format("{}", fmt::join(finding.hosts, " "))),
                        name_of(finding.direction), name_of(finding.symptom), name_of(finding.layer),
                        number(finding.measured), number(finding.expected), unit_of(finding.metric),
                        csv_cell(finding.summary), csv_cell(finding.evidence),
-                       csv_cell(finding.doubt), csv_cell(finding.next_step));
+                       csv_cell(finding.doubt), csv_cell(finding.next_step),
+                       csv_cell(finding.device));
   }
 }
 

@@ -23,18 +23,18 @@ TEST(Interfaces, WhatCannotBeReadIsUnknown) {
   root.write("sys/class/net/fast0/speed", "-1\n");
   root.write("sys/class/net/veth-of-a-container/mtu", "1500\n");
   root.write("sys/class/infiniband/mlx5_0/ports/1/rate", "400 Gb/sec (4X NDR)\n");
-  EXPECT_EQ(read_interfaces(root.path()), (Facts{{"fast0 mtu", "9000"},
-                                                 {"fast0 state", "up"},
-                                                 {"fast0 speed", "unknown"},
-                                                 {"mlx5_0:1 speed", "400 Gb/sec (4X NDR)"},
-                                                 {"mlx5_0:1 state", "unknown"}}));
+  EXPECT_EQ(read_interfaces(root / "sys"), (Facts{{"fast0 mtu", "9000"},
+                                                  {"fast0 state", "up"},
+                                                  {"fast0 speed", "unknown"},
+                                                  {"mlx5_0:1 speed", "400 Gb/sec (4X NDR)"},
+                                                  {"mlx5_0:1 state", "unknown"}}));
 
   const auto counters = [&](int errors) {
     root.write("sys/class/net/fast0/statistics/rx_errors", fmt::to_string(errors));
     root.write("sys/class/net/fast0/statistics/tx_errors", "4");
     root.write("proc/net/snmp",
                fmt::format("Ip: A\nIp: 1\nTcp: OutSegs RetransSegs\nTcp: 9 {}\n", 2 * errors));
-    return read_counters(root.path());
+    return read_counters(root / "sys", root / "proc");
   };
   const Facts before = counters(2);
   const Facts rises = rise_between(before, counters(5));

@@ -66,9 +66,7 @@ class Diagnoser {
       if (entry.status != CoverageStatus::untested) continue;
       whole_.unknowns.push_back(entry.reason);
     }
-    whole_.verdict = !whole_.findings.empty()        ? Verdict::fail
-                     : earns_a_pass(whole_.coverage) ? Verdict::pass
-                                                     : Verdict::unknown;
+    whole_.verdict = verdict_of(whole_);
     whole_.basis = basis();
     sort_hosts(hosts_, measured_, whole_);
   }

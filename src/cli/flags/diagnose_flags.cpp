@@ -1,10 +1,41 @@
 #include "cli/flags/diagnose_flags.hpp"
 
+#include <iostream>
+
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
+#include "report/coverage.hpp"
 #include "report/verdict.hpp"
 
 namespace commgauge::cli {
+
+void declare_sysfs_flag(Flags& flags, std::filesystem::path& sysfs) {
+  flags.value("--sysfs", "DIR", "Where the host's /sys is mounted, as in a container (/sys)",
+              [&](const std::string& path) { sysfs = path; });
+}
+
+void require_sysfs(const std::filesystem::path& sysfs) {
+  std::error_code ignored;
+  if (!is_directory(sysfs, ignored))
+    throw InputError(fmt::format("--sysfs: {} is no folder that can be read", sysfs.string()));
+  if (!exists(sysfs / "class", ignored) && exists(sysfs / "sys/class", ignored)) {
+    throw InputError(
+        fmt::format("--sysfs stands for /sys itself; give {}", (sysfs / "sys").string()));
+  }
+}
+
+void print_findings_csv(const Diagnosis& diagnosis) {
+  write_findings_csv(std::cout, diagnosis);
+  say(fmt::format("verdict: {}. {}", name_of(diagnosis.verdict), diagnosis.basis));
+  print_coverage(std::cerr, diagnosis.coverage, 5);
+  warn(diagnosis.warnings);
+}
+
+int exit_code_of(Verdict verdict) {
+  return verdict == Verdict::pass   ? exit_ok
+         : verdict == Verdict::fail ? exit_fault
+                                    : exit_no_answer;
+}
 
 void DiagnoseFlags::declare(Flags& flags, bool reads_logs) {
   flags.section("The verdict");
@@ -54,9 +85,7 @@ int DiagnoseFlags::conclude(const Diagnosis& diagnosis) const {
     }
     save_text(*healthy_hosts_, text);
   }
-  return diagnosis.verdict == Verdict::pass   ? exit_ok
-         : diagnosis.verdict == Verdict::fail ? exit_fault
-                                              : exit_no_answer;
+  return exit_code_of(diagnosis.verdict);
 }
 
 }  // namespace commgauge::cli

@@ -1,4 +1,5 @@
-// What `diagnose` and `check` share: the flags that shape a verdict, and what follows from it.
+// What `diagnose`, `check` and `inspect` share: the flags that shape a verdict, and what follows
+// from it.
 #pragma once
 
 #include <filesystem>
@@ -7,6 +8,14 @@
 #include "commgauge/diagnosis.hpp"
 
 namespace commgauge::cli {
+
+void declare_sysfs_flag(Flags& flags, std::filesystem::path& sysfs);
+// Throws InputError if it is no such folder.
+void require_sysfs(const std::filesystem::path& sysfs);
+
+// The rest of the verdict goes to standard error.
+void print_findings_csv(const Diagnosis& diagnosis);
+int exit_code_of(Verdict verdict);
 
 class DiagnoseFlags {
  public:

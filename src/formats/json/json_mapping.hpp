@@ -29,6 +29,75 @@ void for_each_member(T& gpu, Visitor&& visit) {
   visit("numa_node", gpu.numa_node);
 }
 
+template <Like<PciFunction> T, class Visitor>
+void for_each_member(T& function, Visitor&& visit) {
+  visit("address", function.address);
+  visit("bridge", function.bridge);
+  visit("id", function.id);
+  visit("driver", function.driver);
+  visit("speed_GTps", function.speed_GTps);
+  visit("max_speed_GTps", function.max_speed_GTps);
+  visit("width", function.width);
+  visit("max_width", function.max_width);
+  visit("redirects", function.redirects);
+}
+
+template <Like<Port> T, class Visitor>
+void for_each_member(T& port, Visitor&& visit) {
+  visit("number", port.number);
+  visit("state", port.state);
+  visit("physical_state", port.physical_state);
+  visit("rate", port.rate);
+  visit("link_layer", port.link_layer);
+  visit("interface", port.interface);
+  visit("interface_state", port.interface_state);
+  visit("mtu", port.mtu);
+  visit("gid_type", port.gid_type);
+  visit("errors", port.errors);
+}
+
+template <Like<Device> T, class Visitor>
+void for_each_member(T& device, Visitor&& visit) {
+  visit("name", device.name);
+  visit("address", device.address);
+  visit("model", device.model);
+  visit("board", device.board);
+  visit("firmware", device.firmware);
+  visit("guid", device.guid);
+  visit("numa_node", device.numa_node);
+  visit("cpus", device.cpus);
+  visit("ports", device.ports);
+  visit("pcie_errors", device.pcie_errors);
+  visit("has_verbs", device.has_verbs);
+  visit("is_rdma", device.is_rdma);
+  visit("is_virtual", device.is_virtual);
+  visit("is_lost", device.is_lost);
+}
+
+template <Like<Hardware> T, class Visitor>
+void for_each_member(T& hardware, Visitor&& visit) {
+  visit("product", hardware.product);
+  visit("kernel", hardware.kernel);
+  visit("is_virtual", hardware.is_virtual);
+  visit("gpus", hardware.gpus);
+  visit("nics", hardware.nics);
+  visit("pci", hardware.pci);
+  visit("modules", hardware.modules);
+  visit("has_open_gpu_driver", hardware.has_open_gpu_driver);
+  visit("locked_memory_limit", hardware.locked_memory_limit);
+  visit("has_pci_list", hardware.has_pci_list);
+}
+
+template <Like<Route> T, class Visitor>
+void for_each_member(T& route, Visitor&& visit) {
+  visit("backend", route.backend);
+  visit("memory", route.memory);
+  visit("transport", route.transport);
+  visit("nics", route.nics);
+  visit("gpu_direct", route.gpu_direct);
+  visit("local", route.local);
+}
+
 template <Like<RankInfo> T, class Visitor>
 void for_each_member(T& rank, Visitor&& visit) {
   visit("host", rank.host);
@@ -42,6 +111,8 @@ void for_each_member(T& rank, Visitor&& visit) {
   visit("settings", rank.settings);
   visit("network", rank.network);
   visit("counters", rank.counters);
+  visit("routes", rank.routes);
+  visit("hardware", rank.hardware);
 }
 
 template <Like<Criteria> T, class Visitor>
@@ -49,6 +120,7 @@ void for_each_member(T& criteria, Visitor&& visit) {
   visit("expected_GBps", criteria.expected_GBps);
   visit("expected_across_GBps", criteria.expected_across_GBps);
   visit("topology", criteria.topology);
+  visit("gpus", criteria.gpus);
 }
 
 template <Like<PlannedStage> T, class Visitor>
@@ -100,8 +172,9 @@ void for_each_member(T& record, Visitor&& visit) {
 }
 
 template <class T>
-concept HasMembers = Like<T, GpuInfo> || Like<T, RankInfo> || Like<T, Criteria> ||
-    Like<T, PlannedStage> || Like<T, Coverage> || Like<T, Provenance> || Like<T, Record>;
+concept HasMembers = requires(T& value) {
+  for_each_member(value, [](std::string_view, auto&) {});
+};
 
 template <class T>
 inline constexpr bool is_vector = false;

@@ -23,7 +23,8 @@ bool is_absent(const T& field) {
   if constexpr (is_optional<T>) {
     return !field.has_value();
   } else if constexpr (is_text<T> || std::is_same_v<T, Facts> || std::is_same_v<T, Topology> ||
-                       std::is_same_v<T, std::vector<PlannedStage>>) {
+                       std::is_same_v<T, std::vector<PlannedStage>> ||
+                       std::is_same_v<T, std::vector<Route>>) {
     return field.empty();
   } else {
     return false;

@@ -12,6 +12,7 @@
 #include <system_error>
 #include <utility>
 
+#include "host/hardware.hpp"
 #include "measure/coordination/clock.hpp"
 #include "measure/coordination/launcher.hpp"
 
@@ -44,12 +45,6 @@ double read_clock(clockid_t clock) {
   timespec now{};
   clock_gettime(clock, &now);
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
-}
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
 }
 
 void say(const std::string& text) { std::fputs(("commgauge: " + text + "\n").c_str(), stderr); }

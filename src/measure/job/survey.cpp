@@ -102,8 +102,8 @@ Provenance survey(RankContext& context) {
   context.watchdog.expect({"comparing the ranks' set-up"});
   if (!is_simulated()) {
     read_binding(context.self);
-    context.self.network = read_interfaces();
-    if (context.self.local_rank == 0) context.self.counters = read_counters();
+    context.self.network = read_interfaces("/sys");
+    if (context.self.local_rank == 0) context.self.counters = read_counters("/sys");
   }
   context.self.libraries.insert(joining_library());
   if (utsname system{}; uname(&system) == 0) context.self.libraries["kernel"] = system.release;
@@ -126,8 +126,8 @@ std::vector<Facts> gather_counter_rises(RankContext& context) {
   context.watchdog.expect({"reading the error counters"});
   const Facts& before = context.self.counters;
   std::vector<Facts> rises;
-  for (const std::string& packed :
-       context.control.gather(before.empty() ? "" : pack(rise_between(before, read_counters())))) {
+  for (const std::string& packed : context.control.gather(
+           before.empty() ? "" : pack(rise_between(before, read_counters("/sys"))))) {
     rises.push_back(unpack(packed));
   }
   return rises;

@@ -1,0 +1,90 @@
+// How the GPUs and the ports of one host are joined, and which ports are its rails.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commgauge/hardware.hpp"
+
+namespace commgauge {
+
+// What both ends of a link say of it.
+struct PcieLink {
+  std::string address;  // of its lower end
+  std::string key;      // the same for every function of a card
+  std::optional<double> speed_GTps;
+  std::optional<double> most_speed_GTps;  // that both ends can do
+  std::optional<int> width;
+  std::optional<int> most_width;
+
+  [[nodiscard]] std::optional<double> GBps() const;
+  [[nodiscard]] bool is_narrowed() const { return width && most_width && *width < *most_width; }
+  [[nodiscard]] bool is_slowed() const {
+    return speed_GTps && most_speed_GTps && *speed_GTps < *most_speed_GTps;
+  }
+  // "x16 at 32 GT/s".
+  [[nodiscard]] std::string describe() const;
+};
+
+struct NicPort {
+  const Device* nic = nullptr;
+  const Port* port = nullptr;
+  std::string name;
+  std::optional<double> GBps;  // as it is sold
+
+  [[nodiscard]] bool is_active() const { return port->state == "ACTIVE"; }
+  // Less where the rate includes the coding on the wire.
+  [[nodiscard]] std::optional<double> data_GBps() const;
+};
+
+class HostMap {
+ public:
+  // It points into `hardware`.
+  explicit HostMap(const Hardware& hardware);
+
+  [[nodiscard]] const Hardware& hardware() const { return *hardware_; }
+  [[nodiscard]] const PciFunction* function(const std::string& address) const;
+  // From the root down.
+  [[nodiscard]] std::vector<const PciFunction*> bridges_above(const std::string& address) const;
+  [[nodiscard]] std::size_t count_shared_bridges(const Device& one, const Device& other) const;
+  // From the device up to the root.
+  [[nodiscard]] std::vector<PcieLink> links_of(const Device& device) const;
+  // Those that its traffic crosses: up to the nearest GPU, or else to the root.
+  [[nodiscard]] std::vector<PcieLink> links_in_use(const Device& nic) const;
+  [[nodiscard]] std::optional<PcieLink> narrowest_link(const Device& nic) const;
+  [[nodiscard]] bool can_carry(const NicPort& port, double GBps) const;
+
+  // Those of the most common model, which leaves out one that only drives a screen.
+  [[nodiscard]] const std::vector<const Device*>& gpus() const { return gpus_; }
+  // Those that share most bridges with it. None, if none shares any.
+  [[nodiscard]] std::vector<const Device*> gpus_beside(const Device& nic) const;
+
+  [[nodiscard]] const std::vector<NicPort>& all_ports() const { return all_ports_; }
+  // By its own name or its interface's. Null if there is none.
+  [[nodiscard]] const NicPort* port(const std::string& name) const;
+  // Those that a job would use: real RDMA ports if there are any, then virtual ones, then the rest.
+  [[nodiscard]] const std::vector<NicPort>& ports() const { return ports_; }
+  // One of the active ports of the kind that carries most. The rest are for storage or management.
+  [[nodiscard]] const NicPort* typical_rail() const;
+  [[nodiscard]] bool is_rail(const NicPort& port) const;
+  [[nodiscard]] std::vector<NicPort> rails() const;
+
+ private:
+  const Hardware* hardware_;
+  std::vector<const Device*> gpus_;
+  std::vector<NicPort> all_ports_;
+  std::vector<NicPort> ports_;
+  std::optional<std::size_t> typical_;
+};
+
+// "mlx5_3", or "GPU 0000:18:00.0".
+std::string describe_device(const HostMap& map, const Device& device);
+// What a finding gives as its device.
+inline const std::string& id_of(const Device& device) {
+  return device.is_rdma || device.address.empty() ? device.name : device.address;
+}
+// "400 Gb/s".
+std::string describe_line_rate(double GBps);
+
+}  // namespace commgauge

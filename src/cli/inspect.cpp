@@ -1,0 +1,56 @@
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "cli/flags/diagnose_flags.hpp"
+#include "formats/json/host_text.hpp"
+#include "host/hardware.hpp"
+#include "report/hardware.hpp"
+#include "report/verdict.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+class Inspect final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.output(output_);
+    declare_sysfs_flag(flags, sysfs_);
+    flags.section("What the host should have");
+    flags.value("--gpus", "N", "At least this many GPUs",
+                [&](const std::string& text) { options_.gpus = parse_count(text, 0, 1024); });
+    flags.value("--nics", "N", "At least this many active ports",
+                [&](const std::string& text) { options_.nics = parse_count(text, 0, 1024); });
+    flags.value("--expect", "RATE", "Their rate, as in 400Gb/s, with PCIe links to carry it",
+                [&](const std::string& text) { options_.expected_GBps = parse_rate(text); });
+  }
+
+  int run() override {
+    require_sysfs(sysfs_);
+    const std::string host = host_name();
+    const Hardware hardware = read_hardware(sysfs_);
+    const Diagnosis diagnosis = inspect(host, hardware, options_);
+    if (output_.format == Format::json) {
+      std::cout << "{\n"
+                << diagnosis_json_members(diagnosis) << ",\n \"hardware\": " << json_of(hardware, 1)
+                << "\n}\n";
+    } else if (output_.format == Format::csv) {
+      print_findings_csv(diagnosis);
+    } else {
+      print_hardware(std::cout, host, hardware);
+      print_verdict(std::cout, diagnosis, most_findings);
+    }
+    flush_output();
+    return exit_code_of(diagnosis.verdict);
+  }
+
+ private:
+  std::filesystem::path sysfs_ = "/sys";
+  InspectOptions options_;
+  OutputOptions output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> inspect_command() { return std::make_unique<Inspect>(); }
+
+}  // namespace commgauge::cli

@@ -1,0 +1,74 @@
+#include "report/hardware.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "analysis/diagnose/inspect/host_map.hpp"
+#include "commgauge/text.hpp"
+#include "report/columns.hpp"
+
+namespace commgauge {
+namespace {
+
+Row place_of(const HostMap& map, const Device& device) {
+  const std::vector<PcieLink> links = map.links_of(device);
+  return {device.address, device.numa_node ? fmt::to_string(*device.numa_node) : "",
+          links.empty() ? "" : links.front().describe()};
+}
+
+void print_table(std::ostream& out, const std::vector<Row>& rows) {
+  if (rows.size() < 2) return;
+  print_columns(out, rows, "l");
+  out << '\n';
+}
+
+void print_gpus(std::ostream& out, const HostMap& map) {
+  std::vector<Row> rows{
+      {"GPU", "NUMA", "PCIe", "CPUs", "nearest NICs", "model", "firmware", "UUID"}};
+  for (const Device& gpu : map.hardware().gpus) {
+    std::vector<std::string> near;
+    for (const NicPort& port : map.ports()) {
+      if (port.is_active() && std::ranges::count(map.gpus_beside(*port.nic), &gpu) > 0)
+        near.push_back(port.name);
+    }
+    Row& row = rows.emplace_back(place_of(map, gpu));
+    row.insert(row.end(), {gpu.cpus, list_some(near, 4), gpu.model, gpu.firmware, gpu.guid});
+  }
+  print_table(out, rows);
+}
+
+void print_nics(std::ostream& out, const HostMap& map) {
+  std::vector<Row> rows{{"NIC", "address", "NUMA", "PCIe", "state", "rate", "link", "interface",
+                         "model", "board", "firmware", "GUID"}};
+  for (const Device& nic : map.hardware().nics) {
+    for (const Port& port : nic.ports.empty() ? std::vector<Port>(1) : nic.ports) {
+      if (nic.is_virtual && port.state == "DOWN") continue;
+      Row& row = rows.emplace_back(place_of(map, nic));
+      row.insert(row.begin(), name_of_port(nic.name, port.number));
+      row.insert(row.end(),
+                 {port.state, port.state == "DOWN" ? "" : port.rate, port.link_layer,
+                  nic.is_rdma ? port.interface : "", nic.model, nic.board, nic.firmware, nic.guid});
+    }
+  }
+  print_table(out, rows);
+}
+
+}  // namespace
+
+void print_hardware(std::ostream& out, const std::string& host, const Hardware& hardware) {
+  std::vector<std::string> facts;
+  if (!hardware.product.empty()) facts.push_back(hardware.product);
+  if (hardware.is_virtual == true) facts.emplace_back("a virtual machine");
+  facts.push_back("Linux " + hardware.kernel);
+  for (const auto& [name, version] : hardware.modules.value_or(Facts()))
+    facts.push_back(version.empty() ? name : fmt::format("{} {}", name, version));
+  print_wrapped(out, "", fmt::format("{}: {}", host, fmt::join(facts, ", ")));
+  out << '\n';
+  const HostMap map(hardware);
+  print_gpus(out, map);
+  print_nics(out, map);
+}
+
+}  // namespace commgauge
