@@ -13,3 +13,4 @@ dependencies:
   - libboost-headers
   - libhwloc
   - nlohmann_json
+  - yaml

@@ -19,6 +19,9 @@ commgauge_need(nlohmann_json_FOUND
 find_path(BOOST_MATH_INCLUDE_DIR boost/math/distributions/binomial.hpp)
 commgauge_need(BOOST_MATH_INCLUDE_DIR
   "Boost.Math (Debian: libboost-dev; Fedora: boost-devel; conda-forge: libboost-headers)")
+find_path(YAML_INCLUDE_DIR yaml.h)
+find_library(YAML_LIBRARY yaml)
+commgauge_need(YAML_INCLUDE_DIR "libyaml (Debian: libyaml-dev; Fedora: libyaml-devel; conda-forge: yaml)")
 
 if(COMMGAUGE_SIMGRID)
   include(${CMAKE_CURRENT_LIST_DIR}/SimGrid.cmake)

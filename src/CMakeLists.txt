@@ -3,16 +3,19 @@
 commgauge_library(results LEVEL 2 FOLDERS results USES fmt::fmt)
 target_include_directories(commgauge_results SYSTEM PRIVATE ${BOOST_MATH_INCLUDE_DIR})
 commgauge_library(payload FOLDERS payload USES commgauge::results)
-commgauge_library(host LEVEL 1 FOLDERS host USES commgauge::results)
+commgauge_library(host LEVEL 1 FOLDERS host USES commgauge::results Threads::Threads)
 
 commgauge_library(formats LEVEL 2
   FOLDERS formats formats/csv formats/descriptions formats/json formats/logs formats/logs/tools
           formats/text
   USES commgauge::results $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
+commgauge_library(yaml LEVEL 1 FOLDERS formats/yaml USES commgauge::formats ${YAML_LIBRARY})
+target_include_directories(commgauge_yaml SYSTEM PRIVATE ${YAML_INCLUDE_DIR})
+
 commgauge_library(analysis LEVEL 2
   FOLDERS analysis/diagnose analysis/diagnose/coverage analysis/diagnose/findings
-          analysis/diagnose/slowness analysis/matrix
+          analysis/diagnose/hosts analysis/diagnose/slowness analysis/matrix
   USES commgauge::results)
 commgauge_add_folders(commgauge_analysis analysis/compare analysis/diagnose/inspect)
 commgauge_add_folders(commgauge_analysis analysis/cost analysis/step)
@@ -28,7 +31,7 @@ foreach(kind css js)
 endforeach()
 
 commgauge_library(flags LEVEL 1 FOLDERS cli/flags cli/output
-                  USES commgauge::formats commgauge::report)
+                  USES commgauge::formats commgauge::report commgauge::yaml)
 target_link_libraries(commgauge_flags PRIVATE CLI11::CLI11)
 target_compile_definitions(commgauge_flags PUBLIC COMMGAUGE_VERSION="${PROJECT_VERSION}")
 
@@ -71,7 +74,8 @@ target_compile_definitions(commgauge_backends PRIVATE COMMGAUGE_MPIEXEC="${COMMG
 commgauge_library(measure LEVEL 1
   FOLDERS measure/runs measure/engine measure/patterns measure/job measure/coordination
   EXCEPT measure/job/gpu.cpp measure/job/gpu_absent.cpp
-  USES commgauge::host commgauge::payload commgauge::backends Threads::Threads ${HWLOC_LIBRARY})
+  USES commgauge::formats commgauge::host commgauge::payload commgauge::backends Threads::Threads
+       ${HWLOC_LIBRARY})
 target_include_directories(commgauge_measure SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
 
 if(COMMGAUGE_HAVE_CUDA)

@@ -14,7 +14,9 @@
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
 #include "commgauge/text.hpp"
+#include "host/hardware.hpp"
 #include "measure/job/reachability.hpp"
+#include "measure/job/survey.hpp"
 #include "report/html/report.hpp"
 #include "report/summary.hpp"
 #include "report/verdict.hpp"
@@ -49,15 +51,20 @@ class Check final : public MeasuringCommand {
   void declare(Flags& flags) override {
     declare_run_flags(flags, options(), "30; 10 on one host");
     declare_gpu_flags(flags, options().gpu);
+    flags.value("--gpus", "N", "The GPUs of each host that must be tested (all that it has)",
+                [&](const std::string& text) { gpus_ = parse_count(text, 1, 1024); });
+    declare_sysfs_flag(flags, options().sysfs);
     verdict_.declare(flags, false);
     declare_schedule_flags(flags, request_.schedule);
     declare_count_flags(flags, request_.method);
+    flags.choice<BufferPolicy>("--buffers", "Keep the same buffers, or outrun the caches",
+                               request_.method.buffers);
     flags.value("--soak", "DURATION", "First repeat the pairs for this long; verify every message",
                 [&](const std::string& text) { request_.soak_s = parse_duration(text); });
     flags.value("--link-size", "SIZE",
-                "Bytes of the pairs' messages (1M; less on a very slow link)",
+                "Bytes of the pairs' messages (1M, or 64M with NCCL; less on a slow link)",
                 [&](const std::string& text) { request_.link_sizes = {parse_size(text)}; });
-    flags.value("--largest", "SIZE", "The largest collective (64M; 1G on GPUs)",
+    flags.value("--largest", "SIZE", "The largest collective or copy (64M; 1G on GPUs)",
                 [&](const std::string& text) { request_.largest = parse_size(text); });
   }
 
@@ -66,13 +73,16 @@ class Check final : public MeasuringCommand {
       throw InputError("--soak measures for a time, not a count; leave out -n");
     }
     request_.method.effort.soak = request_.soak_s.has_value();
+    keep_rails_apart(request_.schedule);
     request_.gpu = options().gpu;
     request_.budget_s = options().budget_s;
     request_.loads_uplinks = verdict_.options().expected_across_GBps.has_value();
     request_.find_suspects = [this] { return diagnosis_so_far().suspects; };
     request_.find_slow_collectives = [this] { return diagnosis_so_far().suspect_collectives; };
     request_.order_hosts = [this] {
-      return hosts_by_switch(diagnosis_so_far(), verdict_.options());
+      DiagnoseOptions options = verdict_.options();
+      if (options.topology.empty()) options.topology = slurms_topology_;
+      return hosts_by_switch(diagnosis_so_far(), options);
     };
   }
 
@@ -94,7 +104,8 @@ class Check final : public MeasuringCommand {
 
   void complete(Provenance& run) const override {
     const DiagnoseOptions& given = verdict_.options();
-    run.criteria = {given.expected_GBps, given.expected_across_GBps, given.topology};
+    run.criteria = {given.expected_GBps, given.expected_across_GBps,
+                    given.topology.empty() ? slurms_topology_ : given.topology, gpus_};
   }
 
   [[nodiscard]] LocalLaunch local_launch() const override {
@@ -108,9 +119,9 @@ class Check final : public MeasuringCommand {
   std::unique_ptr<Control> gather_ranks(const Control& world, Watchdog& watchdog,
                                         const Launcher& launch) override {
     const double timeout_s = options().timeout_s;
-    // Long enough for TCP to repeat a lost first packet.
-    const double deadline_s = std::max(timeout_s / 12, std::min(timeout_s / 2, 2.5));
-    reach_ = find_reach(world, watchdog, NoteFolder(watchdog.folder_for(launch.job)), deadline_s);
+    reach_ = find_reach(world, watchdog, NoteFolder(watchdog.folder_for(launch.job)),
+                        watchdog.answer_deadline_s());
+    if (!reach_.left_out.empty()) keep_dead_pairs();
     if (reach_.is_whole) return world.split(0, 0);
     if (!reach_.members.empty()) return world.subgroup(reach_.members);
     watchdog.stand_by(4 * request_.budget_s.value_or(30) + request_.soak_s.value_or(0) +
@@ -118,11 +129,38 @@ class Check final : public MeasuringCommand {
     return nullptr;
   }
 
+  // On InfiniBand, UCX ends the whole job once its retries to a dead peer run out.
+  void keep_dead_pairs() {
+    const Results found{{}, reach_.records};
+    for (const Finding& finding : diagnose(found).findings)
+      say(fmt::format("{}: {}", finding.summary, finding.evidence));
+    try {
+      open_log({});
+    } catch (
+        const InputError&) {  // NOLINT(bugprone-empty-catch): it comes again, when all can hear
+    }
+    log().note(fmt::format("The run went on without {}, and numbers its ranks afresh.",
+                           list_some(reach_.left_out)));
+    log().commit(reach_.records);
+  }
+
   void prepare() override {
     verdict_.prepare(options().output.unit, {options().out.value_or(".")});
   }
 
   void plan(RankContext& context) override {
+    std::string problem;
+    try {
+      if (context.sysfs != RunOptions{}.sysfs) require_sysfs(context.sysfs);
+    } catch (const InputError& error) {
+      problem = fmt::format("on {}, {}", context.self.host, error.what());
+    }
+    if (problem = context.first_problem(problem); !problem.empty()) throw InputError(problem);
+    if (context.self.local_rank == 0 && !is_simulated())
+      context.self.hardware = read_hardware(context.sysfs);
+    slurms_topology_ = gather_switches(context);
+    if (!slurms_topology_.empty() && verdict_.options().topology.empty())
+      context.recorder.note("The switches are those of SLURM_TOPOLOGY_ADDR.");
     if (context.ranks() == 1) return;
     validate_links(context, {request_.schedule, request_.link_sizes}, {});
     gpu_path_ = choose_gpu_layers(context, request_.gpu);
@@ -131,11 +169,6 @@ class Check final : public MeasuringCommand {
   }
 
   void measure(RankContext& context) override {
-    if (!reach_.is_whole) {
-      context.recorder.note(fmt::format("The run went on without {}, and numbers its ranks afresh.",
-                                        list_some(reach_.left_out)));
-      context.recorder.commit(reach_.records);
-    }
     if (context.ranks() > 1) run_check(context, request_, gpu_path_);
   }
 
@@ -173,6 +206,8 @@ class Check final : public MeasuringCommand {
   }
 
   DiagnoseFlags verdict_;
+  std::optional<int> gpus_;
+  Topology slurms_topology_;
   Reach reach_;
   CheckRequest request_;
   std::optional<Path> gpu_path_;

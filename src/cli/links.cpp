@@ -16,7 +16,8 @@ class Links final : public MeasuringCommand {
 
   void declare(Flags& flags) override {
     declare_schedule_flags(flags, request_.schedule);
-    sizes_.declare(flags, "Bytes of the bandwidth messages (1M; less on a very slow link)");
+    sizes_.declare(flags,
+                   "Bytes of the bandwidth messages (1M, or 64M with NCCL; less on a slow link)");
     declare_method_flags(flags, options().method);
     declare_run_flags(flags, options(), "10, or more on a large cluster");
     declare_gpu_flags(flags, options().gpu);
@@ -26,6 +27,7 @@ class Links final : public MeasuringCommand {
     require_timing(options());
     if (sizes_.given()) request_.sizes = sizes_.sizes();
     request_.method = options().method;
+    keep_rails_apart(request_.schedule);
   }
 
  private:
@@ -42,15 +44,12 @@ class Links final : public MeasuringCommand {
 
   void measure(RankContext& context) override {
     context.recorder.stage("links");
-    ConnectedGroups connected(context, strided_groups(context.ranks(), context.ranks(), 1), path_);
-    {
-      LinkMeter meter(context, connected, request_);
-      const auto slots = static_cast<double>(meter.schedule().size());
-      LinksBudget budget{std::clamp(10.0, 0.1 * slots, slots), std::nullopt};
-      if (const auto given = options().budget_s) budget = {0.9 * *given, *given + 1};
-      meter.measure_schedule(budget);
-    }
-    connected.dismiss();
+    LinkMeter meter(context, path_, request_);
+    const auto slots = static_cast<double>(meter.schedule().size());
+    LinksBudget budget{std::clamp(10.0, 0.1 * slots, slots), std::nullopt};
+    if (const auto given = options().budget_s) budget = {0.9 * *given, *given + 1};
+    meter.measure_schedule(budget);
+    meter.dismiss();
   }
 
   [[nodiscard]] int conclude(const Results& results) const override {

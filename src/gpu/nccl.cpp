@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <chrono>
 #include <cstring>
 #include <thread>
 #include <utility>
@@ -16,10 +17,25 @@ std::string describe(ncclResult_t result, const char* call) {
                      detail.empty() ? "" : ": ", detail);
 }
 
-ncclConfig_t configuration(bool blocking) {
+// NCCL gives a peer on the network two channels, and only one in a large communicator, which is
+// far too few for a NIC. Before 2.28 only a setting changes that, and it then holds for every
+// all-to-all as well, so it only keeps the two.
+void widen_peers([[maybe_unused]] ncclConfig_t& config) {
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 28, 0)
+  if (int version = 0;
+      nccl().ncclGetVersion(&version) == ncclSuccess && version >= NCCL_VERSION(2, 28, 0)) {
+    config.nChannelsPerNetPeer = 8;
+    return;
+  }
+#endif
+  setenv("NCCL_NCHANNELS_PER_NET_PEER", "2", 0);
+}
+
+ncclConfig_t configuration(bool blocking, bool for_pairs) {
   ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
   config.blocking = blocking ? 1 : 0;
   config.splitShare = 1;
+  if (for_pairs) widen_peers(config);
   return config;
 }
 
@@ -54,18 +70,16 @@ ncclRedOp_t nccl_operator(Reduction reduction) {
       static_cast<std::size_t>(reduction));
 }
 
-NcclCommunicator::NcclCommunicator(const std::string& id, int rank, int ranks,
-                                   std::function<bool()> give_up)
-    : give_up_(std::move(give_up)) {
+void NcclCommunicator::start(const std::string& id, int rank, int ranks) {
   ncclUniqueId unique{};
   id.copy(unique.internal, sizeof unique.internal);
-  ncclConfig_t config = configuration(false);
+  ncclConfig_t config = configuration(false, for_pairs_);
   ncclResult_t result = nccl().ncclCommInitRankConfig(&parent_, ranks, unique, rank, &config);
   settle(parent_, result, "ncclCommInitRankConfig");
-  config = configuration(true);
+  config = configuration(true, for_pairs_);
   result = nccl().ncclCommSplit(parent_, 0, rank, &child_, &config);
   settle(parent_, result == ncclSuccess ? ncclInProgress : result, "ncclCommSplit");
-  if (child_ == nullptr) abort_and_throw("ncclCommSplit gave no communicator");
+  if (child_ == nullptr) throw Error("ncclCommSplit gave no communicator");
   settle(child_, ncclInProgress, "ncclCommSplit");
 }
 
@@ -77,7 +91,7 @@ NcclCommunicator::~NcclCommunicator() {
 }
 
 ncclResult_t NcclCommunicator::poll(ncclComm_t comm) {
-  if (give_up_()) abort_and_throw("NCCL made no progress, and its communicator was aborted");
+  if (give_up_()) throw Error("NCCL made no progress, and its communicator was aborted");
   ncclResult_t state = ncclSuccess;
   const ncclResult_t result = nccl().ncclCommGetAsyncError(comm, &state);
   return result == ncclSuccess ? state : result;
@@ -88,14 +102,18 @@ void NcclCommunicator::settle(ncclComm_t comm, ncclResult_t result, const char* 
     std::this_thread::yield();
     result = poll(comm);
   }
-  if (result != ncclSuccess) abort_and_throw(describe(result, call));
+  if (result != ncclSuccess) throw Error(describe(result, call));
 }
 
-void NcclCommunicator::wait(const Stream& stream) {
+void NcclCommunicator::wait(const Stream& stream, double most_s) {
+  const auto start = std::chrono::steady_clock::now();
   // The last round asks for errors too: a kernel can end because of one.
   for (bool idle = false; !idle;) {
     idle = stream.is_idle();
     settle(poll(child_), "an NCCL operation");
+    if (!idle &&
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() > most_s)
+      throw Error(fmt::format("no NCCL message arrived within {:g} s", most_s));
     if (!idle) std::this_thread::yield();  // NCCL's proxy thread may share this core
   }
 }
@@ -104,11 +122,6 @@ void NcclCommunicator::abort() noexcept {
   for (ncclComm_t* comm : {&child_, &parent_}) {
     if (*comm != nullptr) nccl().ncclCommAbort(std::exchange(*comm, nullptr));
   }
-}
-
-void NcclCommunicator::abort_and_throw(const std::string& why) {
-  abort();
-  throw Error(why);
 }
 
 }  // namespace commgauge::gpu

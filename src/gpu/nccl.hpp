@@ -4,6 +4,7 @@
 #include <nccl.h>
 
 #include <functional>
+#include <limits>
 #include <string>
 
 #include "commgauge/data_type.hpp"
@@ -49,13 +50,21 @@ ncclRedOp_t nccl_operator(Reduction reduction);
 // NCCL is initialised non-blocking, so that a start-up that never ends can be aborted. Such a
 // communicator starts a thread for every call, though, and that would be timed. So operations run
 // on a blocking child, which shares the parent's connections and abort flag.
+//
+// An abort waits until no graph refers to the communicator. So a failure only throws Error, and the
+// abort comes as this is unwound, after the graphs.
 class NcclCommunicator {
  public:
-  // Every wait polls `give_up`. Once it is true the communicator is aborted and Error is thrown.
-  NcclCommunicator(const std::string& id, int rank, int ranks, std::function<bool()> give_up);
+  // Every wait polls `give_up`. With `for_pairs`, each peer gets enough channels to fill a NIC.
+  NcclCommunicator(bool for_pairs, std::function<bool()> give_up)
+      : for_pairs_(for_pairs), give_up_(std::move(give_up)) {}
   NcclCommunicator(const NcclCommunicator&) = delete;
   NcclCommunicator& operator=(const NcclCommunicator&) = delete;
   ~NcclCommunicator();
+
+  void start(const std::string& id, int rank, int ranks);
+  // Ends the work on the GPU. It can then start again.
+  void abort() noexcept;
 
   [[nodiscard]] ncclComm_t get() const { return child_; }
 
@@ -67,14 +76,13 @@ class NcclCommunicator {
   }
 
   // Network errors are asynchronous and can leave a kernel waiting for ever, so this polls both.
-  void wait(const Stream& stream);
+  void wait(const Stream& stream, double most_s = std::numeric_limits<double>::infinity());
 
  private:
   void settle(ncclComm_t comm, ncclResult_t result, const char* call);
   ncclResult_t poll(ncclComm_t comm);
-  [[noreturn]] void abort_and_throw(const std::string& why);
-  void abort() noexcept;
 
+  bool for_pairs_;
   std::function<bool()> give_up_;
   ncclComm_t parent_ = nullptr;
   ncclComm_t child_ = nullptr;

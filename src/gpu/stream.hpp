@@ -68,8 +68,14 @@ class Graph {
   Graph(const Stream& stream, Enqueue enqueue) {
     // NCCL allocates when it first meets a peer, which the global mode forbids.
     COMMGAUGE_CUDA(cuStreamBeginCapture, stream.get(), CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
-    enqueue();
     CUgraph graph = nullptr;
+    try {
+      enqueue();
+    } catch (...) {
+      driver().cuStreamEndCapture(stream.get(), &graph);
+      graph_.reset(graph);
+      throw;
+    }
     COMMGAUGE_CUDA(cuStreamEndCapture, stream.get(), &graph);
     graph_.reset(graph);
     CUgraphExec executable = nullptr;
@@ -83,8 +89,13 @@ class Graph {
   }
 
  private:
-  Owned<CUgraph, &Driver::cuGraphDestroy> graph_;
-  Owned<CUgraphExec, &Driver::cuGraphExecDestroy> executable_;
+  // These go even while an exception unwinds: they do not wait, and NCCL's abort waits for them.
+  struct Destroy {
+    void operator()(CUgraph graph) const { driver().cuGraphDestroy(graph); }
+    void operator()(CUgraphExec executable) const { driver().cuGraphExecDestroy(executable); }
+  };
+  std::unique_ptr<CUgraph_st, Destroy> graph_;
+  std::unique_ptr<CUgraphExec_st, Destroy> executable_;
 };
 
 }  // namespace commgauge::gpu

@@ -30,7 +30,9 @@ bool Inbox::accept(int source) {
     COMMGAUGE_MPI(MPI_Recv, &loan, sizeof loan, MPI_BYTE, arrival.source, tag.value(),
                   network_.parcels.get(), MPI_STATUS_IGNORE);
     arrival.contents = {network_.shared.start() + loan.offset, loan.bytes};
-    static_cast<void>(loan_flag(arrival.contents.data()).load(std::memory_order_acquire));
+    // MPI orders only its own buffers. Seeing the flag that the lender set orders this one.
+    while (loan_flag(arrival.contents.data()).load(std::memory_order_acquire) == 0) {
+    }
   } else {
     MPI_Count count = 0;
     COMMGAUGE_MPI(MPI_Get_elements_x, &*status, MPI_BYTE, &count);

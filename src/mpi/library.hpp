@@ -6,7 +6,7 @@
 namespace commgauge::mpi {
 
 // Returns whether MPI_THREAD_MULTIPLE was granted.
-bool initialize(bool thread_multiple);
+bool initialize(bool thread_multiple, bool has_busy_threads);
 void finalize();
 
 // Such as "Open MPI v4.1.4". It works before initialisation.

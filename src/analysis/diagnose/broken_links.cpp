@@ -46,12 +46,15 @@ void blame_mtu(Finding& finding) {
 
 class BrokenLinks {
  public:
-  BrokenLinks(MatrixDiagnosis& diagnosis, Symptom symptom)
+  // A NIC can be dead while NVLink works, so links inside hosts are weighed apart.
+  BrokenLinks(MatrixDiagnosis& diagnosis, Symptom symptom, bool local)
       : diagnosis_(diagnosis),
         matrix_(diagnosis.matrix),
         symptom_(symptom),
         ends_(matrix_.endpoints.size()) {
     for (const Link& link : matrix_.links) {
+      if (matrix_.is_local(link) != local) continue;
+      ++links_;
       ++ends_[link.src].tried[0];
       ++ends_[link.dst].tried[1];
       if (!link.is_broken() || (link.status == Status::corrupt) != (symptom == Symptom::corrupt))
@@ -187,8 +190,7 @@ class BrokenLinks {
     const bool partly =
         partly_counts && peers.size() >= 3 &&
         is_improbable(peers.size(), std::max(tried / per_peer, peers.size()),
-                      (open_.size() - links.size()) / per_peer,
-                      (matrix_.links.size() - tried) / per_peer,
+                      (open_.size() - links.size()) / per_peer, (links_ - tried) / per_peer,
                       thresholds.chance.failing_host / static_cast<double>(ends_.size()));
     if (!wholly && !partly) return;
 
@@ -225,14 +227,22 @@ class BrokenLinks {
   Symptom symptom_;
   std::vector<End> ends_;
   std::set<const Link*> open_;  // broken, and not yet explained
+  std::size_t links_ = 0;
   bool undirected_ = false;
 };
 
 }  // namespace
 
 void examine_broken_links(MatrixDiagnosis& diagnosis) {
-  BrokenLinks(diagnosis, Symptom::corrupt).explain();
-  BrokenLinks(diagnosis, Symptom::unreachable).explain();
+  for (const Symptom symptom : {Symptom::corrupt, Symptom::unreachable}) {
+    for (const bool local : {false, true}) {
+      const auto is_its = [&](const Link& link) {
+        return link.is_broken() && diagnosis.matrix.is_local(link) == local;
+      };
+      if (std::ranges::any_of(diagnosis.matrix.links, is_its))
+        BrokenLinks(diagnosis, symptom, local).explain();
+    }
+  }
 }
 
 }  // namespace commgauge

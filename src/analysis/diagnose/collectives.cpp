@@ -13,6 +13,7 @@ namespace commgauge {
 namespace {
 
 constexpr Bytes always_telling = 16 * mebibyte;
+constexpr Bytes telling_of_all_rails = 64 * mebibyte;
 constexpr int most_collective_rechecks = 2;
 
 // The operations that one launch ran on one path, in groups of one size.
@@ -33,6 +34,7 @@ struct Judgement {
   double slowdown = 0;          // its time over what the links allow
   bool is_telling = false;      // of bandwidth
   std::size_t rechecks = 0;
+  bool is_all_transfer = false;
 };
 
 // The slowest rate that a ring through the hosts may meet, the faults found included.
@@ -64,13 +66,24 @@ double crowding_of(const Provenance& run) {
 
 class ScaleExamination {
  public:
-  ScaleExamination(const Scale& scale, const Provenance& run, Diagnosis& diagnosis)
+  ScaleExamination(const Scale& scale, const Provenance& run, std::optional<double> loaded_GBps,
+                   Diagnosis& diagnosis)
       : scale_(scale),
         run_(run),
         diagnosis_(diagnosis),
         across_(slowest_link(diagnosis, scale.on_gpus, false)),
         inside_(slowest_link(diagnosis, scale.on_gpus, true)),
-        crowding_(crowding_of(run)) {}
+        crowding_(crowding_of(run)) {
+    // NCCL spreads its rings evenly over the rails, so the slowest sets the pace of each.
+    const auto loaded_rails = [](const PlannedStage& one) {
+      return one.phase == CheckPhase::all_rails;
+    };
+    if (scale.backend == BackendKind::nccl && scale.nodes > 1 && loaded_GBps && across_ &&
+        std::ranges::any_of(run.plan, loaded_rails)) {
+      rails_ = static_cast<double>(scale.ranks) / scale.nodes;
+      across_ = std::min(*across_, *loaded_GBps);
+    }
+  }
 
   void run(const std::map<Variant, SweepRows>& sweeps) {
     if (scale_.nodes == 0 ||
@@ -157,8 +170,9 @@ class ScaleExamination {
     // A tree sends the whole message once for each of its levels.
     const double levels =
         on_mpi && has(row.op, trait::rooted) ? std::max(std::log2(scale_.nodes), 1.0) : 1;
-    const double across_ns =
-        scale_.nodes > 1 ? bytes * levels * (all_cross ? local_ranks : 1) / across_.value() : 0;
+    const double across_ns = scale_.nodes > 1 ? bytes * levels * (all_cross ? local_ranks : 1) /
+                                                    (is_ring ? 1 : rails_) / across_.value()
+                                              : 0;
     const double inside_ns = local_ranks > 1 && inside_ ? bytes / *inside_ : 0;
     if (!on_mpi) return std::max(across_ns, inside_ns) / 1e3;
     const bool uses_core = local_ranks > 1 || !is_ring;
@@ -175,11 +189,14 @@ class ScaleExamination {
     const bool are_all_large =
         rows.back()->bytes >= always_telling && 16 * rows.front()->bytes > rows.back()->bytes;
     const double latency_us = are_all_large ? 0 : time_of(std::ranges::min(rows, {}, time_of));
+    const double waiting_us =
+        latency_us * (rails_ > 1 ? thresholds.collectives.latencies_on_rails : 1);
     const auto judge_row = [&](const Record* row) {
       const double transfer = transfer_us(*row);
-      return Judgement{row, row->time_low_us.value_or(time_of(row)) / (latency_us + transfer),
+      return Judgement{row, row->time_low_us.value_or(time_of(row)) / (waiting_us + transfer),
                        transfer >= latency_us || row->bytes >= always_telling ||
-                           time_of(row) >= thresholds.collectives.telling_growth * latency_us};
+                           time_of(row) >= thresholds.collectives.telling_growth * latency_us,
+                       0, transfer >= 4 * waiting_us && waiting_us > 0};
     };
     SweepRows first;
     SweepRows rechecks;
@@ -211,13 +228,23 @@ class ScaleExamination {
     const Operation op = judgement.row->op;
     // NCCL's all-reduce is what training runs on, and has no poor algorithm for large sizes.
     if (scale_.backend == BackendKind::nccl && op == Operation::allreduce &&
-        judgement.row->bytes >= always_telling)
+        (rails_ > 1 ? judgement.row->bytes >= telling_of_all_rails || judgement.is_all_transfer
+                    : judgement.row->bytes >= always_telling))
       return judgement.slowdown > gaps.most_operations.ratio;
     return judgement.slowdown > gaps.one_operation.ratio;
   }
 
   void weigh(std::vector<Judgement> slow) {
     const std::size_t sweeps = slow.size() + too_small_.size();
+    for (const Judgement& one : slow) {
+      if (rails_ > 1 && one.row->op == Operation::allreduce && one.is_all_transfer &&
+          one.slowdown > thresholds.collectives.worth_a_warning.ratio && !is_short_alone(one)) {
+        diagnosis_.warnings.push_back(fmt::format(
+            "NCCL's all-reduce on {} hosts reaches {:.0f}% of what their rails and NVLink allow; "
+            "NCCL_DEBUG=INFO shows whether its rings use every NIC.",
+            scale_.nodes, 100 / one.slowdown));
+      }
+    }
     std::erase_if(slow, [](const Judgement& one) {
       return one.slowdown <= thresholds.collectives.most_operations.ratio;
     });
@@ -266,8 +293,8 @@ class ScaleExamination {
                       : "A host may have become slow after the links were measured.",
          .next_step = typical.rechecks == 0
                           ? "Run check on the same hosts; it measures again to find the host."
-                      : is_nccl ? "Run again with NCCL_DEBUG=INFO, and check the transports and "
-                                  "algorithm that it picks."
+                      : is_nccl ? "Check NCCL_ALGO and any limit on its channels, and with "
+                                  "NCCL_DEBUG=INFO whether its rings use every NIC."
                                 : "Check the fabric under load with --expect-across, and the MPI's "
                                   "choice of algorithms.",
          .blames_hosts = false,
@@ -280,13 +307,15 @@ class ScaleExamination {
   std::optional<double> across_;
   std::optional<double> inside_;
   double crowding_;
+  double rails_ = 1;  // that were seen to send at once
   std::vector<std::string> too_small_;
   std::vector<std::string> remarks_;
 };
 
 }  // namespace
 
-void examine_collectives(const Results& results, Diagnosis& diagnosis) {
+void examine_collectives(const Results& results, std::optional<double> loaded_GBps,
+                         Diagnosis& diagnosis) {
   std::map<Scale, std::map<Variant, SweepRows>> scales;
   std::set<Operation> others;
   for (const Record& record : results.records) {
@@ -305,7 +334,7 @@ void examine_collectives(const Results& results, Diagnosis& diagnosis) {
         .push_back(&record);
   }
   for (const auto& [scale, sweeps] : scales) {
-    ScaleExamination(scale, run_of(results, scale.run), diagnosis).run(sweeps);
+    ScaleExamination(scale, run_of(results, scale.run), loaded_GBps, diagnosis).run(sweeps);
   }
   for (const Operation op : others) {
     diagnosis.coverage.push_back(

@@ -7,6 +7,7 @@
 #include "analysis/diagnose/expectation.hpp"
 #include "analysis/diagnose/findings/merging.hpp"
 #include "analysis/diagnose/findings/wording.hpp"
+#include "analysis/diagnose/hosts/hosts.hpp"
 #include "commgauge/text.hpp"
 
 namespace commgauge {
@@ -31,7 +32,10 @@ DiagnoseOptions with_criteria(DiagnoseOptions options, const Results& results) {
 class Diagnoser {
  public:
   Diagnoser(const Results& results, const DiagnoseOptions& options)
-      : results_(results), options_(with_criteria(options, results)), expectation_(options_) {}
+      : results_(results),
+        sites_(results),
+        options_(with_criteria(options, results)),
+        expectation_(options_) {}
 
   Diagnosis run() {
     for (const LinkMatrix& matrix : link_matrices(results_)) examine_matrix(matrix);
@@ -41,7 +45,11 @@ class Diagnoser {
     doubt_stalled_pairs();
     examine_corrupt_records();
     examine_gpus(results_, whole_);
-    examine_collectives(results_, whole_);
+    if (!options_.expected_GBps) against_ports_ = examine_port_rates(sites_, options_.unit, whole_);
+    examine_collectives(results_, examine_all_rails(results_, sites_, whole_), whole_);
+    examine_across_rails(results_, whole_);
+    examine_hardware(sites_, causes_, whole_);
+    examine_routes(sites_, causes_, whole_);
     for (const std::string& host : expectation_.examine(results_, paired, whole_))
       measured_.insert(host);
     examine_load(results_, options_, paired, whole_);
@@ -56,9 +64,11 @@ class Diagnoser {
 
  private:
   void conclude() {
+    apply_causes(sites_, std::move(causes_), whole_.findings);
     merge_and_rank(whole_.findings);
     for (Finding& finding : whole_.findings) {
       put_in_words(finding, options_.unit);
+      name_nics(sites_, finding);
       whole_.first_short_layer =
           std::min(finding.layer, whole_.first_short_layer.value_or(finding.layer));
     }
@@ -246,7 +256,7 @@ class Diagnoser {
   }
 
   [[nodiscard]] std::string basis() const {
-    std::string outcome = expectation_.outcome();
+    std::string outcome = expectation_.outcome() + against_ports_;
     const auto across = std::ranges::find(whole_.tiers, "across switches", &Tier::name);
     if (!outcome.empty() && across != whole_.tiers.end() && across->share_of_expected)
       outcome +=
@@ -261,6 +271,9 @@ class Diagnoser {
   }
 
   const Results& results_;
+  Sites sites_;
+  std::vector<Cause> causes_;
+  std::string against_ports_;
   DiagnoseOptions options_;
   Expectation expectation_;
   Diagnosis whole_;

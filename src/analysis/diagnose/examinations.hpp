@@ -17,11 +17,9 @@ void examine_other_sizes(MatrixDiagnosis& diagnosis);
 // Links that fell while the collectives ran.
 void examine_closing(MatrixDiagnosis& diagnosis);
 
-// Ranks that are set up unlike the rest, and error counters that rose.
-void examine_set_up(const Provenance& run, Diagnosis& diagnosis);
-// Missing GPUs and slow copies.
-void examine_gpus(const Results& results, Diagnosis& diagnosis);
-// Collectives that fall short of their links.
-void examine_collectives(const Results& results, Diagnosis& diagnosis);
+// Collectives that fall short of their links. `loaded_GBps` is the slowest GPU's rate while all
+// send.
+void examine_collectives(const Results& results, std::optional<double> loaded_GBps,
+                         Diagnosis& diagnosis);
 
 }  // namespace commgauge

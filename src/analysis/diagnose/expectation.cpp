@@ -27,7 +27,8 @@ NicRate nic_rate_of(const Record& test, double busbw, double rise, std::optional
                .nics = has_one_stream ? 1 : std::min(nics.value_or(local_ranks), local_ranks)};
   rate.at_most = rate.GBps = per_host / rate.nics;
   const bool is_nccl = test.backend == BackendKind::nccl;
-  if (is_nccl && (op == Operation::sendrecv || (op == Operation::alltoall && test.ranks == 2)))
+  if (is_nccl && (op == Operation::sendrecv || op == Operation::bandwidth ||
+                  (op == Operation::alltoall && test.ranks == 2)))
     rate.reach = thresholds.expected.nccl_to_one_peer;
   rate.is_ring =
       op == Operation::allreduce || op == Operation::allgather || op == Operation::reduce_scatter;

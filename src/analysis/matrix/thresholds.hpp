@@ -110,6 +110,12 @@ struct Thresholds {
   // A link against itself after the collectives. Three short rounds show only a plain fall.
   Gap closing = percent_below(40.2);
 
+  // While all rails of a host send at once.
+  struct {
+    Gap against_alone = percent_below(24.8);  // two NICs on a link that is made for one lose 37%
+    Gap across_rails = percent_below(50.3);   // against other ranks; collisions in the spine halve
+  } all_rails;
+
   // The other sizes of a sweep, which are noisier than its largest.
   struct {
     Gap host = times(3.98);
@@ -125,6 +131,10 @@ struct Thresholds {
     double core_GBps = 1;
     // A time this far above that of the smallest size is about bandwidth.
     double telling_growth = 3;
+    // NCCL's rings take several times the latency of its smallest size. With this many, real
+    // all-reduces of 64 MiB or more stay within twice what their rails allow, on up to 540 hosts.
+    double latencies_on_rails = 4;
+    Gap worth_a_warning = times(1.8);  // as when half of the NICs carry no ring
   } collectives;
 
   // Against --expect.
@@ -137,7 +147,16 @@ struct Thresholds {
     Gap second_test = percent_below(50);
     Gap still_rising = times(1.2);  // from the size before; the largest then shows no link's rate
     Gap wrong_unit = times(2.5);    // a mix-up of bits and bytes is eightfold
+    // A port's own rate is no promise, so RDMA must lack this much more to fail. Less is a warning.
+    Gap beyond_for_ports = percent_below(25);
+    Gap beyond_from_host = percent_below(50);  // whose memory may lie on the far socket
   } expected;
+
+  // A host's marks and pauses, against those of the usual host.
+  struct {
+    double least = 1000;
+    Gap above_usual = times(10);
+  } congestion;
 
   // Of a host's TCP segments. A healthy fabric loses next to none.
   double retransmitted_share = 1e-3;

@@ -4,6 +4,7 @@
 
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
+#include "formats/yaml/topology_yaml.hpp"
 #include "report/coverage.hpp"
 #include "report/verdict.hpp"
 
@@ -50,7 +51,7 @@ void DiagnoseFlags::declare(Flags& flags, bool reads_logs) {
                 "The NICs of each host, to hold a log of several ranks against --expect",
                 [&](const std::string& text) { options_.nics = parse_count(text, 1, 1024); });
   }
-  flags.value("--topology", "FILE", "Slurm's topology.conf (switches are learnt from the data)",
+  flags.value("--topology", "FILE", "Slurm's topology.conf or .yaml (else switches are learnt)",
               [&](const std::string& path) { topology_ = path; });
   flags.value("--healthy-hosts", "FILE", "Write the hosts that were cleared, for mpirun",
               [&](const std::string& path) { healthy_hosts_ = path; });
@@ -58,7 +59,7 @@ void DiagnoseFlags::declare(Flags& flags, bool reads_logs) {
 
 void DiagnoseFlags::prepare(RateUnit unit, std::vector<std::string> other_files) {
   options_.unit = unit;
-  if (topology_ && options_.topology.empty()) options_.topology = read_topology(*topology_);
+  if (topology_ && options_.topology.empty()) options_.topology = read_slurm_topology(*topology_);
   if (!healthy_hosts_) return;
   if (topology_) other_files.push_back(*topology_);
   require_output("--healthy-hosts", *healthy_hosts_, other_files);

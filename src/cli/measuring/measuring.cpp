@@ -27,6 +27,10 @@ std::string utc_now() {
 
 }  // namespace
 
+void keep_rails_apart(const ScheduleOptions& schedule) {
+  if (schedule.endpoints == Endpoints::rails) setenv("UCX_MAX_RNDV_RAILS", "1", 0);
+}
+
 void note_if_one_host(RankContext& context) {
   if (context.roster.hosts().size() > 1) return;
   context.recorder.note("All ranks are on one host: no network was tested.");
@@ -85,9 +89,10 @@ int MeasuringCommand::run_rank(const Launcher& launch) {
   Watchdog watchdog({options_.timeout_s, launch.rank, launch.size,
                      options_.out.value_or("commgauge").string(), launch.job,
                      [this](const Ending& ending) { return end_early(ending); }});
+  const bool may_use_gpus = local_launch().wants_gpus && has_gpu_driver();
   int code = exit_no_answer;
   try {
-    code = run_job(launch, watchdog, join_job(options_.thread_multiple, watchdog));
+    code = run_job(launch, watchdog, join_job(options_.thread_multiple, may_use_gpus, watchdog));
     if (code == left_out) {
       agreed_code_ = code = exit_fault;
     } else {
@@ -128,15 +133,20 @@ void MeasuringCommand::start(RankContext& context, bool has_threads) {
     if (options_.out) require_writable(*options_.out);
     prepare();
   });
+  context.sysfs = options_.sysfs;
   plan(context);
   Provenance run = survey(context);
+  on_first_rank(context, [&] { open_log(std::move(run)); });
+}
+
+void MeasuringCommand::open_log(Provenance run) {
   run.version = COMMGAUGE_VERSION;
   run.command = line_;
   run.started = utc_now();
   if (options_.thread_multiple) run.libraries["mpi_thread_level"] = "multiple";
   complete(run);
-  on_first_rank(context,
-                [&] { log().open(std::move(run), options_.out ? options_.out : default_out()); });
+  log().enable();
+  log().open(std::move(run), [this] { return options_.out ? options_.out : default_out(); });
 }
 
 int MeasuringCommand::run_job(const Launcher& launch, Watchdog& watchdog,
@@ -171,6 +181,7 @@ int MeasuringCommand::run_job(const Launcher& launch, Watchdog& watchdog,
   }
   measure(*context);
   log().add_counters(gather_counter_rises(*context));
+  share_routes(*context);
   if (is_simulated())
     log().note(fmt::format("This run was simulated, and took {:.4g} s of simulated time.",
                            context->elapsed_s()));

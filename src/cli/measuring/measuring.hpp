@@ -24,6 +24,7 @@ struct RunOptions {
   int launches = 1;
   bool thread_multiple = false;
   bool quiet = false;
+  std::filesystem::path sysfs = "/sys";
   GpuRequest gpu;
   Method method;
 };
@@ -37,6 +38,9 @@ void declare_schedule_flags(Flags& flags, ScheduleOptions& schedule);
 void validate_run_flags(const RunOptions& options);
 // For operations between ranks, which not every back end can time in every way.
 void require_timing(const RunOptions& options);
+
+// UCX spreads a large message over two NICs, unless it is told otherwise before MPI starts.
+void keep_rails_apart(const ScheduleOptions& schedule);
 
 void note_if_one_host(RankContext& context);
 
@@ -63,6 +67,9 @@ class MeasuringCommand : public Command {
   RunOptions& options() { return options_; }
   [[nodiscard]] const RunOptions& options() const { return options_; }
   RunLog& log() { return log_.value(); }
+
+  // On the rank that speaks. It may be called before all is known, and then again.
+  void open_log(Provenance run);
 
   // How to launch if the user did not.
   [[nodiscard]] virtual LocalLaunch local_launch() const;

@@ -17,12 +17,14 @@ constexpr std::size_t most_corruptions_said = 20;
 
 }  // namespace
 
-void RunLog::open(Provenance run, const std::optional<std::filesystem::path>& path) {
+void RunLog::open(Provenance run,
+                  const std::function<std::optional<std::filesystem::path>()>& name) {
   if (!enabled_) return;
   const std::scoped_lock lock(mutex_);
   run.notes = std::move(results_.provenance[0].notes);
   results_.provenance[0] = std::move(run);
-  if (path) file_.emplace(*path).save(results_, false);
+  if (const auto path = file_ ? std::nullopt : name()) file_.emplace(*path);
+  if (file_) file_->save(results_, false);
   open_ = true;
 }
 
@@ -64,6 +66,12 @@ void RunLog::note(const std::string& text) {
   notes.push_back(text);
   clear_line();
   if (options_.print_notes) say(text);
+}
+
+void RunLog::routes(std::vector<std::vector<Route>> by_rank) {
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t i = 0; open_ && i < by_rank.size(); ++i)
+    results_.provenance[0].ranks.at(i).routes = std::move(by_rank[i]);
 }
 
 void RunLog::attempt(std::vector<Attempt> attempts) {

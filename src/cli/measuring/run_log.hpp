@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -27,13 +28,15 @@ class RunLog final : public Recorder {
 
   // Until this is called, on rank 0 alone, nothing is printed or kept.
   void enable() { enabled_ = true; }
-  // Writes the file for the first time. Throws InputError if it cannot.
-  void open(Provenance run, const std::optional<std::filesystem::path>& path);
+  // Writes the file, with what is known of the run so far. Throws InputError if it cannot. Only the
+  // first call asks for its name.
+  void open(Provenance run, const std::function<std::optional<std::filesystem::path>()>& name);
 
   void plan(std::vector<PlannedStage> stages) override;
   void stage(const std::string& name) override;
   void progress(const std::string& detail) override;
   void note(const std::string& text) override;
+  void routes(std::vector<std::vector<Route>> by_rank) override;
   void attempt(std::vector<Attempt> attempts) override;
   void revise(std::vector<Record> records) override;
   void commit(std::vector<Record> records) override;

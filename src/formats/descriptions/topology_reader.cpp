@@ -1,78 +1,20 @@
-// Slurm's topology.conf, for the tree and block plug-ins.
+// Slurm's topology.conf, for the tree, block and ring plug-ins.
+#include <fstream>
 #include <sstream>
 
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
 #include "commgauge/text.hpp"
+#include "formats/descriptions/host_lists.hpp"
 #include "formats/text/line_reader.hpp"
-#include "results/numbers.hpp"
 
 namespace commgauge {
 namespace {
 
-constexpr std::size_t most_hosts = 1'000'000;
-constexpr std::size_t longest_name = 255;
+constexpr int most_includes = 1000;
+constexpr int deepest_include = 8;
 
-using Names = std::vector<std::string>;
-
-// At the commas that lie outside brackets.
-std::vector<std::string_view> split_outside_brackets(std::string_view list) {
-  std::vector<std::string_view> items;
-  bool inside = false;
-  std::size_t start = 0;
-  for (std::size_t i = 0; i <= list.size(); ++i) {
-    if (i < list.size() && (list[i] == '[' || list[i] == ']')) inside = list[i] == '[';
-    if (i < list.size() && (inside || list[i] != ',')) continue;
-    if (i > start) items.push_back(list.substr(start, i - start));
-    start = i + 1;
-  }
-  return items;
-}
-
-// "01-03,7" gives 01, 02, 03 and 7.
-Names expand_ranges(std::string_view ranges, std::size_t room) {
-  Names numbers;
-  for (const std::string_view range : split_outside_brackets(ranges)) {
-    const std::size_t width = std::min(range.find('-'), range.size());
-    const auto first = number_in<unsigned>(range.substr(0, width));
-    const auto last = width == range.size() ? first : number_in<unsigned>(range.substr(width + 1));
-    if (!first || !last || last < first) {
-      throw InputError(fmt::format("'{:.40}' is not a range such as 01-16", range));
-    }
-    if (numbers.size() + (*last - *first) >= room)
-      throw InputError("there are over a million hosts");
-    for (std::size_t i = *first; i <= *last; ++i)
-      numbers.push_back(fmt::format("{:0{}}", i, width));
-  }
-  return numbers;
-}
-
-// "rack[1-2]n[01-03]" gives six names.
-Names expand(std::string_view pattern, std::size_t room) {
-  Names names{""};
-  while (!pattern.empty() && !names.empty()) {
-    const std::size_t open = std::min(pattern.find('['), pattern.size());
-    const std::size_t close = pattern.find(']', open);
-    if (open < pattern.size() && close == std::string_view::npos)
-      throw InputError("a ] is missing");
-    const Names numbers =
-        open == pattern.size()
-            ? Names{""}
-            : expand_ranges(pattern.substr(open + 1, close - open - 1), room / names.size());
-    if (names.front().size() + open > longest_name) throw InputError("a name is over 255 letters");
-    Names longer;
-    for (const std::string& name : names) {
-      for (const std::string& number : numbers) {
-        longer.push_back(fmt::format("{}{}{}", name, pattern.substr(0, open), number));
-      }
-    }
-    names = std::move(longer);
-    pattern.remove_prefix(open == pattern.size() ? open : close + 1);
-  }
-  return names;
-}
-
-void read_entry(const std::string& entry, Topology& topology, std::size_t& room) {
+void read_entry(const std::string& entry, Topology& topology, HostLists& lists) {
   std::string name;
   std::string nodes;
   std::istringstream words(entry);
@@ -88,45 +30,82 @@ void read_entry(const std::string& entry, Topology& topology, std::size_t& room)
     }
     std::erase(value, '"');
     key = lower_case(trimmed(key));
-    if (key == "switchname" || key == "blockname") name = value;
+    if (key == "switchname" || key == "blockname" || key == "ringname") name = value;
     if (key == "nodes") nodes = value;
   }
   if (!nodes.empty() && name.empty()) throw InputError("Nodes= needs a SwitchName= on its line");
-  for (const std::string_view pattern : split_outside_brackets(nodes)) {
-    for (std::string& host : expand(pattern, room)) {
-      if (--room == 0) throw InputError("there are over a million hosts");
-      topology.try_emplace(std::move(host), name);  // with several rails, the first switch counts
+  lists.add(nodes, name, topology);
+}
+
+class TopologyReader {
+ public:
+  void read(std::istream& in, const std::string& name, int depth) {
+    LineReader lines(in, name);
+    std::string entry;
+    for (bool more = true; more;) {
+      const auto line = lines.next();
+      more = line.has_value();
+      if (line) entry += trimmed(line->substr(0, line->find('#')));
+      if (entry.size() > LineReader::longest_line) lines.fail("the entry is longer than 1 MiB");
+      if (entry.ends_with('\\')) {
+        entry.pop_back();
+        if (more) continue;
+      }
+      try {
+        const std::size_t gap = entry.find_first_of(" \t");
+        if (gap != std::string::npos && lower_case(entry.substr(0, gap)) == "include") {
+          include(std::string(trimmed(std::string_view(entry).substr(gap))), name, depth + 1);
+        } else {
+          read_entry(entry, topology, lists_);
+        }
+      } catch (const InputError& error) {
+        lines.fail(error.what());
+      }
+      entry.clear();
     }
   }
-}
+
+  Topology topology;
+
+ private:
+  // A relative path starts at the including file, and %c stands for the cluster's name.
+  void include(std::string file, const std::string& from, int depth) {
+    if (depth > deepest_include || ++includes_ > most_includes) {
+      throw InputError(fmt::format("files include each other more than {} deep, or {} times",
+                                   deepest_include, most_includes));
+    }
+    std::erase(file, '"');
+    if (const std::size_t mark = file.find("%c"); mark != std::string::npos) {
+      const char* const cluster = std::getenv("SLURM_CLUSTER_NAME");
+      if (cluster == nullptr) throw InputError("%c needs SLURM_CLUSTER_NAME; set it");
+      file.replace(mark, 2, cluster);
+    }
+    const std::filesystem::path path = std::filesystem::path(from).parent_path() / file;
+    std::error_code ignored;
+    std::ifstream in;
+    if (is_regular_file(path, ignored)) in.open(path);
+    if (!in.is_open())
+      throw InputError(fmt::format("cannot read {}, which it includes", path.string()));
+    if (std::string start(3, '\0'); !in.read(start.data(), 3) || start != "\xef\xbb\xbf") {
+      in.clear();
+      in.seekg(0);
+    }
+    read(in, path, depth);
+  }
+
+  HostLists lists_;
+  int includes_ = 0;
+};
 
 }  // namespace
 
 Topology read_topology(std::istream& in, const std::string& name) {
-  Topology topology;
-  LineReader lines(in, name);
-  std::size_t room = most_hosts + 1;
-  std::string entry;
-  for (bool more = true; more;) {
-    const auto line = lines.next();
-    more = line.has_value();
-    if (line) entry += trimmed(line->substr(0, line->find('#')));
-    if (entry.size() > LineReader::longest_line) lines.fail("the entry is longer than 1 MiB");
-    if (entry.ends_with('\\')) {
-      entry.pop_back();
-      if (more) continue;
-    }
-    try {
-      read_entry(entry, topology, room);
-    } catch (const InputError& error) {
-      lines.fail(error.what());
-    }
-    entry.clear();
-  }
-  if (topology.empty()) {
+  TopologyReader reader;
+  reader.read(in, name, 0);
+  if (reader.topology.empty()) {
     throw InputError(name + " names no hosts; it needs lines like SwitchName=s0 Nodes=node[0-15]");
   }
-  return topology;
+  return std::move(reader.topology);
 }
 
 }  // namespace commgauge

@@ -15,8 +15,9 @@ struct Membership {
   bool has_threads = false;        // any thread may call the library
 };
 
-// Both can hang, so they tell the watchdog what they wait in.
-Membership join_job(bool wants_threads, Watchdog& watchdog);
+// Both can hang, so they tell the watchdog what they wait in. A GPU's libraries bring threads that
+// map and free memory.
+Membership join_job(bool wants_threads, bool may_use_gpus, Watchdog& watchdog);
 void leave_job(Watchdog& watchdog);
 
 // Ends every rank, from the main thread of one that cannot go on.

@@ -3,6 +3,7 @@
 // only one.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <ctime>
 #include <functional>
@@ -59,6 +60,11 @@ class Watchdog {
   void stand_by(double seconds);
   // Lets rank 0, which only sees the launcher's signal, record why this rank ended the job.
   void leave_word(const std::string& failure);
+
+  // How long to wait for one small message: long enough for TCP to repeat a lost first packet.
+  [[nodiscard]] double answer_deadline_s() const {
+    return std::max(setup_.timeout_s / 12, std::min(setup_.timeout_s / 2, 2.5));
+  }
 
   [[nodiscard]] bool has_given_up() const { return given_up_.load(std::memory_order_relaxed); }
 

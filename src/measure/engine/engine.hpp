@@ -34,12 +34,21 @@ class Engine {
   Path path_;
 };
 
+// A library may share out its channels otherwise if each rank talks to one peer at a time.
+enum class Traffic : std::uint8_t { any, pairs };
+
 // Holds what is costly to set up for one path among one group of ranks, such as a communicator.
 class EngineFactory {
  public:
   virtual ~EngineFactory() = default;
   // Serves every task that differs from this one only in a smaller size, its window or its peer.
   virtual std::unique_ptr<Engine> engine_for(const Task& largest) = 0;
+
+  // For a library that can be given up on and started again. With the same call on `peer`, a byte
+  // goes each way. Returns why none came in time, or "". After a failure, all must restart().
+  [[nodiscard]] virtual bool can_greet() const { return false; }
+  virtual std::string greet(int /*peer*/, double /*deadline_s*/) { return ""; }
+  virtual void restart() {}
 };
 
 }  // namespace commgauge

@@ -73,14 +73,15 @@ Trial::Trial(const TrialContext& where, const Task& task, const Effort& effort, 
 
 Trial::Times Trial::run(const Burst& burst, bool checked) {
   checked = checked || effort_.soak;
-  has_run_ = true;
+  const bool connects = !std::exchange(has_run_, true) && task_.peer < 0;
+  const double connecting_s = connects ? connecting_seconds(task_.path, where_.members.size()) : 0;
   const auto steps = static_cast<double>(std::reduce(burst.steps.begin(), burst.steps.end()));
   // To allocate, fill and verify. Even for a GPU, the host may have to pin that much.
   const double fill_s = 3 * fill_seconds(volume_of(task_), MemoryKind::host);
   const int peer = task_.peer < 0 ? -1 : where_.members.at(static_cast<std::size_t>(task_.peer));
   Lockstep& lockstep = where_.own.lockstep;
   lockstep.announce({describe(task_), peer},
-                    (steps + 1) * std::max(progress_.step_s, wall_step_s_) + fill_s);
+                    (steps + 1) * std::max(progress_.step_s, wall_step_s_) + fill_s + connecting_s);
 
   where_.engine.load(task_);
   // Groups that run at once get different data, so that a message in the wrong group shows.
@@ -106,6 +107,7 @@ Trial::Times Trial::agree_on_times(const Burst& burst, std::vector<double> secon
     times.batches_s.push_back(std::reduce(next, end) / static_cast<double>(steps));
     next = end;
   }
+  times.own_batches_s = times.batches_s;
   where_.sync.max(times.batches_s);
   progress_.step_s = median(times.batches_s);
   if (singly) {
@@ -197,6 +199,8 @@ void Trial::sample(const std::vector<std::size_t>& steps) {
 
   for (const double step_s : times.batches_s)
     progress_.samples_us.push_back(to_microseconds(step_s));
+  for (const double step_s : times.own_batches_s)
+    own_samples_us_.push_back(to_microseconds(step_s));
   for (const double step_s : times.steps_s) {
     if (singles_us_.size() < most_singles_kept) singles_us_.push_back(to_microseconds(step_s));
   }
@@ -234,6 +238,7 @@ Outcome Trial::outcome(StopReason stopped) const {
                   .passes = progress_.passes,
                   .stopped = stopped};
   if (!progress_.samples_us.empty()) outcome.time_us = summarize(progress_.samples_us);
+  if (!own_samples_us_.empty() && task_.initiator) outcome.own_time_us = summarize(own_samples_us_);
   if (!singles_us_.empty() && stopped != StopReason::unfinished) {
     std::vector<double> sorted = singles_us_;
     std::ranges::sort(sorted);

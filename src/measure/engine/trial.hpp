@@ -23,6 +23,7 @@ struct Outcome {
   bool verified = false;
   std::optional<Corruption> corruption;
   std::optional<Summary> time_us;
+  std::optional<Summary> own_time_us;  // of this rank's pair, where several run in step
   std::optional<std::array<double, 3>> tail_us;
   std::uint64_t iterations = 0;
   int batches = 0;
@@ -74,6 +75,7 @@ class Trial {
   struct Times {
     std::vector<double> batches_s;  // the slowest rank's, for one step
     std::vector<double> steps_s;    // if timed singly
+    std::vector<double> own_batches_s;
     double own_s = 0;
   };
 
@@ -89,6 +91,7 @@ class Trial {
   Progress progress_;
   double wall_step_s_ = 0;  // by this rank's clock, which is the one that the watchdog goes by
   std::vector<double> singles_us_;
+  std::vector<double> own_samples_us_;
   double own_total_s_ = 0;
   bool has_run_ = false;
   bool verified_ = false;

@@ -43,6 +43,7 @@ struct RankContext {
   Recorder& recorder;
   Roster roster;
   Lockstep lockstep;
+  std::filesystem::path sysfs = "/sys";
   RankInfo self;
   std::shared_ptr<const gpu::Device> gpu;  // on every rank or on none
 };

@@ -15,6 +15,8 @@ std::shared_ptr<const gpu::Device> open_gpu(int index) {
   return std::make_shared<const gpu::Device>(index);
 }
 
+bool has_gpu_driver() { return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) != nullptr; }
+
 Bytes free_gpu_bytes() { return gpu::Device::free_bytes(); }
 
 std::string gpu_driver_version() { return gpu::driver_version(); }

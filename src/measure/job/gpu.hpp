@@ -20,6 +20,9 @@ std::shared_ptr<const gpu::Device> open_gpu(int index);
 std::string gpu_driver_version();
 std::string loaded_nccl_version();
 
+// Whether the driver's library is installed. It starts nothing.
+bool has_gpu_driver();
+
 // On the GPU that is open.
 Bytes free_gpu_bytes();
 

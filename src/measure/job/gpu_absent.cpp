@@ -14,6 +14,7 @@ namespace {
 
 std::vector<GpuInfo> visible_gpus() { absent(); }
 std::shared_ptr<const gpu::Device> open_gpu(int /*index*/) { absent(); }
+bool has_gpu_driver() { return false; }
 Bytes free_gpu_bytes() { absent(); }
 std::string gpu_driver_version() { absent(); }
 std::string loaded_nccl_version() { absent(); }

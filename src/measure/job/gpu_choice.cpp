@@ -55,6 +55,24 @@ void settle_sharing(RankContext& context, const std::string& uuid, bool allowed)
 
 }  // namespace
 
+// A cgroup numbers each task's one GPU alike. A mere CUDA_VISIBLE_DEVICES for each does no harm.
+bool are_gpus_isolated(const RankContext& context) {
+  const char* const chosen = std::getenv("CUDA_VISIBLE_DEVICES");
+  const std::vector<std::string> views = context.control.all_gather(
+      visible_gpus().size() == 1
+          ? fmt::format("{}\n{}", context.self.gpu.value().uuid, chosen == nullptr ? "" : chosen)
+          : "");
+  const auto differ_in_gpu_alone = [&](int first, int second) {
+    const std::string& one = views[static_cast<std::size_t>(first)];
+    const std::string& other = views[static_cast<std::size_t>(second)];
+    return !one.empty() && !other.empty() && one != other &&
+           one.substr(one.find('\n')) == other.substr(other.find('\n'));
+  };
+  return std::ranges::any_of(context.roster.ranks_by_host(), [&](const std::vector<int>& local) {
+    return local.size() > 1 && differ_in_gpu_alone(local[0], local[1]);
+  });
+}
+
 void attach_gpus(RankContext& context, const GpuRequest& request) {
   if (context.gpu) return;
   context.watchdog.expect({"starting CUDA"});
@@ -86,6 +104,8 @@ void attach_gpus(RankContext& context, const GpuRequest& request) {
 void require_nccl(RankContext& context) {
   context.watchdog.expect({"loading NCCL"});
   on_every_rank(context, [&] { context.self.libraries["nccl"] = loaded_nccl_version(); });
+  if (are_gpus_isolated(context))
+    context.recorder.note(fmt::format("NCCL may fail: {}.", isolated_gpus));
 }
 
 }  // namespace commgauge

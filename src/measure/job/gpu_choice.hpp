@@ -24,4 +24,10 @@ struct GpuRequest {
 void attach_gpus(RankContext& context, const GpuRequest& request);
 void require_nccl(RankContext& context);
 
+// Whether the ranks of a host are kept from each other's GPUs, once they have their own.
+bool are_gpus_isolated(const RankContext& context);
+inline constexpr std::string_view isolated_gpus =
+    "each rank sees only its own GPU, as under --gpus-per-task, and so cannot use NVLink; ask for "
+    "--gpus-per-node instead, or add --gres-flags=allow-task-sharing";
+
 }  // namespace commgauge

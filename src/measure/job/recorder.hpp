@@ -25,6 +25,9 @@ class Recorder {
   // Something the user should know about the figures. It is kept with them.
   virtual void note(const std::string& text) = 0;
 
+  // What carries each rank's traffic, as far as is known.
+  virtual void routes(std::vector<std::vector<Route>> by_rank) = 0;
+
   virtual void attempt(std::vector<Attempt> attempts) = 0;
   // Replaces the records that were last revised.
   virtual void revise(std::vector<Record> records) = 0;

@@ -46,13 +46,19 @@ int stride_through(int rounds) {
 
 }  // namespace
 
+std::optional<Pair> pair_of(int rank, const std::vector<Pair>& pairs) {
+  const auto own =
+      std::ranges::find_if(pairs, [&](Pair pair) { return pair.src == rank || pair.dst == rank; });
+  return own == pairs.end() ? std::nullopt : std::optional(*own);
+}
+
 Schedule::Schedule(const Roster& roster, const ScheduleOptions& options)
     : pattern_(options.pattern) {
   const bool one_host = roster.hosts().size() == 1;
   const Endpoints endpoints = one_host ? Endpoints::local : options.endpoints;
   names_local_ranks_ = endpoints != Endpoints::hosts;
   sets_ = endpoint_sets(roster, endpoints);
-  if (endpoints == Endpoints::local) {
+  if (endpoints == Endpoints::local || options.rails_at_once) {
     int most = 0;
     for (const std::vector<int>& set : sets_) most = std::max(most, rounds_of(set));
     add_rounds(every, most, options);
@@ -78,8 +84,8 @@ void Schedule::add_rounds(int set, int rounds, const ScheduleOptions& options) {
     const auto round = static_cast<int>(std::int64_t{i} * stride % rounds);
     const int pairs = options.serial ? static_cast<int>(pairs_of(set, round).size()) : 1;
     for (int pair = 0; pair < pairs; ++pair) {
-      for (const bool reversed : {false, true}) {
-        slots_.push_back({set, round, options.serial ? pair : every, reversed});
+      for (const bool back : {false, true}) {
+        slots_.push_back({set, round, options.serial ? pair : every, back});
       }
     }
   }
@@ -97,6 +103,33 @@ std::vector<Pair> Schedule::pairs_of(int set, int round) const {
       pairs.push_back({ranks[static_cast<std::size_t>(src)], ranks[static_cast<std::size_t>(dst)]});
     }
   }
+  return pairs;
+}
+
+std::vector<HostPairs> rounds_of_neighbours(std::size_t hosts) {
+  std::vector<HostPairs> rounds(3);
+  for (std::size_t host = 0; host + 1 < hosts; ++host)
+    rounds[host % 2].emplace_back(host, host + 1);
+  if (hosts > 2) rounds[1 + hosts % 2].emplace_back(hosts - 1, 0);
+  std::erase(rounds, HostPairs());
+  return rounds;
+}
+
+std::vector<Pair> pairs_on_all_rails(const Roster& roster, const HostPairs& hosts,
+                                     std::size_t shift) {
+  std::vector<Pair> pairs;
+  for (const auto& [from, to] : hosts) {
+    const std::vector<int>& one = roster.ranks_by_host()[from];
+    const std::vector<int>& other = roster.ranks_by_host()[to];
+    const std::size_t rails = std::min(one.size(), other.size());
+    for (std::size_t rail = 0; rail < rails; ++rail)
+      pairs.push_back({one[rail], other[(rail + shift) % rails]});
+  }
+  return pairs;
+}
+
+std::vector<Pair> reversed(std::vector<Pair> pairs) {
+  for (Pair& pair : pairs) std::swap(pair.src, pair.dst);
   return pairs;
 }
 
@@ -124,10 +157,7 @@ std::vector<Pair> Schedule::slot(std::size_t index) const {
   const Slot& slot = slots_.at(index);
   std::vector<Pair> pairs = pairs_of(slot.set, slot.round);
   if (slot.pair != every) pairs = {pairs[static_cast<std::size_t>(slot.pair)]};
-  for (Pair& pair : pairs) {
-    if (slot.reversed) std::swap(pair.src, pair.dst);
-  }
-  return pairs;
+  return slot.reversed ? reversed(pairs) : pairs;
 }
 
 }  // namespace commgauge

@@ -30,11 +30,15 @@ struct Pair {
   auto operator<=>(const Pair&) const = default;
 };
 
+// The one of these disjoint pairs that has `rank` at either end.
+std::optional<Pair> pair_of(int rank, const std::vector<Pair>& pairs);
+
 struct ScheduleOptions {
   Endpoints endpoints = Endpoints::hosts;
   LinkPattern pattern = LinkPattern::all;
   bool serial = false;
   std::optional<int> rounds;  // only this many, spread over all
+  bool rails_at_once = false;
 };
 
 // A series of slots. No rank is in two pairs of one slot. A round is two slots, one for each
@@ -67,6 +71,17 @@ class Schedule {
   bool names_local_ranks_ = false;
   bool is_sample_ = false;
 };
+
+using HostPairs = std::vector<std::pair<std::size_t, std::size_t>>;
+
+// Rounds of disjoint pairs in which each host meets the one before it and the one after. Those tend
+// to share a switch.
+std::vector<HostPairs> rounds_of_neighbours(std::size_t hosts);
+
+// Every rank of each first host, with the rank of the second that lies `shift` rails further on.
+std::vector<Pair> pairs_on_all_rails(const Roster& roster, const HostPairs& hosts,
+                                     std::size_t shift);
+std::vector<Pair> reversed(std::vector<Pair> pairs);
 
 // Slots in which the first half of `hosts` sends to the second, and back. With the hosts in the
 // order of their switches, all that a switch holds then cross its uplinks at once.

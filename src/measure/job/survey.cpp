@@ -6,51 +6,24 @@
 #include <algorithm>
 #include <cstdlib>
 #include <sstream>
+#include <utility>
 
+#include "formats/json/host_text.hpp"
 #include "host/interfaces.hpp"
+#include "host/nccl_log.hpp"
 #include "host/settings.hpp"
 #include "measure/coordination/clock.hpp"
 #include "measure/coordination/membership.hpp"
 #include "measure/job/binding.hpp"
-#include "results/numbers.hpp"
 
 namespace commgauge {
 namespace {
 
-// Names and values, each ended by a zero byte.
-std::string pack(const Facts& facts) {
-  std::string text;
-  for (const auto& [name, value] : facts) text.append(name).append(1, '\0').append(value) += '\0';
-  return text;
-}
-
-Facts unpack(const std::string& text) {
-  Facts facts;
-  std::istringstream in(text);
-  for (std::string name; std::getline(in, name, '\0');) std::getline(in, facts[name], '\0');
-  return facts;
-}
-
-Facts placement_of(const RankInfo& rank) {
-  Facts facts{{"cpus", rank.cpus}, {"numa_nodes", rank.numa_nodes}, {"no_gpu", rank.no_gpu}};
-  if (rank.cores) facts["cores"] = std::to_string(*rank.cores);
-  if (rank.gpu) {
-    facts.insert(
-        {{"gpu", rank.gpu->name}, {"uuid", rank.gpu->uuid}, {"pci", rank.gpu->pci_address}});
-    if (rank.gpu->numa_node) facts["gpu_numa"] = std::to_string(*rank.gpu->numa_node);
-  }
-  return facts;
-}
-
-RankInfo rank_from(Facts facts) {
-  const auto number = [&](const char* name) { return number_in<int>(facts[name]); };
-  RankInfo rank{.cpus = facts["cpus"],
-                .numa_nodes = facts["numa_nodes"],
-                .cores = number("cores"),
-                .no_gpu = facts["no_gpu"]};
-  if (facts.contains("gpu"))
-    rank.gpu = {facts["gpu"], facts["uuid"], facts["pci"], number("gpu_numa")};
-  return rank;
+std::vector<RankInfo> gather_infos(const Control& control, const RankInfo& own) {
+  std::vector<RankInfo> ranks;
+  for (const std::string& text : control.gather(json_of(own)))
+    ranks.push_back(rank_from_json(text));
+  return ranks;
 }
 
 Facts read_settings() {
@@ -77,12 +50,9 @@ Facts read_slurm() {
   return slurm;
 }
 
-// Gives rank 0 what all ranks share, and leaves the rest with each rank.
-Facts gather_facts(const RankContext& context, std::vector<RankInfo>& ranks,
-                   Facts RankInfo::*member) {
-  const std::vector<std::string> packed = context.control.gather(pack(context.self.*member));
+// Takes out what all ranks share, and leaves the rest with each rank.
+Facts take_shared(std::vector<RankInfo>& ranks, Facts RankInfo::*member) {
   if (ranks.empty()) return {};
-  for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i].*member = unpack(packed[i]);
   Facts shared = ranks.front().*member;
   std::erase_if(shared, [&](const auto& fact) {
     return std::ranges::any_of(ranks, [&](const RankInfo& rank) {
@@ -100,36 +70,79 @@ Facts gather_facts(const RankContext& context, std::vector<RankInfo>& ranks,
 
 Provenance survey(RankContext& context) {
   context.watchdog.expect({"comparing the ranks' set-up"});
+  RankInfo& self = context.self;
   if (!is_simulated()) {
-    read_binding(context.self);
-    context.self.network = read_interfaces("/sys");
-    if (context.self.local_rank == 0) context.self.counters = read_counters("/sys");
+    read_binding(self);
+    self.network = read_interfaces(context.sysfs);
   }
-  context.self.libraries.insert(joining_library());
-  if (utsname system{}; uname(&system) == 0) context.self.libraries["kernel"] = system.release;
-  context.self.settings = read_settings();
+  self.libraries.insert(joining_library());
+  if (utsname system{}; uname(&system) == 0) self.libraries["kernel"] = system.release;
+  self.settings = read_settings();
 
-  Provenance run{.hosts = context.roster.hosts(), .slurm = read_slurm()};
-  for (const std::string& packed : context.control.gather(pack(placement_of(context.self)))) {
-    const int index = static_cast<int>(run.ranks.size());
-    RankInfo& rank = run.ranks.emplace_back(rank_from(unpack(packed)));
-    rank.host = context.roster.host(index);
-    rank.local_rank = context.roster.local_rank(index);
+  // A gather pads every text to the longest, so the few long ones go apart.
+  const RankInfo of_host{.hardware = std::exchange(self.hardware, std::nullopt)};
+  Provenance run{.hosts = context.roster.hosts(),
+                 .ranks = gather_infos(context.control, self),
+                 .slurm = read_slurm()};
+  if (const auto firsts =
+          context.control.split(self.local_rank == 0 ? std::optional(0) : std::nullopt, 0)) {
+    for (std::size_t host = 0; RankInfo & theirs : gather_infos(*firsts, of_host)) {
+      const int first = context.roster.ranks_by_host()[host++].front();
+      run.ranks[static_cast<std::size_t>(first)].hardware = std::move(theirs.hardware);
+    }
+    if (!is_simulated()) self.counters = read_counters(context.sysfs);
   }
-  run.libraries = gather_facts(context, run.ranks, &RankInfo::libraries);
-  run.settings = gather_facts(context, run.ranks, &RankInfo::settings);
-  run.network = gather_facts(context, run.ranks, &RankInfo::network);
+  run.libraries = take_shared(run.ranks, &RankInfo::libraries);
+  run.settings = take_shared(run.ranks, &RankInfo::settings);
+  run.network = take_shared(run.ranks, &RankInfo::network);
   return run;
+}
+
+// "spine.leaf.node" and "switch.switch.node". A node's name may have dots of its own.
+Topology gather_switches(const RankContext& context) {
+  const char* const address = std::getenv("SLURM_TOPOLOGY_ADDR");
+  const char* const pattern = std::getenv("SLURM_TOPOLOGY_ADDR_PATTERN");
+  std::istringstream names(address == nullptr ? "" : address);
+  std::istringstream kinds(pattern == nullptr ? "" : pattern);
+  std::string leaf;
+  for (std::string kind, name; std::getline(kinds, kind, '.') && std::getline(names, name, '.');) {
+    if (kind != "node" && !name.empty()) leaf = name;
+  }
+  const std::vector<std::string> leaves = context.control.gather(leaf);
+  // One switch for all is what a site writes that has not described its fabric.
+  if (leaves.empty() || std::ranges::count(leaves, "") > 0 ||
+      std::ranges::count(leaves, leaf) == std::ssize(leaves))
+    return {};
+  Topology topology;
+  for (int rank = 0; const std::string& theirs : leaves)
+    topology.emplace(context.roster.host(rank++), theirs);
+  return topology;
+}
+
+void share_routes(RankContext& context) {
+  std::vector<Route>& routes = context.self.routes;
+  if (const auto nccl = nccl_route()) {
+    const auto kept = std::ranges::find(routes, BackendKind::nccl, &Route::backend);
+    if (kept == routes.end()) {
+      routes.push_back(*nccl);
+    } else if (kept->nics.empty()) {
+      *kept = *nccl;
+    }
+  }
+  std::vector<std::vector<Route>> by_rank;
+  for (RankInfo& rank : gather_infos(context.control, {.routes = routes}))
+    by_rank.push_back(std::move(rank.routes));
+  context.recorder.routes(std::move(by_rank));
 }
 
 std::vector<Facts> gather_counter_rises(RankContext& context) {
   context.watchdog.expect({"reading the error counters"});
-  const Facts& before = context.self.counters;
+  RankInfo own;
+  if (const Facts& before = context.self.counters; !before.empty())
+    own.counters = rise_between(before, read_counters(context.sysfs));
   std::vector<Facts> rises;
-  for (const std::string& packed : context.control.gather(
-           before.empty() ? "" : pack(rise_between(before, read_counters("/sys"))))) {
-    rises.push_back(unpack(packed));
-  }
+  for (RankInfo& rank : gather_infos(context.control, own))
+    rises.push_back(std::move(rank.counters));
   return rises;
 }
 

@@ -8,6 +8,13 @@ namespace commgauge {
 // Rank 0 gets the hosts, ranks, libraries, settings and Slurm's facts. The others get nothing.
 Provenance survey(RankContext& context);
 
+// Rank 0 gets the leaf switch of each host, if Slurm names several.
+Topology gather_switches(const RankContext& context);
+
+// Tells the recorder what has carried each rank's traffic. Once NCCL has used a rank's NICs, they
+// stay as they were: it starts with the rank's own rail.
+void share_routes(RankContext& context);
+
 // Rank 0 gets, for each rank, how far its host's counters have risen since the survey.
 std::vector<Facts> gather_counter_rises(RankContext& context);
 

@@ -1,6 +1,7 @@
 // One operation at one size, as one rank sees it.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "commgauge/record.hpp"
@@ -46,11 +47,25 @@ struct Task {
   [[nodiscard]] Bytes unit() const {
     return size_of(type) * static_cast<Bytes>(has(op, trait::in_blocks) ? ranks : 1);
   }
+  // The largest size up to this that suits. NCCL is far slower on blocks that are not aligned to 16
+  // bytes, so they are rounded as nccl-tests rounds them.
+  [[nodiscard]] Bytes rounded(Bytes size) const {
+    const Bytes aligned = 16 * static_cast<Bytes>(ranks);
+    const bool aligns =
+        path.backend == BackendKind::nccl && has(op, trait::in_blocks) && size >= aligned;
+    return size - size % (aligns ? aligned : unit());
+  }
   [[nodiscard]] bool is_root() const { return rank == root; }
 };
 
 // Roughly the bytes that one rank handles in one step; the same on every rank.
 Bytes volume_of(const Task& task);
+
+// What a library may take to start on that many ranks, or to connect them on first use. NCCL needs
+// minutes on thousands.
+inline double connecting_seconds(Path path, std::size_t ranks) {
+  return path.backend == BackendKind::nccl ? std::min(0.05 * static_cast<double>(ranks), 225.0) : 0;
+}
 
 // Such as "allreduce 4M".
 std::string describe(const Task& task);

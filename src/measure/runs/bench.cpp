@@ -116,10 +116,13 @@ class Planner {
              !request_.sizes_are_range);
         continue;
       }
-      if (task.bytes % unit != 0) {
-        context_.recorder.note("Some sizes were rounded down to whole elements for every rank.");
+      if (task.rounded(task.bytes) != task.bytes) {
+        context_.recorder.note(
+            task.rounded(task.bytes) == task.bytes / unit * unit
+                ? "Some sizes were rounded down to whole elements for every rank."
+                : "Some sizes were rounded down to blocks of 16 bytes, as in nccl-tests.");
       }
-      sizes.push_back(task.bytes / unit * unit);
+      sizes.push_back(task.rounded(task.bytes));
     }
     std::ranges::sort(sizes);
     sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());

@@ -6,8 +6,11 @@
 #include <functional>
 
 #include "commgauge/error.hpp"
+#include "host/nccl_log.hpp"
 #include "measure/engine/paths/paths.hpp"
+#include "measure/job/survey.hpp"
 #include "measure/runs/copies.hpp"
+#include "measure/runs/rail_stages.hpp"
 
 namespace commgauge {
 namespace {
@@ -29,7 +32,8 @@ class Check {
       : context_(context),
         request_(request),
         hosts_(context.roster.hosts().size()),
-        collectives_(context, request.method, request.largest) {}
+        collectives_(context, request.method, request.largest),
+        contacts_(context) {}
 
   void run(std::optional<Path> gpu_path) {
     add_links(5, {}, request_.schedule.endpoints);
@@ -80,27 +84,44 @@ class Check {
     if (!phase) plan_.back().ops.push_back(Operation::latency);
   }
 
+  [[nodiscard]] bool has_rails(Endpoints endpoints) const {
+    const auto has_several = [](const std::vector<int>& local) { return local.size() > 1; };
+    return hosts_ > 1 && endpoints == Endpoints::rails &&
+           std::ranges::count_if(context_.roster.ranks_by_host(), has_several) > 1;
+  }
+
   void add_links(double weight, Path path, Endpoints endpoints) {
     add(weight, [=, this](double budget_s) { links(path, endpoints, budget_s); });
     ++link_stages_;
     plan_pairs(path, endpoints, std::nullopt);
+    if (!has_rails(endpoints)) return;
+    plan_pairs(path, endpoints, CheckPhase::all_rails);
+    if (path != Path{}) plan_pairs(path, endpoints, CheckPhase::across_rails);
   }
 
   void add_gpu_links(Path path) {
     add(1, [&](double budget_s) {
       context_.recorder.stage("copies to and from each GPU");
-      measure_copies(context_, request_.method, budget_s);
+      measure_copies(context_, request_.method, request_.largest, budget_s);
     });
     plan_.push_back({{Operation::host_to_device, Operation::device_to_host},
                      BackendKind::cuda,
                      MemoryKind::cuda});
     if (std::cmp_greater(context_.ranks(), hosts_)) add_links(2, path, Endpoints::local);
-    if (hosts_ > 1) add_links(6, path, Endpoints::rails);
+    if (hosts_ > 1) add_links(8, path, Endpoints::rails);
   }
 
   void add_collectives(double weight, Path path) {
-    add(weight, [=, this](double budget_s) { collectives_.measure(path, budget_s); });
+    add(weight, [=, this](double budget_s) { measure_collectives(path, budget_s); });
     std::ranges::move(collectives_.plan(path), std::back_inserter(plan_));
+  }
+
+  void measure_collectives(Path path, double budget_s) {
+    if (path != Path{} && contacts_.found_any_dead()) {
+      return context_.recorder.note(
+          "The GPU collectives were left out: a dead pair would hang them.");
+    }
+    collectives_.measure(path, budget_s, path == Path{} || gpus_share_a_network_);
   }
 
   // On a fast network, collectives are bound by other things long before a link that fell shows in
@@ -125,26 +146,42 @@ class Check {
     return options;
   }
 
-  [[nodiscard]] LinksRequest links_request(Endpoints endpoints) const {
+  [[nodiscard]] LinksRequest links_request(Path path, Endpoints endpoints) const {
     LinksRequest request{request_.schedule, request_.link_sizes, request_.method};
     request.schedule.endpoints = endpoints;
     if (request_.soak_s) {
       // Repeats compare only if each is measured alike.
-      if (request.sizes.empty()) request.sizes = {mebibyte};
+      if (request.sizes.empty()) request.sizes = {usual_link_size(path)};
       request.method.window = request.method.window.value_or(soak_window);
     }
     return request;
   }
 
+  // Each host picks its network alone, and two that differ fail or hang as they connect.
+  void compare_networks() {
+    const std::vector<std::string> networks =
+        context_.control.all_gather(nccl_route().value_or(Route{}).transport);
+    const auto sockets = std::ranges::count(networks, Route::sockets);
+    gpus_share_a_network_ =
+        sockets == 0 || sockets + std::ranges::count(networks, "") == std::ssize(networks);
+    if (!gpus_share_a_network_)
+      context_.recorder.note("No GPU sent to another host, since only some hosts use sockets.");
+  }
+
   void with_meter(Path path, const LinksRequest& request,
                   const std::function<void(LinkMeter&)>& measure) {
-    ConnectedGroups connected(context_, strided_groups(context_.ranks(), context_.ranks(), 1),
-                              path);
-    {
-      LinkMeter meter(context_, connected, request);
-      measure(meter);
+    LinkMeter meter(context_, path, request, &contacts_);
+    const bool uses_network =
+        path.backend == BackendKind::nccl && crosses_hosts(request.schedule.endpoints);
+    if (uses_network) {
+      compare_networks();
+      share_routes(context_);
+      if (gpus_share_a_network_) meter.greet_rails();
+      share_routes(context_);
     }
-    connected.dismiss();
+    if (!uses_network || gpus_share_a_network_) measure(meter);
+    meter.dismiss();
+    share_routes(context_);
   }
 
   void recheck(LinkMeter& meter) {
@@ -157,7 +194,9 @@ class Check {
                             : endpoints == Endpoints::local
                                 ? "GPU to GPU inside each host"
                                 : "GPU to GPU across hosts, rail by rail");
-    LinksRequest request = links_request(endpoints);
+    const double rails_s = has_rails(endpoints) ? budget_s / 8 : 0;
+    budget_s -= 2 * rails_s;
+    LinksRequest request = links_request(path, endpoints);
     const double soak_s = request_.soak_s.value_or(0) / link_stages_;
     request.schedule = fitted(request.schedule, std::max(budget_s, soak_s));
     with_meter(path, request, [&](LinkMeter& meter) {
@@ -173,9 +212,20 @@ class Check {
                                    ? LinksBudget{budget_s, limit_s}
                                    : LinksBudget{std::max(budget_s, least_s)});
       }
+      share_routes(context_);
       recheck(meter);
+      if (has_rails(endpoints)) load_rails(meter, rails_s);
       if (request_.loads_uplinks && crosses_hosts(endpoints)) load_uplinks(meter, endpoints);
     });
+  }
+
+  void load_rails(LinkMeter& meter, double budget_s) {
+    context_.recorder.stage("all rails of each host at once");
+    measure_all_rails(context_, meter, CheckPhase::all_rails, request_.find_suspects, budget_s);
+    // A message to another rail may borrow any NIC of its host, a dead one too.
+    if (meter.path() == Path{} || contacts_.found_any_dead()) return;
+    context_.recorder.stage("GPU to GPU across rails");
+    measure_all_rails(context_, meter, CheckPhase::across_rails, request_.find_suspects, budget_s);
   }
 
   void load_uplinks(LinkMeter& meter, Endpoints endpoints) {
@@ -195,7 +245,7 @@ class Check {
 
   void closing(Path path, Endpoints endpoints, double budget_s) {
     context_.recorder.stage(path == Path{} ? "links again" : "GPU to GPU across hosts again");
-    LinksRequest request = links_request(endpoints);
+    LinksRequest request = links_request(path, endpoints);
     request.schedule.rounds =
         std::min(request.schedule.rounds.value_or(least_rounds), least_rounds);
     with_meter(path, request, [&](LinkMeter& meter) {
@@ -213,6 +263,8 @@ class Check {
   const CheckRequest& request_;
   std::size_t hosts_;
   CollectiveStages collectives_;
+  Contacts contacts_;
+  bool gpus_share_a_network_ = true;
   std::vector<Stage> stages_;
   std::vector<PlannedStage> plan_;
   double weight_left_ = 0;
@@ -227,6 +279,7 @@ std::optional<Path> choose_gpu_layers(RankContext& context, const GpuRequest& re
   if (request.memory == MemoryKind::host) return std::nullopt;
   try {
     attach_gpus(context, request);
+    if (are_gpus_isolated(context)) throw Unavailable(context.self.no_gpu = isolated_gpus);
   } catch (const std::runtime_error& error) {
     context.recorder.note(fmt::format("No GPU was tested: {}.", error.what()));
     return std::nullopt;

@@ -16,7 +16,7 @@ struct CheckRequest {
   std::optional<double> budget_s;
   std::optional<double> soak_s;
   std::vector<Bytes> link_sizes;
-  std::optional<Bytes> largest;  // of the collectives
+  std::optional<Bytes> largest;  // of the collectives and copies
   bool loads_uplinks = false;
 
   // Rank 0 calls these, to learn what the results so far show.

@@ -41,8 +41,8 @@ std::vector<Groups> growing_groups(const Roster& roster) {
 }
 
 // One size where latency rules, then up to those of training, as far as memory allows.
-std::vector<Bytes> collective_sizes(std::size_t ranks, Bytes largest) {
-  const Bytes unit = size_of(DataType::float32) * ranks;
+std::vector<Bytes> collective_sizes(std::size_t ranks, Path path, Bytes largest) {
+  const Bytes unit = (path.backend == BackendKind::nccl ? 16 : size_of(DataType::float32)) * ranks;
   std::vector<Bytes> sizes{std::max(kibibyte / unit, Bytes{1}) * unit};
   for (Bytes bytes = 64 * kibibyte; bytes <= largest; bytes *= 4) {
     if (bytes / unit * unit > sizes.back()) sizes.push_back(bytes / unit * unit);
@@ -86,17 +86,18 @@ Sweep CollectiveStages::sweep_of(Operation op, Path path, std::vector<Bytes> siz
           .may_drop_sizes = true};
 }
 
-void CollectiveStages::measure(Path path, double budget_s) {
+void CollectiveStages::measure(Path path, double budget_s, bool crosses_hosts) {
   const double end_s = context_.elapsed_s() + budget_s;
   const Bytes largest = largest_for(path);
   auto sweeps_left = static_cast<double>(scales_.size() * checked_collectives.size());
   for (const Groups& groups : scales_) {
+    if (!crosses_hosts && nodes_of(groups) > 1) return;
     context_.recorder.stage(
         fmt::format("{} on {}", path == Path{} ? "collectives" : "GPU collectives",
                     count_of(static_cast<std::size_t>(nodes_of(groups)), "host")));
     ConnectedGroups connected(context_, groups, path);
     for (const Operation op : checked_collectives) {
-      Sweep sweep = sweep_of(op, path, collective_sizes(groups[0].size(), largest));
+      Sweep sweep = sweep_of(op, path, collective_sizes(groups[0].size(), path, largest));
       sweep.must_show_bandwidth = &groups == &scales_.back();
       run_sweep(context_, connected, sweep, (end_s - context_.elapsed_s()) / sweeps_left--);
     }

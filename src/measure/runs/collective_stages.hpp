@@ -25,7 +25,7 @@ class CollectiveStages {
 
   [[nodiscard]] std::vector<PlannedStage> plan(Path path) const;
   // On all hosts, it goes past the budget until the sizes show bandwidth.
-  void measure(Path path, double budget_s);
+  void measure(Path path, double budget_s, bool crosses_hosts);
   // At a larger size where there is time for one: late wake-ups then weigh less, and a slow link
   // the same. Rank 0 calls `find`.
   void recheck(Path path, const SlowCollectiveFinder& find, double limit_s);

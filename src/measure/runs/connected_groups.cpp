@@ -21,7 +21,7 @@ std::optional<Task> assign(Task task, const Groups& groups, int rank) {
   return std::nullopt;
 }
 
-ConnectedGroups::ConnectedGroups(RankContext& context, Groups groups, Path path)
+ConnectedGroups::ConnectedGroups(RankContext& context, Groups groups, Path path, Traffic traffic)
     : context_(context), groups_(std::move(groups)), path_(path) {
   std::optional<int> colour;
   for (const std::vector<int>& group : groups_) {
@@ -29,22 +29,35 @@ ConnectedGroups::ConnectedGroups(RankContext& context, Groups groups, Path path)
     own_group_ = &group;
     colour = group.front();
   }
-  const bool nccl = path.backend == BackendKind::nccl;
-  context.lockstep.announce({nccl ? "starting NCCL" : "creating communicators"});
+  announce_start();
   const double start_s = context.lockstep.elapsed_s();
   everyone_ = context.control.split(colour ? std::optional(0) : std::nullopt, 0);
   if (colour) {
-    const auto place = std::ranges::find(members(), context.rank()) - members().begin();
-    group_ = everyone_->split(colour, static_cast<int>(place));
+    group_ = everyone_->split(colour, place_of(context.rank()));
+    engines_ = open_engines(context, *group_, path, traffic);
   }
-  if (colour) engines_ = open_engines(context, *group_, path);
   // NCCL takes seconds to start, which a short budget could not spare.
   context.lockstep.discount(context.lockstep.elapsed_s() - start_s);
   context.lockstep.drain();
 }
 
+void ConnectedGroups::announce_start() {
+  context_.lockstep.announce(
+      {path_.backend == BackendKind::nccl ? "starting NCCL" : "creating communicators"},
+      connecting_seconds(path_, groups_.front().size()));
+}
+
+void ConnectedGroups::restart() {
+  announce_start();
+  const double start_s = context_.lockstep.elapsed_s();
+  if (engines_) engines_->restart();
+  context_.lockstep.discount(context_.lockstep.elapsed_s() - start_s);
+  context_.lockstep.drain();
+}
+
 void ConnectedGroups::dismiss() {
-  context_.lockstep.announce({"closing communicators"});
+  context_.lockstep.announce({"closing communicators"},
+                             connecting_seconds(path_, groups_.front().size()));
   const double start_s = context_.lockstep.elapsed_s();
   engines_.reset();
   group_.reset();

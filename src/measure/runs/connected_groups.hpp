@@ -1,6 +1,7 @@
 // Groups of ranks, each connected on one path and ready to run engines.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -16,12 +17,14 @@ std::optional<Task> assign(Task task, const Groups& groups, int rank);
 
 class ConnectedGroups {
  public:
-  ConnectedGroups(RankContext& context, Groups groups, Path path);
+  ConnectedGroups(RankContext& context, Groups groups, Path path, Traffic traffic = Traffic::any);
   ConnectedGroups(const ConnectedGroups&) = delete;
   ConnectedGroups& operator=(const ConnectedGroups&) = delete;
   // Not collective, so that it can run while unwinding. dismiss() is the orderly end.
   ~ConnectedGroups() = default;
   void dismiss();
+  // After a failed greeting.
+  void restart();
 
   [[nodiscard]] const Groups& groups() const { return groups_; }
   [[nodiscard]] Path path() const { return path_; }
@@ -29,10 +32,16 @@ class ConnectedGroups {
 
   // The rest is for ranks that are included.
   [[nodiscard]] const std::vector<int>& members() const { return *own_group_; }
+  // A rank's number in this rank's group.
+  [[nodiscard]] int place_of(int rank) const {
+    return static_cast<int>(std::ranges::find(members(), rank) - members().begin());
+  }
   [[nodiscard]] SyncGroup sync() const { return SyncGroup::whole(*everyone_); }
   [[nodiscard]] EngineFactory& engines() const { return *engines_; }
 
  private:
+  void announce_start();
+
   RankContext& context_;
   Groups groups_;
   Path path_;

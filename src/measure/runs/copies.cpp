@@ -23,14 +23,15 @@ Outcome measure_copy(RankContext& context, const ConnectedGroups& connected, con
 
 }  // namespace
 
-void measure_copies(RankContext& context, const Method& method, double budget_s) {
+void measure_copies(RankContext& context, const Method& method, std::optional<Bytes> largest,
+                    double budget_s) {
   const Path path{BackendKind::cuda, MemoryKind::cuda};
   ConnectedGroups connected(context, strided_groups(context.ranks(), 1, 1), path);
   const auto turns = static_cast<int>(
       std::ranges::max(context.roster.ranks_by_host(), {}, &std::vector<int>::size).size());
   for (const Operation op : {Operation::host_to_device, Operation::device_to_host}) {
     Task task = method.task(op, path);
-    task.bytes = copy_bytes;
+    task.bytes = std::min(copy_bytes, largest.value_or(copy_bytes));
     task.ranks = 1;
     context.recorder.attempt({{record_of(task), {}}});
     Outcome outcome;

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "commgauge/error.hpp"
+#include "host/traffic.hpp"
 #include "measure/engine/paths/paths.hpp"
 #include "measure/runs/memory_limits.hpp"
 #include "results/numbers.hpp"
@@ -15,9 +16,10 @@ namespace commgauge {
 namespace {
 
 constexpr Bytes latency_bytes = 8;
-constexpr Bytes default_message = mebibyte;
 constexpr Bytes first_rung = 64 * kibibyte;
 constexpr double latency_share = 0.15;
+// Some drivers bring their counters up to date only now and then.
+constexpr int most_route_looks = 3;
 
 // Beyond this the details of sampling would make a result file too large to pass around.
 constexpr std::size_t most_detailed_pairs = 250'000;
@@ -34,8 +36,15 @@ Record without_details(Record record) {
   return record;
 }
 
-std::vector<Bytes> sizes_of(const LinksRequest& request) {
-  return request.sizes.empty() ? std::vector{default_message} : request.sizes;
+std::vector<Bytes> sizes_of(const LinksRequest& request, Path path) {
+  return request.sizes.empty() ? std::vector{usual_link_size(path)} : request.sizes;
+}
+
+// In a communicator that spans hosts, NCCL gives NVLink no more channels than it gives the network.
+Groups groups_for_pairs(const Roster& roster, const LinksRequest& request, Path path) {
+  if (path.backend == BackendKind::nccl && request.schedule.endpoints == Endpoints::local)
+    return roster.ranks_by_host();
+  return strided_groups(roster.ranks(), roster.ranks(), 1);
 }
 
 }  // namespace
@@ -48,29 +57,38 @@ void validate_links(const RankContext& context, const LinksRequest& request, Pat
     require_support(request.method.task(op, path));
   }
   Task task = request.method.task(Operation::bibandwidth, path);  // each rank takes both roles
-  task.bytes = std::ranges::max(sizes_of(request));
+  task.bytes = std::ranges::max(sizes_of(request, path));
   task.window = 1;
   Groups ends = {{0, 1}};
   if (request.schedule.endpoints != Endpoints::hosts) ends = strided_groups(context.ranks(), 1, 1);
   require_memory(context, task, ends);
 }
 
-LinkMeter::LinkMeter(RankContext& context, const ConnectedGroups& connected, LinksRequest request)
+LinkMeter::LinkMeter(RankContext& context, Path path, LinksRequest request, Contacts* contacts)
     : context_(context),
-      connected_(connected),
+      connected_(context, groups_for_pairs(context.roster, request, path), path, Traffic::pairs),
+      contacts_(contacts),
       request_(std::move(request)),
+      sizes_(sizes_of(request_, path)),
       schedule_(context.roster, request_.schedule),
-      window_bytes_(window_allowance(context, connected.path())),
-      engine_(connected.engines().engine_for(
-          request_.method.task(Operation::bandwidth, connected.path()))) {}
+      window_bytes_(window_allowance(context, path)),
+      engine_(connected_.engines().engine_for(request_.method.task(Operation::bandwidth, path))) {
+  if (contacts_ != nullptr) contacts_->forget_working();
+}
+
+void LinkMeter::dismiss() {
+  engine_.reset();
+  connected_.dismiss();
+}
 
 Task LinkMeter::task_of(Operation op, Bytes bytes, Pair pair) const {
   Task task = request_.method.task(op, engine_->path());
   task.bytes = bytes;
-  task.rank = context_.rank();
-  task.ranks = context_.ranks();
+  task.rank = connected_.place_of(context_.rank());
+  task.ranks = static_cast<int>(connected_.members().size());
   task.initiator = context_.rank() == pair.src;
-  task.peer = task.initiator ? pair.dst : pair.src;
+  if (task.initiator || context_.rank() == pair.dst)
+    task.peer = connected_.place_of(task.initiator ? pair.dst : pair.src);
   return task;
 }
 
@@ -125,15 +143,31 @@ Trial LinkMeter::climb(const TrialContext& where, Task goal, double slot_s) cons
   }
 }
 
-std::optional<Pair> LinkMeter::own_among(const std::vector<Pair>& pairs) const {
-  const auto own = std::ranges::find_if(
-      pairs, [&](Pair pair) { return pair.src == context_.rank() || pair.dst == context_.rank(); });
-  return own == pairs.end() ? std::nullopt : std::optional(*own);
+std::vector<Pair> LinkMeter::working(const std::vector<Pair>& pairs) {
+  return contacts_ == nullptr ? pairs : contacts_->working(connected_, pairs);
 }
 
-std::vector<Outcome> LinkMeter::run_trials(const Task& task,
-                                           const std::optional<TrialContext>& where,
-                                           double share_s) {
+void LinkMeter::greet_rails() {
+  const Schedule rounds(context_.roster, {.endpoints = Endpoints::rails,
+                                          .pattern = request_.schedule.pattern,
+                                          .rounds = 3,
+                                          .rails_at_once = true});
+  for (std::size_t i = 0; i < rounds.size(); ++i) working(rounds.slot(i));
+}
+
+bool LinkMeter::wants_route(const Task& task, Pair pair) const {
+  const auto is_known = [&](const Route& route) {
+    return Path{route.backend, route.memory} == path();
+  };
+  return task.op == Operation::bandwidth && task.initiator && path().backend == BackendKind::mpi &&
+         !is_simulated() && route_looks_ < most_route_looks &&
+         context_.roster.count_hosts({pair.src, pair.dst}) > 1 &&
+         (request_.schedule.endpoints != Endpoints::ranks || request_.schedule.serial) &&
+         std::ranges::none_of(context_.self.routes, is_known);
+}
+
+Outcome LinkMeter::run_trial(const Task& task, const std::optional<TrialContext>& where,
+                             double share_s) {
   const double deadline_s = context_.elapsed_s() + share_s;
   std::optional<Trial> trial;
   if (where) {
@@ -146,11 +180,12 @@ std::vector<Outcome> LinkMeter::run_trials(const Task& task,
   Outcome outcome;
   if (trial && where) outcome = trial->sample_until(deadline_s - where->elapsed_s());
   context_.lockstep.drain();
-  return context_.control.gather_value(outcome);
+  return outcome;
 }
 
-void LinkMeter::measure_one(Operation op, Bytes bytes, const std::vector<Pair>& pairs,
+void LinkMeter::measure_one(Operation op, Bytes bytes, const std::vector<Pair>& all_pairs,
                             double share_s) {
+  const std::vector<Pair> pairs = working(all_pairs);
   if (context_.rank() == 0) {
     std::vector<Attempt> attempts;
     attempts.reserve(pairs.size());
@@ -160,14 +195,25 @@ void LinkMeter::measure_one(Operation op, Bytes bytes, const std::vector<Pair>& 
     }
     context_.recorder.attempt(std::move(attempts));
   }
-  const std::optional<Pair> own = own_among(pairs);
+  const std::optional<Pair> own = pair_of(context_.rank(), pairs);
   const Task task = task_of(op, bytes, own.value_or(Pair{}));
   std::optional<TrialContext> where;
+  std::optional<TrafficWatch> watch;
   if (own) {
-    where.emplace(TrialContext{context_, *engine_, SyncGroup::pair(context_.control, task.peer),
+    const int peer = own->src + own->dst - context_.rank();
+    where.emplace(TrialContext{context_, *engine_, SyncGroup::pair(context_.control, peer),
                                connected_.members()});
+    if (wants_route(task, *own)) watch.emplace(context_.sysfs);
   }
-  const std::vector<Outcome> outcomes = run_trials(task, where, share_s);
+  const Outcome outcome = run_trial(task, where, share_s);
+  if (watch && outcome.iterations > 0) {
+    ++route_looks_;
+    if (auto route = watch->route_of(volume_of(outcome.task) * outcome.iterations / 2)) {
+      route->memory = path().memory;
+      context_.self.routes.push_back(std::move(*route));
+    }
+  }
+  const std::vector<Outcome> outcomes = context_.control.gather_value(outcome);
   std::vector<Record> records;
   for (std::size_t i = 0; context_.rank() == 0 && i < pairs.size(); ++i) {
     const Outcome& theirs = outcomes[static_cast<std::size_t>(pairs[i].src)];
@@ -178,17 +224,16 @@ void LinkMeter::measure_one(Operation op, Bytes bytes, const std::vector<Pair>& 
 
 void LinkMeter::measure(const std::vector<Pair>& pairs, double slot_s) {
   measure_one(Operation::latency, latency_bytes, pairs, latency_share * slot_s);
-  const std::vector<Bytes> sizes = sizes_of(request_);
-  for (const Bytes bytes : sizes) {
+  for (const Bytes bytes : sizes_) {
     measure_one(Operation::bandwidth, bytes, pairs,
-                (1 - latency_share) * slot_s / static_cast<double>(sizes.size()));
+                (1 - latency_share) * slot_s / static_cast<double>(sizes_.size()));
   }
 }
 
 void LinkMeter::skip(const std::vector<Pair>& pairs) {
   std::vector<Record> records;
   for (std::size_t i = 0; context_.rank() == 0 && i < pairs.size(); ++i) {
-    const Task task = task_of(Operation::bandwidth, sizes_of(request_).back(), pairs[i]);
+    const Task task = task_of(Operation::bandwidth, sizes_.back(), pairs[i]);
     Record& record = records.emplace_back(named(record_of(task), pairs[i], pairs.size()));
     record.status = Status::skipped;
     record.reason = "the budget was spent; raise --budget or use --rounds";
@@ -235,9 +280,20 @@ void LinkMeter::repeat_schedule(double duration_s) {
   }
 }
 
-void LinkMeter::measure_under_load(const std::vector<Pair>& pairs, double slot_s) {
-  const std::optional<Pair> own = own_among(pairs);
-  const Task task = task_of(Operation::bandwidth, sizes_of(request_).back(), own.value_or(Pair{}));
+std::vector<Outcome> LinkMeter::run_in_step(const std::vector<Pair>& pairs, double slot_s) {
+  const std::optional<Pair> own = pair_of(context_.rank(), pairs);
+  const std::unique_ptr<Control> all =
+      context_.control.split(own ? std::optional(0) : std::nullopt, 0);
+  std::optional<TrialContext> where;
+  if (own)
+    where.emplace(TrialContext{context_, *engine_, SyncGroup::whole(*all), connected_.members()});
+  return context_.control.gather_value(
+      run_trial(task_of(Operation::bandwidth, sizes_.back(), own.value_or(Pair{})), where, slot_s));
+}
+
+void LinkMeter::measure_under_load(const std::vector<Pair>& all_pairs, double slot_s) {
+  const std::vector<Pair> pairs = working(all_pairs);
+  if (pairs.empty()) return;
   const auto of_all = [&](Record record) {
     record.op = Operation::multipair;
     record.concurrent = static_cast<int>(pairs.size());
@@ -245,17 +301,31 @@ void LinkMeter::measure_under_load(const std::vector<Pair>& pairs, double slot_s
     record.phase = CheckPhase::loaded;
     return record;
   };
-  context_.recorder.attempt({{of_all(record_of(task)), {}}});
-  const std::unique_ptr<Control> senders =
-      context_.control.split(own ? std::optional(0) : std::nullopt, 0);
-  std::optional<TrialContext> where;
-  if (own)
-    where.emplace(
-        TrialContext{context_, *engine_, SyncGroup::whole(*senders), connected_.members()});
-  const std::vector<Outcome> outcomes = run_trials(task, where, slot_s);
+  context_.recorder.attempt(
+      {{of_all(record_of(task_of(Operation::bandwidth, sizes_.back(), {}))), {}}});
+  const std::vector<Outcome> outcomes = run_in_step(pairs, slot_s);
   if (context_.rank() != 0) return;
   context_.recorder.commit(
       {of_all(record_of(outcomes[static_cast<std::size_t>(pairs[0].src)], context_.roster))});
+}
+
+bool LinkMeter::measure_in_step(const std::vector<Pair>& all_pairs, CheckPhase phase, double slot_s,
+                                bool is_recheck) {
+  const std::vector<Pair> pairs = working(all_pairs);
+  const std::vector<Outcome> outcomes = run_in_step(pairs, slot_s);
+  std::vector<Record> records;
+  for (std::size_t i = 0; context_.rank() == 0 && i < pairs.size(); ++i) {
+    Outcome theirs = outcomes[static_cast<std::size_t>(pairs[i].src)];
+    // One pair's corrupt data stops all of them.
+    if (theirs.corruption && theirs.corruption->receiver != pairs[i].dst) continue;
+    theirs.time_us = theirs.own_time_us;
+    Record& record =
+        records.emplace_back(named(record_of(theirs, context_.roster), pairs[i], pairs.size()));
+    record.phase = phase;
+    if (is_recheck) record.recheck = true;
+  }
+  context_.recorder.commit(std::move(records));
+  return pairs.size() == all_pairs.size();
 }
 
 void LinkMeter::start_closing(double slot_s) {
@@ -269,8 +339,7 @@ void LinkMeter::recheck(const std::vector<Pair>& pairs, Metric metric) {
   if (metric == Metric::latency) {
     measure_one(Operation::latency, latency_bytes, pairs, latency_share * slot_s);
   } else {
-    measure_one(Operation::bandwidth, sizes_of(request_).back(), pairs,
-                (1 - latency_share) * slot_s);
+    measure_one(Operation::bandwidth, sizes_.back(), pairs, (1 - latency_share) * slot_s);
   }
   rechecking_ = false;
 }

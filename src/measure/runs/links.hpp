@@ -9,12 +9,14 @@
 #include "measure/engine/trial.hpp"
 #include "measure/job/schedule.hpp"
 #include "measure/runs/connected_groups.hpp"
+#include "measure/runs/contacts.hpp"
 
 namespace commgauge {
 
 struct LinksRequest {
   ScheduleOptions schedule;
-  // Of the bandwidth messages. If empty, 1 MiB, or less on a link too slow for that.
+  // Of the bandwidth messages. If empty, the path's usual size, or less on a link too slow for
+  // that.
   std::vector<Bytes> sizes;
   Method method;
 };
@@ -25,13 +27,21 @@ struct LinksBudget {
   std::optional<double> limit_s;
 };
 
+// NCCL needs tens of megabytes in one message to fill a link.
+inline Bytes usual_link_size(Path path) {
+  return (path.backend == BackendKind::nccl ? 64 : 1) * mebibyte;
+}
+
 // Throws InputError on every rank if the request is impossible. It allocates no buffer.
 void validate_links(const RankContext& context, const LinksRequest& request, Path path);
 
-// Measures pairs among ranks that are connected as one group.
+// Measures pairs.
 class LinkMeter {
  public:
-  LinkMeter(RankContext& context, const ConnectedGroups& connected, LinksRequest request);
+  // With `contacts`, pairs that NCCL cannot join are left out.
+  LinkMeter(RankContext& context, Path path, LinksRequest request, Contacts* contacts = nullptr);
+  // The orderly end, which is collective.
+  void dismiss();
 
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
   [[nodiscard]] Path path() const { return engine_->path(); }
@@ -46,7 +56,12 @@ class LinkMeter {
   void recheck(const std::vector<Pair>& pairs, Metric metric);
   // The same in step, so that none runs while the others fill or verify buffers. It gives one
   // record, with the slowest pair's time.
-  void measure_under_load(const std::vector<Pair>& pairs, double slot_s);
+  void measure_under_load(const std::vector<Pair>& all_pairs, double slot_s);
+  // The same with a record of each pair. Returns false if any is dead.
+  bool measure_in_step(const std::vector<Pair>& all_pairs, CheckPhase phase, double slot_s,
+                       bool is_recheck);
+  // Finds the dead rails with one wait for all of them.
+  void greet_rails();
   // From now on, rechecks are a last look, in slots of this length.
   void start_closing(double slot_s);
   [[nodiscard]] std::optional<CheckPhase> phase() const { return phase_; }
@@ -55,22 +70,27 @@ class LinkMeter {
   [[nodiscard]] Task task_of(Operation op, Bytes bytes, Pair pair) const;
   [[nodiscard]] Record named(Record record, Pair pair, std::size_t concurrent) const;
   [[nodiscard]] Trial climb(const TrialContext& where, Task goal, double slot_s) const;
-  [[nodiscard]] std::optional<Pair> own_among(const std::vector<Pair>& pairs) const;
-  // Gives rank 0 every rank's. `where` is empty on a rank that has no pair.
-  std::vector<Outcome> run_trials(const Task& task, const std::optional<TrialContext>& where,
-                                  double share_s);
-  void measure_one(Operation op, Bytes bytes, const std::vector<Pair>& pairs, double share_s);
+  std::vector<Pair> working(const std::vector<Pair>& pairs);
+  std::vector<Outcome> run_in_step(const std::vector<Pair>& pairs, double slot_s);
+  // Of this rank's first messages to another host, if MPI carries them and its host sends no other.
+  [[nodiscard]] bool wants_route(const Task& task, Pair pair) const;
+  // `where` is empty on a rank that has no pair.
+  Outcome run_trial(const Task& task, const std::optional<TrialContext>& where, double share_s);
+  void measure_one(Operation op, Bytes bytes, const std::vector<Pair>& all_pairs, double share_s);
   void measure(const std::vector<Pair>& pairs, double slot_s);
   void skip(const std::vector<Pair>& pairs);
 
   RankContext& context_;
-  const ConnectedGroups& connected_;
+  ConnectedGroups connected_;
+  Contacts* contacts_;
   LinksRequest request_;
+  std::vector<Bytes> sizes_;
   Schedule schedule_;
   Bytes window_bytes_;
   std::unique_ptr<Engine> engine_;
   double slot_s_ = 0;
   bool rechecking_ = false;
+  int route_looks_ = 0;
   std::optional<CheckPhase> phase_;
 };
 

@@ -26,6 +26,11 @@ void cover_topology(const Results& results, const Topology& topology, const Host
 // Sorts `hosts` into the healthy, the excluded and the uncleared, once all else is known.
 void sort_hosts(const Hosts& hosts, const Hosts& measured, Diagnosis& diagnosis);
 
+inline std::string rails_in(bool on_gpus, CheckPhase phase) {
+  if (phase == CheckPhase::across_rails) return "GPU to GPU across rails";
+  return on_gpus ? "all GPU rails at once" : "all rails at once";
+}
+
 // Such as "collectives on 4 hosts". 0 nodes is unknown.
 inline std::string collectives_on(bool on_gpus, int nodes) {
   return (on_gpus ? "GPU collectives" : "collectives") +

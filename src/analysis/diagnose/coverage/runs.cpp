@@ -13,6 +13,8 @@ std::string subject_of(const PlannedStage& stage) {
   const bool on_gpus = stage.memory != MemoryKind::host;
   if (family_of(stage.ops.front()) == Family::copy) return std::string(name_of(Layer::gpu_copies));
   if (family_of(stage.ops.front()) != Family::pair) return collectives_on(on_gpus, stage.nodes);
+  if (stage.phase == CheckPhase::all_rails || stage.phase == CheckPhase::across_rails)
+    return rails_in(on_gpus, *stage.phase);
   return links_in(on_gpus, stage.nodes == 1) + (stage.phase ? " after the collectives" : "");
 }
 
@@ -31,7 +33,9 @@ void cover_plan(const Provenance& run, int index, const Done& done, Diagnosis& d
     }
     diagnosis.coverage.push_back(
         {subject_of(stage), CoverageStatus::untested,
-         fmt::format("The run planned {}, which the results lack.", list_some(missing)),
+         missing.size() == stage.ops.size()
+             ? "The run planned this, and the results lack it."
+             : fmt::format("The run planned {}, which the results lack.", list_some(missing)),
          run.hosts});
   }
   // A log that ends early has a failed record, which speaks for it.
@@ -45,30 +49,13 @@ void cover_plan(const Provenance& run, int index, const Done& done, Diagnosis& d
        run.hosts});
 }
 
-void cover_what_is_not_there(const Provenance& run, Diagnosis& diagnosis) {
-  if (run.ranks.empty()) return;
-  const auto add = [&](const Coverage& entry) {
-    if (std::ranges::count(diagnosis.coverage, entry.subject, &Coverage::subject) == 0)
-      diagnosis.coverage.push_back(entry);
-  };
-  if (run.hosts.size() == 1)
-    add({"the network", CoverageStatus::absent, "The ranks were all on one host."});
-  const auto uses_gpus = [](const PlannedStage& stage) { return stage.memory != MemoryKind::host; };
-  if (run.plan.empty() || std::ranges::any_of(run.plan, uses_gpus) ||
-      std::ranges::all_of(run.ranks,
-                          [](const RankInfo& rank) { return rank.gpu && rank.no_gpu.empty(); }))
-    return;
-  const bool were_sought =
-      std::ranges::any_of(run.ranks, [](const RankInfo& rank) { return !rank.no_gpu.empty(); });
-  add({"GPUs", CoverageStatus::absent,
-       were_sought ? "Not every rank found one." : "--memory host left them out."});
-}
-
 void cover_failed_records(const Results& results, Diagnosis& diagnosis) {
   std::vector<std::string> failed;
   std::set<int> runs;
   for (const Record& record : results.records) {
-    if (is_link(record) || record.status == Status::ok || record.status == Status::corrupt)
+    if (is_link(record) ||
+        (record.phase == CheckPhase::across_rails && record.status == Status::timeout) ||
+        record.status == Status::ok || record.status == Status::corrupt)
       continue;
     failed.push_back(fmt::format("{} of {} bytes ({})", name_of(record.op), record.bytes,
                                  name_of(record.status)));
@@ -116,7 +103,10 @@ void cover_runs(const Results& results, Diagnosis& diagnosis) {
   }
   for (int index = 0; const Provenance& run : results.provenance) {
     cover_plan(run, index++, done, diagnosis);
-    cover_what_is_not_there(run, diagnosis);
+    const Coverage alone{"the network", CoverageStatus::absent, "The ranks were all on one host."};
+    if (!run.ranks.empty() && run.hosts.size() == 1 &&
+        std::ranges::count(diagnosis.coverage, alone) == 0)
+      diagnosis.coverage.push_back(alone);
   }
   cover_failed_records(results, diagnosis);
   cover_nameless_pairs(results, diagnosis);

@@ -62,6 +62,12 @@ double depth(const Finding& finding) {
 }
 
 bool covers(const Finding& earlier, const Finding& later) {
+  // Each of these has a cause of its own.
+  const auto is_explained = [](const Finding& finding) {
+    return !finding.device.empty() || finding.symptom == Symptom::hardware ||
+           finding.symptom == Symptom::transport;
+  };
+  if (is_explained(earlier) || is_explained(later)) return false;
   if (earlier.layer == later.layer) return earlier.endpoints == later.endpoints;
   return earlier.endpoints == later.endpoints || earlier.endpoints == earlier.hosts;
 }

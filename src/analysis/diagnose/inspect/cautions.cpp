@@ -24,7 +24,7 @@ void look_at_acs(Inspection& inspection) {
   for (const NicPort& rail : map.rails()) {
     for (const Device* gpu : map.gpus_beside(*rail.nic)) {
       for (const Device* end : {gpu, rail.nic}) {
-        const auto bridges = map.bridges_above(end->address);
+        const auto& bridges = map.bridges_above(end->address);
         for (std::size_t i = map.count_shared_bridges(*gpu, *rail.nic) - 1; i < bridges.size();
              ++i) {
           between.insert(bridges[i]);

@@ -53,6 +53,14 @@ std::optional<double> NicPort::data_GBps() const {
 }
 
 HostMap::HostMap(const Hardware& hardware) : hardware_(&hardware) {
+  for (const PciFunction& one : hardware.pci) {
+    if (!one.address.empty()) places_[one.address].function = &one;
+  }
+  for (auto& [address, place] : places_) {
+    for (const PciFunction* one = function(place.function->bridge);
+         one != nullptr && place.bridges.size() < deepest_pcie_tree; one = function(one->bridge))
+      place.bridges.insert(place.bridges.begin(), one);
+  }
   std::map<std::string, std::vector<const Device*>> models;
   for (const Device& gpu : hardware.gpus) {
     const PciFunction* const own = function(gpu.address);
@@ -83,24 +91,23 @@ HostMap::HostMap(const Hardware& hardware) : hardware_(&hardware) {
   }
 }
 
-const PciFunction* HostMap::function(const std::string& address) const {
-  const auto found = std::ranges::find(hardware_->pci, address, &PciFunction::address);
-  return found == hardware_->pci.end() || address.empty() ? nullptr : &*found;
+const HostMap::Place& HostMap::place_of(const std::string& address) const {
+  static const Place nowhere;
+  const auto found = places_.find(address);
+  return found == places_.end() ? nowhere : found->second;
 }
 
-std::vector<const PciFunction*> HostMap::bridges_above(const std::string& address) const {
-  std::vector<const PciFunction*> bridges;
-  for (const PciFunction* one = function(address);
-       one != nullptr && bridges.size() < deepest_pcie_tree;) {
-    one = function(one->bridge);
-    if (one != nullptr) bridges.insert(bridges.begin(), one);
-  }
-  return bridges;
+const PciFunction* HostMap::function(const std::string& address) const {
+  return place_of(address).function;
+}
+
+const std::vector<const PciFunction*>& HostMap::bridges_above(const std::string& address) const {
+  return place_of(address).bridges;
 }
 
 std::size_t HostMap::count_shared_bridges(const Device& one, const Device& other) const {
-  const auto own = bridges_above(one.address);
-  const auto theirs = bridges_above(other.address);
+  const auto& own = bridges_above(one.address);
+  const auto& theirs = bridges_above(other.address);
   return static_cast<std::size_t>(std::ranges::mismatch(own, theirs).in1 - own.begin());
 }
 

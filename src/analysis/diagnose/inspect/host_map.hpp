@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "commgauge/hardware.hpp"
@@ -46,7 +47,8 @@ class HostMap {
   [[nodiscard]] const Hardware& hardware() const { return *hardware_; }
   [[nodiscard]] const PciFunction* function(const std::string& address) const;
   // From the root down.
-  [[nodiscard]] std::vector<const PciFunction*> bridges_above(const std::string& address) const;
+  [[nodiscard]] const std::vector<const PciFunction*>& bridges_above(
+      const std::string& address) const;
   [[nodiscard]] std::size_t count_shared_bridges(const Device& one, const Device& other) const;
   // From the device up to the root.
   [[nodiscard]] std::vector<PcieLink> links_of(const Device& device) const;
@@ -71,7 +73,14 @@ class HostMap {
   [[nodiscard]] std::vector<NicPort> rails() const;
 
  private:
+  struct Place {
+    const PciFunction* function = nullptr;
+    std::vector<const PciFunction*> bridges;
+  };
+  [[nodiscard]] const Place& place_of(const std::string& address) const;
+
   const Hardware* hardware_;
+  std::unordered_map<std::string_view, Place> places_;
   std::vector<const Device*> gpus_;
   std::vector<NicPort> all_ports_;
   std::vector<NicPort> ports_;

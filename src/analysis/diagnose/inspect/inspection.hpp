@@ -12,6 +12,7 @@ struct HardwareFault {
   std::vector<std::string> ports;
   std::vector<std::string> gpus;
   bool is_outage = false;  // a port carries nothing, so the GPUs beside it borrow another
+  bool loses_gpu = false;
 };
 
 struct Caution {
@@ -19,6 +20,8 @@ struct Caution {
   std::string text;
   std::vector<std::string> ports;  // that it holds back while all send
 };
+
+inline constexpr const char* spare_ports = "ports that are down";
 
 struct Inspection {
   const std::string& host;

@@ -112,10 +112,13 @@ void count_gpus(Inspection& inspection) {
   if (std::cmp_greater_equal(count, *wanted)) return;
   std::vector<std::string> addresses;
   for (const Device& gpu : hardware.gpus) addresses.push_back(gpu.address);
-  inspection.blame(
-      "", fmt::format("{} of {} GPUs {} on the PCI bus", count, *wanted, count == 1 ? "is" : "are"),
-      addresses.empty() ? "there is none" : "these are there: " + list_some(addresses, 16),
-      gpu_advice);
+  inspection
+      .blame(
+          "",
+          fmt::format("{} of {} GPUs {} on the PCI bus", count, *wanted, count == 1 ? "is" : "are"),
+          addresses.empty() ? "there is none" : "these are there: " + list_some(addresses, 16),
+          gpu_advice)
+      .loses_gpu = true;
 }
 
 }  // namespace
@@ -136,7 +139,7 @@ void inspect_gpus(Inspection& inspection) {
                    (gpu->is_lost ? " has fallen off the bus" : " has no driver"),
                gpu->is_lost ? "it is listed, but does not answer" : "the other GPUs have one",
                gpu_advice)
-        .gpus = {gpu->address};
+        .loses_gpu = true;
   }
   if (!map.gpus().empty() && !any_is_driven)
     inspection.cover("the GPUs' driver", 0, {"any GPU"}, "None shows as bound to one");

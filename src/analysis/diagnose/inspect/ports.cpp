@@ -57,7 +57,7 @@ class PortInspection {
  private:
   [[nodiscard]] std::optional<std::string> neighbourhood_of(const Device& device) const {
     if (depth_ == 0) return "";
-    const auto bridges = map_.bridges_above(device.address);
+    const auto& bridges = map_.bridges_above(device.address);
     return bridges.size() < depth_ ? std::nullopt : std::optional(bridges[depth_ - 1]->address);
   }
 
@@ -369,8 +369,9 @@ class PortInspection {
                       "A file is missing or unreadable, or the port is virtual and has no rate");
     if (!spare.empty() && !options_.nics) {
       inspection_.coverage.push_back(
-          {list_some(spare), CoverageStatus::absent,
-           "Down, and taken to have no cable; --nics says how many ports should be up."});
+          {spare_ports, CoverageStatus::absent,
+           fmt::format("Taken to have no cable: {}. --nics says how many should be up.",
+                       list_some(spare))});
     }
     for (const Device* nic : hidden_) {
       if (blamed_.contains(describe_device(map_, *nic))) continue;

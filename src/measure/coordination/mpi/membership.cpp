@@ -7,9 +7,9 @@
 
 namespace commgauge {
 
-Membership join_job(bool wants_threads, Watchdog& watchdog) {
+Membership join_job(bool wants_threads, bool may_use_gpus, Watchdog& watchdog) {
   watchdog.expect({"start-up (MPI_Init)"});
-  const bool has_threads = mpi::initialize(wants_threads);
+  const bool has_threads = mpi::initialize(wants_threads, may_use_gpus);
   return {mpi_world(), has_threads};
 }
 

@@ -1,5 +1,6 @@
 #include "measure/engine/paths/gpu_engines.hpp"
 
+#include "host/nccl_log.hpp"
 #include "measure/backends/cuda/stream_backend.hpp"
 #include "measure/backends/mpi/staged_backend.hpp"
 #include "measure/engine/paths/timed_loop.hpp"
@@ -88,30 +89,54 @@ class MpiEngines final : public EngineFactory {
 };
 
 #ifdef COMMGAUGE_HAVE_NCCL
-std::string shared_nccl_id(const Control& group) {
-  std::string id = group.rank() == 0 ? gpu::new_nccl_id() : "";
-  group.broadcast(id);
-  return id;
-}
-
 class NcclEngines final : public EngineFactory {
  public:
-  NcclEngines(Supplies supplies, const Control& group, Path path, Watchdog& watchdog)
+  NcclEngines(Supplies supplies, const Control& group, Path path, Traffic traffic,
+              Watchdog& watchdog)
       : supplies_(supplies),
+        group_(group),
         path_(path),
+        watchdog_(watchdog),
         clean_up_(watchdog),
-        comm_(shared_nccl_id(group), group.rank(), group.size(),
-              [&watchdog] { return watchdog.has_given_up(); }) {}
+        comm_(traffic == Traffic::pairs, [&watchdog] { return watchdog.has_given_up(); }) {
+    watch_nccl_log();
+    restart();
+  }
 
   std::unique_ptr<Engine> engine_for(const Task& /*largest*/) override {
     return supplies_.engine<NcclBackend>(path_, comm_, supplies_.device.stream());
   }
 
+  [[nodiscard]] bool can_greet() const override { return true; }
+
+  std::string greet(int peer, double deadline_s) override {
+    try {
+      greeter_.exchange({greeting_.get(), 1}, peer, {greeting_.get() + 16, 1}, peer);
+      comm_.wait(supplies_.device.stream(), deadline_s);
+      return "";
+    } catch (const gpu::Error& error) {
+      if (watchdog_.has_given_up()) throw;
+      return error.what();
+    }
+  }
+
+  void restart() override {
+    comm_.abort();
+    std::string id = group_.rank() == 0 ? gpu::new_nccl_id() : "";
+    group_.broadcast(id);
+    comm_.start(id, group_.rank(), group_.size());
+  }
+
  private:
   Supplies supplies_;
+  const Control& group_;
   Path path_;
+  Watchdog& watchdog_;
   Watchdog::CleanUp clean_up_;
   gpu::NcclCommunicator comm_;
+  // Freeing waits for the GPU, which a failed greeting never leaves, so these are kept.
+  NcclBackend greeter_{comm_, supplies_.device.stream()};
+  gpu::Allocation greeting_ = gpu::allocate_device(32);
 };
 #endif
 
@@ -128,12 +153,13 @@ std::string why_unsupported_on_gpu(const Task& task) {
 }
 
 std::unique_ptr<EngineFactory> open_gpu_engines(const gpu::Device& device, Watchdog& watchdog,
-                                                const Control& group, Path path) {
+                                                const Control& group, Path path,
+                                                [[maybe_unused]] Traffic traffic) {
   const Supplies supplies{device, watchdog.heartbeat()};
   if (path.backend == BackendKind::cuda) return std::make_unique<CopyEngines>(supplies);
 #ifdef COMMGAUGE_HAVE_NCCL
   if (path.backend == BackendKind::nccl) {
-    return std::make_unique<NcclEngines>(supplies, group, path, watchdog);
+    return std::make_unique<NcclEngines>(supplies, group, path, traffic, watchdog);
   }
 #endif
   return std::make_unique<MpiEngines>(supplies, group, path);

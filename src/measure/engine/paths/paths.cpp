@@ -59,9 +59,10 @@ void require_support(const Task& task) {
 }
 
 std::unique_ptr<EngineFactory> open_engines(RankContext& context, const Control& group,
-                                            [[maybe_unused]] Path path) {
+                                            [[maybe_unused]] Path path,
+                                            [[maybe_unused]] Traffic traffic) {
 #ifdef COMMGAUGE_HAVE_CUDA
-  if (path != Path{}) return open_gpu_engines(*context.gpu, context.watchdog, group, path);
+  if (path != Path{}) return open_gpu_engines(*context.gpu, context.watchdog, group, path, traffic);
 #endif
   return std::make_unique<HostEngines>(group, context.watchdog.heartbeat());
 }

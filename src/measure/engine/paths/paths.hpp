@@ -20,6 +20,7 @@ std::string why_unsupported(const Task& task);
 void require_support(const Task& task);
 
 // Collective over `group` only, which must outlive the result.
-std::unique_ptr<EngineFactory> open_engines(RankContext& context, const Control& group, Path path);
+std::unique_ptr<EngineFactory> open_engines(RankContext& context, const Control& group, Path path,
+                                            Traffic traffic);
 
 }  // namespace commgauge

@@ -3,9 +3,11 @@
 #include <map>
 #include <set>
 
-#include "analysis/diagnose/examinations.hpp"
+#include "analysis/diagnose/hosts/hosts.hpp"
 #include "analysis/matrix/thresholds.hpp"
+#include "commgauge/statistics.hpp"
 #include "commgauge/text.hpp"
+#include "results/counters.hpp"
 #include "results/numbers.hpp"
 
 namespace commgauge {
@@ -83,6 +85,40 @@ void find_shared_cores(const Provenance& run, Warnings& warnings) {
                                  name_ranks(sharing, false)));
 }
 
+// NCCL moves data with a thread of its own, which needs a core beside the rank's.
+void look_at_gpu_bindings(const Provenance& run, Warnings& warnings) {
+  Ranks starved;
+  Ranks far;
+  for (const RankInfo& rank : run.ranks) {
+    const Route* const route = route_of(&rank, true);
+    if (route != nullptr && route->backend == BackendKind::nccl && !route->nics.empty() &&
+        rank.cores == 1)
+      starved.push_back(&rank);
+    if (!rank.gpu || !rank.gpu->numa_node || rank.numa_nodes.empty()) continue;
+    bool is_near = false;
+    for (std::string_view rest = rank.numa_nodes; const auto first = take_number<int>(rest);) {
+      const bool is_range = rest.starts_with('-');
+      rest.remove_prefix(is_range ? 1 : 0);
+      const auto last = is_range ? take_number<int>(rest) : first;
+      is_near = is_near || (rank.gpu->numa_node >= first && rank.gpu->numa_node <= last);
+      rest.remove_prefix(rest.starts_with(',') ? 1 : 0);
+    }
+    if (!is_near) far.push_back(&rank);
+  }
+  if (!starved.empty()) {
+    warnings.push_back(
+        fmt::format("These ranks have one core, which starves NCCL's network thread: {}. Give srun "
+                    "--cpus-per-task=4 or more, or mpirun --bind-to none.",
+                    name_ranks(starved, false)));
+  }
+  if (!far.empty()) {
+    warnings.push_back(fmt::format(
+        "These ranks are bound to another NUMA node than their GPU's: {}. inspect shows the CPUs "
+        "that are near each.",
+        name_ranks(far, false)));
+  }
+}
+
 void find_unreadable(const Provenance& run, Warnings& warnings) {
   std::map<std::string, Ranks> unreadable;
   for (const RankInfo& rank : run.ranks) {
@@ -123,9 +159,20 @@ void report_counters(const Provenance& run, Warnings& warnings) {
       risen[name].emplace_back(rise_of(rank, name), fmt::format("{} by {}", rank.host, text));
     }
   }
-  for (const auto& [name, rises] : risen)
+  for (auto& [name, rises] : risen) {
+    const PortCounter* const known =
+        port_counter(std::string_view(name).substr(name.rfind(' ') + 1));
+    if (known != nullptr && known->kind == CounterKind::congestion) {
+      std::vector<double> all(std::max(run.hosts.size(), rises.size()));
+      std::ranges::transform(rises, all.begin(), [](const auto& rise) { return rise.first; });
+      const double limit = std::max(thresholds.congestion.least,
+                                    thresholds.congestion.above_usual.ratio * median(all));
+      std::erase_if(rises, [&](const auto& rise) { return rise.first < limit; });
+    }
+    if (rises.empty()) continue;
     warnings.push_back(
         fmt::format("The counter {} rose during the run: {}.", name, list_rises(rises)));
+  }
 }
 
 // It is the senders that retransmit. The host that loses their packets gets the rest out of order,
@@ -182,11 +229,16 @@ void report_loss(const Provenance& run, Warnings& warnings) {
 
 }  // namespace
 
+void compare_network_facts(const Provenance& run, Diagnosis& diagnosis) {
+  compare(run, &RankInfo::network, diagnosis.warnings);
+}
+
 void examine_set_up(const Provenance& run, Diagnosis& diagnosis) {
   for (const auto member : {&RankInfo::libraries, &RankInfo::settings, &RankInfo::network}) {
     compare(run, member, diagnosis.warnings);
   }
   find_shared_cores(run, diagnosis.warnings);
+  look_at_gpu_bindings(run, diagnosis.warnings);
   report_counters(run, diagnosis.warnings);
   report_loss(run, diagnosis.warnings);
   find_unreadable(run, diagnosis.warnings);

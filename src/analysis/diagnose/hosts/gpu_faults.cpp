@@ -2,7 +2,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/diagnose/examinations.hpp"
+#include "analysis/diagnose/hosts/hosts.hpp"
 #include "analysis/matrix/thresholds.hpp"
 #include "commgauge/statistics.hpp"
 #include "commgauge/text.hpp"
@@ -14,21 +14,81 @@ struct Inventory {
   std::size_t ranks = 0;
   std::set<std::string> gpus;
   std::string problem;
+  std::optional<HostMap> map;
+  bool has_found_any = false;
+
+  [[nodiscard]] std::size_t installed() const { return map ? map->gpus().size() : 0; }
+  [[nodiscard]] bool are_all_hidden() const {
+    return gpus.empty() && installed() > 0 && problem.find("shows no device") != std::string::npos;
+  }
 };
 
-// GPUs that no host has are no fault. Those that only some hosts lack are.
-void find_missing_gpus(const Provenance& run, Diagnosis& diagnosis) {
-  std::map<std::string, Inventory> hosts;
+using Inventories = std::map<std::string, Inventory, ByName>;
+
+Inventories inventories_of(const Provenance& run) {
+  Inventories hosts;
   for (const RankInfo& rank : run.ranks) {
     Inventory& inventory = hosts[rank.host];
     ++inventory.ranks;
     if (rank.gpu && rank.no_gpu.empty()) inventory.gpus.insert(rank.gpu->uuid);
     if (!rank.no_gpu.empty()) inventory.problem = rank.no_gpu;
+    inventory.has_found_any = inventory.has_found_any || rank.gpu;
+    if (rank.hardware) inventory.map.emplace(*rank.hardware);
   }
+  return hosts;
+}
+
+// GPUs that the hosts have, and that no rank tested.
+void cover_gpus(const Provenance& run, const Inventories& hosts, Diagnosis& diagnosis) {
+  const auto on_gpus = [](const PlannedStage& stage) { return stage.memory != MemoryKind::host; };
+  const bool were_tested = std::ranges::any_of(run.plan, on_gpus);
+  const bool were_sought = std::ranges::any_of(
+      run.ranks, [](const RankInfo& rank) { return rank.gpu || !rank.no_gpu.empty(); });
+  const auto add = [&](const Coverage& entry) {
+    if (std::ranges::count(diagnosis.coverage, entry) == 0) diagnosis.coverage.push_back(entry);
+  };
+  if (!were_sought) return add({"GPUs", CoverageStatus::absent, "--memory host left them out."});
+
+  Coverage entry{"GPUs"};
+  const Inventory* worst = nullptr;
+  std::size_t wanted = 0;
+  for (const auto& [host, one] : hosts) {
+    const auto own = run.criteria && run.criteria->gpus
+                         ? static_cast<std::size_t>(*run.criteria->gpus)
+                         : one.installed();
+    if (!one.map || (were_tested ? one.gpus.size() >= own : own == 0 && !one.has_found_any))
+      continue;
+    entry.hosts.push_back(host);
+    if (worst != nullptr && (!worst->problem.empty() || one.problem.empty())) continue;
+    worst = &one;
+    wanted = std::max({own, one.gpus.size(), std::size_t{1}});
+    entry.reason = fmt::format("{} has {}, and its {} found {}{}{}.", host,
+                               count_of(std::max(one.installed(), one.gpus.size()), "GPU"),
+                               count_of(one.ranks, "rank"), one.gpus.size(),
+                               one.problem.empty() ? "" : ": ", one.problem);
+  }
+  if (worst == nullptr) {
+    if (!were_tested &&
+        std::ranges::any_of(hosts, [](const auto& host) { return !host.second.problem.empty(); }))
+      add({"GPUs", CoverageStatus::absent, "Not every rank found one."});
+    return;
+  }
+  if (!were_tested && worst->problem.empty()) entry.reason += " None was tested, as the notes say.";
+  entry.reason += fmt::format(
+      " Start a rank for each: srun --ntasks-per-node={0} --gpus-per-node={0} --cpus-per-task=4, "
+      "or "
+      "mpirun --map-by ppr:{0}:node --bind-to none. --gpus N tests fewer, and --memory host none.",
+      wanted);
+  add(entry);
+}
+
+// GPUs that no host has are no fault. Those that only some hosts lack are.
+void find_missing_gpus(const Provenance& run, const Inventories& hosts, Diagnosis& diagnosis) {
   std::size_t most = 0;
   for (const auto& entry : hosts) most = std::max(most, entry.second.gpus.size());
   for (const auto& [host, inventory] : hosts) {
     const std::size_t expected = std::min(most, inventory.ranks);
+    if (inventory.are_all_hidden()) continue;
     if (inventory.gpus.size() >= expected && (inventory.problem.empty() || most == 0)) continue;
     diagnosis.findings.push_back(
         {.hosts = {host},
@@ -102,7 +162,11 @@ void find_slow_copies(const Results& results, Diagnosis& diagnosis) {
 }  // namespace
 
 void examine_gpus(const Results& results, Diagnosis& diagnosis) {
-  for (const Provenance& run : results.provenance) find_missing_gpus(run, diagnosis);
+  for (const Provenance& run : results.provenance) {
+    const Inventories hosts = inventories_of(run);
+    find_missing_gpus(run, hosts, diagnosis);
+    if (!run.plan.empty() && !hosts.empty()) cover_gpus(run, hosts, diagnosis);
+  }
   find_slow_copies(results, diagnosis);
 }
 
