@@ -102,7 +102,7 @@ test_nccl_links() {
 }
 
 test_check_adds_the_gpu_layers() {
-  launch 2 -- check --share-gpu --budget 6 --out check.json
+  launch 2 -- check --share-gpu --gpus 1 --budget 6 --out check.json
   (($? <= 1)) && rows 2 '^host_to_device,' && grep -q '^allreduce,nccl,cuda,.*,ok,' out &&
     grep -q '"uuid": "GPU-' check.json && grep -q '"nccl": "2' check.json
 }

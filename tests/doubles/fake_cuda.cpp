@@ -1,7 +1,7 @@
 // A double of libcuda.so.1. The host cannot touch its device memory, and work is deferred until the
 // stream is waited on, so a stray device pointer or a missing wait fails a test.
 //
-//   FAKE_GPUS              GPUs of each host (4); CUDA_VISIBLE_DEVICES may pick one, or none
+//   FAKE_GPUS              GPUs of each host (4); CUDA_VISIBLE_DEVICES may pick some, or none
 //   FAKE_GPU_PER_TASK      each rank sees only its own GPU, as under Slurm's --gpus-per-task
 //   FAKE_HOST_WITHOUT_GPU  that host's driver shows no device
 //   FAKE_SLOW_COPY_RANK    that rank's copies take four times as long
@@ -15,6 +15,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <sstream>
 #include <thread>
 #include <vector>
 
@@ -42,6 +43,7 @@ struct Block {
 };
 
 std::map<const unsigned char*, Block> blocks;
+int graphs = 0;
 
 long ranks_per_host() { return number("RANKS_PER_HOST", 1 << 20); }
 long host() { return world_rank() / ranks_per_host(); }
@@ -49,10 +51,12 @@ long host() { return world_rank() / ranks_per_host(); }
 std::vector<long> visible() {
   if (number("FAKE_HOST_WITHOUT_GPU", -1) == host()) return {};
   if (number("FAKE_GPU_PER_TASK", 0) != 0) return {world_rank() % ranks_per_host()};
-  if (const char* chosen = std::getenv("CUDA_VISIBLE_DEVICES")) {
-    return std::vector<long>(*chosen == '\0' ? 0 : 1, number("CUDA_VISIBLE_DEVICES", 0));
-  }
   std::vector<long> all;
+  if (const char* chosen = std::getenv("CUDA_VISIBLE_DEVICES")) {
+    std::istringstream list(chosen);
+    for (long index = 0; list >> index; list.ignore()) all.push_back(index);
+    return all;
+  }
   for (long i = 0; i < number("FAKE_GPUS", 4); ++i) all.push_back(i);
   return all;
 }
@@ -129,6 +133,8 @@ void doubles::enqueue(CUstream stream, double seconds, std::function<bool()> wor
   if (stream->captured) return stream->captured->push_back({seconds, std::move(work)});
   stream->queue.push_back({seconds, std::move(work)});
 }
+
+int doubles::live_graphs() { return graphs; }
 
 unsigned char* doubles::storage_of(const void* pointer, std::size_t bytes) {
   const auto* address = static_cast<const unsigned char*>(pointer);
@@ -270,6 +276,7 @@ CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
   stream->captured.emplace();
+  ++graphs;
   return CUDA_SUCCESS;
 }
 
@@ -281,6 +288,7 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph,
                                      unsigned long long /*flags*/) {
+  ++graphs;
   return give(executable, new CUgraphExec_st{graph->work});
 }
 CUresult cuGraphUpload(CUgraphExec /*executable*/, CUstream /*stream*/) { return CUDA_SUCCESS; }
@@ -290,6 +298,12 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuGraphDestroy(CUgraph graph) { return destroy(graph); }
-CUresult cuGraphExecDestroy(CUgraphExec executable) { return destroy(executable); }
+CUresult cuGraphDestroy(CUgraph graph) {
+  --graphs;
+  return destroy(graph);
+}
+CUresult cuGraphExecDestroy(CUgraphExec executable) {
+  --graphs;
+  return destroy(executable);
+}
 // NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

@@ -15,6 +15,9 @@ void enqueue(CUstream stream, double seconds, std::function<bool()> work);
 // Where the bytes behind a device or pinned pointer really are. Any other pointer aborts.
 unsigned char* storage_of(const void* pointer, std::size_t bytes);
 
+// The graphs that exist or are being captured.
+int live_graphs();
+
 // 20 us, plus the bytes at 1 GB/s.
 inline double transfer_seconds(std::size_t bytes) {
   return 20e-6 + static_cast<double>(bytes) / 1e9;

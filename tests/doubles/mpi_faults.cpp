@@ -11,7 +11,10 @@
 //   FAULT_MS      the delay
 //
 // CONNECT_MS delays every rank's first use of each function with each peer, as lazy connections do.
-// RANKS_PER_HOST makes the ranks pose as hosts h0, h1, ..., and CUDA_AWARE claims CUDA support.
+// SHOW_THREADS prints the level of threading that is asked for.
+// RANKS_PER_HOST makes the ranks pose as hosts h0, h1, ..., and CUDA_AWARE=1 claims CUDA
+// support. With CUDA_AWARE=0 it is built in but turned off, which Open MPI 4 does not admit.
+#include <dlfcn.h>
 #include <mpi.h>
 #include <unistd.h>
 
@@ -86,6 +89,7 @@ bool is_root(int root, MPI_Comm comm) {
 }
 
 std::vector<Received> pending;
+long meetings = 0;
 
 }  // namespace
 
@@ -95,6 +99,8 @@ std::vector<Received> pending;
 
 int MPI_Init_thread(int* argc, char*** argv, int wanted, int* granted) {
   after(MPI_SUCCESS, "MPI_Init_thread");
+  if (!text("SHOW_THREADS").empty())
+    std::fputs(wanted == MPI_THREAD_SINGLE ? "single thread\n" : "several threads\n", stderr);
   return PMPI_Init_thread(argc, argv, wanted, granted);
 }
 
@@ -104,13 +110,40 @@ int MPI_Finalize() {
 }
 
 int MPI_Get_processor_name(char* name, int* length) {
+  after(MPI_SUCCESS, "MPI_Get_processor_name");
   const long per_host = number("RANKS_PER_HOST", 0);
   if (per_host == 0) return PMPI_Get_processor_name(name, length);
   *length = std::snprintf(name, MPI_MAX_PROCESSOR_NAME, "h%ld", world_rank() / per_host);
   return MPI_SUCCESS;
 }
 
-extern "C" int MPIX_Query_cuda_support() { return static_cast<int>(number("CUDA_AWARE", 0)); }
+#ifdef OPEN_MPI
+extern "C" int MPIX_Query_cuda_support() {
+  const bool is_on = number("CUDA_AWARE", 0) == 1;
+  if (auto* const setting = static_cast<bool*>(dlsym(RTLD_DEFAULT, "opal_cuda_support")))
+    *setting = is_on;
+  return is_on || (OMPI_MAJOR_VERSION < 5 && !text("CUDA_AWARE").empty()) ? 1 : 0;
+}
+#else
+// As in MPICH 3.4, which asserts that the call below has failed.
+extern "C" int MPIX_Query_cuda_support() { std::abort(); }
+
+extern "C" int MPIX_GPU_query_support(int /*kind*/, int* is_supported) {
+  *is_supported = static_cast<int>(number("CUDA_AWARE", 0));
+  return MPI_SUCCESS;
+}
+#endif
+
+// All ranks meet in this between two pieces of work; see fake_cluster.cpp.
+int PMPI_Iallreduce(const void* out, void* in, int count, MPI_Datatype type, MPI_Op op,
+                    MPI_Comm comm, MPI_Request* request) {
+  static const auto real =
+      reinterpret_cast<decltype(&PMPI_Iallreduce)>(dlsym(RTLD_NEXT, "PMPI_Iallreduce"));
+  ++meetings;
+  return real(out, in, count, type, op, comm, request);
+}
+
+extern "C" long doubles_meetings() { return meetings; }
 
 int MPI_Recv(void* in, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
              MPI_Status* status) {

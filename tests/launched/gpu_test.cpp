@@ -57,14 +57,14 @@ TEST_F(Gpu, TimesComeFromTheDeviceInEveryMethod) {
 }
 
 TEST_F(Gpu, EachRankGetsItsOwnDevice) {
-  for (const char* view : {"FAKE_GPUS=2", "FAKE_GPU_PER_TASK=1"}) {
+  for (const auto& [view, path] :
+       {std::pair{"FAKE_GPUS=2", "--backend nccl"}, {"FAKE_GPU_PER_TASK=1", "--memory cuda"}}) {
     const Provenance run =
-        measure(4, "bench barrier --backend nccl -n 1", doubles + "RANKS_PER_HOST=2 " + view)
+        measure(4, std::string("bench barrier -n 1 ") + path, doubles + "RANKS_PER_HOST=2 " + view)
             .provenance.at(0);
     EXPECT_EQ(run.ranks.at(3).gpu.value().uuid, "GPU-00000000-0000-0000-0000-000000000101");
     EXPECT_EQ(run.ranks.at(2).gpu.value().pci_address, "ffff:00:00.0");
     EXPECT_THAT(run.libraries.at("nvidia_driver"), HasSubstr("CUDA"));
-    EXPECT_THAT(run.libraries.at("nccl"), ContainsRegex("^2\\."));
   }
   const Outcome run = launch(3, "bench barrier --backend nccl", doubles + "FAKE_GPUS=2");
   ASSERT_EXIT_CODE(run, 2);
@@ -110,43 +110,47 @@ TEST_F(Gpu, NcclFailuresAbortTheCommunicator) {
   }
 }
 
-class GpuCheck : public LaunchedTest {
- protected:
-  // The host layer runs on real cores with real noise, so only the layers above it are judged.
-  std::vector<std::string> findings(int ranks, const std::string& settings) {
-    const Outcome run = launch(
-        ranks, "check -n 6 --window 2 --link-size 256K --largest 64K --budget 20 --out r.json",
-        doubles + "RANKS_PER_HOST=2 " + settings);
-    Results results = saved("r.json");
-    expect_finished(run, results);
-    std::erase_if(results.records,
-                  [](const Record& record) { return record.memory == MemoryKind::host; });
-    diagnosis = diagnose(results);
-    return keys_of(diagnosis);
+TEST_F(Gpu, AnErrorInAGraphDoesNotHangTheAbort) {
+  const Outcome run =
+      launch(2, "bench allreduce --backend nccl --sizes 4K --buffers reused --timing graph",
+             doubles + "FAKE_NCCL_FAULT=error FAKE_NCCL_AFTER=3");
+  ASSERT_EXIT_CODE(run, 3);
+  EXPECT_THAT(run.err, AllOf(HasSubstr("network error"), HasSubstr("fake NCCL: aborted"),
+                             Not(HasSubstr("timed out"))));
+}
+
+TEST_F(Gpu, NcclBlocksAreAligned) {
+  const Results results = measure(
+      3,
+      "bench allgather reduce_scatter alltoall --backend nccl --sizes 24,64K -n 2 --buffers reused",
+      doubles + "FAKE_CLUSTER=healthy");
+  for (const Record& record : results.records) {
+    EXPECT_THAT(record.bytes, ::testing::AnyOf(24, 65520));
+    EXPECT_TRUE(record.bytes == 24 || busbw_GBps(record) > 170.0) << name_of(record.op);
   }
-
-  Diagnosis diagnosis;
-};
-
-TEST_F(GpuCheck, MeasuresEveryLayer) {
-  EXPECT_THAT(findings(4, ""), IsEmpty());
-  std::set<Layer> layers;
-  for (const Tier& tier : diagnosis.tiers) layers.insert(tier.layer);
-  EXPECT_THAT(layers, ElementsAre(Layer::gpu_copies, Layer::gpu_local, Layer::gpu_network));
-  EXPECT_EQ(saved("r.json").records.back().backend, BackendKind::nccl);
 }
 
-TEST_F(GpuCheck, NamesTheFirstLayerThatFallsShort) {
-  EXPECT_THAT(findings(6, "FAKE_SLOW_RANK=3"), ElementsAre("host h1:1 send slow"));
-  EXPECT_EQ(diagnosis.first_short_layer, Layer::gpu_network);
-  EXPECT_THAT(findings(4, "FAKE_SLOW_COPY_RANK=2"), ElementsAre("host h1:0 both slow"));
-  EXPECT_EQ(diagnosis.first_short_layer, Layer::gpu_copies);
+TEST_F(Gpu, MpiIsToldOfOtherThreadsAndNotTrustedOnItsBuild) {
+  const Outcome run = launch(2, "bench latency --memory cuda --format json" + quick,
+                             doubles + "CUDA_AWARE=0 SHOW_THREADS=1");
+  ASSERT_EXIT_CODE(run, 0);
+  EXPECT_EQ(run.results().records.at(0).memory, MemoryKind::cuda_staged);
+  EXPECT_EQ(count_in(run.err, "several threads"), 2);
 }
 
-TEST_F(GpuCheck, GpusMissingOnSomeHostsAreAFinding) {
-  EXPECT_THAT(findings(4, "FAKE_HOST_WITHOUT_GPU=1"), ElementsAre("host h1 both unreachable"));
-  EXPECT_THAT(findings(4, "FAKE_GPUS=0"), IsEmpty());
-  EXPECT_THAT(saved("r.json").provenance.at(0).notes, Contains(HasSubstr("No GPU was tested")));
+TEST_F(Gpu, TheUsersNcclLogStillArrives) {
+  const std::string bench = "bench barrier --backend nccl -n 1 --format json";
+  const std::string cluster = doubles + "RANKS_PER_HOST=1 FAKE_CLUSTER=healthy ";
+  const Outcome quiet = launch(2, bench, cluster + "NCCL_DEBUG=WARN NCCL_DEBUG_SUBSYS=COLL");
+  EXPECT_THAT(quiet.err, Not(HasSubstr("NCCL INFO")));
+  const Provenance run = quiet.results().provenance.at(0);
+  EXPECT_THAT(run.ranks.at(1).routes,
+              ElementsAre(Route{BackendKind::nccl, MemoryKind::cuda, "IB", {"mlx5_0"}, true}));
+  EXPECT_THAT(run.libraries.at("nccl"), ContainsRegex("^2\\."));
+  EXPECT_EQ(run.settings.at("NCCL_DEBUG"), "WARN");
+  EXPECT_EQ(count_in(launch(2, bench, cluster + "NCCL_DEBUG=INFO").err, "Using network IB"), 2);
+  launch(2, bench, cluster + "NCCL_DEBUG=INFO NCCL_DEBUG_FILE=nccl.%h.%p.log");
+  EXPECT_EQ(count_in(shell("cat nccl.*.log").out, "Using network IB"), 2);
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include <map>
 #include <random>
 #include <set>
 
@@ -109,6 +110,31 @@ TEST(HangNotes, OnlyARankThatCouldHaveLeftANoteIsCalledSilent) {
   EXPECT_THAT(ending.silent_hosts, ElementsAre("h1"));
   EXPECT_THAT(ending.detail, AllOf(HasSubstr("waits for rank 1 on h1 in latency 8"),
                                    HasSubstr("no note from rank 2")));
+}
+
+TEST(Schedule, NeighboursMeetOnceEachAndNoRankIsInTwoPairs) {
+  for (std::size_t hosts = 2; hosts < 12; ++hosts) {
+    std::vector<std::string> names;
+    for (std::size_t host = 0; host < hosts; ++host)
+      names.insert(names.end(), host == 1 ? 3 : 4, std::to_string(host));
+    std::map<std::size_t, std::set<std::size_t>> partners;
+    for (const HostPairs& round : rounds_of_neighbours(hosts)) {
+      for (const auto& [one, other] : round) {
+        EXPECT_TRUE(partners[one].insert(other).second);
+        partners[other].insert(one);
+      }
+      for (const std::size_t shift : {0U, 1U}) {
+        const Roster roster(names);
+        std::set<int> busy;
+        for (const Pair pair : pairs_on_all_rails(roster, round, shift)) {
+          EXPECT_TRUE(busy.insert(pair.src).second && busy.insert(pair.dst).second);
+          EXPECT_EQ(roster.local_rank(pair.src) == roster.local_rank(pair.dst), shift == 0);
+        }
+      }
+    }
+    for (std::size_t host = 0; host < hosts; ++host)
+      EXPECT_EQ(partners[host].size(), std::min<std::size_t>(hosts - 1, 2));
+  }
 }
 
 }  // namespace

@@ -39,6 +39,11 @@ up() {
   sed "s|@DIR@|$DIR|; s|@PLUGINS@|$PLUGINS|; s|@LAST@|$((count - 1))|" "$HERE/slurm.conf.in" >"$SLURM_CONF"
   # `ip netns exec` remounts /sys, so autodetection finds no cgroups and slurmd exits. None is used.
   echo CgroupPlugin=cgroup/v1 >"$DIR/cgroup.conf"
+  # Slurm hands out any device files as GPUs. Every second host is on the second switch.
+  for ((i = 0; i < 8; i++)); do mknod "$DIR/gpu$i" c 1 3; done
+  echo "Name=gpu File=$DIR/gpu[0-7]" >"$DIR/gres.conf"
+  printf 'SwitchName=leaf%s Nodes=h[%s]\n' 0 "$(seq -s, 0 2 $((count - 1)))" 1 "$(seq -s, 1 2 $((count - 1)))" >"$DIR/topology.conf"
+  echo 'SwitchName=spine Switches=leaf[0-1]' >>"$DIR/topology.conf"
   (umask 077 && head -c 128 /dev/urandom >"$DIR/munge.key")
   start head munged --foreground --key-file="$DIR/munge.key" --socket="$DIR/munge.socket" \
     --pid-file="$DIR/munged.pid" --seed-file="$DIR/munged.seed"

@@ -20,7 +20,7 @@ class GpuHost {
     set("module/nvidia/taint", "POE");
     set("module/nvidia_peermem/version", "580.82.07");
     for (int i = 0; i < gpus; ++i) {
-      const std::string node = i < gpus / 2 ? "0" : "1";
+      const std::string node = i / 2 * 4 < gpus ? "0" : "1";
       add_function(gpu(i), "0x030200", "0x10de", node);
       set(gpu(i) + "/current_link_speed", "2.5 GT/s PCIe");
       if (!is_flat) set(gpu(i) + "/../current_link_speed", "2.5 GT/s PCIe");

@@ -1,5 +1,6 @@
 #include "support/testbed.hpp"
 #include "commgauge/statistics.hpp"
+#include "support/checked.hpp"
 
 namespace commgauge::testing {
 namespace {
@@ -81,6 +82,8 @@ TEST_F(Testbed, AHealthyClusterPasses) {
   start("8");
   const Outcome outcome = run("check --budget 8 --expect 400Mb/s");
   ASSERT_EXIT_CODE(outcome, 0);
+  EXPECT_THAT(saved("result.json").provenance.at(0).ranks.at(5).routes,
+              ElementsAre(Route{.transport = "Socket", .nics = {"data0"}}));
 }
 
 TEST_F(Testbed, SeveralFaultsAreNamedExactly) {
@@ -112,6 +115,17 @@ TEST_F(Testbed, TheRunGoesOnPastADeadPair) {
   ASSERT_EXIT_CODE(outcome, 1);
   EXPECT_THAT(keys_of(verdict()), ElementsAre("pair h1,h3 both unreachable", "host h2 send slow"));
   EXPECT_TRUE(is_complete(saved("result.json")));
+}
+
+// As when UCX ends the job. The first call for a host's name is the reachability pass's own.
+TEST_F(Testbed, ADeadPairIsToldAndSavedBeforeAnythingElseIsTried) {
+  start("4", {"blackhole 1 3"});
+  const Outcome outcome =
+      rig("run env LD_PRELOAD=$build/tests/mpi_faults.so FAULT=crash FAULT_RANK=0 "
+          "FAULT_CALL=MPI_Get_processor_name FAULT_AFTER=1 $commgauge check --timeout 20 --out "
+          "result.json");
+  EXPECT_THAT(outcome.err, HasSubstr("The path between h1 and h3 carries nothing"));
+  EXPECT_THAT(keys_of(verdict()), ElementsAre("pair h1,h3 both unreachable"));
 }
 
 TEST_F(Testbed, TheRunGoesOnWithoutItsFirstHost) {
@@ -184,6 +198,36 @@ TEST_F(Slurm, SrunAndTheExampleBatchScriptWork) {
   ASSERT_EQ(batch.code, 0) << folder.read("commgauge-2.out");
   EXPECT_THAT(folder.read("commgauge-2.out"), HasSubstr("PASS"));
   EXPECT_EQ(folder.read("healthy-2.txt"), "h0\nh1\n");
+  EXPECT_EQ(saved("commgauge-2.json").provenance.at(0).criteria.value().topology,
+            (Topology{{"h0", "leaf0"}, {"h1", "leaf1"}}));
+}
+
+// On two nodes and with small sizes. Slurm hands out the GPUs, which the doubles then stand for.
+TEST_F(Slurm, EverySrunLineOfTheManualTestsTheGpus) {
+  if (!open_mpi || shell("test -e $build/tests/nccl").code != 0)
+    GTEST_SKIP() << "it needs Open MPI and the doubles";
+  folder.write("topology.conf", "SwitchName=s Nodes=h[0-1]\n");
+  folder.write(
+      "rank",
+      "LD_LIBRARY_PATH=$1/tests/cuda:$1/tests/nccl LD_PRELOAD=$1/tests/mpi_faults.so "
+      "RANKS_PER_HOST=8 FAKE_GPUS=0 FAKE_CLUSTER=healthy exec \"$1/commgauge\" \"${@:2}\"\n");
+  std::istringstream lines(
+      shell(R"(cat "$source"/README.md "$source"/docs/*.md | sed -z 's/\\\n *//g' |
+      sed -n 's/^    srun /srun /p' | sed -E 's/-N[0-9]+/-N2/; s|/etc/slurm/||; s/ --out [^ ]+//
+                                              s/ (build.)?commgauge / bash rank $build /')")
+          .out);
+  int count = 0;
+  for (std::string line; std::getline(lines, line); ++count) {
+    const Outcome outcome = slurm(line +
+                                  " -n 1 -w 1 --window 1 --link-size 64K --largest 1K --buffers "
+                                  "reused --rounds 3 --out r.json");
+    const Results results = saved("r.json");
+    EXPECT_TRUE(is_complete(results)) << line << outcome.err;
+    EXPECT_THAT(covered_as(CoverageStatus::tested, diagnose(results).coverage),
+                HasSubstr("all GPU rails at once: 16 endpoints"))
+        << line;
+  }
+  EXPECT_GE(count, 2);
 }
 
 TEST_F(Slurm, TheWrongMpiFlagIsCaught) {

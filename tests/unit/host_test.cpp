@@ -1,5 +1,9 @@
+#include <fmt/ranges.h>
+
 #include "host/interfaces.hpp"
+#include "host/nccl_lines.hpp"
 #include "host/settings.hpp"
+#include "host/traffic.hpp"
 #include "support/folder.hpp"
 #include "support/matchers.hpp"
 
@@ -42,6 +46,81 @@ TEST(Interfaces, WhatCannotBeReadIsUnknown) {
   EXPECT_EQ(rises.at("tcp retransmitted"), "6");
   EXPECT_EQ(rises.at("fast0 rx_crc_errors"), "unknown");
   EXPECT_FALSE(rises.contains("fast0 tx_errors"));
+}
+
+TEST(Interfaces, RoceCountersAreRead) {
+  const Folder root;
+  const auto counters = [&](int count) {
+    for (const char* name : {"packet_seq_err", "np_cnp_sent", "rx_write_requests"})
+      root.write(fmt::format("class/infiniband/mlx5_0/ports/1/hw_counters/{}", name),
+                 fmt::to_string(count));
+    root.write("class/infiniband/mlx5_0/ports/1/counters/symbol_error", "N/A (no PMA)\n");
+    return read_counters(root.path(), root / "proc");
+  };
+  const Facts before = counters(1);
+  EXPECT_EQ(rise_between(before, counters(4)), (Facts{{"mlx5_0:1 packet_seq_err", "3"},
+                                                      {"mlx5_0:1 np_cnp_sent", "3"},
+                                                      {"tcp retransmitted", "unknown"}}));
+}
+
+Route route_in(std::initializer_list<const char*> lines) {
+  NcclLogReader reader;
+  for (const char* line : lines)
+    reader.read(std::string("[2026-01-02 03:04:05] a:1:2 [0] NCCL INFO ") + line);
+  return reader.route();
+}
+
+TEST(NcclLines, GiveTheRanksOwnNics) {
+  const auto route = [](const char* transport, std::vector<std::string> nics,
+                        std::optional<bool> direct, std::vector<std::string> local = {}) {
+    return Route{BackendKind::nccl, MemoryKind::cuda, transport,
+                 std::move(nics),   direct,           std::move(local)};
+  };
+  const char* const devices =
+      "NET/IB : Using [0]mlx5_0:1/IB/SHARP [1]mlx4_0:2/RoCE [2]mlx5_4_dma:1/IB [RO]; OOB "
+      "ib0:10.0.0.1<0>";
+  EXPECT_EQ(route_in({devices, "Using network IBext_v8"}), route("IBext_v8", {}, std::nullopt));
+  EXPECT_EQ(route_in({devices, "Channel 00/1 : 0[0] -> 9[1] [send] via NET/IB/0(1)/GDRDMA/Shared",
+                      "Channel 01/0 : 0[0] -> 8[0] [send] via NET/IB/1",
+                      "Channel 01/0 : 8[0] -> 0[0] [receive] via NET/IB/1/GDRDMA",
+                      "Channel 02/0 : 8[0] -> 0[0] [receive] via NET/IB/2/GDRDMA(PCI)",
+                      "Channel 00/0 : 0[0] -> 1[1] via P2P/IPC/read",
+                      "Channel 00 : 0[0] -> 2[2] via SHM/direct/direct"}),
+            route("IB", {"mlx4_0:2", "mlx5_4"}, true, {"P2P", "SHM"}));
+  EXPECT_EQ(route_in({devices, "NET/IB : GPU Direct RDMA Disabled for HCA 3 'mlx5_0+mlx5_1'",
+                      "Channel 00/0 : 0[0] -> 8[0] [send] via NET/IB/3"}),
+            route("IB", {"mlx5_0", "mlx5_1"}, false));
+  EXPECT_EQ(route_in({"Bootstrap : Using eth1:10.0.0.9<0>", devices,
+                      "NET/Socket : Using [0]eth0:10.0.0.1<0> [1]ib0:fe80::1%ib0<0>",
+                      "Channel 00/0 : 0[0] -> 1[0] [send] via NET/Socket/1"}),
+            route("Socket", {"ib0"}, false));
+  EXPECT_EQ(route_in({"Channel 00/0 : 0[0] -> 8[0] [send] via NET/AWS Libfabric/2/GDRDMA"}),
+            route("AWS Libfabric", {"NIC 2"}, true));
+}
+
+TEST(Traffic, ShowsWhichNicsCarriedIt) {
+  const Folder root;
+  root.write("class/net/ib0/device", "");
+  const auto route_after = [&](std::array<int, 5> sent) {
+    const auto set = [&](int base, std::array<int, 5> more) {
+      for (std::size_t i = 0; i < 3; ++i) {
+        root.write(fmt::format("class/infiniband/mlx5_{}/ports/1/counters/port_xmit_data", i),
+                   fmt::to_string(base + more.at(i) / 4));
+      }
+      root.write("class/net/ib0/statistics/tx_bytes", fmt::to_string(base + more[3]));
+      root.write("class/net/bond0/statistics/tx_bytes", fmt::to_string(base + more[4]));
+    };
+    set(7, {});
+    const TrafficWatch watch(root.path());
+    set(7, sent);
+    const auto route = watch.route_of(1000);
+    return route ? fmt::format("{} {}", route->transport, fmt::join(route->nics, "+")) : "";
+  };
+  EXPECT_EQ(route_after({40, 2000, 0, 30, 0}), "RDMA mlx5_1");
+  EXPECT_EQ(route_after({800, 0, 800, 0, 0}), "RDMA mlx5_0+mlx5_2");
+  EXPECT_EQ(route_after({2100, 0, 0, 2000, 2000}), "Socket ib0");
+  EXPECT_EQ(route_after({0, 0, 0, 0, 2000}), "Socket bond0");
+  EXPECT_EQ(route_after({40, 0, 0, 30, 0}), "");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <random>
 
 #include "commgauge/formats.hpp"
+#include "formats/yaml/topology_yaml.hpp"
 #include "support/folder.hpp"
 #include "support/matchers.hpp"
 
@@ -129,6 +130,44 @@ TEST(TextReaders, RandomDamageIsRefusedOrHarmless) {
         ContainsRegex("^(no error|topology.conf)"));
   }
   EXPECT_GT(rows, 0) << "every damaged file was refused";
+}
+
+TEST(SlurmTopology, FollowsIncludesAndReadsRings) {
+  const Folder folder;
+  folder.write("topology.conf", "include parts/leaves.conf\r\nRingName=r0 Nodes=c[1-2]\r\n");
+  folder.write("parts/leaves.conf",
+               "\xef\xbb\xbfSwitchName=s0 Nodes=a\nInclude\tmore.conf # too\n");
+  folder.write("parts/more.conf", "SwitchName=s1 Nodes=b\n");
+  const auto read = [&] { return read_slurm_topology(folder / "topology.conf"); };
+  EXPECT_EQ(read(), (Topology{{"a", "s0"}, {"b", "s1"}, {"c1", "r0"}, {"c2", "r0"}}));
+  folder.write("parts/more.conf", "Include gone.conf\n");
+  EXPECT_THAT(refusal_of(read), ContainsRegex("more.conf.*1.*cannot read .*parts/gone.conf"));
+  folder.write("parts/more.conf", "Include more.conf\n");
+  EXPECT_THAT(refusal_of(read), HasSubstr("include each other"));
+}
+
+TEST(SlurmTopology, TakesTheDefaultOfAYamlFile) {
+  const Folder folder;
+  const auto read = [&](const std::string& text) {
+    folder.write("topology.yaml", text);
+    return read_slurm_topology(folder / "topology.yaml");
+  };
+  const std::string blocks =
+      "---\n- topology: racks\n  block:\n    block_sizes: [2]\n    blocks:\n      - block: b1\n    "
+      "    nodes: n[1-2]\n";
+  const std::string tree =
+      "- topology: fabric\r\n  tree:\r\n    switches:\r\n      - switch: top\r\n        children: "
+      "s[1-2]\r\n"
+      "      - {switch: s1, nodes: \"n1\"}\r\n      - nodes: [n2]  # a list\r\n        switch: "
+      "s2\r\n  Cluster_Default: True\r\n";
+  EXPECT_EQ(read(blocks), (Topology{{"n1", "b1"}, {"n2", "b1"}}));
+  EXPECT_EQ(read(blocks + tree), (Topology{{"n1", "s1"}, {"n2", "s2"}}));
+  for (const auto& bad :
+       {std::pair<std::string, std::string>{"- topology: a\n  flat: true\n", "names no hosts"},
+        {"- topology: a\n\ttree: [", "line 2: this is not YAML"},
+        {"- switch: s\n  nodes: n[2-1]\n", "not a range"},
+        {std::string(100'000, '['), "levels deep"}})
+    EXPECT_THAT(refusal_of([&] { read(bad.first); }), HasSubstr(bad.second));
 }
 
 }  // namespace
