@@ -31,7 +31,7 @@ class Inspect final : public Command {
     const Diagnosis diagnosis = inspect(host, hardware, options_);
     if (output_.format == Format::json) {
       std::cout << "{\n"
-                << diagnosis_json_members(diagnosis) << ",\n \"hardware\": " << json_of(hardware, 1)
+                << diagnosis_json_members(diagnosis) << ",\n \"hardware\": " << json_of(hardware)
                 << "\n}\n";
     } else if (output_.format == Format::csv) {
       print_findings_csv(diagnosis);

@@ -4,9 +4,7 @@
 
 namespace commgauge {
 
-std::string json_of(const Hardware& hardware, int indent) {
-  return to_text(encode(hardware), indent);
-}
+std::string json_of(const Hardware& hardware) { return to_text(encode(hardware)); }
 
 std::string json_of(const RankInfo& rank) { return to_text(encode(rank)); }
 

@@ -7,7 +7,7 @@
 
 namespace commgauge {
 
-std::string json_of(const Hardware& hardware, int indent = -1);
+std::string json_of(const Hardware& hardware);
 std::string json_of(const RankInfo& rank);
 RankInfo rank_from_json(const std::string& text);
 

@@ -348,10 +348,13 @@ class PortInspection {
   }
 
   void cover() {
-    std::vector<std::string> unread;
+    std::vector<std::string> stateless;
+    std::vector<std::string> unrated;
+    std::size_t rated = 0;
     std::vector<std::string> spare;
     for (const NicPort& port : map_.ports()) {
-      if (is_unread(port)) unread.push_back(port.name);
+      if (is_unread(port)) (port.port->state.empty() ? stateless : unrated).push_back(port.name);
+      if (port.is_active() && port.GBps) ++rated;
       if (is_unread(port) || port.is_active() || blamed_.contains(port.name)) continue;
       spare.push_back(port.name);
       if (was_up(port)) {
@@ -363,9 +366,9 @@ class PortInspection {
                  port.name)});
       }
     }
-    const auto read = std::ranges::count_if(
-        map_.ports(), [](const NicPort& port) { return !port.port->state.empty(); });
-    inspection_.cover("the state and rate of ports", static_cast<std::size_t>(read), unread,
+    inspection_.cover("the state of ports", map_.ports().size() - stateless.size(), stateless,
+                      "A file is missing or unreadable");
+    inspection_.cover("the rate of ports", rated, unrated,
                       "A file is missing or unreadable, or the port is virtual and has no rate");
     if (!spare.empty() && !options_.nics) {
       inspection_.coverage.push_back(
