@@ -152,6 +152,38 @@ TEST_P(Inspect, WhatCannotBeReadIsNeverHealthy) {
   EXPECT_EQ(inspect("h", read_hardware(folder / "nothing")).verdict, Verdict::unknown);
 }
 
+TEST_P(Inspect, StoragePortsAreNotBlamedWhenEveryRailIsDown) {
+  for (int i = 0; i < 8; ++i) host.take_down(i);
+  for (const int i : {8, 9}) host.set(GpuHost::rdma(i) + "/hca_type", "MT4125");
+  EXPECT_THAT(faults(as_built),
+              AllOf(::testing::SizeIs(8), Each(ContainsRegex("mlx5_[0-7] is down"))));
+  host.take_down(8);
+  EXPECT_THAT(judge().warnings, ElementsAre(HasSubstr("Every RDMA port is down")));
+}
+
+TEST_P(Inspect, SeveralSlowRailsDoNotPassUnremarked) {
+  for (const int i : {1, 3, 5}) host.set(GpuHost::port(i) + "/rate", "100 Gb/sec (2X HDR)");
+  EXPECT_THAT(judge({.expected_GBps = 25}).warnings, Contains(HasSubstr("8 GPUs have 5 rails")));
+}
+
+TEST_P(Inspect, AGpuOfAnotherModelIsJudgedToo) {
+  host.set(host.gpu(3) + "/device", "0x2331");
+  expect_only_warning("Only 7 of the 8 GPUs");
+  host.train(host.gpu(3), "width", "4");
+  EXPECT_THAT(faults(as_built), ElementsAre(HasSubstr("ffff:03:00.0 has trained at x4")));
+}
+
+TEST_P(Inspect, AnUnreadLinkLayerIsNoFault) {
+  host.remove(GpuHost::port(3) + "/link_layer");
+  EXPECT_THAT(faults(as_built), IsEmpty());
+}
+
+TEST_P(InspectSwitched, ADeadSwitchIsOneFinding) {
+  for (const std::string& device : {host.gpu(2), host.gpu(3), host.nic(2), host.nic(3)})
+    folder.write("sys/" + device + "/config", std::string(64, '\xff'));
+  expect_only("ffff:31:00.0: PCIe switch ffff:31:00.0 has fallen off the bus");
+}
+
 TEST_P(InspectSwitched, NamesANicThatLeftTheBus) {
   host.remove(GpuHost::rdma(4));
   host.unplug(host.nic(4));

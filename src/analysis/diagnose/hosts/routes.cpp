@@ -112,10 +112,11 @@ class RouteExamination {
     }
     blame(host, "NCCL has fallen back to sockets",
           rail == nullptr
-              ? fmt::format("it sends{}, while other hosts use RDMA", used)
+              ? fmt::format("it sends{} and has no active RDMA port, while other hosts use RDMA",
+                            used.empty() ? " by TCP" : used)
               : fmt::format("it sends{}, beside {}", used.empty() ? " by TCP" : used,
                             count_of(site.map.value().rails().size(), "active RDMA port")),
-          remedy)
+          rail == nullptr ? "Run commgauge inspect there, and load the NICs' RDMA driver." : remedy)
         .holds_all = true;
     return true;
   }

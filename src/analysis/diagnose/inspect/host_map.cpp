@@ -172,7 +172,7 @@ const NicPort* HostMap::typical_rail() const { return typical_ ? &ports_[*typica
 bool HostMap::is_rail(const NicPort& port) const {
   const NicPort* const typical = typical_rail();
   return typical != nullptr && port.is_active() && port.GBps >= typical->GBps &&
-         port.port->link_layer == typical->port->link_layer;
+         (port.port->link_layer == typical->port->link_layer || port.port->link_layer.empty());
 }
 
 std::vector<NicPort> HostMap::rails() const {

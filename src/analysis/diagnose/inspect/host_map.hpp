@@ -35,6 +35,7 @@ struct NicPort {
   std::optional<double> GBps;  // as it is sold
 
   [[nodiscard]] bool is_active() const { return port->state == "ACTIVE"; }
+  [[nodiscard]] bool is_unread() const { return port->state.empty() || (is_active() && !GBps); }
   // Less where the rate includes the coding on the wire.
   [[nodiscard]] std::optional<double> data_GBps() const;
 };

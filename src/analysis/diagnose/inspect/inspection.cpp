@@ -31,6 +31,7 @@ Inspection inspect_host(const std::string& host, const HostMap& map,
   inspect_gpus(inspection);
   inspect_pcie(inspection);
   inspect_ports(inspection);
+  inspect_outages(inspection);
   raise_cautions(inspection);
   return inspection;
 }

@@ -48,6 +48,8 @@ void inspect_gpus(Inspection& inspection);
 void inspect_pcie(Inspection& inspection);
 // Ports that are down, slow or missing.
 void inspect_ports(Inspection& inspection);
+// Joins the faults that one switch explains, and warns of a fabric that is out.
+void inspect_outages(Inspection& inspection);
 // What costs speed or foretells a fault, and is not one.
 void raise_cautions(Inspection& inspection);
 

@@ -32,8 +32,8 @@ std::map<std::string, UsedLink> links_in_the_host(Inspection& inspection) {
       attach(links.try_emplace(link.key, UsedLink{link}).first->second);
     }
   };
-  for (const Device* gpu : map.gpus()) {
-    if (!gpu->is_lost) add(*gpu, [&](UsedLink& used) { used.gpus.push_back(gpu); });
+  for (const Device& gpu : map.hardware().gpus) {
+    if (!gpu.is_lost) add(gpu, [&](UsedLink& used) { used.gpus.push_back(&gpu); });
   }
   // A card with no cable holds nothing back.
   for (const NicPort& port : map.ports()) {
@@ -109,7 +109,15 @@ void count_gpus(Inspection& inspection) {
          fmt::format("{} found; --gpus says how many there should be.", count)});
   }
   inspection.cover("the count of GPUs", 1, {});
-  if (std::cmp_greater_equal(count, *wanted)) return;
+  if (const std::size_t alike = inspection.map.gpus().size();
+      std::cmp_greater_equal(count, *wanted)) {
+    if (std::cmp_less(alike, *wanted))
+      inspection.cautions.push_back(
+          {"GPUs of several models", fmt::format("Only {} of the {} GPUs are of one model. If "
+                                                 "another drives a screen, a GPU is missing.",
+                                                 alike, count)});
+    return;
+  }
   std::vector<std::string> addresses;
   for (const Device& gpu : hardware.gpus) addresses.push_back(gpu.address);
   inspection

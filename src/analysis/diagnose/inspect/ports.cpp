@@ -20,13 +20,23 @@ bool was_up(const NicPort& port) {
   return port.port->errors && port.port->errors->contains("link_downed");
 }
 
-bool is_unread(const NicPort& port) {
-  return port.port->state.empty() || (port.is_active() && !port.GBps);
-}
-
 std::string describe_state(const Port& port) {
   return "its state is " + port.state +
          (port.physical_state.empty() ? "" : " (" + port.physical_state + ")");
+}
+
+// When most rails are out, the ports that carry most are those for storage.
+const Device* model_of_rails(const HostMap& map, std::optional<int> wanted) {
+  const NicPort* const typical = map.typical_rail();
+  if (typical == nullptr) return nullptr;
+  if (std::cmp_greater_equal(2 * map.rails().size(), wanted.value_or(0))) return typical->nic;
+  std::map<std::pair<std::string, std::string>, int> counts;
+  for (const NicPort& port : map.ports()) ++counts[{port.nic->model, port.nic->board}];
+  return std::ranges::max(map.ports(), {},
+                          [&](const NicPort& port) {
+                            return counts[{port.nic->model, port.nic->board}];
+                          })
+      .nic;
 }
 
 class PortInspection {
@@ -35,7 +45,8 @@ class PortInspection {
       : inspection_(inspection),
         map_(inspection.map),
         options_(inspection.options),
-        typical_(map_.typical_rail()) {}
+        typical_(map_.typical_rail()),
+        model_(model_of_rails(map_, options_.nics)) {}
 
   void run() {
     find_neighbourhoods();
@@ -76,7 +87,7 @@ class PortInspection {
     }
     for (const NicPort& port : map_.ports()) {
       if (Neighbourhood* const own = find_neighbourhood(*port.nic))
-        own->rails += map_.is_rail(port) || is_unread(port) ? 1 : 0;
+        own->rails += map_.is_rail(port) || port.is_unread() ? 1 : 0;
     }
   }
 
@@ -86,7 +97,8 @@ class PortInspection {
     return found == neighbourhoods_.end() ? nullptr : &found->second;
   }
 
-  // Hosts are built evenly. If over a quarter of the rails seem to lack, that is how it was built.
+  // Hosts are built evenly. If half of the rails seem to lack, that is how it was built; with no
+  // switches to go by, if over a quarter do.
   int infer_lacking_rails() {
     std::vector<int> counts;
     for (const auto& entry : neighbourhoods_) counts.push_back(entry.second.rails);
@@ -103,19 +115,19 @@ class PortInspection {
       lacking += one.lacking;
       gpu_rails_ += one.lacking + std::min(one.rails, usual);
     }
-    if (4 * lacking <= gpu_rails_) return lacking;
+    if (depth_ == 0 ? 4 * lacking <= gpu_rails_ : 2 * lacking < gpu_rails_) return lacking;
     for (auto& entry : neighbourhoods_) entry.second.lacking = 0;
     return 0;
   }
 
   [[nodiscard]] bool is_like_a_rail(const Device& nic) const {
-    if (typical_ == nullptr) return true;
-    if (!nic.is_rdma && typical_->nic->is_rdma) {
+    if (model_ == nullptr) return true;
+    if (!nic.is_rdma && model_->is_rdma) {
       const PciFunction* const own = map_.function(nic.address);
-      const PciFunction* const theirs = map_.function(typical_->nic->address);
+      const PciFunction* const theirs = map_.function(model_->address);
       return own != nullptr && theirs != nullptr && own->id == theirs->id;
     }
-    return nic.model == typical_->nic->model && nic.board == typical_->nic->board;
+    return nic.model == model_->model && nic.board == model_->board;
   }
 
   HardwareFault& blame(const Device& nic, const std::string& name, const std::string& predicate,
@@ -235,7 +247,7 @@ class PortInspection {
   // Blames the `count` of them that are most like the rails, and returns how many that was.
   int blame_likeliest(std::vector<NicPort> ports, int count, const std::string& because) {
     std::erase_if(ports, [&](const NicPort& port) {
-      return blamed_.contains(port.name) || is_unread(port) ||
+      return blamed_.contains(port.name) || port.is_unread() ||
              !(is_like_a_rail(*port.nic) || map_.is_rail(port));
     });
     const std::vector<NicPort> rails = map_.rails();
@@ -245,9 +257,12 @@ class PortInspection {
       };
       const bool is_second_port =
           !port.nic->address.empty() && std::ranges::count(rails, card_of(port), card_of) > 0;
-      return std::tuple{map_.is_rail(port),
+      return std::tuple{is_like_a_rail(*port.nic),
+                        map_.is_rail(port),
+
                         typical_ != nullptr && port.port->link_layer == typical_->port->link_layer,
-                        !is_second_port, !map_.gpus_beside(*port.nic).empty(),
+                        !is_second_port,
+                        !map_.gpus_beside(*port.nic).empty(),
                         !port.is_active() && was_up(port)};
     };
     std::ranges::stable_sort(ports, std::greater(), likeness);
@@ -256,7 +271,8 @@ class PortInspection {
       blame_port(ports[i], because);
       std::vector<std::string> others;
       for (std::size_t j = taken; j < ports.size(); ++j) {
-        if (likeness(ports[j]) == likeness(ports[i])) others.push_back(ports[j].name);
+        if (depth_ == 0 || likeness(ports[j]) == likeness(ports[i]))
+          others.push_back(ports[j].name);
       }
       if (!others.empty()) {
         inspection_.faults.back().finding.doubt =
@@ -308,7 +324,7 @@ class PortInspection {
     std::vector<NicPort> others;
     for (const NicPort& port : map_.ports()) {
       if (blamed_.contains(port.name) && !map_.is_rail(port)) continue;
-      if (rate ? is_unread(port) : port.port->state.empty()) {
+      if (rate ? port.is_unread() : port.port->state.empty()) {
         ++unread;
       } else if (port.is_active() &&
                  (!rate || (port.GBps >= 0.99 * *rate &&
@@ -353,9 +369,9 @@ class PortInspection {
     std::size_t rated = 0;
     std::vector<std::string> spare;
     for (const NicPort& port : map_.ports()) {
-      if (is_unread(port)) (port.port->state.empty() ? stateless : unrated).push_back(port.name);
+      if (port.is_unread()) (port.port->state.empty() ? stateless : unrated).push_back(port.name);
       if (port.is_active() && port.GBps) ++rated;
-      if (is_unread(port) || port.is_active() || blamed_.contains(port.name)) continue;
+      if (port.is_unread() || port.is_active() || blamed_.contains(port.name)) continue;
       spare.push_back(port.name);
       if (was_up(port)) {
         inspection_.cautions.push_back(
@@ -370,11 +386,11 @@ class PortInspection {
                       "A file is missing or unreadable");
     inspection_.cover("the rate of ports", rated, unrated,
                       "A file is missing or unreadable, or the port is virtual and has no rate");
-    if (!spare.empty() && !options_.nics) {
+    if (!spare.empty()) {
       inspection_.coverage.push_back(
           {spare_ports, CoverageStatus::absent,
-           fmt::format("Taken to have no cable: {}. --nics says how many should be up.",
-                       list_some(spare))});
+           fmt::format("Taken to have no cable: {}.{}", list_some(spare),
+                       options_.nics ? "" : " --nics says how many should be up.")});
     }
     for (const Device* nic : hidden_) {
       if (blamed_.contains(describe_device(map_, *nic))) continue;
@@ -390,6 +406,7 @@ class PortInspection {
   const HostMap& map_;
   const InspectOptions& options_;
   const NicPort* typical_;
+  const Device* model_;
   std::size_t depth_ = 0;  // the bridges that a GPU usually shares with a rail
   std::map<std::string, Neighbourhood> neighbourhoods_;
   int gpu_rails_ = 0;  // that the layout calls for
