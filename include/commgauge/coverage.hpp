@@ -24,6 +24,7 @@ struct Coverage {
   CoverageStatus status = CoverageStatus::untested;
   std::string reason;
   std::vector<std::string> hosts;  // that it leaves uncleared
+  bool may_be_congestion = false;  // so that nothing speaks against these hosts themselves
 
   bool operator==(const Coverage&) const = default;
 };

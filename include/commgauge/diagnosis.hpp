@@ -78,6 +78,8 @@ struct Finding {
 
   std::string device;             // at fault: its RDMA name if it has one, else its PCI address
   std::vector<std::string> nics;  // that the endpoints used
+  std::string switch_name;        // of a group that is one leaf, as the topology calls it
+  bool is_whole_switch = false;   // and not only its uplink
 
   static constexpr std::size_t most_listed_pairs = 64;
 };
@@ -100,6 +102,14 @@ struct Sensitivity {
   std::optional<double> pair;
 };
 
+// A switch that hosts are cabled to. Each rail has its own.
+struct Leaf {
+  std::string name;  // empty if it was learnt from the data
+  std::string rail;  // such as ":3"; empty if the hosts have one
+  std::vector<std::string> endpoints;
+  std::size_t pod = 0;  // on its rail. The leaves of one pod are nearer to each other
+};
+
 struct Diagnosis {
   Verdict verdict = Verdict::unknown;
   std::string basis;
@@ -115,8 +125,11 @@ struct Diagnosis {
   std::vector<Suspect> suspects;  // the most pressing first
   std::vector<Coverage> coverage;
   Sensitivity sensitivity;
-  std::vector<std::string> uncleared_hosts;  // neither healthy nor excluded
-  std::vector<Record> suspect_collectives;   // to be measured again
+  std::vector<std::string> uncleared_hosts;      // neither healthy nor excluded
+  std::vector<Record> suspect_collectives;       // to be measured again
+  std::vector<std::string> switch_names;         // of `switches`; empty for one that was learnt
+  std::vector<Leaf> leaves;                      // of the highest layer that shows any
+  std::vector<std::string> slightly_slow_hosts;  // which a warning names
 };
 
 inline Verdict verdict_of(const Diagnosis& diagnosis) {
@@ -131,6 +144,7 @@ struct DiagnoseOptions {
   RateUnit unit = RateUnit::gigabytes;         // for the wording
   std::optional<double> expected_across_GBps;  // of each host across switches, while all send
   std::optional<int> nics;                     // of each host, for a log of several ranks on each
+  std::optional<double> tolerance;  // the smallest shortfall of a host or rail that is a fault
 };
 
 Diagnosis diagnose(const Results& results, const DiagnoseOptions& options = {});

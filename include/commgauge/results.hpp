@@ -67,6 +67,7 @@ struct Criteria {
   std::optional<double> expected_across_GBps;
   Topology topology;
   std::optional<int> gpus;  // of each host that are to be tested, if not all
+  std::optional<double> tolerance;
 
   bool operator==(const Criteria&) const = default;
 };

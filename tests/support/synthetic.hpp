@@ -151,31 +151,36 @@ struct Score {
   int wrong = 0;
   int missed = 0;
   int healthy_not_passed = 0;
+  int healthy_blamed = 0;
   std::string mistakes;
 
   [[nodiscard]] double precision() const { return static_cast<double>(right) / (right + wrong); }
   [[nodiscard]] double recall() const { return static_cast<double>(right) / (right + missed); }
+
+  // A finding is right only if its kind, endpoints, direction and symptom all are.
+  void add(const Diagnosis& diagnosis, const std::set<std::string>& truth, std::string_view name) {
+    std::set<std::string> unfound = truth;
+    std::vector<std::string> untrue;
+    for (const std::string& key : keys_of(diagnosis)) {
+      if (unfound.erase(key) == 0) untrue.push_back(key);
+    }
+    right += static_cast<int>(truth.size() - unfound.size());
+    wrong += static_cast<int>(untrue.size());
+    missed += static_cast<int>(unfound.size());
+    if (truth.empty() && diagnosis.verdict != Verdict::pass) ++healthy_not_passed;
+    if (truth.empty() && !untrue.empty()) ++healthy_blamed;
+    if (!untrue.empty() || !unfound.empty())
+      mistakes += fmt::format("{}: missed {}, wrong {}\n", name, unfound, untrue);
+  }
 };
 
-// A finding is right only if its kind, hosts, direction and symptom all are.
 inline Score score_diagnosis(unsigned first_seed, unsigned clusters) {
   Score score;
   for (unsigned seed = first_seed; seed < first_seed + clusters; ++seed) {
     for (const bool faulty : {false, true}) {
       SyntheticCluster cluster(seed, faulty);
-      const Diagnosis diagnosis = diagnose(cluster.measure());
-      std::set<std::string> missed = cluster.truth();
-      std::vector<std::string> wrong;
-      for (const std::string& key : keys_of(diagnosis)) {
-        if (missed.erase(key) == 0) wrong.push_back(key);
-      }
-      score.right += static_cast<int>(cluster.truth().size() - missed.size());
-      score.wrong += static_cast<int>(wrong.size());
-      score.missed += static_cast<int>(missed.size());
-      if (!faulty && diagnosis.verdict != Verdict::pass) ++score.healthy_not_passed;
-      if (wrong.empty() && missed.empty()) continue;
-      score.mistakes += fmt::format("seed {}, {}: missed {}, wrong {}\n", seed, cluster.describe(),
-                                    missed, wrong);
+      score.add(diagnose(cluster.measure()), cluster.truth(),
+                fmt::format("seed {}, {}", seed, cluster.describe()));
     }
   }
   return score;

@@ -5,6 +5,7 @@
 #include "analysis/diagnose/coverage/coverage.hpp"
 #include "analysis/diagnose/examinations.hpp"
 #include "analysis/diagnose/expectation.hpp"
+#include "analysis/diagnose/fabric.hpp"
 #include "analysis/diagnose/findings/merging.hpp"
 #include "analysis/diagnose/findings/wording.hpp"
 #include "analysis/diagnose/hosts/hosts.hpp"
@@ -21,10 +22,13 @@ DiagnoseOptions with_criteria(DiagnoseOptions options, const Results& results) {
     kept.expected_GBps = std::max(kept.expected_GBps, run.criteria->expected_GBps);
     kept.expected_across_GBps =
         std::max(kept.expected_across_GBps, run.criteria->expected_across_GBps);
+    if (const auto own = run.criteria->tolerance)
+      kept.tolerance = std::min(*own, kept.tolerance.value_or(1));
     kept.topology.insert(run.criteria->topology.begin(), run.criteria->topology.end());
   }
   if (!options.expected_GBps) options.expected_GBps = kept.expected_GBps;
   if (!options.expected_across_GBps) options.expected_across_GBps = kept.expected_across_GBps;
+  if (!options.tolerance) options.tolerance = kept.tolerance;
   if (options.topology.empty()) options.topology = std::move(kept.topology);
   return options;
 }
@@ -91,6 +95,7 @@ class Diagnoser {
     examine_other_sizes(diagnosis);
     examine_closing(diagnosis);
     merge_siblings(diagnosis);
+    publish_fabric(diagnosis);
     if (matrix.op != Operation::bandwidth) name_the_test(diagnosis, tiers, properties);
     std::ranges::move(diagnosis.findings, std::back_inserter(whole_.findings));
     for (const Label host : matrix.hosts) hosts_.insert(host.str());

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "analysis/diagnose/examinations.hpp"
+#include "analysis/diagnose/fabric.hpp"
 #include "analysis/diagnose/slowness/search.hpp"
 #include "commgauge/statistics.hpp"
 #include "commgauge/text.hpp"
@@ -19,6 +20,14 @@ bool is_rail(const Graph& graph, const LinkMatrix& matrix) {
   return matrix.endpoints[graph.endpoints[0]] != matrix.hosts[graph.endpoints[0]];
 }
 
+// A rail, or any other set of links that shares no endpoint with the rest.
+struct Part {
+  Graph graph;
+  Switches switches;
+  Baseline baseline;
+  const Switches* leaves = nullptr;  // those switches, or finer ones that latency shows
+};
+
 class SpeedExamination {
  public:
   SpeedExamination(MatrixDiagnosis& diagnosis, BlindSpots& spots, bool local)
@@ -31,14 +40,12 @@ class SpeedExamination {
   void run() {
     std::vector<Tier> tiers;
     for (const Metric metric : {Metric::latency, Metric::bandwidth}) {
-      std::vector<Graph> graphs = graphs_of(diagnosis_.matrix, metric, local_, !by_position_);
-      std::vector<Baseline> baselines;
-      baselines.reserve(graphs.size());
-      for (Graph& graph : graphs) baselines.push_back(examine(graph, graphs.size() == 1));
-      if (graphs.empty()) continue;
-      compare_parts(graphs, baselines);
+      std::vector<Part> parts = parts_of(metric);
+      if (parts.empty()) continue;
+      examine(parts);
+      compare_parts(parts);
       // Tiers that only latency shows are too slight to be sure of, so bandwidth's replace them.
-      tiers = tiers_of(graphs, baselines);
+      tiers = tiers_of(parts);
     }
     std::ranges::move(tiers, std::back_inserter(diagnosis_.whole.tiers));
   }
@@ -52,102 +59,126 @@ class SpeedExamination {
     return hosts.size();
   }
 
-  Baseline examine(Graph& graph, bool is_only_part) {
-    const Switches switches = switches_of(graph);
-    Baseline baseline = by_position_ ? expect_by_position(graph, diagnosis_.matrix)
-                                     : expect_by_tier(graph, switches);
-    const SlownessSearch search{diagnosis_, graph, switches, baseline};
-    const std::size_t findings_before = diagnosis_.findings.size();
-    find_slow_hosts(search);
-    find_slow_uplinks(search);
-    const auto by_latency = leaves_.find(graph.endpoints);
-    find_slow_routes(search, switches.count() == 1 && by_latency != leaves_.end()
-                                 ? by_latency->second
-                                 : switches);
-    find_slow_pairs(search);
-    if (diagnosis_.findings.size() == findings_before) raise_doubts(search);
-
-    if (graph.metric == Metric::latency) {
-      const bool by_hops =
-          baseline.top - baseline.across.value_or(baseline.top) < graph.limits.distance;
-      if (by_hops) leaves_.emplace(graph.endpoints, switches);
-      return baseline;
+  [[nodiscard]] std::vector<Part> parts_of(Metric metric) const {
+    std::vector<Part> parts;
+    for (Graph& graph : graphs_of(diagnosis_.matrix, metric, local_, !by_position_)) {
+      Part& part = parts.emplace_back(Part{std::move(graph)});
+      part.switches = switches_of(part.graph, true);
     }
-    add_blind_spots(search, spots_);
-    if (!local_ && is_only_part) describe_switches(search);
-    return baseline;
+    // A job that is spread thinly over the leaves is so on every rail.
+    const auto thin = std::ranges::count_if(
+        parts, [](const Part& part) { return part.switches.has_doubtful_loners; });
+    for (Part& part : parts) {
+      if (part.switches.has_doubtful_loners && 3 * thin <= std::ssize(parts))
+        part.switches = switches_of(part.graph, false);
+      part.baseline = by_position_ ? expect_by_position(part.graph, diagnosis_.matrix)
+                                   : expect_by_tier(part.graph, part.switches);
+    }
+    std::vector<Baseline*> rails;
+    for (Part& part : parts) {
+      const auto by_latency = leaves_.find(part.graph.endpoints);
+      const bool is_finer =
+          by_latency != leaves_.end() && part.switches.count() == 1 && !part.switches.given;
+      part.leaves = is_finer ? &by_latency->second : &part.switches;
+      if (!local_ && is_rail(part.graph, diagnosis_.matrix)) rails.push_back(&part.baseline);
+    }
+    compare_with_other_rails(rails);
+    for (Part& part : parts) {
+      if (part.baseline.far && !part.baseline.in_pod)
+        expect_across(part.graph, part.switches, part.baseline);
+    }
+    return parts;
   }
 
-  // If latency parts the hosts just as bandwidth does, and by no more than a few hops cost, the
-  // parts are real switches.
-  [[nodiscard]] Switches switches_of(const Graph& graph) const {
-    if (by_position_) return one_switch(graph);
-    Switches switches = find_switches(graph, diagnosis_.matrix, diagnosis_.options.topology);
-    const auto by_latency = leaves_.find(graph.endpoints);
-    if (by_latency != leaves_.end() && switches.count() > 1 && by_latency->second.of == switches.of)
-      switches.given = true;
-    return switches;
-  }
-
-  void describe_switches(const SlownessSearch& search) const {
-    const Switches& switches = search.switches;
-    const Baseline& baseline = search.baseline;
-    Diagnosis& whole = diagnosis_.whole;
-    if (switches.count() < 2 || !whole.switches.empty()) return;
-    for (const std::vector<Node>& members : switches.members) {
-      auto& names = whole.switches.emplace_back();
-      for (const std::size_t endpoint : search.endpoints_of(members)) {
-        names.push_back(diagnosis_.matrix.endpoints[endpoint].str());
+  void examine(std::vector<Part>& parts) {
+    const std::size_t findings_before = diagnosis_.findings.size();
+    std::vector<SlownessSearch> searches;
+    for (Part& part : parts) {
+      searches.push_back({diagnosis_, part.graph, part.switches, part.baseline});
+      find_slow_leaves(searches.back(), *part.leaves);
+    }
+    find_slow_hosts(searches);
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      find_slow_uplinks(searches[i]);
+      find_slow_routes(searches[i], *parts[i].leaves);
+      find_slight_hosts(searches[i]);
+    }
+    const double pair_floor = find_slow_pairs(searches);
+    std::unordered_set<std::string_view> blamed;
+    for (const Finding& finding : std::span(diagnosis_.findings).subspan(findings_before))
+      blamed.insert(finding.endpoints.begin(), finding.endpoints.end());
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      const auto& [graph, switches, baseline, leaves] = parts[i];
+      const auto is_blamed = [&](std::size_t endpoint) {
+        return blamed.contains(diagnosis_.matrix.endpoints[endpoint].view());
+      };
+      if (std::ranges::none_of(graph.endpoints, is_blamed)) raise_doubts(searches[i]);
+      if (graph.metric == Metric::bandwidth) {
+        add_blind_spots(searches[i], pair_floor, spots_);
+        if (!local_) note_leaves(searches[i], *leaves);
+      } else if (baseline.top - baseline.across.value_or(baseline.top) < graph.limits.distance) {
+        leaves_.emplace(graph.endpoints, switches);
       }
     }
-    const auto groups = std::ranges::count(diagnosis_.findings, FindingKind::group, &Finding::kind);
-    const bool all_explained =
-        groups > 0 && static_cast<std::size_t>(groups) + 1 >= switches.count();
-    if (!baseline.across ||
-        *baseline.across > baseline.top - thresholds.uplinks.worth_saying.log() || all_explained)
-      return;
-    const bool proven = std::ranges::any_of(search.graph.edges, [&](const Edge& edge) {
-      return !edge.top && search.graph.reading(edge).alone;
-    });
-    const double share = std::exp(*baseline.across - baseline.top);
-    const bool oversubscribed = share < thresholds.uplinks.oversubscribed.share();
-    whole.properties.push_back(fmt::format(
-        "The hosts lie on {} switches, and pairs across them get {:.0f}% of what pairs on one "
-        "get{}.{}",
-        switches.count(), 100 * share, oversubscribed ? ": the fabric is oversubscribed" : "",
-        oversubscribed && switches.count() == 2 && !proven
-            ? " With two switches a slow uplink would look the same; links --serial tells them "
-              "apart."
-            : ""));
+    if (!local_ && parts[0].graph.metric == Metric::bandwidth) describe_fabric(searches);
+  }
+
+  [[nodiscard]] Switches switches_of(const Graph& graph, bool expects_loners) const {
+    if (by_position_) return one_switch(graph);
+    Switches switches =
+        find_switches(graph, diagnosis_.matrix, diagnosis_.options.topology, expects_loners);
+    const auto by_latency = leaves_.find(graph.endpoints);
+    return by_latency == leaves_.end()
+               ? switches
+               : settle_by_latency(graph, std::move(switches), by_latency->second);
   }
 
   // Rails, and the insides of two hosts, share no endpoint, so only their levels can be compared.
-  void compare_parts(std::vector<Graph>& graphs, const std::vector<Baseline>& baselines) const {
+  void compare_parts(std::vector<Part>& parts) const {
+    const Graph& first = parts[0].graph;
     std::vector<double> levels;
-    levels.reserve(baselines.size());
-    for (const Baseline& baseline : baselines) levels.push_back(baseline.top);
-    const double limit = graphs[0].limits.rail;
+    levels.reserve(parts.size());
+    for (const Part& part : parts) levels.push_back(part.baseline.top);
+    const auto tolerance =
+        SlownessSearch{diagnosis_, parts[0].graph, parts[0].switches, parts[0].baseline}
+            .tolerance();
+    const double limit =
+        is_rail(first, diagnosis_.matrix) && !local_ && tolerance ? *tolerance : first.limits.rail;
     double standard = order_statistic(levels, 0.5);
-    if (std::ranges::max(levels) > standard + 2 * limit) standard = std::ranges::max(levels);
+    if (std::ranges::max(levels) > standard + 2 * std::max(limit, first.limits.rail))
+      standard = std::ranges::max(levels);
     const auto slow = static_cast<std::size_t>(
         std::ranges::count_if(levels, [&](double level) { return level < standard - limit; }));
-    if (!is_rail(graphs[0], diagnosis_.matrix) && 4 * slow > levels.size()) {
+    if (!is_rail(first, diagnosis_.matrix) && 4 * slow > levels.size()) {
       std::vector<std::size_t> all;
-      for (const Graph& graph : graphs)
-        all.insert(all.end(), graph.endpoints.begin(), graph.endpoints.end());
+      for (const Part& part : parts)
+        all.insert(all.end(), part.graph.endpoints.begin(), part.graph.endpoints.end());
       return diagnosis_.cover(
           local_, CoverageStatus::untested,
           fmt::format("The pairs fall into {} parts that share no host, and {} of them are worse "
                       "in {}; measure pairs between the parts.",
-                      levels.size(), slow, name_of(graphs[0].metric)),
+                      levels.size(), slow, name_of(first.metric)),
           all);
     }
-    for (std::size_t i = 0; i < graphs.size(); ++i) {
-      if (levels[i] < standard - limit) blame_part(graphs[i], baselines[i], standard);
+    for (Part& part : parts) {
+      if (part.baseline.top < standard - limit && !has_fast_tier(part, standard - limit / 2))
+        blame_part(part.graph, part.baseline, standard, limit);
     }
   }
 
-  void blame_part(Graph& graph, const Baseline& baseline, double standard) const {
+  // Few pairs may share a leaf, too few to learn it from. Those still show what the rail can do.
+  static bool has_fast_tier(const Part& part, double speed) {
+    const Graph& graph = part.graph;
+    const auto is_fast = [&](const Edge& edge) {
+      return edge.reverse != no_edge &&
+             std::min(edge.first, graph.edges[edge.reverse].first) > speed;
+    };
+    const auto fast = static_cast<std::size_t>(std::ranges::count_if(graph.edges, is_fast));
+    return part.switches.sparse && part.switches.count() == 1 && fast >= 4 &&
+           100 * fast >= graph.edges.size();
+  }
+
+  void blame_part(Graph& graph, const Baseline& baseline, double standard, double limit) const {
     const Switches switches = one_switch(graph);
     const SlownessSearch search{diagnosis_, graph, switches, baseline};
     std::vector<EdgeIndex> edges;
@@ -156,8 +187,8 @@ class SpeedExamination {
       Edge& edge = graph.edges[i];
       if (!edge.top) continue;
       edge.expected = standard;
-      if (edge.shortfall() > graph.limits.rail) edges.push_back(i);
-      if (edge.shortfall() <= graph.limits.rail && graph.reading(edge).rechecks > 0) ++cleared;
+      if (edge.shortfall() > limit) edges.push_back(i);
+      if (edge.shortfall() <= limit && graph.reading(edge).rechecks > 0) ++cleared;
     }
     if (edges.empty() || cleared >= std::min<std::size_t>(edges.size(), 3)) return;
     const Edge& first = graph.edges[edges[0]];
@@ -178,17 +209,16 @@ class SpeedExamination {
     }
   }
 
-  [[nodiscard]] std::vector<Tier> tiers_of(const std::vector<Graph>& graphs,
-                                           const std::vector<Baseline>& baselines) const {
+  [[nodiscard]] std::vector<Tier> tiers_of(const std::vector<Part>& parts) const {
     std::array<std::vector<double>, 2> levels;
     std::array<std::vector<double>, 2> latencies;
     std::array<std::size_t, 2> pairs{};
-    for (std::size_t i = 0; i < graphs.size(); ++i) {
-      levels[0].push_back(baselines[i].top);
-      if (const auto across = baselines[i].across) levels[1].push_back(*across);
-      pairs[0] += count_links(graphs[i], true);
-      pairs[1] += count_links(graphs[i], false);
-      for (const Edge& edge : graphs[i].edges) {
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      levels[0].push_back(parts[i].baseline.top);
+      if (const auto across = parts[i].baseline.across) levels[1].push_back(*across);
+      pairs[0] += count_links(parts[i].graph, true);
+      pairs[1] += count_links(parts[i].graph, false);
+      for (const Edge& edge : parts[i].graph.edges) {
         if (const double us = edge.link->reading(Metric::latency).first; us > 0)
           latencies.at(edge.top ? 0 : 1).push_back(us);
       }
@@ -201,8 +231,8 @@ class SpeedExamination {
       Tier& tier =
           tiers.emplace_back(Tier{diagnosis_.layer(local_), names.at(i), local_, pairs.at(i)});
       if (!latencies.at(i).empty()) tier.latency_us = order_statistic(latencies.at(i), 0.5);
-      if (graphs[0].metric == Metric::latency) continue;
-      tier.GBps = graphs[0].figure_of(order_statistic(levels.at(i), 0.5));
+      if (parts[0].graph.metric == Metric::latency) continue;
+      tier.GBps = parts[0].graph.figure_of(order_statistic(levels.at(i), 0.5));
     }
     return tiers;
   }
@@ -211,7 +241,8 @@ class SpeedExamination {
   BlindSpots& spots_;
   bool local_;
   bool by_position_;
-  std::map<std::vector<std::size_t>, Switches> leaves_;  // by latency, for each part's endpoints
+  std::map<std::vector<std::size_t>, Switches>
+      leaves_;  // by latency, where a few hops explain that
 };
 
 }  // namespace

@@ -60,6 +60,11 @@ struct Graph {
   [[nodiscard]] Links links_of(const std::vector<EdgeIndex>& indices) const;
 };
 
+// Whether over a tenth of the pairs were not measured.
+inline bool is_sparse(const Graph& graph) {
+  return 10 * graph.edges.size() < 9 * graph.size() * (graph.size() - 1);
+}
+
 // The links inside hosts, or those between them: as one graph, or one for each connected part.
 std::vector<Graph> graphs_of(const LinkMatrix& matrix, Metric metric, bool local, bool in_parts);
 

@@ -2,124 +2,9 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
-
-#include "analysis/matrix/partition.hpp"
-#include "commgauge/statistics.hpp"
 
 namespace commgauge {
 namespace {
-
-using Labels = std::vector<std::size_t>;
-
-// Each neighbour of a node, with the speed of the pair's worse and of its better direction.
-struct Neighbour {
-  Node node;
-  float worse;
-  float better;
-};
-using Neighbours = std::vector<std::vector<Neighbour>>;
-
-Neighbours neighbours_in(const Graph& graph) {
-  Neighbours all(graph.size());
-  for (const Edge& edge : graph.edges) {
-    const double back = edge.reverse == no_edge ? edge.first : graph.edges[edge.reverse].first;
-    const auto worse = static_cast<float>(std::min(edge.first, back));
-    const auto better = static_cast<float>(std::max(edge.first, back));
-    all[edge.src].push_back({edge.dst, worse, better});
-    if (edge.reverse == no_edge) all[edge.dst].push_back({edge.src, worse, better});
-  }
-  return all;
-}
-
-// The speeds of the pairs that `wanted` picks, each once.
-template <class Wanted>
-std::vector<double> speeds_where(const Neighbours& all, Wanted wanted) {
-  std::vector<double> speeds;
-  for (Node node = 0; node < all.size(); ++node) {
-    for (const Neighbour& other : all[node]) {
-      if (node < other.node && wanted(node, other)) speeds.push_back(other.worse);
-    }
-  }
-  return speeds;
-}
-
-// Just under the fastest level that many pairs share. One pair alone sets no level.
-double fast_threshold(const Neighbours& all) {
-  std::vector<double> bests;
-  for (const auto& others : all)
-    bests.push_back(std::ranges::max(others, {}, &Neighbour::worse).worse);
-  std::ranges::sort(bests);
-  double top = quantile(bests, 0.75);
-  if (bests.size() >= 4) top = std::min(top, bests[bests.size() - 3]);
-  const std::vector<double> mode = speeds_where(all, [&](Node /*node*/, const Neighbour& other) {
-    return other.worse >= top - thresholds.tiers.top_tier.log();
-  });
-  return order_statistic(mode, 0.5) -
-         std::max(2.5 * robust_deviation(mode), thresholds.tiers.same_level.log());
-}
-
-// Each node that may move joins the label under which it has most fast pairs, less slow ones.
-void propagate(const Neighbours& all, float Neighbour::*speed, double threshold,
-               const std::vector<bool>& fixed, Labels& labels) {
-  std::vector<int> votes(2 * all.size());
-  bool moved = true;
-  for (int pass = 0; moved && pass < 10; ++pass) {
-    moved = false;
-    for (Node node = 0; node < all.size(); ++node) {
-      if (fixed[node]) continue;
-      for (const Neighbour& other : all[node]) {
-        votes[labels[other.node]] += other.*speed >= threshold ? 1 : -1;
-      }
-      std::size_t best = labels[node];
-      for (const Neighbour& other : all[node]) {
-        if (votes[labels[other.node]] > std::max(votes[best], 0)) best = labels[other.node];
-      }
-      if (votes[best] < 0) best = all.size() + node;  // a label that no other node has
-      moved = moved || best != labels[node];
-      for (const Neighbour& other : all[node]) votes[labels[other.node]] = 0;
-      labels[node] = best;
-    }
-  }
-}
-
-// One node at a time, two equal halves of a switch can never tip each other.
-void join_halves(const Neighbours& all, double threshold, Labels& labels) {
-  std::map<std::pair<std::size_t, std::size_t>, int> votes;
-  for (const int vote : {1, -1}) {
-    for (Node node = 0; node < all.size(); ++node) {
-      for (const Neighbour& other : all[node]) {
-        const std::pair both{labels[node], labels[other.node]};
-        if (both.first >= both.second || (other.worse >= threshold) != (vote > 0)) continue;
-        if (vote > 0 || votes.contains(both)) votes[both] += vote;
-      }
-    }
-  }
-  Partition joined(2 * all.size());
-  for (const auto& [both, sum] : votes) {
-    if (sum > 1) joined.join(both.first, both.second);
-  }
-  for (std::size_t& label : labels) label = joined.root(label);
-}
-
-std::vector<bool> in_company(const Labels& labels) {
-  std::vector<std::size_t> sizes(2 * labels.size());
-  for (const std::size_t label : labels) ++sizes[label];
-  std::vector<bool> grouped;
-  for (const std::size_t label : labels) grouped.push_back(sizes[label] > 1);
-  return grouped;
-}
-
-void number_switches(const Labels& labels, Switches& switches) {
-  std::map<std::size_t, std::size_t> index_of;
-  switches.members.clear();
-  for (Node node = 0; node < labels.size(); ++node) {
-    const auto [entry, is_new] = index_of.try_emplace(labels[node], index_of.size());
-    if (is_new) switches.members.emplace_back();
-    switches.of[node] = entry->second;
-    switches.members[entry->second].push_back(node);
-  }
-}
 
 // One switch, whose standard is set by the nodes above the widest gap in the speeds, if that is as
 // wide as a fault and they are all that fast to each other.
@@ -147,153 +32,136 @@ Switches above_widest_gap(const Graph& graph) {
   return switches;
 }
 
-class Learner {
- public:
-  explicit Learner(const Graph& graph)
-      : graph_(graph),
-        all_(neighbours_in(graph)),
-        threshold_(fast_threshold(all_)),
-        labels_(graph.size()) {
-    std::iota(labels_.begin(), labels_.end(), 0);
-    propagate(all_, &Neighbour::worse, threshold_, std::vector<bool>(graph.size()), labels_);
-    join_halves(all_, threshold_, labels_);
-    sound_ = in_company(labels_);
-    for (Node node = 0; node < graph.size(); ++node) {
-      if (sound_[node]) ++sizes_[labels_[node]];
+// Empty if it leaves out a host. A rail that it does not list lies on its host's switch.
+std::vector<const std::string*> names_in(const Topology& topology, const Graph& graph,
+                                         const LinkMatrix& matrix) {
+  std::vector<const std::string*> names;
+  for (const std::size_t endpoint : graph.endpoints) {
+    names.push_back(leaf_in(topology, matrix, endpoint));
+    if (names.back() == nullptr) return {};
+  }
+  return names;
+}
+
+Switches regrouped(const Graph& graph, const Switches& learnt,
+                   const std::vector<std::size_t>& labels) {
+  Switches given = one_switch(graph);
+  given.number(labels);
+  given.sound = learnt.sound;
+  given.learnt = learnt.learnt;
+  given.given = true;
+  return given;
+}
+
+// Whether the pairs that are fast, and those that should be, are for the most part not the same.
+bool disagree(const Graph& graph, const Switches& learnt, const Switches& given) {
+  std::size_t in_learnt = 0;
+  std::size_t in_given = 0;
+  std::size_t in_both = 0;
+  for (const Edge& edge : graph.edges) {
+    if (!learnt.sound[edge.src] || !learnt.sound[edge.dst]) continue;
+    in_learnt += learnt.joins(edge) ? 1U : 0U;
+    in_given += given.joins(edge) ? 1U : 0U;
+    in_both += learnt.joins(edge) && given.joins(edge) ? 1U : 0U;
+  }
+  return learnt.count() > 1 && 5 * in_both < 4 * std::min(in_learnt, in_given);
+}
+
+// A leaf lies in the pod of most of its nodes. Only two pods of several leaves show a third tier.
+void find_pods(const Graph& graph, Switches& leaves) {
+  if (leaves.count() < 4 || graph.local) return;
+  const Switches above = learn_above(graph, leaves);
+  std::vector<std::size_t> pods;
+  std::map<std::size_t, std::size_t> sound_leaves;
+  for (const std::vector<Node>& members : leaves.members) {
+    std::map<std::size_t, std::size_t> votes;
+    for (const Node node : members)
+      votes[above.of[node]] += above.members[above.of[node]].size() > 1 ? 2U : 1U;
+    pods.push_back(
+        std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first);
+    if (!std::ranges::all_of(members, [&](Node node) -> bool { return above.guessed[node]; })) {
+      ++sound_leaves[pods.back()];
+    } else if (leaves.sparse) {
+      pods.back() = above.count() + pods.size();
     }
   }
-
-  Switches learn() {
-    Switches switches = one_switch(graph_);
-    const auto inside = speeds_where(
-        all_, [&](Node a, const Neighbour& b) { return labels_[a] == labels_[b.node]; });
-    const auto outside = speeds_where(all_, [&](Node a, const Neighbour& b) {
-      return labels_[a] != labels_[b.node] && (sizes_.size() == 1 || (sound_[a] && sound_[b.node]));
-    });
-    if (inside.empty() || outside.empty()) return switches;
-    outside_ = order_statistic(outside, 0.5);
-    gap_ = order_statistic(inside, 0.5) - outside_;
-    const bool plain =
-        order_statistic(inside, 0.1) - order_statistic(outside, 0.9) > thresholds.tiers.plain.log();
-    if (gap_ < thresholds.tiers.narrowest.log() || !is_more_than_noise(plain) ||
-        (!plain && !shows_in_both_directions()))
-      return switches;
-
-    switches.sound = sound_;
-    // A node that is slow one way only still shows its switch the other way.
-    propagate(all_, &Neighbour::better, threshold_, sound_, labels_);
-    place_the_rest(switches);
-    number_switches(labels_, switches);
-    switches.learnt = switches.of;
-    return switches;
-  }
-
- private:
-  // The fastest pairs of any noise form small groups too.
-  [[nodiscard]] bool is_more_than_noise(bool plain) const {
-    const auto grouped = static_cast<std::size_t>(std::ranges::count(sound_, true));
-    std::size_t largest = 0;
-    for (const auto& entry : sizes_) largest = std::max(largest, entry.second);
-    if (largest >= 3) return plain || 2 * grouped >= graph_.size();
-    return graph_.size() == 3 || 10 * grouped >= 9 * graph_.size() || (plain && sizes_.size() > 1);
-  }
-
-  // The two directions of a pair lie in one tier, so what they differ by is noise.
-  [[nodiscard]] bool shows_in_both_directions() const {
-    std::array<std::vector<double>, 2> tiers;
-    std::vector<double> differences;
-    for (const Edge& edge : graph_.edges) {
-      const bool is_inside = labels_[edge.src] == labels_[edge.dst];
-      if (is_inside || sizes_.size() == 1 || (sound_[edge.src] && sound_[edge.dst]))
-        tiers.at(is_inside ? 0 : 1).push_back(edge.first);
-      if (edge.reverse != no_edge)
-        differences.push_back(edge.first - graph_.edges[edge.reverse].first);
-    }
-    if (differences.empty()) return true;
-    const double error =
-        robust_deviation(differences) / std::sqrt(2.0 * static_cast<double>(tiers[0].size()));
-    return median(tiers[0]) - median(tiers[1]) > thresholds.tiers.deviations * error;
-  }
-
-  // A node in no group is either slow, or alone on its switch.
-  void place_the_rest(Switches& switches) {
-    const std::vector<bool> placed = in_company(labels_);
-    std::vector<std::pair<Node, std::size_t>> strays;
-    Labels guesses = labels_;
-    for (Node node = 0; node < graph_.size(); ++node) {
-      if (placed[node]) continue;
-      switches.guessed[node] = true;
-      switches.stray[node] = sizes_.size() == 2;
-      std::map<std::size_t, std::vector<double>> speeds;
-      for (const Neighbour& other : all_[node]) {
-        if (placed[other.node]) speeds[labels_[other.node]].push_back(other.better);
-      }
-      double best = -std::numeric_limits<double>::infinity();
-      for (const auto& [label, values] : speeds) {
-        if (const double speed = median(values); speed > best)
-          std::tie(best, guesses[node]) = std::pair{speed, label};
-      }
-      // With gaps in the data, a node's own switch may be one that it was never measured with.
-      const bool at_outside_level =
-          std::abs(best - outside_) < std::max(thresholds.tiers.same_level.log(), gap_ / 4);
-      const bool unseen_mates =
-          10 * all_[node].size() < 9 * (graph_.size() - 1) && sizes_.size() > 1;
-      if (at_outside_level && unseen_mates) guesses[node] = labels_[node];
-      if (at_outside_level && !unseen_mates) strays.emplace_back(node, labels_[node]);
-    }
-    const bool are_alone =
-        sizes_.size() > 1 ? gap_ < graph_.limits.distance || 4 * strays.size() > graph_.size()
-                          : gap_ < graph_.limits.distance && 2 * strays.size() >= graph_.size();
-    switches.has_doubtful_loners =
-        are_alone && !strays.empty() &&
-        gap_ > std::max(thresholds.tiers.plain.log(), graph_.limits.distance);
-    labels_ = guesses;
-    for (const auto& [node, own_label] : strays) {
-      if (are_alone) labels_[node] = own_label;
-      switches.sound[node] = are_alone;
-      switches.stray[node] = !are_alone && sizes_.size() > 1;
-    }
-  }
-
-  const Graph& graph_;
-  Neighbours all_;
-  double threshold_;
-  Labels labels_;
-  std::vector<bool> sound_;
-  std::map<std::size_t, std::size_t> sizes_;  // of the groups, by label
-  double outside_ = 0;
-  double gap_ = 0;
-};
+  if (std::ranges::count_if(sound_leaves, [](const auto& pod) { return pod.second > 1; }) > 1)
+    leaves.pods = std::move(pods);
+}
 
 }  // namespace
 
+void Switches::number(const std::vector<std::size_t>& labels) {
+  std::map<std::size_t, std::size_t> index_of;
+  members.clear();
+  of.resize(labels.size());
+  for (Node node = 0; node < labels.size(); ++node) {
+    const auto [entry, is_new] = index_of.try_emplace(labels[node], index_of.size());
+    if (is_new) members.emplace_back();
+    of[node] = entry->second;
+    members[entry->second].push_back(node);
+  }
+}
+
 Switches one_switch(const Graph& graph) {
-  Switches switches{.of = Labels(graph.size()),
-                    .sound = std::vector(graph.size(), true),
-                    .guessed = std::vector(graph.size(), false),
-                    .stray = std::vector(graph.size(), false)};
-  number_switches(Labels(graph.size()), switches);
+  const std::vector none(graph.size(), false);
+  Switches switches{.sound = std::vector(graph.size(), true),
+                    .guessed = none,
+                    .unsure = none,
+                    .stray = none,
+                    .sparse = is_sparse(graph)};
+  switches.number(std::vector<std::size_t>(graph.size()));
   switches.learnt = switches.of;
   return switches;
 }
 
-Switches learn_switches(const Graph& graph) { return Learner(graph).learn(); }
+const std::string* leaf_in(const Topology& topology, const LinkMatrix& matrix,
+                           std::size_t endpoint) {
+  const std::string_view host = matrix.hosts[endpoint].view();
+  const std::string* const own = switch_of(topology, host, matrix.rail_of(endpoint));
+  return own != nullptr ? own : switch_of(topology, host);
+}
 
-Switches find_switches(const Graph& graph, const LinkMatrix& matrix, const Topology& topology) {
-  if (graph.scheduled) return above_widest_gap(graph);
-  Switches switches = learn_switches(graph);
-  if (graph.local || topology.empty()) return switches;
-  std::map<std::string_view, std::size_t> label_of;
-  Labels labels;
-  for (const std::size_t endpoint : graph.endpoints) {
-    const std::string* const name = switch_of(topology, matrix.hosts[endpoint].view());
-    if (name == nullptr) return switches;
-    labels.push_back(label_of.try_emplace(*name, label_of.size()).first->second);
+Switches settle_by_latency(const Graph& graph, Switches learnt, const Switches& by_latency) {
+  if (learnt.given || learnt.count() < 2 || by_latency.count() < 2) return learnt;
+  if (learnt.of == by_latency.of) {
+    learnt.given = true;
+    return learnt;
   }
-  number_switches(labels, switches);
-  switches.guessed = switches.stray = std::vector(graph.size(), false);
-  switches.given = true;
-  switches.has_doubtful_loners = false;
+  const auto parts_mates = [&](const Edge& edge) {
+    return by_latency.joins(edge) && !learnt.joins(edge) && learnt.sound[edge.src] &&
+           learnt.sound[edge.dst] && !learnt.guessed[edge.src] && !learnt.guessed[edge.dst];
+  };
+  if (graph.local || learnt.sparse || std::ranges::count(by_latency.guessed, true) > 0 ||
+      std::ranges::any_of(graph.edges, parts_mates))
+    return learnt;
+  Switches settled = regrouped(graph, learnt, by_latency.of);
+  settled.overrules_topology = learnt.overrules_topology;
+  find_pods(graph, settled);
+  return settled;
+}
+
+Switches find_switches(const Graph& graph, const LinkMatrix& matrix, const Topology& topology,
+                       bool expects_loners) {
+  if (graph.scheduled) return above_widest_gap(graph);
+  Switches switches = learn_switches(graph, expects_loners);
+  const auto names =
+      graph.local ? std::vector<const std::string*>() : names_in(topology, graph, matrix);
+  if (!names.empty()) {
+    std::map<std::string_view, std::size_t> label_of;
+    std::vector<std::size_t> labels;
+    labels.reserve(names.size());
+    for (const std::string* name : names)
+      labels.push_back(label_of.try_emplace(*name, label_of.size()).first->second);
+    Switches given = regrouped(graph, switches, labels);
+    for (const std::vector<Node>& members : given.members)
+      given.names.push_back(*names[members[0]]);
+    // Slurm's topology is often that of one rail, or of another network.
+    switches.overrules_topology =
+        !matrix.rail_of(graph.endpoints[0]).empty() && disagree(graph, switches, given);
+    if (!switches.overrules_topology) switches = std::move(given);
+  }
+  find_pods(graph, switches);
   return switches;
 }
 

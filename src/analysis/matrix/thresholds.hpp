@@ -69,6 +69,8 @@ struct Thresholds {
     double second_direction = 0.6;
     // A host this much faster one way than the other shows what its peers can take.
     Gap proves_better = times(1.733);
+    Gap worth_a_warning = percent_below(3.87);
+    double beyond_spread = 3.5;  // for that, in standard deviations of the hosts
   } host;
 
   // The chances that faults which come and go are misjudged, in a whole cluster.
@@ -76,8 +78,22 @@ struct Thresholds {
     double flapping_host = 1e-3;  // a healthy host is blamed, which drains it
     double flapping_pair = 0.05;  // a healthy pair is blamed
     double cleared_end = 0.02;    // a flapping host is taken for one of its paths
-    double failing_host = 0.01;   // scattered failures are put down to one host
+    double slow_host = 1e-3;  // among few pairs, the slow ones of a noisy fabric meet in one host
+    double one_rail = 0.02;   // NICs that fail by themselves are put down to one leaf
+    double failing_host = 0.01;  // scattered failures are put down to one host
   } chance;
+
+  // Slow pairs that have no host or switch in common.
+  struct {
+    // Broken paths are rare: up to this many, or a few more among very many pairs.
+    double few = 4;
+    double most = 16;
+    Gap deepest_collision = times(5.02);  // five flows on one uplink
+    // Noise has a heavy tail if many pairs lie this far out, though short of the limit.
+    double tail_deviations = 3.5;
+    Gap least_tail = percent_below(4.88);
+    double chance = 1e-4;  // that the worst pairs of a tail are blamed
+  } scatter;
 
   // Learning which hosts share a switch.
   struct {

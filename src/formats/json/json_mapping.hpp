@@ -121,6 +121,7 @@ void for_each_member(T& criteria, Visitor&& visit) {
   visit("expected_across_GBps", criteria.expected_across_GBps);
   visit("topology", criteria.topology);
   visit("gpus", criteria.gpus);
+  visit("tolerance", criteria.tolerance);
 }
 
 template <Like<PlannedStage> T, class Visitor>

@@ -58,7 +58,7 @@ void cover_topology(const Results& results, const Topology& topology, const Host
   std::vector<std::string> outside;
   std::vector<std::string> missing;
   for (const auto& [host, leaf] : topology) {
-    if (!known.contains(host))
+    if (host_of(host) == host && !known.contains(host))
       (knows_the_job || !leaves.contains(leaf) ? outside : missing).push_back(host);
   }
   for (auto* list : {&outside, &missing}) std::ranges::sort(*list, natural_less);

@@ -10,11 +10,28 @@
 
 namespace commgauge {
 
+// Too small to be a fault.
+struct SlightLoss {
+  std::size_t endpoint = 0;
+  Direction direction = Direction::both;
+  double share = 0;
+};
+
+// A leaf as one rail's speeds or the topology show it.
+struct SeenLeaf {
+  std::string name;
+  std::vector<std::size_t> endpoints;
+  std::size_t pod = 0;
+  bool is_whole = true;  // else further endpoints may lie on it
+};
+
 struct MatrixDiagnosis {
   const LinkMatrix& matrix;
   const DiagnoseOptions& options;
   Diagnosis& whole;  // of all matrices
   std::vector<Finding> findings = {};
+  std::vector<SlightLoss> slight_losses = {};
+  std::vector<SeenLeaf> leaves = {};
 
   [[nodiscard]] Layer layer(bool local) const;
 

@@ -5,7 +5,7 @@
 
 namespace commgauge {
 
-// All the rails of a host become that host, and all the hosts of a known switch that switch.
+// All the rails of a host become that host, and all the endpoints of a leaf that leaf.
 void merge_siblings(MatrixDiagnosis& diagnosis);
 
 // A fault that shows in several layers or metrics is kept where it shows first. Then the worst

@@ -13,7 +13,12 @@ const char* by_direction(const Finding& finding, const std::array<const char*, 3
 
 std::string subject_of(const Finding& finding) {
   const std::vector<std::string>& names = finding.endpoints;
-  if (finding.kind == FindingKind::group) return "The uplink of " + list_some(names);
+  if (finding.kind == FindingKind::group && !finding.switch_name.empty()) {
+    return fmt::format("{} {} ({})", finding.is_whole_switch ? "Switch" : "The uplink of switch",
+                       finding.switch_name, list_some(names));
+  }
+  if (finding.kind == FindingKind::group)
+    return (finding.is_whole_switch ? "The switch of " : "The uplink of ") + list_some(names);
   if (finding.kind == FindingKind::host) return names.size() == 1 ? names[0] : finding.hosts[0];
   return fmt::format(
       fmt::runtime(finding.direction == Direction::both ? "The path between {} and {}"
@@ -87,7 +92,9 @@ std::string next_step_of(const Finding& finding) {
         first);
   }
   if (finding.kind == FindingKind::group) {
-    return "Check the speed, state and error counters of the uplinks of that switch.";
+    return finding.is_whole_switch
+               ? "Check that switch: its power, heat and firmware, and the speed of its ports."
+               : "Check the speed, state and error counters of the uplinks of that switch.";
   }
   if (finding.kind == FindingKind::pair) {
     return finding.symptom == Symptom::unreachable

@@ -18,6 +18,10 @@ double noise_of(const std::vector<double>& residuals) {
 // Of an even count this is the upper middle, so that of two edges the faster sets the standard.
 double level_of(const std::vector<double>& speeds) { return order_statistic(speeds, 0.5); }
 
+bool is_sound(const Switches& switches, const Edge& edge) {
+  return switches.sound[edge.src] && switches.sound[edge.dst];
+}
+
 // The usual level is no standard if plainly better is on show. That is so if the user's topology
 // puts hosts on one switch that are far faster in subsets, or if one host is far faster in one
 // direction: its peers have then shown that they can take more than the others give them.
@@ -51,48 +55,96 @@ double best_proven_level(const Graph& graph, const Switches& switches, double us
 
 }  // namespace
 
+double Baseline::level_across(const Switches& switches, const Edge& edge) const {
+  if (in_pod && far) return switches.leaves_its_pod(edge) ? *far : *in_pod;
+  return far ? std::min(across.value_or(top), *far) : across.value_or(top);
+}
+
 Baseline expect_by_tier(Graph& graph, const Switches& switches) {
-  const auto is_sound = [&](const Edge& edge) {
-    return switches.sound[edge.src] && switches.sound[edge.dst];
-  };
-  const auto block_of = [&](const Edge& edge) {
-    return Block{switches.of[edge.src], switches.of[edge.dst]};
-  };
   std::vector<double> inside;
   std::vector<double> across;
-  std::map<Block, std::vector<double>> blocks;
+  std::array<std::vector<double>, 2> by_pod;
   for (const Edge& edge : graph.edges) {
-    if (!is_sound(edge)) continue;
+    if (!is_sound(switches, edge)) continue;
     (switches.joins(edge) ? inside : across).push_back(edge.first);
-    if (!switches.joins(edge)) blocks[block_of(edge)].push_back(edge.first);
+    if (!switches.joins(edge))
+      by_pod.at(switches.leaves_its_pod(edge) ? 1 : 0).push_back(edge.first);
   }
 
   Baseline baseline{.top = level_of(inside.empty() ? across : inside)};
   const double usual = baseline.top;
   baseline.top = best_proven_level(graph, switches, usual);
   if (!inside.empty() && !across.empty()) baseline.across = level_of(across);
-  for (const auto& [block, speeds] : blocks) {
-    if (speeds.size() >= least_for_block) baseline.blocks[block] = level_of(speeds);
+  baseline.lowest = order_statistic(across.empty() ? inside : across, 0.2);
+  if (baseline.across && !by_pod[0].empty() && !by_pod[1].empty()) {
+    baseline.in_pod = level_of(by_pod[0]);
+    baseline.far = level_of(by_pod[1]);
   }
-  const bool one_tier = inside.empty();
-  inside.clear();
-  across.clear();
+  for (Edge& edge : graph.edges) {
+    edge.top = switches.joins(edge) || inside.empty();
+    edge.expected = baseline.top;
+  }
+  baseline.top_noise = baseline.top > usual ? 0 : noise_of(inside.empty() ? across : inside);
+  expect_across(graph, switches, baseline);
+  return baseline;
+}
+
+void expect_across(Graph& graph, const Switches& switches, Baseline& baseline) {
+  const auto block_of = [&](const Edge& edge) {
+    return Block{switches.of[edge.src], switches.of[edge.dst]};
+  };
+  std::map<Block, std::vector<double>> blocks;
+  for (const Edge& edge : graph.edges) {
+    // A host that never met another of its leaf would set its own standard.
+    const bool is_unplaced =
+        switches.sparse && (switches.guessed[edge.src] || switches.guessed[edge.dst]);
+    if (!switches.joins(edge) && is_sound(switches, edge) && !is_unplaced)
+      blocks[block_of(edge)].push_back(edge.first);
+  }
+  std::vector<double> residuals;
+  for (const auto& [block, speeds] : blocks) {
+    if (speeds.size() < least_for_block) continue;
+    const double level = baseline.blocks[block] = level_of(speeds);
+    for (const double speed : speeds) residuals.push_back(speed - level);
+  }
+  const double noise = std::max(noise_of(residuals), baseline.top_noise);
+  residuals.clear();
   bool crowded = false;
   for (Edge& edge : graph.edges) {
-    edge.top = switches.joins(edge) || one_tier;
-    edge.expected = edge.top ? baseline.top : baseline.across.value_or(baseline.top);
+    if (edge.top) continue;
+    edge.expected = baseline.level_across(switches, edge);
+    // A block keeps to its tier unless it plainly differs, or it would absorb a slight fault.
     if (const auto own = baseline.blocks.find(block_of(edge)); own != baseline.blocks.end()) {
-      edge.expected = own->second;
+      const auto count = static_cast<double>(blocks.at(own->first).size());
+      if (std::abs(own->second - edge.expected) > noise * std::max(1.0, 4 / std::sqrt(count)))
+        edge.expected = own->second;
     }
-    if (is_sound(edge)) (edge.top ? inside : across).push_back(edge.first - edge.expected);
-    crowded = crowded || (!edge.top && graph.reading(edge).crowded);
+    if (is_sound(switches, edge)) residuals.push_back(edge.first - edge.expected);
+    crowded = crowded || graph.reading(edge).crowded;
   }
-  baseline.top_noise = baseline.top > usual ? 0 : noise_of(inside);
-  baseline.across_noise = across.size() < least_for_noise ? baseline.top_noise : noise_of(across);
-  if (crowded && !across.empty() && baseline.across < baseline.top - graph.limits.uplink) {
-    baseline.contention = std::max(-order_statistic(across, 0.15), 0.0);
+  baseline.across_noise =
+      residuals.size() < least_for_noise ? baseline.top_noise : noise_of(residuals);
+  if (crowded && !residuals.empty() && baseline.across < baseline.top - graph.limits.uplink)
+    baseline.contention = std::max(-order_statistic(residuals, 0.15), 0.0);
+}
+
+void compare_with_other_rails(const std::vector<Baseline*>& rails) {
+  if (rails.size() < 3) return;
+  std::vector<double> nearest;
+  std::vector<double> farthest;
+  std::vector<double> lowest;
+  for (const Baseline* rail : rails) {
+    nearest.push_back(rail->top - rail->in_pod.value_or(rail->across.value_or(rail->top)));
+    lowest.push_back(rail->lowest);
+    if (rail->far) farthest.push_back(rail->top - *rail->far);
   }
-  return baseline;
+  for (Baseline* rail : rails) {
+    rail->elsewhere = order_statistic(nearest, 0.5);
+    rail->lowest = median(lowest);
+    if (2 * farthest.size() < rails.size()) continue;
+    rail->far_elsewhere = order_statistic(farthest, 0.5);
+    if (!rail->far && rail->across) rail->far = rail->top - *rail->far_elsewhere;
+  }
 }
 
 Baseline expect_by_position(Graph& graph, const LinkMatrix& matrix) {

@@ -23,7 +23,9 @@ void keep_hardest(std::vector<BlindSpot> found, std::vector<BlindSpot>& kept) {
 // What find_slow_hosts asks of these shortfalls, less what they have already.
 double gap_to_blame(const SlownessSearch& search, const std::vector<double>& shortfalls, bool top) {
   if (shortfalls.size() < 2) return unseen;
-  const double limit = search.host_limit(shortfalls.size(), top);
+  double limit = search.host_limit(shortfalls.size(), top);
+  if (const auto tolerance = search.tolerance(); tolerance && shortfalls.size() >= 3)
+    limit = std::min(limit, std::max(*tolerance, search.beyond_noise(shortfalls.size(), top)));
   return std::max(limit - median(shortfalls),
                   limit / 2 - order_statistic(shortfalls, 0.999 - thresholds.host.least_bad_share));
 }
@@ -34,7 +36,7 @@ double gap_of_pair(const SlownessSearch& search, const Edge& edge) {
 
 }  // namespace
 
-void add_blind_spots(const SlownessSearch& search, BlindSpots& spots) {
+void add_blind_spots(const SlownessSearch& search, double pair_floor, BlindSpots& spots) {
   const Graph& graph = search.graph;
   const auto name_of_node = [&](Node node) {
     return search.diagnosis.matrix.endpoints[graph.endpoints[node]];
@@ -61,7 +63,9 @@ void add_blind_spots(const SlownessSearch& search, BlindSpots& spots) {
   }
   for (const Edge& edge : graph.edges) {
     const auto [src, dst] = search.diagnosis.matrix.pair_of(*edge.link);
-    if (!edge.blamed) own.pairs.push_back({gap_of_pair(search, edge), src, dst});
+    if (!edge.blamed)
+      own.pairs.push_back(
+          {std::max(gap_of_pair(search, edge), pair_floor - edge.shortfall()), src, dst});
   }
   // Two endpoints have only each other to go by, so one that is slow both ways is not seen.
   if (graph.size() > 2) keep_hardest(std::move(own.endpoints), spots.endpoints);

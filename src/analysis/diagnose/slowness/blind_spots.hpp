@@ -18,6 +18,6 @@ struct BlindSpots {
 };
 
 // After the searches, so that what they blamed is left out.
-void add_blind_spots(const SlownessSearch& search, BlindSpots& spots);
+void add_blind_spots(const SlownessSearch& search, double pair_floor, BlindSpots& spots);
 
 }  // namespace commgauge

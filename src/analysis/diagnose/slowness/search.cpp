@@ -18,12 +18,23 @@ double limited(const Graph& graph, double least, double by_noise, Gap most) {
 
 }  // namespace
 
-double SlownessSearch::host_limit(std::size_t edges, bool top) const {
+double SlownessSearch::beyond_noise(std::size_t edges, bool top) const {
   const double noise =
       top ? baseline.top_noise : std::max(baseline.top_noise, baseline.across_noise);
-  return limited(graph, graph.limits.host,
-                 thresholds.noise.host_deviations * noise / std::sqrt(static_cast<double>(edges)),
-                 thresholds.noise.most_for_host);
+  return thresholds.noise.host_deviations * noise / std::sqrt(static_cast<double>(edges));
+}
+
+std::optional<double> SlownessSearch::tolerance() const {
+  const std::optional<double> share = diagnosis.options.tolerance;
+  if (!share || graph.metric != Metric::bandwidth ||
+      (graph.local && diagnosis.matrix.is_host_path()))
+    return std::nullopt;
+  return -std::log1p(-*share);
+}
+
+double SlownessSearch::host_limit(std::size_t edges, bool top) const {
+  return limited(graph, std::max(graph.limits.host, tolerance().value_or(0)),
+                 beyond_noise(edges, top), thresholds.noise.most_for_host);
 }
 
 double SlownessSearch::pair_limit(bool top) const {
@@ -75,6 +86,28 @@ void SlownessSearch::weigh(Finding& finding, const std::vector<EdgeIndex>& edges
   finding.expected = graph.figure_of(standard);
   finding.reach = static_cast<double>(edges.size()) * (1 - std::exp(speed - standard)) *
                   (graph.metric == Metric::latency ? 0.5 : 1);
+}
+
+void SlownessSearch::explain(const std::vector<EdgeIndex>& edges) const {
+  for (const bool top : {true, false}) {
+    std::vector<double> shortfalls;
+    std::vector<double> speeds;
+    for (const EdgeIndex i : edges) {
+      if (graph.edges[i].top != top) continue;
+      shortfalls.push_back(graph.edges[i].shortfall());
+      speeds.push_back(graph.edges[i].best);
+    }
+    if (speeds.empty()) continue;
+    // The fault may scale its pairs or cap them.
+    const double loss = std::max(median(shortfalls), 0.0);
+    const double cap = median(speeds);
+    for (const EdgeIndex i : edges) {
+      Edge& edge = graph.edges[i];
+      if (edge.top != top) continue;
+      edge.expected = std::min(edge.expected - loss, cap);
+      edge.blamed = true;
+    }
+  }
 }
 
 }  // namespace commgauge

@@ -16,6 +16,10 @@ struct SlownessSearch {
   // The shortfall from which a host with this many edges, or one pair, is at fault.
   [[nodiscard]] double host_limit(std::size_t edges, bool top) const;
   [[nodiscard]] double pair_limit(bool top) const;
+  // The user's, where it applies.
+  [[nodiscard]] std::optional<double> tolerance() const;
+  // The shortfall that noise alone does not give the mean of this many edges.
+  [[nodiscard]] double beyond_noise(std::size_t edges, bool top) const;
 
   [[nodiscard]] Symptom slowness() const {
     return graph.metric == Metric::latency ? Symptom::latency : Symptom::slow;
@@ -27,14 +31,21 @@ struct SlownessSearch {
   bool confirm(const std::vector<EdgeIndex>& edges) const;
   // Gives the finding the figures of these edges.
   void weigh(Finding& finding, const std::vector<EdgeIndex>& edges) const;
+  // Takes these edges out of the evidence, and expects of them only what their fault leaves.
+  void explain(const std::vector<EdgeIndex>& edges) const;
 };
 
-void find_slow_hosts(const SlownessSearch& search);
+// `leaves` may know switches that the graph's own speeds do not show.
+void find_slow_leaves(const SlownessSearch& search, const Switches& leaves);
+// The rails of a fabric share their noise, so they are searched together.
+void find_slow_hosts(const std::vector<SlownessSearch>& rails);
 void find_slow_uplinks(const SlownessSearch& search);
 // With static routing, one bad uplink of several slows a switch's traffic to certain hosts only.
-// `leaves` may know switches that the graph's own speeds do not show.
 void find_slow_routes(const SlownessSearch& search, const Switches& leaves);
-void find_slow_pairs(const SlownessSearch& search);
+// Hosts that are a little slow: a warning, or a finding within the user's tolerance.
+void find_slight_hosts(const SlownessSearch& search);
+// Returns the shortfall under which a further pair would be lost in the noise.
+double find_slow_pairs(const std::vector<SlownessSearch>& rails);
 
 // For a graph with no findings: the cases in which a fault could pass for the shape of the fabric.
 void raise_doubts(const SlownessSearch& search);

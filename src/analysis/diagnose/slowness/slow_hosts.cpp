@@ -15,6 +15,7 @@ struct Slowness {
   std::size_t repeats = 0;
   std::size_t good_repeats = 0;
   bool by_top = false;
+  std::array<std::vector<double>, 2> shortfalls;  // in the top tier, and in all
 };
 
 Direction opposite(Direction direction) {
@@ -59,11 +60,16 @@ std::optional<Slowness> test(const SlownessSearch& search, Node node, Direction 
                thresholds.host.least_bad_share * static_cast<double>(shortfalls.size()) &&
            median(shortfalls) > limit;
   };
-  const bool by_top = holds(top, true);
+  // Among gaps, a node that was grouped for being fast, and is not, was grouped wrongly.
+  const Switches& switches = search.switches;
+  const bool is_misplaced = switches.sparse && !switches.given && switches.count() > 2 &&
+                            switches.sound[node] && !switches.guessed[node];
+  const bool by_top = !is_misplaced && holds(top, true);
   const bool is_slow =
       by_top || (holds(all, false) && (top.empty() || median(top) > median(all) / 2));
   if (!is_slow) return std::nullopt;
-  Slowness slowness{.shortfall = median(by_top ? top : all), .by_top = by_top};
+  Slowness slowness{
+      .shortfall = median(by_top ? top : all), .by_top = by_top, .shortfalls = {top, all}};
   for (const EdgeIndex i : graph.edges_of(node, direction)) {
     const Edge& edge = graph.edges[i];
     if (edge.blamed) continue;
@@ -105,7 +111,51 @@ bool has_alibi(const SlownessSearch& search, Node node, Direction direction,
   return !shortfalls.empty() && median(shortfalls) < slowness.shortfall / 4;
 }
 
-void examine(const SlownessSearch& search, Node node, Direction first, const Accused& accused) {
+// The shortfalls of the edges that no accused end touches, in order: in the top tier, and in all.
+using Bystanders = std::array<std::vector<double>, 2>;
+
+void add_bystanders(const Graph& graph, const Accused& accused, Bystanders& shortfalls) {
+  std::vector<bool> is_accused(graph.size());
+  for (const auto& end : accused) is_accused[end.first] = true;
+  for (const Edge& edge : graph.edges) {
+    if (edge.blamed || is_accused[edge.src] || is_accused[edge.dst]) continue;
+    if (edge.top) shortfalls[0].push_back(edge.shortfall());
+    shortfalls[1].push_back(edge.shortfall());
+  }
+}
+
+// Where slow pairs are common, a few meet in one host by chance.
+double chance_of(const SlownessSearch& search, const Slowness& slowness,
+                 const Bystanders& bystanders) {
+  const auto ran_alone = [&](EdgeIndex i) {
+    return search.graph.reading(search.graph.edges[i]).rechecks_alone > 0;
+  };
+  if (std::ranges::any_of(slowness.edges, ran_alone)) return 0;
+  double chance = 1;
+  for (std::size_t tier = 0; tier < 2; ++tier) {
+    std::vector<double> own = slowness.shortfalls.at(tier);
+    if (own.size() < 2) continue;
+    std::ranges::sort(own, std::greater());
+    const auto bad = static_cast<std::size_t>(
+        std::ceil(thresholds.host.least_bad_share * static_cast<double>(own.size())));
+    if (own[bad - 1] < search.graph.limits.host / 2) continue;
+    const std::vector<double>& others = bystanders.at(tier);
+    const auto as_bad =
+        others.end() -
+        std::ranges::lower_bound(others, std::min(own[bad - 1], slowness.shortfall * 0.8));
+    // Few pairs lie in the top tier, so the rest must be quiet too for it to count as quiet.
+    const auto anywhere =
+        bystanders[1].end() - std::ranges::lower_bound(bystanders[1], own[bad - 1]);
+    if (as_bad < 3 && anywhere < 12) return 0;
+    chance = std::min(chance, chance_of_at_least(bad, own.size(),
+                                                 (static_cast<double>(as_bad) + 1) /
+                                                     (static_cast<double>(others.size()) + 1)));
+  }
+  return chance;
+}
+
+void examine(const SlownessSearch& search, Node node, Direction first, const Accused& accused,
+             const Bystanders& bystanders) {
   Graph& graph = search.graph;
   const Direction second = opposite(first);
   std::array found{test(search, node, first, 1),
@@ -120,6 +170,12 @@ void examine(const SlownessSearch& search, Node node, Direction first, const Acc
                     !accused.contains({node, second})))) {
     found[1].reset();
   }
+
+  const double chance =
+      chance_of(search, *found[0], bystanders) *
+      (found[1] && !graph.mirrored ? chance_of(search, *found[1], bystanders) : 1);
+  const auto ends = static_cast<double>(2 * search.diagnosis.matrix.endpoints.size());
+  if (chance * ends > thresholds.chance.slow_host) return;
 
   std::vector<EdgeIndex> edges;
   bool remeasured = true;
@@ -158,11 +214,14 @@ void examine(const SlownessSearch& search, Node node, Direction first, const Acc
   }
 }
 
-}  // namespace
+struct Accusations {
+  Accused accused;
+  std::vector<std::tuple<bool, double, Node, Direction>> order;
+};
 
 // The worst and best witnessed come first, because each takes its edges out of the evidence against
 // its peers.
-void find_slow_hosts(const SlownessSearch& search) {
+Accusations accuse(const SlownessSearch& search) {
   std::map<std::pair<Node, Direction>, Slowness> slow;
   Accused accused;
   for (Node node = 0; node < search.graph.size(); ++node) {
@@ -185,8 +244,23 @@ void find_slow_hosts(const SlownessSearch& search) {
                        end.second);
   }
   std::ranges::sort(order);
-  for (const auto& [unwitnessed, weight, node, direction] : order)
-    examine(search, node, direction, accused);
+  return {std::move(accused), std::move(order)};
+}
+
+}  // namespace
+
+void find_slow_hosts(const std::vector<SlownessSearch>& rails) {
+  std::vector<Accusations> all;
+  std::ranges::transform(rails, std::back_inserter(all), accuse);
+  if (std::ranges::all_of(all, [](const Accusations& one) { return one.order.empty(); })) return;
+  Bystanders bystanders;
+  for (std::size_t i = 0; i < rails.size(); ++i)
+    add_bystanders(rails[i].graph, all[i].accused, bystanders);
+  for (std::vector<double>& some : bystanders) std::ranges::sort(some);
+  for (std::size_t i = 0; i < rails.size(); ++i) {
+    for (const auto& [unwitnessed, weight, node, direction] : all[i].order)
+      examine(rails[i], node, direction, all[i].accused, bystanders);
+  }
 }
 
 }  // namespace commgauge

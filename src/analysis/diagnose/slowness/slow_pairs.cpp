@@ -3,7 +3,9 @@
 
 #include <algorithm>
 
+#include <unordered_set>
 #include "analysis/diagnose/findings/cuts.hpp"
+#include "analysis/diagnose/slowness/scatter.hpp"
 #include "analysis/diagnose/slowness/search.hpp"
 #include "commgauge/statistics.hpp"
 #include "commgauge/text.hpp"
@@ -27,37 +29,86 @@ struct Share {
   std::size_t repeats = 0;
 };
 
+// What all rails have in common.
+struct Background {
+  std::size_t nodes = 0;
+  std::size_t edges = 0;
+  std::size_t repeats = 0;
+  std::size_t bad_repeats = 0;  // that nothing explains yet
+  std::size_t blips = 0;        // the same, without the few edges that have the most
+  std::size_t cleared = 0;
+  std::vector<std::pair<double, const Link*>> scattered;  // by shortfall
+  Links undecided;
+  Links rarely_bad;
+
+  // Where blips are common, their rate is known only roughly, and they are not quite independent.
+  [[nodiscard]] double caution() const {
+    return bad_repeats >= (repeats == edges ? 6 : 24) ? 0.005 : 1;
+  }
+};
+
 class PairSearch {
  public:
-  explicit PairSearch(const SlownessSearch& search)
-      : search_(search), graph_(search.graph), diagnosis_(search.diagnosis) {
+  PairSearch(const SlownessSearch& search, Background& all)
+      : search_(search), graph_(search.graph), diagnosis_(search.diagnosis), all_(all) {
+    all_.nodes += graph_.size();
+    all_.edges += graph_.edges.size();
     for (EdgeIndex i = 0; i < graph_.edges.size(); ++i) {
       const Tally tally = tally_of(graph_.edges[i]);
-      repeats_ += tally.repeats;
-      bad_repeats_ += tally.bad;
+      all_.repeats += tally.repeats;
+      all_.bad_repeats += tally.bad;
       if (tally.bad > 0) open_.emplace(i, tally);
     }
   }
 
-  void run() {
+  void find_common_causes() {
     blame_cuts();
     find_flapping_hosts();
+  }
+
+  // The rate of blips is judged without the few edges that have the most.
+  void count_blips() {
+    std::vector<std::size_t> counts;
+    for (const auto& entry : open_)
+      counts.push_back(entry.second.is_mixed() ? entry.second.bad : 0);
+    std::ranges::sort(counts, std::greater());
+    const std::size_t spared =
+        all_.edges > 400 ? 2 : std::max<std::size_t>(graph_.edges.size() / 20, 2);
+    for (std::size_t i = spared; i < counts.size(); ++i) all_.blips += counts[i];
+  }
+
+  void judge_the_rest(const Scatter& scatter) {
     std::vector<EdgeIndex> slow;
     std::vector<EdgeIndex> flapping;
-    sort_out(slow, flapping);
-    set_aside_congestion(slow);
+    for (const auto& [i, tally] : open_) {
+      const Edge& edge = graph_.edges[i];
+      if (!tally.is_mixed()) {
+        if (edge.shortfall() <= search_.pair_limit(edge.top)) continue;
+        if (is_at_fault(edge, tally, scatter)) {
+          slow.push_back(i);
+        } else {
+          all_.scattered.emplace_back(edge.shortfall(), edge.link);
+        }
+      } else if (tally.bad >= 2 && exceeds_blips(tally)) {
+        flapping.push_back(i);
+      } else if (3 * tally.bad >= tally.repeats) {
+        all_.undecided.push_back(edge.link);
+        if (graph_.reading(edge).rechecks < 3) diagnosis_.suspect(*edge.link, graph_.metric);
+      } else {
+        all_.rarely_bad.push_back(edge.link);
+      }
+    }
     blame_pairs(slow, search_.slowness());
     blame_pairs(flapping, Symptom::intermittent);
-    if (cleared_ > 0) {
-      diagnosis_.whole.properties.push_back(fmt::format(
-          "{} looked poor in {} but recovered when measured again: congestion or a blip.",
-          count_of(cleared_, "pair"), name_of(graph_.metric)));
-    }
   }
 
  private:
   Tally tally_of(const Edge& edge) {
-    const double limit = search_.pair_limit(edge.top);
+    // The tier of a slow host's pair may be a guess.
+    const double doubt =
+        edge.blamed && !search_.switches.given ? search_.baseline.top - search_.baseline.lowest : 0;
+    const double limit =
+        search_.pair_limit(edge.top) + (search_.switches.count() > 1 ? std::max(doubt, 0.0) : 0);
     Tally tally{.repeats = graph_.reading(edge).repeats};
     std::vector<double> bad;
     const auto count = [&](double speed) {
@@ -77,7 +128,7 @@ class PairSearch {
         graph_.reading(edge).best_recheck > 0 &&
         edge.expected - graph_.speed_of(graph_.reading(edge).best_recheck) <= limit;
     if (passed_recheck && (bad.size() == 1 || tally.good == 0)) {
-      ++cleared_;
+      ++all_.cleared;
       return tally;
     }
     tally.bad = static_cast<std::uint32_t>(bad.size());
@@ -120,8 +171,11 @@ class PairSearch {
   }
 
   void close(const Share& share) {
-    for (const EdgeIndex i : share.edges) open_.erase(i);
-    bad_repeats_ -= share.bad;
+    for (const EdgeIndex i : share.edges) {
+      open_.erase(i);
+      graph_.edges[i].blamed = true;
+    }
+    all_.bad_repeats -= share.bad;
   }
 
   [[nodiscard]] Share share_of(Node node, Direction direction) const {
@@ -140,10 +194,12 @@ class PairSearch {
     const std::array shares{share_of(node, Direction::send), share_of(node, Direction::receive)};
     const auto stands_out = [&](const Share& share, std::size_t least_edges, double false_alarms) {
       return share.edges.size() >= least_edges &&
-             is_improbable(share.bad, share.repeats, bad_repeats_ - shares[0].bad - shares[1].bad,
-                           repeats_ - shares[0].repeats - shares[1].repeats, false_alarms);
+             is_improbable(share.bad, share.repeats,
+                           all_.bad_repeats - shares[0].bad - shares[1].bad,
+                           all_.repeats - shares[0].repeats - shares[1].repeats, false_alarms);
     };
-    const double strict = thresholds.chance.flapping_host / static_cast<double>(graph_.size());
+    const double strict =
+        all_.caution() * thresholds.chance.flapping_host / static_cast<double>(all_.nodes);
     if (!stands_out(shares[0], 3, strict) && !stands_out(shares[1], 3, strict)) return;
     // With static routing, the schedule can make one host's pairs collide more than any other's.
     const auto may_be_congestion = [&](const Share& share) {
@@ -195,68 +251,25 @@ class PairSearch {
     finding.evidence = fmt::format("bad in {} of {} measurements", bad, repeats);
   }
 
-  // The rate of blips, judged without the few edges that have the most.
-  [[nodiscard]] std::size_t background_bad_repeats() const {
-    std::vector<std::size_t> counts;
-    for (const auto& entry : open_) counts.push_back(entry.second.bad);
-    std::ranges::sort(counts, std::greater());
-    std::size_t total = 0;
-    for (std::size_t i = std::max<std::size_t>(graph_.edges.size() / 20, 2); i < counts.size(); ++i)
-      total += counts[i];
-    return total;
+  [[nodiscard]] bool exceeds_blips(const Tally& tally) const {
+    return is_improbable(
+        tally.bad, tally.repeats, all_.blips, all_.repeats - tally.repeats,
+        all_.caution() * thresholds.chance.flapping_pair / static_cast<double>(all_.edges));
   }
 
-  void sort_out(std::vector<EdgeIndex>& slow, std::vector<EdgeIndex>& flapping) {
-    const std::size_t background = background_bad_repeats();
-    std::vector<EdgeIndex> undecided;
-    std::vector<EdgeIndex> blips;
-    for (const auto& [i, tally] : open_) {
-      const Edge& edge = graph_.edges[i];
-      if (!tally.is_mixed()) {
-        if (edge.shortfall() > search_.pair_limit(edge.top)) slow.push_back(i);
-      } else if (tally.bad >= 2 &&
-                 is_improbable(
-                     tally.bad, tally.repeats, background, repeats_ - tally.repeats,
-                     thresholds.chance.flapping_pair / static_cast<double>(graph_.edges.size()))) {
-        flapping.push_back(i);
-      } else if (3 * tally.bad >= tally.repeats) {
-        undecided.push_back(i);
-        if (graph_.reading(edge).rechecks < 3) diagnosis_.suspect(*edge.link, graph_.metric);
-      } else {
-        blips.push_back(i);
-      }
-    }
-    if (!blips.empty()) {
-      diagnosis_.whole.properties.push_back(fmt::format(
-          "{} had poor {} too rarely to blame; a longer --soak would show whether it recurs: {}.",
-          count_of(blips.size(), "pair"), name_of(graph_.metric),
-          diagnosis_.list_pairs(graph_.links_of(blips))));
-    }
-    if (undecided.empty()) return;
-    diagnosis_.leave_untested(
-        fmt::format(
-            "Too few repeats tell a blip from an intermittent fault in {}; measure again: {}.",
-            name_of(graph_.metric), diagnosis_.list_pairs(graph_.links_of(undecided))),
-        graph_.links_of(undecided));
-  }
-
-  // Many slow pairs that ran beside others and have no host in common are what collisions look
-  // like.
-  void set_aside_congestion(std::vector<EdgeIndex>& slow) {
-    const auto unproven = std::stable_partition(
-        slow.begin(), slow.end(), [&](EdgeIndex i) { return !only_ran_in_company(i); });
-    std::vector<EdgeIndex> edges(unproven, slow.end());
-    if (edges.size() <= std::max<std::size_t>(4, graph_.size() / 4)) return;
-    slow.resize(slow.size() - edges.size());
-    std::ranges::stable_sort(edges, std::greater(),
-                             [&](EdgeIndex i) { return graph_.edges[i].shortfall(); });
-    for (const EdgeIndex i : edges) diagnosis_.suspect(*graph_.edges[i].link, graph_.metric);
-    diagnosis_.leave_untested(fmt::format("{} had poor {} while other pairs ran, which may be "
-                                          "congestion; measure them alone, with "
-                                          "links --serial or with check and a larger --budget: {}.",
-                                          count_of(edges.size(), "pair"), name_of(graph_.metric),
-                                          diagnosis_.list_pairs(graph_.links_of(edges))),
-                              graph_.links_of(edges));
+  // Collisions come back with the schedule, and noise does not come back at all.
+  [[nodiscard]] bool is_at_fault(const Edge& edge, const Tally& tally,
+                                 const Scatter& scatter) const {
+    const Reading& reading = graph_.reading(edge);
+    if (reading.rechecks_alone > 0) return true;
+    if (tally.repeats > 1 && all_.blips > 0 && !exceeds_blips(tally)) return false;
+    // The better direction of a pair goes with the worse.
+    const bool back_stands_apart =
+        edge.reverse != no_edge && open_.contains(edge.reverse) &&
+        scatter.stands_apart(search_, graph_.edges[edge.reverse]) &&
+        graph_.edges[edge.reverse].shortfall() < edge.shortfall() + graph_.limits.host;
+    return (reading.alone && tally.repeats > 1) || scatter.stands_apart(search_, edge) ||
+           back_stands_apart;
   }
 
   // Whether another pair shows that this end can do better.
@@ -327,14 +340,64 @@ class PairSearch {
   const SlownessSearch& search_;
   Graph& graph_;
   MatrixDiagnosis& diagnosis_;
+  Background& all_;
   std::map<EdgeIndex, Tally> open_;  // the edges with bad repeats that nothing explains yet
-  std::size_t repeats_ = 0;
-  std::size_t bad_repeats_ = 0;
-  std::size_t cleared_ = 0;
 };
+
+void report_the_rest(MatrixDiagnosis& diagnosis, Metric metric, Background& all,
+                     const Scatter& scatter) {
+  std::vector<std::string>& notes = diagnosis.whole.properties;
+  if (!all.rarely_bad.empty()) {
+    notes.push_back(fmt::format(
+        "{} had poor {} too rarely to blame; a longer --soak would show whether it recurs: {}.",
+        count_of(all.rarely_bad.size(), "pair"), name_of(metric),
+        diagnosis.list_pairs(all.rarely_bad)));
+  }
+  if (!all.undecided.empty()) {
+    diagnosis.leave_untested(
+        fmt::format(
+            "Too few repeats tell a blip from an intermittent fault in {}; measure again: {}.",
+            name_of(metric), diagnosis.list_pairs(all.undecided)),
+        all.undecided);
+  }
+  if (all.cleared > 0) {
+    notes.push_back(
+        fmt::format("{} looked poor in {} but recovered when measured again: congestion or a blip.",
+                    count_of(all.cleared, "pair"), name_of(metric)));
+  }
+  if (all.cleared + all.scattered.size() > 4) {
+    if (std::string text = scatter.describe(); !text.empty()) notes.push_back(std::move(text));
+  }
+  if (all.scattered.empty()) return;
+  std::ranges::stable_sort(all.scattered, std::greater(), &std::pair<double, const Link*>::first);
+  Links links;
+  std::unordered_set<const Link*> seen;
+  for (const auto& [shortfall, link] : all.scattered) {
+    if (!seen.insert(link).second) continue;
+    links.push_back(link);
+    diagnosis.suspect(*link, metric);
+  }
+  diagnosis.leave_untested(
+      fmt::format("{} had poor {}, which may be congestion or noise; measure again alone, with "
+                  "links --serial or with check and a larger --budget: {}.",
+                  count_of(links.size(), "pair"), name_of(metric), diagnosis.list_pairs(links)),
+      links);
+  diagnosis.whole.coverage.back().may_be_congestion = true;
+}
 
 }  // namespace
 
-void find_slow_pairs(const SlownessSearch& search) { PairSearch(search).run(); }
+double find_slow_pairs(const std::vector<SlownessSearch>& rails) {
+  Background all;
+  std::vector<PairSearch> searches;
+  searches.reserve(rails.size());
+  for (const SlownessSearch& rail : rails) searches.emplace_back(rail, all);
+  for (PairSearch& search : searches) search.find_common_causes();
+  for (PairSearch& search : searches) search.count_blips();
+  const Scatter scatter(rails);
+  for (PairSearch& search : searches) search.judge_the_rest(scatter);
+  report_the_rest(rails[0].diagnosis, rails[0].graph.metric, all, scatter);
+  return scatter.floor();
+}
 
 }  // namespace commgauge

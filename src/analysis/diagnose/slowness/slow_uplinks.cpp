@@ -9,19 +9,28 @@ namespace {
 
 class UplinkSearch {
  public:
-  explicit UplinkSearch(const SlownessSearch& search)
+  // Without a `standard`, the switches set it for each other.
+  explicit UplinkSearch(const SlownessSearch& search, std::optional<double> standard = {})
       : search_(search),
+        fixed_standard_(standard),
         graph_(search.graph),
         switches_(search.switches),
         blocks_(search.baseline.blocks) {}
 
   void run() {
-    if (blocks_.empty()) return;
-    choose_standard();
+    if (!blame_switches()) return;
+    if (switches_.count() == 2) examine_only_uplink();
+    if (switches_.count() > 2) examine_blocks();
+  }
+
+  // Returns whether there were any levels to compare.
+  bool blame_switches() {
+    if (switches_.count() < 2 || !choose_standard()) return false;
     std::vector<std::pair<double, std::size_t>> order;
     for (std::size_t id = 0; id < switches_.count(); ++id) {
       // Smaller groups first, where two explain the same edges.
       order.emplace_back(std::min(level(id, Direction::send), level(id, Direction::receive)) +
+                             usual_speed(crossing(id, Direction::send)) / 2 +
                              1e-3 * static_cast<double>(switches_.members[id].size()),
                          id);
     }
@@ -29,16 +38,20 @@ class UplinkSearch {
     for (const auto& [speed, id] : order) {
       if (id != backbone_) examine(id);
     }
-    if (switches_.count() == 2) examine_only_uplink();
-    if (switches_.count() > 2) examine_blocks();
+    return true;
   }
 
  private:
+  static constexpr std::size_t least_edges = 4;
   static constexpr double no_level = std::numeric_limits<double>::infinity();
 
   // What a switch reaches with its best partners. Further tiers and others' faults do not lower it.
   [[nodiscard]] double level(std::size_t id, Direction direction) const {
     std::vector<double> speeds;
+    if (switches_.sparse) {
+      for (const EdgeIndex i : crossing(id, direction)) speeds.push_back(graph_.edges[i].first);
+      return speeds.size() < least_edges ? no_level : order_statistic(speeds, 0.8);
+    }
     for (std::size_t other = 0; other < switches_.count(); ++other) {
       const auto found =
           blocks_.find(direction == Direction::send ? Block{id, other} : Block{other, id});
@@ -48,7 +61,7 @@ class UplinkSearch {
   }
 
   // Switches that are joined at full speed look like one large switch, which sets the standard.
-  void choose_standard() {
+  bool choose_standard() {
     std::vector<double> levels;
     std::vector<std::pair<std::size_t, std::size_t>> sizes;
     for (std::size_t id = 0; id < switches_.count(); ++id) {
@@ -59,13 +72,38 @@ class UplinkSearch {
         if (level(id, direction) != no_level) levels.push_back(level(id, direction));
       }
     }
-    standard_ = order_statistic(levels, 0.75);
-    std::ranges::sort(sizes, std::greater());
-    if (!switches_.given && !graph_.local && sizes[1].first > 1 &&
-        4 * sizes[0].first >= 7 * sizes[1].first) {
-      backbone_ = sizes[0].second;
-      standard_ = search_.baseline.top;
+    if (levels.empty()) return false;
+    standard_ = fixed_standard_.value_or(order_statistic(levels, 0.75));
+    const Baseline& baseline = search_.baseline;
+    if (baseline.elsewhere) {
+      // Among gaps, the halves of one leaf could set the standard.
+      const double usual = baseline.top - *baseline.elsewhere;
+      standard_ = switches_.sparse ? usual : std::max(standard_, usual);
     }
+    std::ranges::sort(sizes, std::greater());
+    const bool is_usual = baseline.elsewhere > thresholds.tiers.narrowest.log();
+    if (!switches_.given && !graph_.local && !is_usual && sizes[1].first > 1 &&
+        4 * sizes[0].first >= 7 * sizes[1].first &&
+        (!switches_.sparse || 2 * sizes[0].first > graph_.size())) {
+      backbone_ = sizes[0].second;
+      standard_ = baseline.top;
+    }
+    return true;
+  }
+
+  // A switch with no sound neighbour in its pod reaches only what pairs between pods do.
+  [[nodiscard]] bool is_merely_far(const std::vector<EdgeIndex>& edges, double best) const {
+    const Baseline& baseline = search_.baseline;
+    const auto far = !baseline.far && baseline.elsewhere ? baseline.lowest : baseline.far;
+    return far && usual_speed(edges) > *far - limit() &&
+           (switches_.sparse || best < *far + limit() / 2);
+  }
+
+  [[nodiscard]] double usual_speed(const std::vector<EdgeIndex>& edges) const {
+    std::vector<double> speeds;
+    speeds.reserve(edges.size());
+    for (const EdgeIndex i : edges) speeds.push_back(graph_.edges[i].first);
+    return speeds.empty() ? no_level : median(speeds);
   }
 
   [[nodiscard]] double limit() const {
@@ -101,7 +139,15 @@ class UplinkSearch {
 
   Finding& blame(std::vector<Node> nodes, Direction direction, const std::vector<EdgeIndex>& edges,
                  double standard, double speed) {
-    std::erase_if(nodes, [&](Node node) { return switches_.guessed[node]; });
+    const auto has_its_own_fault = [&](Node node) {
+      return std::ranges::all_of(graph_.sent[node],
+                                 [&](EdgeIndex i) { return graph_.edges[i].blamed; });
+    };
+    std::vector<Node> known = nodes;
+    std::erase_if(known, [&](Node node) {
+      return switches_.guessed[node] && (!switches_.sparse || has_its_own_fault(node));
+    });
+    if (!known.empty()) nodes = known;
     Finding& finding =
         search_.diagnosis.blame(FindingKind::group, search_.endpoints_of(nodes), direction,
                                 search_.slowness(), graph_.links_of(edges));
@@ -113,7 +159,9 @@ class UplinkSearch {
   }
 
   void examine(std::size_t id) {
-    if (switches_.members[id].size() < 2) return;
+    // Among gaps, a host behind a slow uplink may never have met another of its leaf.
+    const bool is_one = switches_.members[id].size() < 2;
+    if (is_one && !(switches_.sparse && backbone_)) return;
     std::vector<EdgeIndex> edges;
     std::vector<Direction> directions;
     double speed = no_level;
@@ -121,7 +169,9 @@ class UplinkSearch {
     bool fine_alone = false;
     for (const Direction direction : {Direction::send, Direction::receive}) {
       const std::vector<EdgeIndex> own = crossing(id, direction);
-      if (level(id, direction) > standard_ - limit() || own.empty()) continue;
+      if (level(id, direction) > standard_ - limit() || own.empty() ||
+          is_merely_far(own, level(id, direction)))
+        continue;
       const bool confirmed = search_.confirm(own);
       const bool fine = speed_alone(own) > standard_ - limit();
       // Only other switches under the same load can show that this one should carry more.
@@ -138,7 +188,10 @@ class UplinkSearch {
         blame(switches_.members[id], directions.size() == 2 ? Direction::both : directions[0],
               edges, standard_, speed);
     finding.remeasured = remeasured;
-    if (fine_alone) {
+    search_.explain(edges);
+    if (is_one) {
+      finding.kind = FindingKind::host;
+    } else if (fine_alone) {
       finding.doubt =
           "Single pairs reach full speed, so the uplink is short of capacity under load.";
     } else if (switches_.count() == 2 && !backbone_) {
@@ -204,6 +257,8 @@ class UplinkSearch {
   void examine_blocks() {
     if (graph_.metric == Metric::latency || graph_.local) return;
     const std::map<Block, double> slow = blocks_with_faster_detours();
+    const auto slow_edges = static_cast<std::size_t>(std::ranges::count_if(
+        graph_.edges, [&](const Edge& edge) { return edge.expected - edge.first > limit(); }));
     for (const auto& [block, standard] : slow) {
       const auto [from, to] = block;
       const bool both = slow.contains({to, from});
@@ -212,6 +267,15 @@ class UplinkSearch {
       const auto edges = crossing(
           from, Direction::send, [&](const Edge& edge) { return switches_.of[edge.dst] == other; });
       if (edges.empty()) continue;
+      // A few pairs can all collide by chance.
+      const double bar = standard - limit();
+      const auto bad =
+          std::ranges::count_if(edges, [&](EdgeIndex i) { return graph_.edges[i].first < bar; });
+      if (!is_improbable(static_cast<std::size_t>(bad), edges.size(), slow_edges,
+                         graph_.edges.size(), 1e-5 / static_cast<double>(blocks_.size()))) {
+        for (const EdgeIndex i : edges) graph_.edges[i].expected = standard;
+        continue;
+      }
       const bool remeasured = search_.confirm(edges);
       if (speed_alone(edges) > standard - limit()) continue;
       Finding& finding = blame(switches_.members[from], both ? Direction::both : Direction::send,
@@ -223,7 +287,8 @@ class UplinkSearch {
     }
   }
 
-  const SlownessSearch& search_;
+  SlownessSearch search_;
+  std::optional<double> fixed_standard_;
   Graph& graph_;
   const Switches& switches_;
   std::map<Block, double> blocks_;  // those that no finding explains yet
@@ -267,7 +332,26 @@ std::vector<EdgeIndex> slow_routes_of(const SlownessSearch& search, const Switch
 
 }  // namespace
 
-void find_slow_uplinks(const SlownessSearch& search) { UplinkSearch(search).run(); }
+void find_slow_uplinks(const SlownessSearch& search) {
+  UplinkSearch(search).run();
+  const Switches& leaves = search.switches;
+  if (leaves.pods.empty() || !search.baseline.in_pod) return;
+  std::vector<std::size_t> labels;
+  labels.reserve(leaves.of.size());
+  for (const std::size_t leaf : leaves.of) labels.push_back(leaves.pods[leaf]);
+  Switches pods = one_switch(search.graph);
+  pods.number(labels);
+  // Pods are few and may differ in size, so none is a backbone, and their edges give their levels.
+  pods.given = pods.sparse = true;
+  const Baseline among_pods{.top = *search.baseline.in_pod,
+                            .across_noise = search.baseline.across_noise,
+                            .contention = search.baseline.contention};
+  std::optional<double> standard;
+  if (const auto loss = search.baseline.far_elsewhere) standard = search.baseline.top - *loss;
+  // With gaps in the data, the halves of one pod could set the standard.
+  if (standard || (pods.count() > 2 && !leaves.sparse))
+    UplinkSearch({search.diagnosis, search.graph, pods, among_pods}, standard).blame_switches();
+}
 
 void find_slow_routes(const SlownessSearch& search, const Switches& leaves) {
   for (std::size_t id = 0; id < leaves.count() && leaves.count() > 1; ++id) {

@@ -1,0 +1,149 @@
+#include "analysis/diagnose/fabric.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "commgauge/statistics.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+// A switch that the topology names may serve several rails.
+void list_switches(const std::vector<SlownessSearch>& rails) {
+  const MatrixDiagnosis& diagnosis = rails[0].diagnosis;
+  const LinkMatrix& matrix = diagnosis.matrix;
+  std::vector<SeenLeaf> switches;
+  std::map<std::string_view, std::size_t> index_of;
+  for (const SeenLeaf& leaf : diagnosis.leaves) {
+    const std::size_t index = leaf.name.empty()
+                                  ? switches.size()
+                                  : index_of.try_emplace(leaf.name, switches.size()).first->second;
+    if (index == switches.size()) switches.push_back({leaf.name});
+    std::ranges::copy(leaf.endpoints, std::back_inserter(switches[index].endpoints));
+  }
+  if (switches.size() < 2) return;
+  for (SeenLeaf& one : switches) {
+    std::ranges::sort(one.endpoints);
+    const auto on_first_host = [&](std::size_t endpoint) {
+      return matrix.hosts[endpoint] == matrix.hosts[one.endpoints[0]];
+    };
+    const bool has_all_rails =
+        std::cmp_equal(std::ranges::count_if(one.endpoints, on_first_host), rails.size());
+    std::vector<std::string>& names = diagnosis.whole.switches.emplace_back();
+    for (const std::size_t endpoint : one.endpoints) {
+      const Label name =
+          (has_all_rails && rails.size() > 1 ? matrix.hosts : matrix.endpoints)[endpoint];
+      if (names.empty() || names.back() != name.view()) names.push_back(name.str());
+    }
+    diagnosis.whole.switch_names.push_back(one.name);
+  }
+}
+
+void describe_tiers(const SlownessSearch& search, bool has_rails) {
+  const Switches& switches = search.switches;
+  const Baseline& baseline = search.baseline;
+  const auto groups =
+      std::ranges::count(search.diagnosis.findings, FindingKind::group, &Finding::kind);
+  const bool all_explained =
+      !has_rails && groups > 0 && static_cast<std::size_t>(groups) + 1 >= switches.count();
+  if (!baseline.across || *baseline.across > baseline.top - thresholds.uplinks.worth_saying.log() ||
+      all_explained)
+    return;
+  const bool proven = std::ranges::any_of(search.graph.edges, [&](const Edge& edge) {
+    return !edge.top && search.graph.reading(edge).alone;
+  });
+  const double share = std::exp(baseline.in_pod.value_or(*baseline.across) - baseline.top);
+  const double far = std::exp(baseline.far.value_or(*baseline.across) - baseline.top);
+  const bool oversubscribed = std::min(share, far) < thresholds.uplinks.oversubscribed.share();
+  const bool are_parts = switches.sparse && !switches.given;
+  search.diagnosis.whole.properties.push_back(fmt::format(
+      "{} lie on {}{} switches, and pairs across them get {:.0f}% of what pairs on one get{}{}.{}",
+      has_rails ? "The NICs of a rail" : "The hosts", are_parts ? "at most " : "", switches.count(),
+      100 * share, baseline.in_pod ? fmt::format(", or {:.0f}% between pods", 100 * far) : "",
+      oversubscribed ? ": the fabric is oversubscribed" : "",
+      oversubscribed && switches.count() == 2 && !proven && !has_rails
+          ? " With two switches a slow uplink would look the same; links --serial tells them apart."
+          : ""));
+}
+
+void warn_of_slight_losses(const MatrixDiagnosis& diagnosis) {
+  constexpr std::size_t most_named = 8;
+  const LinkMatrix& matrix = diagnosis.matrix;
+  std::vector<SlightLoss> losses = diagnosis.slight_losses;
+  if (losses.empty()) return;
+  std::ranges::stable_sort(losses, std::greater(), &SlightLoss::share);
+  std::vector<std::string>& hosts = diagnosis.whole.slightly_slow_hosts;
+  std::vector<std::string> names;
+  for (const SlightLoss& loss : losses) {
+    names.push_back(fmt::format(
+        "{} ({:.1f}%{})", matrix.endpoints[loss.endpoint], 100 * loss.share,
+        loss.direction == Direction::both ? "" : fmt::format(" to {}", name_of(loss.direction))));
+    hosts.push_back(matrix.hosts[loss.endpoint].str());
+  }
+  std::ranges::sort(hosts, natural_less);
+  hosts.erase(std::unique(hosts.begin(), hosts.end()), hosts.end());
+  const bool is_one = names.size() == 1;
+  diagnosis.whole.warnings.push_back(
+      fmt::format("{} {} slower than the others in {}, by more than noise; --tolerance {:.0f}% "
+                  "makes that a finding.",
+                  list_some(names, most_named), is_one ? "is" : "are", diagnosis.subject(false),
+                  std::max(std::floor(100 * losses.back().share - 0.5), 1.0)));
+}
+
+}  // namespace
+
+void note_leaves(const SlownessSearch& rail, const Switches& leaves) {
+  if (leaves.count() < 2 && leaves.names.empty()) return;
+  for (std::size_t id = 0; id < leaves.count(); ++id) {
+    std::vector<Node> nodes = leaves.members[id];
+    if (nodes.size() > 1) std::erase_if(nodes, [&](Node node) { return leaves.unsure[node]; });
+    if (nodes.empty()) continue;
+    rail.diagnosis.leaves.push_back(
+        {leaves.names.empty() ? "" : leaves.names[id], rail.endpoints_of(nodes),
+         leaves.pods.empty() ? 0 : leaves.pods[id], !leaves.names.empty() || !leaves.sparse});
+  }
+}
+
+void describe_fabric(const std::vector<SlownessSearch>& rails) {
+  const MatrixDiagnosis& diagnosis = rails[0].diagnosis;
+  const bool has_rails = rails.size() > 1;
+  std::vector<std::string> overruled;
+  std::vector<std::pair<double, std::size_t>> gaps;
+  for (const SlownessSearch& rail : rails) {
+    const std::string_view name = diagnosis.matrix.rail_of(rail.graph.endpoints[0]);
+    if (has_rails && name.empty()) return;
+    if (rail.switches.overrules_topology) overruled.emplace_back(name.substr(1));
+    gaps.emplace_back(rail.baseline.top - rail.baseline.across.value_or(rail.baseline.top),
+                      gaps.size());
+  }
+  if (!overruled.empty()) {
+    diagnosis.whole.warnings.push_back(fmt::format(
+        "The speeds of rail {} show other leaves than the topology, so those were learnt from the "
+        "data. Check the cabling, or list each rail's leaves.",
+        list_some(overruled, 8)));
+  }
+  if (!diagnosis.whole.switches.empty()) return;
+  list_switches(rails);
+  std::ranges::sort(gaps);
+  describe_tiers(rails[gaps[(gaps.size() - 1) / 2].second], has_rails);
+}
+
+void publish_fabric(const MatrixDiagnosis& diagnosis) {
+  warn_of_slight_losses(diagnosis);
+  std::vector<Leaf> leaves;
+  for (const SeenLeaf& seen : diagnosis.leaves) {
+    Leaf& leaf =
+        leaves.emplace_back(Leaf{.name = seen.name,
+                                 .rail = std::string(diagnosis.matrix.rail_of(seen.endpoints[0])),
+                                 .pod = seen.pod});
+    for (const std::size_t endpoint : seen.endpoints)
+      leaf.endpoints.push_back(diagnosis.matrix.endpoints[endpoint].str());
+  }
+  // A job's traffic takes the GPUs' way, where there is one.
+  if (diagnosis.whole.leaves.empty() || (!leaves.empty() && !diagnosis.matrix.is_host_path() &&
+                                         diagnosis.matrix.op == Operation::bandwidth))
+    diagnosis.whole.leaves = std::move(leaves);
+}
+
+}  // namespace commgauge

@@ -1,0 +1,312 @@
+// Findings that are one fault seen from several endpoints: a host's rails, or a leaf's ports.
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "analysis/diagnose/findings/merging.hpp"
+#include "analysis/matrix/switches.hpp"
+#include "commgauge/statistics.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+// Leaves have at least this many ports in use, unless the topology says otherwise.
+constexpr std::size_t least_for_unknown_leaf = 4;
+
+using Members = std::vector<Finding*>;
+
+// The lower quartile of each endpoint's bandwidths to sound hosts. Whichever pairs were measured,
+// that is its farthest tier.
+std::vector<double> floors_of(const LinkMatrix& matrix, const std::vector<Finding>& findings) {
+  std::set<std::string_view> names;
+  for (const Finding& finding : findings) {
+    if (finding.kind != FindingKind::pair)
+      names.insert(finding.endpoints.begin(), finding.endpoints.end());
+  }
+  std::vector<bool> blamed;
+  blamed.reserve(matrix.endpoints.size());
+  for (const Label endpoint : matrix.endpoints) blamed.push_back(names.contains(endpoint.view()));
+  std::vector<std::vector<double>> rates(matrix.endpoints.size());
+  for (const Link& link : matrix.links) {
+    const double rate = link.reading(Metric::bandwidth).first;
+    if (rate <= 0 || matrix.is_local(link)) continue;
+    if (!blamed[link.dst]) rates[link.src].push_back(rate);
+    if (!blamed[link.src]) rates[link.dst].push_back(rate);
+  }
+  std::vector<double> floors;
+  floors.reserve(rates.size());
+  for (const std::vector<double>& own : rates)
+    floors.push_back(own.empty() ? 0 : order_statistic(own, 0.25));
+  return floors;
+}
+
+class Siblings {
+ public:
+  explicit Siblings(MatrixDiagnosis& diagnosis)
+      : diagnosis_(diagnosis),
+        matrix_(diagnosis.matrix),
+        floors_(floors_of(matrix_, diagnosis.findings)),
+        usual_floor_(median(floors_)) {
+    for (std::size_t i = 0; i < matrix_.endpoints.size(); ++i)
+      index_of_[matrix_.endpoints[i].view()] = i;
+    for (const SeenLeaf& leaf : diagnosis.leaves) {
+      for (const std::size_t endpoint : leaf.endpoints) leaf_of_[endpoint] = &leaf;
+    }
+  }
+
+  void merge() {
+    free_hosts_from_groups();
+    merge_families(FindingKind::host, [&](std::size_t i) { return matrix_.hosts[i].str(); });
+    merge_families(FindingKind::group, [&](std::size_t i) { return name_of_leaf(i); });
+    merge_families(FindingKind::group, [&](std::size_t i) {
+      const std::string name = name_of_leaf(i);
+      return name.empty() ? name : name + std::string(matrix_.rail_of(i));
+    });
+    merge_along_rails();
+    merge_across_rails();
+    std::erase_if(diagnosis_.findings, is_absorbed);
+    for (Finding& finding : diagnosis_.findings) name_switch(finding);
+  }
+
+ private:
+  static bool is_absorbed(const Finding& finding) { return finding.endpoints.empty(); }
+
+  [[nodiscard]] std::size_t first_of(const Finding& finding) const {
+    return index_of_.at(finding.endpoints[0]);
+  }
+
+  [[nodiscard]] std::string name_of_leaf(std::size_t endpoint) const {
+    if (const auto seen = leaf_of_.find(endpoint); seen != leaf_of_.end())
+      return seen->second->name;
+    const std::string* const name = leaf_in(diagnosis_.options.topology, matrix_, endpoint);
+    return name == nullptr ? "" : *name;
+  }
+
+  static std::set<std::string> endpoints_of(const Members& members) {
+    std::set<std::string> endpoints;
+    for (const Finding* member : members)
+      endpoints.insert(member->endpoints.begin(), member->endpoints.end());
+    return endpoints;
+  }
+
+  static Finding& join(const Members& members, FindingKind kind) {
+    const std::set<std::string> endpoints = endpoints_of(members);
+    Finding& whole = *members[0];
+    for (Finding* part : std::span(members).subspan(1)) {
+      whole.pair_count += part->pair_count;
+      whole.reach += part->reach;
+      whole.remeasured = whole.remeasured && part->remeasured;
+      whole.is_whole_switch = whole.is_whole_switch || part->is_whole_switch;
+      if (whole.direction != part->direction) whole.direction = Direction::both;
+      part->endpoints.clear();
+    }
+    whole.kind = kind;
+    whole.endpoints.assign(endpoints.begin(), endpoints.end());
+    std::ranges::sort(whole.endpoints, natural_less);
+    whole.hosts.clear();
+    for (const std::string& endpoint : whole.endpoints) {
+      if (whole.hosts.empty() || whole.hosts.back() != host_of(endpoint))
+        whole.hosts.emplace_back(host_of(endpoint));
+    }
+    return whole;
+  }
+
+  [[nodiscard]] bool is_alike(const Finding& a, const Finding& b) const {
+    if (a.symptom != b.symptom || a.layer != b.layer || a.direction != b.direction) return false;
+    if (!a.measured || !a.expected || !b.measured || !b.expected) return !a.measured && !b.measured;
+    const auto is_near = [](double x, double y) {
+      return std::abs(std::log(x / y)) < thresholds.tiers.same_level.log();
+    };
+    const double floor_a = floors_[first_of(a)];
+    const double floor_b = floors_[first_of(b)];
+    // One fault either caps its pairs or scales them.
+    return is_near(*a.measured, *b.measured) ||
+           is_near(*a.measured / *a.expected, *b.measured / *b.expected) ||
+           (floor_a < usual_floor_ * thresholds.bandwidth.host.share() &&
+            is_near(floor_a, floor_b));
+  }
+
+  // A host that is slow on all other rails is so on this one too, whatever leaf it was taken for.
+  void free_hosts_from_groups() {
+    std::map<std::string, std::vector<std::size_t>> blamed;
+    std::vector<Finding>& findings = diagnosis_.findings;
+    for (std::size_t i = 0; i < findings.size(); ++i) {
+      if (findings[i].kind == FindingKind::host && findings[i].symptom == Symptom::slow &&
+          findings[i].layer != Layer::gpu_local)
+        blamed[findings[i].hosts[0]].push_back(i);
+    }
+    for (const auto& [host, own] : blamed) {
+      if (own.size() < 3 ||
+          std::cmp_not_equal(own.size() + 1, std::ranges::count(matrix_.hosts, host, &Label::view)))
+        continue;
+      for (Finding& group : findings) {
+        const auto found = std::ranges::find(group.endpoints, host, host_of);
+        if (group.kind != FindingKind::group || found == group.endpoints.end() ||
+            group.symptom != Symptom::slow || group.hosts.size() < 4 ||
+            !name_of_leaf(first_of(group)).empty())
+          continue;
+        findings[own[0]].endpoints.push_back(*found);
+        group.endpoints.erase(found);
+        std::erase(group.hosts, host);
+        break;
+      }
+    }
+  }
+
+  // Merges the host findings of each family in which every endpoint has the same symptom.
+  template <class FamilyOf>
+  void merge_families(FindingKind merged_kind, FamilyOf family_of) {
+    std::map<std::tuple<std::string, Symptom, Layer>, Members> families;
+    for (Finding& finding : diagnosis_.findings) {
+      if (finding.kind != FindingKind::host || is_absorbed(finding)) continue;
+      const std::string family = family_of(first_of(finding));
+      const auto is_in_it = [&](const std::string& name) {
+        return family_of(index_of_.at(name)) == family;
+      };
+      if (!family.empty() && std::ranges::all_of(finding.endpoints, is_in_it))
+        families[{family, finding.symptom, finding.layer}].push_back(&finding);
+    }
+    std::map<std::string, std::size_t> sizes;
+    for (std::size_t i = 0; i < matrix_.endpoints.size() && !families.empty(); ++i)
+      ++sizes[family_of(i)];
+    for (auto& [key, members] : families) {
+      std::ranges::sort(members, {}, &Finding::endpoints);
+      const bool several =
+          merged_kind == FindingKind::host || members.front()->hosts != members.back()->hosts;
+      if (several && members.size() > 1 && endpoints_of(members).size() == sizes[std::get<0>(key)])
+        join(members, merged_kind).is_whole_switch = merged_kind == FindingKind::group;
+    }
+  }
+
+  // Whether a leaf is known to hold this finding's endpoints beside sound ones, or to end with
+  // them.
+  [[nodiscard]] bool is_settled(const Finding& finding, const std::set<std::string>& blamed) const {
+    const auto seen = leaf_of_.find(first_of(finding));
+    if (seen == leaf_of_.end()) return !name_of_leaf(first_of(finding)).empty();
+    const SeenLeaf& leaf = *seen->second;
+    if (leaf.is_whole && (finding.kind == FindingKind::group || !leaf.name.empty())) return true;
+    return std::ranges::any_of(leaf.endpoints, [&](std::size_t i) {
+      return !blamed.contains(matrix_.endpoints[i].str());
+    });
+  }
+
+  // NICs fail on any rail, so many that are alike on one have a leaf in common, seen or not.
+  void merge_along_rails() {
+    std::set<std::string_view> rails;
+    for (std::size_t i = 0; i < matrix_.endpoints.size(); ++i) rails.insert(matrix_.rail_of(i));
+    std::map<std::string_view, Members> by_rail;
+
+    for (Finding& finding : diagnosis_.findings) {
+      if (finding.kind == FindingKind::pair || is_absorbed(finding) || !finding.summary.empty() ||
+          finding.hosts.size() != finding.endpoints.size() || finding.layer == Layer::gpu_local)
+        continue;
+      by_rail[matrix_.rail_of(first_of(finding))].push_back(&finding);
+    }
+    for (auto& [rail, members] : by_rail) {
+      absorb_members_of_groups(members);
+      const std::set<std::string> blamed = endpoints_of(members);
+      std::erase_if(members, [&](const Finding* one) {
+        return is_absorbed(*one) || is_settled(*one, blamed);
+      });
+      while (members.size() > 1) {
+        const Members alike = take_most_alike(members);
+        const std::size_t count = endpoints_of(alike).size();
+        const auto share = 1 / static_cast<double>(rails.size());
+        const bool has_group = std::ranges::count(alike, FindingKind::group, &Finding::kind) > 0;
+
+        const bool is_telling = count >= least_for_unknown_leaf &&
+                                std::pow(share, count - 1) < thresholds.chance.one_rail;
+        if (alike.size() < 2 || !(has_group || is_telling || is_all_of_a_leaf(alike))) continue;
+        Finding& group = join(alike, FindingKind::group);
+        group.is_whole_switch = group.is_whole_switch || !has_group;
+        group.doubt = "They are alike, so one leaf is the likely cause; --topology settles it.";
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_all_of_a_leaf(const Members& members) const {
+    const auto seen = leaf_of_.find(first_of(*members[0]));
+    if (seen == leaf_of_.end() || members.size() < 3 ||
+        seen->second->endpoints.size() != members.size())
+      return false;
+    return std::ranges::all_of(members, [&](const Finding* member) {
+      return std::ranges::count(seen->second->endpoints, first_of(*member)) > 0;
+    });
+  }
+
+  // A host that never met another of its leaf shows that leaf's fault as its own.
+  void absorb_members_of_groups(const Members& members) const {
+    for (Finding* group : members) {
+      if (group->kind != FindingKind::group) continue;
+      for (Finding* host : members) {
+        if (host->kind == FindingKind::host && !is_absorbed(*host) && is_alike(*group, *host) &&
+            std::ranges::count(group->endpoints, host->endpoints[0]) > 0)
+          join({group, host}, FindingKind::group);
+      }
+    }
+  }
+
+  // Grows a set from the middle finding, by what is like any of its first few.
+  Members take_most_alike(Members& members) const {
+    const auto ratio = [](const Finding* one) {
+      return one->measured.value_or(0) / one->expected.value_or(1);
+    };
+    std::ranges::stable_sort(members, {}, ratio);
+    Members alike{members[members.size() / 2]};
+    std::erase(members, alike[0]);
+    for (std::size_t i = 0; i < std::min<std::size_t>(alike.size(), 16); ++i) {
+      const auto rest =
+          std::stable_partition(members.begin(), members.end(),
+                                [&](const Finding* one) { return !is_alike(*alike[i], *one); });
+      alike.insert(alike.end(), rest, members.end());
+      members.erase(rest, members.end());
+    }
+    return alike;
+  }
+
+  // Where all NICs of a host go to one switch, its fault shows on every rail.
+  void merge_across_rails() {
+    std::map<std::tuple<std::vector<std::string>, Symptom, Layer, bool>, Members> groups;
+    for (Finding& finding : diagnosis_.findings) {
+      if (finding.kind == FindingKind::group && !is_absorbed(finding) && finding.summary.empty())
+        groups[{finding.hosts, finding.symptom, finding.layer, finding.is_whole_switch}].push_back(
+            &finding);
+    }
+    for (const auto& entry : groups) {
+      const Members& members = entry.second;
+      const auto is_elsewhere = [&](const Finding* one) {
+        return name_of_leaf(first_of(*one)) != name_of_leaf(first_of(*members[0]));
+      };
+      if (endpoints_of(members).size() > members[0]->endpoints.size() &&
+          std::ranges::none_of(members, is_elsewhere))
+        join(members, FindingKind::group);
+    }
+  }
+
+  void name_switch(Finding& finding) const {
+    if (finding.kind != FindingKind::group || !finding.summary.empty()) return;
+    const std::string name = name_of_leaf(first_of(finding));
+    const auto is_on_it = [&](const std::string& endpoint) {
+      return name_of_leaf(index_of_.at(endpoint)) == name;
+    };
+    if (finding.blames_hosts && std::ranges::all_of(finding.endpoints, is_on_it))
+      finding.switch_name = name;
+  }
+
+  MatrixDiagnosis& diagnosis_;
+  const LinkMatrix& matrix_;
+  std::vector<double> floors_;
+  double usual_floor_;
+  std::unordered_map<std::string_view, std::size_t> index_of_;
+  std::unordered_map<std::size_t, const SeenLeaf*> leaf_of_;
+};
+
+}  // namespace
+
+void merge_siblings(MatrixDiagnosis& diagnosis) {
+  if (!diagnosis.findings.empty()) Siblings(diagnosis).merge();
+}
+
+}  // namespace commgauge

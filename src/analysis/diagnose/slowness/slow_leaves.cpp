@@ -1,0 +1,101 @@
+// Switches that slow all of their ports alike, between their own hosts too.
+#include <algorithm>
+
+#include "analysis/diagnose/slowness/search.hpp"
+#include "commgauge/statistics.hpp"
+
+namespace commgauge {
+namespace {
+
+class LeafExamination {
+ public:
+  LeafExamination(const SlownessSearch& search, const Switches& leaves, std::size_t id)
+      : search_(search), graph_(search.graph), leaves_(leaves) {
+    std::ranges::copy_if(leaves.members[id], std::back_inserter(nodes_),
+                         [&](Node node) { return !leaves.unsure[node]; });
+  }
+
+  void run() {
+    if (nodes_.size() < 3 || !is_slow_inside()) return;
+    const auto sending = loss_outside(Direction::send);
+    const auto receiving = loss_outside(Direction::receive);
+    if (!sending || !receiving) return;
+    const double limit = search_.graph.limits.host / 2;
+    std::vector<EdgeIndex> all = inside_;
+    all.insert(all.end(), outside_.begin(), outside_.end());
+    std::vector<EdgeIndex> evidence;
+    std::ranges::copy_if(all, std::back_inserter(evidence),
+                         [&](EdgeIndex i) { return graph_.edges[i].shortfall() > limit; });
+    const double worse = std::max({*sending, *receiving, 2 * limit});
+    Finding& finding =
+        search_.diagnosis.blame(FindingKind::group, search_.endpoints_of(nodes_),
+                                direction_of(*sending > worse / 2, *receiving > worse / 2),
+                                search_.slowness(), graph_.links_of(evidence));
+    search_.weigh(finding, evidence);
+    finding.reach = std::max(finding.reach, static_cast<double>(evidence.size()) / 4);
+    finding.remeasured = search_.confirm(inside_);
+    finding.is_whole_switch = true;
+    search_.explain(all);
+  }
+
+ private:
+  bool is_slow_inside() {
+    std::vector<double> shortfalls;
+    std::size_t cleared = 0;
+    for (const Node node : nodes_) {
+      for (const EdgeIndex i : graph_.sent[node]) {
+        const Edge& edge = graph_.edges[i];
+        if (edge.blamed || !leaves_.joins(edge) || leaves_.unsure[edge.dst]) continue;
+        inside_.push_back(i);
+        shortfalls.push_back(edge.shortfall());
+        if (edge.best - edge.first > graph_.limits.host) ++cleared;
+      }
+    }
+    // Pairs that all have one end in common show only that end.
+    const auto is_in_all = [&](Node node) {
+      return std::ranges::all_of(inside_, [&](EdgeIndex i) {
+        return graph_.edges[i].src == node || graph_.edges[i].dst == node;
+      });
+    };
+    if (cleared >= 2 || std::ranges::any_of(nodes_, is_in_all)) return false;
+    const double limit = search_.host_limit(shortfalls.size(), true);
+    const double usual = median(shortfalls);
+    return usual > limit && order_statistic(shortfalls, 0.1) > std::max(limit, usual) / 2;
+  }
+
+  // What its hosts lose to the rest of the fabric, unless they differ in that.
+  std::optional<double> loss_outside(Direction direction) {
+    std::vector<double> losses;
+    for (const Node node : nodes_) {
+      std::vector<double> shortfalls;
+      for (const EdgeIndex i : graph_.edges_of(node, direction)) {
+        const Edge& edge = graph_.edges[i];
+        if (edge.blamed || leaves_.joins(edge)) continue;
+        outside_.push_back(i);
+        shortfalls.push_back(edge.shortfall());
+      }
+      if (!shortfalls.empty()) losses.push_back(median(shortfalls));
+    }
+    if (losses.empty()) return std::nullopt;
+    const double usual = median(losses);
+    const double spread = std::max(graph_.limits.host, usual / 2);
+    const auto is_alike = [&](double loss) { return std::abs(loss - usual) < spread; };
+    return std::ranges::all_of(losses, is_alike) ? std::optional(usual) : std::nullopt;
+  }
+
+  const SlownessSearch& search_;
+  const Graph& graph_;
+  const Switches& leaves_;
+  std::vector<Node> nodes_;
+  std::vector<EdgeIndex> inside_;
+  std::vector<EdgeIndex> outside_;
+};
+
+}  // namespace
+
+void find_slow_leaves(const SlownessSearch& search, const Switches& leaves) {
+  if (search.graph.local || leaves.count() < 2) return;
+  for (std::size_t id = 0; id < leaves.count(); ++id) LeafExamination(search, leaves, id).run();
+}
+
+}  // namespace commgauge
