@@ -17,11 +17,11 @@ commgauge_library(analysis LEVEL 2
   FOLDERS analysis/diagnose analysis/diagnose/coverage analysis/diagnose/findings
           analysis/diagnose/hosts analysis/diagnose/slowness analysis/matrix
   USES commgauge::results)
-commgauge_add_folders(commgauge_analysis analysis/compare analysis/diagnose/inspect)
+commgauge_add_folders(commgauge_analysis analysis/compare analysis/diagnose/inspect analysis/place)
 commgauge_add_folders(commgauge_analysis analysis/cost analysis/step)
 
 commgauge_library(report LEVEL 1 FOLDERS report report/html
-                  USES commgauge::analysis nlohmann_json::nlohmann_json)
+                  USES commgauge::analysis commgauge::formats nlohmann_json::nlohmann_json)
 foreach(kind css js)
   add_custom_command(OUTPUT page_${kind}.c DEPENDS report/html/page.${kind}
     COMMAND ${CMAKE_COMMAND} -DINPUT=${CMAKE_CURRENT_SOURCE_DIR}/report/html/page.${kind}

@@ -130,6 +130,9 @@ struct Diagnosis {
   std::vector<std::string> switch_names;         // of `switches`; empty for one that was learnt
   std::vector<Leaf> leaves;                      // of the highest layer that shows any
   std::vector<std::string> slightly_slow_hosts;  // which a warning names
+  // With more than a few findings: what they have in common, and how many name each host.
+  std::string common_cause;
+  std::vector<std::pair<std::string, std::size_t>> findings_by_host;
 };
 
 inline Verdict verdict_of(const Diagnosis& diagnosis) {

@@ -35,6 +35,9 @@ Results read_csv(std::istream& in, const std::string& name, const InputOptions& 
 // Slurm's topology.conf.
 Topology read_topology(std::istream& in, const std::string& name);
 Topology read_topology(const std::filesystem::path& path);
+// The same, and for a host on several switches the first as "host:0", the second as "host:1"...
+Topology read_rail_topology(std::istream& in, const std::string& name);
+Topology read_rail_topology(const std::filesystem::path& path);
 
 // The files of SimAI and AICB. A path of "-" is standard input.
 Workload read_workload(std::istream& in, const std::string& name);

@@ -14,6 +14,7 @@ std::unique_ptr<Command> replay_command(const CommandLine& line);
 std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> show_command();
 std::unique_ptr<Command> diagnose_command();
+std::unique_ptr<Command> place_command();
 std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> step_command();

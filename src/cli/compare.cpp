@@ -10,20 +10,13 @@ namespace commgauge::cli {
 namespace {
 
 // A bare 0.05 is as often meant for 5% as a bare 5 is.
-double parse_threshold(const std::string& text) {
-  const bool is_percent = text.ends_with('%');
-  const double number = parse_number(text.substr(0, text.size() - (is_percent ? 1 : 0)), 0, 1000);
-  if (number == 0) throw InputError("it must be above 0");
-  return is_percent || number >= 1 ? number / 100 : number;
-}
-
 class Compare final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.positional("BASELINE", "A result file, a log, or a folder of launches", inputs_[0]);
     flags.positional("CANDIDATE", "The same, after the change", inputs_[1]);
     flags.value("--threshold", "PERCENT", "The smallest change that matters: 5%, 5 or 0.05 (5%)",
-                [&](const std::string& text) { options_.threshold = parse_threshold(text); });
+                [&](const std::string& text) { options_.threshold = parse_share(text); });
     flags.value("--report", "FILE", "Also write the comparison as an HTML page",
                 [&](const std::string& path) { report_ = path; });
     flags.output(output_);

@@ -27,6 +27,7 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
       {"inspect", "Judge this host's GPUs, NICs and PCIe, without traffic", inspect_command()});
   commands.push_back({"show", "Print saved measurements", show_command()});
   commands.push_back({"diagnose", "Name the host, pair or switch at fault", diagnose_command()});
+  commands.push_back({"place", "Pick the best hosts for a job, in rank order", place_command()});
   commands.push_back({"compare", "Tell a regression from noise", compare_command()});
   commands.push_back({"predict", "Predict an operation at another scale", predict_command()});
   commands.push_back({"step", "Predict the time of a training step", step_command()});

@@ -209,6 +209,10 @@ Results read_input(std::istream& in, const std::string& name, const InputOptions
 }
 
 Topology read_topology(const fs::path& path) { return read_text<Topology>(path, read_topology); }
+
+Topology read_rail_topology(const fs::path& path) {
+  return read_text<Topology>(path, read_rail_topology);
+}
 Workload read_workload(const fs::path& path) { return read_text<Workload>(path, read_workload); }
 BusTable read_bus_table(const fs::path& path) { return read_text<BusTable>(path, read_bus_table); }
 

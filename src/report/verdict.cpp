@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include <map>
 #include "commgauge/text.hpp"
 #include "report/columns.hpp"
 #include "report/coverage.hpp"
@@ -27,6 +28,72 @@ bool is_layered(const Diagnosis& diagnosis) {
          std::ranges::any_of(diagnosis.findings, above_host_memory);
 }
 
+// Such as "h1 to h2 (40%)".
+std::string in_brief(const Finding& finding) {
+  const std::vector<std::string>& ends = finding.endpoints;
+  const bool has_own_words = !finding.device.empty() || finding.symptom == Symptom::hardware ||
+                             finding.symptom == Symptom::transport ||
+                             finding.kind == FindingKind::group;
+  std::string text = finding.summary;
+  if (!has_own_words && finding.kind == FindingKind::pair) {
+    text = fmt::format("{} {} {}", ends[0], finding.direction == Direction::both ? "with" : "to",
+                       ends[1]);
+  } else if (!has_own_words) {
+    text = ends.size() == 1 ? ends[0] : finding.hosts[0];
+    if (finding.direction != Direction::both)
+      text += fmt::format(" to {}", name_of(finding.direction));
+  }
+  if (!finding.measured || !finding.expected) return text;
+  const double ratio = *finding.measured / *finding.expected;
+  return text + (finding.metric == Metric::latency ? fmt::format(" ({:.1f} times)", ratio)
+                                                   : fmt::format(" ({:.0f}%)", 100 * ratio));
+}
+
+// Of many findings, those that differ only in their hosts share one entry.
+std::vector<std::vector<const Finding*>> entries_of(const Diagnosis& diagnosis) {
+  std::vector<std::vector<const Finding*>> entries;
+  std::map<std::tuple<FindingKind, Symptom, Layer, std::string>, std::size_t> places;
+  for (const Finding& finding : diagnosis.findings) {
+    std::string advice = finding.next_step;
+    if (const std::size_t at =
+            finding.hosts.empty() ? std::string::npos : advice.find(' ' + finding.hosts[0]);
+        at != std::string::npos && finding.kind == FindingKind::host)
+      advice.erase(at, finding.hosts[0].size() + 1);
+    const std::size_t place =
+        diagnosis.common_cause.empty()
+            ? entries.size()
+            : places
+                  .try_emplace({finding.kind, finding.symptom, finding.layer, advice},
+                               entries.size())
+                  .first->second;
+    if (place == entries.size()) entries.emplace_back();
+    entries[place].push_back(&finding);
+  }
+  return entries;
+}
+
+void print_findings(std::ostream& out, const Diagnosis& diagnosis, std::size_t most) {
+  const bool layered = is_layered(diagnosis);
+  const auto entries = entries_of(diagnosis);
+  std::size_t shown = 0;
+  for (std::size_t i = 0; i < std::min(entries.size(), most); ++i) {
+    const Finding& finding = *entries[i][0];
+    const std::string layer = layered ? fmt::format(" ({})", name_of(finding.layer)) : "";
+    print_wrapped(out, fmt::format("{:>2}. ", i + 1),
+                  finding.summary + layer + ": " + finding.evidence + " " + finding.doubt);
+    std::vector<std::string> others;
+    for (std::size_t j = 1; j < std::min(entries[i].size(), most); ++j)
+      others.push_back(in_brief(*entries[i][j]));
+    if (!others.empty())
+      print_wrapped(out, "    Likewise: ", fmt::format("{}.", fmt::join(others, ", ")));
+    print_wrapped(out, "    Next: ", finding.next_step);
+    shown += 1 + others.size();
+  }
+  if (diagnosis.findings.size() > shown)
+    out << fmt::format("    and {} more; see diagnose --format csv\n",
+                       diagnosis.findings.size() - shown);
+}
+
 }  // namespace
 
 std::string headline_of(const Diagnosis& diagnosis) {
@@ -42,6 +109,17 @@ std::string headline_of(const Diagnosis& diagnosis) {
                             name_of(*diagnosis.first_short_layer));
   }
   return headline;
+}
+
+std::string tally_of(const Diagnosis& diagnosis) {
+  const auto& tally = diagnosis.findings_by_host;
+  if (tally.empty()) return "";
+  if (tally[0].second == 1)
+    return fmt::format("By host: one each on {}.", count_of(tally.size(), "host"));
+  std::vector<std::string> items;
+  items.reserve(tally.size());
+  for (const auto& [host, count] : tally) items.push_back(fmt::format("{} ({})", host, count));
+  return fmt::format("By host: {}.", list_some(items, 10));
 }
 
 bool is_host_name(std::string_view name) {
@@ -72,19 +150,10 @@ std::string exclude_caveat(const Diagnosis& diagnosis) {
 }
 
 void print_verdict(std::ostream& out, const Diagnosis& diagnosis, std::size_t most) {
-  const std::vector<Finding>& findings = diagnosis.findings;
-  const bool layered = is_layered(diagnosis);
   out << headline_of(diagnosis) << ".\n";
-  for (std::size_t i = 0; i < std::min(findings.size(), most); ++i) {
-    const Finding& finding = findings[i];
-    const std::string layer = layered ? fmt::format(" ({})", name_of(finding.layer)) : "";
-    print_wrapped(out, fmt::format("{:>2}. ", i + 1),
-                  finding.summary + layer + ": " + finding.evidence + " " + finding.doubt);
-    print_wrapped(out, "    Next: ", finding.next_step);
-  }
-  if (findings.size() > most) {
-    out << fmt::format("    and {} more; see diagnose --format csv\n", findings.size() - most);
-  }
+  print_wrapped(out, "", diagnosis.common_cause);
+  print_wrapped(out, "", tally_of(diagnosis));
+  print_findings(out, diagnosis, most);
   if (const std::string flag = exclude_flag(diagnosis); !flag.empty())
     out << "For Slurm: " << flag << '\n';
   print_wrapped(out, "", exclude_caveat(diagnosis));

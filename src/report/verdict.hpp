@@ -14,6 +14,8 @@ inline constexpr std::size_t most_findings = 50;
 
 // "FAIL: 2 findings".
 std::string headline_of(const Diagnosis& diagnosis);
+// How many of its many findings name each host, or "".
+std::string tally_of(const Diagnosis& diagnosis);
 // Slurm's flag, safe to paste into a shell; empty if leaving hosts out is no remedy.
 std::string exclude_flag(const Diagnosis& diagnosis);
 // What that flag cannot say, or "".

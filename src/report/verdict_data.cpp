@@ -15,6 +15,8 @@ Json figure(std::optional<double> value) {
   return value ? Json::parse(fmt::format("{:.6g}", *value)) : Json();
 }
 
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 Json to_json(const Finding& finding) {
   Json pairs = Json::array();
   for (const auto& [src, dst] : finding.pairs) pairs.push_back(Json::array({src.str(), dst.str()}));
@@ -34,8 +36,9 @@ Json to_json(const Finding& finding) {
           {"next_step", finding.next_step},
           {"pair_count", finding.pair_count},
           {"pairs", pairs},
-          {"device", finding.device.empty() ? Json() : Json(finding.device)},
-          {"nics", finding.nics}};
+          {"device", text_or_null(finding.device)},
+          {"nics", finding.nics},
+          {"switch", text_or_null(finding.switch_name)}};
 }
 
 Json to_json(const Tier& tier) {
@@ -58,6 +61,11 @@ Json to_json(const std::vector<T>& items) {
 
 std::string diagnosis_json_members(const Diagnosis& diagnosis) {
   const auto layer = diagnosis.first_short_layer;
+  Json names = Json::array();
+  for (const std::string& name : diagnosis.switch_names) names.push_back(text_or_null(name));
+  Json tally = Json::array();
+  for (const auto& [host, count] : diagnosis.findings_by_host)
+    tally.push_back({{"host", host}, {"findings", count}});
   const Json json{{"verdict", name_of(diagnosis.verdict)},
                   {"basis", diagnosis.basis},
                   {"coverage", coverage_json(diagnosis.coverage)},
@@ -73,7 +81,10 @@ std::string diagnosis_json_members(const Diagnosis& diagnosis) {
                   {"switches", diagnosis.switches},
                   {"healthy_hosts", diagnosis.healthy_hosts},
                   {"excluded_hosts", diagnosis.excluded_hosts},
-                  {"uncleared_hosts", diagnosis.uncleared_hosts}};
+                  {"uncleared_hosts", diagnosis.uncleared_hosts},
+                  {"switch_names", names},
+                  {"common_cause", text_or_null(diagnosis.common_cause)},
+                  {"findings_by_host", tally}};
   const std::string text = json.dump(1, ' ', false, Json::error_handler_t::replace);
   return text.substr(2, text.size() - 4);
 }

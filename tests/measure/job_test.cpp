@@ -87,9 +87,9 @@ TEST(Rechecks, EverySuspectIsPlannedOnceAndFewRunAlone) {
       wanted.insert(suspects.back().pair);
     }
     std::multiset<Pair> planned;
-    for (const Recheck& recheck : plan_rechecks(suspects, 64)) {
+    for (const Recheck& recheck : plan_rechecks(suspects, 64, 64)) {
       EXPECT_TRUE(are_disjoint(recheck.pairs));
-      EXPECT_LE(recheck.pairs.size(), count == 5 ? 1 : 8);
+      EXPECT_LE(recheck.pairs.size(), count == 5 ? 1 : 16);
       planned.insert(recheck.pairs.begin(), recheck.pairs.end());
     }
     EXPECT_TRUE(std::ranges::equal(planned, wanted));

@@ -80,6 +80,7 @@ class Diagnoser {
       if (entry.status != CoverageStatus::untested) continue;
       whole_.unknowns.push_back(entry.reason);
     }
+    find_common_cause(whole_);
     whole_.verdict = verdict_of(whole_);
     whole_.basis = basis();
     sort_hosts(hosts_, measured_, whole_);

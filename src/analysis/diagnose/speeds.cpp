@@ -118,6 +118,11 @@ class SpeedExamination {
         if (!local_) note_leaves(searches[i], *leaves);
       } else if (baseline.top - baseline.across.value_or(baseline.top) < graph.limits.distance) {
         leaves_.emplace(graph.endpoints, switches);
+        const auto has_bandwidth = [](const Edge& edge) {
+          return edge.link->reading(Metric::bandwidth).first > 0;
+        };
+        if (!local_ && std::ranges::none_of(graph.edges, has_bandwidth))
+          note_leaves(searches[i], switches);
       }
     }
     if (!local_ && parts[0].graph.metric == Metric::bandwidth) describe_fabric(searches);

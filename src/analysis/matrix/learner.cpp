@@ -294,18 +294,14 @@ class Learner {
     }
   }
 
-  // With gaps in the data, a node's own switch may be one that it was never measured with. Only
-  // a node that is slow can have met it unseen.
+  // With gaps in the data, a node's own switch may be one that it was never measured with. So it
+  // is placed only where it is faster than any pair between switches.
   void place_among_gaps(Node node, Switches& switches, Labels& guesses) const {
     const auto levels = reach_of(node);
     if (levels.empty()) return;
     switches.sound[node] = !is_slow_all_round(node, &Neighbour::worse);
-    const bool is_nearer_than_any_tier =
-        levels[0].first >
-        std::max((highest_ + inside_) / 2, highest_ + thresholds.tiers.top_tier.log());
-    if (is_nearer_than_any_tier ||
-        (is_slow_all_round(node, &Neighbour::better) &&
-         levels[0].first - usual_speed(node, &Neighbour::better) > gap_ / 2))
+    if (levels[0].first >
+        std::max((highest_ + inside_) / 2, highest_ + thresholds.tiers.top_tier.log()))
       guesses[node] = levels[0].second;
   }
 

@@ -119,7 +119,14 @@ const std::string* leaf_in(const Topology& topology, const LinkMatrix& matrix,
                            std::size_t endpoint) {
   const std::string_view host = matrix.hosts[endpoint].view();
   const std::string* const own = switch_of(topology, host, matrix.rail_of(endpoint));
-  return own != nullptr ? own : switch_of(topology, host);
+  if (own == nullptr) return switch_of(topology, host);
+  // A host that is listed a few times, but not once for each rail, lies on other networks too.
+  std::size_t last = endpoint;
+  while (last + 1 < matrix.hosts.size() && matrix.hosts[last + 1] == matrix.hosts[endpoint]) ++last;
+  const bool is_short = switch_of(topology, host, ":1") != nullptr &&
+                        switch_of(topology, host, ":0") != nullptr &&
+                        switch_of(topology, host, matrix.rail_of(last)) == nullptr;
+  return is_short ? switch_of(topology, host) : own;
 }
 
 Switches settle_by_latency(const Graph& graph, Switches learnt, const Switches& by_latency) {

@@ -38,7 +38,7 @@ int exit_code_of(Verdict verdict) {
                                     : exit_no_answer;
 }
 
-void DiagnoseFlags::declare(Flags& flags, bool reads_logs) {
+void DiagnoseFlags::declare_criteria(Flags& flags, bool reads_logs) {
   flags.section("The verdict");
   flags.value("--expect", "RATE",
               "The line rate between hosts, as in 400Gb/s; under 80% of it fails",
@@ -51,8 +51,18 @@ void DiagnoseFlags::declare(Flags& flags, bool reads_logs) {
                 "The NICs of each host, to hold a log of several ranks against --expect",
                 [&](const std::string& text) { options_.nics = parse_count(text, 1, 1024); });
   }
+  flags.value("--tolerance", "PERCENT",
+              "The smallest shortfall of a host or rail that is a fault (9%)",
+              [&](const std::string& text) {
+                options_.tolerance = parse_share(text);
+                if (options_.tolerance > 0.9) throw InputError("it must be at most 90%, as in 4%");
+              });
   flags.value("--topology", "FILE", "Slurm's topology.conf or .yaml (else switches are learnt)",
               [&](const std::string& path) { topology_ = path; });
+}
+
+void DiagnoseFlags::declare(Flags& flags, bool reads_logs) {
+  declare_criteria(flags, reads_logs);
   flags.value("--healthy-hosts", "FILE", "Write the hosts that were cleared, for mpirun",
               [&](const std::string& path) { healthy_hosts_ = path; });
 }
@@ -60,9 +70,13 @@ void DiagnoseFlags::declare(Flags& flags, bool reads_logs) {
 void DiagnoseFlags::prepare(RateUnit unit, std::vector<std::string> other_files) {
   options_.unit = unit;
   if (topology_ && options_.topology.empty()) options_.topology = read_slurm_topology(*topology_);
-  if (!healthy_hosts_) return;
-  if (topology_) other_files.push_back(*topology_);
-  require_output("--healthy-hosts", *healthy_hosts_, other_files);
+  if (healthy_hosts_)
+    require_output("--healthy-hosts", *healthy_hosts_, with_topology(std::move(other_files)));
+}
+
+std::vector<std::string> DiagnoseFlags::with_topology(std::vector<std::string> files) const {
+  if (topology_) files.push_back(*topology_);
+  return files;
 }
 
 void DiagnoseFlags::withdraw_list() const {

@@ -1,5 +1,5 @@
-// What `diagnose`, `check` and `inspect` share: the flags that shape a verdict, and what follows
-// from it.
+// What `diagnose`, `check`, `place` and `inspect` share: the flags that shape a verdict, and what
+// follows from it.
 #pragma once
 
 #include <filesystem>
@@ -20,9 +20,13 @@ int exit_code_of(Verdict verdict);
 class DiagnoseFlags {
  public:
   void declare(Flags& flags, bool reads_logs = true);
+  // All but --healthy-hosts.
+  void declare_criteria(Flags& flags, bool reads_logs = true);
   // Reads the topology and tries the output, so that either fails before any work is done.
   void prepare(RateUnit unit, std::vector<std::string> other_files);
 
+  // These files and the topology: what no output may overwrite.
+  [[nodiscard]] std::vector<std::string> with_topology(std::vector<std::string> files) const;
   [[nodiscard]] const DiagnoseOptions& options() const { return options_; }
   // Removes an earlier list of healthy hosts, which would outlive a run that gives none.
   void withdraw_list() const;

@@ -49,6 +49,13 @@ double parse_number(const std::string& text, double least, double most) {
   throw InputError(fmt::format("'{}' is not a number from {} to {}", text, least, most));
 }
 
+double parse_share(const std::string& text) {
+  const bool is_percent = text.ends_with('%');
+  const double number = parse_number(text.substr(0, text.size() - (is_percent ? 1 : 0)), 0, 1000);
+  if (number == 0) throw InputError("it must be above 0");
+  return is_percent || number >= 1 ? number / 100 : number;
+}
+
 Operation parse_operation(const std::string& text) {
   const auto op = operation_called(text);
   return op ? *op : parse_choice<Operation>(text);

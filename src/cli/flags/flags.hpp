@@ -39,6 +39,8 @@ Integer parse_count(const std::string& text, Integer least,
 }
 
 double parse_number(const std::string& text, double least, double most);
+// 5%, 5 and 0.05 are all a twentieth.
+double parse_share(const std::string& text);
 
 // Other tools' spellings too.
 Operation parse_operation(const std::string& text);

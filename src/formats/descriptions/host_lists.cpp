@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "commgauge/error.hpp"
+#include "commgauge/results.hpp"
 #include "commgauge/text.hpp"
 #include "results/numbers.hpp"
 
@@ -12,6 +13,7 @@ namespace commgauge {
 namespace {
 
 constexpr std::size_t longest_name = 255;
+constexpr int most_rails = 32;
 
 using Names = std::vector<std::string>;
 
@@ -78,9 +80,52 @@ void HostLists::add(std::string_view hosts, const std::string& leaf, Topology& t
   for (const std::string_view pattern : split_outside_brackets(hosts)) {
     for (std::string& host : expand(trimmed(pattern), room_)) {
       if (--room_ == 0) throw InputError("there are over a million hosts");
-      topology.try_emplace(std::move(host), leaf);
+      const auto [first, is_new] = topology.try_emplace(host, leaf);
+      if (!by_rail_) continue;
+      if (host_of(host) != host) {
+        topology.try_emplace(std::string(host_of(host)), leaf);
+      } else if (!is_new && first->second != leaf) {
+        topology.try_emplace(host + ":0", first->second);
+        for (int rail = 1; rail < most_rails; ++rail) {
+          if (topology.try_emplace(fmt::format("{}:{}", host, rail), leaf).first->second == leaf)
+            break;
+        }
+      }
     }
   }
+}
+
+std::string fold_hosts(const std::vector<std::string>& hosts) {
+  const auto stem_of = [](std::string_view host) {
+    return host.substr(0, host.find_last_not_of("0123456789") + 1);
+  };
+  const auto number_of = [&](std::string_view host) { return host.substr(stem_of(host).size()); };
+  const auto has_number = [&](std::string_view host) {
+    return !stem_of(host).empty() && number_in<unsigned>(number_of(host)).has_value();
+  };
+  std::string list;
+  for (std::size_t begin = 0, end = 1; begin < hosts.size(); begin = end++) {
+    while (end < hosts.size() && has_number(hosts[begin]) && has_number(hosts[end]) &&
+           stem_of(hosts[end]) == stem_of(hosts[begin]))
+      ++end;
+    if (begin > 0) list += ',';
+    if (end == begin + 1) {
+      list += hosts[begin];
+      continue;
+    }
+    list += stem_of(hosts[begin]);
+    for (std::size_t first = begin, last = begin; first < end; first = ++last) {
+      const std::string_view from = number_of(hosts[first]);
+      const std::size_t start = number_in<unsigned>(from).value_or(0);
+      while (last + 1 < end && number_of(hosts[last + 1]) ==
+                                   fmt::format("{:0{}}", start + last + 1 - first, from.size()))
+        ++last;
+      list += fmt::format("{}{}", first == begin ? '[' : ',', from);
+      if (last > first) list += fmt::format("-{}", number_of(hosts[last]));
+    }
+    list += ']';
+  }
+  return list;
 }
 
 }  // namespace commgauge

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include <vector>
 #include "commgauge/topology.hpp"
 
 namespace commgauge {
@@ -11,11 +12,18 @@ namespace commgauge {
 // Its errors do not say where they are.
 class HostLists {
  public:
-  // With several rails a host is listed more than once, and its first switch counts.
+  explicit HostLists(bool by_rail) : by_rail_(by_rail) {}
+
+  // With several rails a host is listed more than once. Its first switch counts as its own, and
+  // `by_rail` gives "host:0" the first, "host:1" the second and so on.
   void add(std::string_view hosts, const std::string& leaf, Topology& topology);
 
  private:
+  bool by_rail_;
   std::size_t room_ = 1'000'001;
 };
+
+// Such as "n[01-03,07],login", in the order given.
+std::string fold_hosts(const std::vector<std::string>& hosts);
 
 }  // namespace commgauge

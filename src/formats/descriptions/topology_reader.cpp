@@ -39,6 +39,8 @@ void read_entry(const std::string& entry, Topology& topology, HostLists& lists) 
 
 class TopologyReader {
  public:
+  explicit TopologyReader(bool by_rail) : lists_(by_rail) {}
+
   void read(std::istream& in, const std::string& name, int depth) {
     LineReader lines(in, name);
     std::string entry;
@@ -97,15 +99,23 @@ class TopologyReader {
   int includes_ = 0;
 };
 
-}  // namespace
-
-Topology read_topology(std::istream& in, const std::string& name) {
-  TopologyReader reader;
+Topology read_conf(std::istream& in, const std::string& name, bool by_rail) {
+  TopologyReader reader(by_rail);
   reader.read(in, name, 0);
   if (reader.topology.empty()) {
     throw InputError(name + " names no hosts; it needs lines like SwitchName=s0 Nodes=node[0-15]");
   }
   return std::move(reader.topology);
+}
+
+}  // namespace
+
+Topology read_topology(std::istream& in, const std::string& name) {
+  return read_conf(in, name, false);
+}
+
+Topology read_rail_topology(std::istream& in, const std::string& name) {
+  return read_conf(in, name, true);
 }
 
 }  // namespace commgauge

@@ -77,7 +77,7 @@ class TopologyPicker {
   }
 
   std::vector<OpenNode> open_;
-  HostLists lists_;
+  HostLists lists_{true};
   Topology current_;
   bool has_default_ = false;
 };
@@ -122,7 +122,7 @@ Topology read_slurm_topology(const std::filesystem::path& path) {
       !error && (ending == ".yaml" || ending == ".yml") ? std::fopen(path.c_str(), "rbe") : nullptr,
       std::fclose);
   // That reader also says why a file cannot be opened.
-  if (!file) return read_topology(path);
+  if (!file) return read_rail_topology(path);
   if (bytes > largest_yaml)
     throw InputError(path.string() + " is over 64 MiB, which no topology is");
   return read_yaml(file.get(), path);

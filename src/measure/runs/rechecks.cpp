@@ -1,6 +1,7 @@
 #include "measure/runs/rechecks.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -8,7 +9,7 @@ namespace commgauge {
 namespace {
 
 constexpr std::size_t most_alone = 24;
-constexpr int most_rechecks_in_company = 2;
+constexpr int most_rechecks_in_company = 3;
 constexpr int most_rounds = 20;
 
 std::vector<SuspectPair> agree_on_suspects(RankContext& context, const LinkMeter& meter,
@@ -31,34 +32,50 @@ std::vector<SuspectPair> agree_on_suspects(RankContext& context, const LinkMeter
   return suspects;
 }
 
+// Pairs that collided with each other are alike, and so come in a row. Dealing parts them.
+void deal(const std::vector<Pair>& pairs, Metric metric, std::size_t batch_size,
+          std::vector<Recheck>& plan) {
+  std::vector<Recheck> batches((pairs.size() + batch_size - 1) / batch_size, {metric});
+  std::set<std::pair<std::size_t, int>> busy;
+  std::size_t next = 0;
+  for (const Pair pair : pairs) {
+    const auto has_room = [&](std::size_t i) {
+      return batches[i].pairs.size() < batch_size && !busy.contains({i, pair.src}) &&
+             !busy.contains({i, pair.dst});
+    };
+    std::size_t tried = 0;
+    while (tried < batches.size() && !has_room((next + tried) % batches.size())) ++tried;
+    const std::size_t chosen =
+        tried < batches.size() ? (next + tried) % batches.size() : batches.size();
+    if (chosen == batches.size()) batches.push_back({metric});
+    batches[chosen].pairs.push_back(pair);
+    busy.insert({{chosen, pair.src}, {chosen, pair.dst}});
+    next = chosen + 1;
+  }
+  std::ranges::move(batches, std::back_inserter(plan));
+}
+
 }  // namespace
 
-std::vector<Recheck> plan_rechecks(const std::vector<SuspectPair>& suspects, int endpoints) {
-  const auto batch_size = static_cast<std::size_t>(std::max(endpoints / 8, 1));
-  std::vector<Recheck> plan;
-  std::vector<std::size_t> unfilled;
+std::vector<Recheck> plan_rechecks(const std::vector<SuspectPair>& suspects, int hosts, int ranks) {
+  // However many there are, one pass takes about as long as a few take alone.
+  const auto least = static_cast<std::size_t>(std::max(hosts / 8, 1));
+  const std::size_t batch_size = std::clamp(suspects.size() / most_alone, least,
+                                            std::max(static_cast<std::size_t>(ranks / 4), least));
   std::set<std::pair<Pair, Metric>> planned;
+  std::vector<Recheck> plan;
+  std::map<Metric, std::vector<Pair>> in_company;
   for (const SuspectPair& suspect : suspects) {
-    const Pair pair = suspect.pair;
-    if (!planned.emplace(pair, suspect.metric).second) continue;
+    if (!planned.emplace(suspect.pair, suspect.metric).second) continue;
     if (suspects.size() <= most_alone || suspect.rechecks >= most_rechecks_in_company) {
-      plan.push_back({suspect.metric, {pair}});
-      continue;
+      plan.push_back({suspect.metric, {suspect.pair}});
+    } else {
+      in_company[suspect.metric].push_back(suspect.pair);
     }
-    auto batch = std::ranges::find_if(unfilled, [&](std::size_t i) {
-      return plan[i].metric == suspect.metric &&
-             std::ranges::none_of(plan[i].pairs, [&](Pair other) {
-               return other.src == pair.src || other.src == pair.dst || other.dst == pair.src ||
-                      other.dst == pair.dst;
-             });
-    });
-    if (batch == unfilled.end()) {
-      batch = unfilled.insert(batch, plan.size());
-      plan.push_back({suspect.metric, {}});
-    }
-    plan[*batch].pairs.push_back(pair);
-    if (plan[*batch].pairs.size() == batch_size) unfilled.erase(batch);
   }
+  std::vector<Recheck> batches;
+  for (const auto& [metric, pairs] : in_company) deal(pairs, metric, batch_size, batches);
+  plan.insert(plan.begin(), batches.begin(), batches.end());
   return plan;
 }
 
@@ -76,7 +93,7 @@ void recheck_suspects(RankContext& context, LinkMeter& meter, const SuspectFinde
       std::erase_if(suspects, [&](const SuspectPair& one) { return !are_few || one.rechecks > 0; });
     }
     if (suspects.empty()) break;
-    for (const Recheck& recheck : plan_rechecks(suspects, hosts)) {
+    for (const Recheck& recheck : plan_rechecks(suspects, hosts, context.ranks())) {
       if (!are_few && context.elapsed_s() > end_s) break;
       meter.recheck(recheck.pairs, recheck.metric);
     }

@@ -22,8 +22,8 @@ struct SuspectPair {
   int rechecks = 0;
 };
 
-// A few suspects each run alone. Of many, most are cleared sooner in small batches of new company.
-std::vector<Recheck> plan_rechecks(const std::vector<SuspectPair>& suspects, int endpoints);
+// A few suspects each run alone. Of many, most are cleared sooner in batches of new company.
+std::vector<Recheck> plan_rechecks(const std::vector<SuspectPair>& suspects, int hosts, int ranks);
 
 // Goes on until nothing is in doubt or `limit_s` is spent, and a little longer for a few suspects.
 void recheck_suspects(RankContext& context, LinkMeter& meter, const SuspectFinder& find,

@@ -32,7 +32,9 @@ class LinkMap {
         order_(matrix.endpoints.size()),
         place_(order_.size()) {
     for (std::size_t i = 0; i < diagnosis.switches.size(); ++i) {
-      for (const std::string& host : diagnosis.switches[i]) switch_of_[host] = i;
+      // The hosts stay whole, in the order of their first rail's switches.
+      for (const std::string& name : diagnosis.switches[i])
+        switch_of_.try_emplace(std::string(host_of(name)), i);
     }
     std::iota(order_.begin(), order_.end(), 0);
     std::ranges::stable_sort(order_, {}, [&](std::size_t endpoint) { return group_of(endpoint); });

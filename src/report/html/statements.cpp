@@ -28,7 +28,10 @@ Html findings_of(const Diagnosis& diagnosis) {
              finding.summary, layer, finding.evidence, finding.doubt, finding.next_step);
   }
   if (items[0].empty()) return {};
-  Html list = fill(R"(<ol class="findings">{}</ol>)", items[0]);
+  Html list;
+  if (!diagnosis.common_cause.empty())
+    list = fill("<p>{} {}</p>", diagnosis.common_cause, tally_of(diagnosis));
+  list += fill(R"(<ol class="findings">{}</ol>)", items[0]);
   if (!items[1].empty()) {
     list += fill(
         R"(<details><summary>More findings</summary><ol class="findings" style="counter-reset:finding {}">{}</ol></details>)",

@@ -12,4 +12,7 @@ void merge_siblings(MatrixDiagnosis& diagnosis);
 // findings are put first.
 void merge_and_rank(std::vector<Finding>& findings);
 
+// Sums up more than a few findings.
+void find_common_cause(Diagnosis& diagnosis);
+
 }  // namespace commgauge

@@ -113,19 +113,42 @@ class Siblings {
     return whole;
   }
 
+  static bool is_near(double a, double b) {
+    return std::abs(std::log(a / b)) < thresholds.tiers.same_level.log();
+  }
+
+  [[nodiscard]] bool is_low(std::size_t endpoint) const {
+    return floors_[endpoint] > 0 &&
+           floors_[endpoint] < usual_floor_ * thresholds.bandwidth.uplink.share();
+  }
+
+  [[nodiscard]] bool are_low_alike(std::size_t a, std::size_t b) const {
+    return is_low(a) && is_near(floors_[a], floors_[b]);
+  }
+
+  // Among gaps, a port can have too few pairs left to be blamed by itself.
+  [[nodiscard]] std::vector<std::string> overlooked_beside(
+      const Finding& finding, const std::set<std::string>& blamed) const {
+    std::vector<std::string> names;
+    const std::size_t first = first_of(finding);
+    if (finding.symptom != Symptom::slow || finding.direction != Direction::both) return names;
+    for (std::size_t i = 0; i < floors_.size(); ++i) {
+      if (!are_low_alike(first, i) || matrix_.rail_of(i) != matrix_.rail_of(first)) continue;
+      const auto seen = leaf_of_.find(i);
+      if (seen != leaf_of_.end() && !seen->second->is_whole &&
+          !blamed.contains(matrix_.endpoints[i].str()))
+        names.push_back(matrix_.endpoints[i].str());
+    }
+    return names;
+  }
+
   [[nodiscard]] bool is_alike(const Finding& a, const Finding& b) const {
     if (a.symptom != b.symptom || a.layer != b.layer || a.direction != b.direction) return false;
     if (!a.measured || !a.expected || !b.measured || !b.expected) return !a.measured && !b.measured;
-    const auto is_near = [](double x, double y) {
-      return std::abs(std::log(x / y)) < thresholds.tiers.same_level.log();
-    };
-    const double floor_a = floors_[first_of(a)];
-    const double floor_b = floors_[first_of(b)];
     // One fault either caps its pairs or scales them.
     return is_near(*a.measured, *b.measured) ||
            is_near(*a.measured / *a.expected, *b.measured / *b.expected) ||
-           (floor_a < usual_floor_ * thresholds.bandwidth.host.share() &&
-            is_near(floor_a, floor_b));
+           are_low_alike(first_of(a), first_of(b));
   }
 
   // A host that is slow on all other rails is so on this one too, whatever leaf it was taken for.
@@ -188,7 +211,7 @@ class Siblings {
     const SeenLeaf& leaf = *seen->second;
     if (leaf.is_whole && (finding.kind == FindingKind::group || !leaf.name.empty())) return true;
     return std::ranges::any_of(leaf.endpoints, [&](std::size_t i) {
-      return !blamed.contains(matrix_.endpoints[i].str());
+      return !blamed.contains(matrix_.endpoints[i].str()) && !is_low(i);
     });
   }
 
@@ -197,8 +220,11 @@ class Siblings {
     std::set<std::string_view> rails;
     for (std::size_t i = 0; i < matrix_.endpoints.size(); ++i) rails.insert(matrix_.rail_of(i));
     std::map<std::string_view, Members> by_rail;
+    std::vector<std::string> of_whole_hosts;
 
     for (Finding& finding : diagnosis_.findings) {
+      if (finding.kind != FindingKind::pair && finding.hosts.size() < finding.endpoints.size())
+        std::ranges::copy(finding.endpoints, std::back_inserter(of_whole_hosts));
       if (finding.kind == FindingKind::pair || is_absorbed(finding) || !finding.summary.empty() ||
           finding.hosts.size() != finding.endpoints.size() || finding.layer == Layer::gpu_local)
         continue;
@@ -206,23 +232,39 @@ class Siblings {
     }
     for (auto& [rail, members] : by_rail) {
       absorb_members_of_groups(members);
-      const std::set<std::string> blamed = endpoints_of(members);
+      std::set<std::string> blamed = endpoints_of(members);
+      blamed.insert(of_whole_hosts.begin(), of_whole_hosts.end());
       std::erase_if(members, [&](const Finding* one) {
         return is_absorbed(*one) || is_settled(*one, blamed);
       });
-      while (members.size() > 1) {
+      while (!members.empty()) {
         const Members alike = take_most_alike(members);
-        const std::size_t count = endpoints_of(alike).size();
+        const std::vector<std::string> overlooked = overlooked_beside(*alike[0], blamed);
+        const std::size_t count = endpoints_of(alike).size() + overlooked.size();
         const auto share = 1 / static_cast<double>(rails.size());
         const bool has_group = std::ranges::count(alike, FindingKind::group, &Finding::kind) > 0;
 
         const bool is_telling = count >= least_for_unknown_leaf &&
                                 std::pow(share, count - 1) < thresholds.chance.one_rail;
-        if (alike.size() < 2 || !(has_group || is_telling || is_all_of_a_leaf(alike))) continue;
+        if (alike.size() + overlooked.size() < 2 ||
+            !(has_group || is_telling || is_all_of_a_leaf(alike)))
+          continue;
+        take_in(overlooked, *alike[0]);
+        blamed.insert(overlooked.begin(), overlooked.end());
         Finding& group = join(alike, FindingKind::group);
         group.is_whole_switch = group.is_whole_switch || !has_group;
         group.doubt = "They are alike, so one leaf is the likely cause; --topology settles it.";
       }
+    }
+  }
+
+  // Their slow pairs are then explained.
+  void take_in(const std::vector<std::string>& endpoints, Finding& group) {
+    group.endpoints.insert(group.endpoints.end(), endpoints.begin(), endpoints.end());
+    for (Finding& finding : diagnosis_.findings) {
+      if (finding.kind == FindingKind::pair && finding.symptom == Symptom::slow &&
+          std::ranges::find_first_of(finding.endpoints, endpoints) != finding.endpoints.end())
+        finding.endpoints.clear();
     }
   }
 

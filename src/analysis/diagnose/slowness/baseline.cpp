@@ -76,6 +76,14 @@ Baseline expect_by_tier(Graph& graph, const Switches& switches) {
   baseline.top = best_proven_level(graph, switches, usual);
   if (!inside.empty() && !across.empty()) baseline.across = level_of(across);
   baseline.lowest = order_statistic(across.empty() ? inside : across, 0.2);
+  for (Node node = 0; switches.sparse && node < graph.size(); ++node) {
+    std::vector<double> speeds;
+    for (const Direction direction : {Direction::send, Direction::receive}) {
+      for (const EdgeIndex i : graph.edges_of(node, direction))
+        speeds.push_back(graph.edges[i].first);
+    }
+    baseline.floors.push_back(order_statistic(speeds, 0.3));
+  }
   if (baseline.across && !by_pod[0].empty() && !by_pod[1].empty()) {
     baseline.in_pod = level_of(by_pod[0]);
     baseline.far = level_of(by_pod[1]);
@@ -132,18 +140,21 @@ void compare_with_other_rails(const std::vector<Baseline*>& rails) {
   if (rails.size() < 3) return;
   std::vector<double> nearest;
   std::vector<double> farthest;
+  std::vector<double> far_levels;
   std::vector<double> lowest;
   for (const Baseline* rail : rails) {
     nearest.push_back(rail->top - rail->in_pod.value_or(rail->across.value_or(rail->top)));
     lowest.push_back(rail->lowest);
-    if (rail->far) farthest.push_back(rail->top - *rail->far);
+    if (!rail->far) continue;
+    farthest.push_back(rail->top - *rail->far);
+    far_levels.push_back(*rail->far);
   }
   for (Baseline* rail : rails) {
     rail->elsewhere = order_statistic(nearest, 0.5);
     rail->lowest = median(lowest);
     if (2 * farthest.size() < rails.size()) continue;
     rail->far_elsewhere = order_statistic(farthest, 0.5);
-    if (!rail->far && rail->across) rail->far = rail->top - *rail->far_elsewhere;
+    if (!rail->far && rail->across) rail->far = std::min(median(far_levels), rail->top);
   }
 }
 

@@ -19,6 +19,7 @@ struct Baseline {
   std::optional<double> elsewhere;  // what the other rails lose between their nearest switches
   std::optional<double> far_elsewhere;  // and between their pods
   double lowest = 0;  // that a fifth of the pairs lie below, on the usual rail if there are several
+  std::vector<double> floors;      // likewise of each node, if there are gaps in the data
   std::map<Block, double> blocks;  // those with enough edges to have a level of their own
   double top_noise = 0;
   double across_noise = 0;

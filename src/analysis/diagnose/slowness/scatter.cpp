@@ -78,8 +78,9 @@ double Scatter::cutoff_of(Samples samples) {
   const auto slow = static_cast<std::size_t>(std::ranges::count(samples, true, &Sample::is_slow));
   const auto in_tail = static_cast<std::size_t>(std::ranges::count_if(
       samples, [](const Sample& sample) { return sample.is_in_tail && !sample.is_slow; }));
-  // Plain noise puts one pair in two thousand there, and twice that with the error in its measure.
-  const bool has_tail = in_tail >= 3 && chance_of_at_least(in_tail, pairs, 1e-3) < 0.01;
+  // Plain noise puts one pair in 16,000 there, and several times that with the error in its
+  // measure.
+  const bool has_tail = in_tail >= 3 && chance_of_at_least(in_tail, pairs, 3e-4) < 0.01;
   const auto few = static_cast<std::size_t>(std::clamp(
       std::sqrt(static_cast<double>(pairs)) / 8, thresholds.scatter.few, thresholds.scatter.most));
   const bool ran_alone = std::ranges::all_of(

@@ -16,6 +16,7 @@ struct Slowness {
   std::size_t good_repeats = 0;
   bool by_top = false;
   std::array<std::vector<double>, 2> shortfalls;  // in the top tier, and in all
+  std::size_t left_out = 0;                       // of all
 };
 
 Direction opposite(Direction direction) {
@@ -39,6 +40,23 @@ void count_repeats(const SlownessSearch& search, Slowness& slowness) {
   }
 }
 
+// A slow host that could not be placed may have met its own leaf, and looks sound there. So its
+// other pairs decide, if there are enough with hosts that are not slow themselves.
+std::vector<double> far_shortfalls(const SlownessSearch& search, Node node, Direction direction) {
+  const Graph& graph = search.graph;
+  std::vector<double> slow;
+  std::size_t peers = 0;
+  for (const EdgeIndex i : graph.edges_of(node, direction)) {
+    const Edge& edge = graph.edges[i];
+    const Node other = direction == Direction::send ? edge.dst : edge.src;
+    if (edge.blamed || search.baseline.floors[other] < search.baseline.lowest - graph.limits.host)
+      continue;
+    ++peers;
+    if (edge.shortfall() > graph.limits.host) slow.push_back(edge.shortfall());
+  }
+  return slow.size() >= 4 && 3 * slow.size() >= peers ? slow : std::vector<double>();
+}
+
 // A host's limit need not show on edges that a slower uplink limits anyway. So either its edges in
 // the top tier are slow, or all are and the top tier agrees.
 std::optional<Slowness> test(const SlownessSearch& search, Node node, Direction direction,
@@ -60,16 +78,27 @@ std::optional<Slowness> test(const SlownessSearch& search, Node node, Direction 
                thresholds.host.least_bad_share * static_cast<double>(shortfalls.size()) &&
            median(shortfalls) > limit;
   };
-  // Among gaps, a node that was grouped for being fast, and is not, was grouped wrongly.
+  // Among gaps, a node that is only as slow to its group as the next tier is was grouped wrongly.
   const Switches& switches = search.switches;
-  const bool is_misplaced = switches.sparse && !switches.given && switches.count() > 2 &&
-                            switches.sound[node] && !switches.guessed[node];
+  const Baseline& baseline = search.baseline;
+  const bool is_unsure = switches.sparse && !switches.given && switches.count() > 2;
+  const double next_tier =
+      baseline.top - baseline.in_pod.value_or(baseline.across.value_or(baseline.top));
+  const bool is_misplaced = is_unsure && !top.empty() &&
+                            ((switches.sound[node] && !switches.guessed[node]) ||
+                             std::abs(median(top) - next_tier) < graph.limits.host / 2);
   const bool by_top = !is_misplaced && holds(top, true);
-  const bool is_slow =
-      by_top || (holds(all, false) && (top.empty() || median(top) > median(all) / 2));
+  const std::size_t peers = all.size();
+  bool is_slow = by_top || (holds(all, false) && (top.empty() || median(top) > median(all) / 2));
+  if (!is_slow && is_unsure && switches.guessed[node] && top.empty()) {
+    all = far_shortfalls(search, node, direction);
+    is_slow = holds(all, false);
+  }
   if (!is_slow) return std::nullopt;
-  Slowness slowness{
-      .shortfall = median(by_top ? top : all), .by_top = by_top, .shortfalls = {top, all}};
+  Slowness slowness{.shortfall = median(by_top ? top : all),
+                    .by_top = by_top,
+                    .shortfalls = {top, all},
+                    .left_out = peers - all.size()};
   for (const EdgeIndex i : graph.edges_of(node, direction)) {
     const Edge& edge = graph.edges[i];
     if (edge.blamed) continue;
@@ -108,7 +137,8 @@ std::vector<double> witnesses(const SlownessSearch& search, Node node, Direction
 bool has_alibi(const SlownessSearch& search, Node node, Direction direction,
                const Slowness& slowness, const Accused& accused) {
   const std::vector<double> shortfalls = witnesses(search, node, direction, slowness, accused);
-  return !shortfalls.empty() && median(shortfalls) < slowness.shortfall / 4;
+  return !shortfalls.empty() && slowness.left_out == 0 &&
+         median(shortfalls) < slowness.shortfall / 4;
 }
 
 // The shortfalls of the edges that no accused end touches, in order: in the top tier, and in all.
@@ -136,8 +166,11 @@ double chance_of(const SlownessSearch& search, const Slowness& slowness,
     std::vector<double> own = slowness.shortfalls.at(tier);
     if (own.size() < 2) continue;
     std::ranges::sort(own, std::greater());
-    const auto bad = static_cast<std::size_t>(
-        std::ceil(thresholds.host.least_bad_share * static_cast<double>(own.size())));
+    const std::size_t left_out = tier == 0 ? 0 : slowness.left_out;
+    const auto bad = left_out > 0
+                         ? own.size()
+                         : static_cast<std::size_t>(std::ceil(thresholds.host.least_bad_share *
+                                                              static_cast<double>(own.size())));
     if (own[bad - 1] < search.graph.limits.host / 2) continue;
     const std::vector<double>& others = bystanders.at(tier);
     const auto as_bad =
@@ -147,7 +180,7 @@ double chance_of(const SlownessSearch& search, const Slowness& slowness,
     const auto anywhere =
         bystanders[1].end() - std::ranges::lower_bound(bystanders[1], own[bad - 1]);
     if (as_bad < 3 && anywhere < 12) return 0;
-    chance = std::min(chance, chance_of_at_least(bad, own.size(),
+    chance = std::min(chance, chance_of_at_least(bad, own.size() + left_out,
                                                  (static_cast<double>(as_bad) + 1) /
                                                      (static_cast<double>(others.size()) + 1)));
   }

@@ -74,7 +74,9 @@ class LeafExamination {
         outside_.push_back(i);
         shortfalls.push_back(edge.shortfall());
       }
-      if (!shortfalls.empty()) losses.push_back(median(shortfalls));
+      // Among gaps, the nearer tiers may be unknown, and pairs in them look better than they are.
+      if (!shortfalls.empty())
+        losses.push_back(order_statistic(shortfalls, leaves_.sparse ? 0.65 : 0.5));
     }
     if (losses.empty()) return std::nullopt;
     const double usual = median(losses);

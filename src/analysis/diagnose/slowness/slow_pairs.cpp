@@ -105,8 +105,9 @@ class PairSearch {
  private:
   Tally tally_of(const Edge& edge) {
     // The tier of a slow host's pair may be a guess.
-    const double doubt =
-        edge.blamed && !search_.switches.given ? search_.baseline.top - search_.baseline.lowest : 0;
+    const double doubt = edge.blamed && (!search_.switches.given || search_.switches.sparse)
+                             ? search_.baseline.top - search_.baseline.lowest
+                             : 0;
     const double limit =
         search_.pair_limit(edge.top) + (search_.switches.count() > 1 ? std::max(doubt, 0.0) : 0);
     Tally tally{.repeats = graph_.reading(edge).repeats};

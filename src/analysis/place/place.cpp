@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "commgauge/placement.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+using HostList = std::vector<std::string>;
+using HostSet = std::set<std::string>;
+
+// A doubt that falls on all hosts alike, or on pairs that collided, is no reason to prefer one.
+HostSet fit_hosts(const Diagnosis& diagnosis, std::vector<std::string>& warnings) {
+  HostSet fit(diagnosis.uncleared_hosts.begin(), diagnosis.uncleared_hosts.end());
+  const auto doubt = [&](const HostList& hosts, bool is_harmless, const std::string& reason) {
+    const HostSet doubted(hosts.begin(), hosts.end());
+    const auto has_all = [&](const HostList& some) {
+      return std::ranges::all_of(some,
+                                 [&](const std::string& host) { return doubted.contains(host); });
+    };
+    const bool falls_on_all =
+        hosts.empty() || (has_all(diagnosis.healthy_hosts) && has_all(diagnosis.uncleared_hosts) &&
+                          has_all(diagnosis.excluded_hosts));
+    if (is_harmless || falls_on_all) return warnings.push_back(reason);
+    for (const std::string& host : hosts) fit.erase(host);
+  };
+  for (const Coverage& entry : diagnosis.coverage) {
+    if (entry.status == CoverageStatus::untested)
+      doubt(entry.hosts, entry.may_be_congestion, entry.reason);
+  }
+  for (const Finding& finding : diagnosis.findings) {
+    if (finding.blames_hosts) continue;
+    doubt(finding.hosts, false, finding.summary + ", which this choice of hosts does not mend.");
+    if (finding.symptom == Symptom::corrupt) fit.clear();
+  }
+  if (diagnosis.tiers.empty()) fit.clear();
+  fit.insert(diagnosis.healthy_hosts.begin(), diagnosis.healthy_hosts.end());
+  return fit;
+}
+
+class Placer {
+ public:
+  Placer(const Diagnosis& diagnosis, HostSet fit, std::size_t count)
+      : maps_(rail_maps(diagnosis)),
+        fit_(std::move(fit)),
+        slight_(diagnosis.slightly_slow_hosts.begin(), diagnosis.slightly_slow_hosts.end()),
+        count_(count) {
+    for (const RailMap& map : maps_) {
+      for (std::size_t i = 0; i < map.switches.size(); ++i) {
+        for (const std::string& host : map.switches[i].hosts) switches_of_[host].push_back(i);
+      }
+    }
+  }
+
+  // Each rail's switches are filled in turn, in each pod and in all, with and without slight hosts.
+  [[nodiscard]] HostList best() const {
+    HostList best;
+    std::optional<std::array<std::size_t, 4>> lowest;
+    for (std::size_t rail = 0; rail < maps_.size(); ++rail) {
+      std::set<std::optional<std::size_t>> pods{std::nullopt};
+      for (const RailMap::Switch& one : maps_[rail].switches) pods.insert(one.pod);
+      for (const auto& pod : pods) {
+        for (const bool takes_slight : {false, true}) {
+          HostList hosts = fill(rail, pod, takes_slight);
+          if (hosts.size() < count_) continue;
+          if (const auto cost = cost_of(hosts); !lowest || cost < *lowest)
+            std::tie(lowest, best) = std::pair{cost, hosts};
+        }
+      }
+    }
+    return best;
+  }
+
+  [[nodiscard]] Spread spread_of(const HostList& hosts) const {
+    Spread worst;
+    for (std::size_t rail = 0; rail < maps_.size(); ++rail) {
+      const Spread own = spread_on(rail, hosts);
+      for (const auto member :
+           {&Spread::switches, &Spread::pods, &Spread::crossings, &Spread::busiest_uplink})
+        worst.*member = std::max(worst.*member, own.*member);
+    }
+    for (const std::string& host : hosts) {
+      if (!fit_.contains(host)) worst.unfit.push_back(host);
+      if (fit_.contains(host) && slight_.contains(host)) worst.slightly_slow.push_back(host);
+    }
+    return worst;
+  }
+
+  [[nodiscard]] HostList first_by_name() const {
+    HostList hosts;
+    for (const auto& entry : switches_of_) hosts.push_back(entry.first);
+    std::ranges::sort(hosts, natural_less);
+    hosts.resize(count_);
+    return hosts;
+  }
+
+ private:
+  [[nodiscard]] Spread spread_on(std::size_t rail, const HostList& hosts) const {
+    std::map<std::size_t, std::size_t> leaving;
+    std::set<std::size_t> pods;
+    Spread spread;
+    for (std::size_t i = 0; i < hosts.size(); ++i) {
+      const std::size_t own = switches_of_.at(hosts[i])[rail];
+      const std::size_t crosses =
+          own == switches_of_.at(hosts[(i + 1) % hosts.size()])[rail] ? 0 : 1;
+      spread.crossings += crosses;
+      spread.busiest_uplink = std::max(spread.busiest_uplink, leaving[own] += crosses);
+      pods.insert(maps_[rail].switches[own].pod);
+    }
+    spread.switches = leaving.size();
+    spread.pods = pods.size();
+    return spread;
+  }
+
+  [[nodiscard]] std::array<std::size_t, 4> cost_of(const HostList& hosts) const {
+    std::array<std::size_t, 4> cost{0, 0, spread_of(hosts).slightly_slow.size(), 0};
+    for (std::size_t rail = 0; rail < maps_.size(); ++rail) {
+      const Spread spread = spread_on(rail, hosts);
+      cost[0] += spread.switches;
+      cost[1] += spread.pods;
+      cost[3] += spread.crossings;
+    }
+    return cost;
+  }
+
+  // The fullest switches, and last the smallest that is enough, which leaves room for other jobs.
+  [[nodiscard]] HostList fill(std::size_t rail, std::optional<std::size_t> pod,
+                              bool takes_slight) const {
+    std::vector<RailMap::Switch> open;
+    std::map<std::size_t, std::size_t> pod_sizes;
+    for (RailMap::Switch one : maps_[rail].switches) {
+      std::erase_if(one.hosts, [&](const std::string& host) {
+        return !fit_.contains(host) || (!takes_slight && slight_.contains(host));
+      });
+      if (one.hosts.empty() || pod.value_or(one.pod) != one.pod) continue;
+      std::ranges::stable_sort(one.hosts, {}, [&](const std::string& host) {
+        return std::pair{slight_.contains(host), switches_of_.at(host)};
+      });
+      pod_sizes[one.pod] += one.hosts.size();
+      open.push_back(std::move(one));
+    }
+    std::ranges::stable_sort(open, std::greater(), [&](const RailMap::Switch& one) {
+      return std::tuple{one.hosts.size(), pod_sizes[one.pod], ~one.pod};
+    });
+    std::size_t lacking = count_;
+    std::set<std::size_t> used_pods;
+    auto next = open.begin();
+    for (; next != open.end() && lacking > 0; ++next) {
+      if (next->hosts.size() >= lacking) {
+        std::iter_swap(
+            next, std::ranges::min_element(next, open.end(), {}, [&](const RailMap::Switch& one) {
+              return std::tuple{one.hosts.size() < lacking, !used_pods.contains(one.pod),
+                                one.hosts.size()};
+            }));
+        next->hosts.resize(lacking);
+      }
+      lacking -= next->hosts.size();
+      used_pods.insert(next->pod);
+    }
+    open.erase(next, open.end());
+    // Whole switches come first, so that groups of ranks end where they do.
+    const std::size_t last_pod = open.empty() ? 0 : open.back().pod;
+    std::ranges::stable_sort(open, {}, [&](const RailMap::Switch& one) {
+      return std::pair{one.pod == last_pod, one.pod};
+    });
+    HostList hosts;
+    for (const RailMap::Switch& one : open)
+      hosts.insert(hosts.end(), one.hosts.begin(), one.hosts.end());
+    return hosts;
+  }
+
+  std::vector<RailMap> maps_;
+  HostSet fit_;
+  HostSet slight_;
+  std::size_t count_;
+  std::unordered_map<std::string, std::vector<std::size_t>> switches_of_;  // by host and rail
+};
+
+}  // namespace
+
+Placement place(const Diagnosis& diagnosis, std::size_t count) {
+  Placement placement;
+  HostSet fit = fit_hosts(diagnosis, placement.warnings);
+  placement.fit = fit.size();
+  if (count == 0 || fit.size() < count) return placement;
+  const Placer placer(diagnosis, std::move(fit), count);
+  placement.hosts = placer.best();
+  placement.spread = placer.spread_of(placement.hosts);
+  placement.of_first = placer.spread_of(placer.first_by_name());
+  return placement;
+}
+
+}  // namespace commgauge

@@ -1,0 +1,86 @@
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "cli/flags/diagnose_flags.hpp"
+#include "cli/output/exit_code.hpp"
+#include "commgauge/formats.hpp"
+#include "formats/descriptions/host_lists.hpp"
+#include "report/placement.hpp"
+#include "report/verdict.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+constexpr int most_nodes = 1'000'000;
+
+// A name that a launcher would take for several hosts, or for a flag, is never printed.
+void set_aside_odd_names(Diagnosis& diagnosis) {
+  for (auto* hosts : {&diagnosis.healthy_hosts, &diagnosis.uncleared_hosts}) {
+    const auto odd = std::ranges::stable_partition(*hosts, is_host_name).begin();
+    for (auto host = odd; host != hosts->end(); ++host) {
+      say(fmt::format("\"{}\" is left out, since it is no host's name", *host));
+      diagnosis.excluded_hosts.push_back(*host);
+    }
+    hosts->erase(odd, hosts->end());
+  }
+}
+
+class Place final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.inputs(inputs_);
+    flags.value("--nodes", "N", "How many hosts the job needs", [&](const std::string& text) {
+      count_ = static_cast<std::size_t>(parse_count(text, 1, most_nodes));
+    });
+    flags.toggle("--hostlist", "Print one Slurm host list, such as gpu[01-08,17]", as_list_);
+    flags.value("--write-topology", "FILE", "Write the switches as Slurm's topology.conf",
+                [&](const std::string& path) { topology_ = path; });
+    flags.input_options(input_options_, "--from-");
+    verdict_.declare_criteria(flags);
+  }
+
+  void validate() override {
+    if (count_ == 0 && !topology_)
+      throw InputError("--nodes is missing; say how many hosts the job needs");
+  }
+
+  int run() override {
+    verdict_.prepare(RateUnit::gigabytes, inputs_);
+    if (topology_) require_output("--write-topology", *topology_, verdict_.with_topology(inputs_));
+    Diagnosis diagnosis = diagnose(read_inputs(inputs_, input_options_), verdict_.options());
+    set_aside_odd_names(diagnosis);
+    if (topology_ && diagnosis.tiers.empty()) {
+      say("no pair of hosts was measured, so no switches show; run check or links");
+      return exit_no_answer;
+    }
+    if (topology_) save_text(*topology_, topology_conf(rail_maps(diagnosis)));
+    if (count_ == 0) return exit_ok;
+
+    const Placement placement = place(diagnosis, count_);
+    warn(placement.warnings);
+    if (placement.hosts.empty()) {
+      say(describe_lack(placement, diagnosis, count_));
+      return exit_no_answer;
+    }
+    for (const std::string& line :
+         as_list_ ? std::vector{fold_hosts(placement.hosts)} : placement.hosts)
+      std::cout << line << '\n';
+    flush_output();
+    say(describe_gain(placement, diagnosis));
+    return exit_ok;
+  }
+
+ private:
+  std::vector<std::string> inputs_;
+  InputOptions input_options_;
+  DiagnoseFlags verdict_;
+  std::size_t count_ = 0;
+  bool as_list_ = false;
+  std::optional<std::filesystem::path> topology_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> place_command() { return std::make_unique<Place>(); }
+
+}  // namespace commgauge::cli

@@ -1,0 +1,102 @@
+#include "report/placement.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "commgauge/text.hpp"
+#include "formats/descriptions/host_lists.hpp"
+#include "report/verdict.hpp"
+
+namespace commgauge {
+namespace {
+
+std::string describe_spread(const Spread& spread) {
+  if (spread.switches == 1) return "lie on one switch";
+  return fmt::format(
+      "lie on {} switches{}, and their ring leaves a switch {} times, at most {} the same one",
+      spread.switches, spread.pods > 1 ? fmt::format(" in {} pods", spread.pods) : "",
+      spread.crossings,
+      spread.busiest_uplink == 1 ? "once" : fmt::format("{} times", spread.busiest_uplink));
+}
+
+std::string describe_flaws(const Spread& spread) {
+  std::string text;
+  if (!spread.unfit.empty())
+    text += fmt::format(" They include {}: blamed, or not cleared.", list_some(spread.unfit));
+  if (!spread.slightly_slow.empty())
+    text += fmt::format(" They include {}: slightly slow.", list_some(spread.slightly_slow));
+  return text;
+}
+
+}  // namespace
+
+std::string describe_gain(const Placement& placement, const Diagnosis& diagnosis) {
+  const Spread& own = placement.spread;
+  const Spread& first = placement.of_first;
+  const std::size_t count = placement.hosts.size();
+  const bool is_flat = diagnosis.leaves.empty();
+  const bool is_closer = std::tuple{own.switches, own.pods, own.crossings} <
+                         std::tuple{first.switches, first.pods, first.crossings};
+  std::string text =
+      is_flat ? "no switches show in the data, so any order is as good; --topology would give them."
+              : fmt::format("these hosts {}.", describe_spread(own));
+  text += describe_flaws(own);
+  if (!is_closer && first.unfit.empty() && first.slightly_slow.size() <= own.slightly_slow.size())
+    return text + fmt::format(" The first {} by name would do as well.", count);
+  return text + fmt::format(" The first {} by name {}.{}", count,
+                            is_flat ? "are worse" : describe_spread(first), describe_flaws(first));
+}
+
+std::string describe_lack(const Placement& placement, const Diagnosis& diagnosis,
+                          std::size_t count) {
+  const std::size_t all = diagnosis.healthy_hosts.size() + diagnosis.uncleared_hosts.size() +
+                          diagnosis.excluded_hosts.size();
+  std::string text =
+      fmt::format("--nodes asks for {}, but only {} of the {} in the data {} healthy", count,
+                  placement.fit, count_of(all, "host"), placement.fit == 1 ? "is" : "are");
+  if (!diagnosis.excluded_hosts.empty()) text += "; blamed: " + list_some(diagnosis.excluded_hosts);
+  if (const std::size_t others = all - placement.fit - diagnosis.excluded_hosts.size(); others > 0)
+    text += fmt::format("; not cleared: {}", count_of(others, "host"));
+  return text + (placement.fit < all
+                     ? ". diagnose says why; ask for fewer, or mend them and check again"
+                     : ". Ask for fewer, or measure more hosts");
+}
+
+std::string topology_conf(const std::vector<RailMap>& rails) {
+  std::string text = "# The switches as commgauge saw them. Speeds show only what slows traffic.\n";
+  if (rails.size() > 1)
+    text += "# The rails group the hosts differently, so each host is listed once for each.\n";
+  std::vector<std::string> tops;
+  std::map<std::string, std::size_t> uses;
+  for (const RailMap& map : rails) {
+    for (const RailMap::Switch& one : map.switches) ++uses[one.name];
+  }
+  for (std::size_t rail = 0; rail < rails.size(); ++rail) {
+    const std::string prefix = rails.size() > 1 ? fmt::format("rail{}-", rail) : "";
+    std::map<std::size_t, std::vector<std::string>> pods;
+    std::size_t number = 0;
+    for (RailMap::Switch one : rails[rail].switches) {
+      std::erase_if(one.hosts, [](const std::string& host) { return !is_host_name(host); });
+      if (one.hosts.empty()) continue;
+      if (!is_host_name(one.name) || uses[one.name] > 1)
+        one.name = fmt::format("{}learnt{}", prefix, number++);
+      text += fmt::format("SwitchName={} Nodes={}\n", one.name, fold_hosts(one.hosts));
+      pods[one.pod].push_back(one.name);
+    }
+    number = 0;
+    for (const auto& [pod, leaves] : pods) {
+      if (pods.size() == 1) {
+        tops.insert(tops.end(), leaves.begin(), leaves.end());
+        continue;
+      }
+      tops.push_back(fmt::format("{}learnt-pod{}", prefix, number++));
+      text += fmt::format("SwitchName={} Switches={}\n", tops.back(), fold_hosts(leaves));
+    }
+  }
+  if (tops.size() > 1) text += fmt::format("SwitchName=learnt-top Switches={}\n", fold_hosts(tops));
+  return text;
+}
+
+}  // namespace commgauge

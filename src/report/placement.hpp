@@ -1,0 +1,20 @@
+// A placement in words, and the switches as Slurm reads them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "commgauge/placement.hpp"
+
+namespace commgauge {
+
+// What it gains over the first hosts by name.
+std::string describe_gain(const Placement& placement, const Diagnosis& diagnosis);
+// Why there are too few hosts.
+std::string describe_lack(const Placement& placement, const Diagnosis& diagnosis,
+                          std::size_t count);
+
+// For the tree plug-in. It leaves out names that are no host's.
+std::string topology_conf(const std::vector<RailMap>& rails);
+
+}  // namespace commgauge
