@@ -107,7 +107,8 @@ struct Leaf {
   std::string name;  // empty if it was learnt from the data
   std::string rail;  // such as ":3"; empty if the hosts have one
   std::vector<std::string> endpoints;
-  std::size_t pod = 0;  // on its rail. The leaves of one pod are nearer to each other
+  std::size_t pod = 0;   // on its rail. The leaves of one pod are nearer to each other
+  bool is_whole = true;  // else too few pairs were measured to tell which leaves are one
 };
 
 struct Diagnosis {

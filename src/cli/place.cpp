@@ -54,10 +54,9 @@ class Place final : public Command {
       return exit_no_answer;
     }
     if (topology_) save_text(*topology_, topology_conf(rail_maps(diagnosis)));
-    if (count_ == 0) return exit_ok;
-
     const Placement placement = place(diagnosis, count_);
     warn(placement.warnings);
+    if (count_ == 0) return exit_ok;
     if (placement.hosts.empty()) {
       say(describe_lack(placement, diagnosis, count_));
       return exit_no_answer;

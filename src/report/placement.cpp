@@ -15,10 +15,10 @@ namespace {
 std::string describe_spread(const Spread& spread) {
   if (spread.switches == 1) return "lie on one switch";
   return fmt::format(
-      "lie on {} switches{}, and their ring leaves a switch {} times, at most {} the same one",
+      "lie on {} switches{}, and their ring crosses between switches {} times, with up to {} on "
+      "one uplink",
       spread.switches, spread.pods > 1 ? fmt::format(" in {} pods", spread.pods) : "",
-      spread.crossings,
-      spread.busiest_uplink == 1 ? "once" : fmt::format("{} times", spread.busiest_uplink));
+      spread.crossings, count_of(spread.busiest_uplink, "flow"));
 }
 
 std::string describe_flaws(const Spread& spread) {

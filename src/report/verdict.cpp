@@ -52,20 +52,20 @@ std::string in_brief(const Finding& finding) {
 // Of many findings, those that differ only in their hosts share one entry.
 std::vector<std::vector<const Finding*>> entries_of(const Diagnosis& diagnosis) {
   std::vector<std::vector<const Finding*>> entries;
-  std::map<std::tuple<FindingKind, Symptom, Layer, std::string>, std::size_t> places;
+  std::map<std::tuple<FindingKind, Symptom, Layer, bool, std::string>, std::size_t> places;
   for (const Finding& finding : diagnosis.findings) {
     std::string advice = finding.next_step;
     if (const std::size_t at =
             finding.hosts.empty() ? std::string::npos : advice.find(' ' + finding.hosts[0]);
         at != std::string::npos && finding.kind == FindingKind::host)
       advice.erase(at, finding.hosts[0].size() + 1);
-    const std::size_t place =
-        diagnosis.common_cause.empty()
-            ? entries.size()
-            : places
-                  .try_emplace({finding.kind, finding.symptom, finding.layer, advice},
-                               entries.size())
-                  .first->second;
+    const std::size_t place = diagnosis.common_cause.empty()
+                                  ? entries.size()
+                                  : places
+                                        .try_emplace({finding.kind, finding.symptom, finding.layer,
+                                                      finding.measured.has_value(), advice},
+                                                     entries.size())
+                                        .first->second;
     if (place == entries.size()) entries.emplace_back();
     entries[place].push_back(&finding);
   }

@@ -1,4 +1,4 @@
-// `check` on SimGrid's fat tree: 64 hosts at 100 Gbit/s, on four leaves and sixteen spines.
+// `check` on SimGrid's fat tree, at 100 Gbit/s with static routes.
 #include "support/shell.hpp"
 #include "support/workloads.hpp"
 
@@ -7,6 +7,16 @@ namespace {
 
 class Simulated : public ShellTest {
  protected:
+  // Sixteen hosts of two rails, cabled in no order to leaves of four.
+  Diagnosis on_rails(const std::string& settings, const std::string& command) {
+    shell(settings +
+          " SIM_RAILS=2 SIM_HOSTS_PER_LEAF=4 SIM_SHUFFLE=1 \"$source/tests/rigs/simulate.sh\" "
+          "$build/tests/fat_tree.so 16 $commgauge " +
+          command + " --endpoints rails -n 2 -w 0 --window 1 --out r.json");
+    return diagnose(saved("r.json"));
+  }
+
+  // 64 hosts, on four leaves and sixteen spines.
   Diagnosis check(const std::string& settings) {
     const Outcome run =
         shell(settings +
@@ -24,6 +34,21 @@ TEST_F(Simulated, AHealthyTreePassesDespiteCollisions) {
   EXPECT_EQ(diagnosis.tiers.at(0).pairs + diagnosis.tiers.at(1).pairs, 64 * 63);
   // The message, and then its acknowledgement, cross two links of 1 us.
   EXPECT_NEAR(diagnosis.tiers.at(0).GBps.value(), 262.144 / (262.144 / 12.5 + 4), 0.05);
+}
+
+TEST_F(Simulated, CollisionsOnRailsAreUnknownUntilCheckClearsThem) {
+  const Diagnosis links = on_rails("", "links --sizes 256K");
+  EXPECT_EQ(links.verdict, Verdict::unknown);
+  EXPECT_THAT(links.properties,
+              Contains(HasSubstr("collisions of flows on the uplinks are likely")));
+  EXPECT_EQ(links.switches.size(), 8);
+  EXPECT_EQ(on_rails("", "check --link-size 256K --largest 1K").verdict, Verdict::pass);
+}
+
+TEST_F(Simulated, ANicIsNamedAloneAmongCollisions) {
+  for (const char* command : {"links --sizes 256K", "check --link-size 256K --largest 1K"})
+    EXPECT_THAT(keys_of(on_rails("SIM_DEGRADE=11:1:0=60", command)),
+                ElementsAre("host node-5:1 send slow"));
 }
 
 TEST_F(Simulated, AReplayTakesAsLongAsCheckPredicts) {

@@ -109,6 +109,19 @@ TEST_F(Testbed, ASharedUplinkIsAPropertyAndASlowOneAFault) {
   EXPECT_THAT(keys_of(verdict()), ElementsAre("group h4,h5,h6,h7 both slow"));
 }
 
+TEST_F(Testbed, PlaceFindsTheSwitchesOfHostsInAnyOrder) {
+  start("8 2", {"uplink 400"});
+  ASSERT_EXIT_CODE(run("links --budget 6"), 0);
+  // By these names, neighbours lie on different switches.
+  const Outcome placed = shell(
+      "$commgauge show result.json --format csv | sed -E 's/\\bh([0-3])\\b/n\\1a/g; "
+      "s/\\bh4\\b/n0b/g; "
+      "s/\\bh5\\b/n1b/g; s/\\bh6\\b/n2b/g; s/\\bh7\\b/n3b/g' >renamed.csv\n"
+      "$commgauge place renamed.csv --nodes 4");
+  ASSERT_EXIT_CODE(placed, 0);
+  EXPECT_THAT(placed.out, ContainsRegex("^((n.a\n){4}|(n.b\n){4})$"));
+}
+
 TEST_F(Testbed, TheRunGoesOnPastADeadPair) {
   start("5", {"blackhole 1 3", "tx 2 100"});
   const Outcome outcome = run("check --budget 6 --timeout 30");

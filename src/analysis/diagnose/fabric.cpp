@@ -136,7 +136,8 @@ void publish_fabric(const MatrixDiagnosis& diagnosis) {
     Leaf& leaf =
         leaves.emplace_back(Leaf{.name = seen.name,
                                  .rail = std::string(diagnosis.matrix.rail_of(seen.endpoints[0])),
-                                 .pod = seen.pod});
+                                 .pod = seen.pod,
+                                 .is_whole = seen.is_whole});
     for (const std::size_t endpoint : seen.endpoints)
       leaf.endpoints.push_back(diagnosis.matrix.endpoints[endpoint].str());
   }

@@ -251,11 +251,11 @@ class Learner {
     return usual_speed(node, speed) < lowest_ - thresholds.tiers.same_level.log();
   }
 
-  // How fast a node is to each group of sound nodes, the fastest first.
+  // How fast a node is to each group, the fastest first.
   [[nodiscard]] std::vector<std::pair<double, std::size_t>> reach_of(Node node) const {
     std::map<std::size_t, std::vector<double>> speeds;
     for (const Neighbour& other : all_[node]) {
-      if (sizes_.contains(labels_[other.node])) speeds[labels_[other.node]].push_back(other.better);
+      if (placed_[other.node]) speeds[labels_[other.node]].push_back(other.better);
     }
     std::vector<std::pair<double, std::size_t>> levels;
     for (const auto& [label, values] : speeds) levels.emplace_back(median(values), label);
@@ -265,7 +265,8 @@ class Learner {
 
   // The hosts of a slow switch reach no one at full speed, but are still fastest to each other.
   void group_the_slow() {
-    std::vector<bool> placed = in_company(labels_);
+    placed_ = in_company(labels_);
+    std::vector<bool> placed = placed_;
     // Among gaps, healthy nodes are left over too.
     for (Node node = 0; is_sparse(graph_) && sizes_.size() > 1 && node < graph_.size(); ++node)
       placed[node] = placed[node] || !is_slow_all_round(node, &Neighbour::better);
@@ -307,11 +308,11 @@ class Learner {
 
   // A node in no group is either slow, or alone on its switch.
   void place_the_rest(Switches& switches, bool expects_loners) {
-    const std::vector<bool> placed = in_company(labels_);
+    placed_ = in_company(labels_);
     std::vector<std::pair<Node, std::size_t>> strays;
     Labels guesses = labels_;
     for (Node node = 0; node < graph_.size(); ++node) {
-      if (placed[node]) continue;
+      if (placed_[node]) continue;
       switches.guessed[node] = switches.unsure[node] = true;
       switches.stray[node] = sizes_.size() == 2;
       if (switches.sparse && sizes_.size() > 1) {
@@ -351,6 +352,7 @@ class Learner {
   double threshold_;
   Labels labels_;
   std::vector<bool> sound_;
+  std::vector<bool> placed_;
   std::map<std::size_t, std::size_t> sizes_;  // of the groups, by label
   double inside_ = 0;
   double outside_ = 0;

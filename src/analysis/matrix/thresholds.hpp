@@ -90,7 +90,7 @@ struct Thresholds {
     double most = 16;
     Gap deepest_collision = times(5.02);  // five flows on one uplink
     // Noise has a heavy tail if many pairs lie this far out, though short of the limit.
-    double tail_deviations = 4;
+    double tail_deviations = 3.7;
     Gap least_tail = percent_below(4.88);
     double chance = 1e-4;  // that the worst pairs of a tail are blamed
   } scatter;

@@ -185,6 +185,11 @@ Placement place(const Diagnosis& diagnosis, std::size_t count) {
   Placement placement;
   HostSet fit = fit_hosts(diagnosis, placement.warnings);
   placement.fit = fit.size();
+  if (!std::ranges::all_of(diagnosis.leaves, &Leaf::is_whole)) {
+    placement.warnings.emplace_back(
+        "Only some pairs were measured, so one switch may count as several; --topology settles "
+        "it.");
+  }
   if (count == 0 || fit.size() < count) return placement;
   const Placer placer(diagnosis, std::move(fit), count);
   placement.hosts = placer.best();

@@ -37,7 +37,7 @@ std::string describe_kind(const std::vector<Finding>& findings, FindingKind kind
     if (finding.metric == Metric::bandwidth && finding.measured && finding.expected)
       shares.push_back(100 * *finding.measured / *finding.expected);
   }
-  std::string text = fmt::format("{} are about single {}", count, noun);
+  std::string text = fmt::format("{} of them concern single {}", count, noun);
   if (shares.size() < 2) return text;
   const auto [low, high] = std::ranges::minmax(shares);
   return text + fmt::format(" ({} slow, at {:.0f}{}% of their rate)",

@@ -78,9 +78,9 @@ double Scatter::cutoff_of(Samples samples) {
   const auto slow = static_cast<std::size_t>(std::ranges::count(samples, true, &Sample::is_slow));
   const auto in_tail = static_cast<std::size_t>(std::ranges::count_if(
       samples, [](const Sample& sample) { return sample.is_in_tail && !sample.is_slow; }));
-  // Plain noise puts one pair in 16,000 there, and several times that with the error in its
+  // Plain noise puts one pair in 5,000 there, and twice that with the error in its
   // measure.
-  const bool has_tail = in_tail >= 3 && chance_of_at_least(in_tail, pairs, 3e-4) < 0.01;
+  const bool has_tail = in_tail >= 3 && chance_of_at_least(in_tail, pairs, 4e-4) < 0.01;
   const auto few = static_cast<std::size_t>(std::clamp(
       std::sqrt(static_cast<double>(pairs)) / 8, thresholds.scatter.few, thresholds.scatter.most));
   const bool ran_alone = std::ranges::all_of(
@@ -138,10 +138,12 @@ std::string Scatter::describe() const {
   }
   return fmt::format(
       "{} read about {:.0f}% of their rate one way or both, with no host in common: {}. A ring "
-      "runs at the pace of its slowest pair, so one that crosses {:.0f} such paths loses about "
-      "{:.0f}% every second time.",
+      "runs at the pace of its slowest pair, so among {:.0f} links it has an even chance of losing "
+      "about {:.0f}%.",
       which, 100 * usual,
-      ran_alone        ? "they ran alone, so the noise has a heavy tail"
+      usual < thresholds.scatter.deepest_collision.share()
+          ? "that is deeper than collisions go, so suspect the flow control"
+      : ran_alone      ? "they ran alone, so the noise has a heavy tail"
       : spares_leaves_ ? "collisions of flows on the uplinks are likely"
                        : "collisions of flows are likely, or noise with a heavy tail",
       std::ceil(std::log(0.5) / std::log1p(-std::min(part, 0.5))), 100 * (1 - usual));

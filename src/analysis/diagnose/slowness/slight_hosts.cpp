@@ -18,8 +18,9 @@ struct Loss {
 
 // The mean of the middle half, which collisions do not move.
 double middle_mean(std::vector<double> values) {
-  std::ranges::sort(values);
   const auto cut = std::ssize(values) / 4;
+  std::nth_element(values.begin(), values.begin() + cut, values.end());
+  std::nth_element(values.begin() + cut, values.end() - cut, values.end());
   return std::accumulate(values.begin() + cut, values.end() - cut, 0.0) /
          static_cast<double>(std::ssize(values) - 2 * cut);
 }
@@ -49,6 +50,18 @@ Loss loss_of(const SlownessSearch& search, Node node, Direction direction, bool 
 std::optional<Loss> plainest_loss(const SlownessSearch& search, Node node, double least) {
   std::optional<Loss> plainest;
   for (const bool only_top : {false, true}) {
+    const auto has_many_short = [&](Direction direction) {
+      std::size_t all = 0;
+      std::size_t short_ones = 0;
+      for (const EdgeIndex i : search.graph.edges_of(node, direction)) {
+        const Edge& edge = search.graph.edges[i];
+        if (edge.blamed || (only_top && !edge.top)) continue;
+        ++all;
+        if (edge.shortfall() > least) ++short_ones;
+      }
+      return 4 * short_ones > all;
+    };
+    if (!has_many_short(Direction::send) && !has_many_short(Direction::receive)) continue;
     const Loss sending = loss_of(search, node, Direction::send, only_top);
     const Loss receiving = loss_of(search, node, Direction::receive, only_top);
     const Loss& worse = sending.shortfall > receiving.shortfall ? sending : receiving;
@@ -92,13 +105,13 @@ void find_slight_hosts(const SlownessSearch& search) {
   const Graph& graph = search.graph;
   const bool through_caches = graph.local && search.diagnosis.matrix.is_host_path();
   if (graph.metric != Metric::bandwidth || through_caches) return;
-  const double least =
-      std::max(std::min(thresholds.host.worth_a_warning.log(), search.tolerance().value_or(1)),
-               thresholds.host.beyond_spread * spread_of_hosts(search));
+  double least = std::min(thresholds.host.worth_a_warning.log(), search.tolerance().value_or(1));
   std::vector<Loss> losses;
   for (Node node = 0; node < graph.size(); ++node) {
     if (auto loss = plainest_loss(search, node, least)) losses.push_back(std::move(*loss));
   }
+  if (losses.empty()) return;
+  least = std::max(least, thresholds.host.beyond_spread * spread_of_hosts(search));
   // Each takes its edges out of the evidence against its peers.
   std::ranges::stable_sort(losses, std::greater(), &Loss::sureness);
   for (const Loss& suspected : losses) {

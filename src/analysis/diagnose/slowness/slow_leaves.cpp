@@ -60,7 +60,9 @@ class LeafExamination {
     if (cleared >= 2 || std::ranges::any_of(nodes_, is_in_all)) return false;
     const double limit = search_.host_limit(shortfalls.size(), true);
     const double usual = median(shortfalls);
-    return usual > limit && order_statistic(shortfalls, 0.1) > std::max(limit, usual) / 2;
+    const double spread = order_statistic(shortfalls, 0.75) - order_statistic(shortfalls, 0.25);
+    return usual > limit && order_statistic(shortfalls, 0.1) > std::max(limit, usual) / 2 &&
+           spread < limit;
   }
 
   // What its hosts lose to the rest of the fabric, unless they differ in that.

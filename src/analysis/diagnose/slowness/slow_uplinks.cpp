@@ -78,11 +78,13 @@ class UplinkSearch {
     if (baseline.elsewhere) {
       // Among gaps, the halves of one leaf could set the standard.
       const double usual = baseline.top - *baseline.elsewhere;
-      standard_ = switches_.sparse ? usual : std::max(standard_, usual);
+      standard_ = switches_.sparse && (!switches_.given || fixed_standard_)
+                      ? usual
+                      : std::max(standard_, usual);
     }
     std::ranges::sort(sizes, std::greater());
-    const bool is_usual = baseline.elsewhere > thresholds.tiers.narrowest.log();
-    if (!switches_.given && !graph_.local && !is_usual && sizes[1].first > 1 &&
+
+    if (!switches_.given && !graph_.local && sizes[1].first > 1 &&
         4 * sizes[0].first >= 7 * sizes[1].first &&
         (!switches_.sparse || 2 * sizes[0].first > graph_.size())) {
       backbone_ = sizes[0].second;
@@ -94,7 +96,10 @@ class UplinkSearch {
   // A switch with no sound neighbour in its pod reaches only what pairs between pods do.
   [[nodiscard]] bool is_merely_far(const std::vector<EdgeIndex>& edges, double best) const {
     const Baseline& baseline = search_.baseline;
-    const auto far = !baseline.far && baseline.elsewhere ? baseline.lowest : baseline.far;
+    // Two switches on this rail may be the two pods of the others.
+    const bool may_be_pods = !baseline.far && baseline.elsewhere && switches_.count() == 2 &&
+                             !switches_.given && !backbone_;
+    const auto far = may_be_pods ? baseline.lowest : baseline.far;
     return far && usual_speed(edges) > *far - limit() &&
            (switches_.sparse || best < *far + limit() / 2);
   }

@@ -1,0 +1,220 @@
+// Multi-rail fabrics: their leaves and pods, collisions, heavy tails and slight losses.
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "commgauge/formats.hpp"
+#include "support/fabrics.hpp"
+
+namespace commgauge::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::ContainsRegex;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::SizeIs;
+
+using Rates = std::function<double(int src, int dst, int rail)>;
+
+// Every pair of 16 hosts on 4 rails, with 1% noise. A rate of 0 leaves the pair out.
+Results rails_of(const Rates& share) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> noise(1, 0.01);
+  Results results;
+  for (int rail = 0; rail < 4; ++rail) {
+    for (int src = 0; src < 16; ++src) {
+      for (int dst = 0; dst < 16; ++dst) {
+        if (src == dst || share(src, dst, rail) == 0) continue;
+        results.records.push_back(link_record(fmt::format("h{}:{}", src, rail),
+                                              fmt::format("h{}:{}", dst, rail),
+                                              48 * share(src, dst, rail) * noise(random)));
+      }
+    }
+  }
+  return results;
+}
+
+double by_fours(int src, int dst) { return src / 4 == dst / 4 ? 1 : 0.8; }
+
+Topology rail_topology_of(const std::string& text) {
+  std::istringstream in(text);
+  return read_rail_topology(in, "topology.conf");
+}
+
+Topology leaves_by_rail() {
+  std::string text;
+  for (int leaf = 0; leaf < 16; ++leaf)
+    text += fmt::format("SwitchName=r{}l{} Nodes=h[{}-{}]\n", leaf / 4, leaf % 4, leaf % 4 * 4,
+                        leaf % 4 * 4 + 3);
+  return rail_topology_of(text);
+}
+
+class EachFabric : public ::testing::TestWithParam<int> {};
+INSTANTIATE_TEST_SUITE_P(Kinds, EachFabric,
+                         ::testing::Range(0, static_cast<int>(names_of(FabricKind{}).size())));
+
+TEST_P(EachFabric, IsDiagnosedExactly) {
+  const Score score = score_fabrics(static_cast<FabricKind>(GetParam()), 1, 12);
+  EXPECT_EQ(score.wrong + score.missed, 0) << score.mistakes;
+}
+
+TEST(Fabrics, CollisionsAreUnknownUntilMeasuredAgain) {
+  Results results = SyntheticFabric(1, FabricKind::collisions, {.across = 0.8}).measure();
+  const Diagnosis first = diagnose(results);
+  EXPECT_EQ(first.verdict, Verdict::unknown);
+  EXPECT_THAT(
+      first.properties,
+      Contains(ContainsRegex("read about 5[0-9]%.*collisions.* are likely.*losing about 4[0-9]%")));
+  ASSERT_GT(first.suspects.size(), 50);
+
+  // One of them is as slow alone.
+  for (const Suspect& suspect : first.suspects) {
+    const bool is_broken = &suspect == &first.suspects[7];
+    Record& again = results.records.emplace_back(
+        link_record(suspect.pair.src.str(), suspect.pair.dst.str(), is_broken ? 22 : 38.4));
+    again.recheck = true;
+    again.concurrent = 1;
+  }
+  const auto [src, dst] = first.suspects[7].pair;
+  EXPECT_THAT(keys_of(diagnose(results)),
+              ElementsAre(fmt::format("pair {},{} send slow", src, dst)));
+  results.records[results.records.size() - first.suspects.size() + 7].time_us =
+      results.records.back().time_us;
+  EXPECT_EQ(diagnose(results).verdict, Verdict::pass);
+}
+
+TEST(Fabrics, APairStandsOutAmongCollisionsIfItIsDeeperOrInsideALeaf) {
+  const Results results = rails_of([](int src, int dst, int rail) {
+    if (rail == 1 && src == 0 && dst == 1) return 0.55;
+    if (rail == 2 && src == 3 && dst == 9) return 0.1;
+    const int draw = (src * 131 + dst * 71 + rail * 37) % 97;
+    return by_fours(src, dst) * (src / 4 != dst / 4 && draw < 8 ? 0.5 + 0.02 * draw : 1);
+  });
+  EXPECT_THAT(keys_of(diagnose(results)),
+              ElementsAre("pair h3:2,h9:2 send slow", "pair h0:1,h1:1 send slow"));
+}
+
+TEST(Fabrics, ASlightLossIsAWarningOrAFindingByTheTolerance) {
+  const auto with_nic_at = [](double share) {
+    return rails_of([=](int src, int dst, int rail) {
+      return by_fours(src, dst) * (rail == 2 && (src == 5 || dst == 5) ? share : 1);
+    });
+  };
+  const Diagnosis diagnosis = diagnose(with_nic_at(0.94));
+  EXPECT_EQ(diagnosis.verdict, Verdict::pass);
+  EXPECT_THAT(diagnosis.warnings,
+              ElementsAre(ContainsRegex("^h5:2 .[56]\\..%. is slower.*--tolerance [45]%")));
+  EXPECT_THAT(keys_of(diagnose(with_nic_at(0.94), {.tolerance = 0.04})),
+              ElementsAre("host h5:2 both slow"));
+
+  const Diagnosis healthy = diagnose(with_nic_at(1), {.tolerance = 0.04});
+  EXPECT_EQ(healthy.verdict, Verdict::pass);
+  EXPECT_THAT(healthy.warnings, IsEmpty());
+  EXPECT_LE(healthy.sensitivity.endpoint.value(), 0.06);
+  const Diagnosis lenient = diagnose(with_nic_at(0.75), {.tolerance = 0.3});
+  EXPECT_EQ(lenient.verdict, Verdict::pass);
+  EXPECT_THAT(lenient.warnings, ElementsAre(HasSubstr("h5:2")));
+}
+
+TEST(Fabrics, TheToleranceHoldsForAWholeRail) {
+  const Results results =
+      rails_of([](int /*src*/, int /*dst*/, int rail) { return rail == 1 ? 0.93 : 1; });
+  EXPECT_EQ(diagnose(results).verdict, Verdict::pass);
+  EXPECT_THAT(diagnose(results, {.tolerance = 0.04}).findings,
+              ElementsAre(::testing::Field(&Finding::summary, HasSubstr("The rail of h0:1"))));
+}
+
+TEST(Fabrics, ALeafHasTheNameThatTheTopologyGivesIt) {
+  const Results results = rails_of([](int src, int dst, int rail) {
+    return rail == 3 && (src / 4 == 1 || dst / 4 == 1) ? 0.6 : 1;
+  });
+  const Diagnosis diagnosis = diagnose(results, {.topology = leaves_by_rail()});
+  ASSERT_THAT(keys_of(diagnosis), ElementsAre("group h4:3,h5:3,h6:3,h7:3 both slow"));
+  EXPECT_THAT(diagnosis.findings[0].summary, HasSubstr("Switch r3l1 ("));
+  ASSERT_THAT(diagnosis.switches, SizeIs(16));
+  EXPECT_EQ(diagnosis.switch_names[5], "r1l1");
+  EXPECT_THAT(diagnosis.switches[5], ElementsAre("h4:1", "h5:1", "h6:1", "h7:1"));
+  EXPECT_EQ(keys_of(diagnose(results)), keys_of(diagnosis));
+}
+
+TEST(Fabrics, ASwitchThatServesAllRailsIsOneFinding) {
+  const Results results = rails_of([](int src, int dst, int /*rail*/) {
+    return by_fours(src, dst) * ((src / 4 == 2) != (dst / 4 == 2) ? 0.5 : 1);
+  });
+  const Diagnosis diagnosis =
+      diagnose(results, {.topology = rail_topology_of(
+                             "SwitchName=a Nodes=h[0-3]\nSwitchName=b Nodes=h[4-7]\nSwitchName=c "
+                             "Nodes=h[8-11]\nSwitchName=d Nodes=h[12-15]")});
+  ASSERT_THAT(diagnosis.findings, SizeIs(1));
+  EXPECT_THAT(diagnosis.findings[0].summary, HasSubstr("The uplink of switch c"));
+  EXPECT_THAT(diagnosis.switches,
+              AllOf(SizeIs(4), Contains(ElementsAre("h8", "h9", "h10", "h11"))));
+}
+
+TEST(Fabrics, ARailThatIsCabledOtherwiseOverrulesTheTopology) {
+  const Results results = rails_of([](int src, int dst, int rail) {
+    return rail == 2 ? (src % 4 == dst % 4 ? 1 : 0.8) : by_fours(src, dst);
+  });
+  const Diagnosis diagnosis = diagnose(results, {.topology = leaves_by_rail()});
+  EXPECT_EQ(diagnosis.verdict, Verdict::pass);
+  EXPECT_THAT(diagnosis.warnings, ElementsAre(HasSubstr("rail 2 show other leaves")));
+}
+
+TEST(Fabrics, NicsOnSeveralLeavesOfOneRailStayApart) {
+  const Results results = rails_of([](int src, int dst, int rail) {
+    const auto own = [&](int host) { return rail == 0 && host % 4 == 0 ? 0.5 : 1; };
+    return by_fours(src, dst) * own(src) * own(dst);
+  });
+  for (const Topology& topology : {Topology(), leaves_by_rail()})
+    EXPECT_THAT(keys_of(diagnose(results, {.topology = topology})),
+                AllOf(SizeIs(4), Each(HasSubstr("host"))));
+}
+
+TEST(Fabrics, TheSpineOfOneRailIsHeldAgainstTheOthers) {
+  const auto with_spine_at = [](double share) {
+    return diagnose(rails_of([=](int src, int dst, int rail) {
+      return by_fours(src, dst) * (src / 8 == dst / 8 ? 1 : rail == 1 ? share : 0.75);
+    }));
+  };
+  const Diagnosis healthy = with_spine_at(0.75);
+  EXPECT_EQ(healthy.verdict, Verdict::pass);
+  EXPECT_THAT(healthy.properties, ElementsAre(ContainsRegex("get 80% .* or 60% between pods")));
+  EXPECT_THAT(keys_of(with_spine_at(0.4)),
+              ElementsAre(ContainsRegex("^group (h[0-9]+:1.){8}both slow")));
+}
+
+TEST(Fabrics, ASlowHostAmongFewPairsIsNotIntermittent) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    SyntheticFabric fabric(seed, FabricKind::slow_nic,
+                           {.hosts = 48, .rails = 1, .across = 0.6, .rounds = 12});
+    EXPECT_THAT(keys_of(diagnose(fabric.measure())), ::testing::ElementsAreArray(fabric.truth()))
+        << seed;
+  }
+}
+
+TEST(Fabrics, ManyFindingsAreSummedUp) {
+  const Diagnosis diagnosis = diagnose(rails_of([](int src, int dst, int rail) {
+    return src < 7 && rail == src % 4 ? 0.5 : by_fours(src, dst);
+  }));
+  EXPECT_THAT(diagnosis.common_cause,
+              ContainsRegex("^7 of them concern single hosts or NICs .all slow, at [45]"));
+  EXPECT_THAT(diagnosis.findings_by_host, AllOf(SizeIs(7), Contains(::testing::Pair("h6", 1))));
+}
+
+TEST(RailTopology, ListingsCountOffTheRails) {
+  const std::string text =
+      "SwitchName=a Nodes=h[0-1]\nSwitchName=b Nodes=h0\nSwitchName=b Nodes=h0,h2:3";
+  EXPECT_EQ(
+      rail_topology_of(text),
+      (Topology{
+          {"h0", "a"}, {"h0:0", "a"}, {"h0:1", "b"}, {"h1", "a"}, {"h2", "b"}, {"h2:3", "b"}}));
+  std::istringstream in(text);
+  EXPECT_EQ(read_topology(in, "t"), (Topology{{"h0", "a"}, {"h1", "a"}, {"h2:3", "b"}}));
+}
+
+}  // namespace
+}  // namespace commgauge::testing
