@@ -49,14 +49,13 @@ class Place final : public Command {
     if (topology_) require_output("--write-topology", *topology_, verdict_.with_topology(inputs_));
     Diagnosis diagnosis = diagnose(read_inputs(inputs_, input_options_), verdict_.options());
     set_aside_odd_names(diagnosis);
-    if (topology_ && diagnosis.tiers.empty()) {
-      say("no pair of hosts was measured, so no switches show; run check or links");
-      return exit_no_answer;
-    }
-    if (topology_) save_text(*topology_, topology_conf(rail_maps(diagnosis)));
+    const bool has_switches = !diagnosis.leaves.empty();
+    if (topology_ && has_switches) save_text(*topology_, topology_conf(rail_maps(diagnosis)));
+    if (topology_ && !has_switches)
+      say(topology_->string() + " was not written, since no switches show in the data");
     const Placement placement = place(diagnosis, count_);
     warn(placement.warnings);
-    if (count_ == 0) return exit_ok;
+    if (count_ == 0) return has_switches ? exit_ok : exit_no_answer;
     if (placement.hosts.empty()) {
       say(describe_lack(placement, diagnosis, count_));
       return exit_no_answer;

@@ -40,7 +40,7 @@ std::string describe_gain(const Placement& placement, const Diagnosis& diagnosis
   const bool is_closer = std::tuple{own.switches, own.pods, own.crossings} <
                          std::tuple{first.switches, first.pods, first.crossings};
   std::string text =
-      is_flat ? "no switches show in the data, so any order is as good; --topology would give them."
+      is_flat ? "no switches show in the data, so the order is by name; --topology would give them."
               : fmt::format("these hosts {}.", describe_spread(own));
   text += describe_flaws(own);
   if (!is_closer && first.unfit.empty() && first.slightly_slow.size() <= own.slightly_slow.size())
@@ -59,6 +59,11 @@ std::string describe_lack(const Placement& placement, const Diagnosis& diagnosis
   if (!diagnosis.excluded_hosts.empty()) text += "; blamed: " + list_some(diagnosis.excluded_hosts);
   if (const std::size_t others = all - placement.fit - diagnosis.excluded_hosts.size(); others > 0)
     text += fmt::format("; not cleared: {}", count_of(others, "host"));
+  const auto asks_for_topology = [](const Finding& finding) {
+    return finding.doubt.find("--topology") != std::string::npos;
+  };
+  if (std::ranges::any_of(diagnosis.findings, asks_for_topology))
+    text += ". --topology may clear some";
   return text + (placement.fit < all
                      ? ". diagnose says why; ask for fewer, or mend them and check again"
                      : ". Ask for fewer, or measure more hosts");

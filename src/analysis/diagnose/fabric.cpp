@@ -56,7 +56,7 @@ void describe_tiers(const SlownessSearch& search, bool has_rails) {
   const double share = std::exp(baseline.in_pod.value_or(*baseline.across) - baseline.top);
   const double far = std::exp(baseline.far.value_or(*baseline.across) - baseline.top);
   const bool oversubscribed = std::min(share, far) < thresholds.uplinks.oversubscribed.share();
-  const bool are_parts = switches.sparse && !switches.given;
+  const bool are_parts = switches.sparse && switches.names.empty();
   search.diagnosis.whole.properties.push_back(fmt::format(
       "{} lie on {}{} switches, and pairs across them get {:.0f}% of what pairs on one get{}{}.{}",
       has_rails ? "The NICs of a rail" : "The hosts", are_parts ? "at most " : "", switches.count(),
@@ -99,9 +99,13 @@ void note_leaves(const SlownessSearch& rail, const Switches& leaves) {
     std::vector<Node> nodes = leaves.members[id];
     if (nodes.size() > 1) std::erase_if(nodes, [&](Node node) { return leaves.unsure[node]; });
     if (nodes.empty()) continue;
+    const bool is_whole = !leaves.names.empty() || !leaves.sparse;
+    const bool is_plain =
+        leaves.given || leaves.is_borrowed ||
+        std::ranges::any_of(nodes, [&](Node node) -> bool { return leaves.sound[node]; });
     rail.diagnosis.leaves.push_back(
         {leaves.names.empty() ? "" : leaves.names[id], rail.endpoints_of(nodes),
-         leaves.pods.empty() ? 0 : leaves.pods[id], !leaves.names.empty() || !leaves.sparse});
+         leaves.pods.empty() ? 0 : leaves.pods[id], is_whole, is_whole && is_plain});
   }
 }
 

@@ -65,17 +65,21 @@ class SpeedExamination {
       Part& part = parts.emplace_back(Part{std::move(graph)});
       part.switches = switches_of(part.graph, true);
     }
+    std::vector<std::pair<const Graph*, Switches*>> cabling;
     // A job that is spread thinly over the leaves is so on every rail.
     const auto thin = std::ranges::count_if(
         parts, [](const Part& part) { return part.switches.has_doubtful_loners; });
     for (Part& part : parts) {
       if (part.switches.has_doubtful_loners && 3 * thin <= std::ssize(parts))
         part.switches = switches_of(part.graph, false);
-      part.baseline = by_position_ ? expect_by_position(part.graph, diagnosis_.matrix)
-                                   : expect_by_tier(part.graph, part.switches);
+      if (!local_ && is_rail(part.graph, diagnosis_.matrix))
+        cabling.emplace_back(&part.graph, &part.switches);
     }
+    borrow_leaves(diagnosis_.matrix, cabling);
     std::vector<Baseline*> rails;
     for (Part& part : parts) {
+      part.baseline = by_position_ ? expect_by_position(part.graph, diagnosis_.matrix)
+                                   : expect_by_tier(part.graph, part.switches);
       const auto by_latency = leaves_.find(part.graph.endpoints);
       const bool is_finer =
           by_latency != leaves_.end() && part.switches.count() == 1 && !part.switches.given;

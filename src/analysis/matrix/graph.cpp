@@ -101,6 +101,18 @@ Links Graph::links_of(const std::vector<EdgeIndex>& indices) const {
   return links;
 }
 
+std::optional<double> noise_between_directions(const Graph& graph) {
+  constexpr std::size_t least_edges = 48;
+  std::vector<double> differences;
+  for (const Edge& edge : graph.edges) {
+    if (edge.reverse != no_edge)
+      differences.push_back(edge.first - graph.edges[edge.reverse].first);
+  }
+  const double noise =
+      differences.size() < least_edges ? 0 : robust_deviation(differences) / std::sqrt(2.0);
+  return noise > 0 ? std::optional(noise) : std::nullopt;
+}
+
 std::vector<Graph> graphs_of(const LinkMatrix& matrix, Metric metric, bool local, bool in_parts) {
   const auto belongs = [&](const Link& link) {
     return matrix.is_local(link) == local && link.reading(metric).first > 0;

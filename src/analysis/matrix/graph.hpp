@@ -65,6 +65,9 @@ inline bool is_sparse(const Graph& graph) {
   return 10 * graph.edges.size() < 9 * graph.size() * (graph.size() - 1);
 }
 
+// The two directions of a pair lie in one tier, so what they differ by is noise.
+std::optional<double> noise_between_directions(const Graph& graph);
+
 // The links inside hosts, or those between them: as one graph, or one for each connected part.
 std::vector<Graph> graphs_of(const LinkMatrix& matrix, Metric metric, bool local, bool in_parts);
 

@@ -46,19 +46,6 @@ std::vector<double> speeds_where(const Neighbours& all, Wanted wanted) {
   return speeds;
 }
 
-// The two directions of a pair lie in one tier, so what they differ by is noise.
-std::optional<double> noise_between_directions(const Graph& graph) {
-  constexpr std::size_t least_edges = 48;
-  std::vector<double> differences;
-  for (const Edge& edge : graph.edges) {
-    if (edge.reverse != no_edge)
-      differences.push_back(edge.first - graph.edges[edge.reverse].first);
-  }
-  const double noise =
-      differences.size() < least_edges ? 0 : robust_deviation(differences) / std::sqrt(2.0);
-  return noise > 0 ? std::optional(noise) : std::nullopt;
-}
-
 // Just under the fastest level that many pairs share. One pair alone sets no level.
 double fast_threshold(const Neighbours& all, std::optional<double> noise) {
   std::vector<double> bests;

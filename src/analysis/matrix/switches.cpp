@@ -148,6 +148,40 @@ Switches settle_by_latency(const Graph& graph, Switches learnt, const Switches& 
   return settled;
 }
 
+void borrow_leaves(const LinkMatrix& matrix,
+                   const std::vector<std::pair<const Graph*, Switches*>>& rails) {
+  if (rails.size() < 3) return;
+  const auto unsound = [](const auto& rail) {
+    return std::ranges::count(rail.second->sound, false);
+  };
+  const auto model = std::ranges::min(rails, {}, [&](const auto& rail) {
+    return std::pair{rail.second->count() < 2, unsound(rail)};
+  });
+  const Switches leaves = *model.second;
+  const auto host_of_end = [&](std::size_t endpoint) { return matrix.hosts[endpoint]; };
+  const auto fits = [&](const auto& rail) {
+    return std::ranges::equal(rail.first->endpoints, model.first->endpoints, {}, host_of_end,
+                              host_of_end) &&
+           !disagree(*rail.first, *rail.second, leaves);
+  };
+  const auto confirms = [&](const auto& rail) { return rail.second->count() > 1 && fits(rail); };
+  if (leaves.count() < 2 || 4 * std::ranges::count_if(rails, confirms) < 3 * std::ssize(rails) - 3)
+    return;
+  for (const auto& rail : rails) {
+    Switches& own = *rail.second;
+    const bool is_damaged = unsound(rail) >= unsound(model) + 2;
+    if (own.given || !is_damaged || !fits(rail)) continue;
+    Switches borrowed = leaves;
+    borrowed.names.clear();
+    borrowed.learnt = own.learnt;
+    borrowed.overrules_topology = own.overrules_topology;
+    borrowed.is_borrowed = true;
+    for (Node node = 0; node < own.sound.size(); ++node)
+      borrowed.sound[node] = own.sound[node] && (!own.guessed[node] || leaves.guessed[node]);
+    if (std::ranges::count(borrowed.sound, true) >= 2) own = std::move(borrowed);
+  }
+}
+
 Switches find_switches(const Graph& graph, const LinkMatrix& matrix, const Topology& topology,
                        bool expects_loners) {
   if (graph.scheduled) return above_widest_gap(graph);

@@ -23,6 +23,7 @@ struct Switches {
   bool sparse = false;              // a learnt switch may be only a part of a real one
   bool given = false;
   bool overrules_topology = false;
+  bool is_borrowed = false;          // from another rail
   bool has_doubtful_loners = false;  // hosts that are taken to have a switch each, and may be slow
 
   [[nodiscard]] std::size_t count() const { return members.size(); }
@@ -50,6 +51,11 @@ const std::string* leaf_in(const Topology& topology, const LinkMatrix& matrix,
 // A fault in bandwidth leaves latency alone. If that parts the hosts as bandwidth does, or more
 // finely, its parts are real switches.
 Switches settle_by_latency(const Graph& graph, Switches learnt, const Switches& by_latency);
+
+// Faults hide leaves. Where the rails group the hosts alike, one that has several slow nodes takes
+// the leaves and pods of the soundest.
+void borrow_leaves(const LinkMatrix& matrix,
+                   const std::vector<std::pair<const Graph*, Switches*>>& rails);
 
 // The user's topology if there is one, and otherwise what can be learnt.
 Switches find_switches(const Graph& graph, const LinkMatrix& matrix, const Topology& topology,

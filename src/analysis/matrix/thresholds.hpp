@@ -78,7 +78,7 @@ struct Thresholds {
     double flapping_host = 1e-3;  // a healthy host is blamed, which drains it
     double flapping_pair = 0.05;  // a healthy pair is blamed
     double cleared_end = 0.02;    // a flapping host is taken for one of its paths
-    double slow_host = 1e-3;  // among few pairs, the slow ones of a noisy fabric meet in one host
+    double slow_host = 2e-4;  // among few pairs, the slow ones of a noisy fabric meet in one host
     double one_rail = 0.02;   // NICs that fail by themselves are put down to one leaf
     double failing_host = 0.01;  // scattered failures are put down to one host
   } chance;
@@ -88,7 +88,10 @@ struct Thresholds {
     // Broken paths are rare: up to this many, or a few more among very many pairs.
     double few = 4;
     double most = 16;
-    Gap deepest_collision = times(5.02);  // five flows on one uplink
+    // Two flows on one uplink lose this much. Three or more meet only where two often do.
+    Gap lightest_collision = percent_below(30.2);
+    Gap two_flows = times(2.6);
+    Gap deepest_collision = times(5.02);
     // Noise has a heavy tail if many pairs lie this far out, though short of the limit.
     double tail_deviations = 3.7;
     Gap least_tail = percent_below(4.88);

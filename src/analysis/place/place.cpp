@@ -47,7 +47,8 @@ class Placer {
       : maps_(rail_maps(diagnosis)),
         fit_(std::move(fit)),
         slight_(diagnosis.slightly_slow_hosts.begin(), diagnosis.slightly_slow_hosts.end()),
-        count_(count) {
+        count_(count),
+        are_whole_(std::ranges::all_of(diagnosis.leaves, &Leaf::is_whole)) {
     for (const RailMap& map : maps_) {
       for (std::size_t i = 0; i < map.switches.size(); ++i) {
         for (const std::string& host : map.switches[i].hosts) switches_of_[host].push_back(i);
@@ -119,8 +120,8 @@ class Placer {
     std::array<std::size_t, 4> cost{0, 0, spread_of(hosts).slightly_slow.size(), 0};
     for (std::size_t rail = 0; rail < maps_.size(); ++rail) {
       const Spread spread = spread_on(rail, hosts);
-      cost[0] += spread.switches;
-      cost[1] += spread.pods;
+      cost.at(are_whole_ ? 0 : 1) += spread.switches;
+      cost.at(are_whole_ ? 1 : 0) += spread.pods;
       cost[3] += spread.crossings;
     }
     return cost;
@@ -176,6 +177,7 @@ class Placer {
   HostSet fit_;
   HostSet slight_;
   std::size_t count_;
+  bool are_whole_;  // if not, the count of pods says more than that of leaves
   std::unordered_map<std::string, std::vector<std::size_t>> switches_of_;  // by host and rail
 };
 

@@ -96,7 +96,8 @@ std::string cause_of(const Diagnosis& diagnosis) {
   }
   if (is_most(count(FindingKind::host))) {
     return describe_kind(findings, FindingKind::host, "hosts or NICs") +
-           ", and no switch explains them. Look for a setting, firmware or part that they share.";
+           ". Look for a setting, firmware or part that they share" +
+           (diagnosis.switches.empty() ? ", or for a switch with --topology." : ".");
   }
   return "They have no one cause that the data shows.";
 }

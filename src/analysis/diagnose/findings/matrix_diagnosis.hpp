@@ -22,7 +22,8 @@ struct SeenLeaf {
   std::string name;
   std::vector<std::size_t> endpoints;
   std::size_t pod = 0;
-  bool is_whole = true;  // else further endpoints may lie on it
+  bool is_whole = true;  // else too few pairs were measured to tell which leaves are one
+  bool is_sure = true;   // whole, and not learnt from slow pairs alone
 };
 
 struct MatrixDiagnosis {

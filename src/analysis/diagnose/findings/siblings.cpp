@@ -57,7 +57,7 @@ class Siblings {
   }
 
   void merge() {
-    free_hosts_from_groups();
+    complete_hosts();
     merge_families(FindingKind::host, [&](std::size_t i) { return matrix_.hosts[i].str(); });
     merge_families(FindingKind::group, [&](std::size_t i) { return name_of_leaf(i); });
     merge_families(FindingKind::group, [&](std::size_t i) {
@@ -68,6 +68,8 @@ class Siblings {
     merge_across_rails();
     std::erase_if(diagnosis_.findings, is_absorbed);
     for (Finding& finding : diagnosis_.findings) name_switch(finding);
+    for (Finding& finding : beside_)
+      diagnosis_.findings.emplace_back(std::move(finding)).doubt.clear();
   }
 
  private:
@@ -151,31 +153,62 @@ class Siblings {
            are_low_alike(first_of(a), first_of(b));
   }
 
-  // A host that is slow on all other rails is so on this one too, whatever leaf it was taken for.
-  void free_hosts_from_groups() {
-    std::map<std::string, std::vector<std::size_t>> blamed;
-    std::vector<Finding>& findings = diagnosis_.findings;
-    for (std::size_t i = 0; i < findings.size(); ++i) {
-      if (findings[i].kind == FindingKind::host && findings[i].symptom == Symptom::slow &&
-          findings[i].layer != Layer::gpu_local)
-        blamed[findings[i].hosts[0]].push_back(i);
+  // A host that is slow on three quarters of its rails, and low on the rest, is slow on all of
+  // them, whatever those were taken for.
+  void complete_hosts() {
+    std::map<std::string, Members> blamed;
+    for (Finding& finding : diagnosis_.findings) {
+      if (finding.kind == FindingKind::host && finding.symptom == Symptom::slow &&
+          finding.layer != Layer::gpu_local)
+        blamed[finding.hosts[0]].push_back(&finding);
     }
-    for (const auto& [host, own] : blamed) {
-      if (own.size() < 3 ||
-          std::cmp_not_equal(own.size() + 1, std::ranges::count(matrix_.hosts, host, &Label::view)))
-        continue;
-      for (Finding& group : findings) {
-        const auto found = std::ranges::find(group.endpoints, host, host_of);
-        if (group.kind != FindingKind::group || found == group.endpoints.end() ||
-            group.symptom != Symptom::slow || group.hosts.size() < 4 ||
-            !name_of_leaf(first_of(group)).empty())
-          continue;
-        findings[own[0]].endpoints.push_back(*found);
-        group.endpoints.erase(found);
-        std::erase(group.hosts, host);
-        break;
+    for (const auto& [host, members] : blamed) {
+      const std::set<std::string> known = endpoints_of(members);
+      if (known.size() < 3) continue;
+      std::vector<std::string> rest;
+      bool are_low = true;
+      for (std::size_t i = 0; i < matrix_.hosts.size(); ++i) {
+        if (matrix_.hosts[i].view() != host || known.contains(matrix_.endpoints[i].str())) continue;
+        rest.push_back(matrix_.endpoints[i].str());
+        are_low = are_low && (is_low(i) || group_of(rest.back()) != nullptr);
       }
+      if (!are_low || known.size() < 3 * rest.size()) continue;
+      for (const std::string& endpoint : rest) {
+        Finding* const group = group_of(endpoint);
+        if (group == nullptr) continue;
+        std::erase(group->endpoints, endpoint);
+        std::erase(group->hosts, host);
+      }
+      take_in(rest, *members[0]);
     }
+  }
+
+  // The learnt leaf that it was blamed with, if that can spare it.
+  [[nodiscard]] Finding* group_of(const std::string& endpoint) const {
+    const auto found = std::ranges::find_if(diagnosis_.findings, [&](const Finding& group) {
+      return group.kind == FindingKind::group && group.symptom == Symptom::slow &&
+             group.summary.empty() && group.hosts.size() >= 4 &&
+             std::ranges::count(group.endpoints, endpoint) > 0 &&
+             name_of_leaf(first_of(group)).empty();
+    });
+    return found == diagnosis_.findings.end() ? nullptr : &*found;
+  }
+
+  // A port that is far slower than the rest of its leaf has a fault of its own as well.
+  void join_leaf(Members members) {
+    const auto rate = [](const Finding* one) { return one->measured.value_or(0); };
+    const auto share = [&](const Finding* one) { return rate(one) / one->expected.value_or(1); };
+    std::ranges::stable_sort(members, {}, rate);
+    std::swap(members[0], members[members.size() / 2]);
+    for (const Finding* member : members) {
+      const double bar = thresholds.bandwidth.rail.share();
+      if (member->symptom == Symptom::slow && rate(member) < bar * rate(members[0]) &&
+          share(member) < bar * share(members[0]))
+        beside_.push_back(*member);
+    }
+    Finding& leaf = join(members, FindingKind::group);
+    leaf.is_whole_switch = true;
+    leaf.doubt.clear();
   }
 
   // Merges the host findings of each family in which every endpoint has the same symptom.
@@ -198,8 +231,13 @@ class Siblings {
       std::ranges::sort(members, {}, &Finding::endpoints);
       const bool several =
           merged_kind == FindingKind::host || members.front()->hosts != members.back()->hosts;
-      if (several && members.size() > 1 && endpoints_of(members).size() == sizes[std::get<0>(key)])
-        join(members, merged_kind).is_whole_switch = merged_kind == FindingKind::group;
+      if (!several || members.size() < 2 || endpoints_of(members).size() != sizes[std::get<0>(key)])
+        continue;
+      if (merged_kind == FindingKind::host) {
+        join(members, merged_kind);
+      } else {
+        join_leaf(members);
+      }
     }
   }
 
@@ -209,7 +247,7 @@ class Siblings {
     const auto seen = leaf_of_.find(first_of(finding));
     if (seen == leaf_of_.end()) return !name_of_leaf(first_of(finding)).empty();
     const SeenLeaf& leaf = *seen->second;
-    if (leaf.is_whole && (finding.kind == FindingKind::group || !leaf.name.empty())) return true;
+    if (leaf.is_sure && (finding.kind == FindingKind::group || !leaf.name.empty())) return true;
     return std::ranges::any_of(leaf.endpoints, [&](std::size_t i) {
       return !blamed.contains(matrix_.endpoints[i].str()) && !is_low(i);
     });
@@ -341,6 +379,7 @@ class Siblings {
   const LinkMatrix& matrix_;
   std::vector<double> floors_;
   double usual_floor_;
+  std::vector<Finding> beside_;
   std::unordered_map<std::string_view, std::size_t> index_of_;
   std::unordered_map<std::size_t, const SeenLeaf*> leaf_of_;
 };

@@ -22,6 +22,21 @@ bool is_sound(const Switches& switches, const Edge& edge) {
   return switches.sound[edge.src] && switches.sound[edge.dst];
 }
 
+// Of two known leaves, the faster sets the standard, even if it has fewer pairs.
+double level_of_most_leaves(const Graph& graph, const Switches& switches, double usual) {
+  if (!switches.given) return usual;
+  std::vector<std::vector<double>> inside(switches.count());
+  for (const Edge& edge : graph.edges) {
+    if (switches.joins(edge)) inside[switches.of[edge.src]].push_back(edge.first);
+  }
+  std::vector<double> levels;
+  for (const std::vector<double>& speeds : inside) {
+    if (speeds.size() >= least_for_noise) levels.push_back(level_of(speeds));
+  }
+  return levels.size() > 1 && level_of(levels) > usual + graph.limits.host ? level_of(levels)
+                                                                           : usual;
+}
+
 // The usual level is no standard if plainly better is on show. That is so if the user's topology
 // puts hosts on one switch that are far faster in subsets, or if one host is far faster in one
 // direction: its peers have then shown that they can take more than the others give them.
@@ -35,6 +50,7 @@ double best_proven_level(const Graph& graph, const Switches& switches, double us
   }
   if (!closest.empty() && level_of(closest) > usual + graph.limits.pair) best = level_of(closest);
   if (graph.metric == Metric::latency) return best;
+  best = std::max(best, level_of_most_leaves(graph, switches, usual));
 
   const double plainly = std::max(thresholds.host.proves_better.log(), 2 * graph.limits.host);
   for (Node node = 0; node < graph.size(); ++node) {

@@ -33,6 +33,29 @@ std::string doubt_about_fast_pairs(const SlownessSearch& search) {
       name_of(graph.metric), search.diagnosis.list_pairs(graph.links_of(fast)));
 }
 
+// Among few pairs, a slow uplink and the tiers blur into what looks like noise, or into a tier of
+// their own. Then pairs differ far more than their own two directions do.
+std::string doubt_about_blur(const SlownessSearch& search) {
+  const Graph& graph = search.graph;
+  const Switches& switches = search.switches;
+  const auto noise = noise_between_directions(graph);
+  if (graph.metric == Metric::latency || !switches.sparse || !switches.names.empty() || !noise)
+    return "";
+  const Baseline& baseline = search.baseline;
+  const double lowest_tier = baseline.far.value_or(baseline.across.value_or(baseline.top));
+  const auto is_below = [&](const Edge& edge) {
+    return edge.reverse != no_edge && !edge.blamed &&
+           edge.shortfall() <= search.pair_limit(edge.top) &&
+           std::max(edge.best, graph.edges[edge.reverse].best) <
+               lowest_tier - std::max(graph.limits.pair, 6 * *noise);
+  };
+  const bool is_blurred =
+      std::max(baseline.top_noise, baseline.across_noise) > std::max(4 * *noise, graph.limits.host);
+  if (!is_blurred && std::ranges::count_if(graph.edges, is_below) < 6) return "";
+  return "Speeds differ in a way that so few pairs cannot put down to switches or to a fault; "
+         "measure more rounds, or give --topology.";
+}
+
 std::string doubt_about_switches(const SlownessSearch& search) {
   const Graph& graph = search.graph;
   const Switches& switches = search.switches;
@@ -63,8 +86,13 @@ void raise_doubts(const SlownessSearch& search) {
   if (search.graph.local || search.graph.scheduled) return;
   const bool has_standard = search.diagnosis.options.expected_GBps.has_value();
   std::string doubt = doubt_about_switches(search);
+  if (doubt.empty()) doubt = doubt_about_blur(search);
   if (doubt.empty() && !has_standard) doubt = doubt_about_fast_pairs(search);
   if (doubt.empty()) return;
+  // The rails share their hosts, so once is enough.
+  if (std::ranges::count(search.diagnosis.whole.coverage, doubt, &Coverage::reason) > 0 &&
+      !search.diagnosis.matrix.rail_of(search.graph.endpoints[0]).empty())
+    return;
   search.diagnosis.cover(false, CoverageStatus::untested, std::move(doubt), search.graph.endpoints);
 }
 

@@ -48,6 +48,7 @@ Scatter::Scatter(const std::vector<SlownessSearch>& rails) : metric_(rails.at(0)
   spares_leaves_ =
       slow > 0 && chance_of_at_least(slow_across, slow, share_across) < thresholds.scatter.chance;
   cutoff_ = cutoff_of({spares_leaves_ ? across : samples_.begin(), samples_.end()});
+  cutoff_both_ways_ = cutoff_both_ways();
   cutoff_inside_ = spares_leaves_ ? cutoff_of({samples_.begin(), across}) : cutoff_;
 }
 
@@ -69,7 +70,9 @@ void Scatter::add(const SlownessSearch& rail) {
                         shortfall > std::max(thresholds.scatter.tail_deviations * noise,
                                              thresholds.scatter.least_tail.log()),
                         is_inside_a_leaf(rail, edge), reading.crowded,
-                        reading.alone && !reading.crowded});
+                        reading.alone && !reading.crowded,
+                        !edge.top && !(reading.alone && !reading.crowded),
+                        graph.mirrored ? 0 : first_shortfall(edge.reverse)});
   }
 }
 
@@ -85,7 +88,13 @@ double Scatter::cutoff_of(Samples samples) {
       std::sqrt(static_cast<double>(pairs)) / 8, thresholds.scatter.few, thresholds.scatter.most));
   const bool ran_alone = std::ranges::all_of(
       samples, [](const Sample& sample) { return sample.is_alone || !sample.is_slow; });
-  if (!has_tail && (slow <= few || ran_alone)) return 0;
+  const auto looks_collided = [&](const Sample& sample) {
+    return sample.is_slow && sample.may_share && metric_ == Metric::bandwidth &&
+           sample.shortfall > thresholds.scatter.lightest_collision.log() &&
+           sample.shortfall < thresholds.scatter.two_flows.log();
+  };
+  const bool are_collisions = std::ranges::count_if(samples, looks_collided) >= 3;
+  if (!has_tail && ((slow <= few && !are_collisions) || ran_alone)) return 0;
 
   const auto end =
       samples.begin() + static_cast<std::ptrdiff_t>(std::min(slow + spacings_to_go_by + 2, pairs));
@@ -98,8 +107,8 @@ double Scatter::cutoff_of(Samples samples) {
   for (std::size_t count = 1; count <= slow && count < worst.size(); ++count) {
     const Sample& last = samples[count - 1];
     const bool is_too_deep =
-        !last.is_crowded && last.shortfall > thresholds.scatter.deepest_collision.log();
-    if ((count <= few || ran_alone || is_too_deep) &&
+        !last.is_crowded && last.shortfall > thresholds.scatter.two_flows.log();
+    if (((count <= few && !(are_collisions && looks_collided(last))) || ran_alone || is_too_deep) &&
         worst[count - 1] > worst[count] * ratio_to_stand_apart(worst, count)) {
       cutoff = last.shortfall;
       apart = count;
@@ -112,7 +121,35 @@ double Scatter::cutoff_of(Samples samples) {
   return cutoff;
 }
 
+double Scatter::cutoff_both_ways() const {
+  std::vector<double> slow;
+  std::vector<double> both_ways;
+  for (const Sample& sample : samples_) {
+    if (!sample.is_slow) continue;
+    slow.push_back(sample.shortfall);
+    if (sample.back > sample.shortfall / 2) both_ways.push_back(sample.back);
+  }
+  double cutoff = none_does;
+  if (metric_ == Metric::latency || 4 * both_ways.size() > slow.size()) return cutoff;
+  std::ranges::sort(slow);
+  for (const double back : both_ways) {
+    // Of the directions, the share `as_deep / (2 * pairs)` is that deep.
+    const auto as_deep = static_cast<double>(slow.end() - std::ranges::lower_bound(slow, back));
+    const bool is_beyond_all =
+        back > thresholds.scatter.two_flows.log() && back > 2 * slow[slow.size() * 3 / 4];
+    if (is_beyond_all && as_deep * as_deep / static_cast<double>(4 * samples_.size()) <
+                             20 * thresholds.scatter.chance)
+      cutoff = std::min(cutoff, back);
+  }
+  return cutoff;
+}
+
 bool Scatter::stands_apart(const SlownessSearch& rail, const Edge& edge) const {
+  const auto is_deep = [&](const Edge& one) {
+    return one.expected - one.first >= cutoff_both_ways_;
+  };
+  if (edge.reverse != no_edge && is_deep(edge) && is_deep(rail.graph.edges[edge.reverse]))
+    return true;
   return edge.expected - edge.first >= (is_inside_a_leaf(rail, edge) ? cutoff_inside_ : cutoff_);
 }
 
@@ -123,7 +160,9 @@ std::string Scatter::describe() const {
   for (const Sample& sample : samples_) {
     if (spares_leaves_ && sample.is_inside) continue;
     ++pairs;
-    if (!sample.is_slow || (cutoff_ > 0 && sample.shortfall >= cutoff_)) continue;
+    if (!sample.is_slow || (cutoff_ > 0 && sample.shortfall >= cutoff_) ||
+        sample.back >= cutoff_both_ways_)
+      continue;
     shares.push_back(std::exp(-sample.shortfall));
     ran_alone = ran_alone && sample.is_alone;
   }
@@ -137,10 +176,11 @@ std::string Scatter::describe() const {
                        1 / usual);
   }
   return fmt::format(
-      "{} read about {:.0f}% of their rate one way or both, with no host in common: {}. A ring "
+      "{} read about {:.0f}% of their rate one way or both, the worst {:.0f}%, with no host in "
+      "common: {}. A ring "
       "runs at the pace of its slowest pair, so among {:.0f} links it has an even chance of losing "
       "about {:.0f}%.",
-      which, 100 * usual,
+      which, 100 * usual, 100 * std::ranges::min(shares),
       usual < thresholds.scatter.deepest_collision.share()
           ? "that is deeper than collisions go, so suspect the flow control"
       : ran_alone      ? "they ran alone, so the noise has a heavy tail"

@@ -26,6 +26,8 @@ class Scatter {
     bool is_inside = false;   // a leaf, where flows share no uplink
     bool is_crowded = false;
     bool is_alone = false;
+    bool may_share = false;  // an uplink with other pairs
+    double back = 0;         // the shortfall of the better direction
   };
   using Samples = std::vector<Sample>;
 
@@ -33,11 +35,15 @@ class Scatter {
   // The least shortfall that stands apart among these.
   double cutoff_of(Samples samples);
 
+  // Noise and collisions that hit one direction at a time seldom hit both.
+  [[nodiscard]] double cutoff_both_ways() const;
+
   Metric metric_ = Metric::bandwidth;
   Samples samples_;
   bool spares_leaves_ = false;
   double cutoff_ = 0;
   double cutoff_inside_ = 0;
+  double cutoff_both_ways_ = 0;
   double floor_ = 0;
 };
 

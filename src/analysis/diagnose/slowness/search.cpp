@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <numeric>
 #include "commgauge/statistics.hpp"
 
 namespace commgauge {
@@ -17,6 +18,14 @@ double limited(const Graph& graph, double least, double by_noise, Gap most) {
 }
 
 }  // namespace
+
+double middle_mean(std::vector<double> values) {
+  const auto cut = std::ssize(values) / 4;
+  std::nth_element(values.begin(), values.begin() + cut, values.end());
+  std::nth_element(values.begin() + cut, values.end() - cut, values.end());
+  return std::accumulate(values.begin() + cut, values.end() - cut, 0.0) /
+         static_cast<double>(std::ssize(values) - 2 * cut);
+}
 
 double SlownessSearch::beyond_noise(std::size_t edges, bool top) const {
   const double noise =

@@ -7,6 +7,9 @@
 
 namespace commgauge {
 
+// The mean of the middle half, which collisions do not move.
+double middle_mean(std::vector<double> values);
+
 struct SlownessSearch {
   MatrixDiagnosis& diagnosis;
   Graph& graph;

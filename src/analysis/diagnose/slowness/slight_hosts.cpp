@@ -1,6 +1,5 @@
 // Hosts and rails that are a few percent slow. That takes the mean of all their pairs to see.
 #include <algorithm>
-#include <numeric>
 
 #include "analysis/diagnose/slowness/search.hpp"
 #include "commgauge/statistics.hpp"
@@ -15,15 +14,6 @@ struct Loss {
   double sureness = 0;  // in multiples of what noise can do
   std::vector<EdgeIndex> edges;
 };
-
-// The mean of the middle half, which collisions do not move.
-double middle_mean(std::vector<double> values) {
-  const auto cut = std::ssize(values) / 4;
-  std::nth_element(values.begin(), values.begin() + cut, values.end());
-  std::nth_element(values.begin() + cut, values.end() - cut, values.end());
-  return std::accumulate(values.begin() + cut, values.end() - cut, 0.0) /
-         static_cast<double>(std::ssize(values) - 2 * cut);
-}
 
 Loss loss_of(const SlownessSearch& search, Node node, Direction direction, bool only_top) {
   const Graph& graph = search.graph;

@@ -54,7 +54,7 @@ std::vector<double> far_shortfalls(const SlownessSearch& search, Node node, Dire
     ++peers;
     if (edge.shortfall() > graph.limits.host) slow.push_back(edge.shortfall());
   }
-  return slow.size() >= 4 && 3 * slow.size() >= peers ? slow : std::vector<double>();
+  return slow.size() >= 3 && 4 * slow.size() >= peers ? slow : std::vector<double>();
 }
 
 // A host's limit need not show on edges that a slower uplink limits anyway. So either its edges in

@@ -26,11 +26,12 @@ class LeafExamination {
     std::vector<EdgeIndex> evidence;
     std::ranges::copy_if(all, std::back_inserter(evidence),
                          [&](EdgeIndex i) { return graph_.edges[i].shortfall() > limit; });
-    const double worse = std::max({*sending, *receiving, 2 * limit});
-    Finding& finding =
-        search_.diagnosis.blame(FindingKind::group, search_.endpoints_of(nodes_),
-                                direction_of(*sending > worse / 2, *receiving > worse / 2),
-                                search_.slowness(), graph_.links_of(evidence));
+    const auto [better, worse] = std::minmax(*sending, *receiving);
+    const bool is_one_way = worse > 2 * limit && better < worse / 4;
+    Finding& finding = search_.diagnosis.blame(
+        FindingKind::group, search_.endpoints_of(nodes_),
+        is_one_way ? direction_of(*sending > better, *receiving > better) : Direction::both,
+        search_.slowness(), graph_.links_of(evidence));
     search_.weigh(finding, evidence);
     finding.reach = std::max(finding.reach, static_cast<double>(evidence.size()) / 4);
     finding.remeasured = search_.confirm(inside_);
@@ -78,7 +79,8 @@ class LeafExamination {
       }
       // Among gaps, the nearer tiers may be unknown, and pairs in them look better than they are.
       if (!shortfalls.empty())
-        losses.push_back(order_statistic(shortfalls, leaves_.sparse ? 0.65 : 0.5));
+        losses.push_back(leaves_.sparse ? order_statistic(shortfalls, 0.65)
+                                        : middle_mean(shortfalls));
     }
     if (losses.empty()) return std::nullopt;
     const double usual = median(losses);

@@ -208,7 +208,11 @@ class PairSearch {
         return only_ran_in_company(i) && !open_.at(i).is_mixed();
       });
     };
-    if (may_be_congestion(shares[0]) && may_be_congestion(shares[1])) return;
+    const bool is_unplaced =
+        search_.switches.sparse && !search_.switches.given && search_.switches.guessed[node];
+    const bool both_ways = stands_out(shares[0], 3, strict) && stands_out(shares[1], 3, strict);
+    if (may_be_congestion(shares[0]) && may_be_congestion(shares[1]) && !(is_unplaced && both_ways))
+      return;
     const bool sends = stands_out(shares[0], 2, 0.01);
     const bool receives = stands_out(shares[1], 2, 0.01);
     Share share = shares[sends ? 0 : 1];
@@ -217,13 +221,16 @@ class PairSearch {
       share.bad += shares[1].bad;
       share.repeats += shares[1].repeats;
     }
-    Finding& finding =
-        diagnosis_.blame(FindingKind::host, {graph_.endpoints[node]}, direction_of(sends, receives),
-                         Symptom::intermittent, graph_.links_of(share.edges));
-    describe_bad_repeats(finding, share);
-    if (std::ranges::none_of(share.edges, [&](EdgeIndex i) { return open_.at(i).is_mixed(); })) {
-      finding.remeasured = search_.confirm(share.edges);
-    }
+    const bool never_recovers =
+        std::ranges::none_of(share.edges, [&](EdgeIndex i) { return open_.at(i).is_mixed(); });
+    // Its pairs that look sound may lie in a nearer tier, which the gaps in the data hide.
+    const bool is_steady = never_recovers && is_unplaced;
+    Finding& finding = diagnosis_.blame(
+        FindingKind::host, {graph_.endpoints[node]}, direction_of(sends, receives),
+        is_steady ? search_.slowness() : Symptom::intermittent, graph_.links_of(share.edges));
+    if (is_steady) search_.weigh(finding, share.edges);
+    if (!is_steady) describe_bad_repeats(finding, share);
+    if (never_recovers) finding.remeasured = search_.confirm(share.edges);
     close(share);
   }
 
@@ -334,6 +341,11 @@ class PairSearch {
       doubt_slow_pair(finding, edge);
       if (finding.doubt.empty() && only_ran_in_company(i)) {
         finding.doubt = "It ran beside other pairs; links --serial would rule out congestion.";
+      } else if (finding.doubt.empty() && !edge.top && !graph_.reading(edge).alone &&
+                 graph_.metric == Metric::bandwidth &&
+                 edge.shortfall() < thresholds.scatter.two_flows.log()) {
+        finding.doubt =
+            "If other pairs ran beside it, it may have collided with one; measure it alone.";
       }
     }
   }
@@ -366,24 +378,32 @@ void report_the_rest(MatrixDiagnosis& diagnosis, Metric metric, Background& all,
         fmt::format("{} looked poor in {} but recovered when measured again: congestion or a blip.",
                     count_of(all.cleared, "pair"), name_of(metric)));
   }
-  if (all.cleared + all.scattered.size() > 4) {
+  if (all.cleared + all.scattered.size() > 2) {
     if (std::string text = scatter.describe(); !text.empty()) notes.push_back(std::move(text));
   }
   if (all.scattered.empty()) return;
   std::ranges::stable_sort(all.scattered, std::greater(), &std::pair<double, const Link*>::first);
-  Links links;
+  std::array<Links, 2> by_depth;  // those deeper than collisions go, and the rest
   std::unordered_set<const Link*> seen;
   for (const auto& [shortfall, link] : all.scattered) {
     if (!seen.insert(link).second) continue;
-    links.push_back(link);
+    const bool is_deep =
+        metric == Metric::bandwidth && shortfall > thresholds.scatter.deepest_collision.log();
+    by_depth.at(is_deep ? 0 : 1).push_back(link);
     diagnosis.suspect(*link, metric);
   }
-  diagnosis.leave_untested(
-      fmt::format("{} had poor {}, which may be congestion or noise; measure again alone, with "
-                  "links --serial or with check and a larger --budget: {}.",
-                  count_of(links.size(), "pair"), name_of(metric), diagnosis.list_pairs(links)),
-      links);
-  diagnosis.whole.coverage.back().may_be_congestion = true;
+  for (const Links& links : by_depth) {
+    if (links.empty()) continue;
+    const bool is_deep = &links == by_depth.data();
+    diagnosis.leave_untested(
+        fmt::format("{} had {} {}, which may be {} or noise; measure again alone, with "
+                    "links --serial or with check and a larger --budget: {}.",
+                    count_of(links.size(), "pair"), is_deep ? "under a fifth of the usual" : "poor",
+                    name_of(metric), is_deep ? "a fault" : "congestion",
+                    diagnosis.list_pairs(links)),
+        links);
+    diagnosis.whole.coverage.back().may_be_congestion = !is_deep;
+  }
 }
 
 }  // namespace
