@@ -29,7 +29,10 @@ double quantile(std::span<const double> sorted, double fraction) {
 }
 
 double median(std::vector<double> samples) {
-  std::ranges::sort(samples);
+  // Only the middle needs to be in order.
+  const auto upper = samples.begin() + std::ssize(samples) / 2;
+  std::ranges::nth_element(samples, upper);
+  if (samples.size() > 1) std::iter_swap(upper - 1, std::max_element(samples.begin(), upper));
   return quantile(samples, 0.5);
 }
 

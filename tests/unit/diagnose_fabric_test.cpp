@@ -1,22 +1,13 @@
 // Multi-rail fabrics: their leaves and pods, collisions, heavy tails and slight losses.
-#include <gmock/gmock.h>
 
 #include <sstream>
 
 #include "commgauge/formats.hpp"
 #include "support/fabrics.hpp"
+#include "support/matchers.hpp"
 
 namespace commgauge::testing {
 namespace {
-
-using ::testing::AllOf;
-using ::testing::Contains;
-using ::testing::ContainsRegex;
-using ::testing::Each;
-using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-using ::testing::IsEmpty;
-using ::testing::SizeIs;
 
 using Rates = std::function<double(int src, int dst, int rail)>;
 
@@ -135,7 +126,7 @@ TEST(Fabrics, ALeafHasTheNameThatTheTopologyGivesIt) {
   const Diagnosis diagnosis = diagnose(results, {.topology = leaves_by_rail()});
   ASSERT_THAT(keys_of(diagnosis), ElementsAre("group h4:3,h5:3,h6:3,h7:3 both slow"));
   EXPECT_THAT(diagnosis.findings[0].summary, HasSubstr("Switch r3l1 ("));
-  ASSERT_THAT(diagnosis.switches, SizeIs(16));
+  ASSERT_THAT(diagnosis.switches, ::testing::SizeIs(16));
   EXPECT_EQ(diagnosis.switch_names[5], "r1l1");
   EXPECT_THAT(diagnosis.switches[5], ElementsAre("h4:1", "h5:1", "h6:1", "h7:1"));
   EXPECT_EQ(keys_of(diagnose(results)), keys_of(diagnosis));
@@ -149,10 +140,10 @@ TEST(Fabrics, ASwitchThatServesAllRailsIsOneFinding) {
       diagnose(results, {.topology = rail_topology_of(
                              "SwitchName=a Nodes=h[0-3]\nSwitchName=b Nodes=h[4-7]\nSwitchName=c "
                              "Nodes=h[8-11]\nSwitchName=d Nodes=h[12-15]")});
-  ASSERT_THAT(diagnosis.findings, SizeIs(1));
+  ASSERT_THAT(diagnosis.findings, ::testing::SizeIs(1));
   EXPECT_THAT(diagnosis.findings[0].summary, HasSubstr("The uplink of switch c"));
   EXPECT_THAT(diagnosis.switches,
-              AllOf(SizeIs(4), Contains(ElementsAre("h8", "h9", "h10", "h11"))));
+              AllOf(::testing::SizeIs(4), Contains(ElementsAre("h8", "h9", "h10", "h11"))));
 }
 
 TEST(Fabrics, ARailThatIsCabledOtherwiseOverrulesTheTopology) {
@@ -171,7 +162,7 @@ TEST(Fabrics, NicsOnSeveralLeavesOfOneRailStayApart) {
   });
   for (const Topology& topology : {Topology(), leaves_by_rail()})
     EXPECT_THAT(keys_of(diagnose(results, {.topology = topology})),
-                AllOf(SizeIs(4), Each(HasSubstr("host"))));
+                AllOf(::testing::SizeIs(4), Each(HasSubstr("host"))));
 }
 
 TEST(Fabrics, TheSpineOfOneRailIsHeldAgainstTheOthers) {
@@ -202,7 +193,8 @@ TEST(Fabrics, ManyFindingsAreSummedUp) {
   }));
   EXPECT_THAT(diagnosis.common_cause,
               ContainsRegex("^7 of them concern single hosts or NICs .all slow, at [45]"));
-  EXPECT_THAT(diagnosis.findings_by_host, AllOf(SizeIs(7), Contains(::testing::Pair("h6", 1))));
+  EXPECT_THAT(diagnosis.findings_by_host,
+              AllOf(::testing::SizeIs(7), Contains(::testing::Pair("h6", 1))));
 }
 
 TEST(RailTopology, ListingsCountOffTheRails) {

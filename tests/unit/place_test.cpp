@@ -1,4 +1,3 @@
-#include <gmock/gmock.h>
 
 #include <sstream>
 
@@ -6,31 +5,28 @@
 #include "commgauge/placement.hpp"
 #include "formats/descriptions/host_lists.hpp"
 #include "support/fabrics.hpp"
+#include "support/matchers.hpp"
 
 namespace commgauge::testing {
 namespace {
-
-using ::testing::ElementsAre;
-using ::testing::IsEmpty;
-using ::testing::SizeIs;
 
 TEST(Place, SpansTheFewestLeavesAndKeepsEachTogether) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     const FabricShape shape{.across = seed % 3 == 0 ? 1 : 0.7, .latency = seed % 3 == 0};
     SyntheticFabric fabric(seed, FabricKind::collisions_and_nic, shape);
     const Diagnosis diagnosis = diagnose(fabric.measure());
-    ASSERT_THAT(diagnosis.excluded_hosts, SizeIs(1));
+    ASSERT_THAT(diagnosis.excluded_hosts, ::testing::SizeIs(1));
     for (const auto& [count, leaves] :
          {std::pair{7U, 1U}, {8U, 1U}, {16U, 2U}, {20U, 3U}, {31U, 4U}}) {
       const Placement placement = place(diagnosis, count);
       const std::set<std::string> hosts(placement.hosts.begin(), placement.hosts.end());
-      ASSERT_THAT(hosts, SizeIs(count));
+      ASSERT_THAT(hosts, ::testing::SizeIs(count));
       EXPECT_FALSE(hosts.contains(diagnosis.excluded_hosts[0]));
       std::vector<int> runs;
       for (const std::string& host : placement.hosts)
         runs.push_back(fabric.leaf_of(std::stoi(host.substr(1)), 0));
       runs.erase(std::unique(runs.begin(), runs.end()), runs.end());
-      EXPECT_THAT(runs, SizeIs(leaves)) << seed;
+      EXPECT_THAT(runs, ::testing::SizeIs(leaves)) << seed;
       EXPECT_EQ(placement.spread.switches, leaves);
       EXPECT_GT(placement.of_first.crossings, placement.spread.crossings);
     }

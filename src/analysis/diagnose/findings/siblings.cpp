@@ -4,9 +4,9 @@
 #include <set>
 #include <unordered_map>
 
+#include "analysis/diagnose/findings/likeness.hpp"
 #include "analysis/diagnose/findings/merging.hpp"
 #include "analysis/matrix/switches.hpp"
-#include "commgauge/statistics.hpp"
 #include "commgauge/text.hpp"
 
 namespace commgauge {
@@ -17,38 +17,10 @@ constexpr std::size_t least_for_unknown_leaf = 4;
 
 using Members = std::vector<Finding*>;
 
-// The lower quartile of each endpoint's bandwidths to sound hosts. Whichever pairs were measured,
-// that is its farthest tier.
-std::vector<double> floors_of(const LinkMatrix& matrix, const std::vector<Finding>& findings) {
-  std::set<std::string_view> names;
-  for (const Finding& finding : findings) {
-    if (finding.kind != FindingKind::pair)
-      names.insert(finding.endpoints.begin(), finding.endpoints.end());
-  }
-  std::vector<bool> blamed;
-  blamed.reserve(matrix.endpoints.size());
-  for (const Label endpoint : matrix.endpoints) blamed.push_back(names.contains(endpoint.view()));
-  std::vector<std::vector<double>> rates(matrix.endpoints.size());
-  for (const Link& link : matrix.links) {
-    const double rate = link.reading(Metric::bandwidth).first;
-    if (rate <= 0 || matrix.is_local(link)) continue;
-    if (!blamed[link.dst]) rates[link.src].push_back(rate);
-    if (!blamed[link.src]) rates[link.dst].push_back(rate);
-  }
-  std::vector<double> floors;
-  floors.reserve(rates.size());
-  for (const std::vector<double>& own : rates)
-    floors.push_back(own.empty() ? 0 : order_statistic(own, 0.25));
-  return floors;
-}
-
 class Siblings {
  public:
   explicit Siblings(MatrixDiagnosis& diagnosis)
-      : diagnosis_(diagnosis),
-        matrix_(diagnosis.matrix),
-        floors_(floors_of(matrix_, diagnosis.findings)),
-        usual_floor_(median(floors_)) {
+      : diagnosis_(diagnosis), matrix_(diagnosis.matrix), likeness_(matrix_, diagnosis.findings) {
     for (std::size_t i = 0; i < matrix_.endpoints.size(); ++i)
       index_of_[matrix_.endpoints[i].view()] = i;
     for (const SeenLeaf& leaf : diagnosis.leaves) {
@@ -115,27 +87,15 @@ class Siblings {
     return whole;
   }
 
-  static bool is_near(double a, double b) {
-    return std::abs(std::log(a / b)) < thresholds.tiers.same_level.log();
-  }
-
-  [[nodiscard]] bool is_low(std::size_t endpoint) const {
-    return floors_[endpoint] > 0 &&
-           floors_[endpoint] < usual_floor_ * thresholds.bandwidth.uplink.share();
-  }
-
-  [[nodiscard]] bool are_low_alike(std::size_t a, std::size_t b) const {
-    return is_low(a) && is_near(floors_[a], floors_[b]);
-  }
-
   // Among gaps, a port can have too few pairs left to be blamed by itself.
   [[nodiscard]] std::vector<std::string> overlooked_beside(
       const Finding& finding, const std::set<std::string>& blamed) const {
     std::vector<std::string> names;
     const std::size_t first = first_of(finding);
     if (finding.symptom != Symptom::slow || finding.direction != Direction::both) return names;
-    for (std::size_t i = 0; i < floors_.size(); ++i) {
-      if (!are_low_alike(first, i) || matrix_.rail_of(i) != matrix_.rail_of(first)) continue;
+    for (std::size_t i = 0; i < matrix_.endpoints.size(); ++i) {
+      if (!likeness_.are_low_alike(first, i) || matrix_.rail_of(i) != matrix_.rail_of(first))
+        continue;
       const auto seen = leaf_of_.find(i);
       if (seen != leaf_of_.end() && !seen->second->is_whole &&
           !blamed.contains(matrix_.endpoints[i].str()))
@@ -145,12 +105,7 @@ class Siblings {
   }
 
   [[nodiscard]] bool is_alike(const Finding& a, const Finding& b) const {
-    if (a.symptom != b.symptom || a.layer != b.layer || a.direction != b.direction) return false;
-    if (!a.measured || !a.expected || !b.measured || !b.expected) return !a.measured && !b.measured;
-    // One fault either caps its pairs or scales them.
-    return is_near(*a.measured, *b.measured) ||
-           is_near(*a.measured / *a.expected, *b.measured / *b.expected) ||
-           are_low_alike(first_of(a), first_of(b));
+    return likeness_.are_alike(a, first_of(a), b, first_of(b));
   }
 
   // A host that is slow on three quarters of its rails, and low on the rest, is slow on all of
@@ -170,7 +125,7 @@ class Siblings {
       for (std::size_t i = 0; i < matrix_.hosts.size(); ++i) {
         if (matrix_.hosts[i].view() != host || known.contains(matrix_.endpoints[i].str())) continue;
         rest.push_back(matrix_.endpoints[i].str());
-        are_low = are_low && (is_low(i) || group_of(rest.back()) != nullptr);
+        are_low = are_low && (likeness_.is_low(i) || group_of(rest.back()) != nullptr);
       }
       if (!are_low || known.size() < 3 * rest.size()) continue;
       for (const std::string& endpoint : rest) {
@@ -249,7 +204,7 @@ class Siblings {
     const SeenLeaf& leaf = *seen->second;
     if (leaf.is_sure && (finding.kind == FindingKind::group || !leaf.name.empty())) return true;
     return std::ranges::any_of(leaf.endpoints, [&](std::size_t i) {
-      return !blamed.contains(matrix_.endpoints[i].str()) && !is_low(i);
+      return !blamed.contains(matrix_.endpoints[i].str()) && !likeness_.is_low(i);
     });
   }
 
@@ -377,8 +332,7 @@ class Siblings {
 
   MatrixDiagnosis& diagnosis_;
   const LinkMatrix& matrix_;
-  std::vector<double> floors_;
-  double usual_floor_;
+  Likeness likeness_;
   std::vector<Finding> beside_;
   std::unordered_map<std::string_view, std::size_t> index_of_;
   std::unordered_map<std::size_t, const SeenLeaf*> leaf_of_;
