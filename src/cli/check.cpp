@@ -137,8 +137,8 @@ class Check final : public MeasuringCommand {
       say(fmt::format("{}: {}", finding.summary, finding.evidence));
     try {
       open_log({});
-    } catch (
-        const InputError&) {  // NOLINT(bugprone-empty-catch): it comes again, when all can hear
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
+      // It comes again, when all can hear.
     }
     log().note(fmt::format("The run went on without {}, and numbers its ranks afresh.",
                            list_some(reach_.left_out)));

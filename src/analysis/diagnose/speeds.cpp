@@ -222,12 +222,12 @@ class SpeedExamination {
     std::array<std::vector<double>, 2> levels;
     std::array<std::vector<double>, 2> latencies;
     std::array<std::size_t, 2> pairs{};
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      levels[0].push_back(parts[i].baseline.top);
-      if (const auto across = parts[i].baseline.across) levels[1].push_back(*across);
-      pairs[0] += count_links(parts[i].graph, true);
-      pairs[1] += count_links(parts[i].graph, false);
-      for (const Edge& edge : parts[i].graph.edges) {
+    for (const Part& part : parts) {
+      levels[0].push_back(part.baseline.top);
+      if (const auto across = part.baseline.across) levels[1].push_back(*across);
+      pairs[0] += count_links(part.graph, true);
+      pairs[1] += count_links(part.graph, false);
+      for (const Edge& edge : part.graph.edges) {
         if (const double us = edge.link->reading(Metric::latency).first; us > 0)
           latencies.at(edge.top ? 0 : 1).push_back(us);
       }

@@ -84,7 +84,7 @@ class Explanation {
     };
     const bool has_witness = !std::ranges::all_of(finding.hosts, is_own);
     if (has_witness && (finding.hosts.size() > 2 || finding.doubt.empty()) &&
-        !(cause_.holds_all && !finding.blames_hosts))
+        (!cause_.holds_all || finding.blames_hosts))
       return false;
     return std::ranges::any_of(finding.endpoints, is_own) &&
            std::ranges::all_of(finding.endpoints, [&](const std::string& endpoint) {

@@ -54,6 +54,7 @@ Scatter::Scatter(const std::vector<SlownessSearch>& rails) : metric_(rails.at(0)
 
 void Scatter::add(const SlownessSearch& rail) {
   const Graph& graph = rail.graph;
+  const bool may_be_a_pod = rail.switches.count() > 1 && !rail.switches.given;
   const auto first_shortfall = [&](EdgeIndex i) {
     return i == no_edge || graph.edges[i].blamed ? -none_does
                                                  : graph.edges[i].expected - graph.edges[i].first;
@@ -65,13 +66,13 @@ void Scatter::add(const SlownessSearch& rail) {
         std::pair{shortfall, i} < std::pair{first_shortfall(edge.reverse), edge.reverse})
       continue;
     const Reading& reading = graph.reading(edge);
+    const bool is_alone = reading.alone && !reading.crowded;
     const double noise = std::max(rail.baseline.noise(edge.top), graph.scatter);
     samples_.push_back({shortfall, shortfall > rail.pair_limit(edge.top),
                         shortfall > std::max(thresholds.scatter.tail_deviations * noise,
                                              thresholds.scatter.least_tail.log()),
-                        is_inside_a_leaf(rail, edge), reading.crowded,
-                        reading.alone && !reading.crowded,
-                        !edge.top && !(reading.alone && !reading.crowded),
+                        is_inside_a_leaf(rail, edge), reading.crowded, is_alone,
+                        !is_alone && (!edge.top || (reading.crowded && may_be_a_pod)),
                         graph.mirrored ? 0 : first_shortfall(edge.reverse)});
   }
 }

@@ -19,7 +19,7 @@ class LeafExamination {
     if (nodes_.size() < 3 || !is_slow_inside()) return;
     const auto sending = loss_outside(Direction::send);
     const auto receiving = loss_outside(Direction::receive);
-    if (!sending || !receiving) return;
+    if (!sending || !receiving || may_be_a_pod()) return;
     const double limit = search_.graph.limits.host / 2;
     std::vector<EdgeIndex> all = inside_;
     all.insert(all.end(), outside_.begin(), outside_.end());
@@ -64,6 +64,15 @@ class LeafExamination {
     const double spread = order_statistic(shortfalls, 0.75) - order_statistic(shortfalls, 0.25);
     return usual > limit && order_statistic(shortfalls, 0.1) > std::max(limit, usual) / 2 &&
            spread < limit;
+  }
+
+  // Among gaps, the hosts of a far pod look like a slow leaf, but reach the rest at a usual level.
+  [[nodiscard]] bool may_be_a_pod() const {
+    if (!leaves_.sparse || !leaves_.names.empty()) return false;
+    std::vector<double> speeds;
+    speeds.reserve(outside_.size());
+    for (const EdgeIndex i : outside_) speeds.push_back(graph_.edges[i].first);
+    return order_statistic(speeds, 0.25) > search_.baseline.lowest - graph_.limits.host;
   }
 
   // What its hosts lose to the rest of the fabric, unless they differ in that.
