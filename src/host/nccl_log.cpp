@@ -58,6 +58,7 @@ class LogWatch {
   Route drain() {
     const std::scoped_lock lock(mutex_);
     std::array<char, 4096> block{};
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): this end never blocks
     for (ssize_t count = 0; (count = ::read(pipe_[0], block.data(), block.size())) > 0;) {
       unread_.append(block.data(), static_cast<std::size_t>(count));
       for (std::size_t end = 0; (end = unread_.find('\n')) != std::string::npos;) {

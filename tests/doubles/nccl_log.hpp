@@ -18,7 +18,7 @@ inline void log_line(const std::string& level, const std::string& message) {
   static const bool shows_set_up = text("NCCL_DEBUG_SUBSYS").empty() ||
                                    text("NCCL_DEBUG_SUBSYS").find("INIT") != std::string_view::npos;
   static std::FILE* const file =
-      text("NCCL_DEBUG_FILE").empty() ? stdout : std::fopen(text("NCCL_DEBUG_FILE").data(), "w");
+      text("NCCL_DEBUG_FILE").empty() ? stdout : std::fopen(std::getenv("NCCL_DEBUG_FILE"), "w");
   if (level == "INFO" ? wanted != level || !shows_set_up : wanted.empty()) return;
   std::fprintf(file, "%sh%d:%d:%d [0] NCCL %s %s\n", level == "WARN" ? "\n" : "",
                host_of(static_cast<int>(world_rank())), getpid(), getpid(), level.c_str(),
