@@ -89,6 +89,16 @@ TEST(Fabrics, APairStandsOutAmongCollisionsIfItIsDeeperOrInsideALeaf) {
               ElementsAre("pair h3:2,h9:2 send slow", "pair h0:1,h1:1 send slow"));
 }
 
+TEST(Fabrics, AnUplinkThatSparesSomePairsInCompanyIsNotBlamed) {
+  Results results = rails_of([](int src, int dst, int /*rail*/) {
+    return by_fours(src, dst) * (src / 4 == 2 && dst / 4 != 2 && (src + dst) % 4 != 0 ? 0.55 : 1);
+  });
+  for (Record& record : results.records) record.concurrent = 32;
+  const Diagnosis diagnosis = diagnose(results);
+  EXPECT_THAT(keys_of(diagnosis), IsEmpty());
+  EXPECT_EQ(diagnosis.verdict, Verdict::unknown);
+}
+
 TEST(Fabrics, ASlightLossIsAWarningOrAFindingByTheTolerance) {
   const auto with_nic_at = [](double share) {
     return rails_of([=](int src, int dst, int rail) {

@@ -163,6 +163,25 @@ class UplinkSearch {
     return finding;
   }
 
+  // A slow uplink slows all of its pairs, while collisions spare some. Then a pass is withheld.
+  [[nodiscard]] bool may_have_collided(const std::vector<EdgeIndex>& edges) const {
+    std::vector<EdgeIndex> slow;
+    for (const EdgeIndex i : edges) {
+      const Edge& edge = graph_.edges[i];
+      if (!graph_.reading(edge).crowded || graph_.reading(edge).alone) return false;
+      if (edge.first < standard_ - limit() / 2) slow.push_back(i);
+    }
+    if (switches_.sparse || slow.empty() || 8 * slow.size() > 7 * edges.size()) return false;
+    const Links links = graph_.links_of(slow);
+    search_.diagnosis.leave_untested(
+        fmt::format(
+            "Most pairs over one uplink were slow while others ran, but not all; check tells "
+            "collisions from a fault: {}.",
+            search_.diagnosis.list_pairs(links)),
+        links);
+    return true;
+  }
+
   void examine(std::size_t id) {
     // Among gaps, a host behind a slow uplink may never have met another of its leaf.
     const bool is_one = switches_.members[id].size() < 2;
@@ -178,6 +197,7 @@ class UplinkSearch {
           is_merely_far(own, level(id, direction)))
         continue;
       const bool confirmed = search_.confirm(own);
+      if (may_have_collided(own)) continue;
       const bool fine = speed_alone(own) > standard_ - limit();
       // Only other switches under the same load can show that this one should carry more.
       if (fine && (backbone_ || switches_.count() == 2 || graph_.metric == Metric::latency))
