@@ -120,10 +120,10 @@ TEST_F(Gpu, AnErrorInAGraphDoesNotHangTheAbort) {
 }
 
 TEST_F(Gpu, NcclBlocksAreAligned) {
-  const Results results = measure(
-      3,
-      "bench allgather reduce_scatter alltoall --backend nccl --sizes 24,64K -n 2 --buffers reused",
-      doubles + "FAKE_CLUSTER=healthy");
+  const Results results = measure(3,
+                                  "bench allgather reduce_scatter alltoall --backend nccl --sizes "
+                                  "24,64K -n 2 -w 1 --buffers reused",
+                                  doubles + "FAKE_CLUSTER=healthy");
   for (const Record& record : results.records) {
     EXPECT_THAT(record.bytes, ::testing::AnyOf(24, 65520));
     EXPECT_TRUE(record.bytes == 24 || busbw_GBps(record) > 170.0) << name_of(record.op);
