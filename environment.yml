@@ -10,6 +10,7 @@ dependencies:
   - openmpi>=5
   - cli11
   - fmt
+  - libarchive
   - libboost-headers
   - libhwloc
   - nlohmann_json

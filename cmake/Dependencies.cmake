@@ -22,6 +22,10 @@ commgauge_need(BOOST_MATH_INCLUDE_DIR
 find_path(YAML_INCLUDE_DIR yaml.h)
 find_library(YAML_LIBRARY yaml)
 commgauge_need(YAML_INCLUDE_DIR "libyaml (Debian: libyaml-dev; Fedora: libyaml-devel; conda-forge: yaml)")
+find_path(ARCHIVE_INCLUDE_DIR archive_entry.h)
+find_library(ARCHIVE_LIBRARY archive)
+commgauge_need(ARCHIVE_INCLUDE_DIR
+  "libarchive (Debian: libarchive-dev; Fedora: libarchive-devel; conda-forge: libarchive)")
 
 if(COMMGAUGE_SIMGRID)
   include(${CMAKE_CURRENT_LIST_DIR}/SimGrid.cmake)

@@ -6,12 +6,14 @@ commgauge_library(payload FOLDERS payload USES commgauge::results)
 commgauge_library(host LEVEL 1 FOLDERS host USES commgauge::results Threads::Threads)
 
 commgauge_library(formats LEVEL 2
-  FOLDERS formats formats/csv formats/descriptions formats/json formats/logs formats/logs/tools
-          formats/text
+  FOLDERS formats formats/csv formats/descriptions formats/json formats/text
   USES commgauge::results $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+commgauge_add_folders(commgauge_formats formats/logs formats/logs/nccl formats/logs/tools)
 
 commgauge_library(yaml LEVEL 1 FOLDERS formats/yaml USES commgauge::formats ${YAML_LIBRARY})
 target_include_directories(commgauge_yaml SYSTEM PRIVATE ${YAML_INCLUDE_DIR})
+commgauge_library(archive LEVEL 1 FOLDERS formats/archive USES commgauge::formats ${ARCHIVE_LIBRARY})
+target_include_directories(commgauge_archive SYSTEM PRIVATE ${ARCHIVE_INCLUDE_DIR})
 
 commgauge_library(analysis LEVEL 2
   FOLDERS analysis/diagnose analysis/diagnose/coverage analysis/diagnose/findings
@@ -31,7 +33,7 @@ foreach(kind css js)
 endforeach()
 
 commgauge_library(flags LEVEL 1 FOLDERS cli/flags cli/output
-                  USES commgauge::formats commgauge::report commgauge::yaml)
+                  USES commgauge::formats commgauge::report commgauge::yaml commgauge::archive)
 target_link_libraries(commgauge_flags PRIVATE CLI11::CLI11)
 target_compile_definitions(commgauge_flags PUBLIC COMMGAUGE_VERSION="${PROJECT_VERSION}")
 

@@ -36,7 +36,7 @@ commgauge_tests(unit unit)
 target_link_libraries(unit PRIVATE commgauge::host commgauge::payload commgauge::yaml)
 commgauge_tests(commands commands)
 commgauge_add_files(commands commands released/interface_test.cpp)
-target_link_libraries(commands PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(commands PRIVATE commgauge::archive nlohmann_json::nlohmann_json)
 
 add_executable(released_api released/api.cpp)
 target_link_libraries(released_api PRIVATE commgauge::formats commgauge::analysis)

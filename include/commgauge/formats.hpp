@@ -15,16 +15,25 @@ namespace commgauge {
 
 inline constexpr int result_format_version = 1;
 
+// Hands each file of an archive to `take`, with its path there. A file that is only compressed has
+// none.
+using TakeFile = std::function<void(std::istream& in, const std::string& path)>;
+using Unpack = std::function<void(std::istream& in, const std::string& name, const TakeFile& take)>;
+
 struct InputOptions {
   // These supply what a log lacks, and never override it.
   std::optional<Operation> op;
   std::optional<int> ranks;
   std::optional<int> nodes;
   std::function<void(const std::string&)> warn;  // hears what was skipped
+  std::string unit;                // of figures that name none, such as "Gb/s" or "us"
+  std::string flag_prefix = "--";  // of op, ranks and nodes, in messages
+  Unpack unpack;                   // without it, archives are refused
 };
 
 // Each input is a file, a folder of files, or "-" for standard input. Its content decides whether
-// it is a result file, a tidy CSV or another benchmark's log.
+// it is a result file, a table or another benchmark's log. A file in a folder that cannot be read
+// goes into Results::unread.
 Results read_inputs(const std::vector<std::string>& inputs, const InputOptions& options = {});
 
 // `name` stands for the stream in error messages.

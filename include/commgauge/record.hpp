@@ -18,8 +18,9 @@ constexpr auto names_of(Status /*tag*/) {
   return std::array{"ok", "corrupt", "failed", "timeout", "skipped"};
 }
 
-enum class BackendKind : std::uint8_t { mpi, nccl, cuda };
-constexpr auto names_of(BackendKind /*tag*/) { return std::array{"mpi", "nccl", "cuda"}; }
+// `verbs` comes only from other tools' logs.
+enum class BackendKind : std::uint8_t { mpi, nccl, cuda, verbs };
+constexpr auto names_of(BackendKind /*tag*/) { return std::array{"mpi", "nccl", "cuda", "verbs"}; }
 
 // `cuda_staged` is device memory that went through pinned memory on its way to MPI.
 enum class MemoryKind : std::uint8_t { host, pinned, cuda, cuda_staged };
@@ -119,6 +120,11 @@ struct Record {
 
   int run = 0;  // index into Results::provenance
   std::optional<CheckPhase> phase;
+  std::optional<bool> backend_assumed;  // the input named none
+  Label test;  // where another tool measures one operation in several ways, and this is not the
+               // plain one
+  std::optional<float> p90_us;
+  std::optional<float> p999_us;
 
   bool operator==(const Record&) const = default;
 };
@@ -189,6 +195,10 @@ void for_each_field(RecordType& record, Visitor&& visit) {
   visit("receiver", record.receiver);
   visit("reason", record.reason);
   visit("check_phase", record.phase);
+  visit("backend_assumed", record.backend_assumed);
+  visit("test", record.test);
+  visit("p90_us", record.p90_us);
+  visit("p999_us", record.p999_us);
 }
 
 // The same with the rates in their places, for writers. Readers recompute the rates.

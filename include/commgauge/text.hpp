@@ -8,7 +8,8 @@
 
 namespace commgauge {
 
-// Control characters become '?', so that text from a file cannot drive a terminal.
+// Control characters, marks of direction and invalid UTF-8 become '?', so that text from a file
+// cannot drive a terminal.
 std::string printable(std::string_view text);
 
 // Quoted where needed, and never a formula.

@@ -31,7 +31,7 @@ std::vector<DataType> parse_types(const std::string& text) {
   if (text == "float32") return {DataType::float32};
   if (text == "float64") return {DataType::float64};
   if (text == "int") return {DataType::int32};
-  return parse_choices<DataType>(text);
+  return parse_choices(text, DataType::float64);
 }
 
 GroupShape parse_groups(const std::string& text) {
@@ -55,11 +55,13 @@ class Bench final : public MeasuringCommand {
                     request_.sizes.push_back(parse_shape(item));
                   }
                 });
-    flags.value("-d,--datatype", "TYPE", "all, or " + all_names<DataType>() + " (float)",
+    flags.value("-d,--datatype", "TYPE", "all, or " + names_up_to(DataType::float64) + " (float)",
                 [&](const std::string& text) { request_.types = parse_types(text); });
-    flags.value(
-        "-o,--op", "NAME", "The reduction: all, or " + all_names<Reduction>() + " (sum)",
-        [&](const std::string& text) { request_.reductions = parse_choices<Reduction>(text); });
+    flags.value("-o,--op", "NAME",
+                "The reduction: all, or " + names_up_to(Reduction::avg) + " (sum)",
+                [&](const std::string& text) {
+                  request_.reductions = parse_choices(text, Reduction::avg);
+                });
     flags.value(
         "-r,--root", "RANK", "The root within its group, or all (0)", [&](const std::string& text) {
           request_.root = text == "all" ? std::nullopt : std::optional(parse_count(text, 0));

@@ -5,6 +5,8 @@
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
 #include "commgauge/training.hpp"
+#include "report/inputs.hpp"
+#include "report/tables.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -17,8 +19,14 @@ class Show final : public Command {
     flags.output(output_, Format::busbw);
     flags.value("--tp", "N", "For --format busbw: the ranks of a tensor-parallel group (1)",
                 [&](const std::string& text) { tp_ = parse_count(text, 1); });
+    flags.toggle("--summary", "Print only one line for each file", is_summary_);
     flags.value("--out", "FILE", "Also save everything as one result file",
                 [&](const std::string& path) { out_ = path; });
+  }
+
+  void validate() override {
+    if (is_summary_ && output_.format != Format::table)
+      throw InputError("--summary is a table; leave out --format");
   }
 
   int run() override {
@@ -27,7 +35,13 @@ class Show final : public Command {
     if (output_.format != Format::table && !is_complete(results)) {
       say("these results are incomplete: a run did not finish");
     }
-    if (output_.format == Format::busbw) {
+    if (is_summary_) {
+      const std::vector<Row> files = input_rows(results, output_.unit);
+      if (files.size() == 2)
+        print_columns(std::cout, files, input_alignment);
+      else
+        print_heading(std::cout, results, output_.unit);
+    } else if (output_.format == Format::busbw) {
       const CostModel model(results);
       std::vector<std::string> warnings = model.warnings();
       write_bus_table(std::cout, bus_table_of(model, tp_, warnings));
@@ -46,6 +60,7 @@ class Show final : public Command {
   OutputOptions output_;
   std::optional<std::string> out_;
   int tp_ = 1;
+  bool is_summary_ = false;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "commgauge/text.hpp"
+#include "formats/logs/file_names.hpp"
 
 namespace commgauge {
 namespace {
@@ -14,7 +15,7 @@ using namespace std::string_view_literals;
 
 // With each number as one 0, so that slurm-7.out and slurm-1003.out have the same.
 std::vector<std::string> name_parts_of(const std::string& path) {
-  std::string name = lower_case(std::filesystem::path(path).filename().string());
+  std::string name = lower_case(unpacked_name(path));
   std::ranges::replace_if(name, is_digit, '0');
   name.erase(
       std::unique(name.begin(), name.end(), [](char a, char b) { return a == '0' && b == '0'; }),
@@ -24,7 +25,8 @@ std::vector<std::string> name_parts_of(const std::string& path) {
 }
 
 std::string ending_of(const std::string& path) {
-  const std::vector<std::string> parts = name_parts_of(std::filesystem::path(path).extension());
+  const std::vector<std::string> parts =
+      name_parts_of(std::filesystem::path(unpacked_name(path)).extension());
   return parts.empty() ? "" : parts[0];
 }
 
@@ -51,8 +53,8 @@ bool LogNames::share_words(const std::string& path) const {
 FileKind file_kind_of(std::string_view start) {
   const auto starts_with = [&](std::string_view mark) { return start.starts_with(mark); };
   // gzip, zstd, xz, bzip2 and zip.
-  constexpr std::array packers{"\x1f\x8b"sv, "\x28\xb5\x2f\xfd"sv, "\xfd\x37zXZ"sv, "BZh9"sv,
-                               "PK\3\4"sv};
+  constexpr std::array packers{"\x1f\x8b"sv, "\x28\xb5\x2f\xfd"sv, "\xfd\x37zXZ"sv,
+                               "BZh9"sv,     "PK\3\4"sv,           "PK\5\6"sv};
   if (start.find_first_not_of(" \t\r\n") == absent) return FileKind::empty;
   if (starts_with("\xff\xfe") || starts_with("\xfe\xff")) return FileKind::utf16;
   if (std::ranges::any_of(packers, starts_with)) return FileKind::packed;
@@ -71,7 +73,12 @@ FileKind file_kind_of(std::string_view start) {
 }
 
 std::string why_unread(const Log& log, FileKind kind) {
-  if (!log.failure.empty()) return fmt::format("has no table, only the error '{}'", log.failure);
+  if (!log.failure.empty()) {
+    return fmt::format("has no table, only the error '{}'{}", log.failure,
+                       contains(log.failure, "two processes")
+                           ? "; if two were launched, the ranks never joined"
+                           : "");
+  }
   return std::array{"is in no format that we know",
                     "is in no format that we know",
                     "is in no format that we know",
@@ -99,18 +106,17 @@ Coverage coverage_of_unread(const Log& log, FileKind kind, const LogNames& names
           fmt::format("{} {}.", log.name, why_unread(log, kind)), log.failed_hosts};
 }
 
-void cover_lost_parts(const Log& log, std::vector<Coverage>& coverage) {
+void cover_lost_parts(const Log& log, Results& results) {
+  std::vector<Coverage>& coverage = results.unread;
+  for (const std::string& doubt : log.doubts)
+    coverage.push_back({log.name, CoverageStatus::untested, doubt});
   for (const auto& [reason, rows] : log.skipped) {
     coverage.push_back({log.name, CoverageStatus::partial,
                         fmt::format("Left out {}: {}.", count_of(rows, "row"), reason)});
   }
   const auto has_died = [](const Provenance& run) { return run.state != RunState::complete; };
-  const auto says_something = [](const Table& table) {
-    return !table.is_skipped && (table.died_at || !table.rows.empty());
-  };
   const auto has_rows = [](const auto& reason) { return reason.second > 0; };
-  if (std::ranges::none_of(log.tables, says_something) &&
-      std::ranges::none_of(log.skipped, has_rows)) {
+  if (results.records.empty() && std::ranges::none_of(log.skipped, has_rows)) {
     coverage.push_back({log.name, CoverageStatus::untested,
                         log.name + " starts a run, but has no rows.", log.failed_hosts});
   } else if (!log.failure.empty() && std::ranges::none_of(log.runs, has_died)) {

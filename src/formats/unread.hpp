@@ -42,6 +42,6 @@ std::string why_unread(const Log& log, FileKind kind);
 // For a file without a run.
 Coverage coverage_of_unread(const Log& log, FileKind kind, const LogNames& names);
 // For the rows and runs that a log with measurements lost.
-void cover_lost_parts(const Log& log, std::vector<Coverage>& coverage);
+void cover_lost_parts(const Log& log, Results& results);
 
 }  // namespace commgauge

@@ -8,6 +8,7 @@
 #include "commgauge/statistics.hpp"
 #include "commgauge/text.hpp"
 #include "report/columns.hpp"
+#include "results/variant.hpp"
 
 namespace commgauge {
 namespace {
@@ -33,14 +34,14 @@ class HeatMap {
     const bool broken = std::ranges::any_of(
         matrix_.links, [](const Link& link) { return link.status != Status::ok; });
     if (!medians_[0] && !medians_[1] && !(broken && is_bandwidth())) return;
-    out << fmt::format(
-        "\n{}, from each row to each column ({})\n",
-        is_bandwidth() ? fmt::format("{} in {}",
-                                     matrix_.op == Operation::bandwidth ? "One-way bandwidth"
-                                                                        : describe_test(matrix_),
-                                     name_of(style_.unit))
-                       : "Latency in us (half a round trip)",
-        describe_path(matrix_.backend, matrix_.memory));
+    const std::string what = !is_bandwidth() ? "Latency in us (half a round trip)"
+                             : matrix_.op == Operation::bandwidth
+                                 ? fmt::format("One-way bandwidth in {}", name_of(style_.unit))
+                                 : fmt::format("{} on {} ranks in {}", name_of(matrix_.op),
+                                               matrix_.ranks, name_of(style_.unit));
+    out << '\n'
+        << printable(with_path(what + ", from each row to each column", *matrix_.records[0]))
+        << '\n';
     if (matrix_.endpoints.size() <= most_with_figures) {
       print_figures(out);
     } else {

@@ -60,7 +60,7 @@ void print_collectives(std::ostream& out, const Results& results, RateUnit unit)
 
 void print_summary(std::ostream& out, const Results& results, const Diagnosis& diagnosis,
                    RateUnit unit) {
-  print_heading(out, results);
+  print_heading(out, results, unit);
   print_tiers(out, diagnosis, unit);
   print_collectives(out, results, unit);
   print_notes(out, results);

@@ -11,7 +11,9 @@
 #include "commgauge/text.hpp"
 #include "report/columns.hpp"
 #include "report/heat_map.hpp"
+#include "report/inputs.hpp"
 #include "report/message_tables.hpp"
+#include "results/variant.hpp"
 
 namespace commgauge {
 namespace {
@@ -30,8 +32,8 @@ std::string where(const Record& record) {
 }
 
 std::string title_of(const Record& record) {
-  std::vector<std::string> details{describe_path(record.backend, record.memory)};
-  if (!record.tool.empty()) details.insert(details.begin(), record.tool.str());
+  std::vector<std::string> details{record.tool.str(), describe_path(record)};
+  std::erase(details, "");
   const auto add = [&](const auto& field, const char* pattern) {
     if (field) details.push_back(fmt::format(fmt::runtime(pattern), name_of(*field)));
   };
@@ -51,7 +53,8 @@ std::string title_of(const Record& record) {
                                   record.tool.empty() ? "slowest" : "mean",
                                   record.concurrent.value_or(0), noun));
   }
-  return fmt::format("{}{} ({})", name_of(record.op), where(record), fmt::join(details, ", "));
+  const std::string title = std::string(name_of(record.op)) + where(record);
+  return details.empty() ? title : fmt::format("{} ({})", title, fmt::join(details, ", "));
 }
 
 std::string explanation_of(const Record& record) {
@@ -59,7 +62,11 @@ std::string explanation_of(const Record& record) {
   if (record.statistic == Statistic::mean_of_ranks && record.ranks > 2) {
     return "Times are the mean over ranks.";
   }
-  if (has(record.op, trait::round_trip)) return "The time is half a round trip.";
+
+  if (has(record.op, trait::round_trip))
+    return record.test.view().starts_with("RDMA read") || record.test.view().starts_with("atomic")
+               ? "The time is a whole round trip."
+               : "The time is half a round trip.";
   if (has(record.op, trait::both_ways))
     return "The time is one message's; rates sum both directions.";
   if (family_of(record.op) == Family::pairs)
@@ -123,12 +130,12 @@ std::string remark_on(const Record& record) {
 }
 
 void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
-  std::set<std::tuple<BackendKind, MemoryKind, Operation, int>> mapped;
+  std::set<std::tuple<BackendKind, MemoryKind, Operation, int, std::string_view>> mapped;
   for (const LinkMatrix& matrix : link_matrices(results)) {
     if (matrix.links.size() < 2) continue;
-    mapped.emplace(matrix.backend, matrix.memory, matrix.op, matrix.ranks);
+    mapped.emplace(matrix.backend, matrix.memory, matrix.op, matrix.ranks, matrix.test.view());
     if (matrix.op == Operation::bandwidth)
-      mapped.emplace(matrix.backend, matrix.memory, Operation::latency, 2);
+      mapped.emplace(matrix.backend, matrix.memory, Operation::latency, 2, matrix.test.view());
     print_heat_map(out, matrix, {.metric = Metric::bandwidth, .unit = unit});
     print_heat_map(out, matrix, {.metric = Metric::latency});
     print_broken_links(out, matrix);
@@ -141,7 +148,8 @@ void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
     // `links` says how many pairs ran at once; a sweep of one pair does not, and gets its table.
     const bool swept = record.timing && !record.concurrent && record.tool.empty();
     if (is_link(record) && !swept &&
-        mapped.contains({record.backend, record.memory, record.op, record.ranks}))
+        mapped.contains(
+            {record.backend, record.memory, record.op, record.ranks, record.test.view()}))
       continue;
     const std::string title = title_of(record);
     const auto [entry, is_new] = index_of.try_emplace({record.run, title}, sweeps.size());
@@ -155,13 +163,10 @@ void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
   print_message_tables(out, results, unit);
 }
 
-void print_heading(std::ostream& out, const Results& results) {
-  std::vector<std::string> files;
-  for (const Provenance& run : results.provenance) {
-    const std::string& file = run.imported_from;
-    if (!file.empty() && (files.empty() || files.back() != file)) files.push_back(file);
-  }
-  if (!files.empty()) out << "From " << printable(list_some(files, 3)) << '\n';
+void print_heading(std::ostream& out, const Results& results, RateUnit unit) {
+  const std::vector<Row> files = input_rows(results, unit);
+  if (files.size() == 2) out << "From " << printable(files[1][0]) << '\n';
+  if (files.size() > 2) print_columns(out, files, input_alignment);
   for (const Provenance& run : results.provenance) {
     if (!run.imported_from.empty()) continue;
     const auto mpi = run.libraries.find("mpi");

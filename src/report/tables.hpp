@@ -14,7 +14,7 @@ void print_tables(std::ostream& out, const Results& results, RateUnit unit);
 std::string remark_on(const Record& record);
 
 // One line on where each launch ran, and a warning if it did not finish.
-void print_heading(std::ostream& out, const Results& results);
+void print_heading(std::ostream& out, const Results& results, RateUnit unit);
 
 void print_notes(std::ostream& out, const Results& results);
 

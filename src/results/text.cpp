@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/locale/utf.hpp>
 #include <cctype>
 #include <cstring>
 #include <span>
@@ -11,13 +12,18 @@
 namespace commgauge {
 
 std::string printable(std::string_view text) {
-  std::string shown(text);
-  unsigned char previous = 0;
-  for (char& c : shown) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool c1_control = previous == 0xc2 && byte < 0xa0;
-    if (byte < 0x20 || byte == 0x7f || c1_control) c = '?';
-    previous = byte;
+  std::string shown;
+  shown.reserve(text.size());
+  for (const auto* next = text.begin(); next != text.end();) {
+    const auto* const start = next;
+    const auto code = boost::locale::utf::utf_traits<char>::decode(next, text.end());
+    const bool is_valid = boost::locale::utf::is_valid_codepoint(code);
+    const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    const bool turns_direction = code == 0x61c || code == 0x200e || code == 0x200f ||
+                                 (code >= 0x2028 && code <= 0x202e) ||
+                                 (code >= 0x2066 && code <= 0x2069);
+    if (!is_valid) next = start + 1;
+    shown += !is_valid || is_control || turns_direction ? "?" : std::string_view(start, next);
   }
   return shown;
 }

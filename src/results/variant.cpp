@@ -5,6 +5,7 @@
 
 #include "commgauge/pairs.hpp"
 #include "commgauge/results.hpp"
+#include "commgauge/text.hpp"
 #include "results/numbers.hpp"
 
 namespace commgauge {
@@ -32,7 +33,8 @@ std::size_t distance_between(const Traits& a, const Traits& b) {
 }  // namespace
 
 Variant variant_of(const Record& record) {
-  Variant variant{.tool = record.tool.view(), .is_pair = is_link(record)};
+  Variant variant{
+      .tool = record.tool.view(), .test = record.test.view(), .is_pair = is_link(record)};
   variant_fields(variant) = variant_fields(record);
   if (variant.is_pair && !variant.nodes) {
     variant.nodes = host_of(record.src.view()) == host_of(record.dst.view()) ? 1 : 2;
@@ -45,7 +47,7 @@ Variant variant_of(const Record& record) {
 }
 
 Record variant_fields_of(const Record& record) {
-  Record bare{.tool = record.tool};
+  Record bare{.tool = record.tool, .backend_assumed = record.backend_assumed, .test = record.test};
   variant_fields(bare) = variant_fields(record);
   return bare;
 }
@@ -130,9 +132,23 @@ std::vector<std::optional<std::size_t>> counterparts(std::span<const Variant> fi
   return found;
 }
 
-std::array<bool, 3> oddness_of(const Variant& variant) {
-  return {variant.in_place, variant.async.has_value(),
+std::array<bool, 4> oddness_of(const Variant& variant) {
+  return {!variant.test.empty(), variant.in_place, variant.async.has_value(),
           variant.reduction.value_or(Reduction::sum) != Reduction::sum};
+}
+
+std::string describe_path(const Record& record) {
+  std::vector<std::string> parts;
+  if (!record.test.empty()) parts.push_back(record.test.str());
+  if (record.backend_assumed != true) parts.emplace_back(name_of(record.backend));
+  if (record.backend_assumed != true || record.memory != MemoryKind::host)
+    parts.push_back(fmt::format("{} memory", name_of(record.memory)));
+  return list_some(parts);
+}
+
+std::string with_path(std::string_view title, const Record& record) {
+  const std::string path = describe_path(record);
+  return path.empty() ? std::string(title) : fmt::format("{} ({})", title, path);
 }
 
 }  // namespace commgauge

@@ -36,12 +36,13 @@ struct Variant {
   std::optional<BufferPolicy> buffers;
   std::optional<Statistic> statistic;
   std::string_view tool;  // of a Label, and so never dangling
+  std::string_view test;  // likewise
   bool is_pair = false;
 
   auto operator<=>(const Variant&) const = default;
 
   // Variants of one kind do the same work, so they can stand in for each other.
-  [[nodiscard]] auto kind() const { return std::tuple(op, ranks, payload, pattern); }
+  [[nodiscard]] auto kind() const { return std::tuple(op, ranks, payload, pattern, test); }
 };
 
 Variant variant_of(const Record& record);
@@ -71,6 +72,11 @@ std::vector<std::optional<std::size_t>> counterparts(std::span<const Variant> fi
                                                      std::span<const Variant> second);
 
 // How far a variant is from what is usually run. Less is plainer.
-std::array<bool, 3> oddness_of(const Variant& variant);
+std::array<bool, 4> oddness_of(const Variant& variant);
+
+// Such as "mpi, host memory", with the record's `test` in front. What was only assumed is left out.
+std::string describe_path(const Record& record);
+// The title, and then that in brackets.
+std::string with_path(std::string_view title, const Record& record);
 
 }  // namespace commgauge

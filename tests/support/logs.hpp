@@ -15,10 +15,19 @@ inline std::string sample_log(const std::string& name) {
   return text.str();
 }
 
+inline std::string case_log(const std::string& name) { return sample_log("../../cases/" + name); }
+
 inline Results read_log(const std::string& text, const InputOptions& options = {},
                         const std::string& name = "job.out") {
   std::istringstream in(text);
   return read_input(in, name, options);
+}
+
+inline std::string warnings_of(const std::string& text, InputOptions options = {}) {
+  std::string heard;
+  options.warn = [&](const std::string& warning) { heard += warning + '\n'; };
+  read_log(text, options);
+  return heard;
 }
 
 inline std::string replaced(std::string text, const std::string& old, const std::string& with) {

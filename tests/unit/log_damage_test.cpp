@@ -14,7 +14,8 @@ class EveryLog : public ::testing::TestWithParam<const char*> {
 
 INSTANTIATE_TEST_SUITE_P(Samples, EveryLog,
                          ::testing::Values("nccl-tests.log", "nccl-tests-old.log", "osu.log",
-                                           "imb.log", "deepspeed.log"));
+                                           "imb.log", "deepspeed.log", "perftest.log",
+                                           "nvbandwidth.log"));
 
 TEST_P(EveryLog, SurvivesWhatLaunchersAndEditorsAdd) {
   for (const char* pattern :
@@ -33,11 +34,35 @@ TEST_P(EveryLog, SurvivesWhatLaunchersAndEditorsAdd) {
   }
 }
 
-TEST_P(EveryLog, SurvivesAPrefixThatWeDoNotKnow) {
+// Only the mark before a heading shows where an unknown prefix ends.
+using MarkedLog = EveryLog;
+INSTANTIATE_TEST_SUITE_P(Samples, MarkedLog,
+                         ::testing::Values("nccl-tests.log", "nccl-tests-old.log", "osu.log",
+                                           "imb.log", "deepspeed.log"));
+
+TEST_P(MarkedLog, SurvivesAPrefixThatWeDoNotKnow) {
   std::string altered;
   for (const std::string& line : lines_of(without_lines(text, "startup")))
     altered += "INFO runner | " + line;
   EXPECT_EQ(rows_of(read_log(altered)), rows_of(clean));
+}
+
+TEST_P(EveryLog, SurvivesAPasteThatLostItsMarks) {
+  for (const char* mark : {"", "\\#", "##"}) {
+    std::string pasted;
+    for (const std::string& line : lines_of(text))
+      pasted += line[0] == '#' ? mark + line.substr(1) : line;
+    EXPECT_EQ(read_log(pasted).records, clean.records) << mark;
+  }
+}
+
+TEST_P(EveryLog, IsNotMisledByAScriptsOwnTitles) {
+  for (const char* title : {"OSU Latency Test\n", "# OSU Bandwidth Test\n",
+                            "Benchmarking allreduce\n", "Using devices\n"}) {
+    const Results results = read_log(title + text + title);
+    EXPECT_EQ(results.records, clean.records) << title;
+    EXPECT_EQ(results.unread, clean.unread) << title;
+  }
 }
 
 TEST_P(EveryLog, GivesNoWrongFigureWhereverItIsCut) {

@@ -18,8 +18,8 @@ doubles::Block filled(const Content& content, std::size_t bytes) {
 TEST(Payload, ReductionsAreExactForEveryTypeAndOperatorInAnyOrder) {
   std::mt19937 random(7);
   for (const int ranks : {1, 2, 3, 7, 8, 9, 33, 300, 2500}) {
-    for (std::size_t t = 0; t < names_of(DataType{}).size(); ++t) {
-      for (std::size_t r = 0; r < names_of(Reduction{}).size(); ++r) {
+    for (std::size_t t = 0; t <= static_cast<std::size_t>(DataType::float64); ++t) {
+      for (std::size_t r = 0; r <= static_cast<std::size_t>(Reduction::avg); ++r) {
         const auto type = static_cast<DataType>(t);
         const auto reduction = static_cast<Reduction>(r);
         const std::size_t bytes = 37 * size_of(type);

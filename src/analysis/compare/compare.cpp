@@ -19,7 +19,8 @@ class Namer {
   explicit Namer(const Results& results) {
     for (const Record& record : results.records) {
       if (record.status != Status::ok) continue;
-      const Record* const first = firsts_.try_emplace(record.op, &record).first->second;
+      const Record* const first =
+          firsts_.try_emplace({record.op, record.test.view()}, &record).first->second;
       if (first->ranks != record.ranks) varying_.emplace(record.op, "ranks");
       const Traits own = traits_of(variant_of(record));
       const Traits usual = traits_of(variant_of(*first));
@@ -35,6 +36,7 @@ class Namer {
     if (varying_.contains({record.op, "ranks"}) || varying_.contains({record.op, "nodes"}))
       text += fmt::format(" on {} ranks", record.ranks);
     std::vector<std::string> details;
+    if (!record.test.empty()) details.push_back(record.test.str());
     for (const auto& [what, value] : traits_of(variant_of(record))) {
       if (value.empty() || !varying_.contains({record.op, what})) continue;
       if (what == "nodes") {
@@ -47,7 +49,7 @@ class Namer {
   }
 
  private:
-  std::map<Operation, const Record*> firsts_;
+  std::map<std::pair<Operation, std::string_view>, const Record*> firsts_;
   std::set<std::pair<Operation, std::string_view>> varying_;
 };
 

@@ -57,9 +57,9 @@ Records on_one_path(const Results& results, const CostOptions& options, Evidence
   const auto others = std::erase_if(
       records, [&](const Record* one) { return preference(one) != preference(best); });
   if (others > 0) {
-    evidence.warnings.push_back(
-        fmt::format("only the measurements with {} are used; --backend and --memory choose others",
-                    describe_path(best->backend, best->memory)));
+    evidence.warnings.push_back(fmt::format(
+        "only the measurements with {}, {} memory are used; --backend and --memory choose others",
+        name_of(best->backend), name_of(best->memory)));
   }
   return records;
 }

@@ -97,7 +97,7 @@ class Diagnoser {
     examine_closing(diagnosis);
     merge_siblings(diagnosis);
     publish_fabric(diagnosis);
-    if (matrix.op != Operation::bandwidth) name_the_test(diagnosis, tiers, properties);
+    name_the_test(diagnosis, tiers, properties);
     std::ranges::move(diagnosis.findings, std::back_inserter(whole_.findings));
     for (const Label host : matrix.hosts) hosts_.insert(host.str());
     // A lone pair of another operation, as `bench` leaves, adds nothing to a real matrix.
@@ -112,11 +112,11 @@ class Diagnoser {
   // The sensitivity is that of the network if there is one, in the test that sees least.
   void count_pairs(const LinkMatrix& matrix, const Sensitivity& sensitivity) {
     bool is_network = false;
+    const bool is_plain = describe_test(matrix).empty();
     for (const Link& link : matrix.links) {
       if (!link.value(Metric::bandwidth) && !link.value(Metric::latency)) continue;
       const auto [src, dst] = matrix.pair_of(link);
-      if (matrix.op == Operation::bandwidth || tested_.emplace(src.view(), dst.view()).second)
-        ++pairs_;
+      if (is_plain || tested_.emplace(src.view(), dst.view()).second) ++pairs_;
       is_network = is_network || !matrix.is_local(link);
       has_bandwidth_ = has_bandwidth_ || link.value(Metric::bandwidth);
     }
@@ -130,6 +130,7 @@ class Diagnoser {
   void name_the_test(MatrixDiagnosis& diagnosis, std::size_t old_tiers,
                      std::size_t old_properties) {
     const std::string test = describe_test(diagnosis.matrix);
+    if (test.empty()) return;
     for (Tier& tier : std::span(whole_.tiers).subspan(old_tiers)) tier.name += ", " + test;
     for (std::string& property : std::span(whole_.properties).subspan(old_properties)) {
       property += fmt::format(" This is seen in {}.", test);

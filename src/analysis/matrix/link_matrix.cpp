@@ -157,18 +157,21 @@ void summarize_links(LinkMatrix& matrix) {
 }
 
 std::vector<LinkMatrix> matrices_of(const Results& results, bool pools) {
-  std::map<std::tuple<MemoryKind, BackendKind, Operation, int>, std::vector<const Record*>> by_path;
+  std::map<std::tuple<MemoryKind, BackendKind, Operation, int, std::string_view>,
+           std::vector<const Record*>>
+      by_path;
   for (const Record& record : results.records) {
     const Operation op = measures_latency(record) ? Operation::bandwidth : record.op;
     if (!is_link(record) || (pools && op == Operation::bandwidth)) continue;
     const int ranks = pools || op == Operation::bandwidth ? 2 : record.ranks;
-    by_path[{record.memory, record.backend, pools ? Operation::sendrecv : op, ranks}].push_back(
-        &record);
+    by_path[{record.memory, record.backend, pools ? Operation::sendrecv : op, ranks,
+             pools ? "" : record.test.view()}]
+        .push_back(&record);
   }
   std::vector<LinkMatrix> matrices;
   for (auto& [path, records] : by_path) {
     LinkMatrix& matrix = matrices.emplace_back();
-    std::tie(matrix.memory, matrix.backend, matrix.op, matrix.ranks) = path;
+    std::tie(matrix.memory, matrix.backend, matrix.op, matrix.ranks, matrix.test) = path;
     matrix.records = std::move(records);
     form_links(matrix);
     summarize_links(matrix);
@@ -219,11 +222,9 @@ std::vector<LinkMatrix> pooled_matrices(const Results& results) {
 }
 
 std::string describe_test(const LinkMatrix& matrix) {
-  return fmt::format("{} on {} ranks", name_of(matrix.op), matrix.ranks);
-}
-
-std::string describe_path(BackendKind backend, MemoryKind memory) {
-  return fmt::format("{}, {} memory", name_of(backend), name_of(memory));
+  if (matrix.op == Operation::bandwidth) return matrix.test.str();
+  return fmt::format("{} on {} ranks{}{}", name_of(matrix.op), matrix.ranks,
+                     matrix.test.empty() ? "" : ", ", matrix.test);
 }
 
 }  // namespace commgauge

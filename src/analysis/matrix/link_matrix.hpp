@@ -62,10 +62,11 @@ struct LinkMatrix {
   MemoryKind memory = MemoryKind::host;
   Operation op = Operation::bandwidth;  // with latency beside it; any other has no direction
   int ranks = 2;                        // that ran each pair
-  std::vector<Label> endpoints;         // in natural order
-  std::vector<Label> hosts;             // of each endpoint
-  std::vector<Link> links;              // by source, then destination
-  std::vector<const Record*> records;   // what the links' spans refer to
+  Label test;
+  std::vector<Label> endpoints;        // in natural order
+  std::vector<Label> hosts;            // of each endpoint
+  std::vector<Link> links;             // by source, then destination
+  std::vector<const Record*> records;  // what the links' spans refer to
   std::array<SizeChoice, 2> sizes;
 
   LinkMatrix() = default;
@@ -84,7 +85,7 @@ struct LinkMatrix {
     return endpoints[endpoint].view().substr(hosts[endpoint].view().size());
   }
   [[nodiscard]] bool is_host_path() const {
-    return memory == MemoryKind::host && backend == BackendKind::mpi;
+    return memory == MemoryKind::host && backend != BackendKind::nccl;
   }
   [[nodiscard]] NamedPair pair_of(const Link& link) const {
     return {endpoints[link.src], endpoints[link.dst]};
@@ -99,10 +100,7 @@ std::vector<LinkMatrix> link_matrices(const Results& results);
 // fail does so whatever they run, so their failures are weighed together. Its figures mean nothing.
 std::vector<LinkMatrix> pooled_matrices(const Results& results);
 
-// Such as "alltoall on 8 ranks".
+// Such as "alltoall on 8 ranks" or "RDMA read". Empty for plain bandwidth and latency.
 std::string describe_test(const LinkMatrix& matrix);
-
-// Such as "mpi, host memory".
-std::string describe_path(BackendKind backend, MemoryKind memory);
 
 }  // namespace commgauge

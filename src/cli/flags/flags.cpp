@@ -1,10 +1,11 @@
 #include "cli/flags/flags.hpp"
 
-#include <fmt/ranges.h>
-
 #include <CLI/CLI.hpp>
-#include <span>
+
 #include <sstream>
+#include "cli/flags/spelling.hpp"
+#include "formats/archive/archives.hpp"
+#include "formats/csv/figure_units.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -19,20 +20,25 @@ Flags::Handler naming_errors(std::string name, Flags::Handler handler) {
   };
 }
 
-// For an enumeration whose later values cannot be asked for.
+// For the first word that was not expected, the command or flag that it nearly spells.
+std::string with_suggestion(const std::string& error, const CLI::App& app) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+  }
+  const std::vector<std::string> words = app.remaining();
+  if (words.empty()) return error;
+  const std::string word = words[0].substr(0, words[0].find('='));
+  const std::string meant = nearest_spelling(word, names);
+  return meant.empty() ? error : fmt::format("'{}' is unknown (did you mean {}?)", word, meant);
+}
+
 template <Named E, class Target>
 void choice_up_to(Flags& flags, const std::string& name, E last, const std::string& help,
                   Target& target) {
-  constexpr auto names = names_of(E{});
-  const std::string offered =
-      fmt::format("{}", fmt::join(std::span(names).first(static_cast<std::size_t>(last) + 1), "|"));
-  flags.value(name, offered, help, [&target, last, offered](const std::string& text) {
-    const auto value = parse_name<E>(text);
-    if (!value || *value > last)
-      throw InputError(fmt::format("'{}' is not one of {}", text, offered));
-    const E chosen = *value;
-    target = chosen;
-  });
+  flags.value(name, names_up_to(last, "|"), help,
+              [&target, last](const std::string& text) { target = parse_choice(text, last); });
 }
 
 }  // namespace
@@ -98,6 +104,8 @@ void Flags::positional(const std::string& name, const std::string& help, std::st
 
 void Flags::input_options(InputOptions& options, const std::string& prefix) {
   options.warn = [](const std::string& warning) { say(warning); };
+  options.flag_prefix = prefix;
+  options.unpack = unpacker();
   const std::string before = std::exchange(section_, "For logs that do not say");
   value(prefix + "op", "OP", "The operation that was measured",
         [&](const std::string& text) { options.op = parse_operation(text); });
@@ -105,6 +113,13 @@ void Flags::input_options(InputOptions& options, const std::string& prefix) {
         [&](const std::string& text) { options.ranks = parse_count(text, 1, 1 << 20); });
   value(prefix + "nodes", "N", "The hosts that they were on",
         [&](const std::string& text) { options.nodes = parse_count(text, 1, 1 << 20); });
+  value(
+      "--input-unit", "UNIT", "Of a matrix or a column that names none: GB/s, Gb/s, us...",
+      [&](const std::string& text) {
+        options.unit = text;
+        if (unit_in(text).value_or(FigureUnit{true, 0}).factor == 0)
+          throw InputError(fmt::format("'{}' is not a unit such as GB/s, Gb/s, MiB/s or us", text));
+      });
   section_ = before;
 }
 
@@ -140,8 +155,10 @@ Command* parse_command_line(const std::vector<std::string>& arguments,
     return nullptr;
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
-    throw InputError(fmt::format("{}; see commgauge {}--help", error.what(),
-                                 chosen.empty() ? "" : chosen.front()->get_name() + " "));
+    throw InputError(
+        fmt::format("{}; see commgauge {}--help",
+                    with_suggestion(error.what(), chosen.empty() ? app : *chosen.front()),
+                    chosen.empty() ? "" : chosen.front()->get_name() + " "));
   }
   for (const CommandEntry& entry : commands) {
     if (app.got_subcommand(entry.name)) return entry.command.get();

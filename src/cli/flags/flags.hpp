@@ -26,9 +26,21 @@ namespace commgauge::cli {
 using CommandLine = std::vector<std::string>;
 
 template <Named E>
-E parse_choice(const std::string& text) {
-  if (const auto value = parse_name<E>(text)) return *value;
-  throw InputError(fmt::format("'{}' is not one of {}", text, all_names<E>()));
+inline constexpr E last_of = static_cast<E>(names_of(E{}).size() - 1);
+
+// Of some enumerations, the later values cannot be asked for.
+template <Named E>
+std::string names_up_to(E last, std::string_view separator = ", ") {
+  std::string text(name_of(E{}));
+  for (std::size_t i = 1; i <= static_cast<std::size_t>(last); ++i)
+    text.append(separator).append(name_of(static_cast<E>(i)));
+  return text;
+}
+
+template <Named E>
+E parse_choice(const std::string& text, E last = last_of<E>) {
+  if (const auto value = parse_name<E>(text); value && *value <= last) return *value;
+  throw InputError(fmt::format("'{}' is not one of {}", text, names_up_to(last)));
 }
 
 template <class Integer>
@@ -50,13 +62,13 @@ std::vector<std::string> split_list(const std::string& text);
 
 // A list of names, or "all".
 template <Named E>
-std::vector<E> parse_choices(const std::string& text) {
+std::vector<E> parse_choices(const std::string& text, E last = last_of<E>) {
   std::vector<E> values;
-  for (std::size_t i = 0; text == "all" && i < names_of(E{}).size(); ++i) {
+  for (std::size_t i = 0; text == "all" && i <= static_cast<std::size_t>(last); ++i) {
     values.push_back(static_cast<E>(i));
   }
   if (text == "all") return values;
-  for (const std::string& item : split_list(text)) values.push_back(parse_choice<E>(item));
+  for (const std::string& item : split_list(text)) values.push_back(parse_choice(item, last));
   return values;
 }
 

@@ -13,16 +13,16 @@ namespace commgauge::cli {
 
 void print_results(const Results& results, const OutputOptions& options) {
   const auto lost = std::ranges::count(results.unread, CoverageStatus::untested, &Coverage::status);
-  if (lost > 0 && options.format != Format::json) {
+  if (lost > 0 && options.format != Format::json && options.format != Format::table) {
     warn({fmt::format(
-        "this leaves out {} that should have had results; JSON keeps them for diagnose and compare",
+        "this format does not say that {} lacked results; JSON keeps that for diagnose and compare",
         count_of(static_cast<std::size_t>(lost), "file"))});
   }
   if (options.format == Format::csv) return write_csv(std::cout, results);
   if (options.format == Format::json) return write_json(std::cout, results);
   if (options.format == Format::nccl_tests) return write_nccl_tests(std::cout, results);
   if (options.format == Format::osu) return write_osu(std::cout, results);
-  print_heading(std::cout, results);
+  print_heading(std::cout, results, options.unit);
   print_tables(std::cout, results, options.unit);
   print_notes(std::cout, results);
 }

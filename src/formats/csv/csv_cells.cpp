@@ -35,6 +35,11 @@ std::optional<double> formatted_number(std::string_view cell, bool whole, char s
 
 }  // namespace
 
+bool is_empty_cell(std::string_view cell) {
+  return cell.empty() || cell == "N/A" || cell == "NA" || cell == "n/a" || cell == "nan" ||
+         cell == "NaN" || cell == "-";
+}
+
 bool is_grouped(std::string_view text, char mark) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     if ((text[i] == mark) != ((text.size() - i) % 4 == 0)) return false;

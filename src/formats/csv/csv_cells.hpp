@@ -15,6 +15,8 @@ namespace commgauge {
 // Reuses the strings in `cells`. Returns false if the line ends inside quotes.
 bool split_cells(std::string_view line, char separator, std::vector<std::string>& cells);
 
+bool is_empty_cell(std::string_view cell);
+
 // Whether it is digits in groups of three, such as 1,048,576.
 bool is_grouped(std::string_view text, char mark);
 

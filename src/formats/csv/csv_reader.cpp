@@ -5,45 +5,13 @@
 #include <unordered_map>
 
 #include "formats/csv/csv_cells.hpp"
+#include "formats/csv/csv_header.hpp"
 #include "formats/text/line_reader.hpp"
 
 namespace commgauge {
 namespace {
 
-constexpr int most_lines_above_header = 100;
 constexpr std::size_t no_column = std::string::npos;
-
-bool is_empty_cell(std::string_view cell) {
-  return cell.empty() || cell == "N/A" || cell == "NA" || cell == "n/a" || cell == "nan" ||
-         cell == "NaN" || cell == "-";
-}
-
-std::string column_name(std::string_view cell) {
-  std::string name = lower_case(cell);
-  std::ranges::replace_if(
-      name, [](char c) { return c == ' ' || c == '-'; }, '_');
-  return name;
-}
-
-bool looks_like_header(const std::vector<std::string>& cells) {
-  return std::ranges::count_if(cells, [](const std::string& cell) {
-           const std::string name = column_name(cell);
-           return name == "op" || name == "bytes" || name == "time_us" || name == "src";
-         }) >= 2;
-}
-
-// Gives the separator, and leaves the header in `cells`.
-std::optional<char> find_header(LineReader& lines, std::vector<std::string>& cells) {
-  for (int i = 0; i < most_lines_above_header;) {
-    const auto line = lines.next();
-    if (!line) break;
-    for (const char separator : {',', ';', '\t', '|'}) {
-      if (split_cells(*line, separator, cells) && looks_like_header(cells)) return separator;
-    }
-    i += trimmed(*line).empty() ? 0 : 1;
-  }
-  return std::nullopt;
-}
 
 class CsvReader {
  public:
@@ -62,22 +30,27 @@ class CsvReader {
       if (is_repeated_header()) {
         read_header();
       } else {
-        records.push_back(read_record());
+        read_row(records);
       }
     }
-    const Provenance run{.state = RunState::complete, .imported_from = name_};
+    const Provenance run{.state = RunState::complete, .imported_from = name_, .notes = notes_};
     return {std::vector(std::max<std::size_t>(runs_.size(), 1), run), std::move(records)};
   }
 
  private:
   // Files that were joined with cat have one for each part.
   [[nodiscard]] bool is_repeated_header() const {
-    return op_column_ < cells_.size() && cells_[op_column_].size() == 2 &&
-           looks_like_header(cells_);
+    return cells_[0].size() == first_name_.size() && column_name(cells_[0]) == first_name_
+               ? looks_like_header(cells_, separator_)
+               : op_column_ < cells_.size() && cells_[op_column_].size() == 2 &&
+                     looks_like_header(cells_, separator_);
   }
 
   void read_header() {
+    const std::vector<std::string> header = cells_;
     std::ranges::transform(cells_, cells_.begin(), column_name);
+    first_name_ = cells_[0];
+    adopt_other_names(cells_);
     const auto place_of = [&](std::string_view name) {
       if (std::ranges::count(cells_, name) > 1) {
         lines_.fail(fmt::format("two columns are named {}; rename one", name));
@@ -93,20 +66,47 @@ class CsvReader {
     for_each_field(model, [&](std::string_view name, const auto& /*field*/) {
       places_.push_back(name == "run" ? no_column : place_of(name));
     });
-    for (const char* needed : {"op", "bytes", "time_us"}) {
-      if (place_of(needed) != no_column || (options_.op && needed == std::string_view("op")))
-        continue;
-      lines_.fail(fmt::format("add the column {}", needed));
-    }
     const bool has_pairs = place_of("src") != no_column && place_of("dst") != no_column;
-    if (place_of("ranks") == no_column && !has_pairs && !options_.ranks) {
-      lines_.fail("add the column ranks, or src and dst; or give --ranks");
-    }
     op_column_ = place_of("op");
     bytes_column_ = place_of("bytes");
+    backend_column_ = place_of("backend");
+    memory_column_ = place_of("memory");
+    figures_.clear();
+    if (place_of("time_us") == no_column) choose_figures(header, has_pairs);
+    const bool is_self_explaining =
+        has_pairs && !figures_.empty() && figures_[0].kind != FigureColumn::Kind::time;
+    if (op_column_ == no_column && !options_.op && !is_self_explaining)
+      lines_.fail(fmt::format("add the column op, or give {}op", options_.flag_prefix));
+    if (bytes_column_ == no_column && !is_self_explaining) lines_.fail("add the column bytes");
+    if (place_of("ranks") == no_column && !has_pairs && !options_.ranks) {
+      lines_.fail(fmt::format("add the column ranks, or src and dst; or give {}ranks",
+                              options_.flag_prefix));
+    }
     status_column_ = place_of("status");
     width_ = cells_.size();
     while (cells_[width_ - 1].empty()) --width_;
+  }
+
+  // A list of pairs may have both a rate and a latency, and then each row is two records.
+  void choose_figures(const std::vector<std::string>& header, bool has_pairs) {
+    const std::vector<FigureColumn> columns = figure_columns(header);
+    if (columns.empty()) lines_.fail("add the column time_us, or one of rates such as busbw_GBps");
+    const bool are_bare_pairs =
+        has_pairs && bytes_column_ == no_column && op_column_ == no_column && !options_.op;
+    for (FigureColumn column : columns) {
+      if (!figures_.empty() && (!are_bare_pairs || column.kind == FigureColumn::Kind::time ||
+                                figures_.size() == 2 || column.is_rate() == figures_[0].is_rate()))
+        continue;
+      try {
+        const FigureUnit unknown{column.is_rate(), 0};
+        column.unit = settle_unit(column.unit.value_or(unknown), options_.unit,
+                                  fmt::format("the column '{:.40}'", header[column.place]));
+      } catch (const InputError& error) {
+        lines_.fail(error.what());
+      }
+      if (bytes_column_ == no_column) add_once(notes_, nominal_size_note(name_, column.is_rate()));
+      figures_.push_back(column);
+    }
   }
 
   // A quoted cell may run over several lines.
@@ -122,7 +122,7 @@ class CsvReader {
     lines_.fail("a quote above this line is never closed");
   }
 
-  Record read_record() {
+  void read_row(std::vector<Record>& records) {
     std::size_t used = cells_.size();
     while (used > width_ && cells_[used - 1].empty()) --used;
     if (used != width_) {
@@ -132,9 +132,9 @@ class CsvReader {
                                             : "quote any text or number that holds the separator"));
     }
     Record record{.op = options_.op.value_or(Operation::latency), .run = launch_of_row()};
-    auto place = places_.begin();
+    auto next = places_.begin();
     for_each_field(record, [&](const char* name, auto& field) {
-      const std::size_t column = *place++;
+      const std::size_t column = *next++;
       if (column == no_column || is_empty_cell(cells_[column])) return;
       try {
         parse_cell(cells_[column], separator_, field);
@@ -143,7 +143,34 @@ class CsvReader {
         lines_.fail(fmt::format("{}: {}", name, error.what()));
       }
     });
-    complete(record);
+    place(record);
+    if (figures_.empty()) records.push_back(checked(record));
+    for (const FigureColumn& column : figures_)
+      records.push_back(checked(with_figure(record, column)));
+  }
+
+  Record with_figure(Record record, const FigureColumn& column) {
+    if (op_column_ == no_column && !options_.op && column.is_rate())
+      record.op = Operation::bandwidth;
+    if (bytes_column_ == no_column) record.bytes = nominal_size(record.op != Operation::latency);
+    const std::string& cell = cells_[column.place];
+    if (is_empty_cell(cell) || record.status != Status::ok) return record;
+    if (column.kind == FigureColumn::Kind::rate && bus_factor(record.op, record.ranks) != 1) {
+      lines_.fail(fmt::format("a rate of {} is ambiguous; name its column algbw or busbw",
+                              name_of(record.op)));
+    }
+    try {
+      if (separator_ == ';') check_marks(cell);
+      set_figure(record, parse_number_cell(cell, false, separator_),
+                 column.unit.value_or(FigureUnit{}), column.kind == FigureColumn::Kind::busbw);
+    } catch (const InputError& error) {
+      lines_.fail(error.what());
+    }
+    // Tools print 0.00 for the rate of a small message.
+    if (column.is_rate() && (record.bytes == 0 || (!record.time_us && record.bytes < mebibyte))) {
+      record.status = Status::skipped;
+      record.reason = "its rate of 0 gives no time";
+    }
     return record;
   }
 
@@ -165,15 +192,25 @@ class CsvReader {
     return runs_.try_emplace(key, static_cast<int>(runs_.size())).first->second;
   }
 
-  void complete(Record& record) const {
-    if (!options_.op && is_empty_cell(cells_[op_column_])) lines_.fail("op is empty");
+  [[nodiscard]] bool has_cell(std::size_t column) const {
+    return column != no_column && !is_empty_cell(cells_[column]);
+  }
+
+  void place(Record& record) const {
+    if (!has_cell(backend_column_)) record.backend_assumed = true;
+    if (!has_cell(memory_column_) && record.backend == BackendKind::nccl)
+      record.memory = MemoryKind::cuda;
+    if (!options_.op && op_column_ != no_column && !has_cell(op_column_))
+      lines_.fail("op is empty");
     if (record.ranks == 0 && record.src.empty()) record.ranks = options_.ranks.value_or(0);
     if (!record.nodes && record.src.empty()) record.nodes = options_.nodes;
     if (record.src.empty() != record.dst.empty()) lines_.fail("give both src and dst, or neither");
     if (record.ranks == 0 && record.src.empty()) lines_.fail("give ranks, or src and dst");
     if (record.ranks == 0) record.ranks = family_of(record.op) == Family::copy ? 1 : 2;
-    const bool has_status = status_column_ != no_column && !is_empty_cell(cells_[status_column_]);
-    if (!has_status && !record.time_us) {
+  }
+
+  [[nodiscard]] Record checked(Record record) const {
+    if (record.status == Status::ok && !has_cell(status_column_) && !record.time_us) {
       record.status = Status::skipped;
       record.reason = "the input gives no time";
     }
@@ -181,9 +218,11 @@ class CsvReader {
       record.time_us = record.time_low_us = record.time_high_us = std::nullopt;
     } else if (record.time_us.value_or(0) < 1e-9) {
       lines_.fail("time_us must be above 0; for a run that failed, leave it empty and set status");
-    } else if (is_empty_cell(cells_[bytes_column_]) && !has(record.op, trait::sizeless)) {
+    } else if (bytes_column_ != no_column && !has_cell(bytes_column_) &&
+               !has(record.op, trait::sizeless)) {
       lines_.fail("bytes is empty");
     }
+    return record;
   }
 
   LineReader lines_;
@@ -200,6 +239,11 @@ class CsvReader {
   std::size_t op_column_ = no_column;
   std::size_t bytes_column_ = no_column;
   std::size_t status_column_ = no_column;
+  std::size_t backend_column_ = no_column;
+  std::size_t memory_column_ = no_column;
+  std::vector<FigureColumn> figures_;  // in place of time_us
+  std::vector<std::string> notes_;
+  std::string first_name_;
   std::size_t width_ = 0;
 };
 

@@ -23,6 +23,8 @@ void for_each_figure(Visitor visit) {
   visit("p50_us", &Record::p50_us);
   visit("p95_us", &Record::p95_us);
   visit("p99_us", &Record::p99_us);
+  visit("p90_us", &Record::p90_us);
+  visit("p999_us", &Record::p999_us);
 }
 
 Record form_of(Record record) {

@@ -59,7 +59,8 @@ BareLine without_prefixes(std::string_view line) {
   }
   for (int prefixes = 0; prefixes < 8; ++prefixes) {
     line = trimmed(line);
-    if (line.empty() || line[0] == '#') break;
+    // The second is a comment of OSU's that has lost its mark.
+    if (line.empty() || line[0] == '#' || line.starts_with("[ pairs:")) break;
     const std::string_view word = line.substr(0, std::min(line.find(' '), line.find('\t')));
     std::size_t length = length_of_date(line);
     if (const std::size_t close = line.substr(0, longest_prefix).find(']');

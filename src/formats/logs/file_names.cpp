@@ -11,9 +11,7 @@ namespace {
 
 constexpr std::size_t most_fields = 16;
 
-std::string lower_name(const std::string& path) {
-  return lower_case(std::filesystem::path(path).filename().string());
-}
+std::string lower_name(const std::string& path) { return lower_case(unpacked_name(path)); }
 
 struct Name {
   Log* log;
@@ -89,7 +87,32 @@ void complete_sweep(const std::vector<Name>& names) {
   }
 }
 
+// A NIC is part of an endpoint's name only where one pair of hosts was measured on several.
+void forget_lone_nics(std::span<Log> logs) {
+  std::map<std::pair<std::string_view, std::string_view>, Label> nic_of;
+  for (const Log& log : logs) {
+    for (const Table& table : log.tables) {
+      const std::vector<Label>& hosts = table.group.hosts;
+      if (table.nic.empty() || hosts.size() != 2) continue;
+      if (nic_of.try_emplace({hosts[0].view(), hosts[1].view()}, table.nic).first->second !=
+          table.nic)
+        return;
+    }
+  }
+  for (Log& log : logs) {
+    for (Table& table : log.tables) table.nic = {};
+  }
+}
+
 }  // namespace
+
+std::string unpacked_name(const std::string& path) {
+  const std::filesystem::path file = std::filesystem::path(path).filename();
+  const std::string ending = lower_case(file.extension().string());
+  return ending == ".gz" || ending == ".zst" || ending == ".xz" || ending == ".bz2"
+             ? file.stem().string()
+             : file.string();
+}
 
 std::optional<Operation> operation_in_name(const std::string& path) {
   std::string name = lower_name(path);
@@ -132,7 +155,7 @@ void complete_pair_sweeps(std::span<Log> logs) {
     std::map<std::pair<std::string, std::size_t>, std::vector<Name>> sweeps;
     for (Log& log : logs) {
       const std::filesystem::path path(log.name);
-      const std::string file = path.filename().string();
+      const std::string file = unpacked_name(log.name);
       const Words fields = split_words(file, separators);
       if (fields.size() > most_fields) continue;
       sweeps[{path.parent_path().string(), fields.size()}].push_back(
@@ -140,6 +163,7 @@ void complete_pair_sweeps(std::span<Log> logs) {
     }
     for (const auto& [shape, names] : sweeps) complete_sweep(names);
   }
+  forget_lone_nics(logs);
 }
 
 }  // namespace commgauge

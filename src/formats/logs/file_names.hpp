@@ -5,6 +5,9 @@
 
 namespace commgauge {
 
+// "a.log" for "logs/a.log.gz".
+std::string unpacked_name(const std::string& path);
+
 // The operation, if the name has exactly one.
 std::optional<Operation> operation_in_name(const std::string& path);
 

@@ -7,6 +7,7 @@
 
 #include "commgauge/error.hpp"
 #include "formats/logs/file_names.hpp"
+#include "formats/logs/lone_processes.hpp"
 
 namespace commgauge {
 namespace {
@@ -27,10 +28,13 @@ Operation operation_of(const Log& log, const Table& table, const InputOptions& o
   for (const Operation candidate : candidates) names.push_back(name_of(candidate));
   const std::string allowed = fmt::format("its columns allow {}", fmt::join(names, ", "));
   if (options.op) {
-    refuse(log, table, fmt::format("this table is not --op {}: {}", name_of(*options.op), allowed));
+    refuse(log, table,
+           fmt::format("this table is not {}op {}: {}", options.flag_prefix, name_of(*options.op),
+                       allowed));
   }
   refuse(log, table,
-         "this table does not say which operation it measured; give --op" +
+         fmt::format("this table does not say which operation it measured; give {}op",
+                     options.flag_prefix) +
              (names.empty() ? "" : " (" + allowed + ")"));
 }
 
@@ -40,8 +44,8 @@ int ranks_of(const Log& log, const Table& table, Operation op, const InputOption
   if (family_of(op) == Family::pair) return 2;
   if (const auto ranks = options.ranks ? options.ranks : ranks_in_name(log.name)) return *ranks;
   refuse(log, table,
-         fmt::format("this table of {} does not say how many ranks ran it; give --ranks",
-                     name_of(op)));
+         fmt::format("this table of {} does not say how many ranks ran it; give {}ranks",
+                     name_of(op), options.flag_prefix));
 }
 
 // A run that died while it listed its devices ran where the others in its file did.
@@ -73,41 +77,56 @@ void place_rows(const Log& log, Table& table, const InputOptions& options) {
   // One group of several is no pair: the times are the mean of them all.
   const bool is_pair = table.group.hosts.size() == 2 &&
                        (table.model.concurrent.value_or(1) == 1 || op == Operation::multipair);
+  const auto end_of = [&](Label host) {
+    return table.nic.empty() ? host : Label(fmt::format("{}:{}", host, table.nic));
+  };
+  const auto ends = is_pair ? std::pair(end_of(table.group.hosts[0]), end_of(table.group.hosts[1]))
+                            : std::pair<Label, Label>();
   for (Record& row : table.rows) {
     row.op = op;
     row.ranks = ranks;
     row.nodes = nodes;
-    if (is_pair) std::tie(row.src, row.dst) = std::tie(table.group.hosts[0], table.group.hosts[1]);
+    if (is_pair) std::tie(row.src, row.dst) = ends;
     if (!has(op, trait::reduces)) row.reduction.reset();
+    if (table.rates_are_sums && has(op, trait::both_ways) && row.time_us) *row.time_us *= 2;
   }
 }
 
 }  // namespace
 
-Results import_log(Log log, const InputOptions& options) {
+Results import_log(Log& log, const InputOptions& options) {
   lend_group(log);
+  for (Table& table : log.tables) {
+    if (table.died_at) {
+      add_untimed_row(table, *table.died_at, Status::failed,
+                      log.runs.at(static_cast<std::size_t>(table.run)).state_detail);
+    }
+    if (table.is_skipped) table.rows.clear();
+    if (!table.rows.empty() && !table.is_placed) place_rows(log, table, options);
+    if (table.rows.empty() && !table.is_skipped) {
+      log.doubts.push_back(
+          fmt::format("{}, line {}: no row of this table could be read.", log.name, table.line));
+    }
+  }
+  flag_lone_processes(log);
   Results results;
   std::vector<std::set<std::string>> hosts(log.runs.size());
   for (Table& table : log.tables) {
+    if (table.rows.empty()) continue;
     const auto run = static_cast<std::size_t>(table.run);
-    if (table.died_at) {
-      add_untimed_row(table, *table.died_at, Status::failed, log.runs[run].state_detail);
-    }
-    if (table.is_skipped || table.rows.empty()) continue;
-    if (!table.is_ours) place_rows(log, table, options);
     for (const Label host : table.group.hosts) {
       if (hosts[run].insert(host.str()).second) log.runs[run].hosts.push_back(host.str());
     }
     for (Record& row : std::exchange(table.rows, {})) {
       const bool is_block = table.sizes_are_blocks && has(row.op, trait::in_blocks) &&
-                            (!table.is_ours || row.status == Status::ok);
+                            (!table.is_placed || row.status == Status::ok);
       if (is_block && row.bytes > largest_size) refuse(log, table, "a size is above 1 TiB");
       if (is_block) row.bytes *= static_cast<Bytes>(row.ranks);
       row.run = table.run;
       results.records.push_back(row);
     }
   }
-  results.provenance = std::move(log.runs);
+  results.provenance = log.runs;
   return results;
 }
 

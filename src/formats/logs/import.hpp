@@ -7,6 +7,7 @@
 namespace commgauge {
 
 // Throws InputError, naming the flag to give, where the operation or the rank count is uncertain.
-Results import_log(Log log, const InputOptions& options);
+// The log loses its rows, and gains what was found amiss.
+Results import_log(Log& log, const InputOptions& options);
 
 }  // namespace commgauge

@@ -8,80 +8,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-std::string_view program_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
-bool is_benchmark(std::string_view word) {
-  const std::string_view name = program_of(word);
-  if (contains(name, ".") || contains(name, "=")) return false;
-  return name.starts_with("osu_") || name.starts_with("IMB-") || name.ends_with("_perf") ||
-         name.ends_with("_perf_mpi");
-}
-
-bool is_launcher(std::string_view word) {
-  const std::string_view name = program_of(word);
-  return name == "srun" || name.starts_with("mpirun") || name.starts_with("mpiexec");
-}
-
-// The value of "-n 4", "-n4" or "--ntasks=4". The last one holds.
-std::string_view flag_value(std::span<const std::string_view> flags,
-                            std::initializer_list<std::string_view> names) {
-  std::string_view value;
-  for (std::size_t i = 0; i < flags.size(); ++i) {
-    for (const std::string_view name : names) {
-      if (!flags[i].starts_with(name)) continue;
-      const std::string_view rest = flags[i].substr(name.size());
-      if (rest.empty() && i + 1 < flags.size()) value = flags[i + 1];
-      if (rest.starts_with('=')) value = rest.substr(1);
-      if (name.size() == 2 && to_count(rest)) value = rest;
-    }
-  }
-  return value;
-}
-
-// "a,b", "a:4,b:4", or Slurm's "node[01-02,07]" if it is short.
-std::vector<Label> hosts_of_list(std::string_view list) {
-  std::vector<Label> hosts;
-  const Words parts = split_words(list, "[]'\"");
-  if (contains(list, "$") || parts.empty() || parts.size() > 2) return hosts;
-  if (!contains(list, "[")) {
-    for (const std::string_view item : split_words(parts[0], ",")) {
-      const Label host(item.substr(0, item.find(':')));
-      if (hosts.empty() || hosts.back() != host) hosts.push_back(host);
-    }
-    return hosts;
-  }
-  const Words ends = split_words(parts.back(), ",-");
-  if (parts.size() != 2 || ends.size() != 2) return hosts;
-  const bool are_two = contains(parts[1], ",") || to_number<int>(ends[0]).value_or(-2) ==
-                                                      to_number<int>(ends[1]).value_or(0) - 1;
-  if (!are_two) return hosts;
-  for (const std::string_view end : ends) hosts.emplace_back(fmt::format("{}{}", parts[0], end));
-  return hosts;
-}
-
-Group group_of_flags(std::span<const std::string_view> flags, bool is_slurm) {
-  Group group{to_count(flag_value(flags, {"-n", "-np", "--np", "--n", "--ntasks"}))};
-  // Slurm's -N counts nodes, and Open MPI's counts the ranks on each.
-  const auto per_node =
-      to_count(is_slurm ? flag_value(flags, {"--ntasks-per-node", "--tasks-per-node"})
-                        : flag_value(flags, {"-N", "-ppn", "--ppn", "-npernode", "--npernode"}));
-  const std::string_view list = is_slurm ? flag_value(flags, {"-w", "--nodelist"})
-                                         : flag_value(flags, {"-H", "-host", "--host", "-hosts"});
-  const std::vector<Label> hosts = hosts_of_list(list);
-  if (is_slurm) group.nodes = to_count(flag_value(flags, {"-N", "--nodes"}));
-  if (group.ranks && per_node && !group.nodes) group.nodes = (*group.ranks - 1) / *per_node + 1;
-  // A host that is listed stays empty if those before it have room for every rank.
-  const bool fills_first = !is_slurm && !per_node && contains(list, ":") && !contains(list, ":1,");
-  if (!hosts.empty() && !group.nodes && !fills_first && std::ssize(hosts) <= most_ranks) {
-    group.nodes = std::min(static_cast<int>(hosts.size()), group.ranks.value_or(most_ranks));
-  }
-  if (std::ssize(hosts) == group.nodes) group.hosts = hosts;
-  if (!group.ranks && group.nodes && per_node && *group.nodes <= most_ranks / *per_node) {
-    group.ranks = *group.nodes * *per_node;
-  }
-  return group;
-}
-
 bool could_be_host(std::string_view word) {
   const auto is_allowed = [](char c) {
     return is_letter(c) || is_digit(c) || c == '-' || c == '.';
@@ -91,25 +17,6 @@ bool could_be_host(std::string_view word) {
 }
 
 }  // namespace
-
-std::optional<Launch> launch_of_command(const Words& words) {
-  const auto program = std::ranges::find_if(words, is_benchmark);
-  if (program == words.end()) return std::nullopt;
-  const auto launcher = std::find_if(words.begin(), program, is_launcher);
-  // Error messages and stack traces name programs too.
-  const bool is_typed = program == words.begin()
-                            ? words.size() == 1 || program[1].starts_with('-')
-                            : contains("$+%", program[-1].substr(program[-1].size() - 1));
-  if (launcher == program && !is_typed) return std::nullopt;
-  Launch launch{.program = std::string(program_of(*program))};
-  // Settings on a launcher's line may be secrets.
-  launch.command.assign(program, words.end());
-  if (launcher != program) {
-    launch.group = group_of_flags({launcher + 1, program}, program_of(*launcher) == "srun");
-  }
-  if (std::ranges::count(words, ":") > 0) launch.group = {};  // several programs in one job
-  return launch;
-}
 
 void note_start_up(const Words& words, Launch& launch) {
   if (words.size() < 5 || words[0] != "MPI" || words[1] != "startup():") return;
@@ -156,6 +63,13 @@ bool reports_death(std::string_view line) {
                              "Test HIP failure"sv,
                              "Test failure"sv,
                              "Test timeout"sv,
+                             "This test requires "sv,
+                             "Failed to modify QP"sv,
+                             "Couldn't connect to "sv,
+                             "Completion with error"sv,
+                             "Failed to exchange data between"sv,
+                             "Failed to complete run_iter"sv,
+                             "[CUDA_ERROR_"sv,
                              "Segmentation fault"sv,
                              "Bus error"sv,
                              "(core dumped)"sv,

@@ -5,9 +5,6 @@
 
 namespace commgauge {
 
-// A command line of mpirun, mpiexec or srun, or of a benchmark alone.
-std::optional<Launch> launch_of_command(const Words& words);
-
 // Adds a row of the table of ranks that Intel MPI prints as it starts.
 void note_start_up(const Words& words, Launch& launch);
 

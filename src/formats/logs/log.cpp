@@ -18,12 +18,12 @@ Group Group::of(std::span<const Label> host_of_rank, std::size_t ranks) {
 }
 
 int Log::start_run(std::string_view tool) {
-  Launch used = std::exchange(launch, {});
-  used.libraries.try_emplace(std::string(tool), unknown_fact);
+  current = std::exchange(launch, {});
   runs.push_back({.state = RunState::complete,
                   .imported_from = name,
-                  .command = std::move(used.command),
-                  .libraries = std::move(used.libraries)});
+                  .command = current.command,
+                  .libraries = current.libraries});
+  runs.back().libraries.try_emplace(std::string(tool), unknown_fact);
   return static_cast<int>(runs.size()) - 1;
 }
 
@@ -41,7 +41,22 @@ Group Log::pair_of(const Launch& used) const {
 
 Table& Log::start_table(int run, std::size_t line, Record model) {
   model.statistic = model.statistic.value_or(Statistic::mean_of_ranks);
-  return tables.emplace_back(Table{.line = line, .run = run, .model = model});
+  return tables.emplace_back(Table{.line = line,
+                                   .run = run,
+                                   .model = model,
+                                   .launched = current.group.ranks,
+                                   .is_one_of_several = writer_rank > 0});
+}
+
+void Log::take_back(Table& table) {
+  table.is_skipped = true;
+  if (&table != &tables.back()) return;
+  const int run = table.run;
+  tables.pop_back();
+  if (run + 1 < std::ssize(runs) || (!tables.empty() && tables.back().run == run)) return;
+  runs.pop_back();
+  if (!launch.host_of_rank.empty()) current.host_of_rank = std::move(launch.host_of_rank);
+  launch = current;
 }
 
 void Log::skip(Table& table, std::string_view what, std::size_t rows) {
@@ -54,6 +69,13 @@ void Log::mark_death(Table& table, std::string_view why, Bytes size) {
   run.state = RunState::failed;
   run.state_detail = why;
   table.died_at = size;
+}
+
+void Log::revive(Table& table) {
+  Provenance& run = runs.at(static_cast<std::size_t>(table.run));
+  run.state = RunState::complete;
+  run.state_detail.clear();
+  table.died_at.reset();
 }
 
 Record* add_row(Log& log, Table& table, Bytes bytes, double time_us) {

@@ -1,6 +1,7 @@
 #include "formats/text/words.hpp"
 
 #include <algorithm>
+#include "commgauge/text.hpp"
 
 namespace commgauge {
 
@@ -22,9 +23,19 @@ std::optional<int> to_count(std::string_view word) {
   return count > 0 && count <= most_ranks ? count : std::nullopt;
 }
 
-std::string_view word_after(const Words& words, std::string_view label) {
-  const auto found = std::ranges::find(words, label);
+Words::const_iterator find_word(const Words& words, std::string_view lower) {
+  return std::ranges::find_if(words, [&](std::string_view word) { return spells(word, lower); });
+}
+
+std::string_view word_after(const Words& words, std::string_view lower) {
+  const auto found = find_word(words, lower);
   return words.end() - found >= 2 ? found[1] : std::string_view();
+}
+
+std::string squeezed(std::string_view text) {
+  std::string letters = lower_case(text);
+  std::erase_if(letters, [](char c) { return !is_letter(c) && !is_digit(c); });
+  return letters;
 }
 
 }  // namespace commgauge

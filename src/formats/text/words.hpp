@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include <algorithm>
+#include <string>
 #include "results/numbers.hpp"
 
 namespace commgauge {
@@ -26,6 +28,30 @@ inline bool contains(std::string_view text, std::string_view part) {
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
+// These take a `lower` in lower case, and find it in any.
+inline bool same_letter(char c, char lower) {
+  return c == lower || (is_letter(c) && (c | ' ') == lower);
+}
+inline bool begins(std::string_view text, std::string_view lower) {
+  return std::ranges::equal(text.substr(0, lower.size()), lower, same_letter);
+}
+inline bool spells(std::string_view word, std::string_view lower) {
+  return word.size() == lower.size() && begins(word, lower);
+}
+inline bool mentions(std::string_view text, std::string_view lower) {
+  return std::search(text.begin(), text.end(), lower.begin(), lower.end(), same_letter) !=
+         text.end();
+}
+Words::const_iterator find_word(const Words& words, std::string_view lower);
+inline bool has_word(const Words& words, std::string_view lower) {
+  return find_word(words, lower) != words.end();
+}
+// The word after the first such label, or an empty one.
+std::string_view word_after(const Words& words, std::string_view lower);
+
+// Its letters and digits alone, in lower case.
+std::string squeezed(std::string_view text);
+
 // The whole word as a number from 0. The bound keeps sums and products of them finite.
 template <class T>
 std::optional<T> to_number(std::string_view word) {
@@ -38,8 +64,5 @@ inline constexpr int most_ranks = 1 << 20;
 
 // From 1 to `most_ranks`.
 std::optional<int> to_count(std::string_view word);
-
-// The word after the first `label`, or an empty one.
-std::string_view word_after(const Words& words, std::string_view label);
 
 }  // namespace commgauge

@@ -9,6 +9,7 @@
 #include "report/html/sections.hpp"
 #include "report/json.hpp"
 #include "report/verdict.hpp"
+#include "results/variant.hpp"
 
 namespace commgauge::html {
 namespace {
@@ -68,8 +69,7 @@ class LinkMap {
     const std::string title = fmt::format(
         "{}{}{} ({})", prefix,
         matrix_.op == Operation::bandwidth ? std::string(name_of(metric)) : describe_test(matrix_),
-        size > 0 ? " at " + format_memory(size) : "",
-        describe_path(matrix_.backend, matrix_.memory));
+        size > 0 ? " at " + format_memory(size) : "", describe_path(*matrix_.records[0]));
     return fill(
         R"(<figure class="map"><figcaption>{0}</figcaption><canvas role="img" aria-label="{0}">)"
         R"(The heat map needs JavaScript.</canvas><script type="application/json">{1}</script></figure>)"

@@ -6,6 +6,7 @@
 #include "analysis/matrix/link_matrix.hpp"
 #include "report/html/chart.hpp"
 #include "report/html/sections.hpp"
+#include "results/variant.hpp"
 
 namespace commgauge::html {
 namespace {
@@ -38,10 +39,9 @@ Html chart_of(const Results& results, const CostModel& model, Operation op,
     return shape.ranks_per_node() != largest.ranks_per_node() || shape.sharing != largest.sharing;
   });
   if (shapes.front().nodes == largest.nodes) return {};
-  Chart chart{
-      fmt::format("{}{} ({})", prefix, name_of(op), describe_path(model.backend(), model.memory())),
-      fmt::format("nodes, with {} ranks each", largest.ranks_per_node()), "time", Axis::count,
-      Axis::time_us};
+  Chart chart{fmt::format("{}{} ({})", prefix, name_of(op), describe_path(results.records[0])),
+              fmt::format("nodes, with {} ranks each", largest.ranks_per_node()), "time",
+              Axis::count, Axis::time_us};
   if (largest.ranks_per_node() == 1) chart.x_title = "nodes, with one rank each";
   for (const Bytes bytes : sizes_to_show(results, model, op, largest)) {
     const auto point_at = [&](const Shape& shape) {

@@ -44,7 +44,7 @@ std::map<Subject, Sweeps> sweeps_of(const Datasets& datasets) {
 
 std::string title_of(const Subject& subject) {
   const auto [op, backend, memory] = subject;
-  return fmt::format("{} ({})", name_of(op), describe_path(backend, memory));
+  return fmt::format("{} ({})", name_of(op), describe_path({.backend = backend, .memory = memory}));
 }
 
 // A line is named by its shape, and by whatever else tells it from the others.

@@ -60,8 +60,8 @@ void MatrixDiagnosis::suspect(const Link& link, Metric metric) {
 
 std::string MatrixDiagnosis::subject(bool local) const {
   const std::string text = links_in(!matrix.is_host_path(), local);
-  return matrix.op == Operation::bandwidth ? text
-                                           : fmt::format("{} ({})", text, describe_test(matrix));
+  const std::string test = describe_test(matrix);
+  return test.empty() ? text : fmt::format("{} ({})", text, test);
 }
 
 void MatrixDiagnosis::cover(bool local, CoverageStatus status, std::string reason,

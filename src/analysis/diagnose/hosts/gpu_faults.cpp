@@ -106,23 +106,25 @@ void find_missing_gpus(const Provenance& run, const Inventories& hosts, Diagnosi
 }
 
 void find_slow_copies(const Results& results, Diagnosis& diagnosis) {
+  std::map<std::pair<Operation, std::string_view>, std::vector<const Record*>> tests;
+  for (const Record& record : results.records) {
+    if (family_of(record.op) == Family::copy && !record.src.empty() && algbw_GBps(record))
+      tests[{record.op, record.test.view()}].push_back(&record);
+  }
   std::map<std::string_view, Finding> slow;
-  for (const Operation op : {Operation::host_to_device, Operation::device_to_host}) {
-    std::vector<const Record*> records;
+  for (const auto& [key, records] : tests) {
+    const auto [op, test] = key;
     std::map<Bytes, std::vector<double>> rates;
-    for (const Record& record : results.records) {
-      const auto rate = record.op == op && !record.src.empty() ? algbw_GBps(record) : std::nullopt;
-      if (!rate) continue;
-      records.push_back(&record);
-      rates[record.bytes].push_back(*rate);
-    }
-    if (records.empty()) continue;
+    for (const Record* record : records)
+      rates[record->bytes].push_back(algbw_GBps(*record).value_or(0));
     const auto& [bytes, largest] = *rates.rbegin();
     const double typical = order_statistic(largest, 0.5);
-    diagnosis.tiers.push_back({Layer::gpu_copies,
-                               op == Operation::host_to_device ? "to the GPU" : "from the GPU",
-                               true, largest.size(), typical});
-    if (op == Operation::host_to_device) {
+    diagnosis.tiers.push_back(
+        {Layer::gpu_copies,
+         fmt::format("{} the GPU{}{}", op == Operation::host_to_device ? "to" : "from",
+                     test.empty() ? "" : ", ", test),
+         true, largest.size(), typical});
+    if (key == tests.begin()->first) {
       diagnosis.coverage.push_back(
           largest.size() > 1
               ? Coverage{std::string(name_of(Layer::gpu_copies)), CoverageStatus::tested,

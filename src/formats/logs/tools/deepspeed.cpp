@@ -1,5 +1,5 @@
 // The table of DeepSpeed's communication benchmarks, which bench_cluster's share.
-#include "formats/logs/log.hpp"
+#include "formats/logs/tools/sweep_reader.hpp"
 
 namespace commgauge {
 namespace {
@@ -9,51 +9,33 @@ bool is_deepspeed_title(const Words& words) {
          words[6] == "devices";
 }
 
-class DeepSpeed final : public TableReader {
+class DeepSpeed final : public SweepReader {
  public:
-  explicit DeepSpeed(Log& log) : log_(log) {}
+  using SweepReader::SweepReader;
 
   void read(const LogLine& line) override {
     if (is_deepspeed_title(line.words)) return read_title(line);
-    if (table_ != nullptr && is_digit(line.text[0])) read_row(line);
+    if (table_ != nullptr && !line.is_comment && is_digit(line.text[0])) read_row(line);
   }
-
-  void fail(std::string_view why) override {
-    if (table_ != nullptr && failure_.empty()) failure_ = why;
-  }
-
-  void finish() override {
-    if (table_ == nullptr) return;
-    if (table_->candidates.empty()) {
-      log_.skip(*table_, name_, table_->rows.size());
-    } else if (!failure_.empty() || table_->rows.empty()) {
-      log_.mark_death(*table_, failure_.empty() ? silent_death : failure_,
-                      table_->rows.empty() ? 0 : 2 * table_->rows.back().bytes);
-    }
-    table_ = nullptr;
-  }
-
-  Table* table() override { return table_; }
 
  private:
   void read_title(const LogLine& line) {
-    finish();
-    failure_.clear();
-    name_ = line.words[3];
+    end_table();
+    const std::string_view name = line.words[3];
     const auto ranks = to_count(line.words[5]);
     // One message after another from rank 0 to rank 1. On more ranks, p2p sends to each in turn.
-    const bool is_stream = name_ == "pt2pt" || (name_ == "p2p" && ranks == 2);
-    const auto op = is_stream ? Operation::bandwidth : operation_called(name_);
-    table_ =
-        &log_.start_table(log_.start_run("deepspeed"), line.number,
-                          {.backend = BackendKind::nccl,
-                           .memory = MemoryKind::cuda,
-                           .in_place = op == Operation::allreduce || op == Operation::broadcast,
-                           .tool = "deepspeed",
-                           .timing = Timing::queued,
-                           .statistic = Statistic::first_rank,
-                           .verified = false});
+    const bool is_stream = name == "pt2pt" || (name == "p2p" && ranks == 2);
+    const auto op = is_stream ? Operation::bandwidth : operation_called(name);
+    start_table(log_.start_run("deepspeed"), line.number,
+                {.backend = BackendKind::nccl,
+                 .memory = MemoryKind::cuda,
+                 .in_place = op == Operation::allreduce || op == Operation::broadcast,
+                 .tool = "deepspeed",
+                 .timing = Timing::queued,
+                 .statistic = Statistic::first_rank,
+                 .verified = false});
     if (op && op != Operation::messages) table_->candidates = {*op};
+    if (table_->candidates.empty()) foreign_ = name;
     table_->group = {ranks};
     table_->sizes_are_blocks = op == Operation::allgather;
   }
@@ -68,26 +50,23 @@ class DeepSpeed final : public TableReader {
                                                  to_number<double>(shape[1]).value_or(0);
     const bool has_unit = cells.size() > 2 && (cells[2] == "us" || cells[2] == "ms");
     if (bytes < 1 || bytes > 1e15 || cells.size() < (has_unit ? 5U : 4U)) {
-      if (bytes >= 1) ++log_.skipped["a row that breaks off or is garbled"];
+      if (bytes >= 1) ++log_.skipped[garbled_row];
       if (!line.is_whole) fail(silent_death);
       return;
     }
-    add_row(log_, *table_, static_cast<Bytes>(bytes),
+    ++rows_;
+    last_size_ = static_cast<Bytes>(bytes);
+    add_row(log_, *table_, last_size_,
             to_number<double>(cells[1]).value_or(0) * (cells[2] == "ms" ? 1e3 : 1));
   }
-
-  Log& log_;
-  Table* table_ = nullptr;
-  std::string name_;
-  std::string failure_;
 };
 
 }  // namespace
 
 LogFormat deepspeed_format() {
-  return {is_deepspeed_title, [](Log& log) -> std::unique_ptr<TableReader> {
-            return std::make_unique<DeepSpeed>(log);
-          }};
+  return {
+      [](const Words& words, bool /*is_comment*/) { return is_deepspeed_title(words); },
+      [](Log& log) -> std::unique_ptr<TableReader> { return std::make_unique<DeepSpeed>(log); }};
 }
 
 }  // namespace commgauge

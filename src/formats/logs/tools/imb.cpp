@@ -1,123 +1,152 @@
-// The Intel MPI Benchmarks, 4 to 2021: IMB-MPI1 and IMB-NBC.
-#include <algorithm>
-
+// The Intel MPI Benchmarks, 3 to 2021: IMB-MPI1, IMB-NBC and IMB-P2P.
 #include "commgauge/text.hpp"
-#include "formats/logs/log.hpp"
+#include "formats/logs/tools/sweep_reader.hpp"
 
 namespace commgauge {
 namespace {
 
-bool is_banner(const Words& words) {
-  return words.size() > 4 && words[0] == "#" && words[1].starts_with("Intel") &&
-         std::ranges::count(words, "MPI") > 0 &&
-         std::ranges::any_of(words, [](auto word) { return word.starts_with("Benchmark"); });
+bool is_banner(const Words& words, bool is_comment) {
+  return words.size() > 3 && begins(words[0], "intel") && has_word(words, "mpi") &&
+         (is_comment || has_word(words, "part")) &&
+         std::ranges::any_of(words, [](auto word) { return begins(word, "benchmark"); });
 }
 
+// A stencil's has its grid after its name.
 bool is_imb_title(const Words& words) {
-  return words.size() == 3 && words[0] == "#" && words[1] == "Benchmarking";
+  return words.size() >= 2 && spells(words[0], "benchmarking") &&
+         (words.size() == 2 || words[2][0] == '(');
 }
 
-class Imb final : public TableReader {
+bool are_imb_headings(const Words& words) {
+  const auto has_part = [&](std::string_view part) {
+    return std::ranges::any_of(words, [&](auto word) { return mentions(word, part); });
+  };
+  return words.size() > 2 &&
+         (mentions(words[0], "repetitions") || mentions(words[1], "repetitions") ||
+          mentions(words[2], "repetitions")) &&
+         (has_part("[usec]") || has_part("/sec"));
+}
+
+std::optional<DataType> imb_type(std::string_view word) {
+  return spells(word, "mpi_float")    ? DataType::float32
+         : spells(word, "mpi_double") ? DataType::float64
+         : spells(word, "mpi_int")    ? DataType::int32
+         : spells(word, "mpi_char")   ? DataType::int8
+         : spells(word, "mpi_byte")   ? DataType::uint8
+                                      : std::optional<DataType>();
+}
+
+// What a run says above its first table.
+struct ImbBanner {
+  int year = 0;  // or a small version number; 0 without a banner
+  bool is_p2p = false;
+  MemoryKind memory = MemoryKind::host;
+  std::optional<Bytes> largest;
+  std::optional<DataType> type;
+  std::optional<DataType> reduced_type;
+};
+
+class Imb final : public SweepReader {
  public:
-  explicit Imb(Log& log) : log_(log) {}
+  using SweepReader::SweepReader;
 
   void read(const LogLine& line) override {
     const Words& words = line.words;
-    if (is_banner(words)) return read_banner(words);
+    if (words.empty()) return;
+    if (is_digit(words[0][0]) && !line.is_comment) return read_row(line);
+    if (is_banner(words, line.is_comment)) return read_banner(line);
     if (is_imb_title(words)) return read_title(line);
-    if (contains(line.text, "Maximum message length")) largest_ = to_number<Bytes>(words.back());
-    if (contains(line.text, "entering MPI_Finalize")) {
-      largest_.reset();
+    if (are_imb_headings(words)) return read_headings(line);
+    if (begins(line.text, "maximum message length"))
+      banner_.largest = to_number<Bytes>(words.back());
+    if (spells(words[0], "mpi_datatype"))
+      (has_word(words, "reductions") ? banner_.reduced_type : banner_.type) =
+          imb_type(words.back());
+    if (mentions(line.text, "entering mpi_finalize")) {
+      banner_.largest.reset();
       return finish();
     }
     if (table_ == nullptr) return;
-    if (word_after(words, "#processes") == "=") {
-      if (const auto count = to_count(words.back())) set_ranks(*count, 1);
-    } else if (contains(line.text, " groups of ") && words.size() > 5) {
-      const auto groups = to_count(words[2]);
-      const auto ranks = to_count(words[5]);
+    if (squeezed(words[0]) == "processes" && words.size() > 2) {
+      if (const auto count = to_count(words[2].substr(0, words[2].find(';')))) set_ranks(*count, 1);
+    } else if (mentions(line.text, " groups of ") && words.size() > 4) {
+      const auto groups = to_count(words[1]);
+      const auto ranks = to_count(words[4]);
       if (groups && ranks) set_ranks(*ranks, *groups);
-    } else if (std::ranges::count(words, "#repetitions") > 0) {
-      read_headings(words);
-    } else if (!headings_.empty() && to_number<Bytes>(words[0])) {
-      read_row(line);
     }
-  }
-
-  void fail(std::string_view why) override {
-    if (table_ != nullptr && failure_.empty()) failure_ = why;
   }
 
   void finish() override {
-    const bool stops_short = table_ != nullptr && size_ != absent && last_size_ * 2 <= largest_;
-    if (stops_short) fail(silent_death);
+    if (column({"bytes"}) != absent && last_size_ * 2 <= banner_.largest) fail(silent_death);
     end_table();
     run_.reset();
-    year_ = 0;
-    largest_.reset();
+    banner_ = {};
   }
-
-  Table* table() override { return table_; }
 
  private:
   void start_run() {
-    launch_ = log_.launch;
     run_ = log_.start_run("imb");
+    launch_ = log_.current;
   }
 
-  void read_banner(const Words& words) {
+  void read_banner(const LogLine& line) {
     finish();
     start_run();
-    const auto version = std::ranges::find_if(words, [](auto word) { return is_digit(word[0]); });
-    if (version == words.end()) return;
-    year_ = to_number<int>(version->substr(0, version->find_first_of(".,"))).value_or(0);
-    log_.runs.back().libraries["imb"] = version->substr(0, version->find(','));
+    banner_.is_p2p = mentions(line.text, "p2p");
+    if (mentions(line.text, "gpu")) banner_.memory = MemoryKind::cuda;
+    const auto found =
+        std::ranges::find_if(line.words, [](auto word) { return is_digit(word[0]); });
+    if (found == line.words.end()) return;
+    banner_.year = to_number<int>(found->substr(0, found->find_first_of(".,"))).value_or(0);
+    log_.runs.back().libraries["imb"] = found->substr(0, found->find(','));
   }
 
-  void end_table() {
-    if (table_ == nullptr) return;
-    if (!foreign_.empty()) {
-      log_.skip(*table_, foreign_, rows_);
-    } else if (!failure_.empty() || rows_ == 0) {
-      log_.mark_death(*table_, failure_.empty() ? silent_death : failure_, 2 * last_size_);
-    }
-    table_ = nullptr;
+  void start(std::size_t line, bool is_tentative) {
+    end_table();
+    // A title that came to nothing has taken its run with it.
+    if (!run_ || *run_ >= std::ssize(log_.runs)) start_run();
+    start_table(run_.value_or(0), line, {.memory = banner_.memory, .tool = "imb"},
+                is_tentative && banner_.year == 0);
+    name_.clear();
   }
 
   void read_title(const LogLine& line) {
-    end_table();
-    if (!run_) start_run();
-    table_ = &log_.start_table(run_.value_or(0), line.number, {.tool = "imb"});
-    failure_.clear();
-    foreign_.clear();
-    headings_.clear();
-    rows_ = last_size_ = 0;
-    size_ = absent;
-    std::string_view name = line.words[2];
-    if (name.starts_with("Multi-")) name.remove_prefix(6);
+    start(line.number, !line.is_comment);
+    Record& model = table_->model;
+    std::string_view name = line.words[1];
+    if (begins(name, "multi-")) name.remove_prefix(6);
     name_ = name;
-    if (name.starts_with('I')) {
-      table_->model.async = true;
+    if (begins(name, "i")) {
+      model.async = true;
       name = name.substr(1, name.find("_pure") - 1);
     }
-    const auto op = name == "PingPong"  ? Operation::latency
-                    : name == "Uniband" ? Operation::bandwidth
-                    : name == "Biband"  ? Operation::bibandwidth
-                                        : operation_called(name);
+    const bool is_ping = begins(name, "pingpong") && (name.size() == 8 || mentions(name, "source"));
+    const auto op = is_ping                   ? Operation::latency
+                    : spells(name, "uniband") ? Operation::bandwidth
+                    : spells(name, "biband")  ? Operation::bibandwidth
+                                              : operation_called(name);
     if (!op || op == Operation::messages) {
       foreign_ = "IMB's " + name_;
       return;
     }
     table_->candidates = {*op};
-    table_->model.timing = family_of(*op) == Family::collective ? Timing::single : Timing::queued;
+    if (is_ping && name.size() > 8) model.test = name;
+    if (mentions(name, "_block")) model.test = "equal blocks";
+    if (banner_.is_p2p) model.test = "IMB-P2P";
+    model.timing = family_of(*op) == Family::collective ? Timing::single : Timing::queued;
+    if (!has(*op, trait::sizeless))
+      model.type = has(*op, trait::reduces) ? banner_.reduced_type : banner_.type;
     // Until 2018, Reduce_scatter printed the whole buffer.
-    const bool depends_on_year = name_ == "Reduce_scatter";
-    table_->sizes_are_blocks = !depends_on_year || year_ > 2018;
-    if (depends_on_year && year_ == 0) foreign_ = "Reduce_scatter of an unknown version of IMB";
+    const bool depends_on_year = spells(name_, "reduce_scatter");
+    table_->sizes_are_blocks = !depends_on_year || banner_.year > 2018;
+    if (depends_on_year && banner_.year == 0)
+      foreign_ = "Reduce_scatter of an unknown version of IMB";
     if (family_of(*op) == Family::pair) table_->group = log_.pair_of(launch_);
   }
 
   void set_ranks(int ranks, int groups) {
+    // IMB-P2P plays in all pairs at once.
+    if (banner_.is_p2p && spells(name_, "pingpong")) groups = std::exchange(ranks, 2) / 2;
     if (groups > 1) table_->model.concurrent = groups;
     Group& group = table_->group;
     if (groups > 1) {
@@ -127,104 +156,78 @@ class Imb final : public TableReader {
     } else if (group.ranks != ranks) {
       group = launch_.group.ranks == ranks ? launch_.group : Group{ranks};
     }
-    if (name_ == "Biband" && ranks > 2) foreign_ = "IMB's Biband on several pairs";
-    if (name_ == "Uniband" && ranks > 2) {
+    if (spells(name_, "biband") && ranks > 2) foreign_ = "IMB's Biband on several pairs";
+    if (spells(name_, "uniband") && ranks > 2) {
       table_->candidates = {Operation::multipair};
       table_->model.concurrent = ranks / 2;
     }
   }
 
-  void read_headings(const Words& words) {
-    headings_.assign(words.begin(), words.end());
-    if (headings_[0] == "#") headings_.erase(headings_.begin());
-    const auto place_of = [&](std::initializer_list<std::string_view> names) {
-      for (const std::string_view name : names) {
-        const auto found = std::ranges::find(headings_, name);
-        if (found != headings_.end()) return static_cast<std::size_t>(found - headings_.begin());
-      }
-      return absent;
-    };
-    size_ = place_of({"#bytes"});
-    repetitions_ = place_of({"#repetitions"});
-    time_ = place_of({"t_avg[usec]", "t[usec]", "t_pure[usec]"});
-    rate_ = place_of({"Mbytes/sec"});
-    messages_ = place_of({"Msg/sec"});
-    defects_ = place_of({"defects"});
-    if (time_ == absent && (messages_ == absent || rate_ == absent)) foreign_ = "IMB's " + name_;
+  void read_headings(const LogLine& line) {
+    if (table_ == nullptr || rows_ > 0) start(line.number, false);
+    set_headings(line.text);
+    const bool has_time = column({"t_avg(us)", "t(us)", "t_pure(us)"}) != absent;
+    if (!has_time && (name_.empty() || column({"msg/sec"}) == absent)) {
+      foreign_ = name_.empty() ? "a table of IMB's rates without its title" : "IMB's " + name_;
+    }
+    if (!name_.empty()) return;
+    // Without a title, only --op can say what it is.
+    table_->may_be_foreign = table_->sizes_are_blocks = true;
+    if (column({"t_pure(us)"}) != absent) table_->model.async = true;
+    if (column({"t(us)"}) != absent) table_->candidates = {Operation::latency};
   }
 
   void read_row(const LogLine& line) {
-    const Words& cells = line.words;
-    const auto size = size_ < cells.size() ? to_number<Bytes>(cells[size_]) : 0;
-    if (!size) return;
     const bool timed_out = contains(line.text, "time-out");
-    const bool was_left_out =
-        contains(line.text, "out-of-mem") || contains(line.text, "int-overflow");
-    if (!timed_out && !was_left_out && !is_row(line)) {
-      ++log_.skipped["a row that breaks off or is garbled"];
-      if (!line.is_whole) fail(silent_death);
-      return;
-    }
-    ++rows_;
-    last_size_ = *size;
-    if (!foreign_.empty()) return;
-    if (timed_out || was_left_out) {
+    if (timed_out || contains(line.text, "out-of-mem") || contains(line.text, "int-overflow")) {
+      const std::size_t place = column({"bytes"});
+      const auto bytes = place < line.words.size() ? to_number<Bytes>(line.words[place]) : 0;
+      if (table_ == nullptr || headings_.empty() || !bytes) return;
+      ++rows_;
+      last_size_ = *bytes;
       add_untimed_row(
-          *table_, *size, timed_out ? Status::timeout : Status::skipped,
+          *table_, *bytes, timed_out ? Status::timeout : Status::skipped,
           timed_out ? "IMB's time for each size ran out" : "too large for IMB's settings");
-    } else if (defects_ != absent && to_number<double>(cells[defects_]) > 0) {
-      add_untimed_row(*table_, *size, Status::corrupt, "defects were found").verified = true;
-    } else if (Record* row = add_row(log_, *table_, *size, time_us(cells, *size))) {
-      row->verified = defects_ != absent;
-      row->iterations = to_number<std::uint64_t>(cells[repetitions_]);
+    } else if (take_row(line)) {
+      add_figures();
     }
   }
 
-  [[nodiscard]] bool is_row(const LogLine& line) const {
-    if (line.words.size() < headings_.size()) return false;
-    const auto cells = std::span(line.words).first(headings_.size());
-    const bool ends_whole =
-        line.is_whole || (cells.back().size() > 3 && cells.back().end()[-3] == '.');
-    return ends_whole && std::ranges::all_of(cells, [](std::string_view cell) {
-             return to_number<double>(cell).has_value();
-           });
+  void add_figures() {
+    const auto defects = at({"defects"});
+    if (defects > 0) {
+      add_untimed_row(*table_, size(), Status::corrupt, "defects were found").verified = true;
+    } else if (Record* row = add_row(log_, *table_, size(), time_us())) {
+      row->verified = defects.has_value();
+      row->iterations = static_cast<std::uint64_t>(at({"repetitions"}).value_or(0));
+      row->min_us = tail_at({"t_min(us)"});
+      row->max_us = tail_at({"t_max(us)"});
+    }
   }
 
-  [[nodiscard]] double time_us(const Words& cells, Bytes size) const {
-    const auto at = [&](std::size_t column) {
-      return to_number<double>(cells[column]).value_or(0);
-    };
-    if (time_ != absent) return at(time_);
+  [[nodiscard]] double time_us() const {
+    if (const auto time = at({"t_avg(us)", "t(us)", "t_pure(us)"})) return *time;
     // Both rates are sums over pairs and directions. Before 2017, a megabyte was 2^20 bytes.
-    const double streams = name_ == "Biband" ? 2 : std::max(table_->group.ranks.value_or(2) / 2, 1);
-    if (at(messages_) > 100 * at(rate_) || year_ == 0) return streams * 1e6 / at(messages_);
-    return streams * static_cast<double>(size) / at(rate_) / (year_ < 2017 ? 1.048576 : 1);
+    const double streams =
+        spells(name_, "biband") ? 2 : std::max(table_->group.ranks.value_or(2) / 2, 1);
+    const double MBps = at({"mbytes/sec"}).value_or(0);
+    const double messages = at({"msg/sec"}).value_or(0);
+    if (messages > 100 * MBps || banner_.year == 0) return streams * 1e6 / messages;
+    return streams * static_cast<double>(size()) / MBps / (banner_.year < 2017 ? 1.048576 : 1);
   }
 
-  Log& log_;
   Launch launch_;
   std::optional<int> run_;
-  int year_ = 0;  // or a small version number; 0 without a banner
-  std::optional<Bytes> largest_;
-  Table* table_ = nullptr;
+  ImbBanner banner_;
   std::string name_;
-  std::string foreign_;  // what it measures, if we do not
-  std::string failure_;
-  std::vector<std::string> headings_;
-  std::size_t rows_ = 0;
-  Bytes last_size_ = 0;
-  std::size_t size_ = absent;
-  std::size_t repetitions_ = absent;
-  std::size_t time_ = absent;
-  std::size_t rate_ = absent;
-  std::size_t messages_ = absent;
-  std::size_t defects_ = absent;
 };
 
 }  // namespace
 
 LogFormat imb_format() {
-  return {[](const Words& words) { return is_banner(words) || is_imb_title(words); },
+  return {[](const Words& words, bool is_comment) {
+            return is_banner(words, is_comment) || is_imb_title(words) || are_imb_headings(words);
+          },
           [](Log& log) -> std::unique_ptr<TableReader> { return std::make_unique<Imb>(log); }};
 }
 

@@ -1,145 +1,145 @@
-// The OSU Micro-Benchmarks, 5 to 7.
-#include <algorithm>
+// The OSU Micro-Benchmarks, 3 to 7, in C, Java and Python.
 #include <array>
 
 #include "commgauge/text.hpp"
-#include "formats/logs/log.hpp"
+#include "formats/logs/launchers.hpp"
+#include "formats/logs/tools/sweep_reader.hpp"
 
 namespace commgauge {
 namespace {
 
-bool is_osu_title(const Words& words) {
-  return words.size() > 3 && words[0] == "#" && words[1] == "OSU";
+constexpr int usual_window = 64;
+
+const std::initializer_list<std::string_view> osu_times{"latency(us)", "avglatency(us)",
+                                                        "purecomm(us)", "latavg(us)"};
+const std::initializer_list<std::string_view> osu_rates{"bandwidth(mb/s)", "bi-bandwidth(mb/s)",
+                                                        "mb/s"};
+
+bool is_osu_title(const Words& words, bool is_comment) {
+  if (words.size() < 3 || (!spells(words[0], "osu") && !spells(words[0], "omb"))) return false;
+  return has_word(words, "test") || (is_comment && begins(words[1], "mpi"));
 }
 
-bool are_headings(const Words& words) {
-  if (words.size() < 3 || words[0] != "#") return false;
-  const std::string_view rest(words[1].begin(), words.back().end());
-  return (words[1] == "Size" || words[1] == "Avg" || words[1].starts_with("Overall(")) &&
-         (contains(rest, "(us)") || contains(rest, "MB/s"));
+bool are_osu_headings(const Words& words) {
+  if (words.size() < 2 ||
+      !(spells(words[0], "size") || begins(words[0], "avg") || begins(words[0], "overall(")))
+    return false;
+  const std::string_view text(words[0].begin(), words.back().end());
+  const bool has_time = mentions(text, "lat") || mentions(text, "overall");
+  return std::ranges::none_of(words, [](auto word) { return is_digit(word[0]); }) &&
+         (mentions(text, "mb/s") || (has_time && (mentions(text, "us)") || mentions(text, "us]") ||
+                                                  contains(text, "µs") || mentions(text, "usec"))));
 }
 
-// The words between "OSU MPI" and "Test".
-std::optional<Operation> operation_of(std::string_view name) {
-  using Entry = std::pair<std::string_view, Operation>;
-  constexpr std::array titles{Entry{"Latency", Operation::latency},
-                              Entry{"Multi Latency", Operation::latency},
-                              Entry{"Bandwidth", Operation::bandwidth},
-                              Entry{"Bi-Directional Bandwidth", Operation::bibandwidth},
-                              Entry{"Multiple Bandwidth / Message Rate", Operation::multipair}};
-  for (const auto& [title, op] : titles) {
-    if (name == title) return op;
+struct OsuTest {
+  std::optional<Operation> op;
+  std::string test;
+  bool is_async = false;
+};
+
+// By the words between "OSU MPI" and "Test", or by what follows "osu_" in a program's name.
+OsuTest test_called(std::string_view words) {
+  struct Entry {
+    std::string_view title;
+    std::string_view program;
+    Operation op;
+    const char* test = "";
+  };
+  constexpr std::array entries{
+      Entry{"latency", "latency", Operation::latency},
+      Entry{"multilatency", "multilat", Operation::latency, "osu_multi_lat"},
+      Entry{"multithreadedlatency", "latencymt", Operation::latency, "osu_latency_mt"},
+      Entry{"multiprocesslatency", "latencymp", Operation::latency, "osu_latency_mp"},
+      Entry{"bandwidth", "bw", Operation::bandwidth},
+      Entry{"bidirectionalbandwidth", "bibw", Operation::bibandwidth},
+      Entry{"multiplebandwidthmessagerate", "mbwmr", Operation::multipair}};
+  std::string name = squeezed(words);
+  const auto drop = [&](std::string_view part) {
+    const std::size_t at = name.find(part);
+    if (at != absent) name.erase(at, part.size());
+    return at != absent;
+  };
+  OsuTest found{.test = drop("persistent") ? "persistent" : "", .is_async = drop("nonblocking")};
+  for (const Entry& entry : entries) {
+    if (name == entry.title || name == entry.program) return {entry.op, found.test + entry.test};
   }
-  for (const std::string_view end : {" Latency", " Personalized Exchange"}) {
-    if (name.ends_with(end)) name.remove_suffix(end.size());
-  }
-  const auto op = operation_called(name);
-  return op == Operation::messages ? std::nullopt : op;
+  drop("latency");
+  drop("personalizedexchange");
+  if (name.starts_with('i')) found.is_async = drop("i");
+  if (name == "reducescatterblock") found.test += "equal blocks";
+  found.op = operation_called(name);
+  if (found.op == Operation::messages) found.op.reset();
+  return found;
 }
 
-// "osu_bw", for a table whose title was left out.
-std::string title_of_program(std::string_view program) {
-  if (!program.starts_with("osu_") || contains(program, "nccl")) return "";
-  program.remove_prefix(4);
-  return program == "bw"       ? "Bandwidth"
-         : program == "bibw"   ? "Bi-Directional Bandwidth"
-         : program == "mbw_mr" ? "Multiple Bandwidth / Message Rate"
-                               : std::string(program);
+std::string_view name_in_program(std::string_view program) {
+  return program.starts_with("osu_") && !contains(program, "ccl_") ? program.substr(4) : "";
 }
 
-std::optional<DataType> type_of(std::string_view name) {
-  if (name == "MPI_CHAR.") return DataType::int8;
-  if (name == "MPI_INT.") return DataType::int32;
-  return name == "MPI_FLOAT." ? std::optional(DataType::float32) : std::nullopt;
+std::optional<DataType> osu_type(std::string_view word) {
+  const std::string name = squeezed(word);
+  if (name == "mpichar" || name == "mpisignedchar") return DataType::int8;
+  if (name == "mpibyte" || name == "mpiunsignedchar") return DataType::uint8;
+  if (name == "mpiint") return DataType::int32;
+  if (name == "mpilong" || name == "mpilonglong") return DataType::int64;
+  if (name == "mpidouble") return DataType::float64;
+  return name == "mpifloat" ? std::optional(DataType::float32) : std::nullopt;
 }
 
-// Headings have spaces inside them, and sometimes only one between them.
-std::vector<std::string> split_headings(const Words& words) {
-  std::vector<std::string> headings(1);
-  for (const std::string_view word : std::span(words).subspan(1)) {
-    headings.back() += lower_case(word);
-    const std::string& heading = headings.back();
-    if (heading.ends_with(')') || heading == "size" || heading == "mb/s" ||
-        heading == "messages/s" || heading == "iterations" || heading == "validation") {
-      headings.emplace_back();
-    }
-  }
-  if (headings.back().empty()) headings.pop_back();
-  return headings;
-}
-
-class Osu final : public TableReader {
+class Osu final : public SweepReader {
  public:
-  explicit Osu(Log& log) : log_(log) {}
+  using SweepReader::SweepReader;
 
   void read(const LogLine& line) override {
     const Words& words = line.words;
-    if (is_osu_title(words)) return read_title(line);
-    if (are_headings(words)) return read_headings(line);
+    if (words.empty()) return;
+    if (is_osu_title(words, line.is_comment)) return read_title(line);
+    if (are_osu_headings(words)) return read_headings(line);
     if (table_ == nullptr) return;
+    if (take_row(line)) return add_figures();
     if (contains(line.text, "DATA VALIDATION ERROR")) {
       const bool is_known = std::ranges::count(table_->rows, Status::corrupt, &Record::status) > 0;
-      const Bytes next = table_->rows.empty() ? 0 : 2 * table_->rows.back().bytes;
-      if (!is_known) add_untimed_row(*table_, next, Status::corrupt, "validation failed");
-      return;
+      if (!is_known) add_untimed_row(*table_, 2 * last_size_, Status::corrupt, "validation failed");
     }
-    if (words[0] != "#") return read_row(line);
-    if (const auto type = word_after(words, "Datatype:"); !type.empty()) {
-      if (!table_->is_ours) table_->model.type = type_of(type);
+    if (const auto type = word_after(words, "datatype:"); !type.empty()) {
+      if (!table_->is_placed) table_->model.type = osu_type(type);
       rows_before_type_ = rows_;
     }
-    if (contains(line.text, "Send Buffer on")) read_buffers(line.text);
-    if (const auto pairs = to_count(word_after(words, "pairs:"))) read_pairs(*pairs, words);
+    if (begins(line.text, "send buffer on")) read_buffers(line.text);
+    if (const auto pairs = to_count(word_after(words, "pairs:")); pairs && words[0] == "[")
+      read_pairs(*pairs, words);
   }
-
-  void fail(std::string_view why) override {
-    if (table_ != nullptr && failure_.empty()) failure_ = why;
-  }
-
-  void finish() override {
-    if (table_ == nullptr) return;
-    if (!foreign_.empty() && !table_->is_ours) {
-      table_->rows.clear();
-      log_.skip(*table_, foreign_, rows_);
-    } else if (!failure_.empty() || (rows_ == 0 && table_->rows.empty())) {
-      const Bytes next =
-          table_->rows.empty() ? 0 : std::max<Bytes>(2 * table_->rows.back().bytes, 1);
-      log_.mark_death(*table_, failure_.empty() ? silent_death : failure_, next);
-    }
-    table_ = nullptr;
-  }
-
-  Table* table() override { return table_; }
 
  private:
-  void start(std::size_t line, std::string_view name, Record model) {
-    finish();
+  void start(std::size_t line, std::string_view name, Record model, bool is_tentative) {
+    end_table();
+    const OsuTest own = test_called(name);
     // The command line of a run that printed nothing says nothing about the next one.
-    const auto launched = operation_of(title_of_program(log_.launch.program));
-    if (launched && launched != operation_of(name)) log_.launch = {};
-    const Launch launch = log_.launch;
+    const OsuTest launched = test_called(name_in_program(log_.launch.program));
+    if (launched.op && !is_tentative &&
+        std::tie(launched.op, launched.test) != std::tie(own.op, own.test))
+      log_.launch = {};
     model.tool = "osu";
-    table_ = &log_.start_table(log_.start_run("osu"), line, model);
-    failure_.clear();
-    foreign_.clear();
-    headings_.clear();
-    rows_ = 0;
+    if (own.is_async) model.async = true;
+    start_table(log_.start_run("osu"), line, model, is_tentative);
+    add_to_test(own.test);
+    const Launch& launch = log_.current;
     rows_before_type_ = absent;
-    table_->sizes_are_blocks = true;
+    table_->sizes_are_blocks = own.op != Operation::reduce_scatter;
     table_->group = launch.host_of_rank.empty()
                         ? launch.group
                         : Group::of(launch.host_of_rank, launch.host_of_rank.size());
-    if (name.empty()) return;
-    const auto op = operation_of(name);
-    if (!op) {
-      foreign_ = fmt::format("OSU's {}", name);
-      return;
-    }
-    table_->candidates = {*op};
-    table_->sizes_are_blocks = op != Operation::reduce_scatter;
-    table_->model.timing = family_of(*op) == Family::collective ? Timing::single : Timing::queued;
-    if (family_of(*op) != Family::pair) return;
-    if (name == "Multi Latency" && table_->group.ranks != 2) {
+    // The programs that fan in and out have osu_bw's title.
+    if (contains(launch.program, "_fan_")) foreign_ = launch.program;
+    if (!own.op && !name.empty()) foreign_ = fmt::format("OSU's {}", name);
+    if (!own.op) return;
+    table_->candidates = {*own.op};
+    const bool is_collective = family_of(*own.op) == Family::collective;
+    table_->model.timing = is_collective ? Timing::single : Timing::queued;
+    table_->model.in_place = is_collective && has_argument(launch, {"-l", "--in-place"});
+    if (family_of(*own.op) != Family::pair) return;
+    if (has(*own.op, trait::windowed)) set_window(argument_of(launch, {"-W", "--window-size"}));
+    if (own.test == "osu_multi_lat" && table_->group.ranks != 2) {
       if (table_->group.ranks) table_->model.concurrent = *table_->group.ranks / 2;
       table_->group = {2};
     } else {
@@ -147,144 +147,122 @@ class Osu final : public TableReader {
     }
   }
 
+  void set_window(std::string_view word) {
+    table_->model.window = to_count(word);
+    if (table_->model.window.value_or(usual_window) != usual_window)
+      add_to_test(fmt::format("window {}", word));
+  }
+
   void read_title(const LogLine& line) {
     const Words& words = line.words;
-    const std::string_view library = words[2];
-    const auto end = std::find(words.begin() + 3, words.end(), "Test");
-    const bool is_async = words[3] == "Non-blocking";
-    const auto first = words.begin() + (is_async ? 4 : 3);
-    const std::string_view name =
-        first < end ? std::string_view(first->begin(), end[-1].end()) : "?";
-    const bool is_nccl = library == "NCCL" || library == "RCCL" || library == "XCCL";
-    const bool on_gpu = is_nccl || library.starts_with("MPI-");
-    start(line.number, name,
+    const bool is_python = spells(words[1], "python");
+    const auto library = words.begin() + (is_python || spells(words[1], "open") ? 2 : 1);
+    const bool is_nccl = mentions(library->substr(0, 4), "ccl");
+    const bool is_mpi = spells(*library, "mpi") || begins(*library, "mpi-");
+    const auto first = library + (is_nccl || is_mpi ? 1 : 0);
+    const auto end = find_word(words, "test");
+    // Only the programs in Java name no library.
+    const bool is_java = first != library + 1 || spells(words[1], "open");
+    start(line.number, first < end ? std::string_view(first->begin(), end[-1].end()) : "?",
           {.backend = is_nccl ? BackendKind::nccl : BackendKind::mpi,
-           .memory = on_gpu ? MemoryKind::cuda : MemoryKind::host,
-           .async = is_async ? std::optional(true) : std::nullopt});
-    if (library != "MPI" && !on_gpu) foreign_ = fmt::format("OSU's {} {}", library, name);
-    if (words.end() - end == 2 && words.back().starts_with('v')) {
+           .memory = is_nccl || begins(*library, "mpi-") ? MemoryKind::cuda : MemoryKind::host,
+           .test = is_python ? "Python"
+                   : is_java ? "Java"
+                             : ""},
+          !line.is_comment || is_java);
+    if (mentions(*library, "managed")) foreign_ = "managed or mixed buffers";
+    if (words.end() - end == 2 && begins(words.back(), "v")) {
       log_.runs.back().libraries["osu"] = words.back().substr(1);
     }
   }
 
   void read_buffers(std::string_view text) {
-    const bool on_host = contains(text, "(H)");
-    if (contains(text, "(M") || on_host == contains(text, "(D)")) {
+    const bool on_host = mentions(text, "(h)");
+    if (mentions(text, "(m") || on_host == mentions(text, "(d)"))
       foreign_ = "managed or mixed buffers";
-    }
     table_->model.memory = on_host ? MemoryKind::host : MemoryKind::cuda;
   }
 
   void read_pairs(int pairs, const Words& words) {
-    if (table_->is_ours || pairs > most_ranks / 2) return;
+    if (table_->is_placed || pairs > most_ranks / 2) return;
     table_->model.concurrent = pairs;
-    table_->model.window = to_count(word_after(words, "size:"));
+    set_window(word_after(words, "size:"));
+    if (word_after(words, "size:") == "varied") foreign_ = "OSU's table of varied windows";
     if (table_->group.ranks != 2 * pairs) table_->group = {2 * pairs};
   }
 
   void read_headings(const LogLine& line) {
     // With -T all they come again, right after each type. In 7.2 and 7.3, the type follows them.
     if (table_ == nullptr || (!headings_.empty() && rows_before_type_ != rows_)) {
-      start(line.number, title_of_program(log_.launch.program), {});
+      start(line.number, name_in_program(log_.launch.program), {}, false);
     }
-    headings_ = split_headings(line.words);
-    const auto place_of = [&](std::initializer_list<std::string_view> names) {
-      const auto found = std::ranges::find_first_of(headings_, names);
-      return found == headings_.end() ? absent
-                                      : static_cast<std::size_t>(found - headings_.begin());
-    };
-    time_ = place_of({"latency(us)", "avglatency(us)", "purecomm.(us)"});
-    rate_ = place_of({"bandwidth(mb/s)", "bi-bandwidth(mb/s)", "mb/s"});
-    messages_ = place_of({"messages/s"});
-    iterations_ = place_of({"iterations"});
-    validation_ = place_of({"validation"});
-    if (time_ == absent && rate_ == absent) foreign_ = "a table without a time or a rate";
+    set_headings(line.text);
+    if (column(osu_times) == absent && column(osu_rates) == absent)
+      foreign_ = "a table without a time or a rate";
+    if (column({"transmitsize"}) != absent) foreign_ = "derived data types";
     if (table_->candidates.empty() && foreign_.empty()) leave_operation_open();
   }
 
   // Without a title, the headings only narrow it down.
   void leave_operation_open() {
-    const bool is_mean = headings_.size() > 1 && headings_[1] != "latency(us)";
+    if (column({"purecomm(us)"}) != absent) table_->model.async = true;
+    table_->may_be_foreign = headings_[0] == "size";
     if (headings_[0] != "size") {
       table_->candidates = {Operation::barrier};
-    } else if (time_ == absent) {
-      foreign_ = "a table of rates without its title";
+    } else if (column({"messages/s"}) != absent && !table_->model.concurrent) {
+      foreign_ = "a table of message rates without its pairs";
+    } else if (column(osu_times) == absent) {
+      table_->candidates = {Operation::bandwidth, Operation::bibandwidth};
+      table_->rates_are_sums = true;
+    } else if (column({"latency(us)"}) != absent) {
+      table_->candidates = {Operation::latency};
     } else {
+      // Since 7.0, osu_latency has the heading of the collectives.
       table_->candidates = {Operation::allreduce, Operation::allgather, Operation::alltoall,
                             Operation::broadcast, Operation::reduce,    Operation::gather,
-                            Operation::scatter};
-      if (!is_mean) table_->candidates = {Operation::latency};
-      table_->may_be_foreign = true;
+                            Operation::scatter,   Operation::latency};
     }
   }
 
-  [[nodiscard]] bool is_row(const Words& cells) const {
-    if (cells.size() < headings_.size()) return false;
-    for (std::size_t i = 0; i < headings_.size(); ++i) {
-      if (i != validation_ && !to_number<double>(cells[i])) return false;
-    }
-    return cells.size() == headings_.size() || !to_number<double>(cells[headings_.size()]);
-  }
-
-  void read_row(const LogLine& line) {
-    const Words& cells = line.words;
-    if (headings_.empty() || !to_number<double>(cells[0])) return;
-    const bool has_size = headings_[0] == "size";
-    const auto size = has_size ? to_number<Bytes>(cells[0]) : 0;
-    const std::size_t last = headings_.size() - 1;
-    if (!size || !is_row(cells) || (!line.is_whole && is_cut(cells[last], last))) {
-      if (size) ++log_.skipped["a row that breaks off or is garbled"];
-      if (size && !line.is_whole) fail(silent_death);
-      return;
-    }
-    ++rows_;
-    if (!foreign_.empty() && !table_->is_ours) return;
-    if (validation_ != absent && cells[validation_] != "Pass") {
-      add_untimed_row(*table_, *size, Status::corrupt, "validation failed").verified = true;
-    } else if (Record* row = add_row(log_, *table_, *size, time_us(cells, *size))) {
-      if (!table_->is_ours) row->verified = validation_ != absent;
-      if (iterations_ != absent) row->iterations = to_number<std::uint64_t>(cells[iterations_]);
+  void add_figures() {
+    const auto errors = at({"validation"});
+    if (errors > 0) {
+      add_untimed_row(*table_, size(), Status::corrupt, "validation failed").verified = true;
+    } else if (Record* row = add_row(log_, *table_, size(), time_us())) {
+      if (!table_->is_placed) row->verified = errors.has_value();
+      if (const auto count = at({"iterations"}))
+        row->iterations = static_cast<std::uint64_t>(*count);
+      row->min_us = tail_at({"minlatency(us)", "mincomm(us)", "latmin(us)"});
+      row->max_us = tail_at({"maxlatency(us)", "maxcomm(us)", "latmax(us)"});
+      row->p50_us = tail_at({"p50taillat(us)"});
+      row->p90_us = tail_at({"p90taillat(us)"});
+      row->p95_us = tail_at({"p95taillat(us)"});
+      row->p99_us = tail_at({"p99taillat(us)"});
     }
   }
 
-  [[nodiscard]] bool is_cut(std::string_view cell, std::size_t column) const {
-    if (column == validation_) return cell != "Pass" && cell != "Fail";
-    return column != iterations_ && cell.size() - std::min(cell.find('.'), cell.size()) < 3;
-  }
-
-  [[nodiscard]] double time_us(const Words& cells, Bytes size) const {
-    const auto at = [&](std::size_t column) {
-      return to_number<double>(cells[column]).value_or(0);
-    };
-    if (time_ != absent) return at(time_);
-    if (rate_ == absent || table_->candidates.empty()) return 0;
+  [[nodiscard]] double time_us() const {
+    if (const auto time = at(osu_times)) return *time;
+    if (table_->candidates.empty()) return 0;
     const Operation op = table_->candidates[0];
     const double streams = has(op, trait::both_ways)    ? 2
                            : op == Operation::multipair ? table_->model.concurrent.value_or(0)
                                                         : 1;
     // Both are sums over the pairs. The larger figure has more digits.
-    if (messages_ != absent && at(messages_) > at(rate_)) return streams * 1e6 / at(messages_);
-    return streams * static_cast<double>(size) / at(rate_);
+    const double MBps = at(osu_rates).value_or(0);
+    const double messages = at({"messages/s"}).value_or(0);
+    return streams * (messages > MBps ? 1e6 / messages : static_cast<double>(size()) / MBps);
   }
 
-  Log& log_;
-  Table* table_ = nullptr;
-  std::string foreign_;  // what it measures, if we do not
-  std::string failure_;
-  std::vector<std::string> headings_;
-  std::size_t rows_ = 0;
   std::size_t rows_before_type_ = absent;
-  std::size_t time_ = absent;
-  std::size_t rate_ = absent;
-  std::size_t messages_ = absent;
-  std::size_t iterations_ = absent;
-  std::size_t validation_ = absent;
 };
 
 }  // namespace
 
 LogFormat osu_format() {
-  return {[](const Words& words) { return is_osu_title(words) || are_headings(words); },
+  return {[](const Words& words, bool is_comment) {
+            return is_osu_title(words, is_comment) || are_osu_headings(words);
+          },
           [](Log& log) -> std::unique_ptr<TableReader> { return std::make_unique<Osu>(log); }};
 }
 

@@ -5,12 +5,24 @@
 
 namespace commgauge {
 
+// Of single iterations.
+struct NcclTails {
+  std::optional<float> min_us;
+  std::optional<float> max_us;
+  std::optional<float> p50_us;
+  std::optional<float> p95_us;
+  std::optional<float> p99_us;
+};
+
 struct NcclPlacement {
   bool in_place = false;
   double time_us = 0;
   double algbw_GBps = 0;
   double busbw_GBps = 0;
   std::optional<double> wrong;  // elements; in the old layout, the largest deviation
+  bool is_doubtful =
+      false;  // `wrong` is lost or may be another program's text, so the footer decides
+  NcclTails tails;
 };
 
 struct NcclRow {
@@ -26,6 +38,7 @@ struct NcclDevice {
   int group = 0;
   Label host;
   Label name;
+  Label address;  // on the PCI bus, if it is printed in full
 };
 
 // In the old layout, each program has leading columns of its own.
@@ -37,10 +50,11 @@ struct NcclLayout {
 
 struct NcclRun {
   std::string program;
+  bool names_itself = true;  // and not only by a command line above it
   NcclLayout layout;
   std::map<int, NcclDevice> devices;  // by rank
-  bool has_all_devices = false;
-  std::optional<int> launched_ranks;  // by the command line
+  bool has_all_devices = false;       // as far as the last one goes
+
   std::optional<int> gpus_per_process;
   Bytes first_size = 0;
   Bytes last_size = 0;
@@ -55,6 +69,12 @@ struct NcclRun {
 
 // The operation of "all_reduce_perf", or nothing if it is not one that we measure.
 std::optional<Operation> operation_of_program(std::string_view program);
+
+// Also under rccl-tests' names.
+std::optional<DataType> nccl_type_called(std::string_view name);
+
+// With -m, several operations are issued as one, and each then takes less time.
+void note_aggregation(std::optional<int> operations, Table& table);
 
 // "2.28.7" for 22807.
 std::string nccl_version_text(int code);

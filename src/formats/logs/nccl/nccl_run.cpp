@@ -1,42 +1,68 @@
-#include "formats/logs/tools/nccl_run.hpp"
+#include "formats/logs/nccl/nccl_run.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
+#include "commgauge/text.hpp"
 
 namespace commgauge {
 namespace {
 
-// With NCCL_TESTS_SPLIT, several groups run at once, and the times are their mean.
+// The host of each rank. Lines are lost to debug text and left out of pastes; a gap between two
+// ranks of one host is that host's.
+std::vector<Label> hosts_of_ranks(const NcclRun& run) {
+  std::vector<Label> hosts(static_cast<std::size_t>(run.devices.rbegin()->first) + 1);
+  std::set<std::pair<std::string_view, std::string_view>> gpus;
+  auto previous = hosts.end();
+  for (const auto& [rank, device] : run.devices) {
+    if (device.host.empty()) continue;
+    // Containers on several hosts may have one name.
+    if (!device.address.empty() && !gpus.emplace(device.host.view(), device.address.view()).second)
+      return std::vector<Label>(hosts.size());
+    const auto own = hosts.begin() + rank;
+    *own = device.host;
+    if (previous != hosts.end() && *previous == *own) std::fill(previous, own, *own);
+    previous = own;
+  }
+  return hosts;
+}
+
 void place_devices(const NcclRun& run, Table& table, Provenance& provenance) {
+  if (run.devices.empty()) return;
   std::set<int> groups;
   std::set<std::string> names;
-  std::vector<Label> hosts;
+  std::vector<Label> seen;
   for (const auto& [rank, device] : run.devices) {
+    if (device.host.empty()) continue;
     groups.insert(device.group);
     if (!device.name.empty()) names.insert(device.name.str());
-    if (device.group == run.devices.begin()->second.group) hosts.push_back(device.host);
+    if (device.group == run.devices.begin()->second.group) seen.push_back(device.host);
   }
   if (!names.empty()) provenance.libraries["gpu"] = fmt::format("{}", fmt::join(names, ", "));
-  if (hosts.empty()) return;
-  const Group listed = Group::of(hosts, hosts.size());
+  // With NCCL_TESTS_SPLIT, several groups run at once, and the times are their mean.
+  if (groups.size() > 1) table.model.concurrent = static_cast<int>(groups.size());
+  const int listed = run.devices.rbegin()->first + 1;
+  const bool has_gaps = listed > std::ssize(run.devices);
+  // A process that never joined the others lists all that it has. Any other short list was cut.
+  const bool is_short = listed < table.group.ranks && listed != run.gpus_per_process;
   // A run that hangs as it connects prints nothing after its devices.
   const bool looks_whole =
-      run.rows.empty() && listed.hosts.size() > 1 &&
-      std::ranges::count(hosts, hosts.front()) == std::ranges::count(hosts, hosts.back());
-  if ((run.has_all_devices || looks_whole) &&
-      run.devices.rbegin()->first + 1 == std::ssize(run.devices)) {
-    table.group = listed;
-  } else if (table.group.hosts.empty()) {
-    table.some_hosts = listed.hosts;
+      run.rows.empty() && !has_gaps && !seen.empty() && seen.front() != seen.back() &&
+      std::ranges::count(seen, seen.front()) == std::ranges::count(seen, seen.back());
+  if ((run.has_all_devices || looks_whole) && !is_short && (groups.size() < 2 || !has_gaps)) {
+    const std::vector<Label> hosts = groups.size() > 1 ? seen : hosts_of_ranks(run);
+    const Group group = Group::of(hosts, hosts.size());
+    if (group.nodes || group.ranks != table.group.ranks) table.group = group;
+  } else if (groups.size() > 1) {
+    table.group = {};
   }
-  if (groups.size() > 1) table.model.concurrent = static_cast<int>(groups.size());
+  if (table.group.hosts.empty()) table.some_hosts = Group::of(seen, seen.size()).hosts;
 }
 
 // Whether it measures something that we do.
 bool identify(const NcclRun& run, Table& table) {
-  const std::optional<Operation> named = operation_of_program(run.program);
+  std::optional<Operation> named = operation_of_program(run.program);
   if (!run.program.empty() && !named) return false;
   const auto readings_with = [&](std::optional<int> ranks) {
     std::vector<NcclReading> readings = possible_readings(run, ranks);
@@ -48,6 +74,11 @@ bool identify(const NcclRun& run, Table& table) {
     // People shorten the list of devices when they paste a log.
     readings = readings_with(std::nullopt);
     if (!readings.empty()) table.group = {};
+  }
+  if (readings.empty() && !run.names_itself && !possible_readings(run, table.group.ranks).empty()) {
+    // The command line was another run's.
+    named.reset();
+    readings = readings_with(table.group.ranks);
   }
   if (named) table.candidates = {*named};
   for (const NcclReading& reading : readings) {
@@ -74,15 +105,24 @@ void add_rows(const NcclRun& run, Table& table, Log& log) {
   for (const NcclRow& row : run.rows) {
     for (const NcclPlacement& placement : row.placements) {
       table.model.in_place = placement.in_place;
-      if (!table.is_ours) {
+      if (!table.is_placed) {
         table.model.type = row.type;
         table.model.reduction = row.reduction;
         table.model.root = row.root;
         table.model.verified = placement.wrong.has_value();
       }
-      if (!placement.wrong ||
-          !is_wrong(run, row, *placement.wrong, table.group.ranks.value_or(2))) {
-        add_row(log, table, row.size, placement.time_us);
+      const bool is_right = !placement.wrong || (placement.is_doubtful && run.is_correct == true) ||
+                            !is_wrong(run, row, *placement.wrong, table.group.ranks.value_or(2));
+      if (placement.is_doubtful && run.is_correct != true && (is_right || !run.is_correct)) {
+        ++log.skipped[garbled_row];
+        continue;
+      }
+      if (is_right) {
+        const NcclTails& tails = placement.tails;
+        if (Record* own = add_row(log, table, row.size, placement.time_us)) {
+          std::tie(own->min_us, own->max_us, own->p50_us, own->p95_us, own->p99_us) =
+              std::tie(tails.min_us, tails.max_us, tails.p50_us, tails.p95_us, tails.p99_us);
+        }
         continue;
       }
       has_corrupt = true;
@@ -92,7 +132,7 @@ void add_rows(const NcclRun& run, Table& table, Log& log) {
     }
   }
   table.model.in_place = model.in_place;
-  if (run.is_correct == false && !has_corrupt && !table.is_ours) {
+  if (run.is_correct == false && !has_corrupt && !table.is_placed) {
     add_untimed_row(table, run.rows.empty() ? 0 : run.rows.back().size, Status::corrupt,
                     "the run reports wrong values at one of its sizes");
   }
@@ -111,16 +151,27 @@ Bytes next_size(const NcclRun& run) {
 
 }  // namespace
 
+std::optional<DataType> nccl_type_called(std::string_view name) {
+  if (mentions(name, "e4m3")) return DataType::f8e4m3;
+  if (mentions(name, "e5m2")) return DataType::f8e5m2;
+  return spells(name, "bf16") ? DataType::bfloat16 : parse_name<DataType>(lower_case(name));
+}
+
+void note_aggregation(std::optional<int> operations, Table& table) {
+  if (operations > 1) table.model.test = fmt::format("{} in a group call", operations.value_or(0));
+}
+
 std::string nccl_version_text(int code) {
   const int major = code < 10000 ? 1000 : 10000;
   return fmt::format("{}.{}.{}", code / major, code % major / 100, code % 100);
 }
 
 void conclude(const NcclRun& run, Table& table, Log& log) {
-  if (!table.is_ours) {
-    if (run.launched_ranks && run.gpus_per_process &&
-        *run.launched_ranks <= most_ranks / *run.gpus_per_process) {
-      table.group.ranks = *run.launched_ranks * *run.gpus_per_process;
+  if (!table.is_placed) {
+    table.ranks_per_process = run.gpus_per_process.value_or(1);
+    if (table.launched && run.gpus_per_process &&
+        *table.launched <= most_ranks / *run.gpus_per_process) {
+      table.group.ranks = *table.launched * *run.gpus_per_process;
     }
     place_devices(run, table, log.runs.at(static_cast<std::size_t>(table.run)));
     if (run.times_the_cpu || !identify(run, table)) {
@@ -132,7 +183,7 @@ void conclude(const NcclRun& run, Table& table, Log& log) {
   add_rows(run, table, log);
   // An excerpt may lack the footer alone.
   const bool has_more = run.rows.empty() || (run.last_size > 0 && next_size(run) <= run.last_size);
-  if (table.is_ours || run.is_correct || (run.failure.empty() && !run.breaks_off && !has_more))
+  if (table.is_placed || run.is_correct || (run.failure.empty() && !run.breaks_off && !has_more))
     return;
   log.mark_death(table, run.failure.empty() ? silent_death : run.failure, next_size(run));
 }

@@ -1,31 +1,14 @@
 // The JSON of nccl-tests' -J. Its "env" is the whole environment, secrets included: it is dropped
-// as it is parsed, and no message quotes the file.
+// as it is parsed.
 #include <algorithm>
 #include <istream>
 
 #include "commgauge/text.hpp"
-#include "formats/json/json_mapping.hpp"
-#include "formats/logs/tools/nccl_run.hpp"
+#include "formats/logs/json_values.hpp"
+#include "formats/logs/nccl/nccl_run.hpp"
 
 namespace commgauge {
 namespace {
-
-const Json& member(const Json& object, const char* key) {
-  static const Json missing;
-  const auto found = object.find(key);
-  return found == object.end() ? missing : *found;
-}
-
-// Numbers and booleans are often strings there, some padded.
-std::string text_of(const Json& value) {
-  if (value.is_string()) return std::string(trimmed(value.get_ref<const std::string&>()));
-  return value.is_primitive() && !value.is_null() ? value.dump() : "";
-}
-
-template <class T>
-std::optional<T> number_at(const Json& object, const char* key) {
-  return to_number<T>(text_of(member(object, key)));
-}
 
 class NcclJson {
  public:
@@ -38,10 +21,6 @@ class NcclJson {
   // Takes each part as it ends, so that a file that a crash cut off still gives what it has.
   bool take(int depth, Json::parse_event_t event, const Json& value) {
     using Event = Json::parse_event_t;
-    if (depth > deepest_nesting) {
-      throw InputError(
-          fmt::format("{}: nested more than {} levels deep", log_.name, deepest_nesting));
-    }
     if (event == Event::key) {
       if (depth == 1) member_ = text_of(value);
       return value != "env" && value != "times_us" && value != "per_process_max_times_us";
@@ -95,6 +74,8 @@ class NcclJson {
     // There is one entry for each process, however many GPUs it drives.
     const double each = number_at<double>(config, "nthreads").value_or(1) *
                         number_at<double>(config, "ngpus").value_or(1);
+    note_aggregation(number_at<int>(config, "aggregated_iterations"), table_);
+    if (each >= 1 && each <= most_ranks) run_.gpus_per_process = static_cast<int>(each);
     const Json& devices = member(config, "devices");
     if (!devices.is_array() || each * static_cast<double>(devices.size()) > most_ranks) return;
     for (const Json& device : devices) {
@@ -111,7 +92,7 @@ class NcclJson {
     if (!size) return;
     NcclRow& row = run_.rows.emplace_back(NcclRow{
         *size, number_at<std::uint64_t>(result, "count").value_or(0),
-        parse_name<DataType>(text_of(member(result, "type"))),
+        nccl_type_called(text_of(member(result, "type"))),
         parse_name<Reduction>(text_of(member(result, "redop"))), number_at<int>(result, "root")});
     for (const bool in_place : {false, true}) {
       const Json& figures = member(result, in_place ? "in_place" : "out_of_place");
@@ -120,6 +101,12 @@ class NcclJson {
       const auto at = [&](const char* key) { return number_at<double>(figures, key).value_or(0); };
       row.placements.push_back(
           {in_place, at("time"), at("alg_bw"), at("bus_bw"), number_at<double>(figures, "nwrong")});
+      const Json& samples =
+          member(result, in_place ? "in_place_per_iter" : "out_of_place_per_iter");
+      row.placements.back().tails = {
+          number_at<float>(samples, "min_us"), number_at<float>(samples, "max_us"),
+          number_at<float>(samples, "p50_us"), number_at<float>(samples, "p95_us"),
+          number_at<float>(samples, "p99_us")};
     }
   }
 
@@ -137,19 +124,10 @@ bool is_nccl_json(std::string_view start) { return contains(start, "\"args\""); 
 Log read_nccl_json(std::istream& in, const std::string& name) {
   Log log{name};
   NcclJson reader(log);
-  const auto take = [&](int depth, Json::parse_event_t event, const Json& value) {
-    return reader.take(depth, event, value);
-  };
-  bool is_whole = true;
-  try {
-    const Json rest = Json::parse(in, take);
-  } catch (const Json::exception&) {
-    if (in.peek() != std::istream::traits_type::eof()) {
-      throw InputError(name + ": the JSON is damaged; give the text that this run printed instead");
-    }
-    is_whole = false;
-  }
-  reader.finish(is_whole);
+  reader.finish(
+      parse_in_parts(in, name, [&](int depth, Json::parse_event_t event, const Json& value) {
+        return reader.take(depth, event, value);
+      }));
   return log;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "formats/logs/tools/nccl_run.hpp"
+#include "formats/logs/nccl/nccl_run.hpp"
 
 namespace commgauge {
 namespace {
@@ -39,7 +39,9 @@ bool fits_cells(const Program& program, const NcclLayout& layout, const NcclRow&
   if (row.reduction.has_value() != reduces || row.root.has_value() != has(op, trait::rooted)) {
     return false;
   }
-  if (row.placements.size() != 2 || !row.placements[0].wrong) return true;
+  if (row.placements.size() != 2 || !row.placements[0].wrong ||
+      std::ranges::any_of(row.placements, &NcclPlacement::is_doubtful))
+    return true;
   // Early versions checked everything.
   return row.placements[1].wrong ? program.checks_in_place || layout.is_old
                                  : !program.checks_in_place;

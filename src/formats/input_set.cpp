@@ -1,0 +1,129 @@
+#include "formats/input_set.hpp"
+
+#include "commgauge/error.hpp"
+#include "commgauge/text.hpp"
+#include "formats/catalogue.hpp"
+#include "formats/logs/file_names.hpp"
+#include "formats/logs/import.hpp"
+#include "formats/text/preview.hpp"
+
+namespace commgauge {
+
+void InputSet::add(std::istream& source, const std::string& name, const std::string& folder) {
+  Preview preview(source);
+  std::istream in(&preview);
+  Origin origin{folder, file_kind_of(preview.start())};
+  Log log{name};
+  try {
+    if (origin.kind == FileKind::packed && options_.unpack) return unpack(in, name, folder);
+    if (is_text_file(origin.kind)) {
+      Content content = read_content(preview.start(), in, name, options_);
+      if (auto* results = std::get_if<Results>(&content)) origin.results = std::move(*results);
+      if (auto* own = std::get_if<Log>(&content)) log = std::move(*own);
+    }
+  } catch (const InputError& error) {
+    return add_error(name, folder, error.what());
+  }
+  origins_.push_back(std::move(origin));
+  logs_.push_back(std::move(log));
+}
+
+void InputSet::add_error(const std::string& name, const std::string& folder,
+                         const std::string& error) {
+  if (folder.empty()) throw InputError(error);
+  origins_.push_back({.folder = folder, .error = error});
+  logs_.push_back({name});
+}
+
+void InputSet::unpack(std::istream& in, const std::string& name, const std::string& folder) {
+  const std::size_t first = logs_.size();
+  options_.unpack(in, name, [&](std::istream& file, const std::string& path) {
+    if (path.empty()) return add(file, name, folder);
+    const auto is_hidden = [](std::string_view part) {
+      return (part[0] == '.' && part != "." && part != "..") || part == "__MACOSX";
+    };
+    if (std::ranges::any_of(split_words(path, "/"), is_hidden)) return;
+    add(file, fmt::format("{}/{}", name, path.substr(path.starts_with("./") ? 2 : 0)),
+        folder.empty() ? name : folder);
+  });
+  if (logs_.size() == first) throw InputError(fmt::format("{} holds no files", name));
+  // In the order that the files of a folder have.
+  std::vector<std::pair<Log, Origin>> files;
+  for (std::size_t i = first; i < logs_.size(); ++i)
+    files.emplace_back(std::move(logs_[i]), std::move(origins_[i]));
+  std::ranges::stable_sort(files, {},
+                           [](const auto& file) -> const std::string& { return file.first.name; });
+  for (std::size_t i = first; auto& file : files) {
+    std::tie(logs_[i], origins_[i]) = std::move(file);
+    ++i;
+  }
+}
+
+void InputSet::import(Log& log, Origin& origin) const {
+  if (origin.results && origin.results->records.empty())
+    origin.results->unread.push_back(
+        {log.name, CoverageStatus::untested, log.name + " has no records."});
+  if (origin.results || log.runs.empty()) return;
+  try {
+    origin.results = import_log(log, options_);
+    if (origin.results->records.empty() && !log.doubts.empty())
+      throw InputError(log.doubts[0].substr(0, log.doubts[0].size() - 1));
+    cover_lost_parts(log, *origin.results);
+  } catch (const InputError& error) {
+    if (origin.folder.empty()) throw;
+    origin.results.reset();
+    origin.error = error.what();
+  }
+}
+
+Results InputSet::finish() {
+  complete_pair_sweeps(logs_);
+  LogNames names;
+  std::set<std::string> folders_with_runs;
+  for (std::size_t i = 0; i < logs_.size(); ++i) {
+    import(logs_[i], origins_[i]);
+    if (origins_[i].results || !origins_[i].error.empty()) names.add(logs_[i].name);
+    if (origins_[i].results && !origins_[i].folder.empty())
+      folders_with_runs.insert(origins_[i].folder);
+  }
+  // Where nothing at all was read, a file that only needs a flag is the one to speak of.
+  for (const Origin& origin : origins_) {
+    if (!origin.error.empty() && !folders_with_runs.contains(origin.folder))
+      throw InputError(origin.error);
+  }
+  Results results;
+  Skipped skipped;
+  std::vector<std::string> ignored;
+  for (std::size_t i = 0; i < logs_.size(); ++i) {
+    const Log& log = logs_[i];
+    Origin& origin = origins_[i];
+    if (origin.results) {
+      for (const auto& [reason, rows] : log.skipped) skipped[reason] += rows;
+      for (const std::string& doubt : log.doubts) warn("warning: " + doubt);
+      for (const std::string& remark : log.remarks) warn("warning: " + remark);
+      append(results, std::move(*origin.results));
+    } else if (!folders_with_runs.contains(origin.folder)) {
+      throw InputError(
+          fmt::format("{} {}. {}", log.name, why_unread(log, origin.kind), known_formats));
+    } else if (!origin.error.empty()) {
+      warn("left out " + origin.error);
+      results.unread.push_back({log.name, CoverageStatus::untested, origin.error + "."});
+    } else if (origin.kind != FileKind::report) {
+      ignored.push_back(log.name);
+      results.unread.push_back(coverage_of_unread(log, origin.kind, names));
+    }
+  }
+  for (const auto& [reason, rows] : skipped)
+    warn(fmt::format("skipped {}: {}", count_of(rows, "row"), reason));
+  if (!ignored.empty()) {
+    warn(fmt::format("skipped {} with no measurements: {}", count_of(ignored.size(), "file"),
+                     list_some(ignored, 3)));
+  }
+  return results;
+}
+
+void InputSet::warn(const std::string& warning) const {
+  if (options_.warn) options_.warn(warning);
+}
+
+}  // namespace commgauge

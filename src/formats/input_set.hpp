@@ -1,0 +1,45 @@
+// Joins the inputs of one command, and accounts for each file that gives no records.
+#pragma once
+
+#include "commgauge/formats.hpp"
+#include "formats/unread.hpp"
+
+namespace commgauge {
+
+inline constexpr std::string_view known_formats =
+    "commgauge reads its own result files; the output of nccl-tests, rccl-tests, OSU, IMB, "
+    "perftest, "
+    "nvbandwidth, DeepSpeed and bench_cluster; a square matrix of hosts; and tidy CSV, whose "
+    "header "
+    "names op, bytes, time_us or a rate, and either ranks or src and dst";
+
+class InputSet {
+ public:
+  explicit InputSet(const InputOptions& options) : options_(options) {}
+
+  // `folder` is the folder or archive that it is in, and empty for a file that the user named. What
+  // is wrong with that one is thrown; any other does not stop the rest.
+  void add(std::istream& source, const std::string& name, const std::string& folder);
+  // A file that cannot be opened.
+  void add_error(const std::string& name, const std::string& folder, const std::string& error);
+
+  Results finish();
+
+ private:
+  struct Origin {
+    std::string folder;
+    FileKind kind = FileKind::text;
+    std::optional<Results> results = {};
+    std::string error = {};
+  };
+
+  void unpack(std::istream& in, const std::string& name, const std::string& folder);
+  void import(Log& log, Origin& origin) const;
+  void warn(const std::string& warning) const;
+
+  const InputOptions& options_;
+  std::vector<Origin> origins_;
+  std::vector<Log> logs_;  // one for each origin
+};
+
+}  // namespace commgauge

@@ -1,0 +1,18 @@
+// Command lines in a log, and where they put the ranks.
+#pragma once
+
+#include <initializer_list>
+
+#include "formats/logs/log.hpp"
+
+namespace commgauge {
+
+// A command line of a launcher, or of a benchmark alone. What its flags leave open, or say in two
+// ways, stays unknown.
+std::optional<Launch> launch_of_command(const Words& words);
+
+// The value that the benchmark itself was given for one of these flags, or "".
+std::string_view argument_of(const Launch& launch, std::initializer_list<std::string_view> names);
+bool has_argument(const Launch& launch, std::initializer_list<std::string_view> names);
+
+}  // namespace commgauge

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <istream>
+#include <string>
+
+namespace commgauge {
+
+// Shows the start of a stream without using it up, which a pipe would not allow.
+class Preview final : public std::streambuf {
+ public:
+  explicit Preview(std::istream& source) : source_(source), block_(std::size_t{1} << 18U, '\0') {
+    fill();
+    // Editors and spreadsheets start UTF-8 with a mark that no format has a place for.
+    if (start().starts_with("\xef\xbb\xbf")) gbump(3);
+  }
+
+  [[nodiscard]] std::string_view start() const { return {gptr(), egptr()}; }
+
+ private:
+  void fill() {
+    source_.read(block_.data(), static_cast<std::streamsize>(block_.size()));
+    setg(block_.data(), block_.data(), block_.data() + source_.gcount());
+  }
+
+  int_type underflow() override {
+    fill();
+    return start().empty() ? traits_type::eof() : traits_type::to_int_type(*gptr());
+  }
+
+  std::istream& source_;
+  std::string block_;
+};
+
+}  // namespace commgauge
