@@ -24,12 +24,12 @@ commgauge_add_folders(commgauge_analysis analysis/cost analysis/step)
 
 commgauge_library(report LEVEL 1 FOLDERS report report/html
                   USES commgauge::analysis commgauge::formats nlohmann_json::nlohmann_json)
-foreach(kind css js)
-  add_custom_command(OUTPUT page_${kind}.c DEPENDS report/html/page.${kind}
-    COMMAND ${CMAKE_COMMAND} -DINPUT=${CMAKE_CURRENT_SOURCE_DIR}/report/html/page.${kind}
-            -DOUTPUT=page_${kind}.c -DSYMBOL=commgauge_page_${kind}
-            -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-  target_sources(commgauge_report PRIVATE page_${kind}.c)
+foreach(file page.css page.js heat_map.js)
+  string(MAKE_C_IDENTIFIER ${file} name)
+  add_custom_command(OUTPUT ${name}.c DEPENDS report/html/${file}
+    COMMAND ${CMAKE_COMMAND} -DINPUT=${CMAKE_CURRENT_SOURCE_DIR}/report/html/${file}
+            -DOUTPUT=${name}.c -DSYMBOL=commgauge_${name} -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+  target_sources(commgauge_report PRIVATE ${name}.c)
 endforeach()
 
 commgauge_library(flags LEVEL 1 FOLDERS cli/flags cli/output

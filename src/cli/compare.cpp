@@ -5,6 +5,7 @@
 #include "report/comparison.hpp"
 #include "report/coverage.hpp"
 #include "report/html/report.hpp"
+#include "report/html/short_names.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -40,12 +41,13 @@ class Compare final : public Command {
     }
     flush_output();
     if (report_) {
+      const std::vector<std::string> names = html::short_paths({inputs_[0], inputs_[1]});
       const DiagnoseOptions wording{.unit = output_.unit};
       save_text(*report_,
                 html::comparison_page(comparison,
                                       {{"before", baseline, diagnose(baseline, wording)},
                                        {"after", candidate, diagnose(candidate, wording)}},
-                                      fmt::format("{} against {}", inputs_[1], inputs_[0]),
+                                      fmt::format("{} against {}", names[1], names[0]),
                                       options_.threshold, output_.unit));
     }
     return comparison.verdict == Trend::slower         ? exit_fault

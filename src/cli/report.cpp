@@ -6,6 +6,7 @@
 #include "cli/flags/diagnose_flags.hpp"
 #include "cli/output/exit_code.hpp"
 #include "commgauge/text.hpp"
+#include "report/html/short_names.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -30,18 +31,22 @@ class Report final : public Command {
   int run() override {
     require_output("--out", out_.value(), inputs_);
     verdict_.prepare(unit_, inputs_);
+    const DiagnoseOptions& options = verdict_.options();
     std::deque<Results> results;
     std::vector<html::Dataset> datasets;
-    const auto add = [&](const std::vector<std::string>& inputs) {
+    const std::vector<std::string> names = html::short_paths(inputs_);
+    const auto add = [&](const std::vector<std::string>& inputs, const std::string& name) {
       const Results& own = results.emplace_back(read_inputs(inputs, input_options_));
-      datasets.push_back({list_some(inputs, 2), own, diagnose(own, verdict_.options())});
+      datasets.push_back({name, own, diagnose(own, options),
+                          options.expected_GBps || options.expected_across_GBps ||
+                              options.tolerance || !options.topology.empty()});
     };
     if (merge_ || inputs_.size() > html::most_datasets) {
       if (!merge_)
         say(fmt::format("more than {} inputs are taken as one set", html::most_datasets));
-      add(inputs_);
+      add(inputs_, list_some(names, 2));
     } else {
-      for (const std::string& input : inputs_) add({input});
+      for (std::size_t i = 0; i < inputs_.size(); ++i) add({inputs_[i]}, names[i]);
     }
     save_text(out_.value(), html::results_page(datasets, unit_));
     static_cast<void>(verdict_.conclude(datasets.back().diagnosis));

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include <set>
 #include "commgauge/text.hpp"
 #include "report/columns.hpp"
 
@@ -11,8 +12,8 @@ namespace commgauge {
 namespace {
 
 // Subjects that share a reason share a line.
-std::vector<std::string> sentences_of(const std::vector<Coverage>& coverage,
-                                      CoverageStatus status) {
+std::vector<std::string> sentences_of(const std::vector<Coverage>& coverage, CoverageStatus status,
+                                      std::size_t most_subjects) {
   std::vector<std::pair<std::string_view, std::vector<std::string>>> groups;
   std::map<std::string_view, std::size_t> place_of;
   for (const Coverage& entry : coverage) {
@@ -25,20 +26,22 @@ std::vector<std::string> sentences_of(const std::vector<Coverage>& coverage,
   std::vector<std::string> sentences;
   for (const auto& [reason, subjects] : groups) {
     const bool says_so = subjects.size() == 1 && reason.find(subjects[0]) != std::string_view::npos;
-    sentences.push_back(says_so ? std::string(reason)
-                                : fmt::format("{}. {}", list_some(subjects, 3), reason));
+    sentences.push_back(says_so
+                            ? std::string(reason)
+                            : fmt::format("{}. {}", list_some(subjects, most_subjects), reason));
   }
   return sentences;
 }
 
 }  // namespace
 
-std::vector<CoverageLine> coverage_lines(const std::vector<Coverage>& coverage, std::size_t most) {
+std::vector<CoverageLine> coverage_lines(const std::vector<Coverage>& coverage, std::size_t most,
+                                         std::size_t most_subjects) {
   std::vector<CoverageLine> lines;
   for (const auto& [status, lead] : {std::pair{CoverageStatus::untested, "Untested: "},
                                      {CoverageStatus::partial, "Partial: "},
                                      {CoverageStatus::absent, "Absent: "}}) {
-    const std::vector<std::string> sentences = sentences_of(coverage, status);
+    const std::vector<std::string> sentences = sentences_of(coverage, status, most_subjects);
     for (std::size_t i = 0; i < std::min(sentences.size(), most); ++i)
       lines.push_back({status, lead, sentences[i]});
     if (sentences.size() > most)
@@ -46,11 +49,14 @@ std::vector<CoverageLine> coverage_lines(const std::vector<Coverage>& coverage, 
           {status, lead, fmt::format("{} more; see --format json.", sentences.size() - most)});
   }
   std::vector<std::string> tested;
+  std::set<std::string_view> seen;
   for (const Coverage& entry : coverage) {
-    if (entry.status == CoverageStatus::tested) add_once(tested, entry.subject);
+    if (entry.status == CoverageStatus::tested && seen.insert(entry.subject).second)
+      tested.push_back(entry.subject);
   }
   if (!tested.empty())
-    lines.push_back({CoverageStatus::tested, "Tested: ", list_some(tested, 8) + '.'});
+    lines.push_back({CoverageStatus::tested,
+                     "Tested: ", list_some(tested, std::max<std::size_t>(most_subjects, 8)) + '.'});
   return lines;
 }
 

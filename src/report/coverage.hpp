@@ -15,7 +15,8 @@ struct CoverageLine {
 
 // What is untested comes first, and all that was tested shares the last line. Each status gets at
 // most `most` lines, and one that counts the rest.
-std::vector<CoverageLine> coverage_lines(const std::vector<Coverage>& coverage, std::size_t most);
+std::vector<CoverageLine> coverage_lines(const std::vector<Coverage>& coverage, std::size_t most,
+                                         std::size_t most_subjects = 3);
 
 void print_coverage(std::ostream& out, const std::vector<Coverage>& coverage, std::size_t most);
 

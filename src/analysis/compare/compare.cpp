@@ -255,17 +255,22 @@ class Comparer {
 std::string amount_of(const Change& change) {
   const bool is_slower = change.time_ratio > 1;
   const auto factor = [&](double ratio) { return is_slower ? ratio : 1 / ratio; };
-  const bool is_multiple = factor(change.time_ratio) >= 2;
+  const bool is_multiple = factor(change.time_ratio) >= 1.5;
   const auto figure = [&](double ratio) {
     return is_multiple ? fmt::format("{:.1f}", factor(ratio))
                        : fmt::to_string(std::lround(100 * (factor(ratio) - 1)));
   };
   std::string text = fmt::format("{}{} {}", figure(change.time_ratio), is_multiple ? " times" : "%",
                                  is_slower ? "slower" : "faster");
-  if (!change.interval) return text;
-  const auto [low, high] = *change.interval;
-  return fmt::format("{} ({} to {}{})", text, figure(is_slower ? low : high),
-                     figure(is_slower ? high : low), is_multiple ? "" : "%");
+  if (change.interval) {
+    const auto [low, high] = *change.interval;
+    text += fmt::format(" ({} to {}{})", figure(is_slower ? low : high),
+                        figure(is_slower ? high : low), is_multiple ? "" : "%");
+  }
+  // The figures above are of time. Of large messages, people think in rates.
+  if (change.min_bytes >= 64 * kibibyte)
+    text += fmt::format(", at {:.0f}% of the rate", 100 / change.time_ratio);
+  return text;
 }
 
 }  // namespace

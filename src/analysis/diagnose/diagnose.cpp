@@ -254,10 +254,13 @@ class Diagnoser {
   [[nodiscard]] std::string describe_sensitivity() const {
     const auto [endpoint, pair] = whole_.sensitivity;
     if (endpoint && pair)
-      return fmt::format("it finds an endpoint {:.0f}% slow, or a pair {:.0f}%", 100 * *endpoint,
+      return fmt::format("the test would have caught an endpoint {:.0f}% slow, or a pair {:.0f}%",
+                         100 * *endpoint, 100 * *pair);
+    if (endpoint)
+      return fmt::format("the test would have caught an endpoint {:.0f}% slow", 100 * *endpoint);
+    if (pair)
+      return fmt::format("the test would have caught one direction of a pair {:.0f}% slow",
                          100 * *pair);
-    if (endpoint) return fmt::format("it finds an endpoint {:.0f}% slow", 100 * *endpoint);
-    if (pair) return fmt::format("it finds one direction of a pair {:.0f}% slow", 100 * *pair);
     return has_bandwidth_ ? "they are too few to be sure of finding a slow one"
                           : "latency only, so slow bandwidth would not show";
   }

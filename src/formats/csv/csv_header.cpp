@@ -13,7 +13,7 @@ constexpr int most_lines_above_header = 100;
 std::optional<FigureColumn> figure_column(std::string_view cell, std::size_t place) {
   using Kind = FigureColumn::Kind;
   std::string name;
-  const auto unit = unit_in(cell, &name);
+  auto unit = unit_in(cell, &name);
   for (const std::string_view word : {"average", "avg", "mean", "median"}) {
     if (const std::size_t at = name.find(word); at != absent) name.erase(at, word.size());
   }
@@ -29,6 +29,10 @@ std::optional<FigureColumn> figure_column(std::string_view cell, std::size_t pla
       (name.empty() && unit && unit->is_rate))
     kind = Kind::rate;
   if (!kind || (unit && unit->is_rate != (kind >= Kind::algbw))) return std::nullopt;
+  // A header in title case turns our own busbw_GBps into this.
+  if (unit && (begins(cell, "algbw") || begins(cell, "busbw")) && cell[0] < 'a' && cell[3] == 'b' &&
+      contains(cell, "Gbps"))
+    unit->factor = 0;
   return FigureColumn{place, *kind, unit};
 }
 

@@ -1,8 +1,8 @@
 #include "formats/csv/host_matrix.hpp"
 
 #include <filesystem>
+#include <map>
 #include <sstream>
-#include <unordered_map>
 
 #include "formats/csv/csv_cells.hpp"
 #include "formats/csv/figure_units.hpp"
@@ -53,13 +53,16 @@ std::optional<MatrixHead> head_of(std::string_view top, std::string_view first) 
   for (const char separator : {',', ';', '\t', '|', ' '}) {
     TextRow hosts = cells_of(top, separator);
     const TextRow row = cells_of(first, separator);
-    if (hosts.size() < 2 || row.empty() || std::ranges::count(hosts, row[0]) != 1) continue;
+    if (hosts.size() < 2 || row.empty()) continue;
+    const auto is_own = [own = lower_case(row[0])](const std::string& host) {
+      return spells(host, own);
+    };
     const auto is_figure = [](const std::string& cell) {
       return is_blank(cell) || is_failure(cell) || is_digit(cell[0]);
     };
-    if (!std::all_of(row.begin() + 1, row.end(), is_figure)) continue;
+    if (2 * std::count_if(row.begin() + 1, row.end(), is_figure) < std::ssize(row) - 1) continue;
     // Between spaces the corner may be any number of words. Else it is one cell, or left out.
-    const bool has_no_corner = hosts[0] == row[0] || hosts.size() + 1 == row.size();
+    const bool has_no_corner = is_own(hosts[0]) || hosts.size() + 1 == row.size();
     const std::size_t corner = separator == ' '
                                    ? hosts.size() + 1 - std::min(row.size(), hosts.size() + 1)
                                : has_no_corner ? 0
@@ -72,7 +75,7 @@ std::optional<MatrixHead> head_of(std::string_view top, std::string_view first) 
       return !host.empty() && !number_in<double>(host) && !contains(host, " ");
     };
     if (head.hosts.size() > 1 && std::ranges::all_of(head.hosts, is_name) &&
-        std::ranges::count(head.hosts, row[0]) == 1)
+        std::ranges::any_of(head.hosts, is_own))
       return head;
   }
   return std::nullopt;
@@ -111,7 +114,7 @@ class MatrixReader {
     return std::nullopt;
   }
 
-  void read(const MatrixHead& head, const InputOptions& options, Results& results) {
+  void read(MatrixHead head, const InputOptions& options, Results& results) {
     const std::size_t count = head.hosts.size();
     if (count > most_matrix_hosts)
       lines_.fail(
@@ -159,18 +162,18 @@ class MatrixReader {
     }
   }
 
-  // Row by row, in the order of the columns.
-  std::vector<double> read_cells(const MatrixHead& head) {
+  // Row by row, in the order of the columns. The hosts get the letter case that their rows have.
+  std::vector<double> read_cells(MatrixHead& head) {
     const std::size_t count = head.hosts.size();
-    std::unordered_map<std::string_view, std::size_t> left;
+    std::map<std::string, std::size_t> left;
     for (std::size_t i = 0; i < count; ++i) {
-      if (!left.emplace(head.hosts[i], i).second)
+      if (!left.emplace(lower_case(head.hosts[i]), i).second)
         lines_.fail(fmt::format("two columns are named {:.60}; rename one", head.hosts[i]));
     }
     std::vector<double> figures(count * count, no_figure);
     for (bool has_line = true; !left.empty(); has_line = left.empty() || next_line()) {
       const TextRow row = has_line ? cells_of(line_, head.separator) : TextRow();
-      const auto place = row.empty() ? left.end() : left.find(row[0]);
+      const auto place = row.empty() ? left.end() : left.find(lower_case(row[0]));
       if (place == left.end())
         lines_.fail(fmt::format("the matrix is not square: it lacks a row for {:.60}",
                                 left.begin()->first));
@@ -180,6 +183,7 @@ class MatrixReader {
       }
       for (std::size_t i = 1; i < row.size(); ++i)
         figures[place->second * count + i - 1] = figure_of(row[i], head.separator);
+      head.hosts[place->second] = row[0];
       left.erase(place);
     }
     return figures;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 namespace commgauge::html {
 namespace {
@@ -11,9 +12,12 @@ constexpr double width = 480;
 constexpr double height = 280;
 constexpr double left = 70;
 constexpr double right = width - 24;
-constexpr double top = 10;
+constexpr double top = 18;
 constexpr double bottom = height - 42;
 constexpr std::size_t most_ticks = 7;
+constexpr std::size_t most_markers = 64;
+// One for every few pixels.
+constexpr std::size_t stretches = 128;
 
 std::string plain_number(double value) {
   return fmt::format("{:.{}f}", value,
@@ -60,7 +64,7 @@ class Scale {
     if (axis_ == Axis::ratio) return fmt::format("{:g}×", value);
     if (axis_ != Axis::time_us) return plain_number(value);
     if (value >= 1e6) return plain_number(value / 1e6) + " s";
-    return value >= 1e3 ? plain_number(value / 1e3) + " ms" : plain_number(value) + " µs";
+    return value >= 1e3 ? plain_number(value / 1e3) + " ms" : plain_number(value) + " us";
   }
 
  private:
@@ -86,10 +90,10 @@ class Scale {
 };
 
 // Shapes tell the lines apart where colours do not.
-Html marker(std::size_t colour, double x, double y) {
+Html marker(std::size_t colour, double x, double y, const char* style = "") {
   constexpr std::array shapes{"m-3.2 0a3.2 3.2 0 1 0 6.4 0a3.2 3.2 0 1 0-6.4 0", "m-3-3h6v6h-6z",
                               "m0-4l4 7h-8z", "m0-4l4 4l-4 4l-4-4z", "m0 4l4-7h-8z"};
-  return fill(R"(<path class="dot" d="M{:.1f} {:.1f}{}"/>)", x, y,
+  return fill(R"(<path class="dot {}" d="M{:.1f} {:.1f}{}"/>)", style, x, y,
               shapes.at(colour % shapes.size()));
 }
 
@@ -114,25 +118,79 @@ Html axes(const Chart& chart, const Scale& x, const Scale& y) {
                     (top + bottom) / 2, chart.y_title);
 }
 
-Html draw(const Line& line, const Scale& x, const Scale& y) {
+// Of a long line, the highest and the lowest point of each stretch, so that no spike is lost.
+std::vector<const Point*> points_drawn(const Line& line, const Scale& x) {
+  std::vector<const Point*> kept;
+  const auto stretch_of = [&](const Point& point) {
+    return std::floor((x(point.x) - left) / (right - left) * stretches);
+  };
+  const bool is_long = line.points.size() > 2 * stretches;
+  for (auto first = line.points.begin(); first != line.points.end();) {
+    const auto last = std::find_if(first + 1, line.points.end(), [&](const Point& point) {
+      return !is_long || stretch_of(point) != stretch_of(*first);
+    });
+    const auto [low, high] = std::ranges::minmax_element(first, last, {}, &Point::y);
+    kept.push_back(&*std::min(low, high));
+    if (low != high) kept.push_back(&*std::max(low, high));
+    first = last;
+  }
+  return kept;
+}
+
+Html draw(const Line& line, const std::vector<const Point*>& points, const Scale& x,
+          const Scale& y) {
   std::string path;
   std::string upper;
   std::string lower;
   Html markers;
-  for (const Point& point : line.points) {
+  for (const Point* point : points) {
     const auto at = [&](double value) {
-      return fmt::format("{:.1f},{:.1f} ", x(point.x), y(value));
+      return fmt::format("{:.1f},{:.1f} ", x(point->x), y(value));
     };
-    const Interval range = point.range.value_or(Interval{point.y, point.y});
-    path += at(point.y);
+    const Interval range = point->range.value_or(Interval{point->y, point->y});
+    path += at(point->y);
     upper += at(range.high);
     lower.insert(0, at(range.low));
-    if (point.tip.empty()) continue;
-    markers +=
-        fill(R"(<g data-tip="{}">{}</g>)", point.tip, marker(line.colour, x(point.x), y(point.y)));
+    const char* const style = points.size() > most_markers ? "faint"
+                              : point->is_estimate         ? "estimate"
+                                                           : "";
+    markers += fill(R"(<g data-tip="{} | {} | {}{}{}">{}</g>)", line.name, point->place,
+                    point->value, point->remark.empty() ? "" : " | ", point->remark,
+                    marker(line.colour, x(point->x), y(point->y), style));
   }
   return fill(R"(<g class="c{}"><polygon points="{}"/><polyline class="{}" points="{}"/>{}</g>)",
               line.colour, upper + lower, line.is_dashed ? "dashed" : "", path, markers);
+}
+
+const Point& peak_of(const Line& line) {
+  return *std::ranges::max_element(line.points, {}, &Point::y);
+}
+
+// A band's bounds are in the table.
+std::string peak_text(const Point& peak) {
+  return fmt::format("peak {} at {}", peak.value.substr(0, peak.value.find(" (")), peak.place);
+}
+
+Html legend_of(const Line& line, bool shows_peak) {
+  return fill(
+      R"(<li><svg class="c{}" viewBox="0 0 26 10"><polyline class="{}" points="0,5 26,5"/>{}</svg>{}<span class="next">{}</span></li>)",
+      line.colour, line.is_dashed ? "dashed" : "", marker(line.colour, 13, 5), line.name,
+      shows_peak ? ", " + peak_text(peak_of(line)) : "");
+}
+
+Html values_of(const Chart& chart) {
+  std::map<std::pair<double, std::string_view>, Row> by_place;
+  std::vector<Row> rows{{chart.x_title}};
+  for (const Line& line : chart.lines) {
+    for (const Point& point : line.points) {
+      Row& row = by_place.try_emplace({point.x, point.place}, Row{point.place}).first->second;
+      row.resize(chart.lines.size() + 1);
+      row[rows[0].size()] = point.value + (point.is_estimate ? ", " + point.remark : "");
+    }
+    rows[0].push_back(line.name);
+  }
+  for (auto& [place, row] : by_place) rows.push_back(std::move(row));
+  return folded("Values", table_of(rows, "r"));
 }
 
 }  // namespace
@@ -157,20 +215,33 @@ Html draw(const Chart& chart) {
   x.pad(4);
   y.pad(chart.y_axis == Axis::ratio ? 1.5 : 5);
   Html svg = axes(chart, x, y);
+  Html solid;
   Html legend;
+  std::string note = chart.note;
+  const Point* peak = nullptr;
+  bool is_thinned = false;
   for (const Line& line : chart.lines) {
-    svg += draw(line, x, y);
-    if (line.name.empty()) continue;
-    legend +=
-        fill(R"(<li><svg class="c{}" viewBox="0 0 26 10"><polyline class="{}" points="0,5 26,5"/>)"
-             "{}</svg>{}</li>",
-             line.colour, line.is_dashed ? "dashed" : "", marker(line.colour, 13, 5), line.name);
+    if (line.points.empty()) continue;
+    const std::vector<const Point*> points = points_drawn(line, x);
+    is_thinned = is_thinned || points.size() < line.points.size();
+    // What is measured lies on top.
+    (line.is_dashed ? svg : solid) += draw(line, points, x, y);
+    legend += legend_of(line, chart.shows_peak && chart.lines.size() > 1);
+    if (peak == nullptr || peak_of(line).y > peak->y) peak = &peak_of(line);
   }
+  svg += solid;
+  if (chart.shows_peak && peak != nullptr) {
+    svg +=
+        fill(R"(<text class="peak {}" x="{:.1f}" y="{:.1f}">{}</text>)",
+             x(peak->x) > width / 2 ? "y" : "start", x(peak->x), y(peak->y) - 9, peak_text(*peak));
+  }
+  if (is_thinned)
+    note += " Where points crowd, only the highest and lowest are drawn; the table has all.";
   return fill(
       R"(<figure><figcaption>{0}</figcaption><svg class="chart" role="img" aria-label="{0}" )"
-      R"(viewBox="0 0 {1} {2}">{3}</svg><ul class="legend">{4}</ul><p class="note">{5}</p></figure>)"
+      R"(viewBox="0 0 {1} {2}">{3}</svg><ul class="legend">{4}</ul><p class="note">{5}</p>{6}</figure>)"
       "\n",
-      chart.title, width, height, svg, legend, chart.note);
+      chart.title, width, height, svg, legend, note, values_of(chart));
 }
 
 }  // namespace commgauge::html

@@ -13,11 +13,14 @@ struct Point {
   double x = 0;
   double y = 0;
   std::optional<Interval> range;
-  std::string tip;  // a point without one gets no marker
+  std::string place;         // its x in words, such as "1 MiB"
+  std::string value;         // its y
+  std::string remark;        // what only the hover text has room for
+  bool is_estimate = false;  // its marker is hollow
 };
 
 struct Line {
-  std::string name;  // a line without one is not in the legend
+  std::string name;
   std::size_t colour = 0;
   bool is_dashed = false;
   std::vector<Point> points;  // by ascending x; all figures above 0
@@ -34,9 +37,10 @@ struct Chart {
   std::vector<Line> lines;
   std::optional<Interval> zone;  // of y, which is shaded
   std::string note;
+  bool shows_peak = false;
 };
 
-// Nothing if it has no point.
+// With a table of its values under it. Nothing if it has no point.
 Html draw(const Chart& chart);
 
 }  // namespace commgauge::html

@@ -1,12 +1,15 @@
-// Heat maps of pairs. A million cells are too many for markup, so page.js paints them from text.
+// Heat maps of pairs. A million cells are too many for markup, so heat_map.js paints them from
+// text.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <set>
 
 #include "analysis/matrix/link_matrix.hpp"
-#include "commgauge/statistics.hpp"
+
+#include "report/html/link_tiers.hpp"
 #include "report/html/sections.hpp"
+#include "report/html/short_names.hpp"
 #include "report/json.hpp"
 #include "report/verdict.hpp"
 #include "results/variant.hpp"
@@ -15,7 +18,8 @@ namespace commgauge::html {
 namespace {
 
 // A cell is two digits of base 64, from '?'. Below `first_level` it is a Status plus 1, or 0 if it
-// was not measured; from there on, a logarithm between the least and the greatest value.
+// was not measured. The levels from there on are shared out among the tiers, and each of those is a
+// logarithm between its least and its greatest value.
 constexpr char zero_digit = '?';
 constexpr int first_level = 8;
 constexpr int levels = 64 * 64 - first_level;
@@ -25,16 +29,18 @@ constexpr std::size_t most_rows = 1024;
 
 class LinkMap {
  public:
-  LinkMap(const LinkMatrix& matrix, const Diagnosis& diagnosis)
+  // `fabric` gives the switches. Two maps that are to be compared have the same.
+  LinkMap(const LinkMatrix& matrix, const Diagnosis& diagnosis, const Diagnosis& fabric)
       : matrix_(matrix),
         diagnosis_(diagnosis),
+        tiers_(matrix, fabric),
         block_((matrix.endpoints.size() - 1) / most_rows + 1),
         rows_((matrix.endpoints.size() - 1) / block_ + 1),
         order_(matrix.endpoints.size()),
         place_(order_.size()) {
-    for (std::size_t i = 0; i < diagnosis.switches.size(); ++i) {
+    for (std::size_t i = 0; i < fabric.switches.size(); ++i) {
       // The hosts stay whole, in the order of their first rail's switches.
-      for (const std::string& name : diagnosis.switches[i])
+      for (const std::string& name : fabric.switches[i])
         switch_of_.try_emplace(std::string(host_of(name)), i);
     }
     std::iota(order_.begin(), order_.end(), 0);
@@ -42,39 +48,57 @@ class LinkMap {
     for (std::size_t i = 0; i < order_.size(); ++i) place_[order_[i]] = i / block_;
   }
 
-  [[nodiscard]] Html draw(Metric metric, const std::string& prefix, RateUnit unit) const {
+  [[nodiscard]] bool is_like(const LinkMap& other) const {
+    const auto key = [](const LinkMatrix& one) {
+      return std::tie(one.op, one.ranks, one.backend, one.memory, one.test);
+    };
+    return key(matrix_) == key(other.matrix_);
+  }
+
+  // With a `rival`, each tier's colours are set by the better of the two.
+  [[nodiscard]] Html draw(Metric metric, const std::string& prefix, RateUnit unit,
+                          const LinkMap* rival) const {
     const bool is_latency = metric == Metric::latency;
-    std::vector<double> values;
-    for (const Link& link : matrix_.links) {
-      if (const auto value = link.value(metric)) values.push_back(*value);
-    }
-    if (values.empty() && is_latency) return {};
-    if (values.empty() && std::ranges::none_of(matrix_.links, &Link::is_broken)) return {};
-    if (values.empty()) values.push_back(1);
-    const auto [least, most] = std::ranges::minmax(values);
+    TierSpans spans = tiers_.spans(metric);
+    const TierSpans own = spans;
+    const TierSpans others = rival == nullptr ? spans : rival->tiers_.spans(metric);
     const double factor = is_latency ? 1 : in_unit(1, unit);
-    Json json{{"unit", is_latency ? "µs" : name_of(unit)},
+    Json json{{"unit", is_latency ? "us" : name_of(unit)},
               {"latency", is_latency},
-              {"least", least * factor},
-              {"most", most * factor},
-              {"top", factor * (is_latency ? std::max(order_statistic(values, 0.9) * 3, least)
-                                           : order_statistic(values, 0.98))},
-              {"cells", cells(metric, least, most)}};
+              {"tiers", Json::array()}};
+    for (std::size_t i = 0; i < spans.size(); ++i) {
+      auto& [least, typical, most] = spans.at(i);
+      if (most == 0) continue;
+      if (const double other = others.at(i).typical; other > 0 && (other < typical) == is_latency)
+        typical = other;
+      json["tiers"].push_back({{"name", name_of(static_cast<LinkTier>(i))},
+                               {"least", least * factor},
+                               {"typical", typical * factor},
+                               {"most", most * factor}});
+    }
+    if (json["tiers"].empty() &&
+        (is_latency || std::ranges::none_of(matrix_.links, &Link::is_broken)))
+      return {};
+    json["cells"] = cells(metric, spans);
     add_rows(json);
-    add_marks(json, metric, order_statistic(values, 0.5));
+    add_marks(json, metric, own);
     std::string data = json.dump(-1, ' ', false, Json::error_handler_t::replace);
     for (std::size_t at = 0; (at = data.find('<', at)) != std::string::npos;)
       data.replace(at, 1, "\\u003c");
     const Bytes size = matrix_.sizes.at(static_cast<std::size_t>(metric)).reference;
-    const std::string title = fmt::format(
-        "{}{}{} ({})", prefix,
-        matrix_.op == Operation::bandwidth ? std::string(name_of(metric)) : describe_test(matrix_),
-        size > 0 ? " at " + format_memory(size) : "", describe_path(*matrix_.records[0]));
+    const std::string what =
+        matrix_.op == Operation::bandwidth
+            ? std::string(name_of(metric))
+            : fmt::format("{} on {} ranks", name_of(matrix_.op), matrix_.ranks);
+
     return fill(
-        R"(<figure class="map"><figcaption>{0}</figcaption><canvas role="img" aria-label="{0}">)"
-        R"(The heat map needs JavaScript.</canvas><script type="application/json">{1}</script></figure>)"
+        R"(<figure class="map"><figcaption>{0}</figcaption><canvas tabindex="0" role="img" aria-label="{0}. Arrow keys read its cells.">)"
+        R"(The heat map needs JavaScript.</canvas><p class="note"></p><details><summary>Values</summary></details>)"
+        R"(<script type="application/json">{1}</script></figure>)"
         "\n",
-        title, Html{data});
+        with_path(prefix + what + (size > 0 ? " at " + format_memory(size) : ""),
+                  *matrix_.records[0]),
+        Html{data});
   }
 
  private:
@@ -83,22 +107,29 @@ class LinkMap {
     return found == switch_of_.end() ? SIZE_MAX : found->second;
   }
 
-  [[nodiscard]] std::string cells(Metric metric, double least, double most) const {
-    const auto badness = [&](int code) {
-      if (code < first_level)
-        return code == 0 || code == 1 + static_cast<int>(Status::skipped) ? code : 2 * levels;
-      return metric == Metric::latency ? code : 2 * first_level + levels - code;
-    };
+  [[nodiscard]] std::string cells(Metric metric, const TierSpans& spans) const {
+    std::array<int, std::tuple_size_v<TierSpans>> order{};
+    int used = 0;
+    for (std::size_t i = 0; i < spans.size(); ++i) order.at(i) = spans.at(i).most > 0 ? used++ : 0;
+    const int each = levels / std::max(used, 1);
     std::vector<int> codes(rows_ * rows_);
+    std::vector<float> badness(codes.size());
     for (const Link& link : matrix_.links) {
       const auto value = link.value(metric);
       int code = link.status == Status::ok ? 0 : 1 + static_cast<int>(link.status);
+      double own = link.is_broken() ? 1e30 : 1e-30;
       if (value && !link.is_broken()) {
+        const std::size_t tier = tiers_.of(link);
+        const auto [least, typical, most] = spans.at(tier);
         const double share = most > least ? std::log(*value / least) / std::log(most / least) : 0;
-        code = first_level + static_cast<int>(std::lround(share * (levels - 1)));
+        code =
+            first_level + order.at(tier) * each + static_cast<int>(std::lround(share * (each - 1)));
+        own = metric == Metric::latency ? *value / typical : typical / *value;
       }
-      int& cell = codes[place_[link.src] * rows_ + place_[link.dst]];
-      if (badness(code) > badness(cell)) cell = code;
+      const std::size_t cell = place_[link.src] * rows_ + place_[link.dst];
+      if (own <= badness[cell]) continue;
+      badness[cell] = static_cast<float>(own);
+      codes[cell] = code;
     }
     std::string text;
     for (const int code : codes) {
@@ -110,7 +141,10 @@ class LinkMap {
 
   // Borders lie between switches or, where hosts have several endpoints, between hosts.
   void add_rows(Json& json) const {
-    json["names"] = json["borders"] = Json::array();
+    json["names"] = json["labels"] = json["borders"] = Json::array();
+    std::vector<std::string> names;
+    for (const Label endpoint : matrix_.endpoints) names.push_back(endpoint.str());
+    const std::vector<std::string> labels = short_endpoints(names);
     const bool by_host =
         switch_of_.empty() && matrix_.hosts.size() <= 128 &&
         std::adjacent_find(matrix_.hosts.begin(), matrix_.hosts.end()) != matrix_.hosts.end();
@@ -120,6 +154,7 @@ class LinkMap {
       json["names"].push_back(
           own == last ? matrix_.endpoints[own].str()
                       : fmt::format("{} … {}", matrix_.endpoints[own], matrix_.endpoints[last]));
+      json["labels"].push_back(labels[own]);
       if (i == 0) continue;
       const std::size_t before = order_[i - block_];
       if (by_host ? matrix_.hosts[before] != matrix_.hosts[own]
@@ -142,12 +177,14 @@ class LinkMap {
   }
 
   // A sweep of several tests has a map for each, and a finding shows only on some.
-  [[nodiscard]] bool shows(const Finding& finding, Metric metric, double typical) const {
+  [[nodiscard]] bool shows(const Finding& finding, Metric metric, const TierSpans& spans) const {
     if ((finding.layer == Layer::host_memory) != (matrix_.memory == MemoryKind::host)) return false;
     if (finding.measured && finding.metric != metric) return false;
-    if (finding.measured && matrix_.op == Operation::bandwidth) return true;
+    if (finding.layer == Layer::gpu_copies) return false;
+    if (finding.measured && describe_test(matrix_).empty()) return true;
     const std::set<std::string_view> hosts(finding.hosts.begin(), finding.hosts.end());
     return std::ranges::any_of(matrix_.links, [&](const Link& link) {
+      const double typical = spans.at(tiers_.of(link)).typical;
       const bool is_bad = finding.measured ? link.value(metric).value_or(typical) < 0.9 * typical
                                            : link.is_broken();
       if (!is_bad) return false;
@@ -157,15 +194,14 @@ class LinkMap {
     });
   }
 
-  void add_marks(Json& json, Metric metric, double typical) const {
+  void add_marks(Json& json, Metric metric, const TierSpans& spans) const {
     json["marks"] = Json::array();
     for (std::size_t i = 0; i < std::min(diagnosis_.findings.size(), most_findings); ++i) {
       const Finding& finding = diagnosis_.findings[i];
-      if (!shows(finding, metric, typical)) continue;
+      if (!shows(finding, metric, spans)) continue;
       const bool is_pair = finding.kind == FindingKind::pair && finding.endpoints.size() == 2;
       json["marks"].push_back(
-          {{"number", i + 1},
-           {"summary", finding.summary},
+          {{"summary", finding.summary},
            {"pair", is_pair},
            {"direction", name_of(finding.direction)},
            {"from", rows_of(is_pair ? std::vector{finding.endpoints[0]} : finding.endpoints)},
@@ -175,6 +211,7 @@ class LinkMap {
 
   const LinkMatrix& matrix_;
   const Diagnosis& diagnosis_;
+  LinkTiers tiers_;
   std::size_t block_;
   std::size_t rows_;
   std::vector<std::size_t> order_;  // the endpoints, switch by switch
@@ -185,23 +222,38 @@ class LinkMap {
 }  // namespace
 
 Html link_maps(const Datasets& datasets, RateUnit unit) {
-  Html all;
+  const bool are_two = datasets.size() == 2;
+  std::vector<std::vector<LinkMatrix>> matrices;
+  std::vector<std::vector<LinkMap>> maps;
   for (const Dataset& dataset : datasets) {
-    Html maps;
-    for (const LinkMatrix& matrix : link_matrices(dataset.results)) {
-      if (matrix.links.size() < 2) continue;
-      const LinkMap map(matrix, dataset.diagnosis);
-      for (const Metric metric : {Metric::bandwidth, Metric::latency}) {
-        maps += map.draw(metric, prefix_of(dataset, datasets), unit);
-      }
+    const Diagnosis& fabric = are_two && !datasets[0].diagnosis.leaves.empty()
+                                  ? datasets[0].diagnosis
+                                  : dataset.diagnosis;
+    maps.emplace_back();
+    for (const LinkMatrix& matrix : matrices.emplace_back(link_matrices(dataset.results))) {
+      if (matrix.links.size() > 1) maps.back().emplace_back(matrix, dataset.diagnosis, fabric);
     }
-    if (!maps.empty()) all += grid_of(maps) + table_of(tier_rows(dataset.diagnosis, unit), "llr");
+  }
+  Html all;
+  for (std::size_t i = 0; i < datasets.size(); ++i) {
+    Html figures;
+    const std::vector<LinkMap>& others = maps[are_two ? 1 - i : i];
+    for (const LinkMap& map : maps[i]) {
+      const auto rival = std::ranges::find_if(
+          others, [&](const LinkMap& other) { return are_two && map.is_like(other); });
+      for (const Metric metric : {Metric::bandwidth, Metric::latency})
+        figures += map.draw(metric, prefix_of(datasets[i], datasets), unit,
+                            rival == others.end() ? nullptr : &*rival);
+    }
+    if (!figures.empty())
+      all += grid_of(figures) + table_of(tier_rows(datasets[i].diagnosis, unit), "llr");
   }
   if (all.empty()) return all;
-  return Html{
-             R"(<p class="note">Rows send and columns receive. Darker is worse, and red is broken; numbers mark the )"
-             "findings, and lines part the switches or hosts. The table gives a typical "
-             "pair.</p>"} +
+  return fill(
+             R"(<p class="note">Rows send and columns receive. A pair's colour is against a typical pair of its own tier{}: )"
+             "darker is worse, and red is broken. Findings are outlined, and lines part the "
+             "switches or hosts.</p>",
+             are_two ? ", on one scale for both inputs" : "") +
          all;
 }
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include <span>
 #include "commgauge/text.hpp"
 
 extern "C" const char commgauge_page_css[];
 extern "C" const char commgauge_page_js[];
+extern "C" const char commgauge_heat_map_js[];
 
 namespace commgauge::html {
 
@@ -19,29 +21,54 @@ std::string escaped(std::string_view text) {
   return safe;
 }
 
-Html list_of(const std::vector<std::string>& items, std::size_t most) {
-  Html list;
-  for (std::size_t i = 0; i < std::min(items.size(), most); ++i)
-    list += fill("<li>{}</li>", items[i]);
-  if (items.size() > most) list += fill("<li>and {} more</li>", items.size() - most);
-  return list.empty() ? list : fill("<ul>{}</ul>\n", list);
+Html folded(std::string_view summary, const Html& content) {
+  return content.empty() ? content
+                         : fill("<details><summary>{}</summary>{}</details>\n", summary, content);
 }
 
-Html table_of(const std::vector<Row>& rows, std::string_view alignment) {
-  if (rows.size() < 2) return {};
-  Html body;
-  for (const Row& row : rows) {
-    Html cells;
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const auto has_text = [&](const Row& other) { return i < other.size() && !other[i].empty(); };
-      if (std::none_of(rows.begin() + 1, rows.end(), has_text)) continue;
-      const bool is_text = alignment[std::min(i, alignment.size() - 1)] == 'l';
-      cells += fill("<{0}{1}>{2}</{0}>", &row == rows.data() ? "th" : "td",
-                    Html{is_text ? "" : R"( class="r")"}, row[i]);
-    }
-    body += fill("<tr>{}</tr>\n", cells);
+Html list_of(const std::vector<Html>& items, std::size_t most) {
+  std::array<Html, 2> parts;
+  for (std::size_t i = 0; i < items.size(); ++i)
+    parts.at(i < most ? 0 : 1) += fill("<li>{}</li>\n", items[i]);
+  for (Html& part : parts) {
+    if (!part.empty()) part = fill("<ul>{}</ul>\n", part);
   }
-  return fill("<div class=\"wide\"><table>{}</table></div>\n", body);
+  return parts[0] + folded(fmt::format("{} more", items.size() - most), parts[1]);
+}
+
+Html list_of(const std::vector<std::string>& items, std::size_t most) {
+  std::vector<Html> texts;
+  for (const std::string& item : items) texts.push_back(fill("{}", item));
+  return list_of(texts, most);
+}
+
+Html table_of(const std::vector<Row>& rows, std::string_view alignment, std::size_t most) {
+  if (rows.size() < 2) return {};
+  std::vector<bool> has_text(rows[0].size());
+  for (const Row& row : std::span(rows).subspan(1)) {
+    for (std::size_t i = 0; i < std::min(row.size(), has_text.size()); ++i)
+      has_text[i] = has_text[i] || !row[i].empty();
+  }
+  const auto line_of = [&](const Row& row, const char* tag) {
+    Html cells;
+    for (std::size_t i = 0; i < std::min(row.size(), has_text.size()); ++i) {
+      const bool is_text = alignment[std::min(i, alignment.size() - 1)] == 'l';
+      if (has_text[i])
+        cells += fill("<{0}{1}>{2}</{0}>", tag, Html{is_text ? "" : R"( class="r")"}, row[i]);
+    }
+    return fill("<tr>{}</tr>\n", cells);
+  };
+  std::array<Html, 2> parts;
+  for (std::size_t i = 1; i < rows.size(); ++i)
+    parts.at(i <= most ? 0 : 1) += line_of(rows[i], "td");
+  for (Html& part : parts) {
+    if (!part.empty())
+      part = fill(
+          "<div class=\"wide\" "
+          "tabindex=\"0\"><table><thead>{}</thead><tbody>{}</tbody></table></div>\n",
+          line_of(rows[0], "th"), part);
+  }
+  return parts[0] + folded(fmt::format("{} more", rows.size() - 1 - most), parts[1]);
 }
 
 Html grid_of(const Html& figures) {
@@ -72,10 +99,11 @@ std::string page_of(std::string_view title, const Html& lead,
 <title>{0} - commgauge</title>
 <style>{1}</style></head>
 <body><header><h1><span>commgauge</span> {0}</h1><nav>{2}</nav></header>
-<main>{3}{4}</main><div id="tip" role="tooltip" hidden></div>
-<script>{5}</script></body></html>
+<main>{3}{4}</main><div id="tip" role="status" hidden></div>
+<script>{5}{6}</script></body></html>
 )",
-              title, Html{commgauge_page_css}, links, lead, body, Html{commgauge_page_js})
+              title, Html{commgauge_page_css}, links, lead, body, Html{commgauge_heat_map_js},
+              Html{commgauge_page_js})
       .markup;
 }
 

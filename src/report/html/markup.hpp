@@ -40,10 +40,13 @@ Html fill(const char* pattern, const Arguments&... arguments) {
   return {fmt::format(fmt::runtime(pattern), as_markup(arguments)...)};
 }
 
-// These give nothing if they have no content.
+// These give nothing if they have no content. What is beyond `most` is folded away, and opens.
+Html folded(std::string_view summary, const Html& content);
+Html list_of(const std::vector<Html>& items, std::size_t most = 20);
 Html list_of(const std::vector<std::string>& items, std::size_t most = 20);
 // The first row is the heading. `alignment` is as in print_columns.
-Html table_of(const std::vector<Row>& rows, std::string_view alignment);
+Html table_of(const std::vector<Row>& rows, std::string_view alignment,
+              std::size_t most = SIZE_MAX);
 Html grid_of(const Html& figures);
 
 enum class Tone : std::uint8_t { good, bad, unsure, plain };

@@ -5,16 +5,38 @@
 #include "commgauge/text.hpp"
 #include "report/comparison.hpp"
 #include "report/html/sections.hpp"
+#include "report/html/short_names.hpp"
 #include "report/step.hpp"
 
 namespace commgauge::html {
 namespace {
 
+Html failures_of(const std::vector<Change>& failures) {
+  std::vector<std::string> sentences;
+  for (const Change& failure : failures) sentences.push_back(describe(failure));
+  return failures.empty() ? Html{} : fill("<h3>Failures</h3>{}", list_of(sentences));
+}
+
 Html changes_under(std::string_view title, const std::vector<Change>& changes, std::size_t most) {
-  std::vector<std::string> sentences(changes.size());
-  std::ranges::transform(changes, sentences.begin(),
-                         [](const Change& one) { return describe(one); });
-  return changes.empty() ? Html{} : fill("<h3>{}</h3>{}", title, list_of(sentences, most));
+  std::vector<Row> rows{{"what", "sizes", "time after / before, mean over those sizes",
+                         "95% interval", "rate after / before"}};
+  for (const Change& change : changes) {
+    const bool has_size = !has(change.example.op, trait::sizeless);
+    rows.push_back(
+        {change.subject,
+         !has_size
+             ? ""
+             : format_memory(change.min_bytes) + (change.max_bytes > change.min_bytes
+                                                      ? " to " + format_memory(change.max_bytes)
+                                                      : ""),
+         fmt::format("{:.2f}× the time, {}", change.time_ratio,
+                     change.time_ratio > 1 ? "slower" : "faster"),
+         change.interval
+             ? fmt::format("{:.2f} to {:.2f}×", change.interval->low, change.interval->high)
+             : "",
+         change.min_bytes >= 64 * kibibyte ? fmt::format("{:.0f}%", 100 / change.time_ratio) : ""});
+  }
+  return changes.empty() ? Html{} : fill("<h3>{}</h3>{}", title, table_of(rows, "lr", most));
 }
 
 Html breakdown_of(const StepTime& step) {
@@ -40,13 +62,14 @@ Html breakdown_of(const StepTime& step) {
 std::string results_page(const std::vector<Dataset>& datasets, RateUnit unit) {
   std::vector<std::string> names(datasets.size());
   std::ranges::transform(datasets, names.begin(), &Dataset::name);
-  return page_of(list_some(names, 3), incomplete_runs(datasets) + verdicts(datasets),
+  return page_of(list_some(names, 2), incomplete_runs(datasets) + verdicts(datasets),
                  {{"Links", link_maps(datasets, unit)},
+                  {"Hosts", host_tables(datasets, unit)},
                   {"Bandwidth and time", size_charts(datasets, unit)},
                   {"Scaling", scaling_charts(datasets)},
                   {"Mailbox", mailbox_rates(datasets, unit)},
                   {"Without a result", missing_measurements(datasets)},
-                  {"Provenance", provenance(datasets)}});
+                  {"Provenance", provenance(datasets, unit)}});
 }
 
 std::string comparison_page(const Comparison& comparison, const std::vector<Dataset>& sides,
@@ -59,24 +82,25 @@ std::string comparison_page(const Comparison& comparison, const std::vector<Data
                     : comparison.verdict == Trend::inconclusive ? Tone::unsure
                                                                 : Tone::good;
   const Html body = fill("<p>{}</p>", comparison.basis) + coverage_list(comparison.coverage) +
-                    list_of(comparison.warnings) +
-                    changes_under("Failures", comparison.failures, 20) +
-                    changes_under("Changes", hosts_first(comparison.changes), 40) +
+                    list_of(comparison.warnings) + failures_of(comparison.failures) +
+                    changes_under("Changes", hosts_first(comparison.changes), 20) +
                     changes_under("Could be noise", comparison.undecided, 5);
   return page_of(
       title, incomplete_runs(sides) + banner(tone, upper_case(name_of(comparison.verdict)), body),
       {{"After against before", ratio_charts(sides, threshold)},
        {"What else differs", table_of(differences, "l")},
        {"Links", link_maps(sides, unit)},
+       {"Hosts", host_tables(sides, unit)},
        {"Bandwidth and time", size_charts(sides, unit)},
        {"Without a result", missing_measurements(sides)},
-       {"Provenance", provenance(sides)}});
+       {"Provenance", provenance(sides, unit)}});
 }
 
 std::string step_page(const std::string& workload, const StepTime& step) {
   std::vector<std::string> caveats = step.warnings;
   caveats.emplace_back("compute times come from the workload file, and are not measured");
-  return page_of(workload, banner(Tone::plain, describe_total(step), list_of(describe_step(step))),
+  return page_of(short_path(workload),
+                 banner(Tone::plain, describe_total(step), list_of(describe_step(step))),
                  {{"Where the time goes", breakdown_of(step)},
                   {"The costliest operations", table_of(costliest_operations(step), "llrrrrl")},
                   {"Bear in mind", list_of(caveats)}});

@@ -12,6 +12,7 @@ struct Dataset {
   std::string name;
   const Results& results;
   Diagnosis diagnosis;
+  bool wants_verdict = false;  // the user gave criteria
 };
 
 // The colours that can be told apart.

@@ -1,9 +1,7 @@
 // Time against nodes: what was measured, and where the model goes from there.
 #include <algorithm>
-#include <cmath>
 #include <set>
 
-#include "analysis/matrix/link_matrix.hpp"
 #include "report/html/chart.hpp"
 #include "report/html/sections.hpp"
 #include "results/variant.hpp"
@@ -14,59 +12,82 @@ namespace {
 // The model is drawn as far as it is trusted: 8 times the largest run.
 constexpr int doublings_ahead = 3;
 
-// The smallest, a middle and the largest size that the largest run has.
-std::set<Bytes> sizes_to_show(const Results& results, const CostModel& model, Operation op,
-                              const Shape& largest) {
-  std::vector<Bytes> sizes;
+bool is_placed(const Record& record) {
+  return family_of(record.op) == Family::collective && record.nodes && record.ranks > 1 &&
+         record.time_us > 0 && record.stride.value_or(1) == 1 && !record.phase &&
+         (record.bytes > 0 || has(record.op, trait::sizeless));
+}
+
+// The runs that have as many ranks on each node as the largest, by their nodes and ranks.
+std::map<std::pair<int, int>, Results> series_of(const Results& results, const CostModel& model,
+                                                 Operation op, const Shape& largest) {
+  std::map<std::pair<int, int>, Results> runs;
   for (const Record& record : results.records) {
-    if (record.op == op && record.ranks == largest.ranks && record.time_us &&
-        record.backend == model.backend() && record.memory == model.memory() &&
-        (record.bytes > 0 || has(op, trait::sizeless))) {
-      sizes.push_back(record.bytes);
-    }
+    const Shape shape{std::clamp(record.nodes.value_or(1), 1, record.ranks), record.ranks};
+    if (record.op == op && record.backend == model.backend() && record.memory == model.memory() &&
+        shape.ranks_per_node() == largest.ranks_per_node())
+      runs[{shape.nodes, shape.ranks}].records.push_back(record);
   }
+  return runs;
+}
+
+// The smallest, a middle and the largest.
+std::set<Bytes> sizes_to_show(const Results& run) {
+  std::vector<Bytes> sizes;
+  for (const Record& record : run.records) sizes.push_back(record.bytes);
   std::ranges::sort(sizes);
-  if (sizes.empty()) return {};
   return {sizes.front(), sizes[sizes.size() * 2 / 3], sizes.back()};
+}
+
+Point point_of(const Shape& shape, const Estimate& time) {
+  Point point{static_cast<double>(shape.nodes),
+              time.time_us,
+              {},
+              describe(shape),
+              format_time(time.time_us),
+              std::string(name_of(time.basis)),
+              time.basis != Basis::measured};
+  if (time.basis != Basis::extrapolated) return point;
+  point.range = {time.low_us, time.high_us};
+  point.value += fmt::format(" ({} to {})", format_time(time.low_us), format_time(time.high_us));
+  return point;
 }
 
 Html chart_of(const Results& results, const CostModel& model, Operation op,
               const std::string& prefix) {
-  std::vector<Shape> shapes = model.shapes(op);
+  const std::vector<Shape> shapes = model.shapes(op);
   if (shapes.empty()) return {};
   const Shape largest = shapes.back();
-  std::erase_if(shapes, [&](const Shape& shape) {
-    return shape.ranks_per_node() != largest.ranks_per_node() || shape.sharing != largest.sharing;
-  });
-  if (shapes.front().nodes == largest.nodes) return {};
-  Chart chart{fmt::format("{}{} ({})", prefix, name_of(op), describe_path(results.records[0])),
-              fmt::format("nodes, with {} ranks each", largest.ranks_per_node()), "time",
-              Axis::count, Axis::time_us};
-  if (largest.ranks_per_node() == 1) chart.x_title = "nodes, with one rank each";
-  for (const Bytes bytes : sizes_to_show(results, model, op, largest)) {
-    const auto point_at = [&](const Shape& shape) {
-      const Estimate time = model.price(op, shape, bytes);
-      Point point{static_cast<double>(shape.nodes),
-                  time.time_us,
-                  {},
-                  fmt::format("{} | {} | {}, {}", describe(shape), format_memory(bytes),
-                              format_time(time.time_us), name_of(time.basis))};
-      if (time.basis != Basis::extrapolated) return point;
-      point.range = {time.low_us, time.high_us};
-      point.tip += fmt::format(" ({} to {})", format_time(time.low_us), format_time(time.high_us));
-      return point;
-    };
-    Line measured{format_memory(bytes), chart.lines.size() / 2};
-    for (const Shape& shape : shapes) {
-      if (Point point = point_at(shape); !point.range) measured.points.push_back(std::move(point));
-    }
-    Line ahead{"", measured.colour, true};
+  const auto runs = series_of(results, model, op, largest);
+  if (runs.empty() || runs.begin()->first.first == largest.nodes) return {};
+  const Results& last = runs.rbegin()->second;
+  Chart chart{with_path(prefix + std::string(name_of(op)), last.records[0]),
+              largest.ranks_per_node() == 1
+                  ? "nodes, with one rank each"
+                  : fmt::format("nodes, with {} ranks each", largest.ranks_per_node()),
+              "time", Axis::count, Axis::time_us};
+  const std::set<Bytes> sizes = sizes_to_show(last);
+  for (const Bytes bytes : sizes) {
+    const std::string name =
+        has(op, trait::sizeless) ? std::string(name_of(op)) : format_memory(bytes);
+    chart.lines.push_back({name, chart.lines.size() / 2});
+    Line& ahead =
+        chart.lines.emplace_back(Line{name + ", predicted", chart.lines.size() / 2, true});
     for (int step = 0; step <= doublings_ahead; ++step) {
-      ahead.points.push_back(
-          point_at({largest.nodes << step, largest.ranks << step, largest.sharing}));
+      const Shape shape{largest.nodes << step, largest.ranks << step};
+      ahead.points.push_back(point_of(shape, model.price(op, shape, bytes)));
     }
-    chart.lines.push_back(std::move(measured));
-    chart.lines.push_back(std::move(ahead));
+  }
+  for (const auto& [group, run] : runs) {
+    // A model of its own, so that a point costs the same however many others there are.
+    const CostModel own(run);
+    const Shape shape{group.first, group.second};
+    const auto [least, most] = std::ranges::minmax(run.records, {}, &Record::bytes);
+    for (std::size_t i = 0; const Bytes bytes : sizes) {
+      Line& line = chart.lines[2 * i++];
+      if (bytes >= least.bytes && bytes <= most.bytes)
+        line.points.push_back(point_of(shape, own.price(op, shape, bytes)));
+    }
   }
   if (const auto test = model.backtest(op, largest)) {
     chart.note =
@@ -76,29 +97,33 @@ Html chart_of(const Results& results, const CostModel& model, Operation op,
   return draw(chart);
 }
 
+Html charts_of(const Results& placed, const std::string& prefix) {
+  if (std::ranges::none_of(placed.records, [](const Record& record) { return record.nodes > 1; }))
+    return {};
+  const CostModel model(placed);
+  Html charts;
+  for (std::size_t op = 0; op < names_of(Operation{}).size(); ++op)
+    charts += chart_of(placed, model, static_cast<Operation>(op), prefix);
+  return charts;
+}
+
 }  // namespace
 
 Html scaling_charts(const Datasets& datasets) {
   Html charts;
+  Results together;
   for (const Dataset& dataset : datasets) {
-    const auto spans_nodes = [](const Record& record) {
-      return family_of(record.op) == Family::collective && record.nodes > 1 && record.ranks > 1 &&
-             record.time_us > 0 && record.bytes > 0;
-    };
-    if (std::ranges::none_of(dataset.results.records, spans_nodes)) continue;
-    Results placed{dataset.results.provenance};
-    std::ranges::copy_if(
-        dataset.results.records, std::back_inserter(placed.records),
-        [](auto& record) { return record.nodes && family_of(record.op) == Family::collective; });
-    const CostModel model(placed);
-    for (std::size_t op = 0; op < names_of(Operation{}).size(); ++op) {
-      charts += chart_of(placed, model, static_cast<Operation>(op), prefix_of(dataset, datasets));
-    }
+    Results placed;
+    std::ranges::copy_if(dataset.results.records, std::back_inserter(placed.records), is_placed);
+    charts += charts_of(placed, prefix_of(dataset, datasets));
+    append(together, std::move(placed));
   }
+  // A log for each number of nodes is one series.
+  if (charts.empty() && datasets.size() > 1) charts = charts_of(together, "");
   if (charts.empty()) return charts;
   return Html{
-             R"(<p class="note">Solid lines are measured. Dashed ones are the fitted model, with its )"
-             "80% range.</p>"} +
+             R"(<p class="note">Filled markers are measured, and hollow ones on a solid line lie between two measured sizes. )"
+             "Dashed lines are the fitted model, with its 80% range.</p>"} +
          grid_of(charts);
 }
 

@@ -9,8 +9,10 @@ namespace commgauge::html {
 using Datasets = std::vector<Dataset>;
 
 Html incomplete_runs(const Datasets& datasets);
-Html coverage_list(const std::vector<Coverage>& coverage);
+Html coverage_list(const std::vector<Coverage>& coverage,
+                   const std::vector<std::string>& notes = {});
 Html verdicts(const Datasets& datasets);
+Html host_tables(const Datasets& datasets, RateUnit unit);
 Html link_maps(const Datasets& datasets, RateUnit unit);
 Html size_charts(const Datasets& datasets, RateUnit unit);
 // The second dataset's times over the first's.
@@ -18,7 +20,7 @@ Html ratio_charts(const Datasets& sides, double threshold);
 Html scaling_charts(const Datasets& datasets);
 Html mailbox_rates(const Datasets& datasets, RateUnit unit);
 Html missing_measurements(const Datasets& datasets);
-Html provenance(const Datasets& datasets);
+Html provenance(const Datasets& datasets, RateUnit unit);
 
 // "name: " if there are several datasets.
 inline std::string prefix_of(const Dataset& dataset, const Datasets& all) {

@@ -18,17 +18,26 @@ class RcclReport {
  public:
   explicit RcclReport(const std::string& name) : log_{name} {}
 
-  void add(Fields fields, std::size_t line) {
-    const auto number = [&](const char* name) { return to_number<double>(fields[name]); };
+  void add(Fields fields, std::size_t line, char separator = ',') {
+    const auto number = [&](const char* name) -> std::optional<double> {
+      try {
+        if (is_empty_cell(fields[name])) return std::nullopt;
+        return parse_number_cell(fields[name], name != std::string_view("time"), separator);
+      } catch (const InputError& error) {
+        throw InputError(fmt::format("{}, row {}: {}: {}", log_.name, line, name, error.what()));
+      }
+    };
     const std::string& name = fields[fields.contains("name") ? "name" : "collective"];
     // It counts processes as ranks, and without MPI it has only `gpus`.
     const double processes = number("ranks").value_or(1);
     const double each = number("gpusperrank").value_or(number("gpus").value_or(0));
-    const auto size = to_number<Bytes>(fields["size"]);
-    if (!size || !number("time") || processes * each < 1 || processes * each > most_ranks) {
-      ++log_.skipped[garbled_row];
-      return;
+    const double bytes = number("size").value_or(-1);
+    if (name.empty() || bytes < 0 || bytes > 1e15 || !number("time") || processes * each < 1 ||
+        processes * each > most_ranks) {
+      throw InputError(
+          fmt::format("{}, row {}: it needs a name, a size, a time and its GPUs", log_.name, line));
     }
+    const auto size = static_cast<Bytes>(bytes);
     const double nodes =
         number("nodes").value_or(processes / number("rankspernode").value_or(processes));
     Group group{static_cast<int>(processes * each)};
@@ -42,9 +51,9 @@ class RcclReport {
     table.model.in_place = fields["inplace"] == "1" || spells(fields["inplace"], "true");
     table.model.verified = number("wrong").has_value();
     if (number("wrong") > 0) {
-      add_untimed_row(table, *size, Status::corrupt, fields["wrong"] + " wrong values");
+      add_untimed_row(table, size, Status::corrupt, fields["wrong"] + " wrong values");
     } else {
-      add_row(log_, table, *size, number("time").value_or(0));
+      add_row(log_, table, size, number("time").value_or(0));
     }
   }
 
@@ -58,9 +67,9 @@ class RcclReport {
 
  private:
   Table& table_of(const std::string& name, const Group& group, std::size_t line) {
-    if (!log_.tables.empty() && name == name_ && log_.tables.back().group == group)
+    if (!log_.tables.empty() && spells(name, name_) && log_.tables.back().group == group)
       return log_.tables.back();
-    name_ = name;
+    name_ = lower_case(name);
     Table& table = log_.start_table(
         log_.start_run("rccl-tests"), line,
         {.backend = BackendKind::nccl, .memory = MemoryKind::cuda, .tool = "rccl-tests"});
@@ -76,11 +85,11 @@ class RcclReport {
 
 // The heading of a row, and the separator that a spreadsheet may have changed.
 std::optional<char> split_rccl_heading(std::string_view line, std::vector<std::string>& names) {
-  if (!mentions(line, "numcycle") || contains(line, "{")) return std::nullopt;
+  if (!mentions(line.substr(0, 16), "cycle") || contains(line, "{")) return std::nullopt;
   for (const char separator : {',', ';', '\t'}) {
     if (!split_cells(line, separator, names) || names.size() < 8) continue;
     std::ranges::transform(names, names.begin(), squeezed);
-    return separator;
+    if (names[0] == "numcycle") return separator;
   }
   return std::nullopt;
 }
@@ -132,7 +141,9 @@ Log read_rccl_csv(std::istream& in, const std::string& name) {
       std::erase(names, "");
       continue;
     }
-    if (separator == 0 || line->starts_with('#') || !split_cells(*line, separator, cells)) continue;
+    if (separator == 0 || line->starts_with('#') || line->starts_with("```") ||
+        !split_cells(*line, separator, cells))
+      continue;
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     if (cells.empty()) continue;
     // Its heading leaves out the nodes, which every row has.
@@ -146,12 +157,7 @@ Log read_rccl_csv(std::istream& in, const std::string& name) {
                              names.size()));
     Fields fields;
     for (std::size_t i = 0; i < cells.size(); ++i) fields[names[i]] = cells[i];
-    try {
-      fields["time"] = fmt::to_string(parse_number_cell(fields["time"], false, separator));
-    } catch (const InputError& error) {
-      lines.fail(fmt::format("time: {}", error.what()));
-    }
-    report.add(std::move(fields), lines.number());
+    report.add(std::move(fields), lines.number(), separator);
   }
   return report.finish(true);
 }
