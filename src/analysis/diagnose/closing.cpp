@@ -65,7 +65,8 @@ void cover_closing(const MatrixDiagnosis& diagnosis, const std::vector<Observati
   diagnosis.whole.coverage.push_back(
       {diagnosis.subject(false) + " after the collectives",
        unseen.empty() ? CoverageStatus::tested : CoverageStatus::partial,
-       fmt::format("{}{}; it finds a fall of {:.0f}%.", count_of(observations.size(), "pair"),
+       fmt::format("{}{}; the test would have caught a fall of {:.0f}%.",
+                   count_of(observations.size(), "pair"),
                    unseen.empty() ? "" : ", which leave out " + diagnosis.list_hosts(endpoints),
                    100 - 100 * thresholds.closing.share())});
 }

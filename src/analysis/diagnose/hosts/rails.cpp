@@ -93,7 +93,7 @@ class RailStage {
          rates_.size(), median(rates_)});
     diagnosis_.coverage.push_back(
         {rails_in(on_gpus_, phase_), CoverageStatus::tested,
-         fmt::format("{}; it finds one that gets under {:.0f}% of its due.",
+         fmt::format("{}; the test would have caught one that gets under {:.0f}% of its due.",
                      count_of(best_.size(), "endpoint"), 100 * least_share)});
     blame(std::move(slow), hosts);
   }
