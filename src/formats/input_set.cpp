@@ -78,6 +78,7 @@ void InputSet::import(Log& log, Origin& origin) const {
 
 Results InputSet::finish() {
   complete_pair_sweeps(logs_);
+  tell_choices_apart(logs_);
   LogNames names;
   std::set<std::string> folders_with_runs;
   for (std::size_t i = 0; i < logs_.size(); ++i) {

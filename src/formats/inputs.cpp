@@ -9,6 +9,7 @@
 #include "commgauge/error.hpp"
 #include "formats/input_set.hpp"
 #include "formats/text/preview.hpp"
+#include "formats/text_file.hpp"
 
 namespace commgauge {
 namespace {
@@ -26,19 +27,7 @@ std::ifstream open_input(const fs::path& path) {
 }
 
 template <class Description>
-Description read_text(const fs::path& path,
-                      Description (*read)(std::istream&, const std::string&)) {
-  std::ifstream file;
-  if (path != "-") file = open_input(path);
-  const std::string name = path == "-" ? "standard input" : path.string();
-  Preview preview(path == "-" ? std::cin : file);
-  const FileKind kind = file_kind_of(preview.start());
-  if (!is_text_file(kind) && kind != FileKind::empty) {
-    throw InputError(fmt::format("{} {}", name, why_unread({}, kind)));
-  }
-  std::istream in(&preview);
-  return read(in, name);
-}
+using Reader = Description (*)(std::istream&, const std::string&);
 
 std::vector<fs::path> files_in(const fs::path& folder) {
   std::vector<fs::path> files;
@@ -61,6 +50,20 @@ std::vector<fs::path> files_in(const fs::path& folder) {
 }
 
 }  // namespace
+
+void with_text_file(const fs::path& path,
+                    const std::function<void(std::istream&, const std::string&)>& read) {
+  std::ifstream file;
+  if (path != "-") file = open_input(path);
+  const std::string name = path == "-" ? "standard input" : path.string();
+  Preview preview(path == "-" ? std::cin : file);
+  const FileKind kind = file_kind_of(preview.start());
+  if (!is_text_file(kind) && kind != FileKind::empty) {
+    throw InputError(fmt::format("{} {}", name, why_unread({}, kind)));
+  }
+  std::istream in(&preview);
+  read(in, name);
+}
 
 Results read_inputs(const std::vector<std::string>& inputs, const InputOptions& options) {
   InputSet all(options);
@@ -92,12 +95,18 @@ Results read_input(std::istream& in, const std::string& name, const InputOptions
   return one.finish();
 }
 
-Topology read_topology(const fs::path& path) { return read_text<Topology>(path, read_topology); }
+Topology read_topology(const fs::path& path) {
+  return read_text_file<Reader<Topology>>(path, read_topology);
+}
 
 Topology read_rail_topology(const fs::path& path) {
-  return read_text<Topology>(path, read_rail_topology);
+  return read_text_file<Reader<Topology>>(path, read_rail_topology);
 }
-Workload read_workload(const fs::path& path) { return read_text<Workload>(path, read_workload); }
-BusTable read_bus_table(const fs::path& path) { return read_text<BusTable>(path, read_bus_table); }
+Workload read_workload(const fs::path& path) {
+  return read_text_file<Reader<Workload>>(path, read_workload);
+}
+BusTable read_bus_table(const fs::path& path) {
+  return read_text_file<Reader<BusTable>>(path, read_bus_table);
+}
 
 }  // namespace commgauge

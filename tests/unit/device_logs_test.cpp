@@ -12,6 +12,11 @@ TEST(Perftest, LandsOnOurConvention) {
   const Results results = read_log(sample_log("perftest.log"));
   EXPECT_THAT(rows_of(results), ElementsAre("bandwidth 2 2 0.25", "bandwidth 2 1048576 50",
                                             "bibandwidth 2 65536 3.277", "latency 2 2 1.25"));
+  EXPECT_EQ(read_log(replaced(replaced(case_log("perftest-write-bw.log"), "200.00", "0.00"),
+                              "0.023842", "0.000000"))
+                .records.at(0)
+                .status,
+            Status::failed);
   const Record& latency = results.records.back();
   EXPECT_EQ(std::tuple(latency.test, latency.p50_us, latency.p999_us),
             std::tuple(Label("send"), 1.2F, 8.75F));
@@ -78,6 +83,23 @@ TEST(Nvbandwidth, ItsMatrixNamesTheSlowGpu) {
   ASSERT_EQ(diagnosis.findings.size(), 1U);
   EXPECT_THAT(diagnosis.findings[0].endpoints, ElementsAre("g1:4"));
   EXPECT_FALSE(is_complete(read_log(log.substr(0, log.rfind("\n5 ") + 1))));
+}
+
+TEST(Nvbandwidth, WrongDataAndAMissingBridgeAreReported) {
+  const std::string start =
+      "nvbandwidth Version: v0.8\nRunning device_to_device_memcpy_write_ce.\n";
+  EXPECT_EQ(diagnose(read_log(start + " Invalid value when checking the pattern at 0x70a6\n"))
+                .findings.at(0)
+                .symptom,
+            Symptom::corrupt);
+  std::string log = start + "memcpy CE bandwidth (GB/s)\n 0 1 2 3 4 5\n";
+  for (int row = 0; row < 6; ++row) {
+    log += fmt::to_string(row);
+    for (int column = 0; column < 6; ++column)
+      log += row == column ? " N/A" : row / 2 == column / 2 && row / 2 != 1 ? " 270.00" : " 22.00";
+    log += '\n';
+  }
+  EXPECT_THAT(diagnose(read_log(log)).warnings, Contains(HasSubstr("job:2, job:3 lack")));
 }
 
 TEST(RcclReport, IsReadInEachOfItsForms) {

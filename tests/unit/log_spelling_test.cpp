@@ -64,6 +64,32 @@ TEST(LogSpelling, UnlikeMeasurementsAreNotLaunchesOfOne) {
   EXPECT_EQ(unlike.verdict, Trend::inconclusive);
 }
 
+TEST(LogSpelling, AlgorithmsAreTestsOnlyWhereTheyDiffer) {
+  const auto with = [](const char* algorithm) {
+    return fmt::format("NCCL_ALGO={} all_gather_perf\n", algorithm) + sample_log("nccl-tests.log");
+  };
+  const Results both = read_log(with("Ring") + with("Tree"));
+  EXPECT_NE(both.records.front().test, both.records.back().test);
+  EXPECT_EQ(compare(read_log(with("Ring")), read_log(with("Tree"))).rows, 6U);
+}
+
+TEST(LogSpelling, OldAndOddTablesAreRead) {
+  EXPECT_THAT(rows_of(read_log("# Using devices\n# bytes N type op time algbw busbw res\n10000000 "
+                               "10000000 char sum 1.628 6.14 9.21 0e+00\n")),
+              ElementsAre("allreduce 4 10000000 1628"));
+  const std::string title = "# OSU MPI Allreduce Latency Test\n";
+  const std::string table = "# Size Avg Latency(us)\n8 **4.10**\nall done\n16 32\n";
+  EXPECT_THAT(rows_of(read_log("for i in 1 2; do mpirun -np 8 osu_allreduce; done\n" + title +
+                               title + table + title + table)),
+              ElementsAre("allreduce 8 8 4.1", "allreduce 8 8 4.1"));
+  EXPECT_THAT(
+      rows_of(read_log("mpirun -n 32 broadcast_perf -g 2\n# size count type redop root time algbw "
+                       "busbw #wrong\n1024 256 float none 0 10.00 0.10 0.10 0\n")),
+      ElementsAre("broadcast 64 1024 10"));
+  EXPECT_THAT(refusal_of([&] { read_log(title + table, {}, "2nodes_8ranks_per_node.out"); }),
+              HasSubstr("--ranks"));
+}
+
 TEST(LogSpelling, TailsAndTypesAreKept) {
   const Record osu =
       read_log(

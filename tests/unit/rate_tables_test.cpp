@@ -22,6 +22,8 @@ TEST(RateCsv, GivesTheTimeInEveryUnit) {
 }
 
 TEST(RateCsv, RefusesWhatIsAmbiguous) {
+  EXPECT_THAT(refusal_of([] { read_log("Op,Ranks,Size,Busbw Gbps\nallreduce,4,1G,15\n"); }),
+              HasSubstr("ambiguous"));
   for (const char* heading :
        {"busbw", "busbw_gbps", "BUSBW_GBPS", "busbw (mb/s)", "bandwidth_GBps", "time"}) {
     const std::string csv = fmt::format("op,ranks,bytes,{}\nallreduce,4,1000000,15\n", heading);
@@ -69,6 +71,22 @@ TEST(HostMatrix, IsTheSameHoweverItIsSaved) {
   EXPECT_THAT(
       rows_of(read_log("Gb/s at 1 MiB\n,a,b\na,,8\nb,,\n\nLatency (us)\n,a,b\na,,2\nb,,\n")),
       ElementsAre("bandwidth 2 1048576 1049", "latency 2 8 2"));
+}
+
+TEST(HostMatrix, TakesFromItsTitleOnlyWhatIsMeantForIt) {
+  const std::string cells = "\n,a,b\na,,8000\nb,,\n";
+  EXPECT_THAT(refusal_of([&] { read_log("A 100 Gb/s fabric" + cells); }), HasSubstr("no unit"));
+  EXPECT_THAT(rows_of(read_log("100 Gb/s, 256 GB of memory (MB/s)" + cells)),
+              ElementsAre("bandwidth 2 67108864 8389"));
+  EXPECT_THAT(rows_of(read_log("osu_bibw, MB/s" + cells)),
+              ElementsAre("bibandwidth 2 67108864 1.678e+04"));
+  EXPECT_THAT(rows_of(read_log("all_reduce busbw, MB/s" + cells)),
+              ElementsAre("allreduce 2 67108864 8389"));
+  const Results two = read_log("write, MB/s" + cells + "read, MB/s" + cells);
+  EXPECT_NE(two.records.at(0).test, two.records.at(1).test);
+  EXPECT_THAT(cells_in("GB/s,a,b,mean\na,,1,1\nb,2,,2\nmean,2,1,\n"),
+              ElementsAre("a>b 1", "b>a 2"));
+  EXPECT_THAT(cells_in("GB/s\n   a  b\na     1\nb  2\n"), ElementsAre("a>b 1", "b>a 2"));
 }
 
 TEST(HostMatrix, SaysWhatItLacks) {

@@ -40,7 +40,8 @@ class Namer {
     for (const auto& [what, value] : traits_of(variant_of(record))) {
       if (value.empty() || !varying_.contains({record.op, what})) continue;
       if (what == "nodes") {
-        text += " of " + count_of(static_cast<std::size_t>(record.nodes.value_or(1)), "node");
+        text += " of " +
+                count_of(static_cast<std::size_t>(variant_of(record).nodes.value_or(1)), "node");
         continue;
       }
       details.push_back(describe(NamedTrait{what, value}));

@@ -91,6 +91,32 @@ void warn_of_slight_losses(const MatrixDiagnosis& diagnosis) {
                   std::max(std::floor(100 * losses.back().share - 0.5), 1.0)));
 }
 
+// A pair whose NVLink bridge is gone looks like one that never had a bridge.
+void warn_of_unbridged_gpus(const MatrixDiagnosis& diagnosis) {
+  const LinkMatrix& matrix = diagnosis.matrix;
+  if (matrix.is_host_path() || !diagnosis.findings.empty()) return;
+  std::vector<double> best(matrix.endpoints.size());
+  std::map<std::string_view, double> best_of_host;
+  for (const Link& link : matrix.links) {
+    const double GBps = matrix.is_local(link) ? link.value(Metric::bandwidth).value_or(0) : 0;
+    if (GBps == 0) continue;
+    double& of_host = best_of_host[matrix.hosts[link.src].view()];
+    for (double* most : {&best[link.src], &best[link.dst], &of_host}) *most = std::max(*most, GBps);
+  }
+  // NVLink has at least this many times the rate of PCIe.
+  constexpr double bridged = 3;
+  std::vector<std::string> alone;
+  for (std::size_t i = 0; i < best.size(); ++i) {
+    if (best[i] > 0 && best[i] * bridged < best_of_host[matrix.hosts[i].view()])
+      alone.push_back(matrix.endpoints[i].str());
+  }
+  if (alone.empty()) return;
+  add_once(diagnosis.whole.warnings,
+           fmt::format("Other GPUs of the same host have a fast link that {} lack. If they should "
+                       "have one, check nvidia-smi nvlink -s.",
+                       list_some(alone, 4)));
+}
+
 }  // namespace
 
 void note_leaves(const SlownessSearch& rail, const Switches& leaves) {
@@ -135,6 +161,7 @@ void describe_fabric(const std::vector<SlownessSearch>& rails) {
 
 void publish_fabric(const MatrixDiagnosis& diagnosis) {
   warn_of_slight_losses(diagnosis);
+  warn_of_unbridged_gpus(diagnosis);
   std::vector<Leaf> leaves;
   for (const SeenLeaf& seen : diagnosis.leaves) {
     Leaf& leaf =

@@ -7,6 +7,7 @@
 #include "formats/csv/csv_cells.hpp"
 #include "formats/csv/csv_header.hpp"
 #include "formats/text/line_reader.hpp"
+#include "formats/text/words.hpp"
 
 namespace commgauge {
 namespace {
@@ -137,7 +138,10 @@ class CsvReader {
       const std::size_t column = *next++;
       if (column == no_column || is_empty_cell(cells_[column])) return;
       try {
-        parse_cell(cells_[column], separator_, field);
+        std::string& cell = cells_[column];
+        if (column == bytes_column_ && is_digit(cell[0]) && is_letter(cell.back()))
+          cell = std::to_string(parse_size(cell));
+        parse_cell(cell, separator_, field);
         if (separator_ == ';' && name == std::string_view("time_us")) check_marks(cells_[column]);
       } catch (const InputError& error) {
         lines_.fail(fmt::format("{}: {}", name, error.what()));

@@ -47,12 +47,15 @@ std::optional<FigureUnit> unit_in(std::string_view text, std::string* rest) {
     const std::string_view word = words[i];
     const std::string_view next = i + 1 < words.size() ? words[i + 1] : "";
     const std::size_t end = word.size() - std::min<std::size_t>(word.size(), 2);
+    // After a number, it is the speed of the links or the length of the test.
+    const bool is_quantity =
+        i > 0 && to_number<double>(words[i - 1]) && words[i - 1].end() + 1 == word.begin();
     auto unit = spells(next, "s") || spells(next, "sec") ? rate_unit(word, next) : std::nullopt;
     if (unit) ++i;
     if (!unit && spells(word.substr(end), "ps"))
       unit = rate_unit(word.substr(0, end), word.substr(end));
-    // A title may say for how many seconds a rate was measured.
-    if (!unit && (i == 0 || !is_digit(words[i - 1][0]))) unit = time_unit(word);
+    if (!unit) unit = time_unit(word);
+    if (is_quantity) unit.reset();
     if (unit && (unit->is_rate || !found || !found->is_rate)) found = unit;
     if (!unit && rest != nullptr) *rest += squeezed(word);
   }

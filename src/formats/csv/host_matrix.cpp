@@ -4,8 +4,10 @@
 #include <map>
 #include <sstream>
 
+#include <set>
 #include "formats/csv/csv_cells.hpp"
 #include "formats/csv/figure_units.hpp"
+#include "formats/logs/file_names.hpp"
 #include "formats/text/line_reader.hpp"
 #include "formats/text/words.hpp"
 
@@ -42,6 +44,12 @@ bool is_blank(std::string_view cell) {
   return is_empty_cell(cell) || spells(cell, "x") || cell == "--" || cell == "—";
 }
 
+bool is_summary(std::string_view name) {
+  constexpr std::array names{"mean", "avg",   "average", "median", "min",
+                             "max",  "total", "sum",     "stddev", "std"};
+  return std::ranges::any_of(names, [&](const char* own) { return spells(name, own); });
+}
+
 struct MatrixHead {
   char separator = ',';
   std::string corner;
@@ -63,10 +71,10 @@ std::optional<MatrixHead> head_of(std::string_view top, std::string_view first) 
     if (2 * std::count_if(row.begin() + 1, row.end(), is_figure) < std::ssize(row) - 1) continue;
     // Between spaces the corner may be any number of words. Else it is one cell, or left out.
     const bool has_no_corner = is_own(hosts[0]) || hosts.size() + 1 == row.size();
-    const std::size_t corner = separator == ' '
+    const std::size_t corner = has_no_corner ? 0
+                               : separator == ' '
                                    ? hosts.size() + 1 - std::min(row.size(), hosts.size() + 1)
-                               : has_no_corner ? 0
-                                               : 1;
+                                   : 1;
     MatrixHead head{separator};
     for (std::size_t i = 0; i < std::min(corner, hosts.size()); ++i) head.corner += hosts[i] + ' ';
     head.hosts.assign(hosts.begin() + static_cast<std::ptrdiff_t>(std::min(corner, hosts.size())),
@@ -94,9 +102,20 @@ std::optional<Bytes> size_in(std::string_view title) {
                                   ? std::string_view(" kmg").find(name[0])
                                   : absent;
     const double bytes = number.value_or(0) * std::pow(1024.0, power == absent ? 9 : power);
-    if (bytes >= 1 && bytes <= static_cast<double>(largest_size)) return static_cast<Bytes>(bytes);
+    // Gigabytes are more often a host's memory.
+    const bool is_meant =
+        bytes < gibibyte || (i > 0 && spells(words[i - 1], "at")) || mentions(title, "message");
+    if (bytes >= 1 && is_meant && bytes <= static_cast<double>(largest_size))
+      return static_cast<Bytes>(bytes);
   }
   return std::nullopt;
+}
+
+Operation operation_in_title(const std::string& title, bool is_rate) {
+  const std::string words = squeezed(title);
+  if (is_rate && (contains(words, "bibw") || contains(words, "bidirectional")))
+    return Operation::bibandwidth;
+  return operation_in_name(words).value_or(is_rate ? Operation::bandwidth : Operation::latency);
 }
 
 class MatrixReader {
@@ -109,6 +128,7 @@ class MatrixReader {
     std::string above;
     for (std::size_t count = 0; count < most_title_lines && next_line(); ++count) {
       if (auto head = head_of(above, line_)) return head;
+      if (is_summary(split_words(above + " -", " \t,;|")[0])) above.clear();
       title_ += std::exchange(above, line_) + ' ';
     }
     return std::nullopt;
@@ -130,13 +150,14 @@ class MatrixReader {
     }
     const std::optional<Bytes> size = size_in(title_ + head.corner);
     if (!size) add_once(results.provenance[0].notes, nominal_size_note(name_, unit.is_rate));
-    add_records(
-        head, read_cells(head), unit,
-        {.op = options.op.value_or(unit.is_rate ? Operation::bandwidth : Operation::latency),
-         .ranks = 2,
-         .bytes = size.value_or(nominal_size(unit.is_rate)),
-         .backend_assumed = true},
-        results.records);
+    const std::string title = title_ + head.corner;
+    const Operation op = options.op.value_or(operation_in_title(title, unit.is_rate));
+    const Record model{.op = op,
+                       .ranks = family_of(op) == Family::pair ? 2 : options.ranks.value_or(2),
+                       .bytes = size.value_or(nominal_size(unit.is_rate)),
+                       .backend_assumed = true,
+                       .test = trimmed(title).substr(0, 60)};
+    add_records(head, read_cells(head), unit, model, results.records);
   }
 
  private:
@@ -167,22 +188,27 @@ class MatrixReader {
     const std::size_t count = head.hosts.size();
     std::map<std::string, std::size_t> left;
     for (std::size_t i = 0; i < count; ++i) {
-      if (!left.emplace(lower_case(head.hosts[i]), i).second)
+      if (!is_summary(head.hosts[i]) && !left.emplace(lower_case(head.hosts[i]), i).second)
         lines_.fail(fmt::format("two columns are named {:.60}; rename one", head.hosts[i]));
     }
     std::vector<double> figures(count * count, no_figure);
     for (bool has_line = true; !left.empty(); has_line = left.empty() || next_line()) {
-      const TextRow row = has_line ? cells_of(line_, head.separator) : TextRow();
+      TextRow row = has_line ? cells_of(line_, head.separator) : TextRow();
       const auto place = row.empty() ? left.end() : left.find(lower_case(row[0]));
       if (place == left.end())
         lines_.fail(fmt::format("the matrix is not square: it lacks a row for {:.60}",
                                 left.begin()->first));
+      // Between spaces, an empty diagonal leaves no trace.
+      if (head.separator == ' ' && row.size() == count)
+        row.insert(row.begin() + static_cast<std::ptrdiff_t>(place->second) + 1, "-");
       if (row.size() > count + 1 || (head.separator == ' ' && row.size() <= count)) {
         lines_.fail(fmt::format("it has {} for {}; put - where one is missing",
                                 count_of(row.size() - 1, "figure"), count_of(count, "host")));
       }
-      for (std::size_t i = 1; i < row.size(); ++i)
-        figures[place->second * count + i - 1] = figure_of(row[i], head.separator);
+      for (std::size_t i = 1; i < row.size(); ++i) {
+        if (!is_summary(head.hosts[i - 1]))
+          figures[place->second * count + i - 1] = figure_of(row[i], head.separator);
+      }
       head.hosts[place->second] = row[0];
       left.erase(place);
     }
@@ -201,13 +227,17 @@ class MatrixReader {
     const std::string corner = squeezed(head.corner);
     const bool rows_receive = corner.starts_with("dstsrc") || corner.starts_with("tofrom");
     const std::vector<Label> hosts(head.hosts.begin(), head.hosts.end());
+    std::vector<bool> is_host(count);
+    for (std::size_t i = 0; i < count; ++i) is_host[i] = !is_summary(head.hosts[i]);
     for (std::size_t i = 0; i < figures.size(); ++i) {
-      if (i / count == i % count || !is_used.at(i / count < i % count ? 0 : 1)) continue;
+      if (i / count == i % count || !is_host[i / count] || !is_host[i % count] ||
+          !is_used.at(i / count < i % count ? 0 : 1))
+        continue;
       Record& record = records.emplace_back(model);
       record.src = hosts[rows_receive ? i % count : i / count];
       record.dst = hosts[rows_receive ? i / count : i % count];
       if (figures[i] > 0) {
-        set_figure(record, figures[i], unit);
+        set_figure(record, figures[i], unit, !mentions(model.test.view(), "algbw"));
       } else {
         record.status = figures[i] == no_figure ? Status::skipped : Status::failed;
         record.reason = figures[i] == no_figure ? "its cell is empty" : "its cell shows a failure";
@@ -232,6 +262,12 @@ Results read_host_matrices(std::istream& in, const std::string& name, const Inpu
   MatrixReader reader(in, name);
   Results results{{{.state = RunState::complete, .imported_from = name}}};
   while (const auto head = reader.find_next()) reader.read(*head, options, results);
+  // A title names a test only where the file has two of one operation.
+  std::map<Operation, std::set<std::string_view>> titles;
+  for (const Record& record : results.records) titles[record.op].insert(record.test.view());
+  for (Record& record : results.records) {
+    if (titles[record.op].size() == 1) record.test = {};
+  }
   return results;
 }
 

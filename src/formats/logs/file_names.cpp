@@ -134,6 +134,8 @@ std::optional<Operation> operation_in_name(const std::string& path) {
 std::optional<int> ranks_in_name(const std::string& path) {
   const std::string name = lower_name(path);
   const Words fields = split_words(name, "_-. =");
+  if (contains(name, "per_node") || contains(name, "pernode") || contains(name, "per-node"))
+    return std::nullopt;
   std::set<int> found;
   const auto add = [&](std::string_view digits) {
     if (const auto count = to_count(digits)) found.insert(*count);

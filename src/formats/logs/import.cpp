@@ -94,6 +94,25 @@ void place_rows(const Log& log, Table& table, const InputOptions& options) {
 
 }  // namespace
 
+void tell_choices_apart(std::span<Log> logs) {
+  std::set<std::string_view> choices;
+  for (const Log& log : logs) {
+    for (const Table& table : log.tables) {
+      if (table.model.backend == BackendKind::nccl) choices.insert(table.choices.view());
+    }
+  }
+  for (Log& log : logs) {
+    for (Table& table : log.tables) {
+      if (choices.size() < 2 || table.choices.empty()) continue;
+      const Label test = table.model.test.empty()
+                             ? table.choices
+                             : Label(fmt::format("{}, {}", table.model.test, table.choices));
+      table.model.test = test;
+      for (Record& row : table.rows) row.test = test;
+    }
+  }
+}
+
 Results import_log(Log& log, const InputOptions& options) {
   lend_group(log);
   for (Table& table : log.tables) {

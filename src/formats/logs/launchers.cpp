@@ -13,7 +13,7 @@ std::string_view program_of(std::string_view path) {
 }
 
 bool is_benchmark(std::string_view word) {
-  const std::string_view name = program_of(word);
+  const std::string_view name = program_of(word.substr(0, word.find(';')));
   if (contains(name, ".") || contains(name, "=")) return false;
   return name.starts_with("osu_") || name.starts_with("IMB-") || name.ends_with("_perf") ||
          name.ends_with("_perf_mpi") || name == "nvbandwidth" ||
@@ -82,7 +82,8 @@ struct Request {
     if (contains(text, "$") || parts.empty() || parts.size() > 2) return;
     if (contains(text, "[")) return list_two(parts);
     for (const std::string_view item : split_words(parts[0], ",")) {
-      const Label host(item.substr(0, item.find(':')));
+      const Label host(item.starts_with("127.0.0.1") ? "localhost"
+                                                     : item.substr(0, item.find(':')));
       const auto place = static_cast<std::size_t>(std::ranges::find(hosts, host) - hosts.begin());
       if (place == hosts.size()) hosts.push_back(host);
       slots.resize(hosts.size());
@@ -227,11 +228,17 @@ std::optional<Launch> launch_of_command(const Words& words) {
   // Error messages and stack traces name programs too.
   const bool is_typed = program == words.begin()
                             ? words.size() == 1 || program[1].starts_with('-')
-                            : contains("$+%", program[-1].substr(program[-1].size() - 1));
+                            : contains("$+%", program[-1].substr(program[-1].size() - 1)) ||
+                                  program[-1].starts_with("NCCL_");
   if (launcher == program && !is_typed) return std::nullopt;
   Launch launch{.program = std::string(program_of(*program))};
   // Settings on a launcher's line may be secrets.
   launch.command.assign(program, words.end());
+  for (const std::string_view word : std::span(words.begin(), program)) {
+    if (word.starts_with("NCCL_ALGO=") || word.starts_with("NCCL_PROTO="))
+      launch.choices.append(launch.choices.empty() ? "" : " ").append(word.substr(0, 40));
+    launch.repeats = launch.repeats || (word == "do" && has_word(words, "done"));
+  }
   // A colon joins several programs in one job.
   if (launcher != program && std::ranges::count(words, ":") == 0) {
     launch.group = group_of(

@@ -18,7 +18,7 @@ Group Group::of(std::span<const Label> host_of_rank, std::size_t ranks) {
 }
 
 int Log::start_run(std::string_view tool) {
-  current = std::exchange(launch, {});
+  current = launch.repeats ? launch : std::exchange(launch, {});
   runs.push_back({.state = RunState::complete,
                   .imported_from = name,
                   .command = current.command,
@@ -45,7 +45,8 @@ Table& Log::start_table(int run, std::size_t line, Record model) {
                                    .run = run,
                                    .model = model,
                                    .launched = current.group.ranks,
-                                   .is_one_of_several = writer_rank > 0});
+                                   .is_one_of_several = writer_rank > 0,
+                                   .choices = current.choices});
 }
 
 void Log::take_back(Table& table) {

@@ -29,6 +29,8 @@ struct Launch {
   Group group;
   std::vector<Label> host_of_rank;
   Facts libraries;
+  std::string choices;   // of NCCL's algorithm and protocol
+  bool repeats = false;  // it stands in a loop
 };
 
 // One sweep of one operation.
@@ -45,6 +47,7 @@ struct Table {
   std::optional<int> launched;    // the processes that the command line asks for
   int ranks_per_process = 1;
   bool is_one_of_several = false;  // other processes of its launch printed tables too
+  Label choices;                   // of its launch
   Label nic;                       // of a pair's first host
   bool is_skipped = false;
   bool sizes_are_blocks = false;  // as printed, they are one rank's part of the buffer

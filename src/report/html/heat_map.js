@@ -30,7 +30,7 @@ class HeatMap {
     this.cursor = null;
     this.picture = this.paintCells();
     figure.querySelector(".note").textContent =
-      this.tiers.length ? `Typical: ${this.tiers.map(({name, typical}) => `${number(typical)} ${this.unit} ${name}`).join(", ")}.` : "";
+      this.tiers.length ? `${this.shared ? "Typical, in the better input" : "Typical"}: ${this.tiers.map(({name, typical}) => `${number(typical)} ${this.unit} ${name}`).join(", ")}.` : "";
     this.addValues(figure.querySelector("details"));
   }
 

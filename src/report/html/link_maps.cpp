@@ -65,6 +65,7 @@ class LinkMap {
     const double factor = is_latency ? 1 : in_unit(1, unit);
     Json json{{"unit", is_latency ? "us" : name_of(unit)},
               {"latency", is_latency},
+              {"shared", rival != nullptr},
               {"tiers", Json::array()}};
     for (std::size_t i = 0; i < spans.size(); ++i) {
       auto& [least, typical, most] = spans.at(i);

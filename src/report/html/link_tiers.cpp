@@ -5,6 +5,12 @@
 namespace commgauge::html {
 
 LinkTiers::LinkTiers(const LinkMatrix& matrix, const Diagnosis& diagnosis) : matrix_(matrix) {
+  const std::string test = describe_test(matrix);
+  for (const Tier& tier : diagnosis.tiers) {
+    if (tier.name == "inside a host, far" + (test.empty() ? "" : ", " + test) &&
+        (tier.layer == Layer::host_memory) == matrix.is_host_path())
+      far_GBps_ = 1.3 * tier.GBps.value_or(0);
+  }
   std::map<std::string_view, const Leaf*> leaf_of;
   for (const Leaf& leaf : diagnosis.leaves) {
     for (const std::string& endpoint : leaf.endpoints) {
@@ -22,11 +28,14 @@ LinkTiers::LinkTiers(const LinkMatrix& matrix, const Diagnosis& diagnosis) : mat
 std::size_t LinkTiers::of(const Link& link) const {
   const Leaf* const src = leaves_[link.src];
   const Leaf* const dst = leaves_[link.dst];
-  return static_cast<std::size_t>(matrix_.is_local(link)                 ? LinkTier::local
-                                  : rails_[link.src] != rails_[link.dst] ? LinkTier::across_rails
-                                  : src == nullptr || dst == nullptr || src == dst ? LinkTier::near
-                                  : src->pod == dst->pod ? LinkTier::across_switches
-                                                         : LinkTier::across_pods);
+  return static_cast<std::size_t>(
+      matrix_.is_local(link)
+          ? (link.value(Metric::bandwidth).value_or(far_GBps_) < far_GBps_ ? LinkTier::local_far
+                                                                           : LinkTier::local)
+      : rails_[link.src] != rails_[link.dst]           ? LinkTier::across_rails
+      : src == nullptr || dst == nullptr || src == dst ? LinkTier::near
+      : src->pod == dst->pod                           ? LinkTier::across_switches
+                                                       : LinkTier::across_pods);
 }
 
 TierSpans LinkTiers::spans(Metric metric) const {

@@ -6,10 +6,17 @@
 
 namespace commgauge::html {
 
-enum class LinkTier : std::uint8_t { local, near, across_switches, across_pods, across_rails };
+enum class LinkTier : std::uint8_t {
+  local,
+  local_far,
+  near,
+  across_switches,
+  across_pods,
+  across_rails
+};
 constexpr auto names_of(LinkTier /*tag*/) {
-  return std::array{"inside a host", "between hosts", "across switches", "across pods",
-                    "across rails"};
+  return std::array{"inside a host",   "far inside a host", "between hosts",
+                    "across switches", "across pods",       "across rails"};
 }
 
 // The figures of one tier. All are 0 if it has no pair.
@@ -32,6 +39,8 @@ class LinkTiers {
   const LinkMatrix& matrix_;
   std::vector<const Leaf*> leaves_;  // of each endpoint, or null
   std::vector<Label> rails_;
+  double far_GBps_ =
+      0;  // a pair inside a host that is no faster has the slower way, if there are two
 };
 
 }  // namespace commgauge::html

@@ -130,8 +130,10 @@ Html incomplete_runs(const Datasets& datasets) {
 Html coverage_list(const std::vector<Coverage>& coverage, const std::vector<std::string>& notes) {
   std::map<CoverageStatus, std::vector<Html>> items;
   for (const CoverageLine& line : coverage_lines(coverage, most_folded, most_folded)) {
-    const Html lead =
-        fill("<b>{}</b>", line.status == CoverageStatus::absent ? "Not tested: " : line.lead);
+    const Html lead = fill("<b>{}</b>", line.status == CoverageStatus::absent ? "Not tested: "
+                                        : line.status == CoverageStatus::untested
+                                            ? "Untested, which rules out a pass: "
+                                            : line.lead);
     const std::size_t cut = line.text.size() > 2 * longest_line ? line.text.find(", ", longest_line)
                                                                 : std::string::npos;
     items[line.status].push_back(cut == std::string::npos
@@ -199,7 +201,9 @@ Html missing_measurements(const Datasets& datasets) {
       for (const Record& record : dataset.results.records) {
         if (record.status == Status::ok || (record.status == Status::skipped) != skipped) continue;
         if (++count > most_folded) continue;
-        rows.push_back({prefix_of(dataset, datasets) + std::string(name_of(record.op)),
+        rows.push_back({prefix_of(dataset, datasets) + std::string(name_of(record.op)) +
+                            (record.in_place ? ", in place" : ""),
+
                         record.src.empty()
                             ? count_of(static_cast<std::size_t>(record.ranks), "rank")
                             : fmt::format("{} to {}", record.src, record.dst),

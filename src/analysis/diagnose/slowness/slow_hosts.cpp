@@ -227,7 +227,7 @@ void examine(const SlownessSearch& search, Node node, Direction first, const Acc
       graph.links_of(edges));
   search.weigh(finding, edges);
   finding.remeasured = remeasured;
-  if (search.switches.stray[node]) {
+  if (search.switches.stray[node] && !graph.local) {
     finding.doubt =
         "A healthy host alone on its switch would look the same; --topology settles it.";
   } else if (witnesses(search, node, first, *found[0], accused).empty()) {

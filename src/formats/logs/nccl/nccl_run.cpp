@@ -14,11 +14,18 @@ namespace {
 std::vector<Label> hosts_of_ranks(const NcclRun& run) {
   std::vector<Label> hosts(static_cast<std::size_t>(run.devices.rbegin()->first) + 1);
   std::set<std::pair<std::string_view, std::string_view>> gpus;
+  // Some hosts give all their GPUs one short address, and then a repeat says nothing.
+  const Label first = run.devices.begin()->second.address;
+  const bool are_told_apart =
+      contains(first.view(), ":") || std::ranges::any_of(run.devices, [&](auto& entry) {
+        return !entry.second.address.empty() && entry.second.address != first;
+      });
   auto previous = hosts.end();
   for (const auto& [rank, device] : run.devices) {
     if (device.host.empty()) continue;
     // Containers on several hosts may have one name.
-    if (!device.address.empty() && !gpus.emplace(device.host.view(), device.address.view()).second)
+    if (are_told_apart && !device.address.empty() &&
+        !gpus.emplace(device.host.view(), device.address.view()).second)
       return std::vector<Label>(hosts.size());
     const auto own = hosts.begin() + rank;
     *own = device.host;
@@ -86,7 +93,8 @@ bool identify(const NcclRun& run, Table& table) {
     if (reading.op && reading.ranks) table.ranks_if[*reading.op] = *reading.ranks;
     table.may_be_foreign |= !reading.op;
   }
-  return readings.empty() || !table.candidates.empty();
+  // The first layout has sizes of its own for the gathers.
+  return readings.empty() ? !run.layout.is_first : !table.candidates.empty();
 }
 
 // The old layout prints a deviation, which nccl-tests holds against these bounds.
@@ -154,6 +162,8 @@ Bytes next_size(const NcclRun& run) {
 std::optional<DataType> nccl_type_called(std::string_view name) {
   if (mentions(name, "e4m3")) return DataType::f8e4m3;
   if (mentions(name, "e5m2")) return DataType::f8e5m2;
+  if (spells(name, "char") || spells(name, "int"))
+    return name.size() == 4 ? DataType::int8 : DataType::int32;
   return spells(name, "bf16") ? DataType::bfloat16 : parse_name<DataType>(lower_case(name));
 }
 
@@ -175,7 +185,9 @@ void conclude(const NcclRun& run, Table& table, Log& log) {
     }
     place_devices(run, table, log.runs.at(static_cast<std::size_t>(table.run)));
     if (run.times_the_cpu || !identify(run, table)) {
-      const std::string what = run.program.empty() ? "hypercube_perf" : run.program;
+      const std::string what = !run.program.empty()  ? run.program
+                               : run.layout.is_first ? "a gather in the first layout"
+                                                     : "hypercube_perf";
       log.skip(table, run.times_the_cpu ? "the time to enqueue (-C 1)" : what, run.rows.size());
       return;
     }

@@ -38,7 +38,7 @@ struct NcclDevice {
   int group = 0;
   Label host;
   Label name;
-  Label address;  // on the PCI bus, if it is printed in full
+  Label address;  // its number, and its place on the PCI bus
 };
 
 // In the old layout, each program has leading columns of its own.
@@ -46,6 +46,7 @@ struct NcclLayout {
   bool is_old = false;
   bool has_redop = true;
   bool has_root = true;
+  bool is_first = false;  // until 2019, with times in milliseconds
 };
 
 struct NcclRun {

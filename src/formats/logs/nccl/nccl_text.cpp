@@ -23,12 +23,14 @@ Part part_of(const Words& words, bool is_comment) {
     return Part::name;
   if (begins(words[0], "nthread") && words.size() > 3) return Part::settings;
   if (is_comment && spells(words[0], "using") && spells(words[1], "devices")) return Part::devices;
-  if (spells(words[0], "rank") && words.size() > 6 && has_word(words, "pid") &&
-      has_word(words, "device"))
+  if (spells(words[0], "rank") && words.size() > 6 && to_number<int>(words[1]) &&
+      (spells(words[2], "on") ? is_comment : has_word(words, "pid")) && has_word(words, "device"))
     return Part::device;
   // Some builds put a timestamp in front.
   const bool are_headings =
-      words.size() >= 7 && spells(word_after(words, "size"), "count") && has_word(words, "algbw");
+      words.size() >= 7 &&
+      (spells(word_after(words, "size"), "count") || spells(word_after(words, "bytes"), "n")) &&
+      has_word(words, "algbw");
   return are_headings ? Part::headings : Part::none;
 }
 
@@ -96,6 +98,14 @@ class NcclText final : public TableReader {
     table_->group = std::move(group);
     columns_ = {};
     has_open_list_ = false;
+    if (!log_.current.command.empty()) {
+      const auto count = [&](std::string_view word) {
+        return word.empty() ? 1 : to_count(word).value_or(0);
+      };
+      const double gpus = 1.0 * count(argument_of(log_.current, {"-g", "--ngpus"})) *
+                          count(argument_of(log_.current, {"-t", "--nthreads"}));
+      if (gpus >= 1 && gpus <= most_ranks) run_.gpus_per_process = static_cast<int>(gpus);
+    }
     const std::string_view average = argument_of(log_.current, {"-a", "--average"});
     if (average == "0") table_->model.statistic = Statistic::first_rank;
     if (average == "2" || average == "3")
@@ -162,18 +172,20 @@ class NcclText final : public TableReader {
         std::find_if(on, words.end(), [](auto word) { return word.ends_with(']'); });
     if (words.end() - address < 2) return;
     device.name = std::string_view(address[1].begin(), words.back().end());
-    if (contains(*address, ":")) device.address = *address;
+    device.address = fmt::format("{} {}", on[3], *address);
   }
 
   void read_headings(const Words& words) {
-    run_.layout = {has_word(words, "error"), has_word(words, "redop"), has_word(words, "root")};
+    const bool is_first = has_word(words, "res");
+    run_.layout = {is_first || has_word(words, "error"), has_word(words, is_first ? "op" : "redop"),
+                   has_word(words, "root"), is_first};
     run_.times_the_cpu = has_word(words, "cputime");
     run_.has_all_devices = !run_.devices.empty() && !has_open_list_;
     columns_.placements = static_cast<std::size_t>(
         std::ranges::count_if(words, [](auto word) { return spells(word, "algbw"); }));
     columns_.has_tails = has_word(words, "i_min");
     if (columns_.placements == 2) columns_.starts_in_place = false;
-    ends_in_text_ = !mentions(words.back(), "wrong") && !spells(words.back(), "error");
+    ends_in_text_ = !mentions(words.back(), "wrong") && !spells(words.back(), "error") && !is_first;
     // rccl-tests names itself only between its settings and its devices.
     for (const auto& [name, version] : std::exchange(log_.launch.libraries, {})) {
       libraries()[name] = version;
@@ -301,6 +313,8 @@ class NcclText final : public TableReader {
     if (!std::exchange(has_open_row_, false)) return;
     NcclRow& row = run_.rows.back();
     row.placements = placements_in(cells_, row.size, columns_);
+    for (NcclPlacement& placement : row.placements)
+      placement.time_us *= run_.layout.is_first ? 1e3 : 1;
     const bool is_whole = cells_.size() == columns_.placements * columns_.each() &&
                           std::ranges::none_of(cells_, &NcclCell::starts_line);
     const bool lacks_some = !is_whole && row.placements.size() < columns_.placements;

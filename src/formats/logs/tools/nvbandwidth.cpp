@@ -66,6 +66,20 @@ class Nvbandwidth {
     }
   }
 
+  void add_corruption(std::string_view test) {
+    if (std::ranges::count(table_.rows, Status::corrupt, &Record::status) > 0) return;
+    table_.model = {.op = Operation::bandwidth,
+                    .backend = BackendKind::cuda,
+                    .memory = MemoryKind::cuda,
+                    .ranks = 2,
+                    .nodes = 1,
+                    .tool = "nvbandwidth",
+                    .test = test};
+    add_untimed_row(
+        table_, bytes(), Status::corrupt,
+        fmt::format("a copy on {} gave wrong data", host_of(endpoint(0, false).view())));
+  }
+
   void finish(std::string_view failure) {
     if (!failure.empty()) {
       provenance().state = RunState::failed;
@@ -151,6 +165,8 @@ class NvbandwidthText final : public TableReader {
     if (names_a_test(words)) {
       end_test();
       test_ = words[1].substr(0, words[1].size() - 1);
+    } else if (contains(line.text, "Invalid value when checking the pattern")) {
+      run_->add_corruption(test_);
     } else if (words[0] == "Error:" || words[0] == "ERROR:") {
       fail(line.text);
     } else if (line.text.ends_with("(GB/s)") || line.text.ends_with("(ns)") ||

@@ -93,6 +93,10 @@ class Osu final : public SweepReader {
   void read(const LogLine& line) override {
     const Words& words = line.words;
     if (words.empty()) return;
+    // Some versions print their title twice.
+    if (table_ != nullptr && headings_.empty() && line.text == title_ &&
+        line.number == table_->line + 1)
+      return;
     if (is_osu_title(words, line.is_comment)) return read_title(line);
     if (are_osu_headings(words)) return read_headings(line);
     if (table_ == nullptr) return;
@@ -155,6 +159,7 @@ class Osu final : public SweepReader {
 
   void read_title(const LogLine& line) {
     const Words& words = line.words;
+    title_ = line.text;
     const bool is_python = spells(words[1], "python");
     const auto library = words.begin() + (is_python || spells(words[1], "open") ? 2 : 1);
     const bool is_nccl = mentions(library->substr(0, 4), "ccl");
@@ -254,6 +259,7 @@ class Osu final : public SweepReader {
     return streams * (messages > MBps ? 1e6 / messages : static_cast<double>(size()) / MBps);
   }
 
+  std::string title_;
   std::size_t rows_before_type_ = absent;
 };
 

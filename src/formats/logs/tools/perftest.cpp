@@ -101,6 +101,11 @@ class Perftest final : public SweepReader {
   }
 
   void add_figures() {
+    if (at({"msgrate(mpps)"}) == 0 &&
+        at({"bwaverage(gb/sec)", "bwaverage(mib/sec)", "bwaverage(mb/sec)"}) == 0) {
+      add_untimed_row(*table_, size(), Status::failed, "no message arrived");
+      return;
+    }
     Record* const row = add_row(log_, *table_, size(), time_us());
     if (row == nullptr) return;
     row->iterations = static_cast<std::uint64_t>(at({"iterations"}).value_or(0));

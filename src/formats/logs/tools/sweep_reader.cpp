@@ -81,7 +81,9 @@ bool SweepReader::read_figures(const LogLine& line) {
   if (cells.size() < headings_.size()) return false;
   figures_.clear();
   for (const std::string& heading : headings_) {
-    const std::string_view cell = cells[figures_.size()];
+    std::string_view cell = cells[figures_.size()];
+    if (cell.size() > 4 && cell.starts_with("**") && cell.ends_with("**"))
+      cell = cell.substr(2, cell.size() - 4);
     const bool is_last = figures_.size() + 1 == headings_.size();
     std::optional<double> figure = to_number<double>(cell);
     if (heading == "validation") {
@@ -102,7 +104,10 @@ bool SweepReader::read_figures(const LogLine& line) {
 bool SweepReader::take_row(const LogLine& line) {
   const Words& cells = line.words;
   if (table_ == nullptr || line.is_comment || !to_number<double>(cells[0])) return false;
-  if (!headings_.empty() && read_figures(line)) {
+  // Once other text has come between, two whole numbers are more likely part of it.
+  const bool is_stray = rows_ > 0 && line.number > last_line_ + 1 && !contains(line.text, ".");
+  if (!headings_.empty() && !is_stray && read_figures(line)) {
+    last_line_ = line.number;
     ++rows_;
     last_size_ = size();
     return foreign_.empty() || table_->is_placed;

@@ -48,7 +48,8 @@ class SweepReader : public TableReader {
 
   std::string failure_;
   std::vector<double> figures_;
-  std::size_t unread_ = 0;  // lines of figures that are no rows
+  std::size_t unread_ = 0;     // lines of figures that are no rows
+  std::size_t last_line_ = 0;  // of a row
   bool is_tentative_ = false;
 };
 
