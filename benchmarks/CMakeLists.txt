@@ -1,4 +1,5 @@
-foreach(name comparison_accuracy diagnosis_accuracy fabric_accuracy prediction_accuracy sensitivity)
+foreach(name comparison_accuracy diagnosis_accuracy fabric_accuracy planning_accuracy
+             prediction_accuracy sensitivity)
   add_executable(${name} ${name}.cpp)
   target_compile_options(${name} PRIVATE -O1)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)

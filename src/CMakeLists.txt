@@ -1,6 +1,6 @@
 # scripts/check-layers.sh holds the includes to the order in docs/architecture.md.
 
-commgauge_library(results LEVEL 2 FOLDERS results USES fmt::fmt)
+commgauge_library(results LEVEL 2 FOLDERS results training USES fmt::fmt)
 target_include_directories(commgauge_results SYSTEM PRIVATE ${BOOST_MATH_INCLUDE_DIR})
 commgauge_library(payload FOLDERS payload USES commgauge::results)
 commgauge_library(host LEVEL 1 FOLDERS host USES commgauge::results Threads::Threads)
@@ -8,7 +8,8 @@ commgauge_library(host LEVEL 1 FOLDERS host USES commgauge::results Threads::Thr
 commgauge_library(formats LEVEL 2
   FOLDERS formats formats/csv formats/descriptions formats/json formats/text
   USES commgauge::results $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-commgauge_add_folders(commgauge_formats formats/logs formats/logs/nccl formats/logs/tools)
+commgauge_add_folders(commgauge_formats formats/logs formats/logs/nccl formats/logs/tools
+                      formats/training)
 
 commgauge_library(yaml LEVEL 1 FOLDERS formats/yaml USES commgauge::formats ${YAML_LIBRARY})
 target_include_directories(commgauge_yaml SYSTEM PRIVATE ${YAML_INCLUDE_DIR})
@@ -20,7 +21,7 @@ commgauge_library(analysis LEVEL 2
           analysis/diagnose/hosts analysis/diagnose/slowness analysis/matrix
   USES commgauge::results)
 commgauge_add_folders(commgauge_analysis analysis/compare analysis/diagnose/inspect analysis/place)
-commgauge_add_folders(commgauge_analysis analysis/cost analysis/step)
+commgauge_add_folders(commgauge_analysis analysis/cost analysis/plan analysis/step)
 
 commgauge_library(report LEVEL 1 FOLDERS report report/html
                   USES commgauge::analysis commgauge::formats nlohmann_json::nlohmann_json)

@@ -70,6 +70,11 @@ struct StepTime {
   double network_scale = 1;  // which total_us includes
   std::optional<double> unscaled_us;
   std::optional<double> measured_us;  // by a replay
+
+  // Further parts of the total, which only `plan` knows.
+  double host_us = 0;  // in which the GPU waits for its next kernel
+  double context_us = 0;
+  double optimizer_us = 0;
 };
 
 using Pricer = std::function<Estimate(Parallelism group, Operation op, Shape shape, Bytes bytes,

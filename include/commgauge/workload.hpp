@@ -80,6 +80,7 @@ struct JobLayout {
   int chunks = 1;  // of the model on each rank; above 1 only if the schedule is interleaved
   int micro_batches = 1;
   Bytes pp_bytes = 0;
+  int cp = 1;  // of the dp() that share gradients, so many share each sequence
 
   [[nodiscard]] int dp() const { return gpus / (tp * pp); }
   [[nodiscard]] ByGroup<int> sizes() const { return {{tp, dp(), ep, dp() / ep, pp}}; }

@@ -31,9 +31,13 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
   commands.push_back({"compare", "Tell a regression from noise", compare_command()});
   commands.push_back({"predict", "Predict an operation at another scale", predict_command()});
   commands.push_back({"step", "Predict the time of a training step", step_command()});
+  commands.push_back({"plan", "Find the best parallel layout for a model", plan_command()});
 #ifdef COMMGAUGE_HAVE_MPI
-  // With this flag it is a measuring command, and takes their flags.
-  if (std::ranges::count(line, "--replay") > 0) commands.back().command = replay_command(line);
+  // With this flag they are measuring commands, and take their flags.
+  if (std::ranges::count(line, "--replay") > 0) {
+    commands.end()[-2].command = step_replay_command(line);
+    commands.back().command = plan_replay_command(line);
+  }
 #endif
   commands.push_back({"report", "Write one HTML page", report_command()});
   return commands;

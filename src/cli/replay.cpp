@@ -1,9 +1,10 @@
-// `step --replay`.
+// `step --replay` and `plan --replay`.
 #include "measure/runs/replay.hpp"
 
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/flags/plan_flags.hpp"
 #include "cli/flags/step_flags.hpp"
 #include "cli/measuring/measuring.hpp"
 #include "cli/output/exit_code.hpp"
@@ -14,10 +15,11 @@ namespace {
 
 class Replay final : public MeasuringCommand {
  public:
-  using MeasuringCommand::MeasuringCommand;
+  Replay(const CommandLine& line, std::unique_ptr<JobFlags> job)
+      : MeasuringCommand(line), job_(std::move(job)) {}
 
   void declare(Flags& flags) override {
-    step_.declare(flags);
+    job_->declare(flags);
     declare_run_flags(flags, options(), "10; one step always runs", Format::json);
     flags.value("-n,--iters", "N", "Run exactly N steps (up to 5)",
                 [&](const std::string& text) { request_.steps = parse_count(text, 1); });
@@ -25,23 +27,21 @@ class Replay final : public MeasuringCommand {
   }
 
   void validate() override {
-    step_.validate();
-    const bool overlaps =
-        std::ranges::any_of(step_.overlap.values, [](auto one) { return one > 0; });
-    if (overlaps || step_.costs.network_scale != 1 || !step_.fault_inputs.empty()) {
+    job_->validate();
+    if (job_->asks_what_if()) {
       throw InputError(
           "a replay runs one thing at a time on the network as it is; leave out the overlaps, "
-          "--network-scale and --fault");
+          "--network-scale, --fault and --slow-nic");
     }
     if (options().launches > 1) throw InputError("a replay takes -n in place of --launches");
-    step_.costs.options.backend = options().gpu.backend;
-    step_.costs.options.memory = options().gpu.memory;
+    job_->costs.options.backend = options().gpu.backend;
+    job_->costs.options.memory = options().gpu.memory;
     request_.budget_s = options().budget_s.value_or(10);
   }
 
  private:
   [[nodiscard]] LocalLaunch local_launch() const override {
-    return {options().ranks ? options().ranks : step_.sizes.gpus, options().gpu.demands_gpu()};
+    return {options().ranks ? options().ranks : job_->gpus, options().gpu.demands_gpu()};
   }
 
   void take_the_job_as_it_is(const Roster& roster) {
@@ -49,15 +49,15 @@ class Replay final : public MeasuringCommand {
     for (const std::vector<int>& local : roster.ranks_by_host()) {
       if (std::ssize(local) != per_host) throw InputError("start as many ranks on every host");
     }
-    if (step_.sizes.gpus.value_or(roster.ranks()) != roster.ranks() ||
-        std::min(step_.gpus_per_server.value_or(per_host), roster.ranks()) != per_host) {
+    if (job_->gpus.value_or(roster.ranks()) != roster.ranks() ||
+        std::min(job_->gpus_per_server.value_or(per_host), roster.ranks()) != per_host) {
       throw InputError(fmt::format(
           "the job has {} ranks, {} on each host; leave out --gpus and --gpus-per-server, or "
           "launch as they say",
           roster.ranks(), per_host));
     }
-    step_.sizes.gpus = roster.ranks();
-    step_.gpus_per_server = per_host;
+    job_->gpus = roster.ranks();
+    job_->gpus_per_server = per_host;
   }
 
   void plan(RankContext& context) override {
@@ -66,7 +66,7 @@ class Replay final : public MeasuringCommand {
     std::vector<JobLayout> layout(1);
     on_first_rank(context, [&] {
       take_the_job_as_it_is(context.roster);
-      prediction_ = step_.predict();
+      prediction_ = job_->predict();
       layout[0] = prediction_.time.layout;
       request_.work = work_of(prediction_.workload);
       gpu[0].backend = prediction_.backend;
@@ -87,7 +87,7 @@ class Replay final : public MeasuringCommand {
   [[nodiscard]] int conclude(const Results& results) const override {
     StepPrediction prediction = prediction_;
     if (measured_us_ > 0) prediction.time.measured_us = measured_us_;
-    step_.print(prediction, options().output.format);
+    job_->print(prediction, options().output.format);
     for (const Record& record : results.records) {
       if (record.status != Status::corrupt) continue;
       say(fmt::format("{}: {}", name_of(record.op), remark_on(record)));
@@ -96,7 +96,7 @@ class Replay final : public MeasuringCommand {
     return prediction.time.measured_us ? exit_ok : exit_no_answer;
   }
 
-  StepFlags step_;
+  std::unique_ptr<JobFlags> job_;
   StepPrediction prediction_;
   ReplayRequest request_;
   std::atomic<double> measured_us_ = 0;
@@ -104,8 +104,12 @@ class Replay final : public MeasuringCommand {
 
 }  // namespace
 
-std::unique_ptr<Command> replay_command(const CommandLine& line) {
-  return std::make_unique<Replay>(line);
+std::unique_ptr<Command> step_replay_command(const CommandLine& line) {
+  return std::make_unique<Replay>(line, std::make_unique<StepFlags>());
+}
+
+std::unique_ptr<Command> plan_replay_command(const CommandLine& line) {
+  return std::make_unique<Replay>(line, std::make_unique<PlanFlags>());
 }
 
 }  // namespace commgauge::cli

@@ -20,7 +20,8 @@ std::string describe_layout(const JobLayout& layout) {
   };
   std::string text = fmt::format("{} on {}: TP {}, EP {}, DP {}, PP {}", count(layout.gpus, "GPU"),
                                  count(layout.gpus / layout.gpus_per_server, "server"), layout.tp,
-                                 layout.ep, layout.dp(), layout.pp);
+                                 layout.ep, layout.dp() / layout.cp, layout.pp);
+  if (layout.cp > 1) text += fmt::format(", CP {}", layout.cp);
   if (layout.pp == 1) return text + '.';
   return fmt::format(
       "{}; {} micro-batches, {}.", text, layout.micro_batches,
@@ -43,7 +44,12 @@ Json json_of(const OperationCost& cost) {
 }  // namespace
 
 std::vector<StepPart> parts_of(const StepTime& step) {
-  std::vector<StepPart> parts{{"compute", step.compute_us, "as the workload gives it"}};
+  std::vector<StepPart> parts{
+      {"compute", step.compute_us, step.rows.empty() ? "" : "as the workload gives it"}};
+  if (step.optimizer_us > 0) parts.push_back({"optimizer", step.optimizer_us, ""});
+  if (step.host_us > 0.001 * step.total_us)
+    parts.push_back({"host", step.host_us, "the GPU waits for its next kernel"});
+  if (step.context_us > 0) parts.push_back({"CP exposed", step.context_us, ""});
   for (const Parallelism group : parallelisms) {
     const bool talks = std::ranges::count(step.operations, group, &OperationCost::group) > 0;
     if (!talks && step.exposed_us[group] == 0) continue;

@@ -60,7 +60,7 @@ double Curve::find_latency() const {
 double Curve::last_slope() const {
   const std::size_t last = sizes_.size() - 1;
   const double mean = times_us_[last] / std::max(sizes_[last], 4096.0);
-  if (last == 0) return mean;
+  if (last == 0) return shows_latency() ? mean : mean * (1 - latency_us_ / times_us_[0]);
   std::size_t from = last - 1;
   while (from > 0 && sizes_[from] > sizes_[last] / 3.9) --from;
   const double slope = (times_us_[last] - times_us_[from]) / (sizes_[last] - sizes_[from]);

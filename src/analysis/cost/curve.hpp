@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include <algorithm>
 #include "commgauge/prediction.hpp"
 
 namespace commgauge {
@@ -36,6 +37,11 @@ class Curve {
   [[nodiscard]] const std::vector<double>& sizes() const { return sizes_; }
   // The time that is left when the size shrinks to nothing.
   [[nodiscard]] double latency_us() const { return latency_us_; }
+
+  // For a curve that does not show it.
+  void set_latency(double us) {
+    latency_us_ = std::clamp(us, latency_us_, std::max(0.95 * times_us_[0], latency_us_));
+  }
 
   [[nodiscard]] bool shows_latency() const;
   [[nodiscard]] bool shows_bandwidth() const { return times_us_.back() > 2 * latency_us_; }

@@ -5,8 +5,11 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/cost/nics.hpp"
 #include "analysis/matrix/link_matrix.hpp"
+#include "analysis/matrix/traffic.hpp"
 #include "commgauge/error.hpp"
+#include "commgauge/statistics.hpp"
 #include "commgauge/text.hpp"
 #include "results/variant.hpp"
 
@@ -104,6 +107,30 @@ BySize plainest(const Records& records) {
   return by_size;
 }
 
+// One large size shows no latency by itself. But rank by rank, each further rank adds a round, and
+// hardly any traffic: so what the time gains with the ranks is the latency of a round.
+void infer_latency(Operation op, std::vector<Curve>& curves) {
+  const auto is_bare = [&](const Curve& curve) {
+    return curve.sizes() == curves[0].sizes() && curve.sizes().size() == 1 &&
+           !curve.shows_latency();
+  };
+  if (!goes_rank_by_rank(op) || curves.size() < 3 || !std::ranges::all_of(curves, is_bare)) return;
+  const auto per_traffic = [&](const Curve& curve, double value) {
+    return value / traffic(op, curve.shape());
+  };
+  std::vector<double> slopes;
+  for (std::size_t i = 1; i < curves.size(); ++i) {
+    const Curve& a = curves[i / 2];
+    const Curve& b = curves[i];
+    slopes.push_back((per_traffic(b, b.at(b.sizes()[0])) - per_traffic(a, a.at(a.sizes()[0]))) /
+                     (per_traffic(b, rounds(op, b.shape().ranks)) -
+                      per_traffic(a, rounds(op, a.shape().ranks))));
+  }
+  const double round_us = median(slopes);
+  if (!std::isfinite(round_us)) return;
+  for (Curve& curve : curves) curve.set_latency(round_us * rounds(op, curve.shape().ranks));
+}
+
 void add_pair_rates(const Scaling& series, LinkRates& rates) {
   const Curve& curve = series.curves().front();
   const double largest = curve.sizes().back();
@@ -128,6 +155,8 @@ Evidence gather_evidence(const Results& results, const CostOptions& options) {
           [{shape.nodes, shape.ranks}]
               .push_back(record);
   }
+  if (!evidence.rates.nics)
+    evidence.rates.nics = measured_nics(results, evidence.backend, evidence.memory);
   std::map<std::pair<Operation, int>, double> one_node_us;
   for (const auto& [key, groups] : sorted) {
     const auto [op, per_node, sharing] = key;
@@ -139,6 +168,7 @@ Evidence gather_evidence(const Results& results, const CostOptions& options) {
       curves.emplace_back(Shape{group.first, group.second, sharing}, plainest(records));
       if (per_node == 0) one_node_us[{op, group.second}] = curves.back().latency_us();
     }
+    if (per_node > 0) infer_latency(op, curves);
     const auto found = one_node_us.find({op, per_node});
     evidence.series.emplace_back(
         op, std::move(curves),

@@ -18,7 +18,7 @@ void CostFlags::declare(Flags& flags) {
               [&](const std::string& text) { rates.intra_GBps = parse_rate(text); });
   flags.value("--inter", "RATE", "The same for one NIC between nodes, as in 400Gb/s",
               [&](const std::string& text) { rates.inter_GBps = parse_rate(text); });
-  flags.value("--nics,--nics-per-node", "N", "The NICs of each node (1)",
+  flags.value("--nics,--nics-per-node", "N", "The NICs of each node (as measured, or 1)",
               [&](const std::string& text) { rates.nics = parse_count(text, 1, 1024); });
   flags.value("--latency", "TIME", "Of one message between nodes (5us)",
               [&](const std::string& text) { rates.latency_us = parse_latency(text); });

@@ -98,8 +98,9 @@ void Flags::inputs(std::vector<std::string>& paths) {
               [&](const std::string& path) { paths.push_back(path); });
 }
 
-void Flags::positional(const std::string& name, const std::string& help, std::string& target) {
-  app_->add_option(name, target, help)->required()->type_name("");
+void Flags::positional(const std::string& name, const std::string& help, std::string& target,
+                       bool is_needed) {
+  app_->add_option(name, target, help)->required(is_needed)->type_name("");
 }
 
 void Flags::input_options(InputOptions& options, const std::string& prefix) {

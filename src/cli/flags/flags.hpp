@@ -88,7 +88,8 @@ class Flags {
   void values(const std::string& names, const std::string& placeholder, const std::string& help,
               std::vector<std::string>& target);
   void toggle(const std::string& names, const std::string& help, bool& target);
-  void positional(const std::string& name, const std::string& help, std::string& target);
+  void positional(const std::string& name, const std::string& help, std::string& target,
+                  bool is_needed = true);
   void positionals(const std::string& name, const std::string& help, Handler handler);
 
   template <Named E, class Target>

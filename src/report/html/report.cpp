@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "commgauge/text.hpp"
+#include "formats/text/words.hpp"
 #include "report/comparison.hpp"
+#include "report/framework_flags.hpp"
 #include "report/html/sections.hpp"
 #include "report/html/short_names.hpp"
 #include "report/step.hpp"
@@ -104,6 +106,33 @@ std::string step_page(const std::string& workload, const StepTime& step) {
                  {{"Where the time goes", breakdown_of(step)},
                   {"The costliest operations", table_of(costliest_operations(step), "llrrrrl")},
                   {"Bear in mind", list_of(caveats)}});
+}
+
+std::string plan_page(const PlanReport& report) {
+  const LayoutEstimate& best = report.best();
+  const bool fits = best.memory.fits();
+  std::vector<std::string> facts = describe_step(best.time);
+  facts.insert(facts.begin(), describe_job(report.plan.job));
+  std::vector<std::string> caveats = plan_caveats(report);
+  caveats.insert(caveats.end(), report.warnings.begin(), report.warnings.end());
+  Html flags;
+  for (const Framework framework :
+       {Framework::megatron, Framework::nanotron, Framework::torchtitan}) {
+    const auto [title, text] = framework_flags(framework, report.plan.job, best);
+    flags += fill("<h3>{}</h3>", title);
+    for (const std::string_view line : split_words(text, "\n"))
+      flags += fill("<p><code>{}</code></p>", line);
+  }
+  return page_of(
+      report.plan.job.model.name,
+      banner(fits ? Tone::plain : Tone::bad, fits ? describe_total(best.time) : headline_of(report),
+             list_of(facts)),
+      {{"Layouts", table_of(layout_rows(report), layout_alignment)},
+       {"Where the time goes", breakdown_of(best.time)},
+       {"Memory", table_of(memory_rows(best), "lrl")},
+       {"The costliest operations", table_of(costliest_operations(best.time), "llrrrrl")},
+       {"Flags", fits ? flags : Html{}},
+       {"Bear in mind", list_of(caveats)}});
 }
 
 }  // namespace commgauge::html

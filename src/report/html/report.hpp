@@ -4,6 +4,7 @@
 #include "commgauge/comparison.hpp"
 #include "commgauge/diagnosis.hpp"
 #include "commgauge/training.hpp"
+#include "report/plan.hpp"
 
 namespace commgauge::html {
 
@@ -22,5 +23,6 @@ std::string results_page(const std::vector<Dataset>& datasets, RateUnit unit);
 std::string comparison_page(const Comparison& comparison, const std::vector<Dataset>& sides,
                             std::string_view title, double threshold, RateUnit unit);
 std::string step_page(const std::string& workload, const StepTime& step);
+std::string plan_page(const PlanReport& report);
 
 }  // namespace commgauge::html

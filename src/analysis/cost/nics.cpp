@@ -1,0 +1,42 @@
+#include "analysis/cost/nics.hpp"
+
+#include <set>
+#include <unordered_set>
+
+#include "commgauge/pairs.hpp"
+#include "commgauge/statistics.hpp"
+
+namespace commgauge {
+
+std::optional<int> measured_nics(const Results& results, BackendKind backend, MemoryKind memory) {
+  std::map<std::string_view, std::set<std::string_view>> by_host;
+  bool has_ranks = false;
+  for (const Provenance& run : results.provenance) {
+    for (const RankInfo& rank : run.ranks) {
+      has_ranks = true;
+      for (const Route& route : rank.routes) {
+        if (route.backend == backend && !route.nics.empty())
+          by_host[rank.host].insert(route.nics.begin(), route.nics.end());
+      }
+    }
+  }
+  // Without routes, each rail counts as a NIC. But ranks in host memory mostly share one.
+  if (by_host.empty() && (memory != MemoryKind::host || !has_ranks)) {
+    std::unordered_set<Label> seen;
+    for (const Record& record : results.records) {
+      if (!is_link(record) || record.backend != backend || family_of(record.op) != Family::pair)
+        continue;
+      if (host_of(record.src.view()) == host_of(record.dst.view())) continue;
+      for (const Label end : {record.src, record.dst}) {
+        if (seen.insert(end).second && host_of(end.view()) != end.view())
+          by_host[host_of(end.view())].insert(end.view());
+      }
+    }
+  }
+  std::vector<double> counts;
+  for (const auto& [host, nics] : by_host) counts.push_back(static_cast<double>(nics.size()));
+  return counts.empty() ? std::nullopt
+                        : std::optional(static_cast<int>(order_statistic(counts, 0.5)));
+}
+
+}  // namespace commgauge

@@ -1,0 +1,19 @@
+// Learns a site's tuning from its runs.
+#pragma once
+
+#include <span>
+
+#include "analysis/plan/estimate.hpp"
+
+namespace commgauge {
+
+struct PricedRun : TrainingRun {
+  Prices* prices = nullptr;  // of its cluster
+};
+
+// Moves `conditions.tuning` as far as the runs show. What they do not bear on stays. Unless
+// they are of one site, so do the prices of collectives and of attention.
+Tuning calibrate(std::span<const PricedRun> runs, const Conditions& conditions,
+                 bool is_of_one_site = true);
+
+}  // namespace commgauge

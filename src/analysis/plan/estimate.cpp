@@ -1,0 +1,320 @@
+#include "analysis/plan/estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+// What Adam reads and writes for each parameter in one fused pass, and the clipping before it.
+constexpr double update_bytes = 36;
+// Megatron's buckets, in parameters.
+constexpr double least_bucket = 40e6;
+constexpr double bucket_per_rank = 1e6;
+
+// How far each part may be off, as a logarithm, four times in five.
+constexpr double compute_doubt = 0.15;
+constexpr double attention_doubt = 0.5;
+constexpr double host_doubt = 0.3;
+constexpr double traffic_doubt = 0.4;
+constexpr double least_doubt = 0.05;
+
+// The GPU works while the host issues the next kernels, so the slower sets the pace. Where they
+// are close, each waits for the other now and then.
+double paced(double gpu_us, double host_us) {
+  const double slower = std::max(gpu_us, host_us);
+  return slower * std::pow(1 + std::pow(std::min(gpu_us, host_us) / slower, 6), 1.0 / 6);
+}
+
+// One micro-batch in one layer, or in the output layer.
+struct Turn {
+  double compute_us = 0;
+  double attention_us = 0;  // of that
+  double context_us = 0;
+  double tp_us = 0;
+  double ep_us = 0;
+  double host_us = 0;  // beyond all of them
+
+  [[nodiscard]] double total() const { return compute_us + context_us + tp_us + ep_us + host_us; }
+};
+
+class StepEstimate {
+ public:
+  StepEstimate(const TrainingJob& job, const ParallelLayout& layout, const Stages& stages,
+               const Tuning& tuning, Prices& prices, const ByGroup<std::optional<double>>& overlap,
+               double network_scale, bool lists_operations)
+      : job_(job),
+        layout_(layout),
+        stages_(stages),
+        tuning_(tuning),
+        prices_(prices),
+        overlap_(overlap),
+        network_scale_(network_scale),
+        lists_operations_(lists_operations) {
+    step_.layout = {
+        .gpus = job.gpus(),
+        .gpus_per_server = job.gpus_per_node,
+        .tp = layout.tp,
+        .ep = layout.ep,
+        .pp = layout.pp,
+        .chunks = layout.chunks,
+        .micro_batches = stages.micro_batches,
+        .pp_bytes =
+            layout.pp == 1 ? 0 : static_cast<Bytes>(std::min(states_bytes() / layout.tp, 1e18)),
+        .cp = layout.cp};
+  }
+
+  StepTime run() {
+    // The slowest stage sets the pace, and the others add to the first and the last micro-batch.
+    const StageSplit& split = stages_.split;
+    const Turn layer = turn_of(stages_.layer, false, 0);
+    const Turn head = turn_of(stages_.head, true, 0);
+    const bool is_last = split.last * layer.total() + head.total() >= split.most() * layer.total();
+    const double layers = is_last ? split.last : split.most();
+    const double heads = is_last ? 1 : 0;
+    const double turns = stages_.micro_batches;
+    if (lists_operations_) {
+      turn_of(stages_.layer, false, turns * layers);
+      turn_of(stages_.head, true, turns * heads);
+    }
+    const auto in_all = [&](double Turn::*part) {
+      return turns * (layers * layer.*part + heads * head.*part);
+    };
+    step_.compute_us = in_all(&Turn::compute_us);
+    step_.host_us = in_all(&Turn::host_us);
+    step_.context_us = in_all(&Turn::context_us);
+    step_.exposed_us[Parallelism::tp] = in_all(&Turn::tp_us);
+    step_.exposed_us[Parallelism::ep] = in_all(&Turn::ep_us);
+    const double others_us =
+        (job_.model.layers - layers) * layer.total() + (1 - heads) * head.total();
+    add_pipeline(others_us);
+    add_update();
+    add_up(in_all(&Turn::attention_us));
+    return std::move(step_);
+  }
+
+ private:
+  [[nodiscard]] double states_bytes() const { return 2 * stages_.layer.tokens * job_.model.hidden; }
+
+  const Shape& shape(Parallelism group) {
+    if (!shapes_[group]) shapes_[group] = shape_of(step_.layout, group);
+    return shapes_[group].value();
+  }
+
+  double price(Operation op, const Shape& on, double bytes, const Estimate** estimate = nullptr) {
+    const Estimate& each = prices_.of(job_.gpu, job_.gpus_per_node, op, on, bytes, network_scale_);
+    if (estimate != nullptr) *estimate = &each;
+    if (lists_operations_) {
+      for (const std::string& caveat : each.caveats) add_once(step_.warnings, caveat);
+    }
+    return each.time_us * (on.nodes > 1 ? tuning_.across : tuning_.inside);
+  }
+
+  // The time of `calls` of them. They are listed `repeats` times.
+  double collectives(Parallelism group, Operation op, double bytes, double calls,
+                     double repeats = 1) {
+    if (step_.layout.sizes()[group] == 1 || calls == 0 || bytes == 0) return 0;
+    const Estimate* each = nullptr;
+    const double us = price(op, shape(group), bytes, &each);
+    if (!lists_operations_ || std::lround(calls * repeats) == 0) return calls * us;
+    const auto size = static_cast<Bytes>(std::min(bytes, 1e18));
+    auto& all = step_.operations;
+    auto same = std::ranges::find_if(all, [&](const OperationCost& cost) {
+      return cost.group == group && cost.op == op && cost.bytes == size;
+    });
+    if (same == all.end()) same = all.insert(same, {group, op, size, 0, *each});
+    same->calls += static_cast<std::size_t>(std::llround(calls * repeats));
+    same->each.time_us = us;
+    return calls * us;
+  }
+
+  double exposed(Parallelism group, double us, double cover_us, double usual_overlap = 0) const {
+    return us - std::min(overlap_[group].value_or(usual_overlap) * us, cover_us);
+  }
+
+  Turn turn_of(const LayerWork& work, bool is_head, double repeats) {
+    const double passes = layout_.recompute == Recompute::full && !is_head ? 3 : 2;
+    // Attention and the FFN each gather their input and reduce their output, in every pass.
+    const double blocks = is_head ? 1 : 2;
+    const double tp_us = layout_.sequence_parallel
+                             ? collectives(Parallelism::tp, Operation::allgather, states_bytes(),
+                                           blocks * passes, repeats) +
+                                   collectives(Parallelism::tp, Operation::reduce_scatter,
+                                               states_bytes(), blocks * passes, repeats)
+                             : collectives(Parallelism::tp, Operation::allreduce, states_bytes(),
+                                           blocks * passes, repeats);
+    Turn turn{.compute_us = work.gpu_us(),
+              .attention_us = work.attention_us,
+              .tp_us = exposed(Parallelism::tp, tp_us, work.gpu_us())};
+    if (!is_head) {
+      const ModelShape& model = job_.model;
+      const double routed_bytes =
+          states_bytes() * model.experts_per_token / (layout_.sequence_parallel ? layout_.tp : 1);
+      const double ep_us = collectives(Parallelism::ep, Operation::alltoall, routed_bytes,
+                                       2 * passes * model.moe_layers / model.layers, repeats);
+      turn.ep_us = exposed(Parallelism::ep, ep_us, work.gpu_us() - (tp_us - turn.tp_us));
+      turn.context_us = ring_us(work);
+    }
+    turn.host_us = paced(turn.total(), work.host_us) - turn.total();
+    return turn;
+  }
+
+  // Keys and values go round the ring beside the attention, and their gradients follow them.
+  double ring_us(const LayerWork& work) {
+    if (layout_.cp == 1) return 0;
+    JobLayout ring = step_.layout;
+    ring.ep = layout_.cp;
+    const ModelShape& model = job_.model;
+    const double bytes = 2 * work.tokens * std::max(model.kv_heads / layout_.tp, 1) *
+                         (model.key_size() + model.value_size());
+    const double passes = layout_.recompute == Recompute::none ? 3 : 4;
+    const double us = price(Operation::sendrecv, shape_of(ring, Parallelism::ep), bytes) * passes *
+                      (layout_.cp - 1);
+    // Each block is a kernel of its own, whose result has to be merged with the others'.
+    const double merging_us = 0.1 * work.attention_us * (1 - 1.0 / layout_.cp);
+    return paced(us, work.attention_us) - work.attention_us + merging_us;
+  }
+
+  void add_pipeline(double other_stages_us) {
+    const double turns = 1.0 * stages_.micro_batches * layout_.chunks;
+    const double us = collectives(Parallelism::pp, Operation::sendrecv,
+                                  static_cast<double>(step_.layout.pp_bytes), 2 * turns);
+    step_.exposed_us[Parallelism::pp] = exposed(Parallelism::pp, us, step_.compute_us);
+    step_.bubble_us = other_stages_us / layout_.chunks +
+                      step_.exposed_us[Parallelism::pp] / turns * std::max(layout_.pp - 2, 0);
+  }
+
+  double gradients_us(Parallelism group, double parameters, double per_layer) {
+    if (parameters == 0) return 0;
+    const double ranks = step_.layout.sizes()[group];
+    const double bucket =
+        layout_.zero >= 2 ? per_layer : std::max(least_bucket, bucket_per_rank * ranks);
+    const double buckets = std::max(std::round(parameters / bucket), 1.0);
+    const double each = parameters / buckets;
+    if (layout_.zero == 0)
+      return collectives(group, Operation::allreduce, each * layout_.grad_bytes, buckets);
+    const double turns = stages_.micro_batches;
+    return collectives(group, Operation::reduce_scatter, each * layout_.grad_bytes,
+                       buckets * (layout_.zero >= 2 ? turns : 1)) +
+           collectives(group, Operation::allgather, each * 2,
+                       buckets * (layout_.zero == 3 ? 2 * turns : 1));
+  }
+
+  // The stage with the most parameters ends the step.
+  void add_update() {
+    const StageParameters own = std::ranges::max(
+        {parameters_in(job_, stages_, 0), parameters_in(job_, stages_, std::max(layout_.pp - 2, 0)),
+         parameters_in(job_, stages_, layout_.pp - 1)},
+        {}, [](const StageParameters& one) { return one.dense + one.expert; });
+    const bool is_sharded = layout_.zero >= 2;
+    double cover_us = step_.compute_us / (is_sharded ? 1 : stages_.micro_batches);
+    for (const auto& [group, parameters, per_layer] :
+         {std::tuple(Parallelism::dp, own.dense, stages_.layer.dense_parameters),
+          std::tuple(Parallelism::dp_ep, own.expert, stages_.layer.expert_parameters)}) {
+      const double us = gradients_us(group, parameters, per_layer);
+      step_.exposed_us[group] =
+          exposed(Parallelism::dp, us, cover_us,
+                  is_sharded ? tuning_.sharded_overlap : tuning_.gradient_overlap);
+      cover_us -= us - step_.exposed_us[group];
+    }
+    const double updated = layout_.zero == 0
+                               ? own.dense + own.expert
+                               : (own.dense + own.expert * layout_.ep) / layout_.dp / layout_.cp;
+    // The gradients are cleared and the weights are written on every GPU that holds them.
+    const double held = layout_.zero == 3 ? updated : own.dense + own.expert;
+    step_.optimizer_us = (updated * update_bytes + held * (2 + layout_.grad_bytes)) /
+                         (job_.gpu.memory_GBps * 1e3) * tuning_.optimizer;
+  }
+
+  void add_up(double attention_us) {
+    double traffic_us = step_.context_us;
+    for (const double us : step_.exposed_us.values) traffic_us += us;
+    const double busy_us = step_.compute_us + step_.optimizer_us + step_.host_us + traffic_us;
+    step_.total_us = busy_us + step_.bubble_us;
+    const double parts =
+        std::hypot(std::hypot(compute_doubt * (step_.compute_us + step_.optimizer_us),
+                              attention_doubt * attention_us),
+                   host_doubt * step_.host_us, traffic_doubt * traffic_us);
+    const double doubt = std::hypot(parts / busy_us * tuning_.doubt, least_doubt);
+    step_.low_us = step_.total_us / std::exp(doubt);
+    step_.high_us = step_.total_us * std::exp(doubt);
+  }
+
+  const TrainingJob& job_;
+  const ParallelLayout& layout_;
+  const Stages& stages_;
+  const Tuning& tuning_;
+  Prices& prices_;
+  const ByGroup<std::optional<double>>& overlap_;
+  double network_scale_;
+  bool lists_operations_;
+  ByGroup<std::optional<Shape>> shapes_;
+  StepTime step_;
+};
+
+}  // namespace
+
+double Estimator::step_us(const TrainingJob& job, const ParallelLayout& layout,
+                          const Stages& stages) const {
+  const double scale =
+      conditions_.network_scale * (conditions_.fault ? conditions_.fault->share : 1);
+  return StepEstimate(job, layout, stages, conditions_.tuning, prices_, conditions_.overlap, scale,
+                      false)
+      .run()
+      .total_us;
+}
+
+LayoutEstimate Estimator::estimate(const TrainingJob& job, const ParallelLayout& layout) const {
+  const auto& [tuning, overlap, scale, fault] = conditions_;
+  const Stages stages = stages_of(job, layout, tuning);
+  const double share = fault ? fault->share : 1;
+  StepTime time =
+      StepEstimate(job, layout, stages, tuning, prices_, overlap, scale * share, true).run();
+  std::ranges::stable_sort(time.operations, std::greater(), &OperationCost::total_us);
+  const auto total_with = [&](const ByGroup<std::optional<double>>& shares, double network_scale) {
+    return StepEstimate(job, layout, stages, conditions_.tuning, prices_, shares, network_scale,
+                        false)
+        .run()
+        .total_us;
+  };
+  time.no_overlap_us = total_with({{0, 0, 0, 0, 0}}, scale * share);
+  time.full_overlap_us = total_with({{1, 1, 1, 1, 1}}, scale * share);
+  time.fault = fault;
+  if (fault) time.healthy_us = total_with(overlap, scale);
+  time.network_scale = scale;
+  if (scale != 1) time.unscaled_us = total_with(overlap, share);
+  return {layout, std::move(time), memory_of(job, layout, stages), stages.split};
+}
+
+double tokens_per_s(const TrainingJob& job, const StepTime& time) {
+  return static_cast<double>(job.global_batch) * job.seq / time.total_us * 1e6;
+}
+
+double mfu_of(const TrainingJob& job, const StepTime& time) {
+  return tokens_per_s(job, time) * flops_per_token(job.model, job.seq) /
+         (job.gpu.tflops * 1e12 * job.gpus());
+}
+
+std::vector<std::string> unchecked_features(const TrainingJob& job, const ParallelLayout& layout) {
+  const ModelShape& model = job.model;
+  const bool is_checked_gpu =
+      job.gpu.name == "H100-80GB" || job.gpu.name == "A100-80GB" || job.gpu.name == "A100-40GB";
+  std::vector<std::string> features;
+  for (const auto& [is_used, name] : std::initializer_list<std::pair<bool, std::string_view>>{
+           {!is_checked_gpu, job.gpu.name},
+           {model.moe_layers > 0, "experts"},
+           {model.kv_rank > 0, "latent attention"},
+           {model.kv_heads < model.heads, "grouped-query attention"},
+           {model.window > 0 && model.window < job.seq, "a sliding window"},
+           {layout.cp > 1, "context parallelism"},
+           {layout.zero >= 2 && layout.tp * layout.pp > 1, "ZeRO 2 or 3 beside TP or PP"},
+           {layout.zero >= 2 || layout.chunks > 1 || layout.recompute != Recompute::none,
+            "the memory of ZeRO 2 and 3, interleaving and recomputation"}}) {
+    if (is_used) features.emplace_back(name);
+  }
+  return features;
+}
+
+}  // namespace commgauge

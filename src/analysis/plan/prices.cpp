@@ -1,0 +1,47 @@
+#include "analysis/plan/prices.hpp"
+
+#include <algorithm>
+#include "analysis/cost/link_model.hpp"
+#include "commgauge/error.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+
+const Estimate& Prices::of(const GpuType& gpu, int per_node, Operation op, const Shape& shape,
+                           double bytes, double network_scale) {
+  const auto size = static_cast<Bytes>(std::clamp(bytes, 1.0, 1e18));
+  const auto [entry, is_new] =
+      known_.try_emplace({size, op, shape.nodes, shape.ranks, shape.sharing, per_node,
+                          network_scale, gpu.intra_GBps, gpu.nic_GBps});
+  if (!is_new) return entry->second;
+  try {
+    return entry->second = model_.price(op, shape, size, network_scale);
+  } catch (const InputError&) {
+    return entry->second = by_usual_links(gpu, per_node, op, shape, size, network_scale);
+  }
+}
+
+Estimate Prices::by_usual_links(const GpuType& gpu, int per_node, Operation op, const Shape& shape,
+                                Bytes bytes, double network_scale) const {
+  LinkRates rates = rates_;
+  rates.intra_GBps = rates.intra_GBps.value_or(gpu.intra_GBps);
+  rates.inter_GBps = rates.inter_GBps.value_or(gpu.nic_GBps);
+  rates.nics = rates.nics.value_or(per_node);
+  // In a shift, a rank talks only to its neighbours.
+  const Shape own =
+      op == Operation::sendrecv ? Shape{std::min(shape.nodes, 2), 2, shape.sharing} : shape;
+  Estimate estimate = price_by_links(rates, op, own, static_cast<double>(bytes), network_scale);
+  estimate.derived_from = "the usual links";
+  estimate.caveats = {
+      shape.nodes == 1
+          ? fmt::format("nothing gives the links inside a node, so the GPU's usual {:g} GB/s are "
+                        "taken; --from or --intra gives them",
+                        gpu.intra_GBps)
+          : fmt::format("nothing gives the network, so the GPU's usual {} of {:g} GB/s are taken; "
+                        "--from or --inter gives it",
+                        count_of(static_cast<std::size_t>(rates.nics.value_or(1)), "NIC"),
+                        gpu.nic_GBps)};
+  return estimate;
+}
+
+}  // namespace commgauge

@@ -1,0 +1,38 @@
+// What the software, and not the hardware, decides. Runs can teach each of them.
+#pragma once
+
+namespace commgauge {
+
+struct Tuning {
+  // Each multiplies a time that follows from the GPU's figures.
+  double matmul = 1.15;
+  double attention = 1;
+  double elementwise =
+      1.5;  // norms, activations and the adding of gradients: unfused, they go through memory again
+  double logits = 1.5;
+  double optimizer = 2;
+  double inside = 1;  // collectives inside a node, against the cost model
+  double across = 1;
+
+  double host_us = 2500;  // to issue one layer of one micro-batch with TP, forward and backward
+
+  // The shares of data-parallel traffic that compute may hide.
+  double gradient_overlap = 0.5;  // ZeRO 0 and 1
+  double sharded_overlap = 0.75;  // ZeRO 2 and 3
+
+  double activations = 1;  // multiplies their bytes
+  double logit_bytes = 8;  // for each logit, in all its copies
+  double buffer_bytes =
+      1;  // for each parameter, where gradients are summed at 32 bits: their copy at 16
+  double unsharded = 1;  // whole copies of a layer's input that outlive sequence parallelism
+
+  double doubt = 1;  // multiplies the range
+
+  bool operator==(const Tuning&) const = default;
+};
+
+// The figures above are a first guess from how the kernels work. These are where the published runs
+// of docs/planning.md moved them; benchmarks/planning_accuracy prints them.
+inline constexpr Tuning usual_tuning{};
+
+}  // namespace commgauge

@@ -1,0 +1,95 @@
+#include "cli/flags/job_flags.hpp"
+
+#include <algorithm>
+#include <iostream>
+
+#include "report/html/report.hpp"
+#include "report/step.hpp"
+
+namespace commgauge::cli {
+
+void JobFlags::declare_count(Flags& flags, const std::string& name, const std::string& help,
+                             std::optional<int>& target) {
+  flags.value(name, "N", help,
+              [&target](const std::string& text) { target = parse_count(text, 1, most_job_gpus); });
+}
+
+void JobFlags::declare_page_and_replay(Flags& flags, std::string_view command) {
+  flags.toggle("--replay", fmt::format("Also run it for real; see {} --replay --help", command),
+               replay);
+  flags.value("--report", "FILE", "Also write the breakdown as an HTML page",
+              [&](const std::string& path) { report_ = path; });
+}
+
+void JobFlags::declare_network(Flags& flags, std::string_view usual_dp_overlap) {
+  for (const Parallelism group : parallelisms) {
+    if (group == Parallelism::dp_ep) continue;
+    flags.value(
+        fmt::format("--{}-overlap", name_of(group)), "0..1",
+        fmt::format("The share of that group's time that compute may hide ({})",
+                    group == Parallelism::dp ? usual_dp_overlap : "0"),
+        [this, group](const std::string& text) { overlap_[group] = parse_number(text, 0, 1); });
+  }
+  costs.declare(flags);
+  flags.values("--fault", "INPUT", "What if the slow host of these results were in the job",
+               fault_inputs_);
+  flags.value("--slow-nic", "PERCENT", "What if one NIC had this share of its rate, as in 50%",
+              [&](const std::string& text) {
+                slow_nic_ = parse_share(text);
+                if (slow_nic_ >= 1 || slow_nic_ < 0.001)
+                  throw InputError("it must be from 0.1% to under 100%");
+              });
+}
+
+bool JobFlags::asks_what_if() const {
+  return std::ranges::any_of(overlap_.values, [](auto one) { return one > 0; }) ||
+         costs.network_scale != 1 || !fault_inputs_.empty() || slow_nic_;
+}
+
+void JobFlags::require_own_file(std::string_view flag, const std::optional<std::string>& path,
+                                std::vector<std::string> others) const {
+  if (!path) return;
+  others.insert(others.end(), costs.inputs.begin(), costs.inputs.end());
+  others.insert(others.end(), fault_inputs_.begin(), fault_inputs_.end());
+  require_output(flag, *path, others);
+}
+
+Network JobFlags::read_network() const {
+  if (slow_nic_ && !fault_inputs_.empty()) throw InputError("give either --fault or --slow-nic");
+  std::vector<std::string> warnings;
+  Results results = costs.read();
+  std::optional<NetworkFault> fault = extract_fault(results, warnings);
+  if (!fault_inputs_.empty()) {
+    Results faulty = read_inputs(fault_inputs_, costs.input_options);
+    fault = extract_fault(faulty, warnings);
+    if (!fault) warnings.emplace_back("--fault: no host or switch is slow there");
+  }
+  if (slow_nic_ && fault && fault->share < slow_nic_) {
+    warnings.push_back("--slow-nic changes nothing, as the measurements have a worse fault: " +
+                       fault->summary);
+  } else if (slow_nic_) {
+    fault = {{"one NIC"}, *slow_nic_, "one NIC is slow"};
+  }
+  CostOptions options = costs.options;
+  options.ranks_per_node = gpus_per_server.value_or(usual_gpus_per_server);
+  Network network{CostModel(results, options), fault, gpus_per_server, std::move(warnings)};
+  if (const std::vector<Shape> measured = network.model.shapes();
+      !measured.empty() && !gpus_per_server)
+    network.per_server = measured.back().ranks_per_node() * measured.back().sharing;
+  std::ranges::copy(network.model.warnings(), std::back_inserter(network.warnings));
+  network.is_of_host_memory = network.model.memory() == MemoryKind::host &&
+                              std::ranges::any_of(results.records, [](const Record& record) {
+                                return record.backend_assumed != true;
+                              });
+  return network;
+}
+
+void JobFlags::print(const StepPrediction& prediction, Format format) const {
+  if (report_) save_text(*report_, html::step_page(prediction.workload.name, prediction.time));
+  if (format == Format::json) return write_step_json(std::cout, prediction.time);
+  if (format == Format::table) return print_step(std::cout, prediction.time);
+  write_step_csv(std::cout, prediction.workload, prediction.time);
+  say(describe_total(prediction.time));
+}
+
+}  // namespace commgauge::cli

@@ -1,0 +1,281 @@
+#include "cli/flags/plan_flags.hpp"
+
+#include <iostream>
+#include <sstream>
+
+#include "analysis/plan/as_workload.hpp"
+#include "analysis/plan/calibration.hpp"
+#include "cli/flags/spelling.hpp"
+#include "cli/output/exit_code.hpp"
+#include "commgauge/text.hpp"
+#include "formats/text_file.hpp"
+#include "report/html/report.hpp"
+
+namespace commgauge::cli {
+namespace {
+
+// "15T", "300B", "2e12".
+double parse_tokens(const std::string& text) {
+  const std::size_t power =
+      text.empty() ? std::string::npos : std::string_view("KMBT").find(upper_case(text).back());
+  const bool has_suffix = power != std::string::npos;
+  const auto number = number_in<double>(text.substr(0, text.size() - (has_suffix ? 1 : 0)));
+  if (!(number > 0) || number > 1e18)
+    throw InputError(fmt::format("'{}' is not a number of tokens, such as 300B or 15T", text));
+  return number.value() * (has_suffix ? std::pow(1000.0, power + 1) : 1);
+}
+
+std::vector<std::string> gpu_names() {
+  std::vector<std::string> names;
+  for (const GpuType& gpu : known_gpus()) names.push_back(gpu.name);
+  return names;
+}
+
+ModelShape model_called(const std::string& name, std::vector<std::string>& warnings) {
+  std::error_code ignored;
+  const std::filesystem::path path = std::filesystem::is_directory(name, ignored)
+                                         ? std::filesystem::path(name) / "config.json"
+                                         : std::filesystem::path(name);
+  if (name == "-" || exists(path, ignored))
+    return read_text_file(path, [&](std::istream& in, const std::string& file) {
+      return read_model_config(in, file, warnings);
+    });
+  if (auto preset = preset_called(name)) return std::move(*preset);
+  const std::string meant = nearest_spelling(name, preset_names());
+  throw InputError(fmt::format("there is no file {}, and no such preset{}", path.string(),
+                               meant.empty() ? "; they are " + list_some(preset_names(), 99)
+                                             : fmt::format(" (did you mean {}?)", meant)));
+}
+
+GpuType gpu_of(const std::string& name) {
+  std::error_code ignored;
+  if (auto known = gpu_called(name)) return std::move(*known);
+  if (std::filesystem::exists(name, ignored)) return read_text_file(name, read_gpu);
+  throw InputError(
+      fmt::format("--gpu: '{}' is no file, and not one of {}", name, list_some(gpu_names(), 99)));
+}
+
+RunTable runs_in(const std::string& path, const std::optional<GpuType>& own) {
+  return read_text_file(
+      path, [&](std::istream& in, const std::string& name) { return read_runs(in, name, own); });
+}
+
+}  // namespace
+
+struct PlanFlags::Inputs {
+  Network network;
+  Prices prices;
+  std::optional<GpuType> gpu;
+  Conditions conditions;
+  std::size_t calibration_runs = 0;
+};
+
+void PlanFlags::declare(Flags& flags) {
+  flags.positional(
+      "MODEL", "A Hugging Face config.json, its folder, or one of " + list_some(preset_names(), 99),
+      model_, false);
+  flags.value("--gpu", "NAME", "A file that describes one, or " + list_some(gpu_names(), 99),
+              [&](const std::string& text) { gpu_ = text; });
+  declare_count(flags, "--gpus", "GPUs in all", gpus);
+  declare_count(flags, "--gpus-per-node,--gpus-per-server",
+                "GPUs of each node (as measured, or as is usual)", gpus_per_server);
+  flags.value("--batch", "N", "The sequences of one step",
+              [&](const std::string& text) { batch_ = parse_count(text, 1, 1 << 24); });
+  flags.value("--seq", "N", "The tokens of a sequence",
+              [&](const std::string& text) { seq_ = parse_count(text, 1, 1 << 24); });
+  flags.value("--tokens", "N", "Of the whole training, as in 15T: adds days and GPU hours",
+              [&](const std::string& text) { tokens_ = parse_tokens(text); });
+  flags.value("--top", "N", "The layouts to print (5)",
+              [&](const std::string& text) { top_ = parse_count(text, 1, 100'000); });
+  flags.value("--workload", "FILE", "Also write the best layout as a workload for step",
+              [&](const std::string& path) { workload_ = path; });
+  declare_page_and_replay(flags, "plan");
+  flags.section("Your own runs");
+  flags.value("--calibrate", "RUNS.csv",
+              "Learn the speeds of kernels and the use of memory from these",
+              [&](const std::string& path) { calibrate_ = path; });
+  flags.value("--score", "RUNS.csv", "Predict each of these, in place of a search",
+              [&](const std::string& path) { score_ = path; });
+  declare_pins(flags);
+  declare_network(flags, "as in published runs");
+}
+
+void PlanFlags::declare_pins(Flags& flags) {
+  flags.section("The layout (what is left out is searched)");
+  declare_count(flags, "--dp", "Data-parallel replicas", pins_.dp);
+  declare_count(flags, "--tp", "The size of a tensor-parallel group", pins_.tp);
+  declare_count(flags, "--pp", "Pipeline stages", pins_.pp);
+  declare_count(flags, "--cp", "The GPUs that share a sequence", pins_.cp);
+  declare_count(flags, "--ep", "The size of an expert-parallel group", pins_.ep);
+  declare_count(flags, "--micro-batch", "The sequences of a micro-batch", pins_.micro_batch);
+  flags.value("--zero", "0..3", "What is sharded: 1 the optimizer, 2 gradients too, 3 all",
+              [&](const std::string& text) { pins_.zero = parse_count(text, 0, 3); });
+  flags.choice<Recompute>("--recompute", "Of activations", pins_.recompute);
+  flags.choice<PipelineSchedule>("--schedule", "Of the pipeline", pins_.schedule);
+  declare_count(flags, "--chunks,--vpp", "Chunks of the model on each GPU, if interleaved",
+                pins_.chunks);
+  flags.choice<Framework>("--framework", "Only layouts that it can run", pins_.framework);
+  flags.value("--grad-bytes", "2|4", "Of one gradient (4)", [&](const std::string& text) {
+    if (text != "2" && text != "4") throw InputError("it is 2 or 4");
+    pins_.rest.grad_bytes = text[0] - '0';
+  });
+  flags.toggle("--no-flash", "Attention keeps its scores", has_no_flash_);
+  flags.toggle("--no-sequence-parallel", "TP leaves the norms whole", has_no_sequence_parallel_);
+}
+
+void PlanFlags::validate() const {
+  if (score_) {
+    if (replay || workload_ || report_)
+      throw InputError("--score chooses no layout; leave out --replay, --workload and --report");
+    if (!model_.empty() || gpus || batch_ || seq_)
+      warn({"--score takes the model and the job from each row, and not from the flags"});
+    return;
+  }
+  if (replay && workload_) throw InputError("give --workload without --replay");
+  if (model_.empty())
+    throw InputError("give a MODEL, such as config.json or llama3-8b; or --score RUNS.csv");
+  for (const auto& [is_given, flag] : {std::pair(gpu_.has_value(), "--gpu NAME, such as H100-80GB"),
+                                       {gpus || replay, "--gpus N"},
+                                       {batch_.has_value(), "--batch N, the sequences of a step"},
+                                       {seq_.has_value(), "--seq N"}}) {
+    if (!is_given) throw InputError(fmt::format("give {}", flag));
+  }
+}
+
+PlanFlags::Inputs PlanFlags::read() const {
+  const Network network = read_network();
+  Inputs inputs{network,
+                Prices(network.model, costs.options.rates),
+                gpu_ ? std::optional(gpu_of(*gpu_)) : std::nullopt,
+                {usual_tuning, overlap_, costs.network_scale, network.fault}};
+  if (network.is_of_host_memory)
+    inputs.network.warnings.emplace_back(
+        "the measurements are of host memory, so GPUs may communicate faster; run check on the "
+        "GPUs");
+  if (!calibrate_) return inputs;
+  std::vector<PricedRun> runs;
+  const RunTable table = runs_in(*calibrate_, inputs.gpu);
+  for (const TrainingRun& run : table.runs) {
+    if (run.step_s || run.memory_GB || run.status) runs.push_back({run, &inputs.prices});
+  }
+  if (runs.empty())
+    throw InputError(*calibrate_ + " has no step_s, memory_GB or status to learn from");
+  if (inputs.gpu && std::ranges::none_of(runs, [&](const PricedRun& run) {
+        return run.job.gpu.name == inputs.gpu->name;
+      }))
+    inputs.network.warnings.push_back(
+        fmt::format("no run of {} was on a {}", *calibrate_, inputs.gpu->name));
+  // The runs were made on the network as it is, and not as the what-ifs have it.
+  inputs.conditions.tuning = calibrate(runs, {usual_tuning, overlap_});
+  inputs.calibration_runs = runs.size();
+  return inputs;
+}
+
+PlanReport PlanFlags::search(Inputs& inputs) const {
+  PlanReport report{.tokens = tokens_,
+                    .warnings = inputs.network.warnings,
+                    .calibration_runs = inputs.calibration_runs};
+  const GpuType& gpu = inputs.gpu.value();
+  // One rank on each host, as a check without GPUs has, says nothing of a node's GPUs.
+  const int measured = inputs.network.per_server.value_or(1);
+  const int per_node =
+      std::min(gpus_per_server.value_or(
+                   measured > 1 && !inputs.network.is_of_host_memory ? measured : gpu.per_node),
+               gpus.value());
+  if (gpus.value() % per_node != 0)
+    throw InputError(fmt::format("{} GPUs do not divide into nodes of {}; see --gpus-per-node",
+                                 gpus.value(), per_node));
+  const TrainingJob job{model_called(model_, report.warnings),
+                        gpu,
+                        gpus.value() / per_node,
+                        per_node,
+                        seq_.value(),
+                        batch_.value()};
+  Pins pins = pins_;
+  pins.rest.flash = !has_no_flash_;
+  pins.rest.sequence_parallel = !has_no_sequence_parallel_;
+  report.plan = search_layouts(job, pins, Estimator(inputs.prices, inputs.conditions),
+                               static_cast<std::size_t>(top_.value_or(5)));
+  for (const LayoutEstimate& estimate : report.plan.layouts) {
+    for (const std::string& caveat : estimate.time.warnings) add_once(report.warnings, caveat);
+  }
+  if (job.model.positions > 0 && job.seq > job.model.positions)
+    report.warnings.push_back(fmt::format(
+        "the model has learnt only {} positions, and --seq is more", job.model.positions));
+  return report;
+}
+
+int PlanFlags::plan(Format format) const {
+  const std::vector<std::string> read_files{model_, gpu_.value_or(model_),
+                                            calibrate_.value_or(model_)};
+  require_own_file("--report", report_, read_files);
+  require_own_file("--workload", workload_, read_files);
+  Inputs inputs = read();
+  const PlanReport report = search(inputs);
+  const bool fits = report.best().memory.fits();
+  warn(report.warnings);
+  if (report_) save_text(*report_, html::plan_page(report));
+  if (workload_) {
+    std::ostringstream text;
+    write_workload(text, workload_of(report.plan.job, report.best()));
+    save_text(*workload_, text.str());
+    say(fmt::format("workload saved in {}; give step --gpus-per-server {}{}", *workload_,
+                    report.plan.job.gpus_per_node,
+                    report.best().layout.chunks > 1 ? " --schedule interleaved" : ""));
+  }
+  if (format == Format::table) print_plan(std::cout, report);
+  if (format == Format::json) write_plan_json(std::cout, report);
+  if (format == Format::csv) {
+    write_plan_csv(std::cout, report);
+    for (const std::string& caveat : plan_caveats(report)) say(caveat);
+  }
+  if (!fits && format != Format::table) say(headline_of(report));
+  return fits ? exit_ok : exit_fault;
+}
+
+int PlanFlags::score(Format format) const {
+  Inputs inputs = read();
+  const RunTable table = runs_in(score_.value(), inputs.gpu);
+  const Estimator estimator(inputs.prices, inputs.conditions);
+  std::vector<LayoutEstimate> estimates;
+  for (const TrainingRun& run : table.runs) {
+    for (const std::string& caveat :
+         estimates.emplace_back(estimator.estimate(run.job, run.layout)).time.warnings) {
+      if (inputs.network.warnings.size() < 8) add_once(inputs.network.warnings, caveat);
+    }
+  }
+  std::error_code ignored;
+  if (calibrate_ && std::filesystem::equivalent(*calibrate_, *score_, ignored))
+    inputs.network.warnings.emplace_back(
+        "these runs also calibrated it, so the errors on others will be larger");
+  warn(inputs.network.warnings);
+  const Score grade = score_of(table.runs, estimates);
+  if (format == Format::json) {
+    write_scored_json(std::cout, table, estimates, grade);
+  } else {
+    write_scored_csv(std::cout, table, estimates);
+  }
+  for (const std::string& sentence : describe_score(grade)) say(sentence);
+  return exit_ok;
+}
+
+StepPrediction PlanFlags::predict() const {
+  require_own_file("--report", report_, {model_});
+  Inputs inputs = read();
+  const PlanReport report = search(inputs);
+  const LayoutEstimate& best = report.best();
+  const TrainingJob& job = report.plan.job;
+  if (!best.memory.fits()) throw InputError(headline_of(report));
+  warn(report.warnings);
+  StepPrediction prediction{
+      workload_of(job, best), {}, inputs.network.model.backend(), inputs.network.model.memory()};
+  prediction.time = predict_step(
+      prediction.workload, best.time.layout,
+      [&](Parallelism /*group*/, Operation op, Shape shape, Bytes bytes, double scale) {
+        return inputs.prices.of(job.gpu, job.gpus_per_node, op, shape, static_cast<double>(bytes),
+                                scale);
+      });
+  return prediction;
+}
+
+}  // namespace commgauge::cli
