@@ -122,14 +122,9 @@ void run(const std::string& folder) {
     hold_out_shapes(all, source);
   const Tuning tuning = tuned_on(
       all, [](const Published&) { return true; }, {}, true);
-  fmt::print(
-      "\nOn all runs: .matmul = {:.3g},  .elementwise = {:.3g}, .logits = "
-      "{:.3g}, .optimizer = {:.3g}, .host_us = {:.0f}, "
-      ".gradient_overlap = {:.2f}, .sharded_overlap = {:.2f}, .activations = {:.3g}, .unsharded = "
-      "{:.3g}\n\n",
-      tuning.matmul, tuning.elementwise, tuning.logits, tuning.optimizer, tuning.host_us,
-      tuning.gradient_overlap, tuning.sharded_overlap, tuning.activations, tuning.logit_bytes,
-      tuning.buffer_bytes, tuning.unsharded);
+  fmt::print("\nOn all runs:\n");
+  for (const TuningKnob& knob : tuning_knobs())
+    fmt::print("  .{} = {:.3g},\n", knob.name, tuning.*knob.value);
   time_search("llama3-70b", 8, 256, 4096, collectives);
   time_search("deepseek-v3", 2048, 16384, 32768, collectives);
   time_search("deepseek-v2", 5040, 720720 * 16, 1 << 20, collectives);

@@ -13,27 +13,24 @@ namespace {
 constexpr double usual_miss = 0.08;
 constexpr int most_rounds = 30;
 
-struct Knob {
-  double Tuning::*value;
-  double freedom;  // how far one run may move it, as a logarithm
-  double most = HUGE_VAL;
-};
-
-constexpr std::array time_knobs{Knob{&Tuning::matmul, 0.15},
-
-                                Knob{&Tuning::elementwise, 0.3},
-                                Knob{&Tuning::logits, 0.2},
-                                Knob{&Tuning::optimizer, 0.3},
-                                Knob{&Tuning::host_us, 0.5},
-                                Knob{&Tuning::gradient_overlap, 0.5, 1},
-                                Knob{&Tuning::sharded_overlap, 0.2, 1},
-                                Knob{&Tuning::inside, 0.2},
-                                Knob{&Tuning::across, 0.3},
-                                Knob{&Tuning::attention, 0.3}};
+constexpr std::array time_knobs{TuningKnob{"matmul", &Tuning::matmul, 0.15},
+                                TuningKnob{"elementwise", &Tuning::elementwise, 0.3},
+                                TuningKnob{"logits", &Tuning::logits, 0.2},
+                                TuningKnob{"optimizer", &Tuning::optimizer, 0.3},
+                                TuningKnob{"host_us", &Tuning::host_us, 0.5},
+                                TuningKnob{"gradient_overlap", &Tuning::gradient_overlap, 0.5, 1},
+                                TuningKnob{"sharded_overlap", &Tuning::sharded_overlap, 0.2, 1},
+                                TuningKnob{"inside", &Tuning::inside, 0.2},
+                                TuningKnob{"across", &Tuning::across, 0.3},
+                                TuningKnob{"attention", &Tuning::attention, 0.3}};
 // The last ones. They are a site's own: its network, and how old its attention kernel is.
 constexpr std::size_t site_knobs = 3;
-constexpr std::array memory_knobs{Knob{&Tuning::activations, 0.2}, Knob{&Tuning::logit_bytes, 0.3},
-                                  Knob{&Tuning::buffer_bytes, 0.5}, Knob{&Tuning::unsharded, 0.7}};
+constexpr std::array memory_knobs{TuningKnob{"activations", &Tuning::activations, 0.2},
+                                  TuningKnob{"logit_bytes", &Tuning::logit_bytes, 0.2},
+                                  TuningKnob{"wide_logit_bytes", &Tuning::wide_logit_bytes, 0.2},
+                                  TuningKnob{"wide_state_bytes", &Tuning::wide_state_bytes, 0.3},
+                                  TuningKnob{"buffer_bytes", &Tuning::buffer_bytes, 0.3},
+                                  TuningKnob{"unsharded", &Tuning::unsharded, 0.3}};
 
 // Solves a positive definite system, whose rows end in their right-hand side.
 std::vector<double> solved(std::vector<std::vector<double>> rows) {
@@ -63,7 +60,7 @@ std::vector<double> weights_of_runs(const std::vector<const PricedRun*>& runs) {
 using Miss = std::function<double(const PricedRun& run, const Tuning& tuning)>;
 
 // Gauss-Newton on logarithms, with Cauchy's weights against outliers and a pull towards `start`.
-Tuning fitted(const std::vector<const PricedRun*>& runs, std::span<const Knob> knobs,
+Tuning fitted(const std::vector<const PricedRun*>& runs, std::span<const TuningKnob> knobs,
               const Tuning& start, const Miss& miss_of) {
   constexpr double nudge = 0.01;
   const std::vector<double> weights = weights_of_runs(runs);
@@ -94,7 +91,7 @@ Tuning fitted(const std::vector<const PricedRun*>& runs, std::span<const Knob> k
       }
     }
     for (std::size_t i = 0; const double step : solved(rows)) {
-      const Knob& knob = knobs[i++];
+      const TuningKnob& knob = knobs[i++];
       tuning.*knob.value =
           std::min(tuning.*knob.value * std::exp(std::clamp(0.7 * step, -0.5, 0.5)), knob.most);
     }
@@ -103,6 +100,12 @@ Tuning fitted(const std::vector<const PricedRun*>& runs, std::span<const Knob> k
 }
 
 }  // namespace
+
+std::vector<TuningKnob> tuning_knobs() {
+  std::vector all(time_knobs.begin(), time_knobs.end());
+  all.insert(all.end(), memory_knobs.begin(), memory_knobs.end());
+  return all;
+}
 
 Tuning calibrate(std::span<const PricedRun> runs, const Conditions& conditions,
                  bool is_of_one_site) {

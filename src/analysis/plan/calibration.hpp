@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include <cmath>
 #include "analysis/plan/estimate.hpp"
 
 namespace commgauge {
@@ -15,5 +16,15 @@ struct PricedRun : TrainingRun {
 // they are of one site, so do the prices of collectives and of attention.
 Tuning calibrate(std::span<const PricedRun> runs, const Conditions& conditions,
                  bool is_of_one_site = true);
+
+struct TuningKnob {
+  std::string_view name;
+  double Tuning::*value;
+  double freedom;  // how far one run may move it, as a logarithm
+  double most = HUGE_VAL;
+};
+
+// What calibrate() may change.
+std::vector<TuningKnob> tuning_knobs();
 
 }  // namespace commgauge

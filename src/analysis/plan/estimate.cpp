@@ -186,20 +186,21 @@ class StepEstimate {
                       step_.exposed_us[Parallelism::pp] / turns * std::max(layout_.pp - 2, 0);
   }
 
-  double gradients_us(Parallelism group, double parameters, double per_layer) {
-    if (parameters == 0) return 0;
+  // Of the gradients, and of the weights.
+  std::pair<double, double> exchanges_us(Parallelism group, double parameters, double per_layer) {
+    if (parameters == 0) return {};
     const double ranks = step_.layout.sizes()[group];
     const double bucket =
         layout_.zero >= 2 ? per_layer : std::max(least_bucket, bucket_per_rank * ranks);
     const double buckets = std::max(std::round(parameters / bucket), 1.0);
     const double each = parameters / buckets;
     if (layout_.zero == 0)
-      return collectives(group, Operation::allreduce, each * layout_.grad_bytes, buckets);
+      return {collectives(group, Operation::allreduce, each * layout_.grad_bytes, buckets), 0};
     const double turns = stages_.micro_batches;
-    return collectives(group, Operation::reduce_scatter, each * layout_.grad_bytes,
-                       buckets * (layout_.zero >= 2 ? turns : 1)) +
-           collectives(group, Operation::allgather, each * 2,
-                       buckets * (layout_.zero == 3 ? 2 * turns : 1));
+    return {collectives(group, Operation::reduce_scatter, each * layout_.grad_bytes,
+                        buckets * (layout_.zero >= 2 ? turns : 1)),
+            collectives(group, Operation::allgather, each * 2,
+                        buckets * (layout_.zero == 3 ? 2 * turns : 1))};
   }
 
   // The stage with the most parameters ends the step.
@@ -213,11 +214,16 @@ class StepEstimate {
     for (const auto& [group, parameters, per_layer] :
          {std::tuple(Parallelism::dp, own.dense, stages_.layer.dense_parameters),
           std::tuple(Parallelism::dp_ep, own.expert, stages_.layer.expert_parameters)}) {
-      const double us = gradients_us(group, parameters, per_layer);
-      step_.exposed_us[group] =
-          exposed(Parallelism::dp, us, cover_us,
-                  is_sharded ? tuning_.sharded_overlap : tuning_.gradient_overlap);
-      cover_us -= us - step_.exposed_us[group];
+      const auto [gradients_us, weights_us] = exchanges_us(group, parameters, per_layer);
+      // ZeRO 1 gathers its weights after the update, when the backward pass is over.
+      for (const auto& [us, usual] :
+           {std::pair(gradients_us,
+                      is_sharded ? tuning_.sharded_overlap : tuning_.gradient_overlap),
+            std::pair(weights_us, is_sharded ? tuning_.sharded_overlap : 0)}) {
+        const double shown_us = exposed(Parallelism::dp, us, cover_us, usual);
+        step_.exposed_us[group] += shown_us;
+        cover_us -= us - shown_us;
+      }
     }
     const double updated = layout_.zero == 0
                                ? own.dense + own.expert

@@ -8,8 +8,8 @@ namespace {
 // Adam's two moments and the weights, at 32 bits.
 constexpr double optimizer_bytes = 12;
 // The rest goes to the driver, to NCCL's buffers and to the gaps between tensors.
-constexpr double usable_share = 0.94;
-constexpr double unusable_bytes = 4e9;
+constexpr double usable_share = 0.92;
+constexpr double unusable_bytes = 2e9;
 
 }  // namespace
 

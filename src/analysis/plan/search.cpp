@@ -140,6 +140,8 @@ class Search {
       layout.micro_batch = micro_batch;
       if (layout.chunks > 1 && job_.global_batch / layout.dp / micro_batch % layout.pp != 0)
         continue;
+      // With a common factor moved into DP, each GPU has the same tokens and no ring to wait for.
+      if (std::gcd(layout.cp, micro_batch) > 1 && !pins_.cp && !pins_.dp && !pins_.micro_batch) continue;
       ++plan_.tried;
       const Stages stages = stages_of(job_, layout, estimator_.conditions().tuning);
       const MemoryUse memory = memory_of(job_, layout, stages);

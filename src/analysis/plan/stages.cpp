@@ -53,9 +53,9 @@ class Costs {
         tuning_.host_us * (layout_.tp > 1 ? 1 : 0.6) * (forwards_ + 2) / 3 * (1 + sparse / 2);
 
     const double inner =
-        2 * (4 * states +
-             tokens_ * (heads + keys + (model_.gated ? 4 : 2) * width +
-                        2 * routed * model_.hidden / (layout_.sequence_parallel ? tp_ : 1)));
+        2 * (4 * states + tokens_ * (heads + keys + (model_.gated ? 4 : 2) * width) +
+             2 * routed * states) +
+        (is_wide() ? tuning_.wide_state_bytes * states : 0);
     const double scores = layout_.flash ? 0 : 5 * scores_of_layer();
     const bool is_full = layout_.recompute == Recompute::full;
     const double unsharded = layout_.sequence_parallel
@@ -78,11 +78,13 @@ class Costs {
     work.elementwise_us = memory_us(loss_bytes * logits) * tuning_.logits +
                           memory_us(added_gradient_bytes(work)) * tuning_.elementwise;
     work.host_us = tuning_.host_us * (layout_.tp > 1 ? 1 : 0.6) / 2;
-    work.working_bytes = tuning_.logit_bytes * logits;
+    work.working_bytes = (is_wide() ? tuning_.wide_logit_bytes : tuning_.logit_bytes) * logits;
     return work;
   }
 
  private:
+  // A job that sums its gradients at 32 bits takes its norms and its loss at 32 bits too.
+  [[nodiscard]] bool is_wide() const { return layout_.grad_bytes > 2; }
   [[nodiscard]] double memory_us(double bytes) const {
     return bytes / (job_.gpu.memory_GBps * memory_share * 1e3);
   }

@@ -21,10 +21,12 @@ struct Tuning {
   double sharded_overlap = 0.75;  // ZeRO 2 and 3
 
   double activations = 1;  // multiplies their bytes
-  double logit_bytes = 8;  // for each logit, in all its copies
-  double buffer_bytes =
-      1;  // for each parameter, where gradients are summed at 32 bits: their copy at 16
-  double unsharded = 1;  // whole copies of a layer's input that outlive sequence parallelism
+  double logit_bytes = 6;  // for each logit, in all its copies
+  // These three are for jobs that sum their gradients at 32 bits.
+  double wide_logit_bytes = 12;
+  double wide_state_bytes = 8;  // the two norms' copies of each state
+  double buffer_bytes = 1;      // for each parameter: the gradients' copy at 16 bits
+  double unsharded = 1;         // whole copies of a layer's input that outlive sequence parallelism
 
   double doubt = 1;  // multiplies the range
 
@@ -33,6 +35,20 @@ struct Tuning {
 
 // The figures above are a first guess from how the kernels work. These are where the published runs
 // of docs/planning.md moved them; benchmarks/planning_accuracy prints them.
-inline constexpr Tuning usual_tuning{};
+inline constexpr Tuning usual_tuning{
+    .matmul = 1.11,
+    .elementwise = 2.23,
+    .logits = 1.48,
+    .optimizer = 1.97,
+    .host_us = 4360,
+    .gradient_overlap = 0.38,
+    .sharded_overlap = 0.64,
+    .activations = 1.01,
+    .logit_bytes = 5.25,
+    .wide_logit_bytes = 13,
+    .wide_state_bytes = 10.4,
+    .buffer_bytes = 1.11,
+    .unsharded = 1.59,
+};
 
 }  // namespace commgauge
