@@ -2,6 +2,7 @@
 # Predicts steps from a `check`, and replays them on the same cluster.
 #
 #   replay.sh testbed HOSTS [MPIRUN OPTIONS]   links capped at 400 Mbit/s; it needs root
+#   replay.sh fault HOSTS [MPIRUN OPTIONS]     the same, with and without one host at 40%
 #   replay.sh simulated HOSTS                  SimGrid's fat tree; build the simgrid preset first
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
@@ -22,7 +23,7 @@ workload() {
 }
 
 case ${1:-} in
-  testbed)
+  testbed | fault)
     export TESTBED_NAME=replay$$ TESTBED_TIMEOUT=300
     testbed=$root/tests/rigs/testbed.sh
     trap '"$testbed" down; rm -rf "$work"' EXIT
@@ -43,16 +44,40 @@ case ${1:-} in
     launch check -n 2 -w 0 --window 1 --link-size 256K --largest 16M --out "$work/check.json" >/dev/null
     layouts=("8 1 1" "1 8 1" "4 4 4" "8 2 2" "2 1 8") compute_ns=200000 steps=1
     ;;
-  *) sed -n '4,5s/^# */usage: /p' "$0" >&2 && exit 2 ;;
+  *) sed -n '4,6s/^# */usage: /p' "$0" >&2 && exit 2 ;;
 esac
 
+replay() { launch step "$work/workload.txt" --replay --from "$work/$1.json" -n "$steps" --format json 2>/dev/null; }
+percent='def percent: . * 1000 - 1000 | round / 10 | "\(.)%";'
+
+# Each state of the cluster is predicted from the other's check, and then replayed.
+price_fault() {
+  local step=("$root/build/commgauge" step "$work/workload.txt" --gpus "$hosts" --format json)
+  {
+    "$testbed" shape tx 2 400 && replay check
+    "$testbed" shape tx 2 160 && replay faulty
+    "${step[@]}" --from "$work/faulty.json" 2>/dev/null
+    "${step[@]}" --from "$work/check.json" --slow-nic 40% 2>/dev/null
+  } | jq -rs "$percent"'"\(.[2].fault.healthy_us / .[0].measured_us | percent) error without it, " +
+                        "\(.[3].total_us / .[1].measured_us | percent) with it"'
+}
+
+sizes=(1048576 4194304)
+if [[ $1 == fault ]]; then
+  sizes=(2097152)
+  "$testbed" shape tx 2 160
+  launch check --out "$work/faulty.json" &>/dev/null || (($? == 1))
+fi
 for layout in "${layouts[@]}"; do
   read -r tp ep pp <<<"$layout"
-  for bytes in 1048576 4194304; do
-    workload "$tp" "$ep" "$pp" $bytes "$compute_ns" >"$work/workload.txt"
+  for bytes in "${sizes[@]}"; do
+    workload "$tp" "$ep" "$pp" "$bytes" "$compute_ns" >"$work/workload.txt"
     echo -n "TP $tp, EP $ep, PP $pp, $((bytes >> 20)) MiB: "
-    launch step "$work/workload.txt" --replay --from "$work/check.json" -n "$steps" --format json 2>/dev/null |
-      jq -r '"\(.total_us / .measured_us * 1000 - 1000 | round / 10)% error; " +
-             "\(.compute_us / .measured_us * 100 | round)% of the step is compute"'
+    if [[ $1 == fault ]]; then
+      price_fault
+    else
+      replay check | jq -r "$percent"'"\(.total_us / .measured_us | percent) error; " +
+                                      "\(.compute_us / .measured_us * 100 | round)% of the step is compute"'
+    fi
   done
 done

@@ -80,6 +80,8 @@ class CostModel {
 
   [[nodiscard]] BackendKind backend() const;
   [[nodiscard]] MemoryKind memory() const;
+  // As given, or else as measured between pairs.
+  [[nodiscard]] const LinkRates& rates() const;
   // What was left out of the measurements, or assumed about them.
   [[nodiscard]] const std::vector<std::string>& warnings() const;
 

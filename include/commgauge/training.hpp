@@ -48,6 +48,11 @@ struct NetworkFault {
   std::vector<std::string> hosts;
   double share = 1;  // of the bandwidth that is expected
   std::string summary;
+
+  bool is_measured = false;  // the collectives ran with it
+  // Of healthy hosts. Without them, bandwidth is taken to be all that holds a collective back.
+  LinkRates links;
+  BackendKind backend = BackendKind::mpi;
 };
 
 struct StepTime {
@@ -75,6 +80,8 @@ struct StepTime {
   double host_us = 0;  // in which the GPU waits for its next kernel
   double context_us = 0;
   double optimizer_us = 0;
+
+  std::optional<double> most_fault_us;  // its cost if bandwidth were all that counts
 };
 
 using Pricer = std::function<Estimate(Parallelism group, Operation op, Shape shape, Bytes bytes,

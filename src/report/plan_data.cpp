@@ -89,6 +89,7 @@ void write_plan_json(std::ostream& out, const PlanReport& report) {
     Json row = row_of(report, estimate);
     row.update({{"step_s", row["predicted_step_s"]},
                 {"memory_GB", row["predicted_memory_GB"]},
+                {"no_overlap_step_s", time.no_overlap_us / 1e6},
                 {"status", use.fits() ? "ok" : "oom"},
                 {"time_s",
                  {{"compute", time.compute_us / 1e6},

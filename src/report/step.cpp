@@ -84,9 +84,14 @@ std::vector<std::string> describe_step(const StepTime& step) {
   if (step.fault && step.healthy_us) {
     const double cost_us = step.total_us - *step.healthy_us;
     sentences.push_back(fmt::format(
-        "The fault on {} ({} of its bandwidth) costs {} per step: {} more than the {} without it.",
+        "The fault on {} ({} of its bandwidth) costs about {} per step: {} more than the {} "
+        "without it.",
         list_some(step.fault->hosts, 4), percent(step.fault->share, 1), format_time(cost_us),
         percent(cost_us, *step.healthy_us), format_time(*step.healthy_us)));
+    if (step.most_fault_us > 1.01 * cost_us)
+      sentences.push_back(
+          fmt::format("If bandwidth were all that holds the collectives back, it would cost {}.",
+                      format_time(step.most_fault_us.value())));
   }
   return sentences;
 }
@@ -169,6 +174,7 @@ void write_step_json(std::ostream& out, const StepTime& step) {
                      {"summary", step.fault->summary},
                      {"healthy_us", *step.healthy_us},
                      {"cost_us", step.total_us - *step.healthy_us}};
+    if (step.most_fault_us) json["fault"]["most_cost_us"] = *step.most_fault_us;
   }
   json["operations"] = Json::array();
   for (const OperationCost& cost : step.operations) json["operations"].push_back(json_of(cost));

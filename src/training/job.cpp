@@ -22,9 +22,19 @@ std::string contradiction_in(const ModelShape& model) {
 }
 
 std::string contradiction_in(const TrainingJob& job, const ParallelLayout& layout) {
-  if (std::min({job.nodes, job.gpus_per_node, job.seq, job.global_batch, layout.dp, layout.tp,
-                layout.pp, layout.cp, layout.ep, layout.micro_batch, layout.chunks}) < 1)
-    return "its counts must be above 0";
+  for (const auto& [name, count] : {std::pair("nodes", job.nodes),
+                                    {"gpus_per_node", job.gpus_per_node},
+                                    {"seq", job.seq},
+                                    {"global_batch", job.global_batch},
+                                    {"dp", layout.dp},
+                                    {"tp", layout.tp},
+                                    {"pp", layout.pp},
+                                    {"cp", layout.cp},
+                                    {"ep", layout.ep},
+                                    {"micro_batch", layout.micro_batch},
+                                    {"chunks", layout.chunks}}) {
+    if (count < 1) return fmt::format("{} must be above 0", name);
+  }
   const double gpus = static_cast<double>(job.nodes) * job.gpus_per_node;
   if (gpus > most_job_gpus) return fmt::format("it may have {} GPUs", most_job_gpus);
   if (static_cast<double>(layout.dp) * layout.cp * layout.tp * layout.pp != gpus)

@@ -7,6 +7,7 @@
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
 #include "commgauge/training.hpp"
+#include "formats/training/training_files.hpp"
 #include "report/html/report.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
@@ -18,6 +19,15 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
       if (!is_workload) continue;
       const Workload workload = read_workload(text, "input");
       predict_step(workload, lay_out(workload, {}), pricer_of(CostModel({}, {.rates = {100, 10}})));
+    } catch (const InputError&) {
+      continue;
+    }
+  for (const int reader : {0, 1, 2}) try {
+      std::istringstream text(std::string(data, size));
+      std::vector<std::string> warnings;
+      if (reader == 0) read_model_config(text, "input", warnings);
+      if (reader == 1) read_gpu(text, "input");
+      if (reader == 2) read_runs(text, "input", {});
     } catch (const InputError&) {
       continue;
     }

@@ -49,6 +49,16 @@ TEST_F(Replay, RefusesWhatTheJobCannotRun) {
   }
 }
 
+TEST_F(Replay, RunsThePlansBestLayout) {
+  const Outcome run =
+      launch(4, "plan gpt2 --gpu H100 --batch 4 --seq 16 --pp 2 --tp 2 --replay -n 1 --format json",
+             "RANKS_PER_HOST=2");
+  ASSERT_EXIT_CODE(run, 0);
+  const nlohmann::json json = nlohmann::json::parse(run.out);
+  EXPECT_EQ(json["groups"]["pp"]["ranks"], 2);
+  EXPECT_GT(json["measured_us"].get<double>(), json["compute_us"].get<double>());
+}
+
 using Launches = LaunchedTest;
 
 TEST_F(Launches, AreCollectedInAFileOrAFolder) {

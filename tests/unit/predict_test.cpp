@@ -208,6 +208,78 @@ TEST(Predict, AnyDataGivesAFinitePositiveRange) {
   }
 }
 
+void expect_rising(const CostModel& model, Operation op, Shape shape) {
+  double last_us = 0;
+  for (Bytes bytes = 8; bytes < 8 * gibibyte; bytes += bytes / 3) {
+    const double us = model.price(op, shape, bytes).time_us;
+    ASSERT_GE(us, last_us * (1 - 1e-9)) << name_of(op) << ", " << describe(shape) << ", " << bytes;
+    last_us = us;
+  }
+}
+
+TEST(Predict, TimesDoNotFallWithSizeUnlessTheDataDoes) {
+  expect_rising(
+      CostModel(read_inputs({COMMGAUGE_SOURCE "/tests/cases/predict-falls-with-size.csv"})),
+      Operation::allgather, {512, 4096});
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    std::uniform_real_distribution<double> factor(1, 2);
+    const Operation op = seed % 2 == 0 ? Operation::allreduce : Operation::allgather;
+    Results results;
+    for (const int nodes : {2, 4, 16}) {
+      const Bytes largest = seed % 4 < 2 ? gibibyte : mebibyte << random() % 10;
+      double us = 5 * nodes * factor(random);
+      for (Bytes bytes = 8; bytes <= largest; bytes *= 4) {
+        us += static_cast<double>(bytes) / 1e4 * std::pow(factor(random), 3);
+        results.records.push_back(
+            {.op = op, .ranks = 4 * nodes, .nodes = nodes, .bytes = bytes, .time_us = us});
+      }
+    }
+    const CostModel model(results);
+    for (const int nodes : {3, 16, 200}) {
+      expect_rising(model, op, {nodes, 4 * nodes});
+      expect_rising(model, Operation::reduce_scatter, {nodes, 2 * nodes});
+    }
+  }
+}
+
+TEST(Predict, ErraticRunsWidenTheRange) {
+  const auto width_by = [](const Law& law) {
+    const Estimate estimate = allreduce(CostModel(runs_of(law, {2, 4, 8})), 32, 64);
+    return std::log(estimate.high_us / estimate.low_us);
+  };
+  const Law leaping = [](double ranks, double bytes) {
+    return tree(ranks, bytes) + (ranks > 32 ? 60 : 0);
+  };
+  const Law ragged = [](double ranks, double bytes) {
+    return tree(ranks, bytes) * (std::ilogb(bytes) % 3 == 0 ? 1.5 : 1);
+  };
+  EXPECT_GT(width_by(leaping), 2 * width_by(tree));
+  EXPECT_GT(width_by(ragged), 2 * width_by(tree));
+}
+
+TEST(Predict, WarnsFarBelowTheMeasuredScale) {
+  const CostModel model(runs_of(tree, {64, 128}));
+  EXPECT_THAT(allreduce(model, 8, mebibyte).caveats, IsEmpty());
+  EXPECT_THAT(allreduce(model, 4, mebibyte).caveats, ElementsAre(HasSubstr("is 16 times this")));
+}
+
+TEST(Predict, ARunAtOneLargeSizeGetsItsLatencyFromTheOthers) {
+  Results results = runs_of(ring, {2, 4, 8, 16, 32}, 8, Operation::allgather);
+  std::erase_if(results.records, [](const Record& record) { return record.bytes != gibibyte; });
+  const Estimate small = CostModel(results).price(Operation::allgather, {32, 256}, kibibyte);
+  EXPECT_NEAR(std::log(small.time_us / ring(256, 1024)), 0, 0.05);
+  EXPECT_THAT(small.caveats, Contains(HasSubstr("its latency is a guess")));
+}
+
+TEST_F(RealData, DerivedOperationsMostlyLieInTheirRanges) {
+  std::vector<HeldOut> scores;
+  for (const auto& file : std::filesystem::directory_iterator(data() + "/scaling"))
+    std::ranges::copy(score_derived(read_inputs({file.path()})), std::back_inserter(scores));
+  EXPECT_NEAR(median_of(scores, &HeldOut::coverage), 0.8, 0.12);
+}
+
 TEST_F(RealData, LargeRunsFollowFromSmallOnes) {
   std::vector<HeldOut> all;
   for (const auto& file : std::filesystem::directory_iterator(data() + "/scaling")) {

@@ -1,5 +1,6 @@
 #include <random>
 
+#include "analysis/step/fault_price.hpp"
 #include "commgauge/training.hpp"
 #include "support/matchers.hpp"
 #include "support/synthetic.hpp"
@@ -109,6 +110,21 @@ TEST(Step, ASlowHostIsSeparatedFromItsNetworkAndPriced) {
   EXPECT_NEAR(step.exposed_us[P::dp], 4000, 1);
   EXPECT_DOUBLE_EQ(step.exposed_us[P::tp], 160);
   EXPECT_DOUBLE_EQ(step.healthy_us.value(), step_of(pipeline).total_us);
+}
+
+// Healthy, the all-reduce has 60% of the links' 10 GB/s. Behind the slow host it has all of 2.5.
+TEST(Step, AFaultCostsLessThanItsShareWhereTheLibraryHeldTheCollectiveBack) {
+  const auto times = [](bool is_measured, FaultTimes bounds) {
+    return likely_times({.share = 0.25, .is_measured = is_measured, .links = {.inter_GBps = 10}},
+                        bounds, Operation::allreduce, {2, 2}, 6e6, 1);
+  };
+  EXPECT_DOUBLE_EQ(times(false, {1000, 4000}).healthy_us, 1000);
+  EXPECT_NEAR(times(false, {1000, 4000}).faulty_us, 2400, 240);
+  EXPECT_NEAR(times(true, {600, 2400}).healthy_us, 1000, 100);
+  EXPECT_DOUBLE_EQ(times(true, {600, 2400}).faulty_us, 2400);
+  // What latency rules stays as it is.
+  EXPECT_DOUBLE_EQ(times(true, {5000, 5000}).healthy_us, 5000);
+  EXPECT_DOUBLE_EQ(times(false, {5000, 5000}).faulty_us, 5000);
 }
 
 TEST(Step, SimaisModelHasItsUnitsAndOwnsUpToWhatIsFree) {

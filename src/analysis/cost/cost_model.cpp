@@ -11,6 +11,16 @@ namespace commgauge {
 namespace {
 
 constexpr double farthest_trusted = 8;
+// More ranks than this on a node are held up by their copies, and no longer by its NICs.
+constexpr double ranks_that_fill_nics = 8;
+
+// How far an operation is from what its relative suggests, as a logarithm, four times in five.
+// docs/performance.md has the check.
+constexpr double derived_latency_doubt = 1.1;
+double derived_transfer_doubt(BackendKind backend, Operation op) {
+  if (backend != BackendKind::nccl) return 0.9;
+  return has(op, trait::rooted) || op == Operation::alltoall ? 0.5 : 0.15;
+}
 
 // Those that move data in much the same way, the closest first.
 std::vector<Operation> relatives_of(Operation op) {
@@ -76,6 +86,14 @@ void note_leaps(const Scaling& series, const Shape& shape, double bytes, Estimat
         "algorithms may be others, and even the range may not hold",
         leap, op, describe(largest), farthest_trusted));
   }
+  const Shape& smallest = series.curves().front().shape();
+  if (const double leap = series.scale_of(smallest) / series.scale_of(shape);
+      leap > farthest_trusted) {
+    estimate.caveats.push_back(
+        fmt::format("the smallest run of {} ({}) is {:.3g} times this; below 1/{} of it, the "
+                    "switches and algorithms may be others, and even the range may not hold",
+                    op, describe(smallest), leap, farthest_trusted));
+  }
   const Curve& curve = nearest_curve(series, shape);
   if (curve.gap(bytes) <= std::log2(farthest_trusted)) return;
   estimate.caveats.push_back(
@@ -99,7 +117,8 @@ void raise_to(const Estimate& floor, Estimate& estimate) {
 
 // The series ran another operation or another layout, or both. It is asked for the size that puts
 // as much through each NIC.
-Guess translate(const Scaling& series, Operation op, const Shape& shape, double same_traffic) {
+Guess translate(const Scaling& series, BackendKind backend, Operation op, const Shape& shape,
+                double same_traffic) {
   const Shape own = series.counterpart(shape);
   const double by_passes = passes(op) / passes(series.op());
   const double by_rounds =
@@ -112,14 +131,22 @@ Guess translate(const Scaling& series, Operation op, const Shape& shape, double 
   guess.us = transfer_us + latency_us * std::sqrt(by_passes * by_rounds);
   guess.allow(transfer_us + latency_us * by_passes);
   guess.allow(transfer_us + latency_us * by_rounds);
-  if (op != series.op()) guess.widen(0.15, op == Operation::alltoall ? 0.5 : 0.25);
+  if (op != series.op()) {
+    const auto with_doubts = [&](double sign) {
+      return std::abs(std::log(std::lerp(std::exp(sign * derived_latency_doubt),
+                                         std::exp(sign * derived_transfer_doubt(backend, op)),
+                                         transfer_us / guess.us)));
+    };
+    guess.widen(with_doubts(-1), with_doubts(1));
+  }
   if (own != shape) guess.widen(0.15, 0.2);
   if (op != series.op() || own != shape) guess.basis = Basis::extrapolated;
   return guess;
 }
 
-Estimate price_by_series(const Scaling& all, const LinkRates& rates, Operation op,
+Estimate price_by_series(const Scaling& all, const Evidence& evidence, Operation op,
                          const Shape& shape, double bytes, double network_scale) {
+  const LinkRates& rates = evidence.rates;
   const std::optional<Scaling> some = all.reaching(bytes);
   const Scaling& series = some ? *some : all;
   const Shape own = series.counterpart(shape);
@@ -128,14 +155,17 @@ Estimate price_by_series(const Scaling& all, const LinkRates& rates, Operation o
       return std::min(nics, group.ranks_per_node() * group.sharing);
     };
     if (shape.nodes == 1) return bytes * (traffic(op, shape) / traffic(series.op(), own));
+    const double crowding = op == Operation::alltoall && op != series.op()
+                                ? std::max(own.ranks_per_node() / ranks_that_fill_nics, 1.0)
+                                : 1;
     return bytes * (traffic(op, shape) / traffic(series.op(), own)) * in_use(own) / in_use(shape) /
-           network_scale;
+           crowding / network_scale;
   };
   const double size = size_with(rates.nics.value_or(1));
-  Guess guess = translate(series, op, shape, size);
+  Guess guess = translate(series, evidence.backend, op, shape, size);
   Estimate estimate;
   if (const double other = size_with(1 << 20); !rates.nics && apart(other + 1, size + 1) > 0.01) {
-    guess.allow(translate(series, op, shape, other).us);
+    guess.allow(translate(series, evidence.backend, op, shape, other).us);
     estimate.caveats.emplace_back(
         "the measurements had another number of ranks on each node, so its NICs matter: one is "
         "assumed, and --nics gives their number");
@@ -167,6 +197,20 @@ Estimate price_by_series(const Scaling& all, const LinkRates& rates, Operation o
     floor.caveats.clear();
     if (floor.time_us > 1.1 * estimate.time_us) raise_to(floor, estimate);
   }
+  return estimate;
+}
+
+// Where a run that stops short is left out, the others must not give less than it did.
+Estimate price_without_a_fall(const Scaling& series, const Evidence& evidence, Operation op,
+                              const Shape& shape, double bytes, double network_scale) {
+  Estimate estimate = price_by_series(series, evidence, op, shape, bytes, network_scale);
+  for (const double last_bytes : series.ends_below(bytes)) try {
+      Estimate floor = price_by_series(series, evidence, op, shape, last_bytes, network_scale);
+      floor.caveats.clear();
+      if (floor.time_us > estimate.time_us) raise_to(floor, estimate);
+    } catch (const InputError&) {
+      continue;  // it showed no bandwidth, and gave no time there
+    }
   return estimate;
 }
 
@@ -219,7 +263,7 @@ Estimate CostModel::price(Operation op, Shape shape, Bytes bytes, double network
   }
   Estimate estimate = series == nullptr
                           ? price_by_links(data_->rates, op, shape, size, network_scale)
-                          : price_by_series(*series, data_->rates, op, shape, size, network_scale);
+                          : price_without_a_fall(*series, *data_, op, shape, size, network_scale);
 
   // However fast the network, the part inside each node remains.
   const bool is_as_measured =
@@ -250,6 +294,7 @@ std::optional<Backtest> CostModel::backtest(Operation op, Shape near) const {
 
 BackendKind CostModel::backend() const { return data_->backend; }
 MemoryKind CostModel::memory() const { return data_->memory; }
+const LinkRates& CostModel::rates() const { return data_->rates; }
 const std::vector<std::string>& CostModel::warnings() const { return data_->warnings; }
 
 }  // namespace commgauge

@@ -43,6 +43,13 @@ double Curve::gap(double bytes) const {
   return bytes < sizes_[0] && !shows_latency() ? std::log2(sizes_[0] / std::max(bytes, 1.0)) : 0;
 }
 
+double Curve::raggedness() const {
+  double falls = 0;
+  for (std::size_t i = 1; i < sizes_.size(); ++i)
+    falls += std::clamp(std::log(times_us_[i - 1] / times_us_[i]), 0.0, 0.5);
+  return falls / static_cast<double>(sizes_.size());
+}
+
 double Curve::find_latency() const {
   if (shows_latency()) {
     std::vector<double> small;

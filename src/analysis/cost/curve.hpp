@@ -48,6 +48,9 @@ class Curve {
   // How many doublings the size lies outside what was measured. Below latency, nothing changes.
   [[nodiscard]] double gap(double bytes) const;
 
+  // How much the time falls from one size to the next, as a logarithm, on average.
+  [[nodiscard]] double raggedness() const;
+
   [[nodiscard]] double at(double bytes) const;
   [[nodiscard]] Guess guess(double bytes) const;
 

@@ -14,8 +14,8 @@ namespace {
 constexpr std::size_t runs_in_fit = 4;
 constexpr std::size_t runs_in_trend = 2;
 constexpr int neighbouring_doublings = 3;
-constexpr double trend_kept = 0.75;
-constexpr double unknown_scatter = 0.15;
+constexpr double trend_kept = 0.9;
+constexpr double unknown_scatter = 0.22;
 
 double stretched(double scale, double power) {
   return power == 0 ? std::log(scale) : (std::pow(scale, power) - 1) / power;
@@ -34,6 +34,10 @@ Scaling::Scaling(Operation op, std::vector<Curve> curves, std::optional<double> 
     return curves_.size() > 1 && fit.misfit > growth_.misfit + 0.0002;
   });
   rivals_ = {fits.front(), fits.back()};
+  latency_surprise_ = find_latency_surprise();
+  const std::size_t first = curves_.size() - std::min(curves_.size(), runs_in_fit);
+  for (std::size_t i = first; i < curves_.size(); ++i)
+    raggedness_ += curves_[i].raggedness() / static_cast<double>(curves_.size() - first);
 }
 
 Scaling::Growth Scaling::fit(double power) const {
@@ -90,6 +94,17 @@ std::optional<Scaling> Scaling::reaching(double bytes) const {
   return Scaling(op_, std::move(kept), one_node_us_);
 }
 
+std::vector<double> Scaling::ends_below(double bytes) const {
+  double largest = 0;
+  for (const Curve& curve : curves_) largest = std::max(largest, curve.sizes().back());
+  std::vector<double> ends;
+  for (const Curve& curve : curves_) {
+    const double end = std::ldexp(curve.sizes().back(), neighbouring_doublings);
+    if (end < std::min(bytes, largest)) ends.push_back(end);
+  }
+  return ends;
+}
+
 double Scaling::rounds_on(int ranks) const {
   if (family_of(op_) != Family::collective) return rounds(op_, ranks);
   return passes(op_) * stretched(ranks, growth_.power) / stretched(2, growth_.power);
@@ -132,6 +147,19 @@ std::vector<double> Scaling::excess_growth(double bytes) const {
   return exponents;
 }
 
+// How far the smaller runs miss the latency of the largest, as a logarithm for each doubling.
+double Scaling::find_latency_surprise() const {
+  if (curves_.size() < 2) return 0;
+  const Curve& last = curves_.back();
+  const Curve& before = curves_.end()[-2];
+  const auto kept = static_cast<std::ptrdiff_t>(std::min(curves_.size(), runs_in_fit + 1));
+  const Scaling smaller(op_, {curves_.end() - kept, curves_.end() - 1}, one_node_us_);
+  const double scale = scale_of(last.shape());
+  return std::abs(
+             std::log(last.latency_us() / smaller.latency_us(smaller.growth_, before, scale))) /
+         std::max(std::log2(scale / scale_of(before.shape())), 1.0);
+}
+
 Guess Scaling::between(const Curve& below, const Curve& above, const Shape& shape,
                        double bytes) const {
   const auto place = [&](double power) {
@@ -153,30 +181,62 @@ Guess Scaling::between(const Curve& below, const Curve& above, const Shape& shap
   return guess;
 }
 
+// The excess is judged at each power of two. It may shrink from one to the next, but only so far
+// that the time falls no more than the base's does.
+double Scaling::with_excess(const Curve& base, const Shape& shape, double bytes) const {
+  const double latency = latency_us(growth_, base, scale_of(shape));
+  const double leap = std::log(scale_of(shape) / scale_of(base.shape()));
+  const double plain_us = carry(base, shape, bytes, latency);
+  if (leap <= 0) return plain_us;
+  struct Point {
+    double plain_us = 0;
+    double us = 0;
+  };
+  Point below;
+  for (double size = std::exp2(std::floor(std::log2(std::max(base.sizes()[0], 1.0))));; size *= 2) {
+    const std::vector<double> excess = excess_growth(size);
+    Point above{carry(base, shape, size, latency)};
+    above.us = above.plain_us *
+               (1 + trend_kept * leap * (excess.empty() ? 0 : std::max(median(excess), 0.0)));
+    if (below.us == 0) below = above;
+    above.us = std::max(above.us, below.us * std::min(above.plain_us / below.plain_us, 1.0));
+    if (size >= bytes) {
+      const double rise = above.plain_us - below.plain_us;
+      const double place = rise == 0 ? 0 : std::clamp((plain_us - below.plain_us) / rise, 0.0, 1.0);
+      return plain_us * std::lerp(below.us, above.us, place) /
+             std::lerp(below.plain_us, above.plain_us, place);
+    }
+    below = above;
+  }
+}
+
 Guess Scaling::beyond(const Curve& base, const Shape& shape, double bytes) const {
-  const double leap = scale_of(shape) / scale_of(base.shape());
-  const double doublings = std::abs(std::log2(leap));
+  const double scale = scale_of(shape);
+  const double doublings = std::abs(std::log2(scale / scale_of(base.shape())));
   const auto by = [&](const Growth& growth) {
-    return carry(base, shape, bytes, latency_us(growth, base, scale_of(shape)));
+    return carry(base, shape, bytes, latency_us(growth, base, scale));
   };
   Guess guess = base.guess(bytes);
-  const double base_us = std::exchange(guess.us, by(growth_));
+  guess.us = by(growth_);
   guess.basis = Basis::extrapolated;
   for (const Growth& rival : rivals_) guess.allow(by(rival));
+  guess.us = with_excess(base, shape, bytes);
 
   double scatter = unknown_scatter;
+  double trend = 0;
   if (const std::vector<double> excess = excess_growth(bytes); !excess.empty()) {
-    const double trend = median(excess);
-    guess.us *= 1 + trend_kept * std::max(trend, 0.0) * std::max(std::log(leap), 0.0);
+    trend = median(excess);
     scatter = 0;
     for (const double exponent : excess) scatter += std::abs(exponent - trend);
     scatter /= static_cast<double>(excess.size());
   }
-  const double doubt =
-      std::hypot(0.08 * std::pow(doublings, 0.75), 0.1 * std::log(guess.us / base_us),
-                 1.5 * scatter * std::sqrt(doublings));
+  // What was erratic so far will be so again: across sizes, in the trend, and in the latency.
+  const double latency_share = std::min(latency_us(growth_, base, scale) / guess.us, 1.0);
+  const double erratic = std::hypot(std::hypot(scatter, 4 * raggedness_), 0.4 * trend,
+                                    latency_surprise_ * latency_share);
+  const double doubt = std::hypot(0.1 * std::pow(doublings, 0.75), erratic * std::sqrt(doublings));
   // Surprises at scale are mostly bad ones.
-  guess.widen(leap > 1 ? 0.65 * doubt : doubt, doubt);
+  guess.widen(scale > scale_of(base.shape()) ? 0.8 * doubt : doubt, doubt);
   return guess;
 }
 

@@ -27,6 +27,8 @@ class Scaling {
   // The same series without the runs that stop far short of a size that others reach; nothing if
   // there are none.
   [[nodiscard]] std::optional<Scaling> reaching(double bytes) const;
+  // The sizes below this one after which reaching() leaves a run out.
+  [[nodiscard]] std::vector<double> ends_below(double bytes) const;
   // Messages one after another, by the algorithm that the latencies suggest.
   [[nodiscard]] double rounds_on(int ranks) const;
 
@@ -47,6 +49,8 @@ class Scaling {
   [[nodiscard]] double carry(const Curve& from, const Shape& to, double bytes,
                              double latency_us) const;
   [[nodiscard]] std::vector<double> excess_growth(double bytes) const;
+  [[nodiscard]] double find_latency_surprise() const;
+  [[nodiscard]] double with_excess(const Curve& base, const Shape& shape, double bytes) const;
   [[nodiscard]] Guess between(const Curve& below, const Curve& above, const Shape& shape,
                               double bytes) const;
   [[nodiscard]] Guess beyond(const Curve& base, const Shape& shape, double bytes) const;
@@ -55,6 +59,8 @@ class Scaling {
   std::vector<Curve> curves_;
   std::optional<double> one_node_us_;
   Growth growth_;
+  double raggedness_ = 0;
+  double latency_surprise_ = 0;
   std::vector<Growth> rivals_;  // that fit nearly as well
 };
 

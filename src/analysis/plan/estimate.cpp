@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/step/fault_price.hpp"
 #include "commgauge/text.hpp"
 
 namespace commgauge {
@@ -42,16 +43,17 @@ struct Turn {
 
 class StepEstimate {
  public:
+  // The fault counts as `side` says.
   StepEstimate(const TrainingJob& job, const ParallelLayout& layout, const Stages& stages,
-               const Tuning& tuning, Prices& prices, const ByGroup<std::optional<double>>& overlap,
-               double network_scale, bool lists_operations)
+               Prices& prices, const Conditions& conditions, double FaultTimes::*side,
+               bool lists_operations)
       : job_(job),
         layout_(layout),
         stages_(stages),
-        tuning_(tuning),
         prices_(prices),
-        overlap_(overlap),
-        network_scale_(network_scale),
+        conditions_(conditions),
+        tuning_(conditions.tuning),
+        side_(side),
         lists_operations_(lists_operations) {
     step_.layout = {
         .gpus = job.gpus(),
@@ -104,12 +106,21 @@ class StepEstimate {
   }
 
   double price(Operation op, const Shape& on, double bytes, const Estimate** estimate = nullptr) {
-    const Estimate& each = prices_.of(job_.gpu, job_.gpus_per_node, op, on, bytes, network_scale_);
+    const auto at = [&](double share) -> const Estimate& {
+      return prices_.of(job_.gpu, job_.gpus_per_node, op, on, bytes,
+                        conditions_.network_scale * share);
+    };
+    const std::optional<NetworkFault>& fault = conditions_.fault;
+    const Estimate& each = at(fault ? fault->share : 1);
+    const double us = fault ? likely_times(*fault, {at(1).time_us, each.time_us}, op, on, bytes,
+                                           conditions_.network_scale).*
+                                  side_
+                            : each.time_us;
     if (estimate != nullptr) *estimate = &each;
     if (lists_operations_) {
       for (const std::string& caveat : each.caveats) add_once(step_.warnings, caveat);
     }
-    return each.time_us * (on.nodes > 1 ? tuning_.across : tuning_.inside);
+    return us * (on.nodes > 1 ? tuning_.across : tuning_.inside);
   }
 
   // The time of `calls` of them. They are listed `repeats` times.
@@ -131,7 +142,7 @@ class StepEstimate {
   }
 
   double exposed(Parallelism group, double us, double cover_us, double usual_overlap = 0) const {
-    return us - std::min(overlap_[group].value_or(usual_overlap) * us, cover_us);
+    return us - std::min(conditions_.overlap[group].value_or(usual_overlap) * us, cover_us);
   }
 
   Turn turn_of(const LayerWork& work, bool is_head, double repeats) {
@@ -251,10 +262,10 @@ class StepEstimate {
   const TrainingJob& job_;
   const ParallelLayout& layout_;
   const Stages& stages_;
-  const Tuning& tuning_;
   Prices& prices_;
-  const ByGroup<std::optional<double>>& overlap_;
-  double network_scale_;
+  const Conditions& conditions_;
+  const Tuning& tuning_;
+  double FaultTimes::*side_;
   bool lists_operations_;
   ByGroup<std::optional<Shape>> shapes_;
   StepTime step_;
@@ -264,10 +275,7 @@ class StepEstimate {
 
 double Estimator::step_us(const TrainingJob& job, const ParallelLayout& layout,
                           const Stages& stages) const {
-  const double scale =
-      conditions_.network_scale * (conditions_.fault ? conditions_.fault->share : 1);
-  return StepEstimate(job, layout, stages, conditions_.tuning, prices_, conditions_.overlap, scale,
-                      false)
+  return StepEstimate(job, layout, stages, prices_, conditions_, &FaultTimes::faulty_us, false)
       .run()
       .total_us;
 }
@@ -275,22 +283,23 @@ double Estimator::step_us(const TrainingJob& job, const ParallelLayout& layout,
 LayoutEstimate Estimator::estimate(const TrainingJob& job, const ParallelLayout& layout) const {
   const auto& [tuning, overlap, scale, fault] = conditions_;
   const Stages stages = stages_of(job, layout, tuning);
-  const double share = fault ? fault->share : 1;
   StepTime time =
-      StepEstimate(job, layout, stages, tuning, prices_, overlap, scale * share, true).run();
+      StepEstimate(job, layout, stages, prices_, conditions_, &FaultTimes::faulty_us, true).run();
   std::ranges::stable_sort(time.operations, std::greater(), &OperationCost::total_us);
-  const auto total_with = [&](const ByGroup<std::optional<double>>& shares, double network_scale) {
-    return StepEstimate(job, layout, stages, conditions_.tuning, prices_, shares, network_scale,
-                        false)
-        .run()
-        .total_us;
+  const auto total_with = [&](const Conditions& other,
+                              double FaultTimes::*side = &FaultTimes::faulty_us) {
+    return StepEstimate(job, layout, stages, prices_, other, side, false).run().total_us;
   };
-  time.no_overlap_us = total_with({{0, 0, 0, 0, 0}}, scale * share);
-  time.full_overlap_us = total_with({{1, 1, 1, 1, 1}}, scale * share);
+  time.no_overlap_us = total_with({tuning, {{0, 0, 0, 0, 0}}, scale, fault});
+  time.full_overlap_us = total_with({tuning, {{1, 1, 1, 1, 1}}, scale, fault});
   time.fault = fault;
-  if (fault) time.healthy_us = total_with(overlap, scale);
+  if (fault) {
+    time.healthy_us = total_with(conditions_, &FaultTimes::healthy_us);
+    time.most_fault_us =
+        total_with({tuning, overlap, scale * fault->share}) - total_with({tuning, overlap, scale});
+  }
   time.network_scale = scale;
-  if (scale != 1) time.unscaled_us = total_with(overlap, share);
+  if (scale != 1) time.unscaled_us = total_with({tuning, overlap, 1, fault});
   return {layout, std::move(time), memory_of(job, layout, stages), stages.split};
 }
 

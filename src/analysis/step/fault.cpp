@@ -33,7 +33,7 @@ std::map<int, std::size_t> places_of(const SlowHosts& hosts, const Results& resu
   return places;
 }
 
-void take_out(const NetworkFault& worst, const SlowHosts& slow, Results& results) {
+void take_out(NetworkFault& worst, const SlowHosts& slow, Results& results) {
   const auto touches = [&](const Record& link) {
     return slow.contains(host_of(link.src.view())) || slow.contains(host_of(link.dst.view()));
   };
@@ -58,6 +58,7 @@ void take_out(const NetworkFault& worst, const SlowHosts& slow, Results& results
   // In the time that the slow host allowed, a healthy one would have moved more.
   for (Record& record : results.records) {
     if (record.nodes == 1 || is_link(record) || !reaches(record, pacing)) continue;
+    worst.is_measured = true;
     record.bytes =
         static_cast<Bytes>(std::min(static_cast<double>(record.bytes) / worst.share, 1e18));
   }

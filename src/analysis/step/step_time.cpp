@@ -3,6 +3,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "analysis/step/fault_price.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/text.hpp"
 #include "commgauge/training.hpp"
@@ -141,6 +142,20 @@ class Step {
   std::vector<std::size_t> lines_;  // where each operation is first used
 };
 
+Pricer likely(const Pricer& pricer, const NetworkFault& fault, double FaultTimes::*side) {
+  return [&pricer, &fault, side](Parallelism group, Operation op, Shape shape, Bytes bytes,
+                                 double scale) {
+    Estimate estimate = pricer(group, op, shape, bytes, scale * fault.share);
+    const FaultTimes bounds{pricer(group, op, shape, bytes, scale).time_us, estimate.time_us};
+    const double us =
+        likely_times(fault, bounds, op, shape, static_cast<double>(bytes), scale).*side;
+    if (us == estimate.time_us) return estimate;
+    estimate.low_us *= us / estimate.time_us;
+    estimate.time_us = us;
+    return estimate;
+  };
+}
+
 void add_warnings(const Workload& workload, StepTime& step) {
   const JobLayout& layout = step.layout;
   step.warnings = misfits(workload, layout);
@@ -161,12 +176,13 @@ void add_warnings(const Workload& workload, StepTime& step) {
 StepTime predict_step(const Workload& workload, const JobLayout& layout, const Pricer& pricer,
                       const StepOptions& options) {
   Step parts(workload, layout);
-  const auto total_with = [&](double network_scale) {
-    parts.price(pricer, network_scale);
+  const auto total_with = [&](const Pricer& prices, double network_scale) {
+    parts.price(prices, network_scale);
     return parts.add_up(options.overlap).total_us;
   };
-  const double share = options.fault ? options.fault->share : 1;
-  parts.price(pricer, options.network_scale * share);
+  const Pricer as_it_is =
+      options.fault ? likely(pricer, *options.fault, &FaultTimes::faulty_us) : pricer;
+  parts.price(as_it_is, options.network_scale);
   StepTime step = parts.add_up(options.overlap);
   step.low_us = parts.add_up(options.overlap, &Estimate::low_us).total_us;
   step.high_us = parts.add_up(options.overlap, &Estimate::high_us).total_us;
@@ -178,9 +194,14 @@ StepTime predict_step(const Workload& workload, const JobLayout& layout, const P
 
   // Every rank waits for the slowest, so one slow host sets the pace of the whole network.
   step.fault = options.fault;
-  if (options.fault) step.healthy_us = total_with(options.network_scale);
+  if (options.fault) {
+    step.healthy_us =
+        total_with(likely(pricer, *options.fault, &FaultTimes::healthy_us), options.network_scale);
+    step.most_fault_us = total_with(pricer, options.network_scale * options.fault->share) -
+                         total_with(pricer, options.network_scale);
+  }
   step.network_scale = options.network_scale;
-  if (options.network_scale != 1) step.unscaled_us = total_with(share);
+  if (options.network_scale != 1) step.unscaled_us = total_with(as_it_is, 1);
   return step;
 }
 

@@ -62,6 +62,7 @@ Network JobFlags::read_network() const {
   if (!fault_inputs_.empty()) {
     Results faulty = read_inputs(fault_inputs_, costs.input_options);
     fault = extract_fault(faulty, warnings);
+    if (fault) fault->is_measured = false;
     if (!fault) warnings.emplace_back("--fault: no host or switch is slow there");
   }
   if (slow_nic_ && fault && fault->share < slow_nic_) {
@@ -73,6 +74,10 @@ Network JobFlags::read_network() const {
   CostOptions options = costs.options;
   options.ranks_per_node = gpus_per_server.value_or(usual_gpus_per_server);
   Network network{CostModel(results, options), fault, gpus_per_server, std::move(warnings)};
+  if (network.fault) {
+    network.fault->links = network.model.rates();
+    network.fault->backend = network.model.backend();
+  }
   if (const std::vector<Shape> measured = network.model.shapes();
       !measured.empty() && !gpus_per_server)
     network.per_server = measured.back().ranks_per_node() * measured.back().sharing;
