@@ -19,14 +19,18 @@ std::string for_megatron(const TrainingJob& job, const LayoutEstimate& estimate)
   const ParallelLayout& layout = estimate.layout;
   std::string flags = fmt::format(
       "--tensor-model-parallel-size {} --pipeline-model-parallel-size {} --micro-batch-size {} "
-      "--global-batch-size {} --seq-length {} --bf16",
-      layout.tp, layout.pp, layout.micro_batch, job.global_batch, job.seq);
+      "--global-batch-size {} --seq-length {} {}",
+      layout.tp, layout.pp, layout.micro_batch, job.global_batch, job.seq,
+      job.gpu.has_bf16 ? "--bf16" : "--fp16");
+  if (!layout.flash) flags += " --attention-backend unfused";
   if (layout.cp > 1) flags += fmt::format(" --context-parallel-size {}", layout.cp);
   if (layout.ep > 1) flags += fmt::format(" --expert-model-parallel-size {}", layout.ep);
   if (layout.tp > 1 && layout.sequence_parallel) flags += " --sequence-parallel";
   if (layout.chunks > 1) {
     flags += fmt::format(" --num-layers-per-virtual-pipeline-stage {}",
-                         job.model.layers / layout.pp / layout.chunks);
+                         (job.model.layers - 1) / (layout.pp * layout.chunks) + 1);
+    if (job.model.layers % (layout.pp * layout.chunks) != 0)
+      flags += " --account-for-embedding-in-pipeline-split --account-for-loss-in-pipeline-split";
   } else if (estimate.split.last * layout.pp != job.model.layers) {
     flags += " --pipeline-model-parallel-layout " + megatron_stages(estimate.split);
   }
@@ -39,7 +43,7 @@ std::string for_megatron(const TrainingJob& job, const LayoutEstimate& estimate)
   if (layout.dp * layout.cp > 1)
     flags += layout.zero > 0 ? " --overlap-grad-reduce --overlap-param-gather"
                              : " --overlap-grad-reduce";
-  if (layout.grad_bytes == 2) flags += " --grad-reduce-in-bf16";
+  if (layout.grad_bytes == 2 && job.gpu.has_bf16) flags += " --grad-reduce-in-bf16";
   if (layout.recompute == Recompute::selective) flags += " --recompute-granularity selective";
   if (layout.recompute == Recompute::full)
     flags += " --recompute-granularity full --recompute-method uniform --recompute-num-layers 1";
@@ -92,7 +96,7 @@ std::pair<std::string, std::string> framework_flags(Framework framework, const T
   constexpr std::array titles{"Megatron-LM", "Nanotron, in its YAML", "torchtitan 0.2"};
   constexpr std::array writers{for_megatron, for_nanotron, for_torchtitan};
   const auto index = static_cast<std::size_t>(framework);
-  const std::string_view lack = lack_of(framework, estimate.layout);
+  const std::string_view lack = lack_of(framework, job.model, estimate.layout);
   return {titles.at(index),
           lack.empty() ? writers.at(index)(job, estimate)
                        : fmt::format("It has no {}; --framework {} searches what it can run.", lack,

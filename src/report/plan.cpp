@@ -78,12 +78,22 @@ std::vector<Row> memory_rows(const LayoutEstimate& estimate) {
   std::vector<Row> rows{
       {estimate.layout.pp > 1 ? fmt::format("memory of stage {}", use.stage) : "memory", "",
        "what shrinks it"}};
+  const ParallelLayout& layout = estimate.layout;
+  const auto unless = [](bool is_used, const char* remedy) {
+    return is_used ? "" : ", " + std::string(remedy);
+  };
+  const std::string by_tokens = "TP, CP" +
+                                unless(layout.micro_batch == 1, "a smaller micro-batch") +
+                                unless(layout.grad_bytes == 2, "--grad-bytes 2");
   for (const auto& [name, bytes, remedy] :
-       {std::tuple("weights", use.weights, "TP, PP or ZeRO 3"),
-        {"gradients", use.gradients, "TP, PP, ZeRO 2 or --grad-bytes 2"},
-        {"optimizer", use.optimizer, "TP, PP or ZeRO 1"},
-        {"activations", use.activations, "a smaller micro-batch, TP, CP or recomputation"},
-        {"logits", use.logits, "a smaller micro-batch, TP or CP"}}) {
+       {std::tuple("weights", use.weights, "TP, PP" + unless(layout.zero == 3, "ZeRO 3")),
+        {"gradients", use.gradients,
+         "TP, PP" + unless(layout.zero >= 2, "ZeRO 2") +
+             unless(layout.grad_bytes == 2, "--grad-bytes 2")},
+        {"optimizer", use.optimizer, layout.zero >= 1 ? "more GPUs" : "TP, PP, ZeRO 1"},
+        {"activations", use.activations,
+         by_tokens + unless(layout.recompute == Recompute::full, "recomputation")},
+        {"logits", use.logits, by_tokens}}) {
     if (bytes > 0) rows.push_back({name, gigabytes(bytes), use.fits() ? "" : remedy});
   }
   rows.push_back({"total", gigabytes(use.total()), ""});
@@ -100,7 +110,23 @@ std::vector<std::string> plan_caveats(const PlanReport& report) {
       add_once(unchecked, feature);
   }
   if (!unchecked.empty())
-    caveats.push_back(fmt::format("No published run has checked: {}.", fmt::join(unchecked, "; ")));
+    caveats.push_back(fmt::format("In these layouts, no published run has checked: {}.",
+                                  fmt::join(unchecked, "; ")));
+  if (report.best_without_fault) {
+    const auto& [layout, time, memory, split] = *report.best_without_fault;
+    caveats.push_back(
+        fmt::format("The fault changes the choice. Without it, DP {}, TP {}, PP {}, CP {}, "
+                    "micro-batch {}, ZeRO {} is best, at {}; with it, that takes {}.",
+                    layout.dp, layout.tp, layout.pp, layout.cp, layout.micro_batch, layout.zero,
+                    format_time(time.healthy_us.value()), format_time(time.total_us)));
+  }
+  if (report.calibration_runs == 0 && report.best().layout.grad_bytes == 4) {
+    caveats.emplace_back(
+        report.framework.value_or(Framework::nanotron) == Framework::nanotron
+            ? "The memory has Nanotron's extra copies; --framework megatron or torchtitan leaves "
+              "them out."
+            : "The memory is without Nanotron's extra copies, which no published run has checked.");
+  }
   caveats.push_back(
       report.calibration_runs > 0
           ? fmt::format("It is calibrated on {}.", count_of(report.calibration_runs, "run"))

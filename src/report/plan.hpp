@@ -15,6 +15,9 @@ struct PlanReport {
   std::optional<double> tokens;  // of the whole training
   std::vector<std::string> warnings;
   std::size_t calibration_runs = 0;
+  std::optional<Framework> framework;
+  // If it is another. It is priced with the fault.
+  std::optional<LayoutEstimate> best_without_fault;
 
   [[nodiscard]] const LayoutEstimate& best() const { return plan.layouts.at(0); }
 };

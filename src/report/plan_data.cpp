@@ -112,7 +112,7 @@ void write_plan_json(std::ostream& out, const PlanReport& report) {
     for (const Framework framework :
          {Framework::megatron, Framework::nanotron, Framework::torchtitan}) {
       row["flags"][std::string(name_of(framework))] =
-          lack_of(framework, estimate.layout).empty()
+          lack_of(framework, job.model, estimate.layout).empty()
               ? Json(framework_flags(framework, job, estimate).second)
               : Json();
     }

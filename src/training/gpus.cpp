@@ -25,7 +25,7 @@ std::string plain_gpu_name(std::string_view name) {
 
 // docs/planning.md gives the sources, and says which figures are estimates.
 const std::vector<GpuType>& known_gpus() {
-  static const std::vector<GpuType> gpus{{"V100-32GB", 125, 0.8, 0.25, 32, 900, 120, 5.6},
+  static const std::vector<GpuType> gpus{{"V100-32GB", 125, 0.8, 0.25, 32, 900, 120, 5.6, 8, false},
                                          {"A100-40GB", 312, 0.87, 0.55, 40, 1555, 230, 22.5},
                                          {"A100-80GB", 312, 0.87, 0.55, 80, 2039, 230, 22.5},
                                          {"A100-PCIe-80GB", 312, 0.81, 0.5, 80, 1935, 18, 11, 4},

@@ -17,6 +17,7 @@ struct GpuType {
   double intra_GBps = 0;  // the bus bandwidth of a collective inside a node
   double nic_GBps = 0;    // the same through the NIC that each GPU has
   int per_node = 8;
+  bool has_bf16 = true;  // and FlashAttention-2, which came with it
 };
 
 const std::vector<GpuType>& known_gpus();

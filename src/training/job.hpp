@@ -37,6 +37,8 @@ struct ParallelLayout {
   bool sequence_parallel = true;
   bool flash = true;
   int grad_bytes = 4;
+
+  bool operator==(const ParallelLayout&) const = default;
 };
 
 enum class RunStatus : std::uint8_t { ok, oom };

@@ -24,7 +24,7 @@ TEST_F(PlanCommands, PrintsLayoutsFlagsAndWhatIsUnchecked) {
   ASSERT_EXIT_CODE(run, 0);
   EXPECT_THAT(run.out, AllOf(HasSubstr("GPU hours"), HasSubstr("--tensor-model-parallel-size 2"),
                              HasSubstr("zero_stage: 1"),
-                             HasSubstr("No published run has checked: grouped-query attention")));
+                             HasSubstr("no published run has checked: grouped-query attention")));
   EXPECT_THAT(run.err, HasSubstr("the GPU's usual 8 NICs"));
   EXPECT_THAT(folder.read("p.html"), HasSubstr("llama3-8b"));
 }
@@ -61,7 +61,44 @@ TEST_F(PlanCommands, ALayoutThatDoesNotFitShowsWhatFillsTheMemory) {
   const Outcome run = shell("$commgauge " + plan + "--dp 32 --zero 0");
   ASSERT_EXIT_CODE(run, 1);
   EXPECT_THAT(run.out, AllOf(HasSubstr("No layout fits"),
-                             ContainsRegex("optimizer +96.4 GB +TP, PP or ZeRO 1")));
+                             ContainsRegex("optimizer +96.4 GB +TP, PP, ZeRO 1")));
+}
+
+TEST_F(PlanCommands, SaysWhenAFaultChangesTheChoice) {
+  const Outcome run = shell(
+      "$commgauge plan llama3-70b --gpu H100 --gpus 64 --batch 256 --seq 4096 --slow-nic 20%");
+  EXPECT_THAT(run.out, HasSubstr("The fault changes the choice"));
+}
+
+TEST_F(PlanCommands, ALinksRateKeepsTheUsualNics) {
+  const std::string pinned = plan + "--tp 1 --pp 1 --cp 1 --zero 3 --inter 200Gb/s";
+  EXPECT_NEAR(json_of(pinned)["layouts"][0]["step_s"].get<double>(),
+              json_of(pinned + " --nics 8 --intra 360GB/s")["layouts"][0]["step_s"].get<double>(),
+              1e-3);
+}
+
+TEST_F(PlanCommands, TheEmbeddingAndTheLossMayFillUpInterleavedStages) {
+  const auto best = json_of(
+      "plan llama3-405b --gpu H100 --gpus 8192 --batch 2048 --seq 8192 --tp 8 --pp 16 --chunks 8")
+      ["layouts"][0];
+  EXPECT_THAT(best["flags"]["megatron"].get<std::string>(),
+              HasSubstr("-stage 1 --account-for-embedding-in-pipeline-split"));
+}
+
+TEST_F(PlanCommands, OneRunOfASlowSiteCalibratesItAndAWrongUnitIsDoubted) {
+  const auto with_step = [&](const char* time) {
+    folder.write(
+        "runs.csv",
+        fmt::format("layers,hidden,ffn,heads,kv_heads,vocab,gated,tied,seq,gpu,nodes,gpus_per_node,"
+                    "dp,tp,pp,micro_batch,global_batch,zero,recompute,step_s\n"
+                    "16,2048,8192,32,32,131072,true,true,4096,H100,1,8,8,1,1,1,256,0,none,{}\n",
+                    time));
+    return "plan --calibrate runs.csv --score runs.csv";
+  };
+  for (const char* time : {"2", "9"})
+    EXPECT_LT(json_of(with_step(time))["score"]["median_error"].get<double>(), 0.05);
+  EXPECT_THAT(shell("$commgauge " + std::string(with_step("3300"))).err,
+              HasSubstr("check that step_s is seconds"));
 }
 
 TEST_F(PlanCommands, BadRequestsExitTwoAndNameTheFlag) {

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/cost/link_model.hpp"
 #include "analysis/cost/nics.hpp"
 #include "analysis/matrix/link_matrix.hpp"
 #include "analysis/matrix/traffic.hpp"
@@ -114,6 +115,11 @@ void infer_latency(Operation op, std::vector<Curve>& curves) {
     return curve.sizes() == curves[0].sizes() && curve.sizes().size() == 1 &&
            !curve.shows_latency();
   };
+  for (Curve& curve : curves) {
+    if (curve.sizes().size() == 1 && !curve.shows_latency() &&
+        (!goes_rank_by_rank(op) || curves.size() < 3))
+      curve.set_latency(price_by_links({1, 1}, op, curve.shape(), 0, 1).time_us);
+  }
   if (!goes_rank_by_rank(op) || curves.size() < 3 || !std::ranges::all_of(curves, is_bare)) return;
   const auto per_traffic = [&](const Curve& curve, double value) {
     return value / traffic(op, curve.shape());

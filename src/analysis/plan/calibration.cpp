@@ -4,6 +4,8 @@
 #include <cmath>
 #include <functional>
 
+#include <fmt/format.h>
+#include "analysis/plan/score.hpp"
 #include "commgauge/statistics.hpp"
 
 namespace commgauge {
@@ -99,6 +101,20 @@ Tuning fitted(const std::vector<const PricedRun*>& runs, std::span<const TuningK
   return tuning;
 }
 
+// A site that is slower all over would look like nothing but outliers.
+Tuning scaled_to(const std::vector<const PricedRun*>& runs, Tuning tuning, const Miss& miss_of) {
+  std::vector<double> misses;
+  for (const PricedRun* run : runs) misses.push_back(miss_of(*run, tuning));
+  if (misses.empty()) return tuning;
+  // What is less than usual is left to the single knobs.
+  const double miss = median(misses);
+  const double factor = std::exp(std::clamp(miss, -usual_miss, usual_miss) - miss);
+  for (const TuningKnob& knob : time_knobs) {
+    if (knob.most == HUGE_VAL) tuning.*knob.value *= factor;
+  }
+  return tuning;
+}
+
 }  // namespace
 
 std::vector<TuningKnob> tuning_knobs() {
@@ -136,7 +152,8 @@ Tuning calibrate(std::span<const PricedRun> runs, const Conditions& conditions,
   };
   Tuning tuning = fitted(
       timed, std::span(time_knobs).first(time_knobs.size() - (is_of_one_site ? 0 : site_knobs)),
-      conditions.tuning, time_miss);
+      is_of_one_site ? scaled_to(timed, conditions.tuning, time_miss) : conditions.tuning,
+      time_miss);
   tuning = fitted(weighed, memory_knobs, tuning, memory_miss);
   if (timed.empty()) return tuning;
 
@@ -155,6 +172,29 @@ Tuning calibrate(std::span<const PricedRun> runs, const Conditions& conditions,
       std::lerp(conditions.tuning.doubt, std::hypot(order_statistic(misses, 0.8), other_shape),
                 count / (count + runs_that_count_as_much));
   return tuning;
+}
+
+std::vector<std::string> doubts_of(std::span<const PricedRun> runs, const Conditions& conditions) {
+  constexpr double largest_error = 0.25;
+  constexpr double largest_factor = 5;
+  std::vector<LayoutEstimate> estimates;
+  for (const PricedRun& run : runs)
+    estimates.push_back(Estimator(*run.prices, conditions).estimate(run.job, run.layout));
+  const Score score = score_of(std::vector<TrainingRun>(runs.begin(), runs.end()), estimates);
+  std::vector<std::string> doubts;
+  for (const auto& [column, error] :
+       {std::pair("step_s", score.median_error), {"memory_GB", score.memory_error}}) {
+    if (error > largest_error)
+      doubts.push_back(
+          fmt::format("even calibrated, its {} is missed by {:.0f}% at the median; check the unit, "
+                      "the layouts and --from",
+                      column, 100 * error.value()));
+  }
+  const double factor = conditions.tuning.matmul / usual_tuning.matmul;
+  if (std::max(factor, 1 / factor) > largest_factor)
+    doubts.push_back(fmt::format(
+        "its steps take {:.3g} times the usual time; check that step_s is seconds", factor));
+  return doubts;
 }
 
 }  // namespace commgauge

@@ -17,6 +17,9 @@ struct PricedRun : TrainingRun {
 Tuning calibrate(std::span<const PricedRun> runs, const Conditions& conditions,
                  bool is_of_one_site = true);
 
+// Why a calibration on these runs, which gave `conditions`, is not to be trusted.
+std::vector<std::string> doubts_of(std::span<const PricedRun> runs, const Conditions& conditions);
+
 struct TuningKnob {
   std::string_view name;
   double Tuning::*value;

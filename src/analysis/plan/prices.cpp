@@ -15,10 +15,13 @@ const Estimate& Prices::of(const GpuType& gpu, int per_node, Operation op, const
                           network_scale, gpu.intra_GBps, gpu.nic_GBps});
   if (!is_new) return entry->second;
   try {
-    return entry->second = model_.price(op, shape, size, network_scale);
+    entry->second = model_.price(op, shape, size, network_scale);
+    const bool lacks_nics = rates_.inter_GBps && !model_.rates().nics && shape.nodes > 1;
+    if (!lacks_nics || entry->second.derived_from != from_link_rates) return entry->second;
   } catch (const InputError&) {
-    return entry->second = by_usual_links(gpu, per_node, op, shape, size, network_scale);
+    entry->second = {};
   }
+  return entry->second = by_usual_links(gpu, per_node, op, shape, size, network_scale);
 }
 
 Estimate Prices::by_usual_links(const GpuType& gpu, int per_node, Operation op, const Shape& shape,
@@ -31,16 +34,23 @@ Estimate Prices::by_usual_links(const GpuType& gpu, int per_node, Operation op, 
   const Shape own =
       op == Operation::sendrecv ? Shape{std::min(shape.nodes, 2), 2, shape.sharing} : shape;
   Estimate estimate = price_by_links(rates, op, own, static_cast<double>(bytes), network_scale);
+  const std::string nics = count_of(static_cast<std::size_t>(rates.nics.value_or(1)), "NIC");
+  if (shape.nodes > 1 && rates_.inter_GBps) {
+    estimate.caveats = {fmt::format(
+        "each node is taken to have {}, one for each GPU; --nics gives their number", nics)};
+    return estimate;
+  }
   estimate.derived_from = "the usual links";
   estimate.caveats = {
       shape.nodes == 1
-          ? fmt::format("nothing gives the links inside a node, so the GPU's usual {:g} GB/s are "
-                        "taken; --from or --intra gives them",
-                        gpu.intra_GBps)
-          : fmt::format("nothing gives the network, so the GPU's usual {} of {:g} GB/s are taken; "
-                        "--from or --inter gives it",
-                        count_of(static_cast<std::size_t>(rates.nics.value_or(1)), "NIC"),
-                        gpu.nic_GBps)};
+          ? fmt::format(
+                "nothing gives the bandwidth inside a node, so the GPU's usual {:g} GB/s are "
+                "taken; give --from collectives of 1 MiB and more, or --intra",
+                gpu.intra_GBps)
+          : fmt::format("nothing gives the network's bandwidth, so the GPU's usual {} of {:g} GB/s "
+                        "are taken; "
+                        "give --from collectives of 1 MiB and more, or --inter",
+                        nics, gpu.nic_GBps)};
   return estimate;
 }
 

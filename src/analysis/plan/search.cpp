@@ -98,10 +98,16 @@ class Search {
 
  private:
   [[nodiscard]] std::vector<int> chunk_counts(const ParallelLayout& layout) const {
-    const bool may_interleave = layout.pp > 1 && job_.model.layers % layout.pp == 0 &&
-                                pins_.schedule != PipelineSchedule::one_f_one_b;
-    std::vector<int> counts =
-        divisors_of(may_interleave ? job_.model.layers / layout.pp : 1, pins_.chunks, most_chunks);
+    std::vector<int> counts = divisors_of(1, pins_.chunks);
+    // The embedding and the output layer may each take the place of a layer.
+    for (const int places : {job_.model.layers, job_.model.layers + 2}) {
+      if (layout.pp == 1 || places % layout.pp != 0 ||
+          pins_.schedule == PipelineSchedule::one_f_one_b)
+        continue;
+      for (const int chunks : divisors_of(places / layout.pp, pins_.chunks, most_chunks)) {
+        if (std::ranges::count(counts, chunks) == 0) counts.push_back(chunks);
+      }
+    }
     if (pins_.schedule == PipelineSchedule::interleaved) std::erase(counts, 1);
     return counts;
   }
@@ -123,7 +129,7 @@ class Search {
           if (pins_.recompute ? recompute != pins_.recompute
                               : recompute == Recompute::selective && layout.flash)
             continue;
-          if (!pins_.framework || lack_of(*pins_.framework, layout).empty())
+          if (!pins_.framework || lack_of(*pins_.framework, job_.model, layout).empty())
             try_micro_batches(layout, found);
         }
       }
@@ -141,7 +147,8 @@ class Search {
       if (layout.chunks > 1 && job_.global_batch / layout.dp / micro_batch % layout.pp != 0)
         continue;
       // With a common factor moved into DP, each GPU has the same tokens and no ring to wait for.
-      if (std::gcd(layout.cp, micro_batch) > 1 && !pins_.cp && !pins_.dp && !pins_.micro_batch) continue;
+      if (std::gcd(layout.cp, micro_batch) > 1 && !pins_.cp && !pins_.dp && !pins_.micro_batch)
+        continue;
       ++plan_.tried;
       const Stages stages = stages_of(job_, layout, estimator_.conditions().tuning);
       const MemoryUse memory = memory_of(job_, layout, stages);
@@ -157,11 +164,19 @@ class Search {
 
   Plan conclude() {
     if (plan_.tried == 0) {
+      const int gpus = job_.gpus();
       throw InputError(fmt::format(
-          "no layout divides {} GPUs and a batch of {} as the flags ask. The GPUs are DP x CP x TP "
-          "x PP, DP x micro-batch divides --batch, "
-          "and interleaving needs PP x chunks to divide the layers and PP the micro-batches",
-          job_.gpus(), job_.global_batch));
+          "no layout divides {} GPUs and a batch of {}. The GPUs are DP x CP x TP x PP, and DP x "
+          "micro-batch divides --batch{}{}",
+          gpus, job_.global_batch,
+          job_.global_batch % gpus == 0 ? ""
+                                        : fmt::format(", as every DP does with --batch {}",
+                                                      (job_.global_batch / gpus + 1) * gpus),
+          pins_.chunks > 1 || pins_.schedule == PipelineSchedule::interleaved
+              ? ". Interleaving needs PP to divide the micro-batches, and PP x chunks the layers, "
+                "or two more"
+          : pins_.framework ? ". --framework rules out some layouts"
+                            : ""));
     }
     std::ranges::stable_sort(firsts_, is_faster);
     std::ranges::stable_sort(seconds_, is_faster);
@@ -188,8 +203,11 @@ class Search {
 
 }  // namespace
 
-std::string_view lack_of(Framework framework, const ParallelLayout& layout) {
+std::string_view lack_of(Framework framework, const ModelShape& model,
+                         const ParallelLayout& layout) {
   const bool has_replicas = layout.dp * layout.cp > 1;
+  if (framework != Framework::megatron && layout.tp > model.kv_heads)
+    return "TP beyond the heads for keys";
   if (framework == Framework::nanotron) {
     return layout.ep > 1                              ? "expert groups inside DP"
            : layout.zero > 1                          ? "ZeRO 2 or 3"
@@ -198,13 +216,16 @@ std::string_view lack_of(Framework framework, const ParallelLayout& layout) {
                                                       : "";
   }
   if (framework == Framework::torchtitan) {
-    return layout.zero == 1 && has_replicas ? "ZeRO 1"
-           : layout.chunks > 2              ? "flag for over two chunks"
+    return layout.zero == 1 && has_replicas           ? "ZeRO 1"
+           : layout.recompute == Recompute::selective ? "recomputation of attention alone"
+           : layout.chunks > 2                        ? "flag for over two chunks"
            : layout.zero == 0 && has_replicas && layout.tp * layout.pp * layout.cp * layout.ep > 1
                ? "unsharded DP beside other parallelism"
            : layout.tp > 1 && !layout.sequence_parallel ? "TP without sequence parallelism"
                                                         : "";
   }
+  if (model.moe_layers > 0 && layout.tp > 1 && !layout.sequence_parallel)
+    return "experts with TP but without sequence parallelism";
   return layout.zero > 1 && layout.pp > 1 ? "ZeRO 2 or 3 in a pipeline" : "";
 }
 

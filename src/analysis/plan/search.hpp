@@ -11,7 +11,8 @@ constexpr auto names_of(Framework /*tag*/) {
 }
 
 // What it lacks for this layout, or "".
-std::string_view lack_of(Framework framework, const ParallelLayout& layout);
+std::string_view lack_of(Framework framework, const ModelShape& model,
+                         const ParallelLayout& layout);
 
 // What is set is not searched.
 struct Pins {

@@ -51,4 +51,11 @@ inline constexpr Tuning usual_tuning{
     .unsharded = 1.59,
 };
 
+// The only published memory is Nanotron's. Megatron and torchtitan fuse their norms, and add each
+// gradient straight to its sum.
+constexpr Tuning without_nanotrons_copies(Tuning tuning) {
+  tuning.wide_state_bytes = tuning.buffer_bytes = tuning.unsharded = 0;
+  return tuning;
+}
+
 }  // namespace commgauge

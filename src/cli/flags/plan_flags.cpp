@@ -51,8 +51,9 @@ GpuType gpu_of(const std::string& name) {
   std::error_code ignored;
   if (auto known = gpu_called(name)) return std::move(*known);
   if (std::filesystem::exists(name, ignored)) return read_text_file(name, read_gpu);
-  throw InputError(
-      fmt::format("--gpu: '{}' is no file, and not one of {}", name, list_some(gpu_names(), 99)));
+  throw InputError(fmt::format(
+      R"(--gpu: '{}' is not one of {}, and no file such as {{"base": "H100-80GB", "memory_GiB": 93}})",
+      name, list_some(gpu_names(), 99)));
 }
 
 RunTable runs_in(const std::string& path, const std::optional<GpuType>& own) {
@@ -152,29 +153,39 @@ PlanFlags::Inputs PlanFlags::read() const {
     inputs.network.warnings.emplace_back(
         "the measurements are of host memory, so GPUs may communicate faster; run check on the "
         "GPUs");
-  if (!calibrate_) return inputs;
+  if (calibrate_) {
+    learn(inputs);
+  } else if (pins_.framework.value_or(Framework::nanotron) != Framework::nanotron) {
+    inputs.conditions.tuning = without_nanotrons_copies(usual_tuning);
+  }
+  return inputs;
+}
+
+void PlanFlags::learn(Inputs& inputs) const {
+  const std::string& path = calibrate_.value();
   std::vector<PricedRun> runs;
-  const RunTable table = runs_in(*calibrate_, inputs.gpu);
+  const RunTable table = runs_in(path, inputs.gpu);
   for (const TrainingRun& run : table.runs) {
     if (run.step_s || run.memory_GB || run.status) runs.push_back({run, &inputs.prices});
   }
-  if (runs.empty())
-    throw InputError(*calibrate_ + " has no step_s, memory_GB or status to learn from");
+  if (runs.empty()) throw InputError(path + " has no step_s, memory_GB or status to learn from");
   if (inputs.gpu && std::ranges::none_of(runs, [&](const PricedRun& run) {
         return run.job.gpu.name == inputs.gpu->name;
       }))
     inputs.network.warnings.push_back(
-        fmt::format("no run of {} was on a {}", *calibrate_, inputs.gpu->name));
+        fmt::format("no run of {} was on a {}", path, inputs.gpu->name));
   // The runs were made on the network as it is, and not as the what-ifs have it.
   inputs.conditions.tuning = calibrate(runs, {usual_tuning, overlap_});
   inputs.calibration_runs = runs.size();
-  return inputs;
+  for (const std::string& doubt : doubts_of(runs, {inputs.conditions.tuning, overlap_}))
+    inputs.network.warnings.push_back(fmt::format("{}: {}", path, doubt));
 }
 
 PlanReport PlanFlags::search(Inputs& inputs) const {
   PlanReport report{.tokens = tokens_,
                     .warnings = inputs.network.warnings,
-                    .calibration_runs = inputs.calibration_runs};
+                    .calibration_runs = inputs.calibration_runs,
+                    .framework = pins_.framework};
   const GpuType& gpu = inputs.gpu.value();
   // One rank on each host, as a check without GPUs has, says nothing of a node's GPUs.
   const int measured = inputs.network.per_server.value_or(1);
@@ -192,10 +203,19 @@ PlanReport PlanFlags::search(Inputs& inputs) const {
                         seq_.value(),
                         batch_.value()};
   Pins pins = pins_;
-  pins.rest.flash = !has_no_flash_;
+  pins.rest.flash = !has_no_flash_ && gpu.has_bf16;
   pins.rest.sequence_parallel = !has_no_sequence_parallel_;
   report.plan = search_layouts(job, pins, Estimator(inputs.prices, inputs.conditions),
                                static_cast<std::size_t>(top_.value_or(5)));
+  if (inputs.conditions.fault) {
+    Conditions healthy = inputs.conditions;
+    healthy.fault.reset();
+    const ParallelLayout otherwise =
+        search_layouts(job, pins, Estimator(inputs.prices, healthy), 1).layouts.at(0).layout;
+    if (otherwise != report.best().layout)
+      report.best_without_fault =
+          Estimator(inputs.prices, inputs.conditions).estimate(job, otherwise);
+  }
   for (const LayoutEstimate& estimate : report.plan.layouts) {
     for (const std::string& caveat : estimate.time.warnings) add_once(report.warnings, caveat);
   }

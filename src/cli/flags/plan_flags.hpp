@@ -23,6 +23,7 @@ class PlanFlags final : public JobFlags {
 
   void declare_pins(Flags& flags);
   [[nodiscard]] Inputs read() const;
+  void learn(Inputs& inputs) const;
   [[nodiscard]] PlanReport search(Inputs& inputs) const;
 
   std::string model_;

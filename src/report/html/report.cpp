@@ -120,8 +120,12 @@ std::string plan_page(const PlanReport& report) {
        {Framework::megatron, Framework::nanotron, Framework::torchtitan}) {
     const auto [title, text] = framework_flags(framework, report.plan.job, best);
     flags += fill("<h3>{}</h3>", title);
-    for (const std::string_view line : split_words(text, "\n"))
-      flags += fill("<p><code>{}</code></p>", line);
+    for (const std::string_view line : split_words(text, "\n")) {
+      Html words;
+      for (const std::string_view word : split_words(line, " "))
+        words += fill("<span>{}</span> ", word);
+      flags += fill("<p><code>{}</code></p>", words);
+    }
   }
   return page_of(
       report.plan.job.model.name,
