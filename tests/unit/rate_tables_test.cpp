@@ -59,8 +59,7 @@ TEST(HostMatrix, IsTheSameHoweverItIsSaved) {
        {"Gb/s,a1,a2,a3\na1,,80,16\na2,88,,FAIL\na3,96,,\n",
         "Bandwidth in GB/s;;;\r\n;a1;a2;a3\r\n;;;\r\na3;12,0;N/A;0\r\na1;0;10;2\r\na2;11;0;0\r\n",
         "bandwidth (Gb/s)  a1  a2  a3\na1  -  80  16\na2  88  -  timeout\na3  96  -  -\n",
-        "| MB/s | a1 | a2 | a3 |\n|---|---|---|---|\n| a1 | x | 10000 | 2000 |\n| a2 | 11000 | x | "
-        "0 |\n| a3 | 12000 | | x |\n",
+        "| MB/s | a1 | a2 | a3 |\n|-|-|-|-|\n|a1|x|10000|2000|\n|a2|11000|x|0|\n|a3|12000| |x|\n",
         "dst\\src Gb/s\ta1\ta2\ta3\na1\t\t88\t96\na2\t80\t\t\na3\t16\t0\t\n"}) {
     EXPECT_THAT(cells_in(text), UnorderedElementsAre("a1>a2 10", "a1>a3 2", "a2>a1 11",
                                                      "a2>a3 failed", "a3>a1 12", "a3>a2 skipped"))

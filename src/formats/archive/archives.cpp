@@ -83,7 +83,8 @@ class Archive final : public std::streambuf {
         has_failed() ? 0 : archive_read_data(archive_.get(), unpacked_.data(), block_bytes);
     if (count < 0) note_damage();
     if (count <= 0) return false;
-    if ((budget_.used.bytes += static_cast<Bytes>(count)) > budget_.limits.bytes) refuse_size();
+    budget_.used.bytes += static_cast<Bytes>(count);
+    if (budget_.used.bytes > budget_.limits.bytes) refuse_size();
     setg(unpacked_.data(), unpacked_.data(), unpacked_.data() + count);
     return true;
   }

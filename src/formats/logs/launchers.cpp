@@ -203,7 +203,8 @@ std::optional<int> nodes_of(const Request& request) {
   int left = request.ranks.value_or(0);
   for (int used = 0; const int slots : request.slots) {
     ++used;
-    if (left > 0 && (left -= slots) <= 0) return used;
+    if (left > 0 && left <= slots) return used;
+    left -= slots;
   }
   return std::min(listed, request.ranks.value_or(listed));
 }

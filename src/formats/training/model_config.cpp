@@ -21,7 +21,7 @@ std::string type_of(const Settings& config) {
   const std::string named =
       config.at("model_type").is_string() ? config.at("model_type").get<std::string>() : "";
   for (const std::string_view type : model_types) {
-    if (named == type) return named;
+    if (named == type) return std::string(type);
   }
   // Models that reuse a family's class often have a type of their own.
   for (const std::string_view type : model_types) {

@@ -65,8 +65,8 @@ std::vector<std::string> short_endpoints(const std::vector<std::string>& endpoin
   for (const auto& words : hosts) {
     const std::string& endpoint = endpoints[labels.size()];
     std::string label;
-    for (std::size_t i = 0, left = words.size() - 1; i < words.size(); ++i, --left) {
-      const bool is_shared = (i < front.size() && front[i]) || (left < back.size() && back[left]);
+    for (std::size_t i = 0, after = words.size() - 1; i < words.size(); ++i, --after) {
+      const bool is_shared = (i < front.size() && front[i]) || (after < back.size() && back[after]);
       if (is_shared && !label.empty() &&
           std::string_view("-._").find(label.back()) != std::string_view::npos)
         label.pop_back();
