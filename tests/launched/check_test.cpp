@@ -103,7 +103,7 @@ TEST_F(Check, ItsFileReadsBackWithTheSameVerdict) {
   ASSERT_EXIT_CODE(later, 1);
   EXPECT_THAT(run.out, HasSubstr(later.out.substr(0, later.out.find("\n\n"))));
   EXPECT_THAT(folder.read("later.html"),
-              AllOf(HasSubstr("slower than its line rate"), HasSubstr("<b>Absent: </b>GPUs")));
+              AllOf(HasSubstr("slower than its line rate"), HasSubstr("<b>Not tested: </b>GPUs")));
 }
 
 TEST_F(Check, PreflightNamesAnOddSetting) {
