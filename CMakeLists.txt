@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(commgauge VERSION 0.1.0 LANGUAGES C CXX)
 
-option(COMMGAUGE_MPI "Build the measuring commands; OFF gives an analysis-only tool" ON)
+option(COMMGAUGE_MPI "Measure over MPI, and build the mailbox" ON)
+option(COMMGAUGE_GLOO "Measure over Gloo if it is found, for torchrun, Kubernetes and plain srun" ON)
 option(COMMGAUGE_CUDA "Build GPU support if the CUDA toolkit is found" ON)
 option(COMMGAUGE_SIMGRID "Build for SimGrid's simulated MPI instead of a real one" OFF)
 option(COMMGAUGE_TESTS "Build the tests" OFF)

@@ -38,8 +38,9 @@ commgauge_library(flags LEVEL 1 FOLDERS cli/flags cli/output
 target_link_libraries(commgauge_flags PRIVATE CLI11::CLI11)
 target_compile_definitions(commgauge_flags PUBLIC COMMGAUGE_VERSION="${PROJECT_VERSION}")
 
-set(measuring_commands cli/bench.cpp cli/check.cpp cli/links.cpp cli/messages.cpp cli/replay.cpp)
-commgauge_library(commands LEVEL 1 FOLDERS cli EXCEPT cli/main.cpp ${measuring_commands}
+set(measuring_commands cli/bench.cpp cli/check.cpp cli/links.cpp cli/replay.cpp)
+commgauge_library(commands LEVEL 1 FOLDERS cli
+                  EXCEPT cli/main.cpp cli/messages.cpp ${measuring_commands}
                   USES commgauge::flags commgauge::host)
 
 if(COMMGAUGE_SIMGRID)
@@ -53,30 +54,59 @@ endif()
 set_target_properties(commgauge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(commgauge PRIVATE commgauge::commands)
 
-if(NOT COMMGAUGE_MPI)
+if(NOT COMMGAUGE_MEASURES)
   return()
 endif()
 
-# Other programs link it, so it needs nothing but MPI: it uses only the headers of mpi/.
-commgauge_library(mailbox FOLDERS mailbox USES MPI::MPI_C)
-target_link_libraries(commgauge_mailbox PRIVATE rt)
-target_compile_definitions(commgauge_mailbox PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-
-# The timed loops, and all that depends on which MPI and CUDA there are. The rest of measure/ and
-# cli/ is compiled without their headers, and so cannot name them.
-commgauge_library(backends
-  FOLDERS measure/engine/paths measure/backends/mpi measure/coordination/mpi measure/runs/messages
-          mpi
-  EXCEPT measure/engine/paths/gpu_engines.cpp)
-target_link_libraries(commgauge_backends
-                      PRIVATE commgauge::measure commgauge::mailbox ${CMAKE_DL_LIBS})
+# The timed loops, and all that depends on which MPI, Gloo and CUDA there are. The rest of measure/
+# and cli/ is compiled without their headers, and so cannot name them.
+commgauge_library(backends FOLDERS measure/engine/paths EXCEPT measure/engine/paths/gpu_engines.cpp)
+target_link_libraries(commgauge_backends PRIVATE commgauge::measure ${CMAKE_DL_LIBS})
 # A send of the mailbox would reach its statics through a table.
 set_target_properties(commgauge_backends PROPERTIES POSITION_INDEPENDENT_CODE ${COMMGAUGE_SIMGRID})
-target_compile_definitions(commgauge_backends PRIVATE COMMGAUGE_MPIEXEC="${COMMGAUGE_MPIEXEC}")
+function(commgauge_add_to_backends)
+  commgauge_add_files(commgauge_backends measure/engine/paths ${ARGN})
+endfunction()
+
+set(simulated_clock measure/coordination/mpi/simulated_clock.cpp)
+if(COMMGAUGE_SIMGRID)
+  commgauge_add_to_backends(${simulated_clock})
+else()
+  commgauge_add_to_backends(measure/coordination/real_clock.cpp)
+endif()
+
+if(COMMGAUGE_MPI)
+  # Other programs link it, so it needs nothing but MPI: it uses only the headers of mpi/.
+  commgauge_library(mailbox FOLDERS mailbox USES MPI::MPI_C)
+  target_link_libraries(commgauge_mailbox PRIVATE rt)
+  target_compile_definitions(commgauge_mailbox PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+
+  commgauge_add_folders(commgauge_backends measure/engine/paths measure/backends/mpi
+                        measure/coordination/mpi measure/runs/messages mpi
+                        EXCEPT measure/engine/paths/gpu_engines.cpp ${simulated_clock})
+  target_link_libraries(commgauge_backends PRIVATE commgauge::mailbox)
+  target_compile_definitions(commgauge_backends
+                             PRIVATE COMMGAUGE_HAVE_MPI COMMGAUGE_MPIEXEC="${COMMGAUGE_MPIEXEC}")
+  target_compile_definitions(commgauge PRIVATE COMMGAUGE_HAVE_MPI)
+else()
+  commgauge_add_to_backends(measure/coordination/mpi_absent.cpp)
+endif()
+
+if(COMMGAUGE_HAVE_GLOO)
+  commgauge_library(gloo LEVEL 2
+    FOLDERS measure/coordination/gloo measure/coordination/meeting measure/backends/gloo
+    USES commgauge::measure ${GLOO_LIBRARY})
+  target_include_directories(commgauge_gloo SYSTEM PRIVATE ${GLOO_INCLUDE_DIR})
+  target_link_libraries(commgauge_backends PRIVATE commgauge::gloo)
+  target_compile_definitions(commgauge_backends PRIVATE COMMGAUGE_HAVE_GLOO)
+else()
+  commgauge_add_to_backends(measure/coordination/gloo_absent.cpp)
+endif()
 
 commgauge_library(measure LEVEL 1
   FOLDERS measure/runs measure/engine measure/patterns measure/job measure/coordination
-  EXCEPT measure/job/gpu.cpp measure/job/gpu_absent.cpp
+  EXCEPT measure/job/gpu.cpp measure/job/gpu_absent.cpp measure/coordination/real_clock.cpp
+         measure/coordination/mpi_absent.cpp measure/coordination/gloo_absent.cpp
   USES commgauge::formats commgauge::host commgauge::payload commgauge::backends Threads::Threads
        ${HWLOC_LIBRARY})
 target_include_directories(commgauge_measure SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
@@ -94,15 +124,17 @@ if(COMMGAUGE_HAVE_CUDA)
     target_include_directories(commgauge_gpu SYSTEM PUBLIC ${NCCL_INCLUDE_DIR})
     target_compile_definitions(commgauge_gpu PUBLIC COMMGAUGE_HAVE_NCCL)
   endif()
-  commgauge_add_files(commgauge_backends measure/engine/paths measure/engine/paths/gpu_engines.cpp
-                      measure/job/gpu.cpp)
+  commgauge_add_to_backends(measure/engine/paths/gpu_engines.cpp measure/job/gpu.cpp)
   target_link_libraries(commgauge_backends PRIVATE commgauge::gpu)
 else()
-  commgauge_add_files(commgauge_backends measure/engine/paths measure/job/gpu_absent.cpp)
+  commgauge_add_to_backends(measure/job/gpu_absent.cpp)
 endif()
 
 commgauge_library(measuring_commands LEVEL 1 FOLDERS cli/measuring
                   USES commgauge::flags commgauge::measure)
 commgauge_add_files(commgauge_measuring_commands cli/measuring ${measuring_commands})
 target_link_libraries(commgauge PRIVATE commgauge::measuring_commands)
-target_compile_definitions(commgauge PRIVATE COMMGAUGE_HAVE_MPI)
+target_compile_definitions(commgauge PRIVATE COMMGAUGE_MEASURES)
+if(COMMGAUGE_MPI)
+  target_sources(commgauge_measuring_commands PRIVATE cli/messages.cpp)
+endif()

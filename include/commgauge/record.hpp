@@ -19,10 +19,22 @@ constexpr auto names_of(Status /*tag*/) {
 }
 
 // `verbs` comes only from other tools' logs.
-enum class BackendKind : std::uint8_t { mpi, nccl, cuda, verbs };
-constexpr auto names_of(BackendKind /*tag*/) { return std::array{"mpi", "nccl", "cuda", "verbs"}; }
+enum class BackendKind : std::uint8_t { mpi, nccl, cuda, verbs, gloo };
+constexpr auto names_of(BackendKind /*tag*/) {
+  return std::array{"mpi", "nccl", "cuda", "verbs", "gloo"};
+}
 
-// `cuda_staged` is device memory that went through pinned memory on its way to MPI.
+// As a sentence names it.
+constexpr std::string_view title_of(BackendKind backend) {
+  return std::array{"MPI", "NCCL", "CUDA", "verbs", "Gloo"}.at(static_cast<std::size_t>(backend));
+}
+
+// Whether it is one that joins the ranks of a job, and carries what lies in host memory.
+constexpr bool is_host_library(BackendKind backend) {
+  return backend == BackendKind::mpi || backend == BackendKind::gloo;
+}
+
+// `cuda_staged` is device memory that went through pinned memory on its way to MPI or Gloo.
 enum class MemoryKind : std::uint8_t { host, pinned, cuda, cuda_staged };
 constexpr auto names_of(MemoryKind /*tag*/) {
   return std::array{"host", "pinned", "cuda", "cuda-staged"};

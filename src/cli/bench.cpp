@@ -72,7 +72,7 @@ class Bench final : public MeasuringCommand {
                 [&](const std::string& text) { request_.groups = parse_groups(text); });
     declare_method_flags(flags, options().method);
     declare_run_flags(flags, options(), "0.3 for each row, and at least 5");
-    declare_gpu_flags(flags, options().gpu);
+    declare_gpu_flags(flags, options());
   }
 
   void validate() override {

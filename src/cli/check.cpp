@@ -50,7 +50,7 @@ class Check final : public MeasuringCommand {
 
   void declare(Flags& flags) override {
     declare_run_flags(flags, options(), "30; 10 on one host");
-    declare_gpu_flags(flags, options().gpu);
+    declare_gpu_flags(flags, options());
     flags.value("--gpus", "N", "The GPUs of each host that must be tested (all that it has)",
                 [&](const std::string& text) { gpus_ = parse_count(text, 1, 1024); });
     declare_sysfs_flag(flags, options().sysfs);
@@ -117,11 +117,10 @@ class Check final : public MeasuringCommand {
     return new_result_name();
   }
 
-  std::unique_ptr<Control> gather_ranks(const Control& world, Watchdog& watchdog,
-                                        const Launcher& launch) override {
+  std::unique_ptr<Control> gather_ranks(const Control& world, const Membership& membership,
+                                        Watchdog& watchdog, const Launcher& launch) override {
     const double timeout_s = options().timeout_s;
-    reach_ = find_reach(world, watchdog, NoteFolder(watchdog.folder_for(launch.job)),
-                        watchdog.answer_deadline_s());
+    reach_ = find_reach(world, membership.host(), watchdog, *membership.board(launch.job));
     if (!reach_.left_out.empty()) keep_dead_pairs();
     if (reach_.is_whole) return world.split(0, 0);
     if (!reach_.members.empty()) return world.subgroup(reach_.members);
@@ -163,9 +162,9 @@ class Check final : public MeasuringCommand {
     if (!slurms_topology_.empty() && verdict_.options().topology.empty())
       context.recorder.note("The switches are those of SLURM_TOPOLOGY_ADDR.");
     if (context.ranks() == 1) return;
-    validate_links(context, {request_.schedule, request_.link_sizes}, {});
+    validate_links(context, {request_.schedule, request_.link_sizes}, context.host_path());
     gpu_path_ = choose_gpu_layers(context, request_.gpu);
-    require_check_support(request_, {});
+    require_check_support(request_, context.host_path());
     if (gpu_path_) require_check_support(request_, *gpu_path_);
   }
 

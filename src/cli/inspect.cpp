@@ -15,6 +15,7 @@ class Inspect final : public Command {
   void declare(Flags& flags) override {
     flags.output(output_);
     declare_sysfs_flag(flags, sysfs_);
+    declare_node_name_flag(flags, node_name_);
     flags.section("What the host should have");
     flags.value("--gpus", "N", "At least this many GPUs",
                 [&](const std::string& text) { options_.gpus = parse_count(text, 0, 1024); });
@@ -26,7 +27,7 @@ class Inspect final : public Command {
 
   int run() override {
     require_sysfs(sysfs_);
-    const std::string host = host_name();
+    const std::string host = node_name(node_name_).value_or(host_name());
     const Hardware hardware = read_hardware(sysfs_);
     const Diagnosis diagnosis = inspect(host, hardware, options_);
     if (output_.format == Format::json) {
@@ -45,6 +46,7 @@ class Inspect final : public Command {
 
  private:
   std::filesystem::path sysfs_ = "/sys";
+  std::optional<std::string> node_name_;
   InspectOptions options_;
   OutputOptions output_;
 };

@@ -20,7 +20,7 @@ class Links final : public MeasuringCommand {
                    "Bytes of the bandwidth messages (1M, or 64M with NCCL; less on a slow link)");
     declare_method_flags(flags, options().method);
     declare_run_flags(flags, options(), "10, or more on a large cluster");
-    declare_gpu_flags(flags, options().gpu);
+    declare_gpu_flags(flags, options());
   }
 
   void validate() override {

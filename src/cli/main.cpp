@@ -6,7 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/output/exit_code.hpp"
 
-#ifdef COMMGAUGE_HAVE_MPI
+#ifdef COMMGAUGE_MEASURES
 #include "measure/coordination/launcher.hpp"
 #endif
 
@@ -15,11 +15,13 @@ namespace {
 
 std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line) {
   std::vector<CommandEntry> commands;
-#ifdef COMMGAUGE_HAVE_MPI
+#ifdef COMMGAUGE_MEASURES
   commands.push_back(
       {"check", "Measure links and collectives, and give a verdict", check_command(line)});
   commands.push_back({"bench", "Sweep operations over sizes", bench_command(line)});
   commands.push_back({"links", "Measure latency and bandwidth of every pair", links_command(line)});
+#endif
+#ifdef COMMGAUGE_HAVE_MPI
   commands.push_back(
       {"messages", "Measure aggregated messages to random ranks", messages_command(line)});
 #endif
@@ -32,7 +34,7 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
   commands.push_back({"predict", "Predict an operation at another scale", predict_command()});
   commands.push_back({"step", "Predict the time of a training step", step_command()});
   commands.push_back({"plan", "Find the best parallel layout for a model", plan_command()});
-#ifdef COMMGAUGE_HAVE_MPI
+#ifdef COMMGAUGE_MEASURES
   // With this flag they are measuring commands, and take their flags.
   if (std::ranges::count(line, "--replay") > 0) {
     commands.end()[-2].command = step_replay_command(line);
@@ -43,11 +45,21 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
   return commands;
 }
 
+void require_in_this_build(const std::string& word, const std::vector<CommandEntry>& commands) {
+  if (std::ranges::any_of(commands, [&](const CommandEntry& one) { return word == one.name; }))
+    return;
+  if (word == "messages")
+    throw InputError("messages measures the mailbox, which needs MPI, and this build has none");
+  if (word == "check" || word == "bench" || word == "links")
+    throw InputError(
+        word + " needs MPI or Gloo, and this build has neither; install one, and build again");
+}
+
 // Every rank meets the same bad flag, and one message is enough.
 bool speaks_for_the_job() {
-#ifdef COMMGAUGE_HAVE_MPI
+#ifdef COMMGAUGE_MEASURES
   const auto launch = detect_launcher();
-  return !launch || launch->rank == 0;
+  return !launch || launch->opens_its_log();
 #else
   return true;
 #endif
@@ -56,6 +68,7 @@ bool speaks_for_the_job() {
 int run(const CommandLine& line) {
   try {
     std::vector<CommandEntry> commands = all_commands(line);
+    if (line.size() > 1) require_in_this_build(line[1], commands);
     std::string help;
     Command* const command = parse_command_line({line.begin() + 1, line.end()}, commands, help);
     if (command == nullptr) {

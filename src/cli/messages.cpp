@@ -34,6 +34,9 @@ class Messages final : public MeasuringCommand {
   }
 
   void validate() override {
+    if (library_for(options()) != BackendKind::mpi)
+      throw InputError(
+          "messages measures the mailbox, which needs MPI; launch it with mpirun or srun");
     if (sizes_.given() && std::ranges::none_of(payloads_, has_size)) {
       throw InputError("sizes apply to vectors and strings; add one of them to --payload");
     }

@@ -13,7 +13,7 @@ class PlanCommand final : public Command {
   }
 
   void validate() override {
-    if (plan_.replay) throw InputError("--replay needs a build with MPI");
+    if (plan_.replay) throw InputError("--replay needs a build with MPI or Gloo");
     plan_.validate();
   }
 

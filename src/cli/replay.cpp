@@ -23,7 +23,7 @@ class Replay final : public MeasuringCommand {
     declare_run_flags(flags, options(), "10; one step always runs", Format::json);
     flags.value("-n,--iters", "N", "Run exactly N steps (up to 5)",
                 [&](const std::string& text) { request_.steps = parse_count(text, 1); });
-    declare_gpu_flags(flags, options().gpu);
+    declare_gpu_flags(flags, options());
   }
 
   void validate() override {
@@ -34,7 +34,9 @@ class Replay final : public MeasuringCommand {
           "--network-scale, --fault and --slow-nic");
     }
     if (options().launches > 1) throw InputError("a replay takes -n in place of --launches");
-    job_->costs.options.backend = options().gpu.backend;
+    // Under plain srun, --backend gloo only says how the ranks meet.
+    if (options().gpu.backend != BackendKind::gloo)
+      job_->costs.options.backend = options().gpu.backend;
     job_->costs.options.memory = options().gpu.memory;
     request_.budget_s = options().budget_s.value_or(10);
   }
@@ -60,6 +62,15 @@ class Replay final : public MeasuringCommand {
     job_->gpus_per_server = per_host;
   }
 
+  void adopt_library(BackendKind own) {
+    const BackendKind priced = prediction_.backend.value_or(own);
+    if (priced == own || !is_host_library(priced)) return;
+    prediction_.backend = own;
+    if (job_->costs.inputs.empty()) return;
+    warn({fmt::format("the prediction rests on measurements of {}, and the replay runs on {}",
+                      title_of(priced), title_of(own))});
+  }
+
   void plan(RankContext& context) override {
     // Only the first rank needs to see the files.
     std::vector<GpuRequest> gpu{options().gpu};
@@ -70,6 +81,7 @@ class Replay final : public MeasuringCommand {
       layout[0] = prediction_.time.layout;
       request_.work = work_of(prediction_.workload);
       gpu[0].backend = prediction_.backend;
+      adopt_library(context.host_path().backend);
       gpu[0].memory =
           prediction_.memory == MemoryKind::cuda_staged ? MemoryKind::cuda : prediction_.memory;
     });

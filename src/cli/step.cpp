@@ -14,7 +14,7 @@ class Step final : public Command {
   }
 
   void validate() override {
-    if (step_.replay) throw InputError("--replay needs a build with MPI");
+    if (step_.replay) throw InputError("--replay needs a build with MPI or Gloo");
     step_.validate();
   }
 

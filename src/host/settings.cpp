@@ -10,9 +10,9 @@ namespace commgauge {
 namespace {
 
 constexpr std::array allowed{
-    "NCCL_",       "UCX_", "UCC_",  "FI_",   "OMPI_MCA_", "MPICH_", "MPIR_CVAR_",
-    "I_MPI_",      "MV2_", "PSM2_", "PSM3_", "HCOLL_",    "SHARP_", "CUDA_VISIBLE_DEVICES",
-    "CUDA_DEVICE_"};
+    "NCCL_",        "UCX_", "UCC_",  "FI_",   "OMPI_MCA_", "MPICH_", "MPIR_CVAR_",
+    "I_MPI_",       "MV2_", "PSM2_", "PSM3_", "HCOLL_",    "SHARP_", "CUDA_VISIBLE_DEVICES",
+    "CUDA_DEVICE_", "GLOO_"};
 
 // Launchers pass these to their ranks. They are addresses and job keys, not the user's choices.
 constexpr std::array launcher_state{"OMPI_MCA_orte_",

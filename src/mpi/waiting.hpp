@@ -7,10 +7,6 @@
 #include "mpi/error.hpp"
 #include "mpi/simulation.hpp"
 
-#ifdef COMMGAUGE_SIMULATED
-#include <simgrid/actor.h>
-#endif
-
 namespace commgauge::mpi {
 
 // Gives way for a time that is small beside the wait so far. MPI itself spins, which would take the
@@ -19,15 +15,6 @@ inline void pause_after(double waited_s) {
   if (simulated) return;
   if (waited_s < 2e-3) return std::this_thread::yield();
   std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waited_s / 64, 250e-6)));
-}
-
-// On MPI's clock.
-inline void sleep_for(double seconds) {
-#ifdef COMMGAUGE_SIMULATED
-  sg_actor_sleep_for(seconds);
-#else
-  std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
-#endif
 }
 
 inline bool is_done(MPI_Request& request) {

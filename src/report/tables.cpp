@@ -169,10 +169,11 @@ void print_heading(std::ostream& out, const Results& results, RateUnit unit) {
   if (files.size() > 2) print_columns(out, files, input_alignment);
   for (const Provenance& run : results.provenance) {
     if (!run.imported_from.empty()) continue;
-    const auto mpi = run.libraries.find("mpi");
+    const auto library = run.libraries.find(run.libraries.contains("gloo") ? "gloo" : "mpi");
     out << printable(fmt::format("{} on {} ({}), {}{}", count_of(run.ranks.size(), "rank"),
                                  count_of(run.hosts.size(), "host"), list_some(run.hosts, 4),
-                                 mpi == run.libraries.end() ? "" : mpi->second + ", ", run.started))
+                                 library == run.libraries.end() ? "" : library->second + ", ",
+                                 run.started))
         << '\n';
     if (run.state == RunState::complete) continue;
     const std::string_view detail = first_line(run.state_detail);

@@ -33,7 +33,8 @@ bool is_usable(const Record& record) {
 // Training runs on GPUs, so their figures come first.
 auto preference(const Record* record) {
   return std::tuple(record->backend == BackendKind::nccl, record->memory == MemoryKind::cuda,
-                    record->memory == MemoryKind::cuda_staged, record->memory == MemoryKind::host);
+                    record->memory == MemoryKind::cuda_staged, record->memory == MemoryKind::host,
+                    record->backend != BackendKind::gloo);
 }
 
 Records on_one_path(const Results& results, const CostOptions& options, Evidence& evidence) {

@@ -163,18 +163,18 @@ class ScaleExamination {
   [[nodiscard]] double transfer_us(const Record& row) const {
     const double bytes = static_cast<double>(row.bytes) * bus_factor(row.op, row.ranks);
     const double local_ranks = static_cast<double>(scale_.ranks) / scale_.nodes;
-    const bool on_mpi = scale_.backend == BackendKind::mpi;
+    const bool on_host = is_host_library(scale_.backend);
     const bool is_ring = row.op == Operation::sendrecv;
     const bool all_cross =
-        on_mpi ? !is_ring : row.op == Operation::alltoall || row.op == Operation::mesh;
+        on_host ? !is_ring : row.op == Operation::alltoall || row.op == Operation::mesh;
     // A tree sends the whole message once for each of its levels.
     const double levels =
-        on_mpi && has(row.op, trait::rooted) ? std::max(std::log2(scale_.nodes), 1.0) : 1;
+        on_host && has(row.op, trait::rooted) ? std::max(std::log2(scale_.nodes), 1.0) : 1;
     const double across_ns = scale_.nodes > 1 ? bytes * levels * (all_cross ? local_ranks : 1) /
                                                     (is_ring ? 1 : rails_) / across_.value()
                                               : 0;
     const double inside_ns = local_ranks > 1 && inside_ ? bytes / *inside_ : 0;
-    if (!on_mpi) return std::max(across_ns, inside_ns) / 1e3;
+    if (!on_host) return std::max(across_ns, inside_ns) / 1e3;
     const bool uses_core = local_ranks > 1 || !is_ring;
     const double core_ns =
         uses_core ? static_cast<double>(row.bytes) / thresholds.collectives.core_GBps : 0;
@@ -295,8 +295,10 @@ class ScaleExamination {
                           ? "Run check on the same hosts; it measures again to find the host."
                       : is_nccl ? "Check NCCL_ALGO and any limit on its channels, and with "
                                   "NCCL_DEBUG=INFO whether its rings use every NIC."
-                                : "Check the fabric under load with --expect-across, and the MPI's "
-                                  "choice of algorithms.",
+                                : fmt::format("Check the fabric under load with --expect-across{}.",
+                                              scale_.backend == BackendKind::mpi
+                                                  ? ", and the MPI's choice of algorithms"
+                                                  : ""),
          .blames_hosts = false,
          .is_constant = false});
   }

@@ -38,7 +38,8 @@ NicRate nic_rate_of(const Record& test, double busbw, double rise, std::optional
   };
   if (!nics && rate.nics > 1) doubt(per_host, "if each rank has one; give --nics");
   if (!is_nccl && family_of(op) == Family::collective)
-    doubt(unbounded, "MPI's collectives need not fill a link; run check");
+    doubt(unbounded,
+          fmt::format("{}'s collectives need not fill a link; run check", title_of(test.backend)));
   if (rise > thresholds.expected.still_rising.ratio)
     doubt(unbounded, fmt::format("the rate still rises at {}; measure larger sizes",
                                  format_memory(test.bytes)));

@@ -15,6 +15,22 @@ void declare_sysfs_flag(Flags& flags, std::filesystem::path& sysfs) {
               [&](const std::string& path) { sysfs = path; });
 }
 
+void declare_node_name_flag(Flags& flags, std::optional<std::string>& name) {
+  flags.value("--node-name", "NAME", "What to call this host, as in a pod (COMMGAUGE_NODE_NAME)",
+              [&](const std::string& text) { name = text; });
+}
+
+std::optional<std::string> node_name(const std::optional<std::string>& flag) {
+  const char* const set = std::getenv("COMMGAUGE_NODE_NAME");
+  if (!flag && (set == nullptr || *set == 0)) return std::nullopt;
+  const std::string name = flag ? *flag : set;
+  if (is_host_name(name) && name.size() <= 253) return name;
+  throw InputError(
+      fmt::format("{}: '{:.80}' is not a host's name; give up to 253 letters, digits, dots, dashes "
+                  "and underscores",
+                  flag ? "--node-name" : "COMMGAUGE_NODE_NAME", name));
+}
+
 void require_sysfs(const std::filesystem::path& sysfs) {
   std::error_code ignored;
   if (!is_directory(sysfs, ignored))

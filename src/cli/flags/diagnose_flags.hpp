@@ -13,6 +13,10 @@ void declare_sysfs_flag(Flags& flags, std::filesystem::path& sysfs);
 // Throws InputError if it is no such folder.
 void require_sysfs(const std::filesystem::path& sysfs);
 
+// --node-name, and else COMMGAUGE_NODE_NAME. Throws InputError if that is no host's name.
+void declare_node_name_flag(Flags& flags, std::optional<std::string>& name);
+std::optional<std::string> node_name(const std::optional<std::string>& flag);
+
 // The rest of the verdict goes to standard error.
 void print_findings_csv(const Diagnosis& diagnosis);
 int exit_code_of(Verdict verdict);

@@ -124,10 +124,20 @@ void Flags::input_options(InputOptions& options, const std::string& prefix) {
   section_ = before;
 }
 
-void Flags::path(std::optional<BackendKind>& backend, std::optional<MemoryKind>& memory) {
-  choice_up_to(*this, "--backend", BackendKind::nccl, "The library that carries the data", backend);
-  choice_up_to(*this, "--memory", MemoryKind::cuda, "Where the buffers lie (cuda with NCCL)",
-               memory);
+BackendKind parse_backend(const std::string& text) {
+  const std::optional<BackendKind> backend = parse_name<BackendKind>(text);
+  if (backend && (*backend == BackendKind::nccl || is_host_library(*backend))) return *backend;
+  throw InputError(fmt::format("'{}' is not one of mpi, nccl, gloo", text));
+}
+
+void Flags::path(std::optional<BackendKind>& backend, std::optional<MemoryKind>& kind) {
+  value("--backend", "mpi|nccl|gloo", "The library that carries the data",
+        [&](const std::string& text) { backend = parse_backend(text); });
+  memory(kind);
+}
+
+void Flags::memory(std::optional<MemoryKind>& kind) {
+  choice_up_to(*this, "--memory", MemoryKind::cuda, "Where the buffers lie (cuda with NCCL)", kind);
 }
 
 void Flags::output(OutputOptions& options, Format last) {

@@ -56,6 +56,8 @@ double parse_share(const std::string& text);
 
 // Other tools' spellings too.
 Operation parse_operation(const std::string& text);
+// One that can be asked for.
+BackendKind parse_backend(const std::string& text);
 
 // The items of "a,b,c".
 std::vector<std::string> split_list(const std::string& text);
@@ -105,7 +107,8 @@ class Flags {
   // --op, --ranks and --nodes, after `prefix`.
   void input_options(InputOptions& options, const std::string& prefix = "--");
   // --backend and --memory.
-  void path(std::optional<BackendKind>& backend, std::optional<MemoryKind>& memory);
+  void path(std::optional<BackendKind>& backend, std::optional<MemoryKind>& kind);
+  void memory(std::optional<MemoryKind>& kind);
   // The formats up to `last` are offered.
   void output(OutputOptions& options, Format last = Format::json);
 
@@ -118,7 +121,7 @@ class Command {
  public:
   virtual ~Command() = default;
   virtual void declare(Flags& flags) = 0;
-  // Checks the flags against each other. It runs on every rank, before MPI starts.
+  // Checks the flags against each other. It runs on every rank, before they meet.
   virtual void validate() {}
   virtual int run() = 0;
 };

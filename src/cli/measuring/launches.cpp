@@ -81,7 +81,8 @@ fs::path file_of_this_launch() {
   const char* const file = std::getenv(file_variable);
   if (file != nullptr && is_launched_locally()) return file;
   throw InputError(
-      "--launches starts the launcher itself; under mpirun or srun, launch in a loop and give each "
+      "--launches starts the launcher itself; under mpirun, srun or torchrun, launch in a loop and "
+      "give each "
       "launch its own --out in one folder");
 }
 

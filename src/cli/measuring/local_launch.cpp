@@ -17,7 +17,7 @@
 #include <utility>
 
 #include "cli/output/exit_code.hpp"
-#include "measure/coordination/launcher.hpp"
+#include "measure/coordination/membership.hpp"
 #include "measure/job/binding.hpp"
 #include "measure/job/gpu.hpp"
 
@@ -36,7 +36,13 @@ int count_gpus() {
   }
 }
 
-CommandLine launcher_line(const CommandLine& line, const LocalLaunch& launch) {
+struct Start {
+  CommandLine words;
+  int copies = 0;  // if there is no launcher among the words
+  int port = 0;
+};
+
+Start start_of(const CommandLine& line, const LocalLaunch& launch) {
   RankInfo self;
   read_binding(self);
   const int cores = self.cores.value_or(1);
@@ -47,13 +53,30 @@ CommandLine launcher_line(const CommandLine& line, const LocalLaunch& launch) {
                                                        : std::min(cores, most_default_ranks),
                                                    launch.least_ranks));
   // A single core would starve NCCL's threads.
-  CommandLine words = local_launcher(ranks, ranks <= cores && gpus == 0);
-  words.push_back(std::filesystem::read_symlink("/proc/self/exe"));
-  words.insert(words.end(), line.begin() + 1, line.end());
-  return words;
+  Start start = launch.library == BackendKind::mpi
+                    ? Start{local_mpi_launcher(ranks, ranks <= cores && gpus == 0)}
+                    : Start{{}, ranks, free_port()};
+  start.words.push_back(std::filesystem::read_symlink("/proc/self/exe"));
+  start.words.insert(start.words.end(), line.begin() + 1, line.end());
+  return start;
 }
 
-[[noreturn]] void become_launcher(CommandLine words, const std::string& status_path, int output) {
+// Returns in each rank, with torchrun's variables set. This process is rank 0, and ends last.
+void fork_ranks(const Start& start, const std::string& job) {
+  int rank = start.copies - 1;
+  while (rank > 0 && fork() != 0) --rank;
+  if (rank > 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  for (const auto& [name, value] : {std::pair{"RANK", rank},
+                                    {"LOCAL_RANK", rank},
+                                    {"WORLD_SIZE", start.copies},
+                                    {"MASTER_PORT", start.port - 1}})
+    setenv(name, std::to_string(value).c_str(), 1);
+  setenv("MASTER_ADDR", "127.0.0.1", 1);
+  setenv("TORCHELASTIC_RUN_ID", job.c_str(), 1);
+}
+
+[[noreturn]] void become_launcher(Start start, const std::string& status_path, int output) {
+  CommandLine& words = start.words;
   // In a group of its own, it gets each signal once, from us. It also ends if we are killed.
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -66,7 +89,11 @@ CommandLine launcher_line(const CommandLine& line, const LocalLaunch& launch) {
            (std::filesystem::path(words[0]).parent_path().string() + ":/usr/bin:/bin").c_str(), 1);
   setenv(status_variable, status_path.c_str(), 1);
   if (isatty(STDERR_FILENO) != 0) setenv(terminal_variable, "1", 1);
-  prepare_local_environment();
+  if (start.copies > 0) {
+    fork_ranks(start, status_path);
+  } else {
+    prepare_local_mpi_environment();
+  }
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
@@ -101,14 +128,14 @@ End run_launcher(const CommandLine& line, const LocalLaunch& launch,
   for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP}) sigaddset(&watched, number);
   std::signal(SIGCHLD, SIG_DFL);
   pthread_sigmask(SIG_BLOCK, &watched, &before);
-  const CommandLine words = launcher_line(line, launch);
+  const Start start = start_of(line, launch);
   std::array<int, 2> output{};
   const pid_t child = pipe2(output.data(), O_CLOEXEC) == 0 ? fork() : -1;
   if (child < 0)
     throw std::system_error(errno, std::generic_category(), "cannot start the launcher");
   if (child == 0) {
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    become_launcher(words, status_path, output[1]);
+    become_launcher(start, status_path, output[1]);
   }
   std::signal(SIGPIPE, SIG_IGN);  // a closed pipe must not cost the result file
   End end;

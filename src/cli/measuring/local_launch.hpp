@@ -11,6 +11,7 @@ struct LocalLaunch {
   std::optional<int> ranks;
   bool wants_gpus = false;  // then the default is a rank for each GPU, not for each core
   int least_ranks = 2;
+  BackendKind library = BackendKind::mpi;
 };
 
 // Returns the job's exit code.

@@ -10,13 +10,11 @@
 #include "cli/measuring/launches.hpp"
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
+#include "host/hardware.hpp"
 #include "measure/job/survey.hpp"
 
 namespace commgauge::cli {
 namespace {
-
-// In place of an exit code, on a rank that has no part in the run.
-constexpr int left_out = -1;
 
 std::string utc_now() {
   const std::time_t now = std::time(nullptr);
@@ -50,15 +48,20 @@ int MeasuringCommand::conclude(const Results& results) const {
 }
 
 int MeasuringCommand::run() {
-  validate_run_flags(options_);
-  const LocalLaunch local = local_launch();
+  settle_run_flags(options_);
+  LocalLaunch local = local_launch();
+  local.library = library_for(options_);
   if (options_.ranks.value_or(local.least_ranks) < local.least_ranks) {
     throw InputError("a single rank has nobody to communicate with; give --np 2 or more");
   }
-  const auto launch = detect_launcher();
+  const auto launch = launcher_for(options_);
   if (!launch || launch->rank == 0) before_launch();
-  // A shell inside a job step of one task is a place to launch from, not a rank.
-  const bool inside_a_shell = launch && options_.ranks && (launch->size == 1 || launch->foreign);
+  // A shell inside a pod, or a job step of one task, is a place to launch from, not a rank.
+  const bool inside_a_shell =
+      launch && options_.ranks &&
+      (launch->size == 1 ||
+       (local.library == BackendKind::mpi ? is_foreign_to_mpi(*launch)
+                                          : launch->kind == Launcher::Kind::variables));
   if (!launch || (inside_a_shell && !is_launched_locally())) {
     return options_.launches > 1 ? launch_repeatedly(local) : launch_locally(line_, local);
   }
@@ -66,14 +69,18 @@ int MeasuringCommand::run() {
     options_.out = file_of_this_launch();
     is_one_of_several_ = true;
   }
-  if (launch->foreign && launch->size > 1) throw InputError(wrong_launcher(*launch));
   return run_rank(*launch);
+}
+
+std::optional<std::filesystem::path> MeasuringCommand::result_file() const {
+  return options_.out || options_.has_no_file ? options_.out : default_out();
 }
 
 int MeasuringCommand::launch_repeatedly(const LocalLaunch& local) {
   prepare();
-  const auto out = options_.out ? options_.out : default_out();
-  const Launches launches = collect_launches(line_, local, options_.launches, out, options_.quiet);
+
+  const Launches launches =
+      collect_launches(line_, local, options_.launches, result_file(), options_.quiet);
   if (launches.results.provenance.empty()) return launches.code;
   const int code = conclude(launches.results);
   if (const auto& saved = launches.saved)
@@ -82,33 +89,51 @@ int MeasuringCommand::launch_repeatedly(const LocalLaunch& local) {
   return code == exit_ok ? launches.code : code;
 }
 
+std::unique_ptr<Membership> MeasuringCommand::membership_for(const Launcher& launch) const {
+  const JoinRequest request{.launcher = launch,
+                            .host = options_.node_name,
+                            .timeout_s = options_.timeout_s,
+                            .folder_prefix = options_.out.value_or("commgauge").string(),
+                            .wants_threads = options_.thread_multiple,
+                            .may_use_gpus = local_launch().wants_gpus && has_gpu_driver(),
+                            .purpose = line_.at(1) + " " COMMGAUGE_VERSION,
+                            .port = options_.port,
+                            .is_local = is_launched_locally()};
+  return library_for(options_) == BackendKind::mpi ? mpi_membership(request)
+                                                   : gloo_membership(request);
+}
+
 int MeasuringCommand::run_rank(const Launcher& launch) {
   std::signal(SIGPIPE, SIG_IGN);  // a closed pipe must not cost the result file
   log_.emplace(RunLog::Options{options_.quiet, errors_reach_a_terminal(),
                                options_.output.format != Format::table && !is_one_of_several_});
-  Watchdog watchdog({options_.timeout_s, launch.rank, launch.size,
-                     options_.out.value_or("commgauge").string(), launch.job,
+  const std::unique_ptr<Membership> membership = membership_for(launch);
+  Watchdog watchdog(*membership,
+                    {options_.timeout_s, launch, options_.node_name.value_or(host_name()),
                      [this](const Ending& ending) { return end_early(ending); }});
-  const bool may_use_gpus = local_launch().wants_gpus && has_gpu_driver();
-  int code = exit_no_answer;
+  // No rank can know what the others saw, so each speaks.
+  const auto stay_out = [&](const std::exception& error, int code) {
+    say(error.what());
+    hand_over_exit_code(code);
+    return code;
+  };
+  std::unique_ptr<Control> world;
+  std::optional<int> code;
   try {
-    code = run_job(launch, watchdog, join_job(options_.thread_multiple, may_use_gpus, watchdog));
-    if (code == left_out) {
-      agreed_code_ = code = exit_fault;
-    } else {
-      agreed_code_ = code;
-      if (code != exit_ok) watchdog.hurry(3);
-    }
-    leave_job(watchdog);
+    world = membership->join(watchdog);
+    code = run_job(launch, watchdog, *membership, *world);
+    world.reset();
+    agreed_code_ = code.value_or(exit_fault);
+    if (code > exit_ok) watchdog.hurry(3);
+    code = membership->leave(watchdog, code);
   } catch (const std::exception& error) {
-    // Only this rank knows, so no collective may follow.
-    while (watchdog.has_given_up()) pause();
-    const std::string detail = fmt::format("rank {} failed: {}", launch.rank, error.what());
-    say(detail);
-    watchdog.leave_word(detail);
-    abort_job(end_early({RunState::failed, detail, {}, {}}));
+    if (!world && dynamic_cast<const InputError*>(&error) != nullptr)
+      return stay_out(error, exit_usage);
+    if (!world && dynamic_cast<const Unavailable*>(&error) != nullptr)
+      return stay_out(error, exit_no_answer);
+    watchdog.fail(fmt::format("rank {} failed: {}", launch.rank, error.what()));
   }
-  return is_launched_locally() ? exit_ok : code;
+  return is_launched_locally() ? exit_ok : code.value_or(exit_fault);
 }
 
 void MeasuringCommand::require_right_launch(const Launcher& launch, int world_size) const {
@@ -125,10 +150,7 @@ void MeasuringCommand::require_right_launch(const Launcher& launch, int world_si
   }
 }
 
-void MeasuringCommand::start(RankContext& context, bool has_threads) {
-  if (options_.thread_multiple && !has_threads) {
-    throw Unavailable("this MPI does not provide MPI_THREAD_MULTIPLE");
-  }
+void MeasuringCommand::start(RankContext& context) {
   on_first_rank(context, [&] {
     if (options_.out) require_writable(*options_.out);
     prepare();
@@ -146,13 +168,13 @@ void MeasuringCommand::open_log(Provenance run) {
   if (options_.thread_multiple) run.libraries["mpi_thread_level"] = "multiple";
   complete(run);
   log().enable();
-  log().open(std::move(run), [this] { return options_.out ? options_.out : default_out(); });
+  log().open(std::move(run), [this] { return result_file(); });
 }
 
-int MeasuringCommand::run_job(const Launcher& launch, Watchdog& watchdog,
-                              const Membership& membership) {
+std::optional<int> MeasuringCommand::run_job(const Launcher& launch, Watchdog& watchdog,
+                                             const Membership& membership, const Control& world) {
   watchdog.expect({"start-up (first messages between the ranks)"});
-  const Control& world = *membership.world;
+
   bool speaks = world.size() == 1 ? launch.rank == 0 : world.rank() == 0;
   const auto refuse = [&](const std::exception& error, int code) {
     if (speaks) {
@@ -169,11 +191,11 @@ int MeasuringCommand::run_job(const Launcher& launch, Watchdog& watchdog,
   std::optional<RankContext> context;
   try {
     require_right_launch(launch, world.size());
-    control = gather_ranks(world, watchdog, launch);
-    if (!control) return left_out;
+    control = gather_ranks(world, membership, watchdog, launch);
+    if (!control) return std::nullopt;
     speaks = control->rank() == 0;
     if (speaks) log().enable();
-    start(context.emplace(*control, watchdog, log()), membership.has_threads);
+    start(context.emplace(membership, *control, watchdog, log()));
   } catch (const InputError& error) {
     return refuse(error, exit_usage);
   } catch (const Unavailable& error) {
@@ -199,6 +221,7 @@ int MeasuringCommand::finish(const std::optional<Ending>& early_end) {
   if (const auto closed = log().close(early_end)) {
     code = is_one_of_several_ ? exit_ok : conclude(closed->results);
     if (code == exit_ok && (early_end || closed->save_failed)) code = exit_no_answer;
+    if (early_end && early_end->lost_a_rank) code = exit_no_answer;
     if (closed->saved && !is_one_of_several_ && (early_end || !options_.quiet || !options_.out)) {
       say(fmt::format("{} saved in {}", early_end ? "incomplete results" : "results",
                       closed->saved->string()));

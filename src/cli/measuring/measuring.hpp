@@ -7,7 +7,7 @@
 #include "cli/flags/flags.hpp"
 #include "cli/measuring/local_launch.hpp"
 #include "cli/measuring/run_log.hpp"
-#include "measure/coordination/launcher.hpp"
+
 #include "measure/coordination/membership.hpp"
 #include "measure/engine/method.hpp"
 #include "measure/engine/paths/paths.hpp"
@@ -18,6 +18,7 @@ namespace commgauge::cli {
 struct RunOptions {
   OutputOptions output;
   std::optional<std::filesystem::path> out;
+  bool has_no_file = false;  // --out -
   double timeout_s = 60;
   std::optional<double> budget_s;
   std::optional<int> ranks;
@@ -25,17 +26,23 @@ struct RunOptions {
   bool thread_multiple = false;
   bool quiet = false;
   std::filesystem::path sysfs = "/sys";
+  std::optional<BackendKind> library;  // that is to join the ranks
+  std::optional<int> port;
+  std::optional<std::string> node_name;
   GpuRequest gpu;
   Method method;
 };
 
 void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget,
                        Format last = Format::osu);
-void declare_gpu_flags(Flags& flags, GpuRequest& gpu);
+void declare_gpu_flags(Flags& flags, RunOptions& options);
 void declare_count_flags(Flags& flags, Method& method);
 void declare_method_flags(Flags& flags, Method& method);
 void declare_schedule_flags(Flags& flags, ScheduleOptions& schedule);
-void validate_run_flags(const RunOptions& options);
+void settle_run_flags(RunOptions& options);
+// The launcher that counts, given the flags, and the library that joins its ranks.
+std::optional<Launcher> launcher_for(const RunOptions& options);
+BackendKind library_for(const RunOptions& options);
 // For operations between ranks, which not every back end can time in every way.
 void require_timing(const RunOptions& options);
 
@@ -76,7 +83,9 @@ class MeasuringCommand : public Command {
   // The result file's name if there is no --out. Rank 0 calls it.
   [[nodiscard]] virtual std::optional<std::filesystem::path> default_out() const { return {}; }
   // The ranks that take part, or null on a rank that does not.
-  virtual std::unique_ptr<Control> gather_ranks(const Control& world, Watchdog& /*watchdog*/,
+  virtual std::unique_ptr<Control> gather_ranks(const Control& world,
+                                                const Membership& /*membership*/,
+                                                Watchdog& /*watchdog*/,
                                                 const Launcher& /*launch*/) {
     return world.split(0, 0);
   }
@@ -97,9 +106,13 @@ class MeasuringCommand : public Command {
  private:
   int launch_repeatedly(const LocalLaunch& local);
   int run_rank(const Launcher& launch);
-  int run_job(const Launcher& launch, Watchdog& watchdog, const Membership& membership);
+  [[nodiscard]] std::unique_ptr<Membership> membership_for(const Launcher& launch) const;
+  // Gives no exit code on a rank that has no part in the run.
+  std::optional<int> run_job(const Launcher& launch, Watchdog& watchdog,
+                             const Membership& membership, const Control& world);
   void require_right_launch(const Launcher& launch, int world_size) const;
-  void start(RankContext& context, bool has_threads);
+  void start(RankContext& context);
+  [[nodiscard]] std::optional<std::filesystem::path> result_file() const;
   int finish(const std::optional<Ending>& early_end);
   int end_early(const Ending& ending);
 

@@ -1,10 +1,21 @@
+#include "cli/flags/diagnose_flags.hpp"
 #include "cli/measuring/measuring.hpp"
 
 namespace commgauge::cli {
 
-void declare_gpu_flags(Flags& flags, GpuRequest& gpu) {
-  flags.section("GPUs");
-  flags.path(gpu.backend, gpu.memory);
+void declare_gpu_flags(Flags& flags, RunOptions& options) {
+  GpuRequest& gpu = options.gpu;
+  flags.section("Libraries and GPUs");
+  flags.value("--backend", "mpi|nccl|gloo",
+              "What carries the data; gloo,nccl is NCCL with no MPI to start it",
+              [&](const std::string& text) {
+                const bool is_both = text == "gloo,nccl";
+                gpu.backend = is_both ? BackendKind::nccl : parse_backend(text);
+                options.library = is_both                         ? BackendKind::gloo
+                                  : is_host_library(*gpu.backend) ? gpu.backend
+                                                                  : std::nullopt;
+              });
+  flags.memory(gpu.memory);
   flags.toggle("--stage", "Copy through pinned memory even if MPI is CUDA-aware", gpu.stage);
   flags.toggle("--share-gpu", "Let several ranks use one GPU, for testing", gpu.share);
   flags.value("-g,--ngpus", "1", "GPUs for each rank; only 1", [](const std::string& text) {
@@ -15,7 +26,7 @@ void declare_gpu_flags(Flags& flags, GpuRequest& gpu) {
 void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget,
                        Format last) {
   flags.section("The run");
-  flags.value("--out", "FILE", "Save the results here as the run goes",
+  flags.value("--out", "FILE", "Save the results here as the run goes; - prints them instead",
               [&](const std::string& path) { options.out = path; });
   flags.output(options.output, last);
   flags.value("--budget", "SECONDS", "Time to spend measuring (" + default_budget + ")",
@@ -26,6 +37,9 @@ void declare_run_flags(Flags& flags, RunOptions& options, const std::string& def
               [&](const std::string& text) { options.ranks = parse_count(text, 1, 4096); });
   flags.value("--launches", "N", "Launch N times, for compare; only without mpirun or srun",
               [&](const std::string& text) { options.launches = parse_count(text, 1, 1000); });
+  flags.value("--port", "N", "Where the ranks meet without MPI (the one after MASTER_PORT)",
+              [&](const std::string& text) { options.port = parse_count(text, 1, 65535); });
+  declare_node_name_flag(flags, options.node_name);
   flags.toggle("--thread-multiple", "Initialise MPI with MPI_THREAD_MULTIPLE",
                options.thread_multiple);
   flags.toggle("--quiet", "Show no progress", options.quiet);
@@ -66,15 +80,46 @@ void declare_schedule_flags(Flags& flags, ScheduleOptions& schedule) {
               [&](const std::string& text) { schedule.rounds = parse_count(text, 1); });
 }
 
-void validate_run_flags(const RunOptions& options) {
+std::optional<Launcher> launcher_for(const RunOptions& options) {
+  if (options.library == BackendKind::mpi) return detect_launcher(Preferred::mpi);
+  return detect_launcher(options.library || !has_mpi() ? Preferred::variables
+                                                       : Preferred::innermost);
+}
+
+BackendKind library_for(const RunOptions& options) {
+  const std::optional<Launcher> launch = launcher_for(options);
+  // With --np the ranks are new ones, whatever started this process.
+  const bool lacks_mpirun = launch && launch->kind == Launcher::Kind::variables && !options.ranks;
+  const BackendKind library =
+      options.library.value_or(lacks_mpirun || !has_mpi() ? BackendKind::gloo : BackendKind::mpi);
+  if (library == BackendKind::mpi && !has_mpi())
+    throw InputError(
+        "this build has no MPI; leave out --backend mpi, and Gloo carries the traffic");
+  if (library == BackendKind::gloo && !has_gloo()) {
+    throw InputError(
+        "this build has no Gloo, and so runs only under an MPI launcher; for torchrun, Kubernetes "
+        "or "
+        "plain srun, install Gloo (Debian: libgloo-dev) and build again");
+  }
+  return library;
+}
+
+void settle_run_flags(RunOptions& options) {
+  options.node_name = node_name(options.node_name);
+  if (options.out == "-") {
+    options.out.reset();
+    options.has_no_file = true;
+    if (options.output.format == Format::table) options.output.format = Format::json;
+  }
   if (options.gpu.backend == BackendKind::nccl && options.gpu.memory == MemoryKind::host) {
     throw InputError("NCCL cannot use ordinary host memory; give --memory cuda or pinned");
   }
 }
 
 void require_timing(const RunOptions& options) {
-  require_support(
-      options.method.task(Operation::latency, {options.gpu.backend.value_or(BackendKind::mpi)}));
+  require_support(options.method.task(
+      Operation::latency,
+      {options.gpu.backend == BackendKind::nccl ? BackendKind::nccl : library_for(options)}));
 }
 
 }  // namespace commgauge::cli

@@ -76,6 +76,12 @@ Names expand(std::string_view pattern, std::size_t room) {
 
 }  // namespace
 
+std::string first_host_in(std::string_view hosts) {
+  const std::vector<std::string_view> patterns = split_outside_brackets(hosts);
+  const Names names = patterns.empty() ? Names() : expand(patterns[0], 1'000'000);
+  return names.empty() ? "" : names[0];
+}
+
 void HostLists::add(std::string_view hosts, const std::string& leaf, Topology& topology) {
   for (const std::string_view pattern : split_outside_brackets(hosts)) {
     for (std::string& host : expand(trimmed(pattern), room_)) {

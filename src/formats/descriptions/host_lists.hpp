@@ -23,6 +23,9 @@ class HostLists {
   std::size_t room_ = 1'000'001;
 };
 
+// Empty if the list is.
+std::string first_host_in(std::string_view hosts);
+
 // Such as "n[01-03,07],login", in the order given.
 std::string fold_hosts(const std::vector<std::string>& hosts);
 

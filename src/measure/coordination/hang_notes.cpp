@@ -3,33 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 #include <map>
+#include <sstream>
 
 #include "commgauge/text.hpp"
 
 namespace commgauge {
 namespace {
 
-namespace fs = std::filesystem;
 using Mode = Activity::Mode;
 
 constexpr std::size_t most_lines = 8;
-
-std::string file_name(int rank) { return fmt::format("rank-{}.txt", rank); }
-
-std::optional<Note> read_note(const fs::path& file) {
-  std::ifstream in(file);
-  Note note;
-  std::string label;
-  int mode = 0;
-  in >> label >> note.rank >> label >> note.activity.peer >> label >> mode >> label >> note.asleep;
-  std::getline(in >> label >> std::ws, note.host);
-  std::getline(in >> label >> std::ws, note.activity.what);
-  if (!in || note.rank < 0) return std::nullopt;
-  note.activity.mode = static_cast<Mode>(mode);
-  return note;
-}
 
 struct Roll {
   std::vector<int> silent;
@@ -47,17 +31,13 @@ Roll call_roll(const std::vector<Note>& notes, const KnownRanks& known) {
   for (int rank = 0; rank < known.size.value_or(0); ++rank) {
     if (const auto found = note_of.find(rank); found != note_of.end()) {
       if (started && waiting_polls && found->second->asleep) roll.silent.push_back(rank);
-    } else if (started && known.shares_folder.at(static_cast<std::size_t>(rank))) {
+    } else if (started && known.is_heard.at(static_cast<std::size_t>(rank))) {
       roll.silent.push_back(rank);
     } else {
       roll.unheard.push_back(rank);
     }
   }
   return roll;
-}
-
-std::string describe_ranks(const std::vector<int>& ranks) {
-  return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", format_ranges(ranks));
 }
 
 // One line for each rank that waits for a peer, and one for each thing that others wait in.
@@ -86,65 +66,27 @@ std::string describe_waits(const std::vector<Note>& notes, const KnownRanks& kno
 
 }  // namespace
 
-void NoteFolder::write(const Note& note) const {
-  std::error_code ignored;
-  fs::create_directory(path_, ignored);
-  std::ofstream(path_ / file_name(note.rank)) << fmt::format(
-      "rank {}\npeer {}\nmode {}\nasleep {:d}\nhost {}\nin {}\n", note.rank, note.activity.peer,
-      static_cast<int>(note.activity.mode), note.asleep, note.host, note.activity.what);
+std::string describe_ranks(const std::vector<int>& ranks) {
+  return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", format_ranges(ranks));
 }
 
-void NoteFolder::withdraw(int rank) const {
-  std::error_code ignored;
-  fs::remove(path_ / file_name(rank), ignored);
-  fs::remove(path_, ignored);  // succeeds for the last rank to leave
+std::string text_of(const Note& note) {
+  return fmt::format("rank {}\npeer {}\nmode {}\nasleep {:d}\nhost {}\nin {}\n", note.rank,
+                     note.activity.peer, static_cast<int>(note.activity.mode), note.asleep,
+                     note.host, note.activity.what);
 }
 
-std::vector<Note> NoteFolder::read() const {
-  std::vector<Note> notes;
-  std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(path_, ignored)) {
-    if (auto note = read_note(entry.path())) notes.push_back(std::move(*note));
-  }
-  std::ranges::sort(notes, {}, &Note::rank);
-  return notes;
-}
-
-void NoteFolder::write_failure(const std::string& text) const {
-  std::error_code ignored;
-  fs::create_directory(path_, ignored);
-  std::ofstream(path_ / "failure.txt") << text << '\n';
-}
-
-std::string NoteFolder::take_failure() const {
-  std::string text;
-  std::getline(std::ifstream(path_ / "failure.txt"), text);
-  std::error_code ignored;
-  if (fs::remove(path_ / "failure.txt", ignored)) fs::remove(path_, ignored);
-  return text;
-}
-
-void NoteFolder::write_exit_code(int code) const { std::ofstream(path_ / "exit-code.txt") << code; }
-
-std::optional<int> NoteFolder::exit_code() const {
-  int code = 0;
-  return std::ifstream(path_ / "exit-code.txt") >> code ? std::optional(code) : std::nullopt;
-}
-
-bool NoteFolder::claim_report() const {
-  std::error_code error;
-  return fs::create_directory(path_ / "reported", error) || error;
-}
-
-bool NoteFolder::is_reported() const {
-  std::error_code ignored;
-  return fs::exists(path_ / "reported", ignored);
-}
-
-void NoteFolder::remove() const {
-  std::error_code ignored;
-  fs::remove(path_ / "reported", ignored);
-  for (const Note& note : read()) withdraw(note.rank);
+std::optional<Note> note_from(const std::string& text) {
+  std::istringstream in(text);
+  Note note;
+  std::string label;
+  int mode = 0;
+  in >> label >> note.rank >> label >> note.activity.peer >> label >> mode >> label >> note.asleep;
+  std::getline(in >> label >> std::ws, note.host);
+  std::getline(in >> label >> std::ws, note.activity.what);
+  if (!in || note.rank < 0) return std::nullopt;
+  note.activity.mode = static_cast<Mode>(mode);
+  return note;
 }
 
 std::string describe(const Note& note, const KnownRanks& known) {
@@ -155,6 +97,10 @@ std::string describe(const Note& note, const KnownRanks& known) {
   }
   return fmt::format("rank {} on {} waits{} {} {}", note.rank, note.host, wait,
                      activity.mode == Mode::working ? "in" : "after", activity.what);
+}
+
+std::string timed_out_after(double timeout_s) {
+  return fmt::format("timed out: no progress for {:g} s", timeout_s);
 }
 
 Ending explain_hang(const std::vector<Note>& notes, const KnownRanks& known, double timeout_s) {
@@ -169,7 +115,7 @@ Ending explain_hang(const std::vector<Note>& notes, const KnownRanks& known, dou
     if (std::ranges::count(ending.silent_hosts, host) == 0) ending.silent_hosts.push_back(host);
   }
 
-  ending.detail = fmt::format("timed out: no progress for {:g} s", timeout_s);
+  ending.detail = timed_out_after(timeout_s);
   if (!roll.silent.empty()) {
     ending.detail += fmt::format("\n  silent: {} ({})", list_some(ending.silent_hosts, 32),
                                  describe_ranks(roll.silent));

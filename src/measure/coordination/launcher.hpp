@@ -1,31 +1,38 @@
 // What the environment says about how this process was launched.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
+#include <string_view>
 
 namespace commgauge {
 
 struct Launcher {
+  // `variables` is torchrun, or whatever else sets RANK and WORLD_SIZE.
+  enum class Kind : std::uint8_t { open_mpi, hydra, slurm, other_mpi, variables };
+
+  Kind kind = Kind::other_mpi;
   std::string name;  // in words, such as "Slurm's srun"
   int rank = 0;
   std::optional<int> size;
-  std::string job;       // the same on all ranks and different between launches, where known
-  bool foreign = false;  // certain to give each process a world of its own
+  int local_rank = 0;  // where it says
+  std::string job;     // the same on all ranks and different between launches, where known
+
+  // Whether no rank before this one writes to the same log. Each pod has its own.
+  [[nodiscard]] bool opens_its_log() const {
+    return rank == 0 || (kind == Kind::variables && local_rank == 0);
+  }
 };
 
-// Nothing if the process was started by hand. It works before join_job().
-std::optional<Launcher> detect_launcher();
+// Which launcher counts where an MPI launcher's variables and torchrun's are both set.
+enum class Preferred : std::uint8_t { innermost, mpi, variables };
 
-// Ends this rank, and so the job, from any thread and without a call into the library.
-[[noreturn]] void exit_now(int exit_code);
+// Nothing if the process was started by hand.
+std::optional<Launcher> detect_launcher(Preferred preferred = Preferred::innermost);
 
-// Why the processes that it started are not one job, and how to launch this build instead.
-std::string wrong_launcher(const Launcher& launcher);
-
-// The right launcher, with the flags that start `ranks` on this host alone.
-std::vector<std::string> local_launcher(int ranks, bool bind_to_cores);
-void prepare_local_environment();
+// Empty, or nothing, if it is not set.
+std::string_view variable(const char* name);
+std::optional<int> count_variable(const char* name);
 
 }  // namespace commgauge

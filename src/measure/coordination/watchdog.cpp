@@ -12,14 +12,10 @@
 #include <system_error>
 #include <utility>
 
-#include "host/hardware.hpp"
 #include "measure/coordination/clock.hpp"
-#include "measure/coordination/launcher.hpp"
 
 namespace commgauge {
 namespace {
-
-using Seconds = std::chrono::duration<double>;
 
 constexpr int tick_ms = 50;
 constexpr double grace_s = 1;  // for the last rank to leave its note
@@ -85,12 +81,17 @@ class Watchdog::Stall {
   double cpu_at_start_s_ = 0;
 };
 
-Watchdog::Watchdog(Setup setup)
-    : setup_(std::move(setup)), state_{setup_.timeout_s,      setup_.rank,
-                                       {.size = setup_.size}, NoteFolder(folder_for(setup_.job)),
-                                       {.what = "start-up"},  0} {
+Watchdog::Watchdog(const Membership& membership, Setup setup)
+    : membership_(membership),
+      setup_(std::move(setup)),
+      state_{setup_.timeout_s,
+             setup_.launcher.rank,
+             {.size = setup_.launcher.size},
+             membership.board(setup_.launcher.job),
+             {.what = "start-up"},
+             0} {
   if (is_simulated()) return;
-  if (setup_.rank == 0) state_.folder.remove();  // some launchers give every job the same name
+  if (state_.rank == 0) state_.board->clear();  // some launchers give every job the same name
   pthread_getcpuclockid(pthread_self(), &main_thread_clock_);
   if (pipe2(wake_pipe_.data(), O_CLOEXEC | O_NONBLOCK) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot start the watchdog");
@@ -108,9 +109,9 @@ Watchdog::~Watchdog() {
   for (const int end : wake_pipe_) close(end);
 }
 
-std::filesystem::path Watchdog::folder_for(const std::string& job) const {
-  return fmt::format("{}.hang-{:06x}", setup_.folder_prefix,
-                     std::hash<std::string>{}(job)&0xffffffU);
+Watchdog::State Watchdog::current_state() {
+  const std::scoped_lock lock(mutex_);
+  return state_;
 }
 
 void Watchdog::expect(Activity activity, double allowance_s) {
@@ -120,12 +121,12 @@ void Watchdog::expect(Activity activity, double allowance_s) {
   state_.allowance_s = allowance_s;
 }
 
-void Watchdog::introduce(int rank, KnownRanks known, const std::string& job) {
+void Watchdog::introduce(int rank, KnownRanks known, std::shared_ptr<NoteBoard> board) {
   const std::scoped_lock lock(mutex_);
-  state_.folder.withdraw(state_.rank);
+  state_.board->withdraw(state_.rank);
   state_.rank = rank;
   state_.known = std::move(known);
-  state_.folder = NoteFolder(folder_for(job));
+  state_.board = std::move(board);
 }
 
 void Watchdog::hurry(double timeout_s) {
@@ -140,11 +141,22 @@ void Watchdog::stand_by(double seconds) {
   state_.timeout_s += seconds;
   state_.activity = {.what = "being left out", .mode = Activity::Mode::idle};
   state_.expects_signal = true;
+  state_.is_left_out = true;
 }
 
-void Watchdog::leave_word(const std::string& failure) {
-  const std::scoped_lock lock(mutex_);
-  if (state_.rank != 0) state_.folder.write_failure(failure);
+// Only this rank knows, so no collective may follow.
+void Watchdog::fail(const std::string& detail) {
+  while (is_ending_.exchange(true)) pause();
+  const State state = current_state();
+  const Ending ending{.detail = detail};
+  say(detail);
+  state.board->announce(state.rank, ending);
+  int exit_code = setup_.on_end(ending);
+  if (state.speaks()) state.board->write_exit_code(exit_code);
+  exit_code = state.board->await_exit_code(0).value_or(exit_code);
+  membership_.abort(exit_code);
+  membership_.tell_launcher(exit_code);
+  _exit(exit_code);
 }
 
 void Watchdog::watch() {
@@ -158,7 +170,7 @@ void Watchdog::watch() {
 
     std::unique_lock lock(mutex_);
     if ((progressed || done) && stall.note) {
-      state_.folder.withdraw(stall.note->rank);
+      state_.board->withdraw(stall.note->rank);
       if (stall.printed) say(fmt::format("rank {} is moving again", stall.note->rank));
       stall.note.reset();
       stall.printed = false;
@@ -168,46 +180,48 @@ void Watchdog::watch() {
     lock.unlock();
 
     if (overdue) attend(stall, woken);
+    const State state = current_state();
+    if (const auto ending = state.board->announced(woken && state.speaks())) follow(*ending, state);
     if (woken) obey(number);
   }
 }
 
 void Watchdog::obey(int signal) {
-  std::unique_lock lock(mutex_);
-  const State state = state_;
-  lock.unlock();
-  Ending ending{
+  const State state = current_state();
+  const Ending ending{
       .state = RunState::interrupted,
       .detail = fmt::format("interrupted by {} in {}", signal == SIGINT ? "SIGINT" : "SIGTERM",
                             state.activity.what)};
-  const bool speaks = state.rank == 0 && !state.expects_signal;
-  if (const std::string failure = speaks ? state.folder.take_failure() : ""; !failure.empty()) {
-    ending = {.state = RunState::failed, .detail = failure};
-  } else if (speaks) {
-    say(ending.detail);
-  }
+  const bool speaks = state.speaks() && !state.expects_signal;
+  if (speaks) say(ending.detail);
+  state.board->announce(state.rank, ending);
   give_up(ending, state, speaks ? 0 : 0.5);
+}
+
+void Watchdog::follow(const Ending& ending, const State& state) {
+  // Under MPI, the rank that failed has said so in the same log.
+  const bool is_news = membership_.backend() != BackendKind::mpi &&
+                       (ending.is_unsaid || state.speaks() || setup_.launcher.opens_its_log());
+  if (is_news) say(ending.detail);
+  give_up(ending, state, 0);
 }
 
 // The note goes out at the bare timeout, so that it is there whenever any rank gives up.
 void Watchdog::attend(Stall& stall, bool signalled) {
-  std::unique_lock lock(mutex_);
-  const State state = state_;
-  lock.unlock();
-
+  const State state = current_state();
   if (!stall.note) {
     stall.note =
-        Note{state.rank, state.known.hosts.empty() ? host_name() : state.known.host(state.rank),
-             state.activity, stall.is_asleep()};
-    state.folder.write(*stall.note);
+        Note{state.rank, state.known.hosts.empty() ? setup_.host : state.known.host(state.rank),
+             state.activity, stall.is_asleep() && !state.board->awaits_message()};
+    state.board->write(*stall.note);
   }
   const double late_s = stall.seconds() - state.timeout_s - state.allowance_s;
-  const bool reported = state.folder.is_reported();
+  const bool reported = state.board->is_reported();
   if (late_s < 0 && !reported) return;
 
-  // On a large job with a shared disk, a line from every rank would bury the summary.
-  const std::vector<bool>& shares = state.known.shares_folder;
-  const bool summary_suffices = shares.size() > 16 && std::ranges::count(shares, false) == 0;
+  // On a large job whose notes are all heard, a line from every rank would bury the summary.
+  const std::vector<bool>& heard = state.known.is_heard;
+  const bool summary_suffices = heard.size() > 16 && std::ranges::count(heard, false) == 0;
   if (!summary_suffices && !std::exchange(stall.printed, true)) {
     say(describe(*stall.note, state.known));
   }
@@ -215,11 +229,17 @@ void Watchdog::attend(Stall& stall, bool signalled) {
   const double patience_s = state.activity.mode == Activity::Mode::idle ? state.timeout_s : 0;
   if (late_s < grace_s + patience_s && !reported && !signalled) return;
 
-  std::vector<Note> notes = state.folder.read();
+  const Ending own{.state = RunState::timeout,
+                   .detail = fmt::format("{}\n  {}", timed_out_after(state.timeout_s),
+                                         describe(*stall.note, state.known))};
+  if (const auto ending = state.board->hand_over_report(own)) follow(*ending, state);
+
+  std::vector<Note> notes = state.board->read();
   if (notes.empty()) notes.push_back(*stall.note);
   const Ending ending = explain_hang(notes, state.known, state.timeout_s);
-  if (state.folder.claim_report()) {
+  if (state.board->claim_report()) {
     say(ending.detail + "\n  If the cluster is only slow, raise --timeout.");
+    state.board->announce(state.rank, ending);
   }
   // The launcher kills every rank once one exits, and rank 0 has the results to save.
   const double saving_s = 1.5 + std::min(state.known.size.value_or(0) / 200.0, 10.0);
@@ -227,15 +247,16 @@ void Watchdog::attend(Stall& stall, bool signalled) {
 }
 
 void Watchdog::give_up(const Ending& ending, const State& state, double linger_s) {
+  is_ending_ = true;
   int exit_code = setup_.on_end(ending);
-  if (state.rank == 0) state.folder.write_exit_code(exit_code);
-  std::this_thread::sleep_for(Seconds(linger_s));
-  exit_code = state.folder.exit_code().value_or(exit_code);
+  if (state.speaks()) state.board->write_exit_code(exit_code);
+  exit_code = state.board->await_exit_code(linger_s).value_or(exit_code);
   given_up_ = true;
   for (int waited_ms = 0; clean_ups_ > 0 && waited_ms < 3000; waited_ms += tick_ms) {
     std::this_thread::sleep_for(std::chrono::milliseconds(tick_ms));
   }
-  exit_now(exit_code);
+  membership_.tell_launcher(exit_code);
+  _exit(exit_code);
 }
 
 }  // namespace commgauge

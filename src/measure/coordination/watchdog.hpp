@@ -10,8 +10,8 @@
 #include <mutex>
 #include <thread>
 
-#include "measure/coordination/hang_notes.hpp"
 #include "measure/coordination/heartbeat.hpp"
+#include "measure/coordination/membership.hpp"
 
 namespace commgauge {
 
@@ -19,10 +19,8 @@ class Watchdog {
  public:
   struct Setup {
     double timeout_s = 0;
-    int rank = 0;
-    std::optional<int> size;
-    std::string folder_prefix;  // the notes go in a folder of this name plus the job's
-    std::string job;
+    Launcher launcher;
+    std::string host;
     // Runs on the watchdog's thread, saves what there is, and gives the exit code.
     std::function<int(const Ending&)> on_end;
   };
@@ -40,7 +38,7 @@ class Watchdog {
     std::atomic<int>& count_;
   };
 
-  explicit Watchdog(Setup setup);
+  Watchdog(const Membership& membership, Setup setup);
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
@@ -51,15 +49,14 @@ class Watchdog {
   void expect(Activity activity, double allowance_s = 0);
 
   // Replaces the guesses of the set-up, once the rank has joined its job.
-  void introduce(int rank, KnownRanks known, const std::string& job);
-  [[nodiscard]] std::filesystem::path folder_for(const std::string& job) const;
+  void introduce(int rank, KnownRanks known, std::shared_ptr<NoteBoard> board);
 
   // For the shut-down after a fault, which a broken fabric may never let end.
   void hurry(double timeout_s);
   // For a rank that has no part in the run, and must outlast it.
   void stand_by(double seconds);
-  // Lets rank 0, which only sees the launcher's signal, record why this rank ended the job.
-  void leave_word(const std::string& failure);
+  // Ends the job, from the main thread of a rank that cannot go on.
+  [[noreturn]] void fail(const std::string& detail);
 
   // How long to wait for one small message: long enough for TCP to repeat a lost first packet.
   [[nodiscard]] double answer_deadline_s() const {
@@ -73,23 +70,30 @@ class Watchdog {
     double timeout_s;
     int rank;
     KnownRanks known;
-    NoteFolder folder;
+    std::shared_ptr<NoteBoard> board;
     Activity activity;
     double allowance_s;
     bool expects_signal = false;  // the launcher ends a job in which any rank reports a fault
+    bool is_left_out = false;
+
+    [[nodiscard]] bool speaks() const { return rank == 0 && !is_left_out; }
   };
   class Stall;
 
+  State current_state();
   void watch();
   [[noreturn]] void obey(int signal);
+  [[noreturn]] void follow(const Ending& ending, const State& state);
   void attend(Stall& stall, bool signalled);
   [[noreturn]] void give_up(const Ending& ending, const State& state, double linger_s);
 
   Heartbeat heartbeat_;
+  const Membership& membership_;
   Setup setup_;
   std::mutex mutex_;
   State state_;
   clockid_t main_thread_clock_{};
+  std::atomic<bool> is_ending_ = false;
   std::atomic<bool> given_up_ = false;
   std::atomic<int> clean_ups_ = 0;
   std::array<int, 2> wake_pipe_{};

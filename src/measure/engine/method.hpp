@@ -18,12 +18,11 @@ struct Method {
   bool async = false;
   Effort effort;
 
-  // The defaults are OSU's for MPI and nccl-tests' for NCCL, so that figures compare.
+  // The defaults are OSU's for MPI and Gloo, and nccl-tests' for NCCL, so that figures compare.
   [[nodiscard]] Task task(Operation op, Path path) const {
-    const bool mpi = path.backend == BackendKind::mpi;
     const bool nccl = path.backend == BackendKind::nccl;
     // Queued, a root could run ahead of the ranks that it feeds.
-    const bool singly = mpi && family_of(op) == Family::collective;
+    const bool singly = is_host_library(path.backend) && family_of(op) == Family::collective;
     return {.op = op,
             .path = path,
             .type = has(op, trait::reduces) ? DataType::float32 : DataType::uint8,

@@ -10,16 +10,21 @@
 #include "measure/job/gpu.hpp"
 #include "measure/job/recorder.hpp"
 #include "measure/job/roster.hpp"
+#include "measure/patterns/task.hpp"
 
 namespace commgauge {
 
 // Every function that takes one is collective, unless it says otherwise.
 struct RankContext {
   // `its_control` joins the ranks that take part, and must outlive this.
-  RankContext(const Control& its_control, Watchdog& its_watchdog, Recorder& its_recorder);
+  RankContext(const Membership& its_membership, const Control& its_control, Watchdog& its_watchdog,
+              Recorder& its_recorder);
 
   [[nodiscard]] int rank() const { return control.rank(); }
   [[nodiscard]] int ranks() const { return control.size(); }
+
+  // Not collective.
+  [[nodiscard]] Path host_path() const { return {membership.backend(), MemoryKind::host}; }
 
   // The largest of the ranks' values.
   [[nodiscard]] double max(double value) const { return SyncGroup::whole(control).max(value); }
@@ -38,6 +43,7 @@ struct RankContext {
   // The first problem that any rank has, or "". With it, all ranks can throw alike.
   [[nodiscard]] std::string first_problem(const std::string& own) const;
 
+  const Membership& membership;
   const Control& control;
   Watchdog& watchdog;
   Recorder& recorder;

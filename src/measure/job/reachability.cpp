@@ -9,7 +9,7 @@
 
 #include "measure/coordination/clock.hpp"
 #include "measure/coordination/gossip.hpp"
-#include "measure/coordination/membership.hpp"
+
 #include "measure/job/roster.hpp"
 
 namespace commgauge {
@@ -58,19 +58,19 @@ Record pair_record(const HostPair& pair, Status status, const std::string& reaso
 
 class RollCall {
  public:
-  RollCall(const Control& world, Watchdog& watchdog, const NoteFolder& notes, double deadline_s)
+  RollCall(const Control& world, Watchdog& watchdog, NoteBoard& notes)
       : world_(world),
         watchdog_(watchdog),
         notes_(notes),
-        deadline_s_(deadline_s),
+        deadline_s_(watchdog.answer_deadline_s()),
         ranks_(static_cast<std::size_t>(world.size())),
         gossip_(world, 4 * ranks_),
         pings_(world.messenger(Topic::ping)),
         hosts_(ranks_) {}
 
-  Reach run() {
+  Reach run(const std::string& own_host) {
     watchdog_.expect({"the reachability pass"}, deadline_s_);
-    learn_names();
+    learn_names(own_host);
     if (is_outnumbered()) return stand_down(true);
     // The deadline runs only once all have sent, so a rank that is late is not taken for dead.
     std::vector<int> peers = rail_peers();
@@ -143,8 +143,8 @@ class RollCall {
     }
   }
 
-  void learn_names() {
-    gossip_.publish(index_of(Step::name, world_.rank()), own_host());
+  void learn_names(const std::string& own_host) {
+    gossip_.publish(index_of(Step::name, world_.rank()), own_host);
     std::size_t next = 0;
     wait(
         [&] {
@@ -240,7 +240,7 @@ class RollCall {
       pause_after(1);
       notes = notes_.read();
     }
-    notes_.remove();
+    notes_.clear();
     std::map<int, int> islands;
     for (int rank = 0; rank < world_.size(); ++rank) {
       if (!host(rank).empty()) continue;
@@ -295,7 +295,7 @@ class RollCall {
 
   const Control& world_;
   Watchdog& watchdog_;
-  const NoteFolder& notes_;
+  NoteBoard& notes_;
   double deadline_s_;
   std::size_t ranks_;
   Gossip gossip_;
@@ -310,9 +310,9 @@ class RollCall {
 
 }  // namespace
 
-Reach find_reach(const Control& world, Watchdog& watchdog, const NoteFolder& notes,
-                 double deadline_s) {
-  return RollCall(world, watchdog, notes, deadline_s).run();
+Reach find_reach(const Control& world, const std::string& own_host, Watchdog& watchdog,
+                 NoteBoard& notes) {
+  return RollCall(world, watchdog, notes).run(own_host);
 }
 
 }  // namespace commgauge

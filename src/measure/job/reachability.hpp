@@ -20,9 +20,9 @@ struct Reach {
   std::vector<std::string> left_out;
 };
 
-// Waits `deadline_s` after the last sign of life. Ranks that are cut off leave their host's name in
-// `notes`, since they cannot send it.
-Reach find_reach(const Control& world, Watchdog& watchdog, const NoteFolder& notes,
-                 double deadline_s);
+// Waits for the watchdog's answer_deadline_s() after the last sign of life. Ranks that are cut off
+// leave their host's name in `notes`, since they cannot send it.
+Reach find_reach(const Control& world, const std::string& own_host, Watchdog& watchdog,
+                 NoteBoard& notes);
 
 }  // namespace commgauge

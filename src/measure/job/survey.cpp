@@ -13,7 +13,7 @@
 #include "host/nccl_log.hpp"
 #include "host/settings.hpp"
 #include "measure/coordination/clock.hpp"
-#include "measure/coordination/membership.hpp"
+
 #include "measure/job/binding.hpp"
 
 namespace commgauge {
@@ -75,7 +75,7 @@ Provenance survey(RankContext& context) {
     read_binding(self);
     self.network = read_interfaces(context.sysfs);
   }
-  self.libraries.insert(joining_library());
+  self.libraries.insert(context.membership.library());
   if (utsname system{}; uname(&system) == 0) self.libraries["kernel"] = system.release;
   self.settings = read_settings();
 

@@ -14,7 +14,7 @@ Bytes volume_of(const Task& task) {
 std::string describe(const Task& task) {
   std::string text(name_of(task.op));
   if (!has(task.op, trait::sizeless)) text += " " + format_size(task.bytes);
-  if (task.path != Path{}) {
+  if (!task.path.is_host()) {
     text += fmt::format(" ({}, {} memory)", name_of(task.path.backend), name_of(task.path.memory));
   }
   return text;

@@ -14,6 +14,10 @@ struct Path {
   MemoryKind memory = MemoryKind::host;
 
   bool operator==(const Path&) const = default;
+  // Whether no GPU has a part in it.
+  [[nodiscard]] bool is_host() const {
+    return memory == MemoryKind::host && is_host_library(backend);
+  }
 };
 
 inline bool is_on_device(MemoryKind memory) {
@@ -64,7 +68,10 @@ Bytes volume_of(const Task& task);
 // What a library may take to start on that many ranks, or to connect them on first use. NCCL needs
 // minutes on thousands.
 inline double connecting_seconds(Path path, std::size_t ranks) {
-  return path.backend == BackendKind::nccl ? std::min(0.05 * static_cast<double>(ranks), 225.0) : 0;
+  const double each_s = path.backend == BackendKind::nccl   ? 0.05
+                        : path.backend == BackendKind::gloo ? 0.01
+                                                            : 0;
+  return std::min(each_s * static_cast<double>(ranks), 225.0);
 }
 
 // Such as "allreduce 4M".

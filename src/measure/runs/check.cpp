@@ -36,11 +36,12 @@ class Check {
         contacts_(context) {}
 
   void run(std::optional<Path> gpu_path) {
-    add_links(5, {}, request_.schedule.endpoints);
+    const Path host_path = context_.host_path();
+    add_links(5, host_path, request_.schedule.endpoints);
     if (gpu_path) add_gpu_links(*gpu_path);
-    add_collectives(gpu_path ? 3 : 5, {});
+    add_collectives(gpu_path ? 3 : 5, host_path);
     if (gpu_path) add_collectives(6, *gpu_path);
-    add_closing({}, request_.schedule.endpoints);
+    add_closing(host_path, request_.schedule.endpoints);
     if (gpu_path) add_closing(*gpu_path, Endpoints::rails);
     context_.recorder.plan(plan_);
 
@@ -52,7 +53,7 @@ class Check {
       stage.run(left_s() * stage.weight / weight_left_);
       weight_left_ -= stage.weight;
     }
-    for (const std::optional<Path> path : {std::optional(Path{}), gpu_path}) {
+    for (const std::optional<Path> path : {std::optional(host_path), gpu_path}) {
       if (path)
         collectives_.recheck(*path, request_.find_slow_collectives,
                              std::max(left_s(), 2 * least_grace_s));
@@ -96,7 +97,7 @@ class Check {
     plan_pairs(path, endpoints, std::nullopt);
     if (!has_rails(endpoints)) return;
     plan_pairs(path, endpoints, CheckPhase::all_rails);
-    if (path != Path{}) plan_pairs(path, endpoints, CheckPhase::across_rails);
+    if (!path.is_host()) plan_pairs(path, endpoints, CheckPhase::across_rails);
   }
 
   void add_gpu_links(Path path) {
@@ -117,11 +118,11 @@ class Check {
   }
 
   void measure_collectives(Path path, double budget_s) {
-    if (path != Path{} && contacts_.found_any_dead()) {
+    if (!path.is_host() && contacts_.found_any_dead()) {
       return context_.recorder.note(
           "The GPU collectives were left out: a dead pair would hang them.");
     }
-    collectives_.measure(path, budget_s, path == Path{} || gpus_share_a_network_);
+    collectives_.measure(path, budget_s, path.is_host() || gpus_share_a_network_);
   }
 
   // On a fast network, collectives are bound by other things long before a link that fell shows in
@@ -190,7 +191,7 @@ class Check {
   }
 
   void links(Path path, Endpoints endpoints, double budget_s) {
-    context_.recorder.stage(path == Path{} ? "links"
+    context_.recorder.stage(path.is_host() ? "links"
                             : endpoints == Endpoints::local
                                 ? "GPU to GPU inside each host"
                                 : "GPU to GPU across hosts, rail by rail");
@@ -223,7 +224,7 @@ class Check {
     context_.recorder.stage("all rails of each host at once");
     measure_all_rails(context_, meter, CheckPhase::all_rails, request_.find_suspects, budget_s);
     // A message to another rail may borrow any NIC of its host, a dead one too.
-    if (meter.path() == Path{} || contacts_.found_any_dead()) return;
+    if (meter.path().is_host() || contacts_.found_any_dead()) return;
     context_.recorder.stage("GPU to GPU across rails");
     measure_all_rails(context_, meter, CheckPhase::across_rails, request_.find_suspects, budget_s);
   }
@@ -244,7 +245,7 @@ class Check {
   }
 
   void closing(Path path, Endpoints endpoints, double budget_s) {
-    context_.recorder.stage(path == Path{} ? "links again" : "GPU to GPU across hosts again");
+    context_.recorder.stage(path.is_host() ? "links again" : "GPU to GPU across hosts again");
     LinksRequest request = links_request(path, endpoints);
     request.schedule.rounds =
         std::min(request.schedule.rounds.value_or(least_rounds), least_rounds);
@@ -286,13 +287,13 @@ std::optional<Path> choose_gpu_layers(RankContext& context, const GpuRequest& re
   }
   GpuRequest found = request;
   found.memory = MemoryKind::cuda;
-  if (!request.backend) {
+  if (request.backend != BackendKind::mpi) {
     try {
       require_nccl(context);
       found.backend = BackendKind::nccl;
     } catch (const Unavailable& error) {
-      context.recorder.note(
-          fmt::format("The GPUs were tested over MPI, not NCCL: {}.", error.what()));
+      context.recorder.note(fmt::format("The GPUs were tested over {}, not NCCL: {}.",
+                                        title_of(context.host_path().backend), error.what()));
     }
   }
   return choose_path(context, found);

@@ -72,7 +72,7 @@ std::vector<PlannedStage> CollectiveStages::plan(Path path) const {
 }
 
 Bytes CollectiveStages::largest_for(Path path) const {
-  return std::min(largest_.value_or((path == Path{} ? 64 : 1024) * mebibyte),
+  return std::min(largest_.value_or((path.is_host() ? 64 : 1024) * mebibyte),
                   window_allowance(context_, path));
 }
 
@@ -93,7 +93,7 @@ void CollectiveStages::measure(Path path, double budget_s, bool crosses_hosts) {
   for (const Groups& groups : scales_) {
     if (!crosses_hosts && nodes_of(groups) > 1) return;
     context_.recorder.stage(
-        fmt::format("{} on {}", path == Path{} ? "collectives" : "GPU collectives",
+        fmt::format("{} on {}", path.is_host() ? "collectives" : "GPU collectives",
                     count_of(static_cast<std::size_t>(nodes_of(groups)), "host")));
     ConnectedGroups connected(context_, groups, path);
     for (const Operation op : checked_collectives) {

@@ -159,7 +159,7 @@ bool LinkMeter::wants_route(const Task& task, Pair pair) const {
   const auto is_known = [&](const Route& route) {
     return Path{route.backend, route.memory} == path();
   };
-  return task.op == Operation::bandwidth && task.initiator && path().backend == BackendKind::mpi &&
+  return task.op == Operation::bandwidth && task.initiator && is_host_library(path().backend) &&
          !is_simulated() && route_looks_ < most_route_looks &&
          context_.roster.count_hosts({pair.src, pair.dst}) > 1 &&
          (request_.schedule.endpoints != Endpoints::ranks || request_.schedule.serial) &&

@@ -12,12 +12,11 @@ namespace commgauge {
 namespace {
 
 Bytes host_need(const Task& task) {
-  const bool on_mpi = task.path.backend == BackendKind::mpi;
-  const bool reduces = on_mpi && has(task.op, trait::reduces);
+  const bool reduces = is_host_library(task.path.backend) && has(task.op, trait::reduces);
   const bool may_stage = task.path.memory == MemoryKind::cuda_staged || reduces;
   const bool buffers =
       !is_on_device(task.path.memory) || may_stage || family_of(task.op) == Family::copy;
-  // MPI's reductions allocate a working copy of their own.
+  // Such a library's reductions allocate a working copy of their own.
   return (buffers ? memory_needed(task) : 0) + (reduces ? task.bytes : 0);
 }
 

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "mpi/library.hpp"
-#include "payload/small_floats.hpp"
+#include "payload/reduction.hpp"
 
 namespace commgauge {
 namespace {
@@ -22,24 +22,16 @@ MPI_Datatype mpi_type(DataType type) {
       .at(static_cast<std::size_t>(type));
 }
 
-template <auto widen, auto narrow, Reduction reduction>
+template <DataType type, Reduction reduction>
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
 void reduce_small_floats(void* in, void* in_out, int* count, MPI_Datatype* /*type*/) {
-  const auto* left = static_cast<const std::uint16_t*>(in);
-  auto* right = static_cast<std::uint16_t*>(in_out);
-  for (int i = 0; i < *count; ++i) {
-    const float a = widen(left[i]);
-    const float b = widen(right[i]);
-    right[i] = narrow(std::get<static_cast<std::size_t>(reduction)>(
-        std::array{a + b, a * b, std::min(a, b), std::max(a, b)}));
-  }
+  payload::reduce<type, reduction>(in_out, in, in_out, static_cast<std::size_t>(*count));
 }
 
-template <auto widen, auto narrow>
-constexpr std::array small_float_operators{&reduce_small_floats<widen, narrow, Reduction::sum>,
-                                           &reduce_small_floats<widen, narrow, Reduction::prod>,
-                                           &reduce_small_floats<widen, narrow, Reduction::min>,
-                                           &reduce_small_floats<widen, narrow, Reduction::max>};
+template <DataType type>
+constexpr std::array small_float_operators{
+    &reduce_small_floats<type, Reduction::sum>, &reduce_small_floats<type, Reduction::prod>,
+    &reduce_small_floats<type, Reduction::min>, &reduce_small_floats<type, Reduction::max>};
 
 // MPI has no 16-bit floats, so they get an operator of our own.
 mpi::Operator operator_for(const Task& task) {
@@ -48,9 +40,8 @@ mpi::Operator operator_for(const Task& task) {
     return mpi::Operator::borrow(
         std::array<MPI_Op, 4>{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX}.at(index));
   }
-  const auto& functions = task.type == DataType::half
-                              ? small_float_operators<payload::from_half, payload::to_half>
-                              : small_float_operators<payload::from_bfloat16, payload::to_bfloat16>;
+  const auto& functions = task.type == DataType::half ? small_float_operators<DataType::half>
+                                                      : small_float_operators<DataType::bfloat16>;
   MPI_Op op = MPI_OP_NULL;
   COMMGAUGE_MPI(MPI_Op_create, functions.at(index), 1, &op);
   return mpi::Operator(op);

@@ -1,8 +1,9 @@
 #include "measure/engine/paths/gpu_engines.hpp"
 
 #include "host/nccl_log.hpp"
+#include "measure/backends/cuda/staged_backend.hpp"
 #include "measure/backends/cuda/stream_backend.hpp"
-#include "measure/backends/mpi/staged_backend.hpp"
+#include "measure/engine/paths/host_backends.hpp"
 #include "measure/engine/paths/timed_loop.hpp"
 
 #ifdef COMMGAUGE_HAVE_NCCL
@@ -68,18 +69,20 @@ class CopyEngines final : public EngineFactory {
   Supplies supplies_;
 };
 
-class MpiEngines final : public EngineFactory {
+class HostLibraryEngines final : public EngineFactory {
  public:
-  MpiEngines(Supplies supplies, const Control& group, Path path)
+  HostLibraryEngines(Supplies supplies, const Control& group, Path path)
       : supplies_(supplies), group_(group), path_(path) {}
 
   std::unique_ptr<Engine> engine_for(const Task& largest) override {
-    if (path_.memory == MemoryKind::pinned ||
-        (path_.memory == MemoryKind::cuda && MpiBackend::suits_device_memory(largest))) {
-      return supplies_.engine<MpiBackend>(path_, group_);
-    }
-    return supplies_.engine<StagedBackend>({BackendKind::mpi, MemoryKind::cuda_staged}, group_,
-                                           supplies_.device.stream());
+    return with_host_backend(path_.backend, [&]<class B>() {
+      if (path_.memory == MemoryKind::pinned ||
+          (path_.memory == MemoryKind::cuda && B::suits_device_memory(largest))) {
+        return supplies_.engine<B>(path_, group_);
+      }
+      return supplies_.engine<StagedBackend<B>>({path_.backend, MemoryKind::cuda_staged}, group_,
+                                                supplies_.device.stream());
+    });
   }
 
  private:
@@ -144,7 +147,11 @@ class NcclEngines final : public EngineFactory {
 
 std::string why_unsupported_on_gpu(const Task& task) {
   if (task.path.backend == BackendKind::cuda) return EngineFor<CopyBackend>::why_unsupported(task);
-  if (task.path.backend == BackendKind::mpi) return EngineFor<StagedBackend>::why_unsupported(task);
+  if (is_host_library(task.path.backend)) {
+    return with_host_backend(task.path.backend, [&]<class B>() {
+      return EngineFor<StagedBackend<B>>::why_unsupported(task);
+    });
+  }
 #ifdef COMMGAUGE_HAVE_NCCL
   return EngineFor<NcclBackend>::why_unsupported(task);
 #else
@@ -162,7 +169,7 @@ std::unique_ptr<EngineFactory> open_gpu_engines(const gpu::Device& device, Watch
     return std::make_unique<NcclEngines>(supplies, group, path, traffic, watchdog);
   }
 #endif
-  return std::make_unique<MpiEngines>(supplies, group, path);
+  return std::make_unique<HostLibraryEngines>(supplies, group, path);
 }
 
 }  // namespace commgauge

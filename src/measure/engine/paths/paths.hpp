@@ -9,8 +9,8 @@
 
 namespace commgauge {
 
-// The path that was asked for: host memory over MPI unless it says otherwise. It throws what
-// attach_gpus() does.
+// The path that was asked for: host memory over the job's own library unless it says otherwise. It
+// throws what attach_gpus() does.
 Path choose_path(RankContext& context, const GpuRequest& request);
 
 // Why the back end of the task's path cannot run it, or "". Every run asks this for its tasks

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "commgauge/text.hpp"
+#include <fmt/format.h>
 #include "measure/engine/engine.hpp"
 #include "measure/patterns/catalogue.hpp"
 
@@ -25,7 +25,7 @@ class EngineFor final : public Engine {
       : Engine(std::move(workspace), path), heartbeat_(heartbeat), backend_(arguments...) {}
 
   static std::string why_unsupported(const Task& task) {
-    const std::string backend = upper_case(name_of(task.path.backend));
+    const std::string_view backend = title_of(task.path.backend);
     bool runs = false;
     with_pattern(task.op, [&]<class Pattern>() { runs = RunsOn<Pattern, B>; });
     if (!runs) return fmt::format("{} cannot run {}", backend, name_of(task.op));

@@ -1,0 +1,83 @@
+// Gloo's connections from this rank to the others. Gloo would make them all at the start, which one
+// dead link would hang, so each is made when it is first needed.
+#pragma once
+
+#include <gloo/transport/context.h>
+#include <gloo/transport/device.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "measure/coordination/meeting/meeting.hpp"
+
+namespace commgauge {
+
+// Telling slow from hung is the watchdog's job. When a wait of Gloo's runs out, it closes
+// everything.
+inline constexpr std::chrono::hours gloo_timeout(24 * 30);
+
+// It must never be destroyed: a thread that connects to a dead host waits for ever.
+class Connections {
+ public:
+  Connections(gloo::transport::Device& device, int rank, int size, Meeting& meeting,
+              std::atomic<bool>& is_waiting);
+
+  [[nodiscard]] gloo::transport::Context& transport() const { return *transport_; }
+
+  // Starts to connect, unless that has happened. The peer need not call anything.
+  void open(int peer);
+  // The peer has started, or answers.
+  void take_address(int peer, const std::string& address);
+  [[nodiscard]] bool is_ready(int peer) const { return link(peer).state == State::ready; }
+
+  // Runs a call that may wait for `peer`, once connected, and throws std::runtime_error if it
+  // fails.
+  template <class Call>
+  auto with(int peer, Call call) {
+    try {
+      const Waiting waiting(is_waiting_);
+      if (!is_ready(peer)) await(peer);
+      return call();
+    } catch (const std::exception& error) {
+      report_loss(peer, error);
+    }
+  }
+
+  // What Gloo may read or write for as long as the process lives.
+  void keep(std::shared_ptr<void> buffers) { kept_.push_back(std::move(buffers)); }
+
+ private:
+  enum class State : std::uint8_t { unused, offered, connecting, ready, failed };
+  struct Link {
+    std::atomic<State> state = State::unused;
+    std::string failure;
+  };
+  struct Waiting {
+    explicit Waiting(std::atomic<bool>& its_flag) : flag(its_flag) {
+      flag.store(true, std::memory_order_relaxed);
+    }
+    Waiting(const Waiting&) = delete;
+    Waiting& operator=(const Waiting&) = delete;
+    ~Waiting() { flag.store(false, std::memory_order_relaxed); }
+    std::atomic<bool>& flag;
+  };
+
+  [[nodiscard]] Link& link(int peer) const { return links_[static_cast<std::size_t>(peer)]; }
+
+  void settle(int peer, const char* failure);
+  void await(int peer);
+  [[noreturn]] void report_loss(int peer, const std::exception& error);
+
+  std::shared_ptr<gloo::transport::Context> transport_;
+  Meeting& meeting_;
+  std::atomic<bool>& is_waiting_;
+  mutable std::vector<Link> links_;
+  std::recursive_mutex mutex_;
+  std::condition_variable_any settled_;
+  std::vector<std::shared_ptr<void>> kept_;
+};
+
+}  // namespace commgauge

@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+#include <gloo/config.h>
+#include <gloo/transport/tcp/device.h>
+#include <sys/resource.h>
+
+#include <sstream>
+
+#include "commgauge/error.hpp"
+#include "commgauge/text.hpp"
+#include "host/hardware.hpp"
+#include "measure/coordination/gloo/gloo_control.hpp"
+#include "measure/coordination/meeting/meeting_board.hpp"
+#include "measure/coordination/membership.hpp"
+#include "measure/coordination/watchdog.hpp"
+
+namespace commgauge {
+namespace {
+
+// Of several, the ranks of a host take one each in turn.
+std::string chosen_interface(int local_rank) {
+  std::istringstream list{std::string(variable("GLOO_SOCKET_IFNAME"))};
+  std::vector<std::string> names;
+  for (std::string name; std::getline(list, name, ',');) {
+    if (!trimmed(name).empty()) names.emplace_back(trimmed(name));
+  }
+  return names.empty() ? "" : names[static_cast<std::size_t>(local_rank) % names.size()];
+}
+
+// A rank may come to have a socket for every other, and rank 0 two.
+std::string allow_sockets(int ranks) {
+  const rlim_t needed = 2 * static_cast<rlim_t>(ranks) + 512;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+  if (limit.rlim_max >= needed) return "";
+  return fmt::format("a process may open only {} files; raise ulimit -Hn to {}", limit.rlim_max,
+                     needed);
+}
+
+class GlooMembership final : public Membership {
+ public:
+  explicit GlooMembership(JoinRequest request)
+      : request_(std::move(request)),
+        venue_(venue_of(request_)),
+        meeting_(venue_, request_.launcher.rank) {}
+
+  [[nodiscard]] BackendKind backend() const override { return BackendKind::gloo; }
+  [[nodiscard]] Facts::value_type library() const override {
+    return {"gloo", fmt::format("Gloo {}.{}.{}", GLOO_VERSION_MAJOR, GLOO_VERSION_MINOR,
+                                GLOO_VERSION_PATCH)};
+  }
+  [[nodiscard]] std::string host() const override { return request_.host.value_or(host_name()); }
+  [[nodiscard]] std::shared_ptr<NoteBoard> board(const std::string& job) const override {
+    return meeting_board(meeting_, job, request_.launcher.rank, awaits_message_);
+  }
+
+  std::unique_ptr<Control> join(Watchdog& watchdog) override {
+    watchdog.expect({"start-up (meeting the other ranks)"});
+    const Launcher& launcher = request_.launcher;
+    Greeting greeting{launcher.job, request_.purpose, std::to_string(venue_.size), host(),
+                      allow_sockets(venue_.size)};
+    gloo::transport::tcp::attr wanted;
+    wanted.iface = chosen_interface(launcher.local_rank);
+    std::shared_ptr<gloo::transport::Device> device;
+    try {
+      if (!wanted.iface.empty()) device = gloo::transport::tcp::CreateDevice(wanted);
+    } catch (const std::exception&) {
+      greeting.problem = fmt::format(
+          "no interface '{}' has an address; set GLOO_SOCKET_IFNAME to one that `ip address` shows",
+          wanted.iface);
+    }
+    wanted.hostname = meeting_.attend(greeting, watchdog.heartbeat());
+    if (!device) device = gloo::transport::tcp::CreateDevice(wanted);
+
+    static Connections* connections = nullptr;
+    connections = new Connections(*device, launcher.rank, venue_.size, meeting_, awaits_message_);
+    meeting_.listen(
+        [](int peer, const std::string& address) { connections->take_address(peer, address); });
+    return gloo_world(*connections);
+  }
+
+  // No rank may close its sockets while another has yet to read from them.
+  std::optional<int> leave(Watchdog& watchdog, std::optional<int> exit_code) override {
+    if (exit_code) watchdog.expect({"shut-down"});
+    meeting_.post({Word::Kind::done, exit_code.value_or(-1)});
+    const std::optional<int> of_job =
+        meeting_.await(std::chrono::duration<double>(gloo_timeout).count(),
+                       [](const Meeting::News& news) { return news.exit_code; });
+    return of_job ? of_job : exit_code;
+  }
+
+ private:
+  JoinRequest request_;
+  Venue venue_;
+  std::atomic<bool> awaits_message_ = false;
+  mutable Meeting meeting_;
+};
+
+}  // namespace
+
+bool has_gloo() { return true; }
+
+std::unique_ptr<Membership> gloo_membership(const JoinRequest& request) {
+  if (request.wants_threads)
+    throw InputError("--thread-multiple needs MPI, and this job runs on Gloo; leave it out");
+  return std::make_unique<GlooMembership>(request);
+}
+
+int free_port() { return Socket::listen(0, true).own_port(); }
+
+}  // namespace commgauge

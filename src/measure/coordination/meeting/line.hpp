@@ -1,0 +1,62 @@
+// A connection between a rank and the host of its meeting. It never waits.
+#pragma once
+
+#include <poll.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "measure/coordination/meeting/socket.hpp"
+
+namespace commgauge {
+
+struct Word {
+  enum class Kind : std::uint8_t {
+    // While the ranks gather.
+    hello,    // a rank's number and its Greeting
+    waiting,  // others are still to come
+    refusal,  // why the launch is wrong
+    absence,  // who never came
+    welcome,  // rank 0's host, and the address at which others reached it
+    // Afterwards.
+    address,     // of one end of a connection, to or from the rank of this number
+    note,        // the board's name, and a note or nothing
+    read_notes,  // asks for all notes, now and later
+    report,      // asks the readers to explain a hang
+    ending,      // a RunState and its detail; only the first counts
+    death,       // a rank and its host; it is an ending too
+    done,        // a rank's exit code, or -1
+    exit_code,   // the job's
+  };
+
+  Kind kind = Kind::hello;
+  int number = 0;
+  std::string text;
+};
+
+class Line {
+ public:
+  explicit Line(Socket socket) : socket_(std::move(socket)) {}
+
+  // It closes when the other end does, or sends anything but words.
+  [[nodiscard]] bool is_open() const { return is_open_; }
+  [[nodiscard]] const Socket& socket() const { return socket_; }
+
+  // A text is cut at 64 KiB.
+  void send(const Word& word);
+  // What to poll for before exchange(), which writes and reads what it can.
+  [[nodiscard]] pollfd interest() const;
+  void exchange();
+  std::optional<Word> next_word();
+
+ private:
+  void flush();
+
+  Socket socket_;
+  bool is_open_ = true;
+  std::string unsent_;
+  std::string unread_;
+};
+
+}  // namespace commgauge

@@ -1,0 +1,132 @@
+#include "measure/coordination/meeting/meeting.hpp"
+
+#include <fmt/format.h>
+
+#include "commgauge/error.hpp"
+#include "commgauge/text.hpp"
+#include "measure/coordination/clock.hpp"
+
+namespace commgauge {
+namespace {
+
+Ending death_of(int rank, const std::string& host) {
+  return {
+      .detail = fmt::format(
+          "rank {} on {} died: it was killed or crashed, or its connection was cut", rank, host),
+      .silent_hosts = {host},
+      .lost_a_rank = true,
+      .is_unsaid = rank == 0};
+}
+
+}  // namespace
+
+Meeting::~Meeting() {
+  is_leaving_ = true;
+  if (thread_.joinable()) thread_.join();
+}
+
+void Meeting::call(const Greeting& greeting, std::string& trouble) {
+  try {
+    line_.emplace(
+        Socket::connect(venue_.address, venue_.port, std::min(venue_.timeout_s / 2, 4.0)));
+    line_->send({Word::Kind::hello, rank_, text_of(greeting)});
+    trouble = "something took the call, and said nothing of this job";
+  } catch (const std::runtime_error& error) {
+    line_.reset();
+    trouble = error.what();
+  }
+}
+
+std::optional<Word> Meeting::next_word() {
+  std::unique_lock lock(mutex_);
+  Line& line = line_.value();
+  if (auto word = line.next_word()) return word;
+  pollfd interest = line.interest();
+  lock.unlock();
+  poll(&interest, 1, 20);
+  lock.lock();
+  line.exchange();
+  return line.next_word();
+}
+
+// Rank 0 may start last, and its name may not even resolve until then.
+std::string Meeting::attend(const Greeting& greeting, Heartbeat& heartbeat) {
+  if (rank_ == 0) {
+    auto [own_end, hosts_end] = Socket::pair();
+    host_.emplace(venue_, greeting, std::move(hosts_end));
+    line_.emplace(std::move(own_end));
+  }
+  std::string trouble;
+  for (double heard_s = now_s(); now_s() - heard_s < venue_.timeout_s || rank_ == 0;) {
+    heartbeat.beat();
+    if (!line_ || !line_->is_open()) {
+      if (!trouble.empty()) sleep_for(std::clamp((now_s() - heard_s) / 8, 0.01, 0.5));
+      call(greeting, trouble);
+      continue;
+    }
+    const std::optional<Word> word = next_word();
+    if (!word) continue;
+    if (word->kind == Word::Kind::refusal) throw InputError(word->text);
+    if (word->kind == Word::Kind::absence) throw Unavailable(word->text);
+    if (word->kind == Word::Kind::waiting) {
+      heard_s = now_s();
+      trouble = "it answered at first";
+    } else if (word->kind == Word::Kind::welcome) {
+      first_host_ = first_line(word->text);
+      const std::string own = line_->socket().own_address();
+      const std::string of_first = word->text.substr(word->text.find('\n') + 1);
+      return !own.empty() ? own : !of_first.empty() ? of_first : "127.0.0.1";
+    } else {
+      line_.reset();  // it has called itself, as TCP allows
+    }
+  }
+  throw Unavailable(fmt::format(
+      "timed out: rank 0 did not answer rank {} at {} in {:g} s ({}). Look at its pod or log, "
+      "at MASTER_ADDR, and at the way to that port",
+      rank_, venue_.name(), venue_.timeout_s, trouble));
+}
+
+void Meeting::listen(AddressHandler handler) {
+  const std::scoped_lock starting(mutex_);
+  news_.is_in_touch = true;
+  thread_ = std::thread([this, on_address = std::move(handler)] {
+    while (!is_leaving_) {
+      const std::optional<Word> word = next_word();
+      if (word && word->kind == Word::Kind::address) {
+        on_address(word->number, word->text);
+        continue;
+      }
+      const std::scoped_lock lock(mutex_);
+      if (word) take(*word);
+      if (!word && !line_.value().is_open()) {
+        take({Word::Kind::death, 0, first_host_});
+        news_.is_in_touch = false;
+        is_leaving_ = true;
+      }
+      changed_.notify_all();
+    }
+  });
+}
+
+void Meeting::take(const Word& word) {
+  using Kind = Word::Kind;
+  if (word.kind == Kind::note) news_.notes[word.number] = word.text;
+  if (word.kind == Kind::report) news_.is_report_due = true;
+  if (news_.exit_code) return;
+  if (word.kind == Kind::exit_code) news_.exit_code = word.number;
+  if (news_.ending) return;
+  if (word.kind == Kind::death) news_.ending = death_of(word.number, word.text);
+  if (word.kind == Kind::ending) news_.ending = {static_cast<RunState>(word.number), word.text};
+}
+
+void Meeting::post(const Word& word) {
+  const std::scoped_lock lock(mutex_);
+  if (news_.is_in_touch) line_.value().send(word);
+}
+
+std::map<int, std::string> Meeting::notes() {
+  const std::scoped_lock lock(mutex_);
+  return news_.notes;
+}
+
+}  // namespace commgauge

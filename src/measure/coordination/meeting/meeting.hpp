@@ -1,0 +1,69 @@
+// One rank's place in the meeting of its job. Any thread may post and look at the news.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "measure/coordination/heartbeat.hpp"
+#include "measure/coordination/meeting/meeting_host.hpp"
+
+namespace commgauge {
+
+class Meeting {
+ public:
+  struct News {
+    bool is_in_touch = false;
+    std::map<int, std::string> notes;  // by their authors' seats
+    bool is_report_due = false;
+    std::optional<Ending> ending;
+    std::optional<int> exit_code;
+  };
+  using AddressHandler = std::function<void(int rank, const std::string& address)>;
+
+  Meeting(Venue venue, int rank) : venue_(std::move(venue)), rank_(rank) {}
+  Meeting(const Meeting&) = delete;
+  Meeting& operator=(const Meeting&) = delete;
+  ~Meeting();
+
+  // Returns when all have come, with an address at which they can reach this host. Throws
+  // InputError if the launch is wrong, and Unavailable if a rank never came.
+  std::string attend(const Greeting& greeting, Heartbeat& heartbeat);
+  // From then on a thread takes the words that arrive, and calls the handler.
+  void listen(AddressHandler handler);
+
+  // It is dropped if the meeting is not under way.
+  void post(const Word& word);
+
+  // Gives what `look` makes of the news, as soon as that is true or the time is up.
+  template <class Look>
+  auto await(double patience_s, Look look) {
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, std::chrono::duration<double>(patience_s),
+                      [&] { return !news_.is_in_touch || static_cast<bool>(look(news_)); });
+    return look(news_);
+  }
+  [[nodiscard]] std::map<int, std::string> notes();
+
+  [[nodiscard]] const std::string& first_host() const { return first_host_; }
+
+ private:
+  void call(const Greeting& greeting, std::string& trouble);
+  std::optional<Word> next_word();
+  void take(const Word& word);
+
+  Venue venue_;
+  int rank_;
+  std::optional<MeetingHost> host_;
+  std::string first_host_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::optional<Line> line_;
+  News news_;
+  std::atomic<bool> is_leaving_ = false;
+  std::thread thread_;
+};
+
+}  // namespace commgauge

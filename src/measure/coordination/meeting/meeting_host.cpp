@@ -1,0 +1,195 @@
+#include "measure/coordination/meeting/meeting_host.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "commgauge/error.hpp"
+#include "commgauge/text.hpp"
+#include "measure/coordination/clock.hpp"
+
+namespace commgauge {
+namespace {
+
+// A rank says hello at once, and calls again if it is dropped.
+constexpr double hello_within_s = 10;
+constexpr std::size_t most_silent_callers = 256;
+constexpr std::size_t most_objections_said = 4;
+// For ranks that are left out, and may be beyond reach.
+constexpr double farewell_within_s = 2;
+
+Socket open_port(const Venue& venue) {
+  try {
+    return Socket::listen(venue.port, venue.is_local);
+  } catch (const std::runtime_error& error) {
+    throw InputError(
+        fmt::format("rank 0 cannot listen on port {}: {}; give all ranks another with --port",
+                    venue.port, error.what()));
+  }
+}
+
+}  // namespace
+
+MeetingHost::MeetingHost(Venue venue, Greeting own, Socket own_end)
+    : venue_(std::move(venue)),
+      own_(std::move(own)),
+      listener_(open_port(venue_)),
+      seats_(static_cast<std::size_t>(venue_.size)),
+      readers_{0},
+      last_arrival_s_(now_s()) {
+  seats_[0] = {Line(std::move(own_end)), own_};
+  thread_ = std::thread([this] { serve(); });
+}
+
+MeetingHost::~MeetingHost() {
+  closing_s_ = now_s() + 1;
+  thread_.join();
+}
+
+void MeetingHost::serve() {
+  const auto is_taken = [](const Seat& seat) { return seat.line.has_value(); };
+  while (closing_s_ == 0 ||
+         (now_s() < closing_s_ && std::any_of(seats_.begin() + 1, seats_.end(), is_taken))) {
+    await_words();
+    if (listener_) take_callers();
+    if (listener_) gather();
+    if (farewell_s_ && (done_ == venue_.size || now_s() > *farewell_s_)) {
+      farewell_s_.reset();
+      end({Word::Kind::exit_code, exit_code_});
+    }
+  }
+}
+
+void MeetingHost::await_words() {
+  std::vector<pollfd> lines;
+  for (const Seat& seat : seats_)
+    lines.push_back(seat.line ? seat.line->interest() : pollfd{-1, 0, 0});
+  for (const Caller& caller : callers_) lines.push_back(caller.line.interest());
+  if (listener_) lines.push_back({listener_->descriptor(), POLLIN, 0});
+  poll(lines.data(), lines.size(), 20);
+  for (std::size_t rank = 0; rank < seats_.size(); ++rank) {
+    if (lines[rank].revents == 0) continue;
+    Line& line = seats_[rank].line.value();
+    line.exchange();
+    while (const auto word = line.next_word()) hear(static_cast<int>(rank), *word);
+    if (!line.is_open()) lose(static_cast<int>(rank));
+  }
+}
+
+void MeetingHost::take_callers() {
+  for (std::size_t i = 0; i < most_silent_callers; ++i) {
+    std::optional<Socket> socket = listener_.value().accept();
+    if (!socket) break;
+    callers_.push_back({Line(std::move(*socket)), now_s()});
+  }
+  callers_.remove_if([&](Caller& caller) {
+    caller.line.exchange();
+    const std::optional<Word> word = caller.line.next_word();
+    if (!word) return !caller.line.is_open() || now_s() - caller.since_s > hello_within_s;
+    if (word->kind == Word::Kind::hello) admit(caller.line, *word);
+    return true;
+  });
+  while (callers_.size() > most_silent_callers) callers_.pop_front();
+}
+
+// It tells a stranger nothing that would let it in.
+std::string MeetingHost::objection_to(int rank, const Greeting& greeting) const {
+  if (greeting.job != own_.job)
+    return "it belongs to another job, by TORCHELASTIC_RUN_ID or SLURM_JOB_ID";
+  if (greeting.size != own_.size || rank < 0 || rank >= venue_.size)
+    return "its WORLD_SIZE is not that of rank 0";
+  if (greeting.purpose != own_.purpose) return "it runs another command or version than rank 0";
+  if (seats_[static_cast<std::size_t>(rank)].line) return "a rank of that number is there already";
+  return "";
+}
+
+void MeetingHost::admit(Line& line, const Word& hello) {
+  Greeting greeting = greeting_from(hello.text);
+  if (const std::string why = objection_to(hello.number, greeting); !why.empty()) {
+    const std::string text =
+        printable(fmt::format("rank {} on {:.64} was turned away at {}: {}", hello.number,
+                              greeting.host, venue_.name(), why));
+    if (objections_.size() < most_objections_said && objections_.insert(text).second)
+      std::fputs(fmt::format("commgauge: {}\n", text).c_str(), stderr);
+    return line.send(
+        {Word::Kind::refusal, 0, text + "; jobs that share a host need a --port each"});
+  }
+  if (own_address_.empty()) own_address_ = line.socket().own_address();
+  seats_[static_cast<std::size_t>(hello.number)] = {std::move(line), std::move(greeting)};
+  last_arrival_s_ = now_s();
+}
+
+void MeetingHost::gather() {
+  std::vector<int> absent;
+  std::string problem;
+  for (int rank = 0; const Seat& seat : seats_) {
+    if (!seat.line) absent.push_back(rank);
+    if (problem.empty() && !seat.greeting.problem.empty())
+      problem = fmt::format("on {}, {}", seat.greeting.host, seat.greeting.problem);
+    ++rank;
+  }
+  if (!absent.empty() && now_s() - last_arrival_s_ < venue_.timeout_s) {
+    if (now_s() - last_sign_s_ < std::min(venue_.timeout_s / 4, 1.0)) return;
+    last_sign_s_ = now_s();
+    return tell_all({Word::Kind::waiting});
+  }
+  listener_.reset();
+  callers_.clear();
+  if (!absent.empty()) {
+    end({Word::Kind::absence, 0,
+         fmt::format("timed out: {} of {} never came to {} in {:g} s. Look at {}, and at the way "
+                     "to that port; if pods are only slow to start, raise --timeout",
+                     describe_ranks(absent), venue_.size, venue_.name(), venue_.timeout_s,
+                     absent.size() == 1 ? "its pod or log" : "their pods or logs")});
+  } else if (!problem.empty()) {
+    end({Word::Kind::refusal, 0, problem});
+  } else {
+    tell_all({Word::Kind::welcome, 0, own_.host + '\n' + own_address_});
+  }
+}
+
+void MeetingHost::hear(int rank, const Word& word) {
+  using Kind = Word::Kind;
+  Seat& seat = seats_[static_cast<std::size_t>(rank)];
+  if (listener_) return;
+  if (word.kind == Kind::address) tell(word.number, {Kind::address, rank, word.text});
+  if (word.kind == Kind::note) seat.note = word.text;
+  if (word.kind == Kind::note || word.kind == Kind::report) {
+    for (const int reader : readers_) tell(reader, {word.kind, rank, word.text});
+  }
+  if (word.kind == Kind::read_notes && readers_.insert(rank).second) {
+    for (int author = 0; const Seat& other : seats_) tell(rank, {Kind::note, author++, other.note});
+  }
+  if (word.kind == Kind::ending) end(word);
+  if (word.kind == Kind::exit_code) tell_all(word);
+  if (word.kind == Kind::done && !std::exchange(seat.is_done, true)) {
+    ++done_;
+    exit_code_ = std::max(exit_code_, word.number);
+    if (!farewell_s_ && word.number >= 0) farewell_s_ = now_s() + farewell_within_s;
+  }
+}
+
+// While they gather, a pod may start again and take its seat anew.
+void MeetingHost::lose(int rank) {
+  Seat& seat = seats_[static_cast<std::size_t>(rank)];
+  seat.line.reset();
+  if (listener_) seat.greeting = {};
+  if (!listener_) end({Word::Kind::death, rank, seat.greeting.host});
+}
+
+void MeetingHost::end(const Word& word) {
+  if (!std::exchange(is_over_, true)) tell_all(word);
+}
+
+void MeetingHost::tell(int rank, const Word& word) {
+  if (rank < 0 || rank >= venue_.size) return;
+  if (auto& line = seats_[static_cast<std::size_t>(rank)].line) line->send(word);
+}
+
+// Rank 0 comes last, since it may exit as soon as it has heard.
+void MeetingHost::tell_all(const Word& word) {
+  for (int rank = venue_.size; rank-- > 0;) tell(rank, word);
+}
+
+}  // namespace commgauge
