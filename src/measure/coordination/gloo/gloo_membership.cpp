@@ -5,6 +5,8 @@
 
 #include <sstream>
 
+#include <sched.h>
+#include <future>
 #include "commgauge/error.hpp"
 #include "commgauge/text.hpp"
 #include "host/hardware.hpp"
@@ -38,6 +40,19 @@ std::string allow_sockets(int ranks) {
                      needed);
 }
 
+// Gloo's thread spins while this one holds a connection's lock. If it has taken this one's core to
+// do so, a message waits milliseconds for the scheduler. A batch thread takes no core when it
+// wakes.
+std::shared_ptr<gloo::transport::Device> start_device(const gloo::transport::tcp::attr& wanted) {
+  return std::async(std::launch::async,
+                    [&] {
+                      const sched_param none{};
+                      sched_setscheduler(0, SCHED_BATCH, &none);  // which Gloo's thread inherits
+                      return gloo::transport::tcp::CreateDevice(wanted);
+                    })
+      .get();
+}
+
 class GlooMembership final : public Membership {
  public:
   explicit GlooMembership(JoinRequest request)
@@ -64,14 +79,14 @@ class GlooMembership final : public Membership {
     wanted.iface = chosen_interface(launcher.local_rank);
     std::shared_ptr<gloo::transport::Device> device;
     try {
-      if (!wanted.iface.empty()) device = gloo::transport::tcp::CreateDevice(wanted);
+      if (!wanted.iface.empty()) device = start_device(wanted);
     } catch (const std::exception&) {
       greeting.problem = fmt::format(
           "no interface '{}' has an address; set GLOO_SOCKET_IFNAME to one that `ip address` shows",
           wanted.iface);
     }
     wanted.hostname = meeting_.attend(greeting, watchdog.heartbeat());
-    if (!device) device = gloo::transport::tcp::CreateDevice(wanted);
+    if (!device) device = start_device(wanted);
 
     static Connections* connections = nullptr;
     connections = new Connections(*device, launcher.rank, venue_.size, meeting_, awaits_message_);
