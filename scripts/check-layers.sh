@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Holds the includes to the table in docs/architecture.md, which it reads. An include may not point up
 # that table, close a cycle between folders, or lead from measure/ to analysis/ or report/. Only the
-# folders called mpi, and the mailbox, may use MPI.
+# folders called mpi, and the mailbox, may use MPI, and only those called gloo may use Gloo.
 #
 #   scripts/check-layers.sh [CHECKOUT]
 set -euo pipefail
@@ -44,6 +44,7 @@ edges=$(awk '
   /^[^"\/]*(MPI_[A-Z]|mpi::)|^#include (<mpi\.h>|"mpi\/)/ && folder !~ /(^|\/)(mpi|mailbox)\// {
     complain("this uses MPI; go through Control or a back end")
   }
+  /^#include <gloo\// && folder !~ /\/gloo\// { complain("this uses Gloo; go through Control or a back end") }
   /^#include ("|<commgauge\/)/ && layer != "" {
     header = substr($2, 2, length($2) - 2)
     if (header !~ /^[a-z]+\//) complain("name " header " by its path below src/")

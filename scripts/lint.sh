@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks the layers, formatting, the shell scripts and clang-tidy's findings. Configure the default
-# preset with -DCOMMGAUGE_BENCHMARKS=ON first, and the simgrid one.
+# Checks the layers, formatting, the shell and Python scripts, and clang-tidy's findings. Configure
+# the default preset with -DCOMMGAUGE_BENCHMARKS=ON first, and the simgrid and gloo ones.
 #
 #   scripts/lint.sh [SOURCE_FILE...]    limits clang-tidy to the units that hold these files
 set -euo pipefail
@@ -11,10 +11,12 @@ sources() { git ls-files --cached --others --exclude-standard "$@"; }
 scripts/check-layers.sh
 sources '*.cpp' '*.hpp' '*.cu' | xargs clang-format --dry-run --Werror
 sources '*.sh' '*.sbatch' '*.bash' .ci/run | xargs shellcheck --external-sources
+sources '*.py' | xargs flake8 --max-line-length 100
+sources '*.py' | xargs mypy --strict --no-site-packages --ignore-missing-imports --cache-dir /dev/null
 
 # clang-tidy reads the units that the compiler reads. A file takes the first build that has it.
 declare -A unit_of
-for folder in build-simgrid build; do
+for folder in build-gloo build-simgrid build; do
   units=$(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$folder/compile_commands.json")
   while read -r unit; do
     members=$unit

@@ -28,6 +28,8 @@ install_for_building() {
   ! command -v mpicc >/dev/null || mpi=() # the site's own MPI is the one to test
   install_packages g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libboost-dev \
     libhwloc-dev libyaml-dev libarchive-dev "${mpi[@]}" "$@"
+  # Older releases lack it, and CMake then says what is left out.
+  ! apt-cache show libgloo-dev &>/dev/null || install_packages libgloo-dev
   local tool missing=()
   for tool in "${CXX:-c++}" cmake ninja; do command -v "$tool" >/dev/null || missing+=("$tool"); done
   ((${#missing[@]} > 0)) || return 0

@@ -46,6 +46,9 @@ add_test(NAME Released.Headers COMMAND_EXPAND_LISTS
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released/headers.sh ${CMAKE_CXX_COMPILER}
                  -I${PROJECT_SOURCE_DIR}/include "-I$<JOIN:${fmt_folders},;-I>")
 set_tests_properties(Released.Api Released.Headers PROPERTIES LABELS commands)
+if(COMMGAUGE_HAVE_GLOO)
+  commgauge_tests(gloo gloo)
+endif()
 if(NOT COMMGAUGE_MPI)
   return()
 endif()

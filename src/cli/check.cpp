@@ -38,8 +38,10 @@ std::filesystem::path new_result_name() {
       return name;
     }
     if (errno != EEXIST) {
-      throw InputError(fmt::format("cannot write {} in the current folder: {}; give --out FILE",
-                                   name, std::generic_category().message(errno)));
+      throw InputError(
+          fmt::format("cannot write {} in the current folder: {}; give --out FILE, or --out - to "
+                      "print the results",
+                      name, std::generic_category().message(errno)));
     }
   }
 }
@@ -162,9 +164,9 @@ class Check final : public MeasuringCommand {
     if (!slurms_topology_.empty() && verdict_.options().topology.empty())
       context.recorder.note("The switches are those of SLURM_TOPOLOGY_ADDR.");
     if (context.ranks() == 1) return;
-    validate_links(context, {request_.schedule, request_.link_sizes}, context.host_path());
+    validate_links(context, {request_.schedule, request_.link_sizes}, host_path_of(context));
     gpu_path_ = choose_gpu_layers(context, request_.gpu);
-    require_check_support(request_, context.host_path());
+    require_check_support(request_, host_path_of(context));
     if (gpu_path_) require_check_support(request_, *gpu_path_);
   }
 

@@ -81,7 +81,7 @@ class Replay final : public MeasuringCommand {
       layout[0] = prediction_.time.layout;
       request_.work = work_of(prediction_.workload);
       gpu[0].backend = prediction_.backend;
-      adopt_library(context.host_path().backend);
+      adopt_library(host_path_of(context).backend);
       gpu[0].memory =
           prediction_.memory == MemoryKind::cuda_staged ? MemoryKind::cuda : prediction_.memory;
     });

@@ -5,6 +5,7 @@
 
 #include "formats/csv/csv_reader.hpp"
 #include "formats/csv/host_matrix.hpp"
+#include "formats/json/printed_results.hpp"
 
 namespace commgauge {
 namespace {
@@ -36,10 +37,11 @@ bool opens_rccl_json(std::string_view start) {
   return contains(start.substr(0, 16), "{") && is_rccl_json(start);
 }
 
-// A script may print a matrix above the tables that it comes from.
-bool is_only_a_matrix(std::string_view start) {
+// A script may print a matrix above the tables that it comes from, or run other tools besides ours.
+template <auto is_there>
+bool has_no_table_but(std::string_view start) {
   std::istringstream in{std::string(start)};
-  return has_host_matrix(start) && read_text_log(in, "").runs.empty();
+  return is_there(start) && read_text_log(in, "").runs.empty();
 }
 
 // The first that recognises a file reads it.
@@ -49,9 +51,10 @@ constexpr std::array formats{
     Format{"{", is_nccl_json, content_from<read_nccl_json>},
     Format{"{[", opens_rccl_json, content_from<read_rccl_json>},
     Format{"{", may_be_our_format, content_from<read_result_file>},
+    Format{"", has_no_table_but<has_printed_results>, content_from<read_printed_results>},
     Format{"", is_rccl_csv, content_from<read_rccl_csv>},
     Format{"", has_csv_header, content_from<read_csv>},
-    Format{"", is_only_a_matrix, content_from<read_host_matrices>},
+    Format{"", has_no_table_but<has_host_matrix>, content_from<read_host_matrices>},
 };
 
 }  // namespace

@@ -24,6 +24,7 @@ TEST_F(Layers, EachKindOfWrongIncludeIsRefused) {
         {"src/analysis/cost/new.cpp", "#include \"commgauge/training.hpp\"", "each other"},
         {"src/results/new.cpp", "#include \"../cli/commands.hpp\"", "by its path"},
         {"src/cli/new.cpp", "double now = MPI_Wtime();", "uses MPI"},
+        {"src/cli/new.cpp", "#include <gloo/context.h>", "uses Gloo"},
         {"src/elsewhere/new.cpp", "int i;", "not in the table"}}) {
     const Outcome run = check_with(file, line);
     EXPECT_EQ(run.code, 1) << file << ": " << line;

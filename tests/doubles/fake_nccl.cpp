@@ -270,7 +270,14 @@ ncclResult_t reduction(Operation operation, void* out, std::size_t bytes, ncclDa
 
 }  // namespace
 
+// Every rank asks this first. In a job on Gloo, nothing else starts the MPI that moves the data.
 ncclResult_t ncclGetVersion(int* version) {
+  int has_started = 0;
+  PMPI_Initialized(&has_started);
+  if (has_started == 0) {
+    PMPI_Init(nullptr, nullptr);
+    std::atexit([] { PMPI_Finalize(); });
+  }
   *version = static_cast<int>(number("FAKE_NCCL_VERSION", NCCL_VERSION_CODE));
   return ncclSuccess;
 }

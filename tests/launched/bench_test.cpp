@@ -30,6 +30,20 @@ TEST_F(Bench, EveryTypeAndOperatorVerifies) {
   EXPECT_EQ(std::ranges::count(results.records, Status::skipped, &Record::status), 20);  // avg
 }
 
+TEST_F(Bench, RanksThatAnMpiLauncherStartedUseMpiWhateverTheyInherit) {
+  const std::string torchruns =
+      "RANK=0 WORLD_SIZE=4 LOCAL_RANK=0 TORCHELASTIC_RUN_ID=x MASTER_ADDR=127.0.0.1 MASTER_PORT=1 ";
+  const std::string job = "$commgauge bench barrier -n 1 --timeout 20 --format json";
+  folder.write("for-pytorch", "RANK=${OMPI_COMM_WORLD_RANK:-$PMI_RANK} WORLD_SIZE=2 \"$@\"; exit");
+  for (const std::string& command :
+       {torchruns + launcher(2) + "timeout 60 " + job, launcher(2, torchruns) + job,
+        launcher(2) + "sh for-pytorch " + job}) {
+    const Outcome run = shell(command);
+    ASSERT_EXIT_CODE(run, 0) << command;
+    EXPECT_EQ(run.results().records.at(0).backend, BackendKind::mpi);
+  }
+}
+
 TEST_F(Bench, SizesFollowTheFlags) {
   const auto sizes = [&](const std::string& flags) {
     std::vector<Bytes> all;

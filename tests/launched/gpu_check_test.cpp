@@ -4,6 +4,7 @@
 #include "support/checked.hpp"
 #include "support/gpu_host.hpp"
 #include "support/launched.hpp"
+#include "support/ranks.hpp"
 
 namespace commgauge::testing {
 namespace {
@@ -22,10 +23,9 @@ class GpuCheck : public LaunchedTest {
   // The host layer runs on real cores with real noise, so only the layers above it are judged.
   std::vector<std::string> findings(const std::string& faults, const std::string& settings = "",
                                     const std::string& flags = "") {
-    folder.write(
-        "rank",
-        fmt::format("exec \"$@\" --sysfs hosts/$((${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}} / {}))\n",
-                    gpus_));
+    folder.write("rank", fmt::format("host=$((${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}} / {}))\nexec "
+                                     "\"$@\" --sysfs hosts/$host --node-name h$host\n",
+                                     gpus_));
     run =
         launch(static_cast<int>(hosts.size()) * gpus_,
                fmt::format("check -n 2 -w 1 --window 1 --link-size 64K --buffers reused --out "
@@ -86,6 +86,20 @@ TEST_F(GpuCheck, AHealthyClusterPassesInEveryLayer) {
   if (shell("command -v jsonschema").code == 0) {
     ASSERT_EXIT_CODE(shell("jsonschema -i r.json \"$source/schema/results.schema.json\""), 0);
   }
+}
+
+// mpirun is only there for the double of NCCL. That tells which flows overlap by MPI's calls, so
+// the fault lies inside a host.
+TEST_F(GpuCheck, OnGlooTheGpusAreStillTestedWithNccl) {
+  if (!build::has_gloo) GTEST_SKIP() << "this build has no Gloo";
+  build_hosts(2, 4);
+  EXPECT_THAT(findings("lost_nvlink:1:0:2", meeting_place(), "--backend gloo"),
+              Contains(HasSubstr("pair h1:0,h1:2")));
+  EXPECT_THAT(covered_as(CoverageStatus::tested, diagnosis.coverage),
+              HasSubstr("GPU to GPU across hosts"));
+  for (const Record& record : records_of(results, Operation::allreduce))
+    EXPECT_EQ(record.backend,
+              record.memory == MemoryKind::host ? BackendKind::gloo : BackendKind::nccl);
 }
 
 TEST_F(GpuCheck, NamesANicAtHalfRateWithItsCause) {

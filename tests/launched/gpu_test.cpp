@@ -1,5 +1,6 @@
 // The GPU paths, against the doubles of CUDA and NCCL.
 #include "support/launched.hpp"
+#include "support/ranks.hpp"
 
 namespace commgauge::testing {
 namespace {
@@ -30,6 +31,19 @@ TEST_F(Gpu, EveryOperationRunsOnEveryPath) {
         measure(ranks, "bench all " + flags + (sized ? " -n 2 --window 3" : quick), doubles);
     EXPECT_EQ(results.records.size(), 29) << flags;
     for (const Record& record : results.records) EXPECT_EQ(record.memory, memory) << flags;
+  }
+}
+
+TEST_F(Gpu, OnGlooDeviceMemoryIsStagedOrGoesToNccl) {
+  if (!build::has_gloo) GTEST_SKIP() << "this build has no Gloo";
+  for (const auto& [flags, backend, memory] :
+       {std::tuple{"gloo --memory cuda", BackendKind::gloo, MemoryKind::cuda_staged},
+        {"gloo --memory cuda --in-place -r 1", BackendKind::gloo, MemoryKind::cuda_staged},
+        {"gloo,nccl", BackendKind::nccl, MemoryKind::cuda}}) {
+    const Results results = measure(3, fmt::format("bench all --backend {}{}", flags, quick),
+                                    doubles + meeting_place());
+    for (const Record& record : results.records)
+      EXPECT_EQ(std::pair(record.backend, record.memory), std::pair(backend, memory));
   }
 }
 

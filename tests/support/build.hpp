@@ -7,6 +7,7 @@ extern const char* const folder;
 extern const char* const mpiexec;
 extern const char* const mpicc;
 extern const bool has_mpi;
+extern const bool has_gloo;
 extern const bool open_mpi;
 
 }  // namespace commgauge::testing::build

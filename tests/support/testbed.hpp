@@ -7,6 +7,9 @@
 
 namespace commgauge::testing {
 
+// With an MTU of 9000, TCP carries 99.3% of 400 Mbit/s.
+inline constexpr double payload_GBps = 0.05 * 0.993;
+
 class TestbedTest : public ShellTest {
  protected:
   void SetUp() override {

@@ -25,9 +25,6 @@ class TestbedOfTwo : public TestbedTest {
   }
 };
 
-// With an MTU of 9000, TCP carries 99.3% of a link's rate.
-constexpr double payload_GBps = 0.05 * 0.993;
-
 TEST_F(TestbedOfTwo, BandwidthIsTheCap) {
   start("2");
   const Record record = measure("bench bandwidth --sizes 1M --window 4 --budget 3 --timeout 10");
@@ -249,6 +246,17 @@ TEST_F(Slurm, TheWrongMpiFlagIsCaught) {
     ASSERT_EXIT_CODE(outcome, 2);
     EXPECT_EQ(count_in(outcome.err, "--mpi=" + right), 1) << outcome.err;
   }
+}
+
+TEST_F(Slurm, PlainSrunRunsOnGlooIfAskedTo) {
+  if (!build::has_gloo) GTEST_SKIP() << "this build has no Gloo";
+  const Outcome outcome = slurm(
+      "srun -N2 --ntasks-per-node=2 --mpi=none $commgauge bench allreduce --sizes 1K -n 2 "
+      "--backend gloo --out result.json");
+  ASSERT_EXIT_CODE(outcome, 0);
+  const Record record = saved("result.json").records.at(0);
+  EXPECT_EQ(std::tuple(record.backend, record.ranks, record.nodes),
+            std::tuple(BackendKind::gloo, 4, 2));
 }
 
 }  // namespace

@@ -157,6 +157,8 @@ class Diagnoser {
   void examine_run(const Provenance& run) {
     examine_set_up(run, whole_);
     hosts_.insert(run.hosts.begin(), run.hosts.end());
+    // A rank that died was killed or crashed, which says nothing of its host's links.
+    if (run.state == RunState::failed) return;
     for (const std::string& host : run.silent_hosts) {
       if (is_blamed(host)) continue;
       // Its partners waited for it, which is no fault of the path between them.

@@ -221,7 +221,7 @@ int MeasuringCommand::finish(const std::optional<Ending>& early_end) {
   if (const auto closed = log().close(early_end)) {
     code = is_one_of_several_ ? exit_ok : conclude(closed->results);
     if (code == exit_ok && (early_end || closed->save_failed)) code = exit_no_answer;
-    if (early_end && early_end->lost_a_rank) code = exit_no_answer;
+    if (early_end && early_end->lost_a_rank()) code = exit_no_answer;
     if (closed->saved && !is_one_of_several_ && (early_end || !options_.quiet || !options_.out)) {
       say(fmt::format("{} saved in {}", early_end ? "incomplete results" : "results",
                       closed->saved->string()));

@@ -48,8 +48,12 @@ struct Ending {
   std::string detail;
   std::vector<std::string> silent_hosts;
   std::vector<int> stuck_ranks;  // silent, or inside an operation; sorted
-  bool lost_a_rank = false;
+
   bool is_unsaid = false;  // rank 0 is not there to say it
+
+  [[nodiscard]] bool lost_a_rank() const {
+    return state == RunState::failed && !silent_hosts.empty();
+  }
 };
 
 std::string text_of(const Note& note);

@@ -23,8 +23,8 @@ class NoteBoard {
   virtual std::vector<Note> read() = 0;  // sorted by rank
   // Of what an earlier job or stage has left.
   virtual void clear() {}
-  // Whether this rank sleeps only because it waits for a message.
-  [[nodiscard]] virtual bool awaits_message() const { return false; }
+  // Adds what the library knows of why this rank waits.
+  virtual void complete(Note& /*note*/) const {}
 
   // Whether some rank has given up, so that a hang is to be reported.
   virtual bool is_reported() = 0;

@@ -212,7 +212,8 @@ void Watchdog::attend(Stall& stall, bool signalled) {
   if (!stall.note) {
     stall.note =
         Note{state.rank, state.known.hosts.empty() ? setup_.host : state.known.host(state.rank),
-             state.activity, stall.is_asleep() && !state.board->awaits_message()};
+             state.activity, stall.is_asleep()};
+    state.board->complete(*stall.note);
     state.board->write(*stall.note);
   }
   const double late_s = stall.seconds() - state.timeout_s - state.allowance_s;

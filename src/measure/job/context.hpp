@@ -10,7 +10,6 @@
 #include "measure/job/gpu.hpp"
 #include "measure/job/recorder.hpp"
 #include "measure/job/roster.hpp"
-#include "measure/patterns/task.hpp"
 
 namespace commgauge {
 
@@ -22,9 +21,6 @@ struct RankContext {
 
   [[nodiscard]] int rank() const { return control.rank(); }
   [[nodiscard]] int ranks() const { return control.size(); }
-
-  // Not collective.
-  [[nodiscard]] Path host_path() const { return {membership.backend(), MemoryKind::host}; }
 
   // The largest of the ranks' values.
   [[nodiscard]] double max(double value) const { return SyncGroup::whole(control).max(value); }

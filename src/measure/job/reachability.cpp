@@ -162,8 +162,9 @@ class RollCall {
   Reach stand_down(bool is_unnamed) {
     if (is_unnamed)
       notes_.write({world_.rank(), host(world_.rank()), {"the reachability pass", known_[0]}});
-    std::fputs(fmt::format("commgauge: rank {} on {} reaches only {} of {} ranks\n", world_.rank(),
-                           host(world_.rank()), known_.size(), ranks_)
+    std::fputs(fmt::format("commgauge: rank {} on {} reaches only {} of {} ranks; the first of the "
+                           "others reports\n",
+                           world_.rank(), host(world_.rank()), known_.size(), ranks_)
                    .c_str(),
                stderr);
     return {.is_whole = false};

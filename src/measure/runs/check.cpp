@@ -36,7 +36,7 @@ class Check {
         contacts_(context) {}
 
   void run(std::optional<Path> gpu_path) {
-    const Path host_path = context_.host_path();
+    const Path host_path = host_path_of(context_);
     add_links(5, host_path, request_.schedule.endpoints);
     if (gpu_path) add_gpu_links(*gpu_path);
     add_collectives(gpu_path ? 3 : 5, host_path);
@@ -293,7 +293,7 @@ std::optional<Path> choose_gpu_layers(RankContext& context, const GpuRequest& re
       found.backend = BackendKind::nccl;
     } catch (const Unavailable& error) {
       context.recorder.note(fmt::format("The GPUs were tested over {}, not NCCL: {}.",
-                                        title_of(context.host_path().backend), error.what()));
+                                        title_of(host_path_of(context).backend), error.what()));
     }
   }
   return choose_path(context, found);

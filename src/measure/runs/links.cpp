@@ -209,6 +209,7 @@ void LinkMeter::measure_one(Operation op, Bytes bytes, const std::vector<Pair>& 
   if (watch && outcome.iterations > 0) {
     ++route_looks_;
     if (auto route = watch->route_of(volume_of(outcome.task) * outcome.iterations / 2)) {
+      route->backend = path().backend;
       route->memory = path().memory;
       context_.self.routes.push_back(std::move(*route));
     }

@@ -76,8 +76,8 @@ void cover_gpus(const Provenance& run, const Inventories& hosts, Diagnosis& diag
   if (!were_tested && worst->problem.empty()) entry.reason += " None was tested, as the notes say.";
   entry.reason += fmt::format(
       " Start a rank for each: srun --ntasks-per-node={0} --gpus-per-node={0} --cpus-per-task=4, "
-      "or "
-      "mpirun --map-by ppr:{0}:node --bind-to none. --gpus N tests fewer, and --memory host none.",
+      "mpirun --map-by ppr:{0}:node --bind-to none, or torchrun --nproc_per_node {0}. --gpus N "
+      "tests fewer, and --memory host none.",
       wanted);
   add(entry);
 }

@@ -85,6 +85,15 @@ class RouteExamination {
     const bool is_nccl = route.backend == BackendKind::nccl;
     if (rail == nullptr && !(is_nccl && do_others_use_rdma())) return true;
     const std::string used = route.nics.empty() ? "" : " over " + list_some(route.nics);
+    if (route.backend == BackendKind::gloo) {
+      const Route* const of_gpus = route_of(ranks.front(), true);
+      if (of_gpus != nullptr && of_gpus->backend == BackendKind::nccl) return true;
+      warn(host,
+           fmt::format(
+               "Gloo uses TCP{}, so RDMA was not tested. Run on the GPUs with NCCL, or under MPI.",
+               used));
+      return true;
+    }
     if (!is_nccl) {
       warn(host, fmt::format("MPI uses TCP{}, though RDMA ports are active. {}", used,
                              change(site.settings({"UCX_TLS", "UCX_NET_DEVICES", "OMPI_MCA_pml",
@@ -213,9 +222,11 @@ class RouteExamination {
     std::vector<std::string> unknown;
     std::size_t striped = 0;
     bool spans = false;
+    bool on_gloo = false;
     bool uses_nics = false;
     for (const auto& [host, site] : sites_.all()) {
       const Route* const route = route_of(site.ranks.front(), on_gpus);
+      on_gloo = on_gloo || site.run->libraries.contains("gloo");
       const bool is_expected =
           site.run->hosts.size() > 1 && site.map &&
           (on_gpus ? site.ranks.front()->gpu && site.run->libraries.contains("nccl")
@@ -229,7 +240,9 @@ class RouteExamination {
       spans = spans || spans_hosts_by_nvlink(route);
       uses_nics = uses_nics || !route->nics.empty();
     }
-    const std::string subject = on_gpus ? "the transport of the GPUs" : "the transport of MPI";
+    const std::string subject = on_gpus   ? "the transport of the GPUs"
+                                : on_gloo ? "the transport of Gloo"
+                                          : "the transport of MPI";
     if (!transports.empty())
       diagnosis_.coverage.push_back(
           {subject, CoverageStatus::tested, fmt::format("It is {}.", list_some(transports))});

@@ -7,10 +7,10 @@
 namespace commgauge {
 
 Connections::Connections(gloo::transport::Device& device, int rank, int size, Meeting& meeting,
-                         std::atomic<bool>& is_waiting)
+                         Waiting& waiting)
     : transport_(device.createContext(rank, size)),
       meeting_(meeting),
-      is_waiting_(is_waiting),
+      waiting_(waiting),
       links_(static_cast<std::size_t>(size)) {
   transport_->setTimeout(gloo_timeout);
 }
@@ -28,6 +28,7 @@ void Connections::open(int peer) {
 }
 
 void Connections::take_address(int peer, const std::string& address) {
+  if (peer < 0 || peer >= transport_->size) return;
   const std::scoped_lock lock(mutex_);
   open(peer);
   if (link(peer).state != State::offered) return;
@@ -57,7 +58,9 @@ void Connections::settle(int peer, const char* failure) {
 void Connections::await(int peer) {
   open(peer);
   std::unique_lock lock(mutex_);
+  waiting_.to_connect_with = peer;
   settled_.wait(lock, [&] { return link(peer).state >= State::ready; });
+  waiting_.to_connect_with = -1;
   if (link(peer).state == State::failed) throw std::runtime_error(link(peer).failure);
 }
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "measure/coordination/meeting/meeting.hpp"
+#include "measure/coordination/meeting/meeting_board.hpp"
 
 namespace commgauge {
 
@@ -23,7 +23,7 @@ inline constexpr std::chrono::hours gloo_timeout(24 * 30);
 class Connections {
  public:
   Connections(gloo::transport::Device& device, int rank, int size, Meeting& meeting,
-              std::atomic<bool>& is_waiting);
+              Waiting& waiting);
 
   [[nodiscard]] gloo::transport::Context& transport() const { return *transport_; }
 
@@ -36,14 +36,15 @@ class Connections {
   // Runs a call that may wait for `peer`, once connected, and throws std::runtime_error if it
   // fails.
   template <class Call>
-  auto with(int peer, Call call) {
+  void with(int peer, Call call) {
+    waiting_.for_message.store(true, std::memory_order_relaxed);
     try {
-      const Waiting waiting(is_waiting_);
       if (!is_ready(peer)) await(peer);
-      return call();
+      call();
     } catch (const std::exception& error) {
       report_loss(peer, error);
     }
+    waiting_.for_message.store(false, std::memory_order_relaxed);
   }
 
   // What Gloo may read or write for as long as the process lives.
@@ -55,15 +56,6 @@ class Connections {
     std::atomic<State> state = State::unused;
     std::string failure;
   };
-  struct Waiting {
-    explicit Waiting(std::atomic<bool>& its_flag) : flag(its_flag) {
-      flag.store(true, std::memory_order_relaxed);
-    }
-    Waiting(const Waiting&) = delete;
-    Waiting& operator=(const Waiting&) = delete;
-    ~Waiting() { flag.store(false, std::memory_order_relaxed); }
-    std::atomic<bool>& flag;
-  };
 
   [[nodiscard]] Link& link(int peer) const { return links_[static_cast<std::size_t>(peer)]; }
 
@@ -73,7 +65,7 @@ class Connections {
 
   std::shared_ptr<gloo::transport::Context> transport_;
   Meeting& meeting_;
-  std::atomic<bool>& is_waiting_;
+  Waiting& waiting_;
   mutable std::vector<Link> links_;
   std::recursive_mutex mutex_;
   std::condition_variable_any settled_;

@@ -67,7 +67,7 @@ class GlooMembership final : public Membership {
   }
   [[nodiscard]] std::string host() const override { return request_.host.value_or(host_name()); }
   [[nodiscard]] std::shared_ptr<NoteBoard> board(const std::string& job) const override {
-    return meeting_board(meeting_, job, request_.launcher.rank, awaits_message_);
+    return meeting_board(meeting_, job, request_.launcher.rank, waiting_);
   }
 
   std::unique_ptr<Control> join(Watchdog& watchdog) override {
@@ -89,7 +89,7 @@ class GlooMembership final : public Membership {
     if (!device) device = start_device(wanted);
 
     static Connections* connections = nullptr;
-    connections = new Connections(*device, launcher.rank, venue_.size, meeting_, awaits_message_);
+    connections = new Connections(*device, launcher.rank, venue_.size, meeting_, waiting_);
     meeting_.listen(
         [](int peer, const std::string& address) { connections->take_address(peer, address); });
     return gloo_world(*connections);
@@ -108,7 +108,7 @@ class GlooMembership final : public Membership {
  private:
   JoinRequest request_;
   Venue venue_;
-  std::atomic<bool> awaits_message_ = false;
+  Waiting waiting_;
   mutable Meeting meeting_;
 };
 

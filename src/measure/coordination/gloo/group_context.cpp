@@ -55,10 +55,14 @@ class GroupBuffer final : public UnboundBuffer {
   }
 
   bool waitSend(int* /*place*/, std::chrono::milliseconds /*timeout*/) override {
-    return connections_.with(receiver_, [&] { return buffer_->waitSend(); });
+    bool is_done = false;
+    connections_.with(receiver_, [&] { is_done = buffer_->waitSend(); });
+    return is_done;
   }
   bool waitRecv(int* /*place*/, std::chrono::milliseconds /*timeout*/) override {
-    return connections_.with(sender_, [&] { return buffer_->waitRecv(); });
+    bool is_done = false;
+    connections_.with(sender_, [&] { is_done = buffer_->waitRecv(); });
+    return is_done;
   }
   void abortWaitSend() override { buffer_->abortWaitSend(); }
   void abortWaitRecv() override { buffer_->abortWaitRecv(); }

@@ -14,7 +14,7 @@ Ending death_of(int rank, const std::string& host) {
       .detail = fmt::format(
           "rank {} on {} died: it was killed or crashed, or its connection was cut", rank, host),
       .silent_hosts = {host},
-      .lost_a_rank = true,
+
       .is_unsaid = rank == 0};
 }
 

@@ -15,9 +15,8 @@ constexpr double saving_within_s = 20;
 
 class MeetingBoard final : public NoteBoard {
  public:
-  MeetingBoard(Meeting& meeting, const std::string& job, int rank,
-               const std::atomic<bool>& awaits_message)
-      : meeting_(meeting), heading_(job + '\0'), rank_(rank), awaits_message_(awaits_message) {}
+  MeetingBoard(Meeting& meeting, const std::string& job, int rank, const Waiting& waiting)
+      : meeting_(meeting), heading_(job + '\0'), rank_(rank), waiting_(waiting) {}
 
   std::vector<bool> find_audible(const Control& control) override {
     rank_ = control.rank();
@@ -42,7 +41,11 @@ class MeetingBoard final : public NoteBoard {
     return notes;
   }
 
-  [[nodiscard]] bool awaits_message() const override { return awaits_message_; }
+  void complete(Note& note) const override {
+    note.asleep = note.asleep && !waiting_.for_message;
+    if (const int peer = waiting_.to_connect_with; peer >= 0)
+      note.activity.what += fmt::format(", connecting to rank {}", peer);
+  }
 
   bool is_reported() override {
     return meeting_.await(0, [](const Meeting::News& news) { return news.is_report_due; });
@@ -96,7 +99,7 @@ class MeetingBoard final : public NoteBoard {
   Meeting& meeting_;
   std::string heading_;
   int rank_;
-  const std::atomic<bool>& awaits_message_;
+  const Waiting& waiting_;
   std::atomic<bool> has_announced_ = false;
   std::atomic<bool> is_deserted_ = false;
 };
@@ -104,8 +107,8 @@ class MeetingBoard final : public NoteBoard {
 }  // namespace
 
 std::shared_ptr<NoteBoard> meeting_board(Meeting& meeting, const std::string& job, int rank,
-                                         const std::atomic<bool>& awaits_message) {
-  return std::make_shared<MeetingBoard>(meeting, job, rank, awaits_message);
+                                         const Waiting& waiting) {
+  return std::make_shared<MeetingBoard>(meeting, job, rank, waiting);
 }
 
 }  // namespace commgauge

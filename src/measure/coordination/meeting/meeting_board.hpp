@@ -8,8 +8,14 @@
 
 namespace commgauge {
 
+// What the main thread waits for, asleep.
+struct Waiting {
+  std::atomic<bool> for_message = false;
+  std::atomic<int> to_connect_with = -1;
+};
+
 // `rank` is this one's number until find_audible() gives another. The arguments must outlive it.
 std::shared_ptr<NoteBoard> meeting_board(Meeting& meeting, const std::string& job, int rank,
-                                         const std::atomic<bool>& awaits_message);
+                                         const Waiting& waiting);
 
 }  // namespace commgauge

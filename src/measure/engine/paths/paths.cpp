@@ -29,7 +29,7 @@ class HostEngines final : public EngineFactory {
 }  // namespace
 
 Path choose_path(RankContext& context, const GpuRequest& request) {
-  Path path = context.host_path();
+  Path path = host_path_of(context);
   if (!request.demands_gpu()) return path;
   attach_gpus(context, request);
   path.memory = request.memory.value_or(MemoryKind::cuda);

@@ -9,6 +9,11 @@
 
 namespace commgauge {
 
+// Not collective.
+inline Path host_path_of(const RankContext& context) {
+  return {context.membership.backend(), MemoryKind::host};
+}
+
 // The path that was asked for: host memory over the job's own library unless it says otherwise. It
 // throws what attach_gpus() does.
 Path choose_path(RankContext& context, const GpuRequest& request);

@@ -1,0 +1,64 @@
+#include "formats/json/printed_results.hpp"
+
+#include <sstream>
+
+#include <fmt/format.h>
+#include "commgauge/error.hpp"
+#include "commgauge/formats.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr std::string_view format_line = R"("format": "commgauge-results",)";
+
+// Standard error may cut in between any two lines, and none of its lines start like JSON.
+bool is_part_of_document(std::string_view line) {
+  line = trimmed(line);
+  return line.starts_with('"') || line.starts_with("{\"") || line.starts_with("[\"") ||
+         line.starts_with("[{") ||
+         (!line.empty() &&
+          line.find_first_not_of("{}[],-+.eE0123456789") == std::string_view::npos);
+}
+
+}  // namespace
+
+bool has_printed_results(std::string_view start) {
+  return start.find(format_line) != std::string_view::npos;
+}
+
+Results read_printed_results(std::istream& in, const std::string& name) {
+  Results results;
+  std::stringstream document;
+  std::optional<std::size_t> margin;  // inside a document
+  const auto finish = [&] {
+    append(results, read_result_file(document, name));
+    document = {};
+    margin.reset();
+  };
+  bool has_closed_records = false;
+  std::string line;
+  for (std::size_t number = 1; std::getline(in, line); ++number) {
+    if (const std::size_t at = line.find(format_line); at != std::string::npos) {
+      if (margin) finish();
+      margin = at;
+      document << "{\n";
+    }
+    if (!margin) continue;
+    const std::string_view text = std::string_view(line).substr(std::min(*margin, line.size()));
+    if (!is_part_of_document(text)) {
+      if (line.find("\":") == std::string::npos) continue;
+      throw InputError(
+          fmt::format("{}:{}: this line of the results has another prefix than their first; save "
+                      "the log without prefixes",
+                      name, number));
+    }
+    document << text << '\n';
+    if (has_closed_records && text.starts_with('}')) finish();
+    has_closed_records = text.starts_with(']') && trimmed(text) == "]";
+  }
+  if (margin) finish();
+  return results;
+}
+
+}  // namespace commgauge
