@@ -29,6 +29,8 @@ def main() -> None:
         dist.all_reduce(seconds, dist.ReduceOp.MAX)
         if dist.get_rank() == 0:
             print(size, 1e6 * statistics.median(seconds.tolist()))
+    dist.barrier()
+    dist.destroy_process_group()
 
 
 if __name__ == "__main__":

@@ -76,6 +76,7 @@ class Check final : public MeasuringCommand {
     }
     request_.method.effort.soak = request_.soak_s.has_value();
     keep_rails_apart(request_.schedule);
+    options().judges_links = true;
     request_.gpu = options().gpu;
     request_.budget_s = options().budget_s;
     request_.loads_uplinks = verdict_.options().expected_across_GBps.has_value();

@@ -28,6 +28,7 @@ class Links final : public MeasuringCommand {
     if (sizes_.given()) request_.sizes = sizes_.sizes();
     request_.method = options().method;
     keep_rails_apart(request_.schedule);
+    options().judges_links = true;
   }
 
  private:

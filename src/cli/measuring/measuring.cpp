@@ -98,7 +98,8 @@ std::unique_ptr<Membership> MeasuringCommand::membership_for(const Launcher& lau
                             .may_use_gpus = local_launch().wants_gpus && has_gpu_driver(),
                             .purpose = line_.at(1) + " " COMMGAUGE_VERSION,
                             .port = options_.port,
-                            .is_local = is_launched_locally()};
+                            .is_local = is_launched_locally(),
+                            .judges_links = options_.judges_links};
   return library_for(options_) == BackendKind::mpi ? mpi_membership(request)
                                                    : gloo_membership(request);
 }

@@ -28,6 +28,7 @@ struct RunOptions {
   std::filesystem::path sysfs = "/sys";
   std::optional<BackendKind> library;  // that is to join the ranks
   std::optional<int> port;
+  bool judges_links = false;
   std::optional<std::string> node_name;
   GpuRequest gpu;
   Method method;

@@ -54,7 +54,8 @@ struct JoinRequest {
   // For Gloo.
   std::string purpose;  // only ranks that have the same can meet
   std::optional<int> port;
-  bool is_local = false;  // nothing need be reached from another host
+  bool is_local = false;      // nothing need be reached from another host
+  bool judges_links = false;  // and not what a training job gets
 };
 
 // Each library's folder defines its part of the rest. Where a build lacks the library, only

@@ -41,13 +41,15 @@ std::string allow_sockets(int ranks) {
 }
 
 // Gloo's thread spins while this one holds a connection's lock. If it has taken this one's core to
-// do so, a message waits milliseconds for the scheduler. A batch thread takes no core when it
-// wakes.
-std::shared_ptr<gloo::transport::Device> start_device(const gloo::transport::tcp::attr& wanted) {
+// do so, a message waits milliseconds for the scheduler. PyTorch pays that too, but it is no fault
+// of a link. A batch thread takes no core when it wakes.
+std::shared_ptr<gloo::transport::Device> start_device(const gloo::transport::tcp::attr& wanted,
+                                                      bool as_batch) {
   return std::async(std::launch::async,
                     [&] {
                       const sched_param none{};
-                      sched_setscheduler(0, SCHED_BATCH, &none);  // which Gloo's thread inherits
+                      if (as_batch)
+                        sched_setscheduler(0, SCHED_BATCH, &none);  // which Gloo's thread inherits
                       return gloo::transport::tcp::CreateDevice(wanted);
                     })
       .get();
@@ -79,14 +81,14 @@ class GlooMembership final : public Membership {
     wanted.iface = chosen_interface(launcher.local_rank);
     std::shared_ptr<gloo::transport::Device> device;
     try {
-      if (!wanted.iface.empty()) device = start_device(wanted);
+      if (!wanted.iface.empty()) device = start_device(wanted, request_.judges_links);
     } catch (const std::exception&) {
       greeting.problem = fmt::format(
           "no interface '{}' has an address; set GLOO_SOCKET_IFNAME to one that `ip address` shows",
           wanted.iface);
     }
     wanted.hostname = meeting_.attend(greeting, watchdog.heartbeat());
-    if (!device) device = start_device(wanted);
+    if (!device) device = start_device(wanted, request_.judges_links);
 
     static Connections* connections = nullptr;
     connections = new Connections(*device, launcher.rank, venue_.size, meeting_, waiting_);
