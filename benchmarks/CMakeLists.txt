@@ -1,5 +1,5 @@
-foreach(name comparison_accuracy diagnosis_accuracy fabric_accuracy planning_accuracy
-             prediction_accuracy sensitivity)
+foreach(name comparison_accuracy diagnosis_accuracy fabric_accuracy history_accuracy
+             planning_accuracy prediction_accuracy sensitivity year_of_nights)
   add_executable(${name} ${name}.cpp)
   target_compile_options(${name} PRIVATE -O1)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)

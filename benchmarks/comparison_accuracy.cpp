@@ -28,6 +28,12 @@ void print_rates(const std::string& name, const auto& trial) {
 }
 
 void simulate(std::mt19937& random) {
+  for (const double ratio : {1.0, 1.15}) {
+    print_rates(fmt::format("7 against 1, ratio {}, 1% noise", ratio), [&] {
+      const Results week = testing::launches_of({7, 0.01}, random);
+      return compare(week, testing::launches_of({1, 0.01, 0.005, ratio}, random));
+    });
+  }
   for (const int launches : {5, 3}) {
     for (const double ratio : {1.0, 1.2}) {
       for (const bool is_shared : {true, false}) {
@@ -48,17 +54,20 @@ void simulate(std::mt19937& random) {
 void split(const Results& all, std::mt19937& random) {
   std::vector<std::size_t> places(all.provenance.size());
   std::iota(places.begin(), places.end(), 0);
-  for (const std::size_t launches : {1U, 2U, 3U, 5U}) {
-    if (2 * launches > places.size()) break;
-    print_rates(fmt::format("{} of {} real launches a side", launches, places.size()), [&] {
-      std::shuffle(places.begin(), places.end(), random);
-      std::array<Results, 2> sides;
-      for (const Record& record : all.records) {
-        const std::size_t side = places.at(static_cast<std::size_t>(record.run)) / launches;
-        if (side < 2) sides.at(side).records.push_back(record);
-      }
-      return compare(sides[0], sides[1]);
-    });
+  for (const auto& counts : {std::pair{1U, 1U}, {2U, 2U}, {3U, 3U}, {5U, 5U}, {7U, 1U}}) {
+    if (counts.first + counts.second > places.size()) break;
+    print_rates(fmt::format("{} against {} of {} real launches", counts.first, counts.second,
+                            places.size()),
+                [&] {
+                  std::shuffle(places.begin(), places.end(), random);
+                  std::array<Results, 2> sides;
+                  for (const Record& record : all.records) {
+                    const std::size_t place = places.at(static_cast<std::size_t>(record.run));
+                    if (place < counts.first + counts.second)
+                      sides.at(place < counts.first ? 0 : 1).records.push_back(record);
+                  }
+                  return compare(sides[0], sides[1]);
+                });
   }
 }
 

@@ -1,7 +1,8 @@
 # Checks four nodes of eight GPUs, on Kubernetes 1.29 or later. It has not run in a real cluster.
 #
 #   kubectl apply -f examples/check-job.yaml
-#   kubectl logs -f --tail=-1 -l job-name=commgauge,batch.kubernetes.io/job-completion-index=0 >run.log
+#   kubectl wait --timeout=15m --for=jsonpath='{.status.conditions[0].status}'=True job/commgauge
+#   kubectl logs --tail=-1 -l job-name=commgauge >run.log
 #   commgauge diagnose run.log
 #
 # Change the image, the number of nodes in its three places, and that of GPUs in its two.

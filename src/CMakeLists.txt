@@ -10,6 +10,7 @@ commgauge_library(formats LEVEL 2
   USES commgauge::results $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 commgauge_add_folders(commgauge_formats formats/logs formats/logs/nccl formats/logs/tools
                       formats/training)
+target_link_libraries(commgauge_formats PRIVATE -pthread)
 
 commgauge_library(yaml LEVEL 1 FOLDERS formats/yaml USES commgauge::formats ${YAML_LIBRARY})
 target_include_directories(commgauge_yaml SYSTEM PRIVATE ${YAML_INCLUDE_DIR})
@@ -20,7 +21,8 @@ commgauge_library(analysis LEVEL 2
   FOLDERS analysis/diagnose analysis/diagnose/coverage analysis/diagnose/findings
           analysis/diagnose/hosts analysis/diagnose/slowness analysis/matrix
   USES commgauge::results)
-commgauge_add_folders(commgauge_analysis analysis/compare analysis/diagnose/inspect analysis/place)
+commgauge_add_folders(commgauge_analysis analysis/compare analysis/diagnose/inspect analysis/history
+                      analysis/place)
 commgauge_add_folders(commgauge_analysis analysis/cost analysis/plan analysis/step)
 
 commgauge_library(report LEVEL 1 FOLDERS report report/html

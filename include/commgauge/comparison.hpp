@@ -46,6 +46,7 @@ struct Comparison {
   std::vector<Difference> differences;
   std::vector<std::string> warnings;
   std::vector<Coverage> coverage;
+  double threshold = 0;  // that was used, as a fraction
 };
 
 struct CompareOptions {

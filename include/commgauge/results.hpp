@@ -84,6 +84,13 @@ struct PlannedStage {
   bool operator==(const PlannedStage&) const = default;
 };
 
+// The file that a launch was read from. No result file stores it, and it makes no launch differ.
+struct SourceFile {
+  std::string path;
+
+  bool operator==(const SourceFile& /*other*/) const { return true; }
+};
+
 // Where, when and how one launch measured, and how it ended.
 struct Provenance {
   RunState state = RunState::running;
@@ -103,6 +110,7 @@ struct Provenance {
   std::vector<std::string> notes;  // what was not tested, and what may distort the figures
   std::optional<Criteria> criteria;
   std::vector<PlannedStage> plan;
+  SourceFile source;
 
   bool operator==(const Provenance&) const = default;
 };

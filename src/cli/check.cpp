@@ -51,7 +51,7 @@ class Check final : public MeasuringCommand {
   using MeasuringCommand::MeasuringCommand;
 
   void declare(Flags& flags) override {
-    declare_run_flags(flags, options(), "30; 10 on one host");
+    declare_run_flags(flags, options(), "30; 10 on one host", Format::osu, diagnosis_formats);
     declare_gpu_flags(flags, options());
     flags.value("--gpus", "N", "The GPUs of each host that must be tested (all that it has)",
                 [&](const std::string& text) { gpus_ = parse_count(text, 1, 1024); });
@@ -182,7 +182,7 @@ class Check final : public MeasuringCommand {
       print_summary(std::cout, results, diagnosis, output.unit);
     } else if (output.format == Format::json) {
       write_json(std::cout, results, diagnosis_json_members(diagnosis) + ",\n");
-    } else {
+    } else if (!print_for_operators(output.format, "check", diagnosis, results)) {
       print_results(results, output);
       print_verdict(std::cerr, diagnosis, 5);
     }

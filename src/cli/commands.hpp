@@ -17,6 +17,7 @@ std::unique_ptr<Command> show_command();
 std::unique_ptr<Command> diagnose_command();
 std::unique_ptr<Command> place_command();
 std::unique_ptr<Command> compare_command();
+std::unique_ptr<Command> history_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> step_command();
 std::unique_ptr<Command> plan_command();

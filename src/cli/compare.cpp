@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/output/exit_code.hpp"
+#include "cli/flags/diagnose_flags.hpp"
 #include "report/comparison.hpp"
 #include "report/coverage.hpp"
 #include "report/html/report.hpp"
@@ -50,9 +50,7 @@ class Compare final : public Command {
                                       fmt::format("{} against {}", names[1], names[0]),
                                       options_.threshold, output_.unit));
     }
-    return comparison.verdict == Trend::slower         ? exit_fault
-           : comparison.verdict == Trend::inconclusive ? exit_no_answer
-                                                       : exit_ok;
+    return exit_code_of(comparison.verdict);
   }
 
  private:

@@ -14,19 +14,20 @@ class Diagnose final : public Command {
   void declare(Flags& flags) override {
     flags.inputs(inputs_);
     flags.input_options(input_options_);
-    flags.output(output_);
+    flags.output(output_, Format::json, diagnosis_formats);
     verdict_.declare(flags);
+    verdict_.declare_runs(flags);
   }
 
   int run() override {
     verdict_.prepare(output_.unit, inputs_);
-    const Results results = read_inputs(inputs_, input_options_);
+    const Results results = verdict_.chosen_runs(read_inputs(inputs_, input_options_));
     const Diagnosis diagnosis = diagnose(results, verdict_.options());
     if (output_.format == Format::json) {
       std::cout << "{\n" << diagnosis_json_members(diagnosis) << "\n}\n";
     } else if (output_.format == Format::csv) {
       print_findings_csv(diagnosis);
-    } else {
+    } else if (!print_for_operators(output_.format, "diagnose", diagnosis, results)) {
       print_verdict(std::cout, diagnosis, most_findings);
       print_tiers(std::cout, diagnosis, output_.unit);
       print_notes(std::cout, results);

@@ -13,7 +13,7 @@ namespace {
 class Inspect final : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.output(output_);
+    flags.output(output_, Format::json, diagnosis_formats);
     declare_sysfs_flag(flags, sysfs_);
     declare_node_name_flag(flags, node_name_);
     flags.section("What the host should have");
@@ -36,7 +36,7 @@ class Inspect final : public Command {
                 << "\n}\n";
     } else if (output_.format == Format::csv) {
       print_findings_csv(diagnosis);
-    } else {
+    } else if (!print_for_operators(output_.format, "inspect", diagnosis, {})) {
       print_hardware(std::cout, host, hardware);
       print_verdict(std::cout, diagnosis, most_findings);
     }

@@ -31,6 +31,7 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
   commands.push_back({"diagnose", "Name the host, pair or switch at fault", diagnose_command()});
   commands.push_back({"place", "Pick the best hosts for a job, in rank order", place_command()});
   commands.push_back({"compare", "Tell a regression from noise", compare_command()});
+  commands.push_back({"history", "Find when a series of runs changed", history_command()});
   commands.push_back({"predict", "Predict an operation at another scale", predict_command()});
   commands.push_back({"step", "Predict the time of a training step", step_command()});
   commands.push_back({"plan", "Find the best parallel layout for a model", plan_command()});

@@ -37,6 +37,7 @@ class Place final : public Command {
                 [&](const std::string& path) { topology_ = path; });
     flags.input_options(input_options_, "--from-");
     verdict_.declare_criteria(flags);
+    verdict_.declare_runs(flags);
   }
 
   void validate() override {
@@ -47,7 +48,8 @@ class Place final : public Command {
   int run() override {
     verdict_.prepare(RateUnit::gigabytes, inputs_);
     if (topology_) require_output("--write-topology", *topology_, verdict_.with_topology(inputs_));
-    Diagnosis diagnosis = diagnose(read_inputs(inputs_, input_options_), verdict_.options());
+    Diagnosis diagnosis =
+        diagnose(verdict_.chosen_runs(read_inputs(inputs_, input_options_)), verdict_.options());
     set_aside_odd_names(diagnosis);
     const bool has_switches = !diagnosis.leaves.empty();
     if (topology_ && has_switches) save_text(*topology_, topology_conf(rail_maps(diagnosis)));

@@ -46,12 +46,13 @@ bool has_no_table_but(std::string_view start) {
 
 // The first that recognises a file reads it.
 constexpr std::array formats{
+    Format{"", has_no_table_but<has_printed_results>, content_from<read_printed_results>},
     Format{"{", names_our_format, content_from<read_result_file>},
     Format{"{", is_nvbandwidth_json, content_from<read_nvbandwidth_json>},
     Format{"{", is_nccl_json, content_from<read_nccl_json>},
     Format{"{[", opens_rccl_json, content_from<read_rccl_json>},
     Format{"{", may_be_our_format, content_from<read_result_file>},
-    Format{"", has_no_table_but<has_printed_results>, content_from<read_printed_results>},
+
     Format{"", is_rccl_csv, content_from<read_rccl_csv>},
     Format{"", has_csv_header, content_from<read_csv>},
     Format{"", has_no_table_but<has_host_matrix>, content_from<read_host_matrices>},

@@ -28,10 +28,27 @@ void InputSet::add(std::istream& source, const std::string& name, const std::str
   logs_.push_back(std::move(log));
 }
 
+void InputSet::add_file(const std::filesystem::path& file, const std::string& folder) {
+  std::ifstream in;
+  try {
+    // In a folder, a link that leads nowhere counts as an empty file.
+    std::error_code ignored;
+    if (folder.empty() || exists(file, ignored)) in = open_input(file);
+  } catch (const InputError& error) {
+    return add_error(file.string(), folder, error.what());
+  }
+  add(in, file.string(), folder);
+}
+
 void InputSet::add_error(const std::string& name, const std::string& folder,
                          const std::string& error) {
   if (folder.empty()) throw InputError(error);
   origins_.push_back({.folder = folder, .error = error});
+  logs_.push_back({name});
+}
+
+void InputSet::add_read_elsewhere(const std::string& name, const std::string& folder) {
+  origins_.push_back({.folder = folder, .results = Results{}, .is_read_elsewhere = true});
   logs_.push_back({name});
 }
 
@@ -60,7 +77,7 @@ void InputSet::unpack(std::istream& in, const std::string& name, const std::stri
 }
 
 void InputSet::import(Log& log, Origin& origin) const {
-  if (origin.results && origin.results->records.empty())
+  if (origin.results && origin.results->records.empty() && !origin.is_read_elsewhere)
     origin.results->unread.push_back(
         {log.name, CoverageStatus::untested, log.name + " has no records."});
   if (origin.results || log.runs.empty()) return;
@@ -102,6 +119,9 @@ Results InputSet::finish() {
       for (const auto& [reason, rows] : log.skipped) skipped[reason] += rows;
       for (const std::string& doubt : log.doubts) warn("warning: " + doubt);
       for (const std::string& remark : log.remarks) warn("warning: " + remark);
+      for (Provenance& launch : origin.results->provenance) {
+        if (launch.source.path.empty()) launch.source.path = log.name;
+      }
       append(results, std::move(*origin.results));
     } else if (!folders_with_runs.contains(origin.folder)) {
       throw InputError(

@@ -1,6 +1,7 @@
 // Joins the inputs of one command, and accounts for each file that gives no records.
 #pragma once
 
+#include <fstream>
 #include "commgauge/formats.hpp"
 #include "formats/unread.hpp"
 
@@ -13,6 +14,11 @@ inline constexpr std::string_view known_formats =
     "header "
     "names op, bytes, time_us or a rate, and either ranks or src and dst";
 
+// These throw an InputError that names the path.
+std::ifstream open_input(const std::filesystem::path& path);
+// All below it that are not hidden, by name.
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder);
+
 class InputSet {
  public:
   explicit InputSet(const InputOptions& options) : options_(options) {}
@@ -20,8 +26,11 @@ class InputSet {
   // `folder` is the folder or archive that it is in, and empty for a file that the user named. What
   // is wrong with that one is thrown; any other does not stop the rest.
   void add(std::istream& source, const std::string& name, const std::string& folder);
-  // A file that cannot be opened.
-  void add_error(const std::string& name, const std::string& folder, const std::string& error);
+  // The same, and it opens the file.
+  void add_file(const std::filesystem::path& file, const std::string& folder);
+
+  // A file that has results, which the caller has taken. Its name tells what a lost one looks like.
+  void add_read_elsewhere(const std::string& name, const std::string& folder);
 
   Results finish();
 
@@ -31,8 +40,10 @@ class InputSet {
     FileKind kind = FileKind::text;
     std::optional<Results> results = {};
     std::string error = {};
+    bool is_read_elsewhere = false;
   };
 
+  void add_error(const std::string& name, const std::string& folder, const std::string& error);
   void unpack(std::istream& in, const std::string& name, const std::string& folder);
   void import(Log& log, Origin& origin) const;
   void warn(const std::string& warning) const;

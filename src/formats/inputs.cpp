@@ -16,6 +16,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+template <class Description>
+using Reader = Description (*)(std::istream&, const std::string&);
+
+}  // namespace
+
 std::ifstream open_input(const fs::path& path) {
   std::ifstream in(path, std::ios::binary);
   in.peek();  // a folder opens, and only then fails
@@ -25,9 +30,6 @@ std::ifstream open_input(const fs::path& path) {
   }
   return in;
 }
-
-template <class Description>
-using Reader = Description (*)(std::istream&, const std::string&);
 
 std::vector<fs::path> files_in(const fs::path& folder) {
   std::vector<fs::path> files;
@@ -48,8 +50,6 @@ std::vector<fs::path> files_in(const fs::path& folder) {
   std::ranges::sort(files);
   return files;
 }
-
-}  // namespace
 
 void with_text_file(const fs::path& path,
                     const std::function<void(std::istream&, const std::string&)>& read) {
@@ -74,17 +74,8 @@ Results read_inputs(const std::vector<std::string>& inputs, const InputOptions& 
       continue;
     }
     const bool is_folder = fs::is_directory(input, ignored);
-    for (const fs::path& file : is_folder ? files_in(input) : std::vector<fs::path>{input}) {
-      std::ifstream in;
-      try {
-        // In a folder, a link that leads nowhere counts as an empty file.
-        if (!is_folder || fs::exists(file, ignored)) in = open_input(file);
-      } catch (const InputError& error) {
-        all.add_error(file.string(), is_folder ? input : "", error.what());
-        continue;
-      }
-      all.add(in, file.string(), is_folder ? input : "");
-    }
+    for (const fs::path& file : is_folder ? files_in(input) : std::vector<fs::path>{input})
+      all.add_file(file, is_folder ? input : "");
   }
   return all.finish();
 }

@@ -79,6 +79,7 @@ void write_comparison_json(std::ostream& out, const Comparison& comparison) {
             {"changes", json_of(comparison.changes)},
             {"failures", json_of(comparison.failures)},
             {"undecided", json_of(comparison.undecided)},
+            {"threshold", comparison.threshold},
             {"rows", comparison.rows},
             {"baseline_launches", comparison.launches[0]},
             {"candidate_launches", comparison.launches[1]},

@@ -43,6 +43,13 @@ TEST_F(GlooLaunch, TorchrunsVariablesWinOverThoseThatItInherited) {
   }
 }
 
+TEST_F(GlooLaunch, UnderTorchrunNpStartsNoJobOfItsOwn) {
+  const Outcome run =
+      ranks(2, "export TORCHELASTIC_RUN_ID=none; start_all " + ping + " --np 3; codes");
+  EXPECT_EQ(run.out, "2 2 ");
+  EXPECT_THAT(run.err, HasSubstr("the launcher started 2 ranks"));
+}
+
 TEST_F(GlooLaunch, EachWrongVariableIsNamed) {
   for (const auto& [change, message] :
        {std::pair{"-u RANK", "RANK is not set"},

@@ -23,7 +23,7 @@ TEST_F(GlooMeeting, StrangersNeitherJoinNorStopIt) {
       stranger() { env RANK=1 "$@" 2>&1 | grep -c 'turned away'; }
       stranger TORCHELASTIC_RUN_ID=theirs $commgauge $job
       stranger WORLD_SIZE=2 $commgauge $job
-      stranger $commgauge links
+      stranger $commgauge $job -o max
       start 1 $job; sleep 0.5; stranger $commgauge $job
       start 2 $job; codes)sh");
   EXPECT_EQ(run.out, "1\n1\n1\n1\n0 0 0 ") << run.err;
@@ -44,6 +44,19 @@ TEST_F(GlooMeeting, RanksThatNeverStartAreNamed) {
   EXPECT_THAT(folder.read("h0/err"), HasSubstr("ranks 2-3 of 5 never came"));
   EXPECT_EQ(ranks(2, "start 1 check --timeout 1; codes").out, "3 ");
   EXPECT_THAT(folder.read("h1/err"), HasSubstr("rank 0 did not answer"));
+}
+
+TEST_F(GlooMeeting, ARankThatCameAndThenStoppedIsNamedByItsNode) {
+  const auto after = [&](const char* signal) {
+    return ranks(3, fmt::format("rm -rf h?; job='check --timeout 2 --budget 1 --largest 1K'; start "
+                                "0 $job; start 1 $job; sleep 1\n"
+                                "kill -{} ${{pid[1]}}; unset 'pid[1]'; sleep 0.2; start 2 $job; "
+                                "codes; cat h0/out h0/err",
+                                signal))
+        .out;
+  };
+  EXPECT_THAT(after("KILL"), AllOf(HasSubstr("3 3 "), HasSubstr("rank 1 on h1 came to")));
+  EXPECT_THAT(after("STOP"), AllOf(HasSubstr("1 1 "), HasSubstr("h1 is unreachable")));
 }
 
 TEST_F(GlooMeeting, APortThatIsTakenIsNamed) {

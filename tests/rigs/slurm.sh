@@ -2,6 +2,7 @@
 # Real Slurm inside the testbed's namespaces. Run `testbed.sh up N` first.
 # usage: slurm.sh up | down | COMMAND [ARGS]      e.g. slurm.sh srun --mpi=pmix -N2 build/commgauge check
 # Needs Debian's slurmctld, slurmd, slurm-client and munge: installed, or unpacked under SLURM_ROOT.
+# SLURM_MORE_CONF holds further lines for slurm.conf.
 set -euo pipefail
 HERE=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 TESTBED=$HERE/testbed.sh
@@ -37,6 +38,7 @@ up() {
   down
   mkdir -p "$DIR/state"
   sed "s|@DIR@|$DIR|; s|@PLUGINS@|$PLUGINS|; s|@LAST@|$((count - 1))|" "$HERE/slurm.conf.in" >"$SLURM_CONF"
+  echo "${SLURM_MORE_CONF:-}" >>"$SLURM_CONF"
   # `ip netns exec` remounts /sys, so autodetection finds no cgroups and slurmd exits. None is used.
   echo CgroupPlugin=cgroup/v1 >"$DIR/cgroup.conf"
   # Slurm hands out any device files as GPUs. Every second host is on the second switch.

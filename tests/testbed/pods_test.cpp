@@ -89,7 +89,25 @@ TEST_F(Pods, APortWithASmallMtuIsNamed) {
 TEST_F(Pods, LinksAloneSayWhichConnectionHangs) {
   start("3", {"blackhole 1 2"});
   ASSERT_EXIT_CODE(rig("pods $commgauge links --timeout 1"), 3);
-  EXPECT_THAT(folder.read("h0/log"), ContainsRegex("connecting to rank (2: rank 1|1: rank 2)"));
+  EXPECT_THAT(folder.read("h0/log"),
+              ContainsRegex("on h1 waits for rank 2 on h2|on h2 waits for rank 1 on h1"));
+}
+
+TEST_F(Pods, RanksThatMeetAndCannotConnectSaySoAtOnce) {
+  start("3");
+  rig("pods env GLOO_SOCKET_IFNAME=lo $commgauge check --timeout 2 --budget 600");
+  EXPECT_EQ(codes(), "3 3 3\n");
+  EXPECT_THAT(folder.read("h0/log"), HasSubstr("Check GLOO_SOCKET_IFNAME"));
+}
+
+// The meeting shares the network that fails, as in a pod.
+TEST_F(Pods, RankZeroDoesNotBlameAllOthersWhenItIsCutOff) {
+  start("4");
+  const Outcome run = shell(environment() + R"sh(rig=$source/tests/rigs/testbed.sh
+      $rig pods env MASTER_ADDR=10.77.0.1 $commgauge check --timeout 2 --soak 60s --out r.json &
+      until grep -qs links h0/log; do sleep 0.1; done; sleep 1
+      $rig shape loss 0 99.99; wait)sh");
+  EXPECT_THAT(diagnose(saved("h0/r.json")).excluded_hosts, ElementsAre("h0")) << run.err;
 }
 
 // With no GLOO_SOCKET_IFNAME, they use the network over which they met.

@@ -83,6 +83,37 @@ TEST_F(Compare, OneLaunchDecidesOnlyLargeSharedChanges) {
             Trend::inconclusive);
 }
 
+TEST_F(Compare, OneNightBorrowsTheNoiseOfAWeek) {
+  for (int trial = 0; trial < 20; ++trial) {
+    const Results week = make({7, 0.01});
+    EXPECT_EQ(compare(week, make({1, 0.01, 0.005, 1.15})).verdict, Trend::slower);
+    EXPECT_EQ(compare(week, make({1, 0.01})).verdict, Trend::same);
+  }
+  const auto healthy = [](int, int) { return 1.0; };
+  const Comparison host =
+      compare(links(7, healthy), links(1, [](int src, int) { return src == 2 ? 1.15 : 1.0; }));
+  ASSERT_EQ(host.changes.size(), 1U);
+  EXPECT_THAT(host.changes[0].hosts, ElementsAre("h2"));
+  EXPECT_THAT(compare(make({}), make({}), {0.5}).basis, HasSubstr("at a threshold of 50%"));
+}
+
+TEST_F(Compare, InsideOneHostAFewLaunchesShowOnlyWhatPlacementCannot) {
+  const auto local = [&](int launches, double ratio) {
+    Results results = make({launches, 0.005, 0.005, ratio});
+    for (Record& record : results.records) record.nodes = 1;
+    return results;
+  };
+  for (const int launches : {1, 2}) {
+    EXPECT_EQ(compare(local(launches, 1), local(launches, 3)).verdict, Trend::inconclusive);
+    EXPECT_EQ(compare(local(launches, 1), local(launches, 4)).verdict, Trend::slower);
+  }
+  EXPECT_EQ(compare(local(3, 1), local(3, 1.2)).verdict, Trend::slower);
+  EXPECT_EQ(compare(local(7, 1), local(1, 1.2)).verdict, Trend::slower);
+  EXPECT_EQ(compare(links(1, [](int, int) { return 1.0; }), links(1, [](int, int) { return 2.0; }))
+                .verdict,
+            Trend::slower);
+}
+
 TEST_F(Compare, NoisyLaunchesAreNotCalledTheSame) {
   const Comparison result = run({.launch_noise = 0.3});
   EXPECT_EQ(result.verdict, Trend::inconclusive);

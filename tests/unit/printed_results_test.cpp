@@ -42,6 +42,14 @@ TEST(PrintedResults, TheyAreReadWholeAmongOtherLinesAndBehindAnyPrefix) {
   }
 }
 
+TEST(PrintedResults, TheyAreFoundBelowAnything) {
+  std::string chatter = "commgauge: links\n";
+  while (chatter.size() < mebibyte)
+    chatter += "n0:7:7 [0] NCCL INFO Channel 00/0 : 0[0] -> 1[1] via P2P/CUMEM\n";
+  for (const std::string& above : {chatter, std::string("{\"message\": \"started\"}\n")})
+    EXPECT_EQ(from_pod_log(above + as_printed(printed_example)).records, printed_example.records);
+}
+
 TEST(PrintedResults, NoRecordIsLostWithoutAWord) {
   const std::string log = "commgauge: links\n" + as_printed(printed_example);
   const std::size_t last = log.rfind("\n{") + 1;

@@ -5,6 +5,7 @@
 #include "analysis/compare/differences.hpp"
 #include "analysis/compare/gaps.hpp"
 #include "analysis/compare/link_changes.hpp"
+#include "analysis/compare/sweep_names.hpp"
 #include "commgauge/text.hpp"
 
 namespace commgauge {
@@ -12,47 +13,6 @@ namespace {
 
 // What launches differ by on a quiet cluster, for when there is only one to judge from.
 constexpr double usual_noise = 0.03;
-
-// Names a sweep by its operation, and by whatever varies among the sweeps of that operation.
-class Namer {
- public:
-  explicit Namer(const Results& results) {
-    for (const Record& record : results.records) {
-      if (record.status != Status::ok) continue;
-      const Record* const first =
-          firsts_.try_emplace({record.op, record.test.view()}, &record).first->second;
-      if (first->ranks != record.ranks) varying_.emplace(record.op, "ranks");
-      const Traits own = traits_of(variant_of(record));
-      const Traits usual = traits_of(variant_of(*first));
-      for (std::size_t i = 0; i < own.size(); ++i) {
-        if (own[i] != usual[i]) varying_.emplace(record.op, own[i].first);
-      }
-    }
-  }
-
-  [[nodiscard]] std::string name(const Record& record) const {
-    std::string text(name_of(record.op));
-    if (record.payload) text += fmt::format(" of {}", name_of(*record.payload));
-    if (varying_.contains({record.op, "ranks"}) || varying_.contains({record.op, "nodes"}))
-      text += fmt::format(" on {} ranks", record.ranks);
-    std::vector<std::string> details;
-    if (!record.test.empty()) details.push_back(record.test.str());
-    for (const auto& [what, value] : traits_of(variant_of(record))) {
-      if (value.empty() || !varying_.contains({record.op, what})) continue;
-      if (what == "nodes") {
-        text += " of " +
-                count_of(static_cast<std::size_t>(variant_of(record).nodes.value_or(1)), "node");
-        continue;
-      }
-      details.push_back(describe(NamedTrait{what, value}));
-    }
-    return details.empty() ? text : fmt::format("{} ({})", text, list_some(details));
-  }
-
- private:
-  std::map<std::pair<Operation, std::string_view>, const Record*> firsts_;
-  std::set<std::pair<Operation, std::string_view>> varying_;
-};
 
 class Comparer {
  public:
@@ -62,7 +22,7 @@ class Comparer {
         threshold_(options.threshold),
         matching_(match(baseline, candidate)),
         judge_(matching_.profiles, threshold_),
-        namer_(candidate) {}
+        namer_(candidate.records) {}
 
   Comparison run() {
     std::map<std::string, std::vector<const Profile*>> matrices;
@@ -139,8 +99,10 @@ class Comparer {
   }
 
   void examine_matrix(const std::vector<const Profile*>& matrix) {
-    const std::vector<const Profile*> listed = large_link_changes(matrix, judge_);
-    const std::set<const Profile*> large(listed.begin(), listed.end());
+    std::set<const Profile*> large;
+    for (const auto& listed :
+         {large_link_changes(matrix, judge_), shared_link_changes(matrix, judge_)})
+      large.insert(listed.begin(), listed.end());
     std::vector<Change> changes;
     std::vector<Change> undecided;
     for (const Profile* profile : matrix) {
@@ -201,6 +163,7 @@ class Comparer {
   [[nodiscard]] double resolution() const { return std::log1p(2 * threshold_); }
 
   void conclude() {
+    result_.threshold = threshold_;
     result_.rows = launches_[0].size();
     const bool is_slower = !result_.failures.empty() ||
                            (!result_.changes.empty() && result_.changes[0].time_ratio > 1);
@@ -223,8 +186,9 @@ class Comparer {
                       : !result_.changes.empty() ? Trend::faster
                       : open_noise_.empty()      ? Trend::same
                                                  : Trend::inconclusive;
-    result_.basis = fmt::format("{}, from {} and {} launches.", count_of(result_.rows, "row"),
-                                result_.launches[0], result_.launches[1]);
+    result_.basis = fmt::format("{}, from {} and {} launches, at a threshold of {:g}%.",
+                                count_of(result_.rows, "row"), result_.launches[0],
+                                result_.launches[1], 100 * threshold_);
     if (!earns_a_pass(result_.coverage)) result_.basis += " Not everything could be compared.";
     if (result_.verdict == Trend::same) {
       result_.basis += fmt::format(" No range of sizes changed by more than {:.0f}%.",
@@ -236,8 +200,9 @@ class Comparer {
         std::max(judge_.launches_for(resolution(), std::ranges::max(open_noise_)), least + 2);
     result_.basis +=
         fmt::format(" {} About {} launches a side would decide; --launches collects them.",
-                    least > 1 ? "The launches differ too much among themselves."
-                              : "One launch cannot show how much launches differ.",
+                    result_.launches[0] + result_.launches[1] > 3
+                        ? "The launches differ too much among themselves."
+                        : "One launch cannot show how much launches differ.",
                     result_.launches_needed.value_or(0));
   }
 
@@ -246,7 +211,7 @@ class Comparer {
   double threshold_;
   Matching matching_;
   Judge judge_;
-  Namer namer_;
+  SweepNamer namer_;
   Comparison result_;
   std::array<std::vector<double>, 2> launches_;  // of each row
   std::vector<double> open_noise_;               // where a change could still hide

@@ -8,28 +8,6 @@
 namespace commgauge {
 namespace {
 
-using Values = std::map<std::string, std::set<std::string>>;
-
-Values facts_of(const Results& results) {
-  Values values;
-  const auto add = [&](const Facts& facts) {
-    for (const auto& [name, value] : facts) {
-      if (value != unknown_fact) values[name].insert(value);
-    }
-  };
-  for (const Provenance& run : results.provenance) {
-    if (!run.version.empty()) values["commgauge"].insert(run.version);
-    for (const std::string& host : run.hosts) values["hosts"].insert(host);
-    for (const Facts* facts : {&run.libraries, &run.settings, &run.network}) add(*facts);
-    for (const RankInfo& rank : run.ranks) {
-      for (const Facts* facts : {&rank.libraries, &rank.settings, &rank.network}) add(*facts);
-      if (rank.gpu) values["gpu"].insert(rank.gpu->name);
-      if (rank.cores) values["cores"].insert(fmt::to_string(*rank.cores));
-    }
-  }
-  return values;
-}
-
 // Of a long list, the part that the other side lacks.
 std::string list_of(const std::set<std::string>& own, const std::set<std::string>& other) {
   std::vector<std::string> items;
@@ -40,28 +18,6 @@ std::string list_of(const std::set<std::string>& own, const std::set<std::string
   if (items.size() < own.size())
     items.push_back(fmt::format("the {} that both have", own.size() - items.size()));
   return items.empty() ? "none" : list_some(items, 4);
-}
-
-bool records_settings(const Results& results) {
-  return std::ranges::all_of(results.provenance,
-                             [](const Provenance& run) { return run.imported_from.empty(); });
-}
-
-void note_provenance(const Results& baseline, const Results& candidate, Comparison& comparison) {
-  Values before = facts_of(baseline);
-  Values after = facts_of(candidate);
-  for (const auto& [name, values] : before) after.try_emplace(name);
-  // What a log does not mention may be the same.
-  const bool absence_counts = records_settings(baseline) && records_settings(candidate);
-  for (const auto& [name, values] : after) {
-    const std::set<std::string>& old = before[name];
-    if (old == values || (!absence_counts && (old.empty() || values.empty()))) continue;
-    const Difference& difference = comparison.differences.emplace_back(
-        Difference{name, list_of(old, values), list_of(values, old)});
-    if (name != "hosts" && name != "gpu" && name != "cores") continue;
-    comparison.warnings.push_back(fmt::format("The hardware differs ({}: {} against {}).", name,
-                                              difference.baseline, difference.candidate));
-  }
 }
 
 void note_methods(const Matching& matching, Comparison& comparison) {
@@ -86,10 +42,55 @@ void note_methods(const Matching& matching, Comparison& comparison) {
 
 }  // namespace
 
+SetUp set_up_of(const Results& results) {
+  SetUp set_up{.is_whole = true};
+  const auto add_one = [&](const std::string& name, const std::string& value) {
+    if (value != unknown_fact) set_up.facts[name].insert(value);
+  };
+  const auto add = [&](const Facts& facts) {
+    for (const auto& [name, value] : facts) add_one(name, value);
+  };
+  for (const Provenance& run : results.provenance) {
+    set_up.is_whole = set_up.is_whole && run.imported_from.empty();
+    if (!run.version.empty()) add_one("commgauge", run.version);
+    for (const std::string& host : run.hosts) add_one("hosts", host);
+    for (const Facts* facts : {&run.libraries, &run.settings, &run.network}) add(*facts);
+    for (const RankInfo& rank : run.ranks) {
+      for (const Facts* facts : {&rank.libraries, &rank.settings, &rank.network}) add(*facts);
+      if (rank.gpu) add_one("gpu", rank.gpu->name);
+      if (rank.cores) add_one("cores", fmt::to_string(*rank.cores));
+      if (!rank.hardware) continue;
+      for (const Device& nic : rank.hardware->nics) {
+        if (!nic.firmware.empty()) add_one("NIC firmware", nic.firmware);
+      }
+    }
+  }
+  return set_up;
+}
+
+std::vector<Difference> differences_between(const SetUp& before, const SetUp& after) {
+  std::map<std::string, std::array<std::set<std::string>, 2>> both;
+  for (const auto& [name, values] : before.facts) both[name][0] = values;
+  for (const auto& [name, values] : after.facts) both[name][1] = values;
+  std::vector<Difference> differences;
+  for (const auto& [name, sides] : both) {
+    const auto& [old, now] = sides;
+    if (old == now || (!(before.is_whole && after.is_whole) && (old.empty() || now.empty())))
+      continue;
+    differences.push_back({name, list_of(old, now), list_of(now, old)});
+  }
+  return differences;
+}
+
 void note_differences(const Results& baseline, const Results& candidate, const Matching& matching,
                       Comparison& comparison) {
   note_methods(matching, comparison);
-  note_provenance(baseline, candidate, comparison);
+  comparison.differences = differences_between(set_up_of(baseline), set_up_of(candidate));
+  for (const auto& [name, before, after] : comparison.differences) {
+    if (name != "hosts" && name != "gpu" && name != "cores") continue;
+    comparison.warnings.push_back(
+        fmt::format("The hardware differs ({}: {} against {}).", name, before, after));
+  }
 }
 
 }  // namespace commgauge

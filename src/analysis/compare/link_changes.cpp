@@ -43,6 +43,27 @@ std::array<Role, 4> roles_of(const Record& record) {
   return {{{src, either}, {dst, either}, {src, 0}, {dst, 1}}};
 }
 
+// In each launch, the median of these links, each against its own baseline.
+Profile typical_of(const std::vector<const Profile*>& links) {
+  Profile typical{.rows = {{}}};
+  std::array<std::map<int, std::vector<double>>, 2> launches;
+  for (const Profile* link : links) {
+    const auto& sides = link->rows[0].sides;
+    double usual = 0;
+    for (const Sample& sample : sides[0])
+      usual += sample.log_time / static_cast<double>(sides[0].size());
+    for (std::size_t side = 0; side < 2; ++side) {
+      for (const Sample& sample : sides.at(side))
+        launches.at(side)[sample.run].push_back(sample.log_time - usual);
+    }
+  }
+  for (std::size_t side = 0; side < 2; ++side) {
+    for (auto& [run, times] : launches.at(side))
+      typical.rows[0].sides.at(side).push_back({run, median(std::move(times))});
+  }
+  return typical;
+}
+
 void merge_one_way(std::vector<Change> changes, const std::vector<const Profile*>& matrix,
                    std::vector<Change>& out) {
   LinkSet changed;
@@ -99,7 +120,7 @@ std::vector<const Profile*> large_link_changes(const std::vector<const Profile*>
   for (const Profile* profile : matrix) {
     if (profile->rows.size() != 1) continue;
     sizes.push_back(shift_of(*profile, 0, 1).size);
-    const int direction = judge.large_direction(profile->rows[0]);
+    const int direction = judge.large_direction(*profile, profile->rows[0]);
     if (direction == 0) continue;
     large.push_back(profile);
     for (const auto host : hosts_of(*profile->examples[1])) ++large_at[{host, direction}];
@@ -113,6 +134,28 @@ std::vector<const Profile*> large_link_changes(const std::vector<const Profile*>
     return std::abs(size) < 6 * scatter && (src == dst || shared < 3);
   });
   return large;
+}
+
+std::vector<const Profile*> shared_link_changes(const std::vector<const Profile*>& matrix,
+                                                const Judge& judge) {
+  std::map<Role, std::vector<const Profile*>> groups;
+  for (const Profile* profile : matrix) {
+    if (profile->rows.size() != 1 || judge.could_be_placement(*profile, profile->rows[0])) continue;
+    const auto [src, dst] = hosts_of(*profile->examples[1]);
+    for (const Role& role : {Role{"", either}, {src, 0}, {dst, 1}}) groups[role].push_back(profile);
+  }
+  std::vector<const Profile*> changed;
+  for (const auto& [role, links] : groups) {
+    if (links.size() < 3) continue;
+    const Shift shared = shift_of(typical_of(links), 0, 1);
+    if (!judge.is_shared_change(shared,
+                                role.first.empty() ? 2 : 2 * static_cast<double>(groups.size())))
+      continue;
+    std::ranges::copy_if(links, std::back_inserter(changed), [&](const Profile* link) {
+      return shift_of(*link, 0, 1).size / shared.size > 0.5;
+    });
+  }
+  return changed;
 }
 
 std::vector<Change> merge_link_changes(std::vector<Change> changes,

@@ -10,6 +10,11 @@ namespace commgauge {
 std::vector<const Profile*> large_link_changes(const std::vector<const Profile*>& matrix,
                                                const Judge& judge);
 
+// Links that changed together, with all others or with those of one host. Alone, each would be one
+// of too many tests.
+std::vector<const Profile*> shared_link_changes(const std::vector<const Profile*>& matrix,
+                                                const Judge& judge);
+
 // One change for all the links of the matrix, or for those of one host, where most of them share
 // it.
 std::vector<Change> merge_link_changes(std::vector<Change> changes,

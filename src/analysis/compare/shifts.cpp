@@ -8,17 +8,25 @@
 namespace commgauge {
 namespace {
 
-// The shares of the 5% that go to the two tests. Some is held back, since noise is seldom normal.
+// The shares of the 5% that go to the three tests. Some is held back, since noise is seldom normal.
 constexpr double plain_alarms = 0.02;
 constexpr double contrast_alarms = 0.01;
+constexpr double broad_alarms = 0.005;
 // Printed times are rounded, and a few launches can agree by luck.
 constexpr double least_noise = 0.005;
 constexpr double large_ratio = 1.5;
 // Where ranks land decides a latency of under a microsecond, by a factor of up to seven.
 constexpr double large_us = 1;
+// Inside one host it decides the other times too, by a factor of about three.
+constexpr double placement_ratio = 3.5;
+// Launches that differ this much in a tenth of their rows fall into kinds.
+constexpr double erratic_noise = 0.06;
+// Then sides can differ by kind through luck, unless there are this many ways to deal out the
+// launches.
+constexpr double enough_deals = 100;
 constexpr std::size_t neighbours = 3;
 
-using Levels = std::array<std::map<int, double>, 2>;  // of each launch of each side
+using LaunchLevels = std::array<std::map<int, double>, 2>;  // of each launch of each side
 
 double mean_of(const std::vector<Sample>& samples) {
   double sum = 0;
@@ -30,7 +38,7 @@ double size_of(const MatchedRow& row) { return mean_of(row.sides[1]) - mean_of(r
 
 // Each launch counts once, with its mean over the rows: their noise is mostly shared.
 Shift shift_beyond(const Profile& profile, std::size_t first, std::size_t last,
-                   const Levels& levels) {
+                   const LaunchLevels& levels) {
   Shift shift{first, last};
   std::array<double, 2> squares{};
   std::array<double, 2> counts{1e9, 1e9};
@@ -53,18 +61,20 @@ Shift shift_beyond(const Profile& profile, std::size_t first, std::size_t last,
       squares.at(side) += std::pow(sum.first / sum.second, 2);
   }
   const auto [a, b] = counts;
-  if (a < 2 || b < 2) return shift;
+  // One launch borrows the noise of the other side, if three show it.
+  if (a + b < 4) return shift;
   shift.freedom = static_cast<int>(a + b) - 2;
   shift.noise = std::max(std::sqrt((squares[0] + squares[1]) / shift.freedom), least_noise);
   // The second is the larger if the side with fewer launches is the noisier.
-  shift.error = std::max(shift.noise * std::sqrt(1 / a + 1 / b),
-                         std::sqrt(squares[0] / (a * (a - 1)) + squares[1] / (b * (b - 1))));
+  shift.error = std::max(
+      shift.noise * std::sqrt(1 / a + 1 / b),
+      std::sqrt(squares[0] / (a * std::max(a - 1, 1.0)) + squares[1] / (b * std::max(b - 1, 1.0))));
   return shift;
 }
 
 // How far each launch lies from the baseline at its typical size.
-Levels levels_of(const Profile& profile) {
-  Levels levels;
+LaunchLevels launch_levels_of(const Profile& profile) {
+  LaunchLevels levels;
   for (std::size_t side = 0; side < 2; ++side) {
     std::map<int, std::vector<double>> offsets;
     for (const MatchedRow& row : profile.rows) {
@@ -77,15 +87,17 @@ Levels levels_of(const Profile& profile) {
   return levels;
 }
 
-// Single rows, then stretches of 3, 9, 27 and so on, and last all rows.
-template <class Visit>
-void for_each_window(std::size_t rows, Visit visit) {
-  for (std::size_t width = 1; width < rows; width *= 3) {
-    for (std::size_t first = 0; first + width <= rows; first += (width + 1) / 2) {
-      visit(first, first + width);
-    }
-  }
-  if (rows > 0) visit(0, rows);
+bool depends_on_placement(const Profile& profile) {
+  return std::ranges::any_of(profile.examples, [](const Record* record) {
+    return variant_of(*record).nodes == 1 && record->memory == MemoryKind::host;
+  });
+}
+
+double ways_to_deal(const MatchedRow& row) {
+  double ways = 1;
+  for (std::size_t i = 1; i <= row.sides[1].size(); ++i)
+    ways *= static_cast<double>(row.sides[0].size() + i) / static_cast<double>(i);
+  return ways;
 }
 
 bool is_like(double size, double level) { return size / level >= 0.5 && size / level <= 2; }
@@ -99,10 +111,29 @@ Shift shift_of(const Profile& profile, std::size_t first, std::size_t last) {
 Judge::Judge(const std::vector<Profile>& profiles, double threshold)
     : least_(std::log1p(threshold)) {
   double tests = 0;
+  std::vector<double> local_noise;
   for (const Profile& profile : profiles) {
+    sweeps_ += profile.is_link ? 0 : 1;
+    for (std::size_t i = 0; i < profile.rows.size() && depends_on_placement(profile); ++i)
+      local_noise.push_back(shift_of(profile, i, i + 1).noise);
     for_each_window(profile.rows.size(), [&](std::size_t, std::size_t) { ++tests; });
   }
   tests_ = std::max(tests, 1.0);
+  is_erratic_ = !local_noise.empty() && order_statistic(local_noise, 0.9) > erratic_noise;
+}
+
+bool Judge::could_be_placement(const Profile& profile, const MatchedRow& row) const {
+  if (!depends_on_placement(profile)) return false;
+  const bool are_few = std::max(row.sides[0].size(), row.sides[1].size()) < 3 ||
+                       (is_erratic_ && ways_to_deal(row) < enough_deals);
+  const double before = mean_of(row.sides[0]);
+  const double after = mean_of(row.sides[1]);
+  return are_few && (std::abs(after - before) < std::log(placement_ratio) ||
+                     std::abs(std::exp(after) - std::exp(before)) < large_us);
+}
+
+bool Judge::is_shared_change(const Shift& shift, double tests) const {
+  return std::abs(shift.size) >= least_ && exceeds(shift, broad_alarms / tests);
 }
 
 // `chance` is of both directions together.
@@ -113,7 +144,8 @@ bool Judge::exceeds(const Shift& shift, double chance) const {
   return std::abs(shift.size) > entry->second * shift.error;
 }
 
-int Judge::large_direction(const MatchedRow& row) const {
+int Judge::large_direction(const Profile& profile, const MatchedRow& row) const {
+  if (could_be_placement(profile, row)) return 0;
   for (const int direction : {1, -1}) {
     const std::size_t slow = direction > 0 ? 1 : 0;
     const auto slower = std::ranges::minmax(row.sides.at(slow), {}, &Sample::log_time);
@@ -132,20 +164,26 @@ int Judge::large_direction(const MatchedRow& row) const {
 std::vector<Shift> Judge::seeds(const Profile& profile) const {
   std::vector<Shift> seeds;
   const std::size_t rows = profile.rows.size();
-  const Levels levels = rows >= 2 * neighbours ? levels_of(profile) : Levels();
+  const LaunchLevels levels = rows >= 2 * neighbours ? launch_levels_of(profile) : LaunchLevels();
   for_each_window(rows, [&](std::size_t first, std::size_t last) {
     const Shift shift = shift_of(profile, first, last);
     if (std::abs(shift.size) < least_ || !exceeds(shift, 0.02)) return;
+    if (std::ranges::any_of(
+            std::span(profile.rows).first(last).subspan(first),
+            [&](const MatchedRow& row) { return could_be_placement(profile, row); }))
+      return;
     // A whole launch is often fast or slow. Against the rest of its own sweep, that cancels.
     const auto stands_out = [&] {
       const Shift contrast = shift_beyond(profile, first, last, levels);
       return is_like(contrast.size, shift.size) && exceeds(contrast, contrast_alarms / tests_);
     };
-    if (exceeds(shift, plain_alarms / tests_) || stands_out()) seeds.push_back(shift);
+    const bool is_broad =
+        last - first == rows && !profile.is_link && is_shared_change(shift, sweeps_);
+    if (exceeds(shift, plain_alarms / tests_) || is_broad || stands_out()) seeds.push_back(shift);
   });
   for (std::size_t first = 0, last = 0; first < rows; first = last) {
-    const int direction = large_direction(profile.rows[first]);
-    while (last < rows && large_direction(profile.rows[last]) == direction) ++last;
+    const int direction = large_direction(profile, profile.rows[first]);
+    while (last < rows && large_direction(profile, profile.rows[last]) == direction) ++last;
     const bool is_noisy = profile.examples[0]->noisy == true || profile.examples[1]->noisy == true;
     if (direction == 0 || last - first < (rows == 2 && !is_noisy ? 2 : neighbours)) continue;
     for (std::size_t i = first; i < last; ++i) seeds.push_back(shift_of(profile, i, i + 1));

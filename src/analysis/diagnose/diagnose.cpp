@@ -41,8 +41,8 @@ class Diagnoser {
         options_(with_criteria(options, results)),
         expectation_(options_) {}
 
-  Diagnosis run() {
-    for (const LinkMatrix& matrix : link_matrices(results_)) examine_matrix(matrix);
+  Diagnosis run(std::span<const LinkMatrix> matrices) {
+    for (const LinkMatrix& matrix : matrices) examine_matrix(matrix);
     for (const LinkMatrix& matrix : pooled_matrices(results_)) examine_failures(matrix);
     const std::vector<std::string> paired(hosts_.begin(), hosts_.end());
     for (const Provenance& run : results_.provenance) examine_run(run);
@@ -300,7 +300,12 @@ class Diagnoser {
 }  // namespace
 
 Diagnosis diagnose(const Results& results, const DiagnoseOptions& options) {
-  return Diagnoser(results, options).run();
+  return diagnose(results, options, link_matrices(results));
+}
+
+Diagnosis diagnose(const Results& results, const DiagnoseOptions& options,
+                   std::span<const LinkMatrix> matrices) {
+  return Diagnoser(results, options).run(matrices);
 }
 
 }  // namespace commgauge

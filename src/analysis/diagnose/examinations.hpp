@@ -22,4 +22,8 @@ void examine_closing(MatrixDiagnosis& diagnosis);
 void examine_collectives(const Results& results, std::optional<double> loaded_GBps,
                          Diagnosis& diagnosis);
 
+// All of them, for a caller that has the link_matrices() of the results already.
+Diagnosis diagnose(const Results& results, const DiagnoseOptions& options,
+                   std::span<const LinkMatrix> matrices);
+
 }  // namespace commgauge

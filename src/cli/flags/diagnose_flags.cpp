@@ -2,10 +2,13 @@
 
 #include <iostream>
 
+#include "analysis/history/recent_runs.hpp"
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
 #include "formats/yaml/topology_yaml.hpp"
 #include "report/coverage.hpp"
+#include "report/drain_commands.hpp"
+#include "report/prometheus.hpp"
 #include "report/verdict.hpp"
 
 namespace commgauge::cli {
@@ -48,6 +51,25 @@ void print_findings_csv(const Diagnosis& diagnosis) {
   warn(diagnosis.warnings);
 }
 
+bool print_for_operators(Format format, std::string_view command, const Diagnosis& diagnosis,
+                         const Results& results) {
+  if (std::ranges::count(diagnosis_formats, format) == 0) return false;
+  if (format == Format::prometheus) {
+    write_prometheus(std::cout, command, diagnosis, results);
+  } else {
+    write_drain_commands(std::cout, diagnosis,
+                         format == Format::scontrol ? Scheduler::slurm : Scheduler::kubernetes);
+  }
+  print_verdict(std::cerr, diagnosis, 5);
+  return true;
+}
+
+int exit_code_of(Trend trend) {
+  return trend == Trend::slower         ? exit_fault
+         : trend == Trend::inconclusive ? exit_no_answer
+                                        : exit_ok;
+}
+
 int exit_code_of(Verdict verdict) {
   return verdict == Verdict::pass   ? exit_ok
          : verdict == Verdict::fail ? exit_fault
@@ -81,6 +103,15 @@ void DiagnoseFlags::declare(Flags& flags, bool reads_logs) {
   declare_criteria(flags, reads_logs);
   flags.value("--healthy-hosts", "FILE", "Write the hosts that were cleared, for mpirun",
               [&](const std::string& path) { healthy_hosts_ = path; });
+}
+
+void DiagnoseFlags::declare_runs(Flags& flags) {
+  flags.toggle("--all-runs", "Count old runs too, though later ones measured the same hosts",
+               takes_all_runs_);
+}
+
+Results DiagnoseFlags::chosen_runs(Results results) const {
+  return takes_all_runs_ ? std::move(results) : recent_runs(std::move(results), options_);
 }
 
 void DiagnoseFlags::prepare(RateUnit unit, std::vector<std::string> other_files) {

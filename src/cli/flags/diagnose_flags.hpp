@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "cli/flags/flags.hpp"
+#include "commgauge/comparison.hpp"
 #include "commgauge/diagnosis.hpp"
 
 namespace commgauge::cli {
@@ -19,13 +20,20 @@ std::optional<std::string> node_name(const std::optional<std::string>& flag);
 
 // The rest of the verdict goes to standard error.
 void print_findings_csv(const Diagnosis& diagnosis);
+// The same for one of `diagnosis_formats`. Returns false for any other.
+bool print_for_operators(Format format, std::string_view command, const Diagnosis& diagnosis,
+                         const Results& results);
 int exit_code_of(Verdict verdict);
+int exit_code_of(Trend trend);
 
 class DiagnoseFlags {
  public:
   void declare(Flags& flags, bool reads_logs = true);
   // All but --healthy-hosts.
   void declare_criteria(Flags& flags, bool reads_logs = true);
+  // --all-runs. Without it, a run that later ones have overtaken is left out.
+  void declare_runs(Flags& flags);
+  [[nodiscard]] Results chosen_runs(Results results) const;
   // Reads the topology and tries the output, so that either fails before any work is done.
   void prepare(RateUnit unit, std::vector<std::string> other_files);
 
@@ -39,6 +47,7 @@ class DiagnoseFlags {
 
  private:
   DiagnoseOptions options_;
+  bool takes_all_runs_ = false;
   std::optional<std::filesystem::path> topology_;
   std::optional<std::filesystem::path> healthy_hosts_;
 };

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <fmt/ranges.h>
 #include <sstream>
 #include "cli/flags/spelling.hpp"
 #include "formats/archive/archives.hpp"
@@ -32,13 +33,6 @@ std::string with_suggestion(const std::string& error, const CLI::App& app) {
   const std::string word = words[0].substr(0, words[0].find('='));
   const std::string meant = nearest_spelling(word, names);
   return meant.empty() ? error : fmt::format("'{}' is unknown (did you mean {}?)", word, meant);
-}
-
-template <Named E, class Target>
-void choice_up_to(Flags& flags, const std::string& name, E last, const std::string& help,
-                  Target& target) {
-  flags.value(name, names_up_to(last, "|"), help,
-              [&target, last](const std::string& text) { target = parse_choice(text, last); });
 }
 
 }  // namespace
@@ -137,11 +131,23 @@ void Flags::path(std::optional<BackendKind>& backend, std::optional<MemoryKind>&
 }
 
 void Flags::memory(std::optional<MemoryKind>& kind) {
-  choice_up_to(*this, "--memory", MemoryKind::cuda, "Where the buffers lie (cuda with NCCL)", kind);
+  value("--memory", names_up_to(MemoryKind::cuda, "|"), "Where the buffers lie (cuda with NCCL)",
+        [&](const std::string& text) { kind = parse_choice(text, MemoryKind::cuda); });
 }
 
-void Flags::output(OutputOptions& options, Format last) {
-  choice_up_to(*this, "--format", last, "What goes to standard output (table)", options.format);
+void Flags::output(OutputOptions& options, Format last, std::span<const Format> more) {
+  std::vector<std::string_view> offered;
+  for (const char* name : names_of(Format{})) {
+    const std::optional<Format> format = parse_name<Format>(name);
+    if (format <= last || std::ranges::count(more, format) > 0) offered.emplace_back(name);
+  }
+  value("--format", fmt::to_string(fmt::join(offered, "|")), "What goes to standard output (table)",
+        [&options, offered](const std::string& text) {
+          const std::optional<Format> format = parse_name<Format>(text);
+          if (!format || std::ranges::count(offered, name_of(*format)) == 0)
+            throw InputError(fmt::format("'{}' is not one of {}", text, fmt::join(offered, ", ")));
+          options.format = *format;
+        });
   choice<RateUnit>("--unit", "The unit of rates in tables (GB/s)", options.unit);
 }
 

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include <span>
 #include "cli/output/output.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
@@ -109,8 +110,9 @@ class Flags {
   // --backend and --memory.
   void path(std::optional<BackendKind>& backend, std::optional<MemoryKind>& kind);
   void memory(std::optional<MemoryKind>& kind);
-  // The formats up to `last` are offered.
-  void output(OutputOptions& options, Format last = Format::json);
+  // The formats up to `last` are offered, and `more`.
+  void output(OutputOptions& options, Format last = Format::json,
+              std::span<const Format> more = {});
 
  private:
   CLI::App* app_;

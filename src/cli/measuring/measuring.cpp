@@ -16,6 +16,23 @@
 namespace commgauge::cli {
 namespace {
 
+// The command, without the flags that may differ from host to host.
+std::string purpose_of(const CommandLine& line) {
+  constexpr std::array own_flags{"--node-name",     "--sysfs",  "--port", "--timeout",
+                                 "--out",           "--format", "--unit", "--topology",
+                                 "--healthy-hosts", "--from"};
+  std::string purpose = COMMGAUGE_VERSION;
+  for (std::size_t i = 1; i < line.size(); ++i) {
+    const std::string name = line[i].substr(0, line[i].find('='));
+    if (std::ranges::count(own_flags, name) > 0) {
+      if (name == line[i]) ++i;
+    } else if (name != "--quiet") {
+      purpose += ' ' + line[i];
+    }
+  }
+  return fmt::to_string(std::hash<std::string>{}(purpose));
+}
+
 std::string utc_now() {
   const std::time_t now = std::time(nullptr);
   std::tm parts{};
@@ -60,8 +77,7 @@ int MeasuringCommand::run() {
   const bool inside_a_shell =
       launch && options_.ranks &&
       (launch->size == 1 ||
-       (local.library == BackendKind::mpi ? is_foreign_to_mpi(*launch)
-                                          : launch->kind == Launcher::Kind::variables));
+       (local.library == BackendKind::mpi ? is_foreign_to_mpi(*launch) : launch->may_be_inherited));
   if (!launch || (inside_a_shell && !is_launched_locally())) {
     return options_.launches > 1 ? launch_repeatedly(local) : launch_locally(line_, local);
   }
@@ -96,7 +112,7 @@ std::unique_ptr<Membership> MeasuringCommand::membership_for(const Launcher& lau
                             .folder_prefix = options_.out.value_or("commgauge").string(),
                             .wants_threads = options_.thread_multiple,
                             .may_use_gpus = local_launch().wants_gpus && has_gpu_driver(),
-                            .purpose = line_.at(1) + " " COMMGAUGE_VERSION,
+                            .purpose = purpose_of(line_),
                             .port = options_.port,
                             .is_local = is_launched_locally(),
                             .judges_links = options_.judges_links};

@@ -35,7 +35,7 @@ struct RunOptions {
 };
 
 void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget,
-                       Format last = Format::osu);
+                       Format last = Format::osu, std::span<const Format> more = {});
 void declare_gpu_flags(Flags& flags, RunOptions& options);
 void declare_count_flags(Flags& flags, Method& method);
 void declare_method_flags(Flags& flags, Method& method);

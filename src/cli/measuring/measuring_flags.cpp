@@ -24,11 +24,11 @@ void declare_gpu_flags(Flags& flags, RunOptions& options) {
 }
 
 void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget,
-                       Format last) {
+                       Format last, std::span<const Format> more) {
   flags.section("The run");
   flags.value("--out", "FILE", "Save the results here as the run goes; - prints them instead",
               [&](const std::string& path) { options.out = path; });
-  flags.output(options.output, last);
+  flags.output(options.output, last, more);
   flags.value("--budget", "SECONDS", "Time to spend measuring (" + default_budget + ")",
               [&](const std::string& text) { options.budget_s = parse_duration(text); });
   flags.value("--timeout", "SECONDS", "Give up after this long without progress (60)",
@@ -88,8 +88,9 @@ std::optional<Launcher> launcher_for(const RunOptions& options) {
 
 BackendKind library_for(const RunOptions& options) {
   const std::optional<Launcher> launch = launcher_for(options);
-  // With --np the ranks are new ones, whatever started this process.
-  const bool lacks_mpirun = launch && launch->kind == Launcher::Kind::variables && !options.ranks;
+  // With --np, a shell in a pod starts new ranks.
+  const bool lacks_mpirun = launch && launch->kind == Launcher::Kind::variables &&
+                            !(options.ranks && launch->may_be_inherited);
   const BackendKind library =
       options.library.value_or(lacks_mpirun || !has_mpi() ? BackendKind::gloo : BackendKind::mpi);
   if (library == BackendKind::mpi && !has_mpi())

@@ -14,6 +14,7 @@ class ResultKeeper {
 
   // Throws InputError if it cannot.
   void save(const Results& results, bool is_finished);
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   // Where the last save went.
   [[nodiscard]] const std::filesystem::path& place() const { return place_; }
 

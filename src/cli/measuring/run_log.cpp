@@ -24,6 +24,7 @@ void RunLog::open(Provenance run,
   run.notes = std::move(results_.provenance[0].notes);
   results_.provenance[0] = std::move(run);
   if (const auto path = file_ ? std::nullopt : name()) file_.emplace(*path);
+  if (file_) results_.provenance[0].source.path = file_->path();
   if (file_) file_->save(results_, false);
   open_ = true;
 }

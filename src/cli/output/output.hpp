@@ -10,10 +10,25 @@
 
 namespace commgauge::cli {
 
-enum class Format : std::uint8_t { table, csv, json, nccl_tests, osu, busbw };
+enum class Format : std::uint8_t {
+  table,
+  csv,
+  json,
+  nccl_tests,
+  osu,
+  busbw,
+  prometheus,
+  scontrol,
+  kubectl
+};
 constexpr auto names_of(Format /*tag*/) {
-  return std::array{"table", "csv", "json", "nccl-tests", "osu", "busbw"};
+  return std::array{"table", "csv",        "json",     "nccl-tests", "osu",
+                    "busbw", "prometheus", "scontrol", "kubectl"};
 }
+
+// What a command that gives a diagnosis has besides.
+inline constexpr std::array diagnosis_formats{Format::prometheus, Format::scontrol,
+                                              Format::kubectl};
 
 struct OutputOptions {
   Format format = Format::table;

@@ -1,13 +1,14 @@
 #include "formats/csv/csv_reader.hpp"
 
 #include <algorithm>
+#include <map>
 #include <sstream>
-#include <unordered_map>
 
 #include "formats/csv/csv_cells.hpp"
 #include "formats/csv/csv_header.hpp"
 #include "formats/text/line_reader.hpp"
 #include "formats/text/words.hpp"
+#include "results/runs.hpp"
 
 namespace commgauge {
 namespace {
@@ -34,8 +35,10 @@ class CsvReader {
         read_row(records);
       }
     }
-    const Provenance run{.state = RunState::complete, .imported_from = name_, .notes = notes_};
-    return {std::vector(std::max<std::size_t>(runs_.size(), 1), run), std::move(records)};
+    if (launches_.empty())
+      launches_.push_back({.state = RunState::complete, .imported_from = name_});
+    for (Provenance& launch : launches_) launch.notes = notes_;
+    return {std::move(launches_), std::move(records)};
   }
 
  private:
@@ -62,8 +65,8 @@ class CsvReader {
     places_.clear();
     const Record model;
     // `run` only tells launches apart, and may be any text.
-    run_column_ = place_of("run");
-    ++headers_;
+    launch_columns_ = {place_of("run"), place_of("started"), place_of("source_file")};
+    runs_.clear();
     for_each_field(model, [&](std::string_view name, const auto& /*field*/) {
       places_.push_back(name == "run" ? no_column : place_of(name));
     });
@@ -191,9 +194,28 @@ class CsvReader {
   }
 
   int launch_of_row() {
-    const std::string key =
-        std::to_string(headers_) + (run_column_ == no_column ? "" : ' ' + cells_[run_column_]);
-    return runs_.try_emplace(key, static_cast<int>(runs_.size())).first->second;
+    const auto cell = [&](std::size_t i) {
+      return launch_columns_.at(i) == no_column ? std::string_view()
+                                                : cells_[launch_columns_.at(i)];
+    };
+    const bool is_as_before =
+        !runs_.empty() && std::tuple(cell(0), cell(1), cell(2)) == last_run_->first;
+    if (is_as_before) return last_run_->second;
+    bool is_new = false;
+    std::tie(last_run_, is_new) =
+        runs_.try_emplace(RunKey(cell(0), cell(1), cell(2)), static_cast<int>(launches_.size()));
+    if (is_new) {
+      const bool has_time = seconds_of(cell(1)).has_value();
+      if (!has_time && !is_empty_cell(cell(1)))
+        add_once(notes_, fmt::format("{} has times in `started` that are not like "
+                                     "2026-01-05T02:00:00Z, and are ignored.",
+                                     name_));
+      launches_.push_back({.state = RunState::complete,
+                           .imported_from = name_,
+                           .started = std::string(has_time ? cell(1) : ""),
+                           .source = {std::string(cell(2))}});
+    }
+    return last_run_->second;
   }
 
   [[nodiscard]] bool has_cell(std::size_t column) const {
@@ -232,9 +254,11 @@ class CsvReader {
   LineReader lines_;
   std::string name_;
   const InputOptions& options_;
-  std::unordered_map<std::string, int> runs_;
-  int headers_ = 0;
-  std::size_t run_column_ = no_column;
+  using RunKey = std::tuple<std::string, std::string, std::string>;
+  std::map<RunKey, int> runs_;  // since the last header
+  std::map<RunKey, int>::iterator last_run_;
+  std::vector<Provenance> launches_;
+  std::array<std::size_t, 3> launch_columns_{};
   char separator_ = ',';
   bool has_decimal_commas_ = false;
   std::string pointed_time_;

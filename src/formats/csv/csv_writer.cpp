@@ -23,22 +23,23 @@ std::string cell(const T& field) {
 }
 
 template <class Cell>
-void write_row(std::ostream& out, const Record& record, Cell to_cell) {
+void write_row(std::ostream& out, const Record& record, std::string_view last_cells, Cell to_cell) {
   std::string row;
   for_each_column(record, [&](std::string_view name, const auto& field) {
     row += to_cell(name, field);
     row += ',';
   });
-  row.back() = '\n';
-  out << row;
+  out << row << last_cells << '\n';
 }
 
 }  // namespace
 
 void write_csv(std::ostream& out, const Results& results) {
-  write_row(out, Record{}, [](std::string_view name, const auto& /*field*/) { return name; });
+  write_row(out, Record{}, "started,source_file",
+            [](std::string_view name, const auto& /*field*/) { return name; });
   for (const Record& record : results.records) {
-    write_row(out, record,
+    const Provenance& launch = run_of(results, record.run);
+    write_row(out, record, csv_cell(launch.started) + ',' + csv_cell(launch.source.path),
               [](std::string_view /*name*/, const auto& field) { return cell(field); });
   }
 }

@@ -23,8 +23,13 @@ bool is_part_of_document(std::string_view line) {
 
 }  // namespace
 
+// The libraries' debug lines may push the results far down, but our progress comes before those.
 bool has_printed_results(std::string_view start) {
-  return start.find(format_line) != std::string_view::npos;
+  const std::size_t at = start.find(format_line);
+  if (at == std::string_view::npos)
+    return start.find("commgauge: ") != std::string_view::npos && start.size() > 100'000;
+  const std::string_view above = trimmed(start.substr(0, start.rfind('\n', at)));
+  return above.ends_with('{') && above.find_first_not_of(" \t\r\n") + 1 < above.size();
 }
 
 Results read_printed_results(std::istream& in, const std::string& name) {
@@ -58,6 +63,8 @@ Results read_printed_results(std::istream& in, const std::string& name) {
     has_closed_records = text.starts_with(']') && trimmed(text) == "]";
   }
   if (margin) finish();
+  if (results.provenance.empty())
+    throw InputError(name + " is a log of commgauge, and holds no results; run it with --out -");
   return results;
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <sstream>
 
+#include <set>
 #include "commgauge/text.hpp"
 
 namespace commgauge {
@@ -38,6 +39,22 @@ Roll call_roll(const std::vector<Note>& notes, const KnownRanks& known) {
     }
   }
   return roll;
+}
+
+// Where most hosts are silent, it is likelier that the rest are cut off from them.
+std::optional<Ending> as_the_few(const Roll& roll, const KnownRanks& known, double timeout_s) {
+  std::set<std::string> heard(known.hosts.begin(), known.hosts.end());
+  const std::size_t hosts = heard.size();
+  for (const int rank : roll.silent) heard.erase(known.host(rank));
+  if (heard.empty() || 2 * heard.size() >= hosts) return std::nullopt;
+  Ending ending{.state = RunState::timeout, .silent_hosts = {heard.begin(), heard.end()}};
+  for (int rank = 0; rank < known.size; ++rank) {
+    if (heard.contains(known.host(rank))) ending.stuck_ranks.push_back(rank);
+  }
+  ending.detail = fmt::format("{}\n  cut off: {}, which heard nothing from the other {} hosts",
+                              timed_out_after(timeout_s), list_some(ending.silent_hosts, 32),
+                              hosts - heard.size());
+  return ending;
 }
 
 // One line for each rank that waits for a peer, and one for each thing that others wait in.
@@ -105,6 +122,8 @@ std::string timed_out_after(double timeout_s) {
 
 Ending explain_hang(const std::vector<Note>& notes, const KnownRanks& known, double timeout_s) {
   const Roll roll = call_roll(notes, known);
+  if (auto ending = known.may_be_cut_off ? as_the_few(roll, known, timeout_s) : std::nullopt)
+    return std::move(*ending);
   Ending ending{.state = RunState::timeout, .stuck_ranks = roll.silent};
   for (const Note& note : notes) {
     if (note.activity.mode == Mode::working) ending.stuck_ranks.push_back(note.rank);

@@ -36,6 +36,7 @@ struct KnownRanks {
   std::optional<int> size;
   std::vector<std::string> hosts;  // by rank
   std::vector<bool> is_heard;      // by rank: whether its note would reach this rank
+  bool may_be_cut_off = false;     // this rank, from the notes of the others
 
   [[nodiscard]] const std::string& host(int rank) const {
     return hosts.at(static_cast<std::size_t>(rank));

@@ -63,6 +63,7 @@ Launcher torchrun() {
   Launcher launcher = launcher_of(Kind::variables, "torchrun", "RANK", "WORLD_SIZE", "LOCAL_RANK");
   const std::string_view run = variable("TORCHELASTIC_RUN_ID");
   launcher.job = run.empty() || run == "none" ? variable("SLURM_JOB_ID") : run;
+  launcher.may_be_inherited = run.empty() || launcher.size <= 1;
   return launcher;
 }
 

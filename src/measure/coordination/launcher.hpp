@@ -19,6 +19,9 @@ struct Launcher {
   int local_rank = 0;  // where it says
   std::string job;     // the same on all ranks and different between launches, where known
 
+  // Whether its variables may be those of a whole pod, which a shell in it has too.
+  bool may_be_inherited = false;
+
   // Whether no rank before this one writes to the same log. Each pod has its own.
   [[nodiscard]] bool opens_its_log() const {
     return rank == 0 || (kind == Kind::variables && local_rank == 0);

@@ -26,6 +26,11 @@ class NoteBoard {
   // Adds what the library knows of why this rank waits.
   virtual void complete(Note& /*note*/) const {}
 
+  // Of all that the launcher started, by rank, if it knows them without Control.
+  [[nodiscard]] virtual std::vector<std::string> hosts() const { return {}; }
+  // Then a rank that is cut off hears no notes, and must not take the others for silent.
+  [[nodiscard]] virtual bool needs_network() const { return false; }
+
   // Whether some rank has given up, so that a hang is to be reported.
   virtual bool is_reported() = 0;
   // For a rank that gives up. Where one rank alone can explain the hang, the others get its word.

@@ -175,13 +175,14 @@ void Watchdog::watch() {
       stall.note.reset();
       stall.printed = false;
     }
-    if (done) return;
-    const bool overdue = stall.seconds() >= state_.timeout_s;
+    const bool overdue = !done && stall.seconds() >= state_.timeout_s;
     lock.unlock();
 
     if (overdue) attend(stall, woken);
     const State state = current_state();
-    if (const auto ending = state.board->announced(woken && state.speaks())) follow(*ending, state);
+    if (const auto ending = state.board->announced(woken && !done && state.speaks()))
+      follow(*ending, state);
+    if (done) return;
     if (woken) obey(number);
   }
 }
@@ -208,7 +209,12 @@ void Watchdog::follow(const Ending& ending, const State& state) {
 
 // The note goes out at the bare timeout, so that it is there whenever any rank gives up.
 void Watchdog::attend(Stall& stall, bool signalled) {
-  const State state = current_state();
+  State state = current_state();
+  state.known.may_be_cut_off = state.board->needs_network();
+  if (state.known.hosts.empty()) {
+    state.known.hosts = state.board->hosts();
+    state.known.is_heard.assign(state.known.hosts.size(), true);
+  }
   if (!stall.note) {
     stall.note =
         Note{state.rank, state.known.hosts.empty() ? setup_.host : state.known.host(state.rank),

@@ -162,8 +162,7 @@ class RollCall {
   Reach stand_down(bool is_unnamed) {
     if (is_unnamed)
       notes_.write({world_.rank(), host(world_.rank()), {"the reachability pass", known_[0]}});
-    std::fputs(fmt::format("commgauge: rank {} on {} reaches only {} of {} ranks; the first of the "
-                           "others reports\n",
+    std::fputs(fmt::format("commgauge: rank {} on {} reaches only {} of {} ranks, and stands by\n",
                            world_.rank(), host(world_.rank()), known_.size(), ranks_)
                    .c_str(),
                stderr);
@@ -243,11 +242,13 @@ class RollCall {
     }
     notes_.clear();
     std::map<int, int> islands;
+    const std::vector<std::string> met = notes_.hosts();
     for (int rank = 0; rank < world_.size(); ++rank) {
       if (!host(rank).empty()) continue;
       const auto note = std::ranges::find(notes, rank, &Note::rank);
-      hosts_[static_cast<std::size_t>(rank)] =
-          note == notes.end() ? fmt::format("rank-{}", rank) : note->host;
+      hosts_[static_cast<std::size_t>(rank)] = note != notes.end() ? note->host
+                                               : met.empty()       ? fmt::format("rank-{}", rank)
+                                                             : met[static_cast<std::size_t>(rank)];
       islands[rank] = note == notes.end() ? rank : note->activity.peer;
     }
     return islands;

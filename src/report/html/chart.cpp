@@ -20,8 +20,9 @@ constexpr std::size_t most_markers = 64;
 constexpr std::size_t stretches = 128;
 
 std::string plain_number(double value) {
-  return fmt::format("{:.{}f}", value,
-                     std::clamp(-static_cast<int>(std::floor(std::log10(value) + 1e-9)), 0, 12));
+  const int digits = -static_cast<int>(std::floor(std::log10(value) + 1e-9));
+  const bool has_two = std::abs(std::remainder(value * std::pow(10, digits), 1)) > 0.01;
+  return fmt::format("{:.{}f}", value, std::clamp(digits + (has_two ? 1 : 0), 0, 12));
 }
 
 class Scale {
@@ -29,8 +30,8 @@ class Scale {
   Scale(Axis axis, double from, double to) : axis_(axis), from_(from), to_(to) {}
 
   void include(double value) {
-    low_ = std::min(low_, std::log(value));
-    high_ = std::max(high_, std::log(value));
+    low_ = std::min(low_, place_of(value));
+    high_ = std::max(high_, place_of(value));
   }
   // A narrow axis would make noise look like a change.
   void pad(double least_factor) {
@@ -41,7 +42,7 @@ class Scale {
   }
   [[nodiscard]] bool is_empty() const { return low_ > high_; }
   [[nodiscard]] double operator()(double value) const {
-    return std::lerp(from_, to_, (std::log(value) - low_) / (high_ - low_));
+    return std::lerp(from_, to_, (place_of(value) - low_) / (high_ - low_));
   }
 
   [[nodiscard]] std::vector<double> ticks() const {
@@ -52,6 +53,7 @@ class Scale {
       return multiples(fine, 1e9);
     }
     std::vector<double> ticks = is_binary ? multiples({1}, 2) : multiples({1, 2, 5}, 10);
+    if (!is_binary && ticks.size() < 2) return multiples({1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8}, 10);
     for (const double power : {1, 2, 3, 5, 10, 20, 50}) {
       if (ticks.size() > most_ticks) ticks = multiples({1}, std::pow(is_binary ? 2 : 10, power));
     }
@@ -68,6 +70,10 @@ class Scale {
   }
 
  private:
+  [[nodiscard]] double place_of(double value) const {
+    return axis_ == Axis::runs ? value : std::log(value);
+  }
+
   [[nodiscard]] std::vector<double> multiples(const std::vector<double>& digits,
                                               double base) const {
     std::vector<double> values;
@@ -103,9 +109,16 @@ Html axes(const Chart& chart, const Scale& x, const Scale& y) {
     svg += fill(R"(<path class="zone" d="M{0} {2:.1f}H{1}V{3:.1f}H{0}z"/>)", left, right,
                 y(chart.zone->low), y(chart.zone->high));
   }
-  for (const double tick : x.ticks()) {
+  std::map<double, std::string> x_labels;
+  for (const double tick : chart.x_axis == Axis::runs ? std::vector<double>() : x.ticks())
+    x_labels[tick] = x.label(tick);
+  for (std::size_t part = 1; part < 8 && !chart.run_labels.empty(); part += 2) {
+    const std::size_t run = part * chart.run_labels.size() / 8;
+    x_labels[static_cast<double>(run)] = chart.run_labels[run];
+  }
+  for (const auto& [tick, label] : x_labels) {
     svg += fill(R"(<path class="rule" d="M{0:.1f} {1}V{2}"/><text x="{0:.1f}" y="{3}">{4}</text>)",
-                x(tick), top, bottom, bottom + 16, x.label(tick));
+                x(tick), top, bottom, bottom + 16, label);
   }
   for (const double tick : y.ticks()) {
     svg +=
@@ -212,8 +225,11 @@ Html draw(const Chart& chart) {
     y.include(chart.zone->low);
     y.include(chart.zone->high);
   }
+  for (const std::size_t end : {std::size_t{1}, chart.run_labels.size()}) {
+    if (!chart.run_labels.empty()) x.include(static_cast<double>(end - 1));
+  }
   x.pad(4);
-  y.pad(chart.y_axis == Axis::ratio ? 1.5 : 5);
+  y.pad(chart.y_axis == Axis::ratio || chart.x_axis == Axis::runs ? 1.5 : 5);
   Html svg = axes(chart, x, y);
   Html solid;
   Html legend;

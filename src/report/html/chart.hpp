@@ -1,4 +1,4 @@
-// Line charts on logarithmic axes, as SVG.
+// Line charts as SVG. Every axis is logarithmic, but that of runs.
 #pragma once
 
 #include <optional>
@@ -26,7 +26,7 @@ struct Line {
   std::vector<Point> points;  // by ascending x; all figures above 0
 };
 
-enum class Axis : std::uint8_t { bytes, count, time_us, number, ratio };
+enum class Axis : std::uint8_t { bytes, count, time_us, number, ratio, runs };
 
 struct Chart {
   std::string title;
@@ -38,6 +38,7 @@ struct Chart {
   std::optional<Interval> zone;  // of y, which is shaded
   std::string note;
   bool shows_peak = false;
+  std::vector<std::string> run_labels;  // for an axis of runs, which count from 0
 };
 
 // With a table of its values under it. Nothing if it has no point.

@@ -80,22 +80,20 @@ std::string comparison_page(const Comparison& comparison, const std::vector<Data
   for (const auto& [what, baseline, candidate] : comparison.differences) {
     differences.push_back({what, baseline, candidate});
   }
-  const Tone tone = comparison.verdict == Trend::slower         ? Tone::bad
-                    : comparison.verdict == Trend::inconclusive ? Tone::unsure
-                                                                : Tone::good;
   const Html body = fill("<p>{}</p>", comparison.basis) + coverage_list(comparison.coverage) +
                     list_of(comparison.warnings) + failures_of(comparison.failures) +
                     changes_under("Changes", hosts_first(comparison.changes), 20) +
                     changes_under("Could be noise", comparison.undecided, 5);
-  return page_of(
-      title, incomplete_runs(sides) + banner(tone, upper_case(name_of(comparison.verdict)), body),
-      {{"After against before", ratio_charts(sides, threshold)},
-       {"What else differs", table_of(differences, "l")},
-       {"Links", link_maps(sides, unit)},
-       {"Hosts", host_tables(sides, unit)},
-       {"Bandwidth and time", size_charts(sides, unit)},
-       {"Without a result", missing_measurements(sides)},
-       {"Provenance", provenance(sides, unit)}});
+  return page_of(title,
+                 incomplete_runs(sides) + banner(tone_of(comparison.verdict),
+                                                 upper_case(name_of(comparison.verdict)), body),
+                 {{"After against before", ratio_charts(sides, threshold)},
+                  {"What else differs", table_of(differences, "l")},
+                  {"Links", link_maps(sides, unit)},
+                  {"Hosts", host_tables(sides, unit)},
+                  {"Bandwidth and time", size_charts(sides, unit)},
+                  {"Without a result", missing_measurements(sides)},
+                  {"Provenance", provenance(sides, unit)}});
 }
 
 std::string step_page(const std::string& workload, const StepTime& step) {

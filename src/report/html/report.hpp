@@ -1,6 +1,7 @@
 // Whole pages. Each is one file that loads nothing.
 #pragma once
 
+#include "analysis/history/history.hpp"
 #include "commgauge/comparison.hpp"
 #include "commgauge/diagnosis.hpp"
 #include "commgauge/training.hpp"
@@ -24,5 +25,6 @@ std::string comparison_page(const Comparison& comparison, const std::vector<Data
                             std::string_view title, double threshold, RateUnit unit);
 std::string step_page(const std::string& workload, const StepTime& step);
 std::string plan_page(const PlanReport& report);
+std::string history_page(const History& history, std::string_view title, RateUnit unit);
 
 }  // namespace commgauge::html

@@ -22,6 +22,12 @@ Html mailbox_rates(const Datasets& datasets, RateUnit unit);
 Html missing_measurements(const Datasets& datasets);
 Html provenance(const Datasets& datasets, RateUnit unit);
 
+inline Tone tone_of(Trend trend) {
+  return trend == Trend::slower         ? Tone::bad
+         : trend == Trend::inconclusive ? Tone::unsure
+                                        : Tone::good;
+}
+
 // "name: " if there are several datasets.
 inline std::string prefix_of(const Dataset& dataset, const Datasets& all) {
   return all.size() > 1 ? dataset.name + ": " : "";

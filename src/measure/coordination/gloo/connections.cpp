@@ -58,9 +58,9 @@ void Connections::settle(int peer, const char* failure) {
 void Connections::await(int peer) {
   open(peer);
   std::unique_lock lock(mutex_);
-  waiting_.to_connect_with = peer;
+  waiting_.to_connect = true;
   settled_.wait(lock, [&] { return link(peer).state >= State::ready; });
-  waiting_.to_connect_with = -1;
+  waiting_.to_connect = false;
   if (link(peer).state == State::failed) throw std::runtime_error(link(peer).failure);
 }
 

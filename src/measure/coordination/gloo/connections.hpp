@@ -37,6 +37,7 @@ class Connections {
   // fails.
   template <class Call>
   void with(int peer, Call call) {
+    waiting_.peer.store(peer, std::memory_order_relaxed);
     waiting_.for_message.store(true, std::memory_order_relaxed);
     try {
       if (!is_ready(peer)) await(peer);

@@ -22,7 +22,8 @@ struct Word {
     // Afterwards.
     address,     // of one end of a connection, to or from the rank of this number
     note,        // the board's name, and a note or nothing
-    read_notes,  // asks for all notes, now and later
+    name,        // of the host of the rank of this number
+    read_notes,  // asks for all names, and all notes now and later
     report,      // asks the readers to explain a hang
     ending,      // a RunState and its detail; only the first counts
     death,       // a rank and its host; it is an ending too

@@ -111,6 +111,7 @@ void Meeting::listen(AddressHandler handler) {
 void Meeting::take(const Word& word) {
   using Kind = Word::Kind;
   if (word.kind == Kind::note) news_.notes[word.number] = word.text;
+  if (word.kind == Kind::name) news_.hosts.push_back(word.text);
   if (word.kind == Kind::report) news_.is_report_due = true;
   if (news_.exit_code) return;
   if (word.kind == Kind::exit_code) news_.exit_code = word.number;
@@ -124,9 +125,9 @@ void Meeting::post(const Word& word) {
   if (news_.is_in_touch) line_.value().send(word);
 }
 
-std::map<int, std::string> Meeting::notes() {
+Meeting::News Meeting::news() {
   const std::scoped_lock lock(mutex_);
-  return news_.notes;
+  return news_;
 }
 
 }  // namespace commgauge

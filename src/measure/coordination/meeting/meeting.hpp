@@ -17,6 +17,7 @@ class Meeting {
   struct News {
     bool is_in_touch = false;
     std::map<int, std::string> notes;  // by their authors' seats
+    std::vector<std::string> hosts;    // of all ranks, on one that reads the notes
     bool is_report_due = false;
     std::optional<Ending> ending;
     std::optional<int> exit_code;
@@ -45,7 +46,8 @@ class Meeting {
                       [&] { return !news_.is_in_touch || static_cast<bool>(look(news_)); });
     return look(news_);
   }
-  [[nodiscard]] std::map<int, std::string> notes();
+  [[nodiscard]] News news();
+  [[nodiscard]] int size() const { return venue_.size; }
 
   [[nodiscard]] const std::string& first_host() const { return first_host_; }
 

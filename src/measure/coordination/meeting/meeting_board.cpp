@@ -20,6 +20,7 @@ class MeetingBoard final : public NoteBoard {
 
   std::vector<bool> find_audible(const Control& control) override {
     rank_ = control.rank();
+    is_renumbered_ = control.size() != meeting_.size();
     if (rank_ == 0) meeting_.post({Word::Kind::read_notes});
     std::vector<bool> audible(static_cast<std::size_t>(control.size()), true);
     return audible;
@@ -33,7 +34,7 @@ class MeetingBoard final : public NoteBoard {
   std::vector<Note> read() override {
     meeting_.post({Word::Kind::read_notes});
     std::vector<Note> notes;
-    for (const auto& [seat, text] : meeting_.notes()) {
+    for (const auto& [seat, text] : meeting_.news().notes) {
       if (!text.starts_with(heading_)) continue;
       if (auto note = note_from(text.substr(heading_.size()))) notes.push_back(std::move(*note));
     }
@@ -43,9 +44,16 @@ class MeetingBoard final : public NoteBoard {
 
   void complete(Note& note) const override {
     note.asleep = note.asleep && !waiting_.for_message;
-    if (const int peer = waiting_.to_connect_with; peer >= 0)
-      note.activity.what += fmt::format(", connecting to rank {}", peer);
+    const bool names_peer = waiting_.to_connect || note.activity.mode != Activity::Mode::working;
+    if (waiting_.for_message && names_peer && !is_renumbered_) note.activity.peer = waiting_.peer;
   }
+
+  [[nodiscard]] std::vector<std::string> hosts() const override {
+    std::vector<std::string> hosts = meeting_.news().hosts;
+    return std::ssize(hosts) == meeting_.size() ? hosts : std::vector<std::string>();
+  }
+
+  [[nodiscard]] bool needs_network() const override { return true; }
 
   bool is_reported() override {
     return meeting_.await(0, [](const Meeting::News& news) { return news.is_report_due; });
@@ -99,6 +107,7 @@ class MeetingBoard final : public NoteBoard {
   Meeting& meeting_;
   std::string heading_;
   int rank_;
+  bool is_renumbered_ = false;
   const Waiting& waiting_;
   std::atomic<bool> has_announced_ = false;
   std::atomic<bool> is_deserted_ = false;

@@ -11,7 +11,8 @@ namespace commgauge {
 // What the main thread waits for, asleep.
 struct Waiting {
   std::atomic<bool> for_message = false;
-  std::atomic<int> to_connect_with = -1;
+  std::atomic<bool> to_connect = false;
+  std::atomic<int> peer = -1;
 };
 
 // `rank` is this one's number until find_audible() gives another. The arguments must outlive it.

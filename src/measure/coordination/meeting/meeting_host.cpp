@@ -18,6 +18,7 @@ constexpr std::size_t most_silent_callers = 256;
 constexpr std::size_t most_objections_said = 4;
 // For ranks that are left out, and may be beyond reach.
 constexpr double farewell_within_s = 2;
+constexpr int exit_code_without_answer = 3;
 
 Socket open_port(const Venue& venue) {
   try {
@@ -36,7 +37,7 @@ MeetingHost::MeetingHost(Venue venue, Greeting own, Socket own_end)
       own_(std::move(own)),
       listener_(open_port(venue_)),
       seats_(static_cast<std::size_t>(venue_.size)),
-      readers_{0},
+
       last_arrival_s_(now_s()) {
   seats_[0] = {Line(std::move(own_end)), own_};
   thread_ = std::thread([this] { serve(); });
@@ -99,7 +100,8 @@ std::string MeetingHost::objection_to(int rank, const Greeting& greeting) const 
     return "it belongs to another job, by TORCHELASTIC_RUN_ID or SLURM_JOB_ID";
   if (greeting.size != own_.size || rank < 0 || rank >= venue_.size)
     return "its WORLD_SIZE is not that of rank 0";
-  if (greeting.purpose != own_.purpose) return "it runs another command or version than rank 0";
+  if (greeting.purpose != own_.purpose)
+    return "it has another command, other flags or another version than rank 0";
   if (seats_[static_cast<std::size_t>(rank)].line) return "a rank of that number is there already";
   return "";
 }
@@ -137,16 +139,41 @@ void MeetingHost::gather() {
   listener_.reset();
   callers_.clear();
   if (!absent.empty()) {
-    end({Word::Kind::absence, 0,
-         fmt::format("timed out: {} of {} never came to {} in {:g} s. Look at {}, and at the way "
-                     "to that port; if pods are only slow to start, raise --timeout",
-                     describe_ranks(absent), venue_.size, venue_.name(), venue_.timeout_s,
-                     absent.size() == 1 ? "its pod or log" : "their pods or logs")});
+    end({Word::Kind::absence, 0, describe_absence(absent)});
   } else if (!problem.empty()) {
     end({Word::Kind::refusal, 0, problem});
   } else {
     tell_all({Word::Kind::welcome, 0, own_.host + '\n' + own_address_});
+    add_reader(0);
   }
+}
+
+void MeetingHost::add_reader(int rank) {
+  if (!readers_.insert(rank).second) return;
+  for (int other = 0; const Seat& seat : seats_) {
+    tell(rank, {Word::Kind::name, other, seat.greeting.host});
+    tell(rank, {Word::Kind::note, other++, seat.note});
+  }
+}
+
+std::string MeetingHost::describe_absence(const std::vector<int>& absent) const {
+  std::vector<int> unseen;
+  std::vector<std::string> gone;
+  for (const int rank : absent) {
+    const std::string& host = seats_[static_cast<std::size_t>(rank)].greeting.host;
+    if (host.empty()) unseen.push_back(rank);
+    if (!host.empty()) gone.push_back(fmt::format("rank {} on {}", rank, host));
+  }
+  std::string text = "timed out:";
+  if (!gone.empty())
+    text +=
+        fmt::format(" {} came to {}, and then ended; see its log.", list_some(gone), venue_.name());
+  if (unseen.empty()) return text;
+  return text + fmt::format(
+                    " {} of {} never came to {} in {:g} s. Look at {}, and at the way "
+                    "to that port; if pods are only slow to start, raise --timeout",
+                    describe_ranks(unseen), venue_.size, venue_.name(), venue_.timeout_s,
+                    unseen.size() == 1 ? "its pod or log" : "their pods or logs");
 }
 
 void MeetingHost::hear(int rank, const Word& word) {
@@ -158,15 +185,21 @@ void MeetingHost::hear(int rank, const Word& word) {
   if (word.kind == Kind::note || word.kind == Kind::report) {
     for (const int reader : readers_) tell(reader, {word.kind, rank, word.text});
   }
-  if (word.kind == Kind::read_notes && readers_.insert(rank).second) {
-    for (int author = 0; const Seat& other : seats_) tell(rank, {Kind::note, author++, other.note});
-  }
+  if (word.kind == Kind::read_notes) add_reader(rank);
   if (word.kind == Kind::ending) end(word);
   if (word.kind == Kind::exit_code) tell_all(word);
   if (word.kind == Kind::done && !std::exchange(seat.is_done, true)) {
     ++done_;
     exit_code_ = std::max(exit_code_, word.number);
     if (!farewell_s_ && word.number >= 0) farewell_s_ = now_s() + farewell_within_s;
+    if (done_ < venue_.size || exit_code_ >= 0) return;
+    end({Kind::ending, static_cast<int>(RunState::failed),
+         fmt::format(
+             "all ranks met at {}, but none could reach most of the others over Gloo, so nothing "
+             "was measured. "
+             "Check GLOO_SOCKET_IFNAME, and that no firewall keeps the ranks to that one port",
+             venue_.name())});
+    tell_all({Kind::exit_code, exit_code_without_answer});
   }
 }
 
@@ -174,7 +207,7 @@ void MeetingHost::hear(int rank, const Word& word) {
 void MeetingHost::lose(int rank) {
   Seat& seat = seats_[static_cast<std::size_t>(rank)];
   seat.line.reset();
-  if (listener_) seat.greeting = {};
+  if (listener_) seat.greeting.problem.clear();
   if (!listener_) end({Word::Kind::death, rank, seat.greeting.host});
 }
 

@@ -41,6 +41,8 @@ class MeetingHost {
   [[nodiscard]] std::string objection_to(int rank, const Greeting& greeting) const;
   void admit(Line& line, const Word& hello);
   void gather();
+  void add_reader(int rank);
+  [[nodiscard]] std::string describe_absence(const std::vector<int>& absent) const;
   void hear(int rank, const Word& word);
   void lose(int rank);
   void end(const Word& word);

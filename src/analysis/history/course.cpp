@@ -1,0 +1,331 @@
+#include "analysis/history/course.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <array>
+#include "commgauge/statistics.hpp"
+
+namespace commgauge {
+namespace {
+
+// Printed times are rounded, and a few runs can agree by luck.
+constexpr double quietest_series = 0.003;
+// In deviations: what is set aside as a spike, and what is tried as a step.
+constexpr double spike_deviations = 3.5;
+constexpr double candidate_deviations = 3;
+// A shorter slope cannot be told from a step.
+constexpr std::size_t shortest_drift = 6;
+// In variances: how much better a slope must fit than one step, and what each further step costs.
+constexpr double drift_margin = 5;
+constexpr double step_cost = 6;
+constexpr std::size_t most_drift_ends = 80;
+constexpr double most_correlation = 0.6;
+// How much likelier than a finding a doubt or a spike may be in noise alone.
+constexpr double doubt_allowance = 10;
+constexpr double spike_allowance = 3;
+
+double real(std::size_t count) { return static_cast<double>(count); }
+
+// Sums over any stretch in constant time.
+class Sums {
+ public:
+  explicit Sums(std::span<const double> values) : sums_(1) {
+    for (const double value : values) {
+      const auto [plain, squared, weighted] = sums_.back();
+      sums_.push_back(
+          {plain + value, squared + value * value, weighted + value * real(sums_.size() - 1)});
+    }
+  }
+
+  [[nodiscard]] double sum(std::size_t from, std::size_t to, std::size_t kind = 0) const {
+    return sums_[to].at(kind) - sums_[from].at(kind);
+  }
+  [[nodiscard]] double mean(std::size_t from, std::size_t to) const {
+    return sum(from, to) / real(to - from);
+  }
+  [[nodiscard]] double squares(std::size_t from, std::size_t to) const {
+    return std::max(sum(from, to, 1) - sum(from, to) * mean(from, to), 0.0);
+  }
+
+  // The best fit of two levels, joined by a slope from `at - 1` to `until`. Its strength is in
+  // units of the figures.
+  [[nodiscard]] Move fit(std::size_t from, std::size_t at, std::size_t until,
+                         std::size_t to) const {
+    const double steps = real(until - at + 1);
+    const double total = (steps - 1) / 2 + real(to - until);
+    const double squared = (steps - 1) * (2 * steps - 1) / (6 * steps) + real(to - until);
+    const double product =
+        (sum(at, until, 2) - (real(at) - 1) * sum(at, until)) / steps + sum(until, to);
+    const double spread = squared - total * total / real(to - from);
+    const double size = (product - total * mean(from, to)) / spread;
+    return {at, until, from, to, size, std::abs(size) * std::sqrt(spread)};
+  }
+
+  // With at least two runs on either side.
+  [[nodiscard]] Move best_step(std::size_t from, std::size_t to) const {
+    Move best;
+    for (std::size_t at = from + 2; at + 2 <= to; ++at) {
+      if (const Move step = fit(from, at, at, to); step.strength > best.strength) best = step;
+    }
+    return best;
+  }
+
+  [[nodiscard]] Move best_drift(std::size_t from, std::size_t to) const {
+    Move best;
+    const std::size_t stride = (to - from) / most_drift_ends + 1;
+    for (std::size_t at = from + 1; at + shortest_drift <= to; at += stride) {
+      for (std::size_t until = to - 1; until + 1 >= at + shortest_drift;
+           until -= std::min(stride, until)) {
+        if (const Move drift = fit(from, at, until, to); drift.strength > best.strength)
+          best = drift;
+      }
+    }
+    return best;
+  }
+
+ private:
+  std::vector<std::array<double, 3>> sums_;
+};
+
+// Steps do not disturb it, since it looks only at neighbours.
+double noise_between_neighbours(std::span<const double> figures) {
+  std::vector<double> gaps;
+  for (std::size_t i = 1; i < figures.size(); ++i)
+    gaps.push_back(std::abs(figures[i] - figures[i - 1]));
+  return std::max(median(std::move(gaps)) * 1.048, quietest_series);
+}
+
+bool stands_alone(std::span<const double> figures, std::size_t index, double least) {
+  const auto before = figures.first(index).last(std::min<std::size_t>(index, 3));
+  const auto after =
+      figures.subspan(index + 1).first(std::min<std::size_t>(figures.size() - index - 1, 3));
+  double direction = 0;
+  for (const auto side : {before, after}) {
+    if (side.empty()) continue;
+    const double neighbour = side.data() == before.data() ? side.back() : side.front();
+    if (std::abs(figures[index] - neighbour) < least / 2) return false;
+    const double gap = figures[index] - median({side.begin(), side.end()});
+    if (std::abs(gap) < least || gap * direction < 0 || (figures[index] - neighbour) / gap < 0.5)
+      return false;
+    direction = gap;
+  }
+  return true;
+}
+
+// The levels of the runs that are not spikes.
+class Stretches {
+ public:
+  Stretches(std::vector<double> values, double rough_noise, double chance)
+      : values_(std::move(values)), sums_(values_), chance_(chance), cuts_{0, values_.size()} {
+    propose(candidate_deviations * rough_noise);
+    while (drop_weakest()) {
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::size_t>& cuts() const { return cuts_; }
+  [[nodiscard]] double noise() const { return noise_; }
+  [[nodiscard]] double level_at(std::size_t index) const {
+    const auto next = std::upper_bound(cuts_.begin() + 1, cuts_.end() - 1, index);
+    return sums_.mean(next[-1], *next);
+  }
+  // In deviations, for one of as many tests as there are runs.
+  [[nodiscard]] double critical(double allowance = 1) const {
+    return t_exceeded_with(std::min(allowance * chance_ / real(values_.size()), 0.2) / 2,
+                           freedom());
+  }
+
+  // Steps in one direction are one drift, if that fits them better.
+  [[nodiscard]] std::vector<Move> moves() const {
+    std::vector<Move> moves;
+    for (std::size_t first = 1; first + 1 < cuts_.size();) {
+      std::size_t last = first;
+      while (last + 2 < cuts_.size() && step_at(last + 1).size * step_at(first).size > 0) ++last;
+      std::optional<Move> drift = drift_over(first, last);
+      while (!drift && last > first) drift = drift_over(first, --last);
+      moves.push_back(drift.value_or(step_at(first)));
+      moves.back().strength /= noise_;
+      first = last + 1;
+    }
+    return moves;
+  }
+
+  [[nodiscard]] std::optional<Move> doubt(double least) const {
+    const Move step = sums_.best_step(cuts_.end()[-2], cuts_.back());
+    const double others = std::max(squares() - step.strength * step.strength, 0.0);
+    const double noise =
+        std::max(std::sqrt(others / std::max(freedom() - 1, 1.0)) * inflation_, quietest_series);
+    return step.size >= least && step.strength > critical(doubt_allowance) * noise
+               ? std::optional(step)
+               : std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] double freedom() const {
+    return std::max(real(values_.size()) - real(cuts_.size() - 1), 1.0);
+  }
+  [[nodiscard]] Move step_at(std::size_t cut) const {
+    return sums_.fit(cuts_[cut - 1], cuts_[cut], cuts_[cut], cuts_[cut + 1]);
+  }
+  [[nodiscard]] double squares() const {
+    double sum = 0;
+    for (std::size_t cut = 1; cut < cuts_.size(); ++cut)
+      sum += sums_.squares(cuts_[cut - 1], cuts_[cut]);
+    return sum;
+  }
+
+  // Halves, quarters and so on are searched too, or a short spell would be lost in a long series.
+  void propose(double least_strength) {
+    for (std::size_t cut = 1; cut < cuts_.size();) {
+      const std::size_t from = cuts_[cut - 1];
+      const std::size_t to = cuts_[cut];
+      Move best;
+      for (std::size_t width = to - from; width >= least_runs; width = width * 2 / 3) {
+        for (std::size_t first = from; first + width / 2 < to; first += width / 2) {
+          const Move step = sums_.best_step(first, std::min(first + width, to));
+          if (step.strength > best.strength) best = step;
+        }
+      }
+      if (best.strength > least_strength) {
+        cuts_.insert(cuts_.begin() + static_cast<std::ptrdiff_t>(cut), best.at);
+      } else {
+        ++cut;
+      }
+    }
+  }
+
+  // Where one night is like the one before, a few nights say less than their number.
+  void measure_noise() {
+    double products = 0;
+    for (std::size_t cut = 1; cut < cuts_.size(); ++cut) {
+      const double level = sums_.mean(cuts_[cut - 1], cuts_[cut]);
+      for (std::size_t i = cuts_[cut - 1] + 1; i < cuts_[cut]; ++i)
+        products += (values_[i] - level) * (values_[i - 1] - level);
+    }
+    const double sum = squares();
+    const double correlation = std::clamp(
+        products / std::max(sum, 1e-12) - 1 / std::sqrt(freedom()), 0.0, most_correlation);
+    inflation_ = std::sqrt((1 + correlation) / (1 - correlation));
+    noise_ = std::max(std::sqrt(sum / freedom()), quietest_series);
+  }
+
+  // Of two or three runs, each must lie nearer to the new level: one high run is no step.
+  [[nodiscard]] bool is_shared(const Move& step) const {
+    const double middle = sums_.mean(step.from, step.at) + step.size / 2;
+    for (std::size_t i = step.at - std::min<std::size_t>(step.at - step.from, 3);
+         i < std::min(step.to, step.at + 3); ++i) {
+      const bool is_after = i >= step.at;
+      const std::size_t length = is_after ? step.to - step.at : step.at - step.from;
+      if (length <= 3 && ((values_[i] - middle) * step.size > 0) != is_after) return false;
+    }
+    return true;
+  }
+
+  // Each pass takes every weak step that is weaker than its neighbours.
+  bool drop_weakest() {
+    std::vector<double> strengths(cuts_.size(), HUGE_VAL);
+    for (std::size_t cut = 1; cut + 1 < cuts_.size(); ++cut) {
+      if (const Move best = sums_.best_step(cuts_[cut - 1], cuts_[cut + 1]); best.strength > 0)
+        cuts_[cut] = best.at;
+    }
+    for (std::size_t cut = 1; cut + 1 < cuts_.size(); ++cut)
+      strengths[cut] = is_shared(step_at(cut)) ? step_at(cut).strength : 0;
+    measure_noise();
+    const double needed = critical() * noise_ * inflation_;
+    const double weakest = std::ranges::min(strengths);
+    if (weakest >= needed) return false;
+    std::vector<std::size_t> kept{0};
+    for (std::size_t cut = 1; cut + 1 < cuts_.size(); ++cut) {
+      const double own = strengths[cut];
+      const bool goes = own < needed && own <= 1.2 * weakest && own < strengths[cut - 1] &&
+                        own <= strengths[cut + 1];
+      if (!goes) kept.push_back(cuts_[cut]);
+    }
+    kept.push_back(values_.size());
+    cuts_ = std::move(kept);
+    return true;
+  }
+
+  [[nodiscard]] std::optional<Move> drift_over(std::size_t first, std::size_t last) const {
+    const Move drift = sums_.best_drift(cuts_[first - 1], cuts_[last + 1]);
+    if (drift.size * step_at(first).size <= 0) return std::nullopt;
+    double as_steps = 0;
+    for (std::size_t cut = first; cut <= last + 1; ++cut)
+      as_steps += sums_.squares(cuts_[cut - 1], cuts_[cut]);
+    const double as_drift = sums_.squares(drift.from, drift.to) - drift.strength * drift.strength;
+    const double gain = as_steps - as_drift;
+    const double variance = std::max((squares() - std::max(gain, 0.0)) / freedom(), 1e-10);
+    return gain / variance + step_cost * real(last - first) > drift_margin ? std::optional(drift)
+                                                                           : std::nullopt;
+  }
+
+  std::vector<double> values_;
+  Sums sums_;
+  double chance_;
+  std::vector<std::size_t> cuts_;  // where each stretch starts, and the end
+  double noise_ = 0;
+  double inflation_ = 1;
+};
+
+// Where single odd runs are common, two or three in a row are no more than that.
+std::size_t shortest_spell(std::size_t odd, std::size_t runs) {
+  std::size_t length = 2;
+  while (length < 5 && real(runs) * std::pow(real(odd) / real(runs), real(length)) > 0.05) ++length;
+  return length;
+}
+
+}  // namespace
+
+Course course_of(std::span<const double> figures, double least, double chance) {
+  const double rough_noise = noise_between_neighbours(figures);
+  std::vector<std::size_t> kept;
+  for (std::size_t i = 0; i < figures.size(); ++i) {
+    if (!stands_alone(figures, i, spike_deviations * rough_noise)) kept.push_back(i);
+  }
+  const auto stretches_of_kept = [&] {
+    std::vector<double> values;
+    for (const std::size_t i : kept) values.push_back(figures[i] - figures[0]);
+    return Stretches(std::move(values), rough_noise, chance);
+  };
+  if (kept.size() < 3) return {.noise = rough_noise, .resolution = HUGE_VAL};
+  Stretches stretches = stretches_of_kept();
+
+  const std::size_t shortest = shortest_spell(figures.size() - kept.size(), figures.size());
+  std::vector<std::size_t> lasting;
+  for (std::size_t cut = 1; cut < stretches.cuts().size(); ++cut) {
+    const auto part =
+        std::span(kept).first(stretches.cuts()[cut]).subspan(stretches.cuts()[cut - 1]);
+    if (part.size() >= shortest) lasting.insert(lasting.end(), part.begin(), part.end());
+  }
+  if (lasting.size() < kept.size() && 2 * lasting.size() > figures.size()) {
+    kept = std::move(lasting);
+    stretches = stretches_of_kept();
+  }
+
+  const auto placed = [&](Move move) {
+    move.at = kept[move.at];
+    move.until = kept[move.until];
+    move.from = kept[move.from];
+    move.to = kept[move.to - 1] + 1;
+    return move;
+  };
+  const double noise = stretches.noise();
+  Course course{
+      .noise = noise,
+      .resolution = stretches.critical() * noise * std::sqrt(1 / 3.0 + 1 / real(kept.size()))};
+  for (const Move& move : stretches.moves()) course.moves.push_back(placed(move));
+  if (const auto doubt = stretches.doubt(least)) course.doubt = placed(*doubt);
+  const double least_spike = std::max(least, noise * stretches.critical(spike_allowance));
+  for (std::size_t i = 0, next = 0; i < figures.size(); ++i) {
+    while (next < kept.size() && kept[next] < i) ++next;
+    // Between two levels, it must differ from both.
+    const double own = figures[i] - figures[0];
+    const double size = std::min(own - stretches.level_at(next),
+                                 own - stretches.level_at(next - (next > 0 ? 1 : 0)));
+    if (size >= least_spike)
+      course.spikes.push_back({i, i, i - std::min<std::size_t>(i, 5), i + 1, size, size / noise});
+  }
+  return course;
+}
+
+}  // namespace commgauge

@@ -1,0 +1,38 @@
+// The course of one figure from run to run: its steps, drifts and single odd runs. Figures are
+// logarithms of times, so that more is worse, and positions count the runs that have one.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace commgauge {
+
+inline constexpr std::size_t least_runs = 4;
+
+struct Move {
+  std::size_t at = 0;     // the first that differs
+  std::size_t until = 0;  // the first at the new level: `at`, unless it drifts there
+  std::size_t from = 0;   // the levels on either side reach from here
+  std::size_t to = 0;     // up to here
+  double size = 0;
+  double strength = 0;  // in standard errors
+
+  [[nodiscard]] bool is_drift() const { return until > at; }
+};
+
+struct Course {
+  std::vector<Move> moves;   // lasting ones, of any size, in order
+  std::vector<Move> spikes;  // of one run each, and at least `least`
+  // The last runs look worse by `least`, though noise could explain it.
+  std::optional<Move> doubt;
+  double noise = 0;  // the deviation of one run
+  // The step that three runs would show.
+  double resolution = 0;
+};
+
+// `chance` is that of finding a move in noise alone. There must be `least_runs` figures.
+Course course_of(std::span<const double> figures, double least, double chance);
+
+}  // namespace commgauge

@@ -1,0 +1,234 @@
+// Links over time: all of them, each rail against the others, and each endpoint against its rail.
+#include <cmath>
+
+#include "analysis/history/series.hpp"
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+// A host is sinking once it has lost this much, however far from a fault that is.
+constexpr double least_sinking = 0.02;
+// Changes of more endpoints in one run are told as one.
+constexpr std::size_t most_told_apart = 3;
+
+struct LinkSeries {
+  const Levels* example = nullptr;
+  RunSeries all;
+  std::map<std::string_view, RunSeries> rails;
+  std::map<std::pair<std::string_view, Direction>, RunSeries> endpoints;
+};
+
+// What the better ones reach, so that many slow hosts do not make the rest look fast.
+double usual_of(std::vector<double> figures) { return order_statistic(std::move(figures), 0.3); }
+
+void add_levels(const Levels& levels, std::size_t run, LinkSeries& series) {
+  struct Figure {
+    std::string_view endpoint;
+    Direction direction;
+    double log_time;
+  };
+  std::map<std::string_view, std::vector<Figure>> rails;
+  const bool is_directed = std::ranges::any_of(
+      levels.endpoints, [](const EndpointLevel& one) { return one.receive > 0; });
+  for (const EndpointLevel& level : levels.endpoints) {
+    const std::string_view endpoint = level.endpoint.view();
+    for (const auto& [direction, figure] :
+         {std::pair{is_directed ? Direction::send : Direction::both, level.send},
+          {Direction::receive, level.receive}}) {
+      if (figure > 0)
+        rails[levels.is_local ? "" : endpoint.substr(host_of(endpoint).size())].push_back(
+            {endpoint, direction, (levels.is_latency() ? 1 : -1) * std::log(figure)});
+    }
+  }
+  std::vector<double> of_rails;
+  for (const auto& [rail, figures] : rails) {
+    std::vector<double> times;
+    for (const Figure& figure : figures) times.push_back(figure.log_time);
+    of_rails.push_back(usual_of(std::move(times)));
+    // Two endpoints cannot say which of them is slow.
+    if (figures.size() <= (is_directed ? 4 : 2)) continue;
+    for (const Figure& figure : figures)
+      series.endpoints[{figure.endpoint, figure.direction}].add(run,
+                                                                figure.log_time - of_rails.back());
+  }
+  series.example = &levels;
+  series.all.add(run, usual_of(of_rails));
+  for (std::size_t i = 0; const auto& [rail, figures] : rails) {
+    if (rails.size() > 1) series.rails[rail].add(run, of_rails[i++] - series.all.figures.back());
+  }
+}
+
+class LinkHistory {
+ public:
+  LinkHistory(const Chronicle& chronicle, const LinkSeries& series, bool names_path, double chance)
+      : chronicle_(chronicle), series_(series), levels_(*series.example), chance_(chance) {
+    std::vector<std::string> details;
+    if (!levels_.test.empty() && levels_.op == Operation::bandwidth)
+      details.push_back(levels_.test);
+    if (names_path)
+      details.push_back(
+          fmt::format("{}, {} memory", name_of(levels_.backend), name_of(levels_.memory)));
+    name_ = levels_.op == Operation::bandwidth || levels_.is_latency()
+                ? std::string(name_of(levels_.op))
+                : levels_.test;
+    if (!details.empty()) name_ += fmt::format(" ({})", list_some(details));
+    if (levels_.is_local) name_ += " inside hosts";
+  }
+
+  void run(std::map<std::string, HostHistory>& hosts) {
+    Found found;
+    const std::string all = name_ + " of all pairs";
+    chronicle_.cover(all, series_.all.runs,
+                     follow(series_.all, about(all), chance_ / 2, chronicle_.least, found));
+    draw(all, !found[0].empty());
+    const auto parts = static_cast<double>(series_.rails.size() + series_.endpoints.size());
+    for (const auto& [rail, series] : series_.rails) {
+      Event event = about(fmt::format("{} of rail {}", name_, rail.substr(rail.empty() ? 0 : 1)));
+      event.rail = rail.substr(rail.empty() ? 0 : 1);
+      follow(series, event, chance_ / 2 / parts, chronicle_.least, found);
+    }
+    std::array<std::map<Moment, std::vector<EndpointEvent>>, 3> moments;
+    for (const auto& [key, series] : series_.endpoints) {
+      Found own;
+      follow(series, about(""), chance_ / 2 / parts, std::min(least_sinking, chronicle_.least),
+             own);
+      note_on(hosts[std::string(host_of(key.first))], series, own[0]);
+      for (std::size_t list = 0; list < own.size(); ++list) {
+        for (Event& event : own.at(list)) {
+          if (std::abs(std::log(event.time_ratio.value())) < chronicle_.least) continue;
+          // No two drifts start in just the same run.
+          const Moment moment{event.kind == EventKind::drift ? key.first : "",
+                              event.kind == EventKind::drift ? 0 : event.run,
+                              event.kind,
+                              event.is_worse(),
+                              event.recovered,
+                              event.is_current};
+          moments.at(list)[moment].push_back({key.first, key.second, std::move(event)});
+        }
+      }
+    }
+    History& history = chronicle_.history;
+    for (std::size_t list = 0;
+         std::vector<Event> * events : {&history.changes, &history.outliers, &history.undecided}) {
+      std::ranges::move(found.at(list), std::back_inserter(*events));
+      for (const auto& [moment, together] : moments.at(list++)) tell(together, *events);
+    }
+  }
+
+ private:
+  using Found = std::array<std::vector<Event>, 3>;  // changes, outliers and doubts
+  using Moment =
+      std::tuple<std::string_view, std::size_t, EventKind, bool, std::optional<std::size_t>, bool>;
+  struct EndpointEvent {
+    std::string_view endpoint;
+    Direction direction;
+    Event event;
+  };
+
+  [[nodiscard]] Event about(std::string subject) const {
+    return {.op = levels_.op,
+            .subject = std::move(subject),
+            .min_bytes = levels_.bytes,
+            .max_bytes = levels_.bytes};
+  }
+
+  // Gives the resolution.
+  double follow(const RunSeries& series, const Event& event, double chance, double least,
+                Found& found) const {
+    if (series.runs.size() < least_runs) return HUGE_VAL;
+    const Course course = course_of(series.figures, chronicle_.least, chance);
+    std::ranges::move(chronicle_.changes_in(series, course, event, least),
+                      std::back_inserter(found[0]));
+    for (const Move& spike : course.spikes)
+      found[1].push_back(chronicle_.event_of(series, spike, event, EventKind::outlier));
+    if (course.doubt)
+      found[2].push_back(chronicle_.event_of(series, *course.doubt, event, EventKind::step));
+    return course.resolution;
+  }
+
+  void note_on(HostHistory& host, const RunSeries& series,
+               const std::vector<Event>& changes) const {
+    double lost = 1;
+    for (const Event& event : changes) lost *= event.is_current ? event.time_ratio.value() : 1;
+    if (lost > 1) host.sinking_ratio = std::max(host.sinking_ratio.value_or(1), lost);
+    if (levels_.is_latency()) return;
+    for (std::size_t i = 0; i < series.runs.size(); ++i)
+      host.visits.push_back({series.runs[i], static_cast<float>(std::exp(series.figures[i]))});
+  }
+
+  [[nodiscard]] Event as_one(std::span<const EndpointEvent> together) const {
+    Event whole = together[0].event;
+    std::vector<std::string> endpoints;
+    double sum = 0;
+    bool is_one_way = together[0].direction != Direction::both;
+    for (const auto& [endpoint, direction, event] : together) {
+      if (endpoints.empty() || endpoints.back() != endpoint) endpoints.emplace_back(endpoint);
+      if (whole.hosts.empty() || whole.hosts.back() != host_of(endpoint))
+        whole.hosts.emplace_back(host_of(endpoint));
+      is_one_way = is_one_way && direction == together[0].direction;
+      sum += std::log(event.time_ratio.value());
+    }
+    std::ranges::sort(endpoints, natural_less);
+    std::ranges::sort(whole.hosts, natural_less);
+    whole.time_ratio = std::exp(sum / static_cast<double>(together.size()));
+    whole.subject = fmt::format("{} {} {}", name_,
+                                !is_one_way                                ? "with"
+                                : together[0].direction == Direction::send ? "from"
+                                                                           : "to",
+                                list_some(endpoints, 6));
+    return whole;
+  }
+
+  void tell(const std::vector<EndpointEvent>& together, std::vector<Event>& events) const {
+    const Event whole = as_one(together);
+    if (whole.hosts.size() == 1 || whole.hosts.size() > most_told_apart)
+      return events.push_back(whole);
+    for (const std::string& host : whole.hosts) {
+      std::vector<EndpointEvent> own;
+      std::ranges::copy_if(together, std::back_inserter(own),
+                           [&](const EndpointEvent& one) { return host_of(one.endpoint) == host; });
+      events.push_back(as_one(own));
+    }
+  }
+
+  void draw(const std::string& subject, bool has_changed) const {
+    TrendLine line{subject, "", !levels_.is_latency(), has_changed};
+    for (std::size_t i = 0; i < series_.all.runs.size(); ++i)
+      line.points.emplace_back(series_.all.runs[i],
+                               std::exp((line.is_rate ? -1 : 1) * series_.all.figures[i]));
+    if (line.points.size() >= least_runs) chronicle_.history.trends.push_back(std::move(line));
+  }
+
+  const Chronicle& chronicle_;
+  const LinkSeries& series_;
+  const Levels& levels_;
+  double chance_;
+  std::string name_;
+};
+
+}  // namespace
+
+void follow_links(const Chronicle& chronicle, double chance) {
+  std::map<std::tuple<BackendKind, MemoryKind, Operation, std::string_view, bool>, LinkSeries>
+      matrices;
+  std::set<std::pair<BackendKind, MemoryKind>> paths;
+  for (std::size_t run = 0; run < chronicle.runs.size(); ++run) {
+    for (const Levels& levels : chronicle.runs[run].levels) {
+      add_levels(
+          levels, run,
+          matrices[{levels.backend, levels.memory, levels.op, levels.test, levels.is_local}]);
+      paths.emplace(levels.backend, levels.memory);
+    }
+  }
+  std::map<std::string, HostHistory> hosts;
+  for (const auto& [key, series] : matrices)
+    LinkHistory(chronicle, series, paths.size() > 1, chance / static_cast<double>(matrices.size()))
+        .run(hosts);
+  for (auto& [name, host] : hosts) {
+    host.host = name;
+    chronicle.history.hosts.push_back(std::move(host));
+  }
+}
+
+}  // namespace commgauge

@@ -1,0 +1,155 @@
+#include "analysis/history/series.hpp"
+
+#include <cmath>
+
+#include "commgauge/text.hpp"
+
+namespace commgauge {
+namespace {
+
+// When a good spell that is shorter ends, nothing has become worse.
+constexpr std::size_t runs_to_become_usual = 7;
+
+}  // namespace
+
+Chronicle::Chronicle(const std::vector<RunDigest>& its_runs, History& its_history)
+    : runs(its_runs),
+      history(its_history),
+      least(std::log1p(its_history.threshold)),
+      finished_before_{0} {
+  for (const RunDigest& run : runs)
+    finished_before_.push_back(finished_before_.back() + (run.is_finished ? 1 : 0));
+}
+
+// Prolog runs come to a host only now and then.
+bool Chronicle::is_still_measured(const std::vector<std::size_t>& measured) const {
+  const auto missed = [&](std::size_t one, std::size_t next) {
+    return finished_before_[next] - finished_before_[one + 1];
+  };
+  std::size_t longest = 0;
+  for (std::size_t i = 1; i < measured.size(); ++i)
+    longest = std::max(longest, missed(measured[i - 1], measured[i]));
+  return missed(measured.back(), runs.size()) <= 2 * longest;
+}
+
+// What differs in every run, as the hosts of a prolog do, explains nothing.
+std::vector<Difference> Chronicle::differences_at(const std::vector<std::size_t>& measured,
+                                                  std::size_t place) const {
+  const auto into = [&](std::size_t i) {
+    return i == 0 || i >= measured.size()
+               ? std::vector<Difference>()
+               : differences_between(runs[measured[i - 1]].set_up, runs[measured[i]].set_up);
+  };
+  std::vector<Difference> differences = into(place);
+  const std::array around{into(place - 1), into(place + 1)};
+  std::erase_if(differences, [&](const Difference& difference) {
+    const auto differs = [&](const std::vector<Difference>& others) {
+      return std::ranges::count(others, difference.what, &Difference::what) > 0;
+    };
+    return difference.what == "hosts" ? std::ranges::any_of(around, differs)
+                                      : std::ranges::all_of(around, differs);
+  });
+  return differences;
+}
+
+Event Chronicle::event_of(const RunSeries& series, const Move& move, Event about,
+                          EventKind kind) const {
+  about.kind = kind;
+  about.run = series.runs[move.at];
+  about.until = series.runs[move.until];
+  about.time_ratio = std::exp(move.size);
+  about.is_current =
+      move.size > 0 && move.to == series.runs.size() && is_still_measured(series.runs);
+  if (kind != EventKind::drift) about.differences = differences_at(series.runs, move.at);
+  return about;
+}
+
+std::vector<Event> Chronicle::changes_in(const RunSeries& series, const Course& course,
+                                         const Event& about, double least_size) const {
+  struct Open {
+    std::size_t event;
+    double level_before;
+    const Move* move;
+  };
+  std::vector<Event> events;
+  std::vector<Open> open;
+  double level = 0;
+  for (const Move& move : course.moves) {
+    const double before = std::exchange(level, level + move.size);
+    const auto is_undone = [&](const Open& one) {
+      const double left = (level - one.level_before) * (one.move->size > 0 ? 1 : -1);
+      return one.move->size * move.size < 0 &&
+             left < std::min(std::abs(one.move->size) / 2,
+                             std::max(least_size, std::abs(one.move->size) / 5));
+    };
+    bool recovers = false;
+    bool ends_good_spell = false;
+    for (; !open.empty() && is_undone(open.back()); open.pop_back()) {
+      const Open& ended = open.back();
+      if (ended.move->size > 0) events[ended.event].recovered = series.runs[move.until];
+      recovers = recovers || ended.move->size > 0;
+      ends_good_spell = ended.move->size < 0 && move.at - ended.move->at < runs_to_become_usual &&
+                        level - ended.level_before < least_size;
+      events[ended.event].is_current = false;
+    }
+    if (std::abs(move.size) < least_size && !recovers) continue;
+    Event& event = events.emplace_back(
+        event_of(series, move, about, move.is_drift() ? EventKind::drift : EventKind::step));
+    if (recovers) event.kind = EventKind::recovery;
+    event.is_current = move.size > 0 && !ends_good_spell && is_still_measured(series.runs);
+    if (!recovers && !ends_good_spell) open.push_back({events.size() - 1, before, &move});
+  }
+  return events;
+}
+
+void Chronicle::add_spells(const std::vector<std::size_t>& judged,
+                           const std::vector<const Event*>& faults) const {
+  for (std::size_t first = 0, last = 0; first < judged.size(); first = last) {
+    while (last < judged.size() && (faults[last] == nullptr) == (faults[first] == nullptr)) ++last;
+    const bool is_single = last - first == 1;
+    // What was bad from the start has not changed.
+    if (faults[first] == nullptr || (first == 0 && (!is_single || last == judged.size()))) continue;
+    Event event = *faults[first];
+    event.kind = is_single ? EventKind::outlier : EventKind::fault;
+    event.run = event.until = judged[first];
+    event.is_current = last == judged.size() && is_still_measured(judged);
+    event.differences = differences_at(judged, first);
+    if (last < judged.size() && !is_single) event.recovered = judged[last];
+    std::vector<Event>& list = is_single ? history.outliers : history.changes;
+    // The figures of its links have said it already.
+    const auto covers = [&](const Event& other) {
+      return !event.hosts.empty() && std::ranges::count(other.hosts, event.hosts[0]) > 0 &&
+             other.is_worse() &&
+             (is_single ? other.run == event.run
+                        : other.run <= judged[last - 1] &&
+                              other.recovered.value_or(SIZE_MAX) > event.run &&
+                              (other.is_current || !event.is_current));
+    };
+    if (std::ranges::none_of(list, covers)) list.push_back(std::move(event));
+  }
+}
+
+void Chronicle::cover(const std::string& subject, const std::vector<std::size_t>& measured,
+                      double resolution) const {
+  const std::string count = count_of(measured.size(), "run");
+  if (measured.size() < least_runs) {
+    history.coverage.push_back(
+        {subject, CoverageStatus::absent, fmt::format("Fewer than {} runs have it.", least_runs)});
+  } else if (!is_still_measured(measured)) {
+    history.coverage.push_back(
+        {subject, CoverageStatus::absent,
+         fmt::format("No run since {} has it.", runs[measured.back()].stamp.name)});
+  } else if (resolution > std::log1p(2 * history.threshold)) {
+    history.coverage.push_back(
+        {subject, CoverageStatus::partial,
+         resolution > std::log(10)
+             ? "The runs are so few or so unlike that a step may not show."
+             : fmt::format(
+                   "The runs are so few or so unlike that three would show only a step of {:.0f}%.",
+                   5 * std::ceil(20 * std::expm1(resolution)))});
+  } else {
+    history.coverage.push_back({subject, CoverageStatus::tested, count + '.'});
+  }
+}
+
+}  // namespace commgauge

@@ -1,0 +1,57 @@
+// What the parts of a history share: a figure over the runs that have it, and its events.
+#pragma once
+
+#include "analysis/history/course.hpp"
+#include "analysis/history/history.hpp"
+
+namespace commgauge {
+
+struct RunSeries {
+  std::vector<std::size_t> runs;
+  std::vector<double> figures;  // logarithms of times
+
+  void add(std::size_t run, double figure) {
+    runs.push_back(run);
+    figures.push_back(figure);
+  }
+};
+
+// The runs in order, and the history that their examinations add to.
+class Chronicle {
+ public:
+  Chronicle(const std::vector<RunDigest>& its_runs, History& its_history);
+
+  // The moves of at least `least_size`, each with its end if it has one. They are copies of
+  // `about`.
+  [[nodiscard]] std::vector<Event> changes_in(const RunSeries& series, const Course& course,
+                                              const Event& about, double least_size) const;
+  // Of a spike, or of a doubt.
+  [[nodiscard]] Event event_of(const RunSeries& series, const Move& move, Event about,
+                               EventKind kind) const;
+  // Adds the spells of a subject that in each of these runs was bad or not.
+  void add_spells(const std::vector<std::size_t>& judged,
+                  const std::vector<const Event*>& faults) const;
+
+  // Whether what was measured in these runs still is. A drained host no longer makes a fleet worse.
+  [[nodiscard]] bool is_still_measured(const std::vector<std::size_t>& measured) const;
+  void cover(const std::string& subject, const std::vector<std::size_t>& measured,
+             double resolution) const;
+
+  const std::vector<RunDigest>& runs;
+  History& history;
+  double least;  // the threshold, as a logarithm
+
+ private:
+  [[nodiscard]] std::vector<Difference> differences_at(const std::vector<std::size_t>& measured,
+                                                       std::size_t place) const;
+
+  std::vector<std::size_t> finished_before_;  // how many runs were, for each run and the end
+};
+
+// `chance` is that of any false finding among all that each looks at.
+void follow_sweeps(const Chronicle& chronicle, double chance);
+void follow_links(const Chronicle& chronicle, double chance);
+// After follow_links().
+void follow_faults(const Chronicle& chronicle);
+
+}  // namespace commgauge

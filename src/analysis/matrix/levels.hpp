@@ -1,0 +1,31 @@
+// A matrix in a figure for each endpoint, which is all that a series or a dashboard has room for.
+#pragma once
+
+#include "analysis/matrix/link_matrix.hpp"
+
+namespace commgauge {
+
+// The median of an endpoint's links, in GB/s or microseconds; 0 if it has none. Latency has only
+// `send`.
+struct EndpointLevel {
+  Label endpoint;
+  float send = 0;
+  float receive = 0;
+};
+
+struct Levels {
+  BackendKind backend = BackendKind::mpi;
+  MemoryKind memory = MemoryKind::host;
+  Operation op = Operation::bandwidth;  // or latency, or what else the pairs ran
+  std::string test;                     // as describe_test() gives it
+  bool is_local = false;
+  Bytes bytes = 0;
+  std::vector<EndpointLevel> endpoints;
+
+  [[nodiscard]] bool is_latency() const { return op == Operation::latency; }
+};
+
+// For each metric, inside the hosts and across them, where there are such links.
+std::vector<Levels> levels_of(const LinkMatrix& matrix);
+
+}  // namespace commgauge
