@@ -46,7 +46,7 @@ void print_rates(const std::string& name, std::size_t nights, double step, const
 }
 
 void simulate(std::mt19937& random) {
-  for (const std::size_t nights : {14U, 30U, 60U}) {
+  for (const std::size_t nights : {14U, 30U}) {
     for (const auto& [name, plan] :
          {std::pair{"all sizes", LaunchPlan{.launch_noise = 0.02, .to = gibibyte}},
           {"small sizes", {.launch_noise = 0.02}},
@@ -55,6 +55,20 @@ void simulate(std::mt19937& random) {
           name, nights, 1.1,
           [&, own = plan](const auto& ratio) {
             return history_of_sweeps(nights, own, random, ratio);
+          },
+          random);
+    }
+  }
+  for (const double noise : {0.02, 0.1}) {
+    for (const std::size_t nights : {30U, 365U}) {
+      print_rates(
+          fmt::format("one size, noise {}", noise), nights, 1 + 5 * noise,
+          [&](const auto& ratio) {
+            return history_of_nights(nights, [&](std::size_t night) {
+              Results results = launches_of({1, noise, 0, ratio(night)}, random);
+              results.records.resize(1);
+              return results;
+            });
           },
           random);
     }

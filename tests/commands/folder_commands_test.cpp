@@ -40,14 +40,15 @@ TEST_F(Folders, AFileThatNeedsAFlagDoesNotStopTheRest) {
 }
 
 TEST_F(Folders, AnArchiveIsItsFolder) {
-  const std::string expected = shell("$commgauge show logs --format csv").out;
+  const std::string but_for_the_source = " --format csv | sed 's/,[^,]*$//'";
+  const std::string expected = shell("$commgauge show logs" + but_for_the_source).out;
   ASSERT_EXIT_CODE(shell("cmake -E tar cf a.tar logs && cmake -E tar czf a.tgz logs && cmake -E "
                          "tar cf a.zst --zstd logs &&"
                          "cmake -E tar cf a.zip --format=zip logs && cmake -E tar cJf nested a.zip "
                          "&& gzip logs/*cn3*"),
                    0);
   for (const char* input : {"a.tar", "a.tgz", "a.zst", "a.zip", "nested", "- <a.zip", "logs"}) {
-    const Outcome shown = shell(fmt::format("$commgauge show {} --format csv", input));
+    const Outcome shown = shell(fmt::format("$commgauge show {}{}", input, but_for_the_source));
     EXPECT_EQ(shown.out, expected) << input << shown.err;
   }
   const Outcome cut = shell("head -c 300 a.tgz >logs/cut.tgz; $commgauge show logs/cut.tgz");

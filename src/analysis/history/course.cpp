@@ -129,9 +129,10 @@ class Stretches {
     const auto next = std::upper_bound(cuts_.begin() + 1, cuts_.end() - 1, index);
     return sums_.mean(next[-1], *next);
   }
-  // In deviations, for one of as many tests as there are runs.
+  // In deviations, for one of twice as many tests as there are runs: a step or a spell may start at
+  // each.
   [[nodiscard]] double critical(double allowance = 1) const {
-    return t_exceeded_with(std::min(allowance * chance_ / real(values_.size()), 0.2) / 2,
+    return t_exceeded_with(std::min(allowance * chance_ / real(2 * values_.size()), 0.2) / 2,
                            freedom());
   }
 

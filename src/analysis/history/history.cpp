@@ -7,8 +7,8 @@
 namespace commgauge {
 namespace {
 
-// A bound on the chance of any false finding in normal noise, by Bonferroni.
-constexpr double false_findings = 0.02;
+// Bonferroni's bound on any false finding in normal noise. The threshold keeps the rate far lower.
+constexpr double false_findings = 0.025;
 
 std::vector<RunDigest> chosen_in_order(std::vector<RunDigest> runs, const HistoryOptions& options) {
   std::vector<RunStamp> stamps;
@@ -93,6 +93,12 @@ History history_of(std::vector<RunDigest> runs, std::vector<Coverage> unread,
   for (std::vector<Event>* events : {&history.changes, &history.outliers, &history.undecided})
     std::ranges::stable_sort(
         *events, {}, [](const Event& event) { return std::pair(event.run, event.hosts.empty()); });
+  if (std::ranges::all_of(history.coverage, [](const Coverage& entry) {
+        return entry.status == CoverageStatus::absent;
+      }))
+    history.coverage.push_back(
+        {"the series", CoverageStatus::untested,
+         fmt::format("Nothing in the latest run was measured in {} runs.", least_runs)});
   cover_losses(runs, std::move(unread), history);
   conclude(history);
   return history;

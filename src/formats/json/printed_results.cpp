@@ -28,8 +28,10 @@ bool has_printed_results(std::string_view start) {
   const std::size_t at = start.find(format_line);
   if (at == std::string_view::npos)
     return start.find("commgauge: ") != std::string_view::npos && start.size() > 100'000;
-  const std::string_view above = trimmed(start.substr(0, start.rfind('\n', at)));
-  return above.ends_with('{') && above.find_first_not_of(" \t\r\n") + 1 < above.size();
+  const std::size_t first = start.find_first_not_of(" \t\r\n");
+  const std::string_view top = first_line(start.substr(first));
+  return at > first + top.size() && trimmed(top) != "{" &&
+         trimmed(first_line(start.substr(at))) == format_line;
 }
 
 Results read_printed_results(std::istream& in, const std::string& name) {
