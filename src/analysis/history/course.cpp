@@ -21,6 +21,9 @@ constexpr double drift_margin = 5;
 constexpr double step_cost = 6;
 constexpr std::size_t most_drift_ends = 80;
 constexpr double most_correlation = 0.6;
+// A short spell must be less likely than this among the other odd runs.
+constexpr double luck_of_spell = 0.005;
+constexpr std::size_t longest_lucky_spell = 8;
 // How much likelier than a finding a doubt or a spike may be in noise alone.
 constexpr double doubt_allowance = 10;
 constexpr double spike_allowance = 3;
@@ -268,11 +271,39 @@ class Stretches {
   double inflation_ = 1;
 };
 
-// Where single odd runs are common, two or three in a row are no more than that.
-std::size_t shortest_spell(std::size_t odd, std::size_t runs) {
-  std::size_t length = 2;
-  while (length < 5 && real(runs) * std::pow(real(odd) / real(runs), real(length)) > 0.05) ++length;
-  return length;
+// Noise is seldom normal. Where other runs often go half as far from the usual level, a few in a
+// row are no more than that.
+bool could_be_luck(std::span<const double> figures, std::span<const std::size_t> spell,
+                   double usual, double level) {
+  const auto goes_as_far = [&](std::size_t i) {
+    return (i < spell.front() || i > spell.back()) && (figures[i] - usual) / (level - usual) > 0.5;
+  };
+  double excursions = 0;
+  for (std::size_t i = 0; i < figures.size(); ++i)
+    excursions += goes_as_far(i) && (i == 0 || !goes_as_far(i - 1)) ? 1 : 0;
+  const double share = excursions / real(figures.size() - spell.size());
+  return real(figures.size()) * std::pow(share, real(spell.size())) > luck_of_spell;
+}
+
+// The runs of `kept` that lie in no such spell.
+std::vector<std::size_t> lasting_runs(std::span<const double> figures,
+                                      const std::vector<std::size_t>& kept,
+                                      const Stretches& stretches) {
+  const std::vector<std::size_t>& cuts = stretches.cuts();
+  const auto length = [&](std::size_t cut) {
+    return cut == 0 || cut == cuts.size() ? 0 : cuts[cut] - cuts[cut - 1];
+  };
+  std::vector<std::size_t> lasting;
+  for (std::size_t cut = 1; cut < cuts.size(); ++cut) {
+    const auto spell = std::span(kept).subspan(cuts[cut - 1], length(cut));
+    const std::size_t longer = length(cut - 1) > length(cut + 1) ? cut - 1 : cut + 1;
+    if (spell.size() <= longest_lucky_spell && length(longer) >= spell.size() &&
+        could_be_luck(figures, spell, figures[0] + stretches.level_at(cuts[longer - 1]),
+                      figures[0] + stretches.level_at(cuts[cut - 1])))
+      continue;
+    lasting.insert(lasting.end(), spell.begin(), spell.end());
+  }
+  return lasting;
 }
 
 }  // namespace
@@ -291,14 +322,9 @@ Course course_of(std::span<const double> figures, double least, double chance) {
   if (kept.size() < 3) return {.noise = rough_noise, .resolution = HUGE_VAL};
   Stretches stretches = stretches_of_kept();
 
-  const std::size_t shortest = shortest_spell(figures.size() - kept.size(), figures.size());
-  std::vector<std::size_t> lasting;
-  for (std::size_t cut = 1; cut < stretches.cuts().size(); ++cut) {
-    const auto part =
-        std::span(kept).first(stretches.cuts()[cut]).subspan(stretches.cuts()[cut - 1]);
-    if (part.size() >= shortest) lasting.insert(lasting.end(), part.begin(), part.end());
-  }
-  if (lasting.size() < kept.size() && 2 * lasting.size() > figures.size()) {
+  for (int pass = 0; pass < 3; ++pass) {
+    std::vector<std::size_t> lasting = lasting_runs(figures, kept, stretches);
+    if (lasting.size() == kept.size() || lasting.size() < least_runs) break;
     kept = std::move(lasting);
     stretches = stretches_of_kept();
   }

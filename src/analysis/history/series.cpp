@@ -58,8 +58,9 @@ Event Chronicle::event_of(const RunSeries& series, const Move& move, Event about
   about.run = series.runs[move.at];
   about.until = series.runs[move.until];
   about.time_ratio = std::exp(move.size);
-  about.is_current =
-      move.size > 0 && move.to == series.runs.size() && is_still_measured(series.runs);
+  about.is_current = move.size > 0 &&
+                     (move.to == series.runs.size() || kind != EventKind::outlier) &&
+                     is_still_measured(series.runs);
   if (kind != EventKind::drift) about.differences = differences_at(series.runs, move.at);
   return about;
 }

@@ -53,7 +53,8 @@ class Scale {
       return multiples(fine, 1e9);
     }
     std::vector<double> ticks = is_binary ? multiples({1}, 2) : multiples({1, 2, 5}, 10);
-    if (!is_binary && ticks.size() < 2) return multiples({1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8}, 10);
+    if (!is_binary && ticks.size() < 2)
+      return multiples({1, 1.2, 1.4, 1.6, 1.8, 2, 2.4, 2.8, 3.2, 4, 5, 6, 7, 8}, 10);
     for (const double power : {1, 2, 3, 5, 10, 20, 50}) {
       if (ticks.size() > most_ticks) ticks = multiples({1}, std::pow(is_binary ? 2 : 10, power));
     }

@@ -91,7 +91,8 @@ Html map_row(const HostHistory& host, const History& history, double y, double r
     row += fill(
         R"(<rect class="{}" x="{:.1f}" y="{}" width="{:.1f}" height="{}" data-tip="{} | {} | {}"/>)",
         shade.style, map_left + cell_width * static_cast<double>(first), y,
-        cell_width * static_cast<double>(last - first), row_height - 1, host.host,
+        cell_width * static_cast<double>(last - first),
+        row_height < 10 ? row_height : row_height - 1, host.host,
         from == to ? from : from + " to " + to, shade.meaning);
   }
   return row;
@@ -103,7 +104,7 @@ Html host_map(const History& history) {
   double y = 0;
   for (const HostHistory& host :
        std::span(history.hosts).first(std::min(history.hosts.size(), most_map_rows))) {
-    const double row_height = host.state != HostState::fine || history.hosts.size() <= 48 ? 14 : 3;
+    const double row_height = host.state != HostState::fine || history.hosts.size() <= 48 ? 14 : 1;
     rows += map_row(host, history, y, row_height);
     y += row_height;
   }
