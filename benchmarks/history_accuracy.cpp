@@ -60,7 +60,7 @@ void simulate(std::mt19937& random) {
     }
   }
   for (const double noise : {0.02, 0.1}) {
-    for (const std::size_t nights : {30U, 365U}) {
+    for (const std::size_t nights : {30U, 120U}) {
       print_rates(
           fmt::format("one size, noise {}", noise), nights, 1 + 5 * noise,
           [&](const auto& ratio) {

@@ -23,7 +23,7 @@ void print_events(std::ostream& out, std::string_view title, const std::vector<E
                   const History& history, std::size_t most) {
   if (events.empty()) return;
   std::vector<const Event*> shown;
-  for (auto event = events.rbegin(); event != events.rend(); ++event) shown.push_back(&*event);
+  for (std::size_t i = events.size(); i-- > 0;) shown.push_back(&events[i]);
   std::ranges::stable_partition(shown, &Event::is_current);
   shown.resize(std::min(shown.size(), most));
   std::ranges::sort(shown);

@@ -98,6 +98,22 @@ TEST_F(Nights, TheCourseKeepsItsErrorRates) {
   EXPECT_GE(exact, 279);
 }
 
+TEST_F(Nights, ADriftFarAboveTheNoiseIsOneDrift) {
+  for (const double noise : {0.0, 0.002, 0.005, 0.01}) {
+    for (const std::size_t nights : {15U, 30U, 200U}) {
+      std::normal_distribution<double> normal;
+      std::vector<double> figures;
+      for (std::size_t i = 0; i < nights; ++i)
+        figures.push_back(0.3 * static_cast<double>(i) / static_cast<double>(nights) +
+                          noise * normal(random));
+      const std::vector<Move> moves = course_of(figures, 0.05, 0.001).moves;
+      ASSERT_EQ(moves.size(), 1U) << noise << ' ' << nights;
+      EXPECT_TRUE(moves[0].is_drift());
+      EXPECT_NEAR(moves[0].size, 0.28, 0.05);
+    }
+  }
+}
+
 TEST_F(Nights, AnyFiguresGiveMovesInOrder) {
   for (int trial = 0; trial < 1500; ++trial) {
     std::vector<double> figures(least_runs + random() % 30);

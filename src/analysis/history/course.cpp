@@ -21,6 +21,7 @@ constexpr double drift_margin = 5;
 constexpr double step_cost = 6;
 constexpr std::size_t most_drift_ends = 80;
 constexpr double most_correlation = 0.6;
+constexpr double widest_noise = 2;  // times that between neighbours
 // A short spell must be less likely than this among the other odd runs.
 constexpr double luck_of_spell = 0.005;
 constexpr std::size_t longest_lucky_spell = 8;
@@ -201,16 +202,21 @@ class Stretches {
   // Where one night is like the one before, a few nights say less than their number.
   void measure_noise() {
     double products = 0;
+    double gaps = 0;
     for (std::size_t cut = 1; cut < cuts_.size(); ++cut) {
       const double level = sums_.mean(cuts_[cut - 1], cuts_[cut]);
-      for (std::size_t i = cuts_[cut - 1] + 1; i < cuts_[cut]; ++i)
+      for (std::size_t i = cuts_[cut - 1] + 1; i < cuts_[cut]; ++i) {
         products += (values_[i] - level) * (values_[i - 1] - level);
+        gaps += std::pow(values_[i] - values_[i - 1], 2);
+      }
     }
     const double sum = squares();
     const double correlation = std::clamp(
         products / std::max(sum, 1e-12) - 1 / std::sqrt(freedom()), 0.0, most_correlation);
-    inflation_ = std::sqrt((1 + correlation) / (1 - correlation));
     noise_ = std::max(std::sqrt(sum / freedom()), quietest_series);
+    // A drift would else pass for noise, and hide itself.
+    const double most = widest_noise * std::max(std::sqrt(gaps / 2 / freedom()), quietest_series);
+    inflation_ = std::min(std::sqrt((1 + correlation) / (1 - correlation)), most / noise_);
   }
 
   // Of two or three runs, each must lie nearer to the new level: one high run is no step.

@@ -38,7 +38,7 @@ void add_levels(const Levels& levels, std::size_t run, LinkSeries& series) {
           {Direction::receive, level.receive}}) {
       if (figure > 0)
         rails[levels.is_local ? "" : endpoint.substr(host_of(endpoint).size())].push_back(
-            {endpoint, direction, (levels.is_latency() ? 1 : -1) * std::log(figure)});
+            {endpoint, direction, (levels.is_latency() ? 1.0 : -1.0) * std::log(figure)});
     }
   }
   std::vector<double> of_rails;

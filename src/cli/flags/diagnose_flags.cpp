@@ -26,7 +26,7 @@ void declare_node_name_flag(Flags& flags, std::optional<std::string>& name) {
 std::optional<std::string> node_name(const std::optional<std::string>& flag) {
   const char* const set = std::getenv("COMMGAUGE_NODE_NAME");
   if (!flag && (set == nullptr || *set == 0)) return std::nullopt;
-  const std::string name = flag ? *flag : set;
+  std::string name = flag ? *flag : set;
   if (is_host_name(name) && name.size() <= 253) return name;
   throw InputError(
       fmt::format("{}: '{:.80}' is not a host's name; give up to 253 letters, digits, dots, dashes "

@@ -127,9 +127,10 @@ Html host_map(const History& history) {
 std::vector<std::string> told(const std::vector<Event>& events, const History& history,
                               bool only_current = false) {
   std::vector<std::string> sentences;
-  for (auto event = events.rbegin(); event != events.rend(); ++event) {
-    if (event->is_current || !only_current) sentences.push_back(tell(*event, history));
+  for (const Event& event : events) {
+    if (event.is_current || !only_current) sentences.push_back(tell(event, history));
   }
+  std::ranges::reverse(sentences);
   return sentences;
 }
 

@@ -45,6 +45,7 @@ pollfd Line::interest() const {
 void Line::exchange() {
   flush();
   std::array<char, 8192> block{};
+  // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): it does not wait
   const ssize_t count = recv(socket_.descriptor(), block.data(), block.size(), MSG_DONTWAIT);
   if (count > 0) unread_.append(block.data(), static_cast<std::size_t>(count));
   if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) is_open_ = false;
