@@ -26,6 +26,8 @@ struct Coverage {
   std::vector<std::string> hosts;  // that it leaves uncleared
   bool may_be_congestion = false;  // so that nothing speaks against these hosts themselves
 
+  std::string started;  // of a damaged result file, if it still says
+
   bool operator==(const Coverage&) const = default;
 };
 

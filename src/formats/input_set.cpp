@@ -9,11 +9,24 @@
 
 namespace commgauge {
 
+namespace {
+
+// A result file says near its start when it ran, so one that was cut off still does.
+std::string start_time_in(std::string_view start) {
+  constexpr std::string_view key = R"("started")";
+  const std::size_t at = start.starts_with('{') ? start.find(key) : absent;
+  const Words words = at == absent ? Words() : split_words(start.substr(at + key.size(), 64), "\"");
+  return words.size() > 1 ? std::string(words[1]) : "";
+}
+
+}  // namespace
+
 void InputSet::add(std::istream& source, const std::string& name, const std::string& folder) {
   Preview preview(source);
   std::istream in(&preview);
   Origin origin{folder, file_kind_of(preview.start())};
   Log log{name};
+  const std::string started = start_time_in(preview.start());
   try {
     if (origin.kind == FileKind::packed && options_.unpack) return unpack(in, name, folder);
     if (is_text_file(origin.kind)) {
@@ -22,7 +35,9 @@ void InputSet::add(std::istream& source, const std::string& name, const std::str
       if (auto* own = std::get_if<Log>(&content)) log = std::move(*own);
     }
   } catch (const InputError& error) {
-    return add_error(name, folder, error.what());
+    add_error(name, folder, error.what());
+    origins_.back().started = started;
+    return;
   }
   origins_.push_back(std::move(origin));
   logs_.push_back(std::move(log));
@@ -128,7 +143,8 @@ Results InputSet::finish() {
           fmt::format("{} {}. {}", log.name, why_unread(log, origin.kind), known_formats));
     } else if (!origin.error.empty()) {
       warn("left out " + origin.error);
-      results.unread.push_back({log.name, CoverageStatus::untested, origin.error + "."});
+      results.unread.push_back(
+          {.subject = log.name, .reason = origin.error + ".", .started = origin.started});
     } else if (origin.kind != FileKind::report) {
       ignored.push_back(log.name);
       results.unread.push_back(coverage_of_unread(log, origin.kind, names));

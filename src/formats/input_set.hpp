@@ -40,6 +40,7 @@ class InputSet {
     FileKind kind = FileKind::text;
     std::optional<Results> results = {};
     std::string error = {};
+    std::string started;  // of a result file with an error
     bool is_read_elsewhere = false;
   };
 

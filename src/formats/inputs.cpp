@@ -6,6 +6,7 @@
 #include <iostream>
 #include <system_error>
 
+#include <set>
 #include "commgauge/error.hpp"
 #include "formats/input_set.hpp"
 #include "formats/text/preview.hpp"
@@ -47,6 +48,14 @@ std::vector<fs::path> files_in(const fs::path& folder) {
   if (files.empty()) {
     throw InputError(fmt::format("{} holds no files; {}", folder.string(), known_formats));
   }
+  // A link such as latest.json is no further run.
+  std::ranges::sort(files);
+  std::ranges::stable_partition(files, [](const fs::path& file) { return !is_symlink(file); });
+  std::set<fs::path> seen;
+  std::erase_if(files, [&](const fs::path& file) {
+    std::error_code ignored;
+    return !seen.insert(weakly_canonical(file, ignored)).second;
+  });
   std::ranges::sort(files);
   return files;
 }

@@ -42,7 +42,7 @@ class RunReader {
         continue;
       }
       for (fs::path& file : is_folder ? files_in(input) : std::vector<fs::path>{input}) {
-        if (seen.insert(fs::absolute(file).lexically_normal()).second)
+        if (seen.insert(weakly_canonical(file, ignored)).second)
           files_.push_back({std::move(file)});
       }
     }

@@ -50,6 +50,7 @@ Json json_of(const std::vector<Event>& events, const History& history) {
               {"differences", Json::array()},
               {"summary", describe(event)}};
     if (run.time_s) item["time"] = format_date(*run.time_s);
+    if (event.time_ratio_now) item["time_ratio_now"] = *event.time_ratio_now;
     if (event.until > event.run) item["until"] = history.runs[event.until].name;
     if (!event.rail.empty()) item["rail"] = event.rail;
     for (const auto& [what, before, after] : event.differences)
@@ -83,7 +84,11 @@ std::string tell(const Event& event, const History& history) {
     text += fmt::format(" Changed in that run: {}.", differences_in(event));
   if (event.recovered)
     text += fmt::format(" It recovered in {}.", history.runs[*event.recovered].name);
-  if (event.is_current && event.kind != EventKind::outlier) text += " It still lasts.";
+  if (event.is_current && event.kind != EventKind::outlier) {
+    text += event.time_ratio_now ? fmt::format(" It still lasts, and is now {}.",
+                                               describe_ratio(*event.time_ratio_now))
+                                 : " It still lasts.";
+  }
   return text;
 }
 

@@ -68,18 +68,20 @@ class Gauges {
 };
 
 void set_hosts(Gauges& gauges, const Diagnosis& diagnosis) {
+  constexpr std::string_view faulty_help = "Whether a finding blames the host itself.";
+  for (const Blame& blame : blames_in(diagnosis)) {
+    gauges.set("host_faulty", faulty_help, {{"host", blame.host.str()}}, 1);
+    gauges.set("host_finding_info", "The worst finding that blames the host.",
+               {{"host", blame.host.str()}, {"finding", blame.reason}}, 1);
+  }
   for (const auto* hosts :
        {&diagnosis.excluded_hosts, &diagnosis.uncleared_hosts, &diagnosis.healthy_hosts}) {
     for (const std::string& host : *hosts) {
-      gauges.set("host_faulty", "Whether the host should be left out.", {{"host", host}},
-                 hosts == &diagnosis.excluded_hosts ? 1 : 0);
+      gauges.set("host_faulty", faulty_help, {{"host", host}}, 0);
       gauges.set("host_cleared", "Whether the host was measured, judged and cleared.",
                  {{"host", host}}, hosts == &diagnosis.healthy_hosts ? 1 : 0);
     }
   }
-  for (const Blame& blame : blames_in(diagnosis))
-    gauges.set("host_finding_info", "The worst finding that blames the host.",
-               {{"host", blame.host.str()}, {"finding", blame.reason}}, 1);
 }
 
 void set_links(Gauges& gauges, const Results& results) {
@@ -178,11 +180,11 @@ void write_prometheus(std::ostream& out, const History& history) {
          event.hosts.empty() ? std::vector<std::string>{""} : event.hosts) {
       double& ratio =
           ratios[{{"op", std::string(name_of(event.op))}, {"host", host}, {"rail", event.rail}}];
-      ratio = std::max(ratio, *event.time_ratio);
+      ratio = std::max(ratio, event.time_ratio_now.value_or(*event.time_ratio));
     }
   }
   for (const auto& [labels, ratio] : ratios)
-    gauges.set("history_time_ratio", "After over before, of the worst change that lasts.", labels,
+    gauges.set("history_time_ratio", "Now over before, of the worst change that lasts.", labels,
                ratio);
   for (const HostHistory& host : history.hosts) {
     const Labels labels{{"host", host.host}};

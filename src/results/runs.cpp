@@ -68,6 +68,12 @@ std::string format_date(double seconds) {
   return fmt::format("{:%Y-%m-%d %H:%M}", fmt::gmtime(static_cast<std::time_t>(seconds)));
 }
 
+bool is_before(const RunStamp& one, const RunStamp& other) {
+  return one.time_s && other.time_s && one.time_s != other.time_s
+             ? one.time_s < other.time_s
+             : natural_less(one.name, other.name);
+}
+
 std::vector<RunPart> runs_in(const Results& results, bool splits_files) {
   const std::set<std::string> whole = folders_of_one_run(results);
   std::vector<RunPart> parts;

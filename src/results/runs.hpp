@@ -21,6 +21,9 @@ struct RunStamp {
   std::optional<double> time_s;
 };
 
+// By time where that tells, and else by name.
+bool is_before(const RunStamp& one, const RunStamp& other);
+
 struct RunPart {
   RunStamp stamp;
   std::vector<int> launches;

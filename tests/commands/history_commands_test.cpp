@@ -58,6 +58,16 @@ TEST_F(Fleet, TheFolderIsTheDatabase) {
   ASSERT_EXIT_CODE(shell("$commgauge history nights/README"), 2);
 }
 
+TEST_F(Fleet, ALinkIsNoFurtherRunAndADamagedFileGoesByItsTime) {
+  write_nights();
+  std::filesystem::create_symlink("13.json", folder / "nights/latest.json");
+  folder.write("nights/zz-old.json", folder.read("nights/0.json").substr(0, 900));
+  EXPECT_EQ(history("nights --since 2026-01-13", 0)["runs"], 8);
+  std::filesystem::remove(folder / "nights/latest.json");
+  folder.write("nights/13.json", folder.read("nights/13.json").substr(0, 900));
+  EXPECT_EQ(history("nights --since 2026-01-13", 3)["runs"], 7);
+}
+
 TEST_F(Fleet, OneCsvKeepsEachRunsTimeAndFile) {
   write_nights();
   ASSERT_EXIT_CODE(shell("$commgauge show nights --format csv >all.csv"), 0);
@@ -93,7 +103,7 @@ TEST_F(Fleet, ALatestRunThatIsLostOrUnfinishedIsNoPass) {
   write_nights();
   ASSERT_EXIT_CODE(shell("$commgauge history nights --last 6"), 0);
   ASSERT_EXIT_CODE(
-      shell("head -c 500 nights/1.json >nights/99.json; $commgauge history nights --last 6"), 3);
+      shell("head -c 500 nights/13.json >nights/99.json; $commgauge history nights --last 6"), 3);
   ASSERT_EXIT_CODE(shell("rm nights/99.json; sed -i 's/\"state\": \"complete/\"state\": "
                          "\"running/' nights/13.json; $commgauge history nights --last 6"),
                    3);

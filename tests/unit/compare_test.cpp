@@ -97,6 +97,14 @@ TEST_F(Compare, OneNightBorrowsTheNoiseOfAWeek) {
   EXPECT_THAT(compare(make({}), make({}), {0.5}).basis, HasSubstr("at a threshold of 50%"));
 }
 
+TEST_F(Compare, OneBadNightInTheBaselineHidesNothing) {
+  Results week = make({6, 0.01});
+  append(week, make({.launches = 1, .ratio = 3, .to = gibibyte}));
+  const Comparison slower = compare(week, make({1, 0.01, 0.005, 1.15}));
+  EXPECT_EQ(slower.verdict, Trend::slower);
+  EXPECT_EQ(slower.coverage.back().subject, "launch 7 of the baseline");
+}
+
 TEST_F(Compare, InsideOneHostAFewLaunchesShowOnlyWhatPlacementCannot) {
   const auto local = [&](int launches, double ratio) {
     Results results = make({launches, 0.005, 0.005, ratio});

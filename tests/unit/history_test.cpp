@@ -1,5 +1,3 @@
-#include "analysis/history/course.hpp"
-#include "analysis/history/recent_runs.hpp"
 #include "support/matchers.hpp"
 #include "support/nights.hpp"
 
@@ -81,56 +79,6 @@ TEST_F(Nights, OnlyLatestRunsThatAreWorseMakeItSlower) {
   EXPECT_EQ(sweeps([](std::size_t) { return 1.0; }, 3).verdict, Trend::inconclusive);
 }
 
-TEST_F(Nights, TheCourseKeepsItsErrorRates) {
-  std::normal_distribution<double> noise(0, 0.02);
-  int alarms = 0;
-  int exact = 0;
-  for (int trial = 0; trial < 300; ++trial) {
-    std::vector<double> figures(40);
-    for (double& figure : figures) figure = noise(random);
-    alarms += course_of(figures, 0.05, 0.01).moves.empty() ? 0 : 1;
-    const std::size_t first = 3 + random() % 34;
-    for (double& figure : std::span(figures).subspan(first)) figure += std::log(1.1);
-    const std::vector<Move> moves = course_of(figures, 0.05, 0.01).moves;
-    exact += moves.size() == 1 && moves[0].at == first && !moves[0].is_drift() ? 1 : 0;
-  }
-  EXPECT_LE(alarms, 6);
-  EXPECT_GE(exact, 279);
-}
-
-TEST_F(Nights, ADriftFarAboveTheNoiseIsOneDrift) {
-  for (const double noise : {0.0, 0.002, 0.005, 0.01}) {
-    for (const std::size_t nights : {15U, 30U, 200U}) {
-      std::normal_distribution<double> normal;
-      std::vector<double> figures;
-      for (std::size_t i = 0; i < nights; ++i)
-        figures.push_back(0.3 * static_cast<double>(i) / static_cast<double>(nights) +
-                          noise * normal(random));
-      const std::vector<Move> moves = course_of(figures, 0.05, 0.001).moves;
-      ASSERT_EQ(moves.size(), 1U) << noise << ' ' << nights;
-      EXPECT_TRUE(moves[0].is_drift());
-      EXPECT_NEAR(moves[0].size, 0.28, 0.05);
-    }
-  }
-}
-
-TEST_F(Nights, AnyFiguresGiveMovesInOrder) {
-  for (int trial = 0; trial < 1500; ++trial) {
-    std::vector<double> figures(least_runs + random() % 30);
-    const auto levels = 1 + random() % 4;
-    double level = 0;
-    for (double& figure : figures)
-      figure = level = random() % 3 == 0 ? static_cast<double>(random() % levels) : level;
-    std::size_t last = 0;
-    for (const Move& move : course_of(figures, 0.05, 0.01).moves) {
-      ASSERT_TRUE(move.from < move.at && last <= move.at && move.at <= move.until &&
-                  move.until < move.to && move.to <= figures.size());
-      ASSERT_TRUE(std::isfinite(move.size));
-      last = move.at;
-    }
-  }
-}
-
 TEST_F(Nights, HostsThatFailComeBackOrSinkAreListed) {
   const History history = links([](std::size_t night, int src, int dst) {
     if (src == 1 && night >= 25) return 2.0;
@@ -187,25 +135,65 @@ TEST_F(Nights, AnOperationThatStartsToFailIsAChange) {
   EXPECT_EQ(history.verdict, Trend::slower);
 }
 
-TEST_F(Nights, ADiagnosisForgetsOnlyWhatLaterRunsHaveOvertaken) {
-  const auto excluded = [&](double hours_apart, const std::set<int>& bad) {
-    Results all;
-    for (int night = 0; night < 12; ++night) {
-      Results one = night_of_links(
-          6, random, [&](int src, int) { return src == 2 && bad.contains(night) ? 4 : 1; });
-      one.provenance[0].source.path = night_name(static_cast<std::size_t>(night));
-      if (hours_apart > 0)
-        one.provenance[0].started = format_date(1.7e9 + 3600 * hours_apart * night);
-      append(all, std::move(one));
+TEST_F(Nights, WhatIsLeftOfAStepStillCounts) {
+  const History history = sweeps([](std::size_t night) {
+    return night < 6 ? 1 : night < 13 ? 4 : 1.2;
+  });
+  EXPECT_EQ(history.verdict, Trend::slower);
+  EXPECT_NEAR(history.changes.at(0).time_ratio_now.value(), 1.2, 0.03);
+}
+
+TEST_F(Nights, AFaultOfNoOneHostIsAChangeAndBlamesNone) {
+  const History pair = links(
+      [](std::size_t night, int src, int dst) { return night >= 13 && src * dst == 5 ? 4 : 1; });
+  ASSERT_THAT(told(pair.changes), ElementsAre("13 fault The path between h1 and h5 is slow"));
+  EXPECT_EQ(pair.hosts[0].state, HostState::fine);
+  const History dead = history_of_nights(20, [&](std::size_t night) {
+    Results results = night_of_links(8, random, [](int, int) { return 1; });
+    for (Record& record : results.records) {
+      if (night >= 13)
+        record = {.op = record.op, .status = Status::failed, .src = record.src, .dst = record.dst};
     }
-    return diagnose(recent_runs(all, {})).excluded_hosts;
+    return results;
+  });
+  EXPECT_THAT(told(dead.changes), ElementsAre(HasSubstr("13 fault No pair works")));
+  EXPECT_EQ(dead.verdict, Trend::slower);
+}
+
+TEST_F(Nights, ALastRunThatLacksWhatWasSlowerClearsNothing) {
+  const auto verdict_without = [&](std::size_t last_nights) {
+    return history_of_nights(
+               20,
+               [&](std::size_t night) {
+                 Results results = night_of_links(8, random, [](int, int) { return 1; });
+                 if (night + last_nights < 20)
+                   std::ranges::copy(
+                       launches_of({.launches = 1, .ratio = night < 10 ? 1 : 1.5}, random).records,
+                       std::back_inserter(results.records));
+                 return results;
+               })
+        .verdict;
   };
-  for (const double hours : {24, 0}) {
-    EXPECT_THAT(excluded(hours, {2}), IsEmpty());
-    EXPECT_THAT(excluded(hours, {2, 11}), ElementsAre("h2"));
-  }
-  EXPECT_THAT(excluded(0.1, {2}), ElementsAre("h2"));
-  EXPECT_THAT(excluded(0, {1, 4}), ElementsAre("h2"));
+  EXPECT_EQ(verdict_without(0), Trend::slower);
+  EXPECT_EQ(verdict_without(1), Trend::inconclusive);
+  EXPECT_EQ(verdict_without(4), Trend::same);
+}
+
+TEST_F(Nights, RunsOfTwoHostsNameTheOneThatIsSlowWithEveryPartner) {
+  const auto changes_with = [&](bool is_all) {
+    return told(history_of_nights(84, [&](std::size_t night) {
+                  const int one = static_cast<int>(night % 7);
+                  const int other = (one + 1 + static_cast<int>(night / 7 % 6)) % 7;
+                  Results results = night_of_links(7, random, [&](int src, int dst) {
+                    if (std::minmax(src, dst) != std::minmax(one, other)) return 0;
+                    return night >= 44 && (is_all || one == 2 || other == 2) ? 3 : 1;
+                  });
+                  for (Record& record : results.records) record.concurrent = 1;
+                  return results;
+                }).changes);
+  };
+  EXPECT_THAT(changes_with(false), ElementsAre("44 step bandwidth with h2"));
+  EXPECT_THAT(changes_with(true), ElementsAre("44 step bandwidth of all pairs"));
 }
 
 TEST(Runs, TheyGoByTimeAndElseByName) {

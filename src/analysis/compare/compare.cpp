@@ -14,6 +14,14 @@ namespace {
 // What launches differ by on a quiet cluster, for when there is only one to judge from.
 constexpr double usual_noise = 0.03;
 
+std::set<int> set_aside_bad_launches(Matching& matching) {
+  std::set<int> launches;
+  for (Profile& profile : matching.profiles) {
+    if (const auto launch = set_aside_bad_launch(profile)) launches.insert(*launch);
+  }
+  return launches;
+}
+
 class Comparer {
  public:
   Comparer(const Results& baseline, const Results& candidate, const CompareOptions& options)
@@ -21,6 +29,7 @@ class Comparer {
         candidate_(candidate),
         threshold_(options.threshold),
         matching_(match(baseline, candidate)),
+        bad_launches_(set_aside_bad_launches(matching_)),
         judge_(matching_.profiles, threshold_),
         namer_(candidate.records) {}
 
@@ -40,6 +49,12 @@ class Comparer {
     note_gaps();
     result_.coverage = coverage_of({&baseline_, &candidate_}, matching_,
                                    [&](const Record& record) { return namer_.name(record); });
+    for (const int launch : bad_launches_) {
+      const std::string& path = run_of(baseline_, launch).source.path;
+      result_.coverage.push_back(
+          {fmt::format("launch {} of the baseline{}", launch + 1, path.empty() ? "" : ", " + path),
+           CoverageStatus::absent, "It was left out where it was far slower than all the others."});
+    }
     conclude();
     return std::move(result_);
   }
@@ -210,6 +225,7 @@ class Comparer {
   const Results& candidate_;
   double threshold_;
   Matching matching_;
+  std::set<int> bad_launches_;  // of the baseline
   Judge judge_;
   SweepNamer namer_;
   Comparison result_;

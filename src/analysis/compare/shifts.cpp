@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <ranges>
 #include "commgauge/statistics.hpp"
 
 namespace commgauge {
@@ -25,6 +26,9 @@ constexpr double erratic_noise = 0.06;
 // launches.
 constexpr double enough_deals = 100;
 constexpr std::size_t neighbours = 3;
+// Of this many launches, one may be set aside if it is this much slower than all the others.
+constexpr std::size_t least_to_set_aside = 6;
+constexpr double bad_night_ratio = 1.25;
 
 using LaunchLevels = std::array<std::map<int, double>, 2>;  // of each launch of each side
 
@@ -106,6 +110,25 @@ bool is_like(double size, double level) { return size / level >= 0.5 && size / l
 
 Shift shift_of(const Profile& profile, std::size_t first, std::size_t last) {
   return shift_beyond(profile, first, last, {});
+}
+
+std::optional<int> set_aside_bad_launch(Profile& profile) {
+  if (profile.rows.empty() || profile.rows[0].sides[0].size() < least_to_set_aside ||
+      depends_on_placement(profile))
+    return std::nullopt;
+  std::map<int, double> levels = launch_levels_of(profile)[0];
+  const auto [run, worst] =
+      *std::ranges::max_element(levels, {}, [](const auto& one) { return one.second; });
+  const int bad = run;
+  levels.erase(bad);
+  const auto [best, next] = std::ranges::minmax(levels | std::views::values);
+  const auto has_others = [](const MatchedRow& row) { return row.sides[0].size() > 1; };
+  if (worst - next < std::max(std::log(bad_night_ratio), 3 * (next - best)) ||
+      !std::ranges::all_of(profile.rows, has_others))
+    return std::nullopt;
+  for (MatchedRow& row : profile.rows)
+    std::erase_if(row.sides[0], [&](const Sample& sample) { return sample.run == bad; });
+  return bad;
 }
 
 Judge::Judge(const std::vector<Profile>& profiles, double threshold)

@@ -17,6 +17,10 @@ struct Shift {
 
 Shift shift_of(const Profile& profile, std::size_t first, std::size_t last);
 
+// One bad night of a baseline would pass for its noise, and hide any change. This takes such a
+// launch out of the profile, and gives its number.
+std::optional<int> set_aside_bad_launch(Profile& profile);
+
 // Single rows, then stretches of 3, 9, 27 and so on, and last all rows.
 template <class Visit>
 void for_each_window(std::size_t rows, Visit visit) {

@@ -1,18 +1,16 @@
 #include "analysis/history/course.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
-#include <array>
+#include "analysis/history/odd_runs.hpp"
 #include "commgauge/statistics.hpp"
 
 namespace commgauge {
 namespace {
 
-// Printed times are rounded, and a few runs can agree by luck.
-constexpr double quietest_series = 0.003;
-// In deviations: what is set aside as a spike, and what is tried as a step.
-constexpr double spike_deviations = 3.5;
+// In deviations: what is tried as a step.
 constexpr double candidate_deviations = 3;
 // A shorter slope cannot be told from a step.
 constexpr std::size_t shortest_drift = 6;
@@ -22,8 +20,6 @@ constexpr double step_cost = 6;
 constexpr std::size_t most_drift_ends = 80;
 constexpr double most_correlation = 0.6;
 constexpr double widest_noise = 2;  // times that between neighbours
-// A short spell must be less likely than this among the other odd runs.
-constexpr double luck_of_spell = 0.005;
 constexpr std::size_t longest_lucky_spell = 8;
 // How much likelier than a finding a doubt or a spike may be in noise alone.
 constexpr double doubt_allowance = 10;
@@ -91,31 +87,6 @@ class Sums {
  private:
   std::vector<std::array<double, 3>> sums_;
 };
-
-// Steps do not disturb it, since it looks only at neighbours.
-double noise_between_neighbours(std::span<const double> figures) {
-  std::vector<double> gaps;
-  for (std::size_t i = 1; i < figures.size(); ++i)
-    gaps.push_back(std::abs(figures[i] - figures[i - 1]));
-  return std::max(median(std::move(gaps)) * 1.048, quietest_series);
-}
-
-bool stands_alone(std::span<const double> figures, std::size_t index, double least) {
-  const auto before = figures.first(index).last(std::min<std::size_t>(index, 3));
-  const auto after =
-      figures.subspan(index + 1).first(std::min<std::size_t>(figures.size() - index - 1, 3));
-  double direction = 0;
-  for (const auto side : {before, after}) {
-    if (side.empty()) continue;
-    const double neighbour = side.data() == before.data() ? side.back() : side.front();
-    if (std::abs(figures[index] - neighbour) < least / 2) return false;
-    const double gap = figures[index] - median({side.begin(), side.end()});
-    if (std::abs(gap) < least || gap * direction < 0 || (figures[index] - neighbour) / gap < 0.5)
-      return false;
-    direction = gap;
-  }
-  return true;
-}
 
 // The levels of the runs that are not spikes.
 class Stretches {
@@ -277,21 +248,7 @@ class Stretches {
   double inflation_ = 1;
 };
 
-// Noise is seldom normal. Where other runs often go half as far from the usual level, a few in a
-// row are no more than that.
-bool could_be_luck(std::span<const double> figures, std::span<const std::size_t> spell,
-                   double usual, double level) {
-  const auto goes_as_far = [&](std::size_t i) {
-    return (i < spell.front() || i > spell.back()) && (figures[i] - usual) / (level - usual) > 0.5;
-  };
-  double excursions = 0;
-  for (std::size_t i = 0; i < figures.size(); ++i)
-    excursions += goes_as_far(i) && (i == 0 || !goes_as_far(i - 1)) ? 1 : 0;
-  const double share = excursions / real(figures.size() - spell.size());
-  return real(figures.size()) * std::pow(share, real(spell.size())) > luck_of_spell;
-}
-
-// The runs of `kept` that lie in no such spell.
+// The runs of `kept` that lie in no spell which could be luck.
 std::vector<std::size_t> lasting_runs(std::span<const double> figures,
                                       const std::vector<std::size_t>& kept,
                                       const Stretches& stretches) {
@@ -312,13 +269,45 @@ std::vector<std::size_t> lasting_runs(std::span<const double> figures,
   return lasting;
 }
 
+// Steps that are each too small to matter are a drift, if together they do.
+std::vector<Move> with_small_ones_joined(const std::vector<Move>& moves, double least) {
+  std::vector<Move> joined;
+  for (std::size_t first = 0, last = 0; first < moves.size(); first = last) {
+    Move whole = moves[first];
+    for (++last; last < moves.size() && std::abs(moves[first].size) < least &&
+                 std::abs(moves[last].size) < least;
+         ++last) {
+      whole.until = moves[last].until;
+      whole.to = moves[last].to;
+      whole.size += moves[last].size;
+      whole.strength = std::hypot(whole.strength, moves[last].strength);
+    }
+    if (std::abs(whole.size) >= least) {
+      joined.push_back(whole);
+    } else {
+      std::ranges::copy(std::span(moves).first(last).subspan(first), std::back_inserter(joined));
+    }
+  }
+  return joined;
+}
+
+// One run is no level to hold the others against, but it may be the one that was accepted.
+std::optional<Move> doubt_after_first(std::span<const double> figures, double least) {
+  const auto later = figures.subspan(1);
+  const double size = median({later.begin(), later.end()}) - figures[0];
+  return size >= least && std::ranges::min(later) - figures[0] > 0.75 * size
+             ? std::optional(Move{1, 1, 0, figures.size(), size})
+             : std::nullopt;
+}
+
 }  // namespace
 
-Course course_of(std::span<const double> figures, double least, double chance) {
-  const double rough_noise = noise_between_neighbours(figures);
+Course course_of(std::span<const double> measured, double least, double chance) {
+  const double rough_noise = noise_between_neighbours(measured);
+  const std::vector<double> figures = with_calm_spells(measured, least, rough_noise);
   std::vector<std::size_t> kept;
   for (std::size_t i = 0; i < figures.size(); ++i) {
-    if (!stands_alone(figures, i, spike_deviations * rough_noise)) kept.push_back(i);
+    if (!stands_alone(figures, i, rough_noise)) kept.push_back(i);
   }
   const auto stretches_of_kept = [&] {
     std::vector<double> values;
@@ -346,9 +335,11 @@ Course course_of(std::span<const double> figures, double least, double chance) {
   Course course{
       .noise = noise,
       .resolution = stretches.critical() * noise * std::sqrt(1 / 3.0 + 1 / real(kept.size()))};
-  for (const Move& move : stretches.moves()) course.moves.push_back(placed(move));
-  if (const auto doubt = stretches.doubt(least)) course.doubt = placed(*doubt);
+  for (const Move& move : with_small_ones_joined(stretches.moves(), least))
+    course.moves.push_back(placed(move));
   const double least_spike = std::max(least, noise * stretches.critical(spike_allowance));
+  if (course.moves.empty()) course.doubt = doubt_after_first(figures, 2 * least_spike);
+  if (const auto doubt = stretches.doubt(least)) course.doubt = placed(*doubt);
   for (std::size_t i = 0, next = 0; i < figures.size(); ++i) {
     while (next < kept.size() && kept[next] < i) ++next;
     // Between two levels, it must differ from both.

@@ -2,6 +2,7 @@
 // logarithms of times, so that more is worse, and positions count the runs that have one.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -19,6 +20,7 @@ struct Move {
   double size = 0;
   double strength = 0;  // in standard errors
 
+  [[nodiscard]] double error() const { return strength > 0 ? std::abs(size) / strength : 0; }
   [[nodiscard]] bool is_drift() const { return until > at; }
 };
 
@@ -33,6 +35,6 @@ struct Course {
 };
 
 // `chance` is that of finding a move in noise alone. There must be `least_runs` figures.
-Course course_of(std::span<const double> figures, double least, double chance);
+Course course_of(std::span<const double> measured, double least, double chance);
 
 }  // namespace commgauge

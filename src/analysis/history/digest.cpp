@@ -2,9 +2,12 @@
 
 #include <set>
 #include "analysis/diagnose/examinations.hpp"
+#include "commgauge/text.hpp"
 
 namespace commgauge {
 namespace {
+
+constexpr std::size_t most_shared_faults = 32;
 
 // `bench` and other tools sweep the sizes on one pair, whichever it is.
 bool is_one_sweep(const LinkMatrix& matrix) {
@@ -34,26 +37,61 @@ void digest_sweeps(const std::vector<const Record*>& records, RunDigest& digest)
   }
 }
 
+std::optional<double> time_ratio_of(const Finding& finding) {
+  if (!(finding.measured > 0) || !(finding.expected > 0)) return std::nullopt;
+  const double share = finding.measured.value() / finding.expected.value();
+  return finding.metric == Metric::latency ? share : 1 / share;
+}
+
+bool is_of_hosts(const Finding& finding) {
+  return finding.blames_hosts && finding.kind != FindingKind::pair;
+}
+
+// Their own times and failures tell more.
+bool is_of_sweeps(const Finding& finding) {
+  return finding.kind == FindingKind::group && finding.pair_count == 0 &&
+         finding.symptom <= Symptom::corrupt;
+}
+
+void digest_verdict(const Diagnosis& diagnosis, RunDigest& digest) {
+  digest.cleared.assign(diagnosis.healthy_hosts.begin(), diagnosis.healthy_hosts.end());
+  digest.blamed = blames_in(diagnosis);
+  if (diagnosis.verdict == Verdict::unknown) {
+    digest.unknown = diagnosis.unknowns.empty() ? diagnosis.basis : diagnosis.unknowns[0];
+    return;
+  }
+  for (const auto* hosts :
+       {&diagnosis.healthy_hosts, &diagnosis.uncleared_hosts, &diagnosis.excluded_hosts})
+    digest.hosts.insert(digest.hosts.end(), hosts->begin(), hosts->end());
+  std::ranges::sort(digest.hosts, {}, &Label::view);
+  for (const Finding& finding : diagnosis.findings) {
+    if (digest.worst_finding.empty()) digest.worst_finding = finding.summary;
+    if (is_of_hosts(finding) || is_of_sweeps(finding) ||
+        digest.shared_faults.size() == most_shared_faults)
+      continue;
+    std::vector<std::string> ends;
+    if (finding.kind == FindingKind::pair) ends = finding.hosts;
+    std::ranges::sort(ends, natural_less);
+    digest.shared_faults.push_back(
+        {fmt::format("{} {} {} {}", name_of(finding.symptom), name_of(finding.layer),
+                     finding.switch_name, list_some(ends)),
+         finding.summary, ends, finding.metric, time_ratio_of(finding)});
+  }
+}
+
 }  // namespace
 
 std::vector<Blame> blames_in(const Diagnosis& diagnosis) {
   std::map<std::string_view, const Finding*> worst;
   for (const Finding& finding : diagnosis.findings) {
-    for (const std::string& host :
-         finding.blames_hosts ? finding.hosts : std::vector<std::string>())
-      worst.try_emplace(Label(host).view(), &finding);
+    if (!is_of_hosts(finding)) continue;
+    for (const std::string& host : finding.hosts) worst.try_emplace(host, &finding);
   }
   std::vector<Blame> blames;
   for (const std::string& host : diagnosis.excluded_hosts) {
-    Blame& blame = blames.emplace_back(Blame{host, host + " is at fault"});
-    const auto found = worst.find(host);
-    if (found == worst.end()) continue;
-    const Finding& finding = *found->second;
-    blame.reason = finding.summary;
-    blame.metric = finding.metric;
-    if (!(finding.measured > 0) || !(finding.expected > 0)) continue;
-    const double share = finding.measured.value() / finding.expected.value();
-    blame.time_ratio = finding.metric == Metric::latency ? share : 1 / share;
+    if (const auto found = worst.find(host); found != worst.end())
+      blames.push_back(
+          {host, found->second->summary, found->second->metric, time_ratio_of(*found->second)});
   }
   return blames;
 }
@@ -73,9 +111,7 @@ RunDigest digest_of(const RunStamp& stamp, const Results& run, const DiagnoseOpt
     }
   }
   digest_sweeps(swept, digest);
-  const Diagnosis diagnosis = diagnose(run, options, matrices);
-  digest.cleared.assign(diagnosis.healthy_hosts.begin(), diagnosis.healthy_hosts.end());
-  digest.blamed = blames_in(diagnosis);
+  digest_verdict(diagnose(run, options, matrices), digest);
   return digest;
 }
 

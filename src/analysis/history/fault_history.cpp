@@ -1,4 +1,5 @@
-// What each run's own diagnosis found: the hosts that it blamed, and the operations that failed.
+// What each run's own diagnosis found: hosts, pairs and fabrics at fault, and operations that
+// failed.
 #include <list>
 
 #include "analysis/history/series.hpp"
@@ -18,6 +19,10 @@ struct Judgements {
     faults.push_back(fault);
   }
 };
+
+Operation operation_of(Metric metric) {
+  return metric == Metric::latency ? Operation::latency : Operation::bandwidth;
+}
 
 // A visit for each run, with the worst that any of its endpoints showed.
 void join_visits(HostHistory& host, const Judgements& judged) {
@@ -44,11 +49,10 @@ void follow_hosts(const Chronicle& chronicle) {
   std::map<std::string_view, Judgements> judged;
   for (std::size_t run = 0; run < chronicle.runs.size(); ++run) {
     for (const Blame& blame : chronicle.runs[run].blamed) {
-      faults.push_back(
-          {.op = blame.metric == Metric::latency ? Operation::latency : Operation::bandwidth,
-           .subject = blame.reason,
-           .hosts = {blame.host.str()},
-           .time_ratio = blame.time_ratio});
+      faults.push_back({.op = operation_of(blame.metric),
+                        .subject = blame.reason,
+                        .hosts = {blame.host.str()},
+                        .time_ratio = blame.time_ratio});
       judged[blame.host.view()].add(run, &faults.back());
     }
     for (const Label host : chronicle.runs[run].cleared) judged[host.view()].add(run, nullptr);
@@ -75,6 +79,32 @@ void follow_hosts(const Chronicle& chronicle) {
     return a.runs_blamed != b.runs_blamed ? a.runs_blamed > b.runs_blamed
                                           : natural_less(a.host, b.host);
   });
+}
+
+void follow_shared_faults(const Chronicle& chronicle) {
+  std::map<std::string_view, std::map<std::size_t, Event>> subjects;
+  for (std::size_t run = 0; run < chronicle.runs.size(); ++run) {
+    for (const SharedFault& fault : chronicle.runs[run].shared_faults)
+      subjects[fault.subject].try_emplace(run, Event{.op = operation_of(fault.metric),
+                                                     .subject = fault.summary,
+                                                     .hosts = fault.hosts,
+                                                     .time_ratio = fault.time_ratio});
+  }
+  for (const auto& [subject, faults] : subjects) {
+    Judgements judged;
+    for (std::size_t run = 0; run < chronicle.runs.size(); ++run) {
+      const std::vector<Label>& hosts = chronicle.runs[run].hosts;
+      const auto took_part = [&](std::string_view host) {
+        return std::ranges::binary_search(hosts, host, {}, &Label::view);
+      };
+      if (const auto fault = faults.find(run); fault != faults.end()) {
+        judged.add(run, &fault->second);
+      } else if (!hosts.empty() && std::ranges::all_of(faults.begin()->second.hosts, took_part)) {
+        judged.add(run, nullptr);
+      }
+    }
+    chronicle.add_spells(judged.runs, judged.faults);
+  }
 }
 
 void follow_operations(const Chronicle& chronicle) {
@@ -106,6 +136,7 @@ void follow_operations(const Chronicle& chronicle) {
 
 void follow_faults(const Chronicle& chronicle) {
   follow_hosts(chronicle);
+  follow_shared_faults(chronicle);
   follow_operations(chronicle);
 }
 

@@ -31,7 +31,7 @@ void cover_losses(const std::vector<RunDigest>& runs, std::vector<Coverage> unre
   std::ranges::stable_sort(unread, natural_less, &Coverage::subject);
   for (Coverage& entry : unread) {
     if (entry.status == CoverageStatus::untested && !runs.empty() &&
-        natural_less(entry.subject, runs.back().stamp.name))
+        is_before({entry.subject, seconds_of(entry.started)}, runs.back().stamp))
       entry.status = CoverageStatus::partial;
     history.coverage.push_back(std::move(entry));
   }
@@ -42,6 +42,22 @@ void cover_losses(const std::vector<RunDigest>& runs, std::vector<Coverage> unre
         {run.stamp.name, is_latest ? CoverageStatus::untested : CoverageStatus::partial,
          is_latest ? "The latest run did not finish." : "The run did not finish."});
   }
+}
+
+// What the latest run leaves open, though those before it did not.
+void cover_latest(const std::vector<RunDigest>& runs, History& history) {
+  for (const Event& event : history.changes) {
+    if (event.is_lost)
+      history.coverage.push_back(
+          {event.subject, CoverageStatus::untested,
+           "It was still slower when it was last measured, and the latest run lacks it."});
+  }
+  const auto has_verdict = [](const RunDigest& run) { return run.unknown.empty(); };
+  const auto recent = std::span(runs).last(std::min<std::size_t>(runs.size(), 7));
+  if (!runs.empty() && runs.back().is_finished && !has_verdict(runs.back()) &&
+      2 * std::ranges::count_if(recent, has_verdict) > std::ssize(recent))
+    history.coverage.push_back(
+        {runs.back().stamp.name, CoverageStatus::untested, runs.back().unknown});
 }
 
 void conclude(History& history) {
@@ -100,17 +116,25 @@ History history_of(std::vector<RunDigest> runs, std::vector<Coverage> unread,
         {"the series", CoverageStatus::untested,
          fmt::format("Nothing in the latest run was measured in {} runs.", least_runs)});
   cover_losses(runs, std::move(unread), history);
+  cover_latest(runs, history);
   conclude(history);
+  if (history.verdict != Trend::slower && !runs.empty() && !runs.back().worst_finding.empty())
+    history.basis +=
+        fmt::format(" The latest fails its own diagnosis: {}.", runs.back().worst_finding);
   return history;
 }
 
-std::string describe(const Event& event) {
-  if (!event.time_ratio) return event.subject;
-  const double factor = std::max(*event.time_ratio, 1 / *event.time_ratio);
-  return fmt::format("{}: {} {}", event.subject,
+std::string describe_ratio(double time_ratio) {
+  const double factor = std::max(time_ratio, 1 / time_ratio);
+  return fmt::format("{} {}",
                      factor >= 1.5 ? fmt::format("{:.1f} times", factor)
                                    : fmt::format("{:.0f}%", 100 * (factor - 1)),
-                     event.is_worse() ? "slower" : "faster");
+                     time_ratio > 1 ? "slower" : "faster");
+}
+
+std::string describe(const Event& event) {
+  return event.time_ratio ? event.subject + ": " + describe_ratio(*event.time_ratio)
+                          : event.subject;
 }
 
 }  // namespace commgauge

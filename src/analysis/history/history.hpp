@@ -6,7 +6,7 @@
 
 namespace commgauge {
 
-// A `fault` has no figure of its own: a diagnosis blamed a host, or an operation failed.
+// A `fault` has no figure of its own: a diagnosis found something, or an operation failed.
 enum class EventKind : std::uint8_t { step, drift, recovery, fault, outlier };
 constexpr auto names_of(EventKind /*tag*/) {
   return std::array{"step", "drift", "recovery", "fault", "outlier"};
@@ -24,8 +24,10 @@ struct Event {
   std::vector<std::string> hosts;
   std::string rail;
   std::optional<double> time_ratio;
+  std::optional<double> time_ratio_now;  // if it lasts, and later changes have added or taken some
   std::optional<std::size_t> recovered;
   bool is_current = false;              // it is worse, and lasts into the latest runs
+  bool is_lost = false;                 // it lasted, but the latest run or two do not measure it
   std::vector<Difference> differences;  // from the run before
 
   [[nodiscard]] bool is_worse() const {
@@ -87,6 +89,8 @@ struct HistoryOptions {
 History history_of(std::vector<RunDigest> runs, std::vector<Coverage> unread,
                    const HistoryOptions& options);
 
+// "12% slower".
+std::string describe_ratio(double time_ratio);
 // "allreduce, 8 B to 4 KiB: 12% slower".
 std::string describe(const Event& event);
 

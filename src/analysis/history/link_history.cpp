@@ -11,23 +11,34 @@ namespace {
 constexpr double least_sinking = 0.02;
 // Changes of more endpoints in one run are told as one.
 constexpr std::size_t most_told_apart = 3;
+// So many runs of two hosts on either side give the level of their time.
+constexpr std::size_t couples_around = 15;
+
+struct Figure {
+  std::string_view endpoint;
+  Direction direction;
+  double log_time;
+};
+
+// A rail of two endpoints, as the prolog of a small job has.
+struct Couple {
+  std::size_t run;
+  double usual;
+  std::vector<Figure> figures;
+};
 
 struct LinkSeries {
   const Levels* example = nullptr;
   RunSeries all;
   std::map<std::string_view, RunSeries> rails;
   std::map<std::pair<std::string_view, Direction>, RunSeries> endpoints;
+  std::vector<Couple> couples;
 };
 
 // What the better ones reach, so that many slow hosts do not make the rest look fast.
 double usual_of(std::vector<double> figures) { return order_statistic(std::move(figures), 0.3); }
 
 void add_levels(const Levels& levels, std::size_t run, LinkSeries& series) {
-  struct Figure {
-    std::string_view endpoint;
-    Direction direction;
-    double log_time;
-  };
   std::map<std::string_view, std::vector<Figure>> rails;
   const bool is_directed = std::ranges::any_of(
       levels.endpoints, [](const EndpointLevel& one) { return one.receive > 0; });
@@ -46,8 +57,10 @@ void add_levels(const Levels& levels, std::size_t run, LinkSeries& series) {
     std::vector<double> times;
     for (const Figure& figure : figures) times.push_back(figure.log_time);
     of_rails.push_back(usual_of(std::move(times)));
-    // Two endpoints cannot say which of them is slow.
-    if (figures.size() <= (is_directed ? 4 : 2)) continue;
+    if (figures.size() <= (is_directed ? 4 : 2)) {
+      series.couples.push_back({run, of_rails.back(), figures});
+      continue;
+    }
     for (const Figure& figure : figures)
       series.endpoints[{figure.endpoint, figure.direction}].add(run,
                                                                 figure.log_time - of_rails.back());
@@ -56,6 +69,35 @@ void add_levels(const Levels& levels, std::size_t run, LinkSeries& series) {
   series.all.add(run, usual_of(of_rails));
   for (std::size_t i = 0; const auto& [rail, figures] : rails) {
     if (rails.size() > 1) series.rails[rail].add(run, of_rails[i++] - series.all.figures.back());
+  }
+}
+
+// Two endpoints cannot say which of them is slow, but one that is slow with several partners can be
+// held against the other couples of its time. Of those before and after, the nearer level counts,
+// so that a step of all pairs is no host's.
+void add_couples(LinkSeries& series) {
+  const std::span couples = series.couples;
+  // Two runs in a row with one partner would pass for a spell of either.
+  std::map<std::pair<std::string_view, Direction>, std::string_view> last_partners;
+  for (std::size_t i = 0; i < couples.size(); ++i) {
+    std::vector<double> levels;
+    for (const auto side :
+         {couples.first(i).last(std::min(i, couples_around)),
+          couples.subspan(i + 1).first(std::min(couples.size() - i - 1, couples_around))}) {
+      std::vector<double> figures;
+      for (const Couple& other : side) figures.push_back(other.usual);
+      if (figures.size() >= couples_around / 3) levels.push_back(usual_of(std::move(figures)));
+    }
+    if (levels.empty()) continue;
+    const double usual = std::ranges::min(
+        levels, {}, [&](double level) { return std::abs(level - couples[i].usual); });
+    for (const auto& [endpoint, direction, log_time] : couples[i].figures) {
+      const std::string_view first = couples[i].figures.front().endpoint;
+      const std::string_view partner =
+          endpoint == first ? couples[i].figures.back().endpoint : first;
+      if (std::exchange(last_partners[{endpoint, direction}], partner) != partner)
+        series.endpoints[{endpoint, direction}].add(couples[i].run, log_time - usual);
+    }
   }
 }
 
@@ -88,6 +130,7 @@ class LinkHistory {
       event.rail = rail.substr(rail.empty() ? 0 : 1);
       follow(series, event, chance_ / 2 / parts, chronicle_.least, found);
     }
+    const bool is_measured = chronicle_.is_still_measured(series_.all.runs);
     std::array<std::map<Moment, std::vector<EndpointEvent>>, 3> moments;
     for (const auto& [key, series] : series_.endpoints) {
       Found own;
@@ -97,6 +140,8 @@ class LinkHistory {
       for (std::size_t list = 0; list < own.size(); ++list) {
         for (Event& event : own.at(list)) {
           if (std::abs(std::log(event.time_ratio.value())) < chronicle_.least) continue;
+          // A host that alone is missing was drained.
+          event.is_lost = event.is_lost && !is_measured;
           // No two drifts start in just the same run.
           const Moment moment{event.kind == EventKind::drift ? key.first : "",
                               event.kind == EventKind::drift ? 0 : event.run,
@@ -149,9 +194,10 @@ class LinkHistory {
 
   void note_on(HostHistory& host, const RunSeries& series,
                const std::vector<Event>& changes) const {
-    double lost = 1;
-    for (const Event& event : changes) lost *= event.is_current ? event.time_ratio.value() : 1;
-    if (lost > 1) host.sinking_ratio = std::max(host.sinking_ratio.value_or(1), lost);
+    if (const auto first = std::ranges::find_if(changes, &Event::is_current);
+        first != changes.end())
+      host.sinking_ratio = std::max(host.sinking_ratio.value_or(1),
+                                    first->time_ratio_now.value_or(first->time_ratio.value()));
     if (levels_.is_latency()) return;
     for (std::size_t i = 0; i < series.runs.size(); ++i)
       host.visits.push_back({series.runs[i], static_cast<float>(std::exp(series.figures[i]))});
@@ -222,9 +268,11 @@ void follow_links(const Chronicle& chronicle, double chance) {
     }
   }
   std::map<std::string, HostHistory> hosts;
-  for (const auto& [key, series] : matrices)
+  for (auto& [key, series] : matrices) {
+    add_couples(series);
     LinkHistory(chronicle, series, paths.size() > 1, chance / static_cast<double>(matrices.size()))
         .run(hosts);
+  }
   for (auto& [name, host] : hosts) {
     host.host = name;
     chronicle.history.hosts.push_back(std::move(host));

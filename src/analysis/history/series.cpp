@@ -9,6 +9,8 @@ namespace {
 
 // When a good spell that is shorter ends, nothing has become worse.
 constexpr std::size_t runs_to_become_usual = 7;
+// What this many runs in a row lack was left out on purpose.
+constexpr std::size_t runs_to_be_dropped = 3;
 
 }  // namespace
 
@@ -81,7 +83,7 @@ std::vector<Event> Chronicle::changes_in(const RunSeries& series, const Course& 
       const double left = (level - one.level_before) * (one.move->size > 0 ? 1 : -1);
       return one.move->size * move.size < 0 &&
              left < std::min(std::abs(one.move->size) / 2,
-                             std::max(least_size, std::abs(one.move->size) / 5));
+                             std::max(least, 2 * std::hypot(one.move->error(), move.error())));
     };
     bool recovers = false;
     bool ends_good_spell = false;
@@ -97,8 +99,16 @@ std::vector<Event> Chronicle::changes_in(const RunSeries& series, const Course& 
     Event& event = events.emplace_back(
         event_of(series, move, about, move.is_drift() ? EventKind::drift : EventKind::step));
     if (recovers) event.kind = EventKind::recovery;
-    event.is_current = move.size > 0 && !ends_good_spell && is_still_measured(series.runs);
+    event.is_current = move.size > 0 && !ends_good_spell;
     if (!recovers && !ends_good_spell) open.push_back({events.size() - 1, before, &move});
+  }
+  const bool is_measured = is_still_measured(series.runs);
+  for (const auto& [index, level_before, move] : open) {
+    Event& event = events[index];
+    if (!event.is_current) continue;
+    if (move != &course.moves.back()) event.time_ratio_now = std::exp(level - level_before);
+    event.is_current = is_measured;
+    event.is_lost = !is_measured && runs.size() - series.runs.back() <= runs_to_be_dropped;
   }
   return events;
 }
@@ -119,8 +129,12 @@ void Chronicle::add_spells(const std::vector<std::size_t>& judged,
     std::vector<Event>& list = is_single ? history.outliers : history.changes;
     // The figures of its links have said it already.
     const auto covers = [&](const Event& other) {
-      return !event.hosts.empty() && std::ranges::count(other.hosts, event.hosts[0]) > 0 &&
-             other.is_worse() &&
+      const bool is_alike =
+          event.hosts.empty()
+              ? other.hosts.empty() && other.op == event.op && other.time_ratio && event.time_ratio
+              : std::ranges::count(other.hosts, event.hosts[0]) > 0 &&
+                    (other.time_ratio || other.hosts == event.hosts);
+      return is_alike && other.is_worse() &&
              (is_single ? other.run == event.run
                         : other.run <= judged[last - 1] &&
                               other.recovered.value_or(SIZE_MAX) > event.run &&

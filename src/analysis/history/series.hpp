@@ -11,8 +11,9 @@ struct RunSeries {
   std::vector<double> figures;  // logarithms of times
 
   void add(std::size_t run, double figure) {
-    runs.push_back(run);
-    figures.push_back(figure);
+    const auto place = std::ranges::upper_bound(runs, run);
+    figures.insert(figures.begin() + (place - runs.begin()), figure);
+    runs.insert(place, run);
   }
 };
 

@@ -1,0 +1,93 @@
+#include "analysis/history/odd_runs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "commgauge/statistics.hpp"
+
+namespace commgauge {
+namespace {
+
+// In deviations: what is set aside as a spike, and what makes a run of a spell bad.
+constexpr double spike_deviations = 3.5;
+constexpr double spell_deviations = 6;
+// A spell is erratic if it scatters this many times as widely as the series.
+constexpr double erratic_scatter = 3;
+// A short spell must be less likely than this among the other odd runs.
+constexpr double luck_of_spell = 0.005;
+
+double median_of(std::span<const double> figures) {
+  return median({figures.begin(), figures.end()});
+}
+
+std::span<const double> up_to_before(std::size_t most, std::span<const double> figures,
+                                     std::size_t index) {
+  return figures.first(index).last(std::min(index, most));
+}
+
+}  // namespace
+
+double noise_between_neighbours(std::span<const double> figures) {
+  std::vector<double> gaps;
+  for (std::size_t i = 1; i < figures.size(); ++i)
+    gaps.push_back(std::abs(figures[i] - figures[i - 1]));
+  return std::max(median(std::move(gaps)) * 1.048, quietest_series);
+}
+
+bool stands_alone(std::span<const double> figures, std::size_t index, double noise) {
+  const double least = spike_deviations * noise;
+  const auto before = up_to_before(3, figures, index);
+  const auto after =
+      figures.subspan(index + 1).first(std::min<std::size_t>(figures.size() - index - 1, 3));
+  double direction = 0;
+  for (const auto side : {before, after}) {
+    if (side.empty()) continue;
+    const double neighbour = side.data() == before.data() ? side.back() : side.front();
+    if (std::abs(figures[index] - neighbour) < least / 2) return false;
+    const double gap = figures[index] - median_of(side);
+    if (std::abs(gap) < least || gap * direction < 0 || (figures[index] - neighbour) / gap < 0.5)
+      return false;
+    direction = gap;
+  }
+  return true;
+}
+
+std::vector<double> with_calm_spells(std::span<const double> figures, double least, double noise) {
+  std::vector<double> calm(figures.begin(), figures.end());
+  for (std::size_t first = 3; first < calm.size(); ++first) {
+    const double bad =
+        median_of(up_to_before(7, calm, first)) + std::max(2 * least, spell_deviations * noise);
+    std::size_t last = first;
+    while (last < calm.size() && calm[last] >= bad) ++last;
+    if (last - first < 2) continue;
+    const auto spell = std::span(calm).first(last).subspan(first);
+    const double scatter = noise_between_neighbours(spell);
+    // One that only climbs is a drift.
+    if (scatter < erratic_scatter * noise || (spell.size() > 4 && std::ranges::is_sorted(spell)))
+      continue;
+    const double level = median_of(spell);
+    for (double& figure : spell) figure = level + (figure - level) * noise / scatter;
+    first = last - 1;
+  }
+  return calm;
+}
+
+bool could_be_luck(std::span<const double> figures, std::span<const std::size_t> spell,
+                   double usual, double level) {
+  const auto goes_as_far = [&](std::size_t i) {
+    return (figures[i] - usual) / (level - usual) > 0.5;
+  };
+  double excursions = 0;
+  for (std::size_t first = 0, last = 0; first < figures.size(); first = last) {
+    while (last < figures.size() && goes_as_far(last) == goes_as_far(first)) ++last;
+    if (goes_as_far(first) && (last < spell.front() || first > spell.back() + 1)) ++excursions;
+  }
+  const double share = excursions / static_cast<double>(figures.size() - spell.size());
+  // One that ends the series had only one place to start.
+  const std::size_t places =
+      spell.back() + 1 == figures.size() && spell.size() > 2 ? 1 : figures.size();
+  return static_cast<double>(places) * std::pow(share, static_cast<double>(spell.size())) >
+         luck_of_spell;
+}
+
+}  // namespace commgauge
