@@ -15,7 +15,7 @@ class Courses : public ::testing::Test {
     for (const double ratio : then) figures.push_back(std::log(ratio));
     std::normal_distribution<double> noise(0, 0.01);
     for (double& figure : figures) figure += noise(random);
-    return course_of(figures, 0.05, 0.001);
+    return course_of(figures, 0.05, {0.001});
   }
 
   std::mt19937 random{18};
@@ -28,10 +28,10 @@ TEST_F(Courses, TheyKeepTheirErrorRates) {
   for (int trial = 0; trial < 300; ++trial) {
     std::vector<double> figures(40);
     for (double& figure : figures) figure = noise(random);
-    alarms += course_of(figures, 0.05, 0.01).moves.empty() ? 0 : 1;
+    alarms += course_of(figures, 0.05, {0.01}).moves.empty() ? 0 : 1;
     const std::size_t first = 3 + random() % 34;
     for (double& figure : std::span(figures).subspan(first)) figure += std::log(1.1);
-    const std::vector<Move> moves = course_of(figures, 0.05, 0.01).moves;
+    const std::vector<Move> moves = course_of(figures, 0.05, {0.01}).moves;
     exact += moves.size() == 1 && moves[0].at == first && !moves[0].is_drift() ? 1 : 0;
   }
   EXPECT_LE(alarms, 6);
@@ -46,7 +46,7 @@ TEST_F(Courses, ADriftFarAboveTheNoiseIsOneDrift) {
       for (std::size_t i = 0; i < nights; ++i)
         figures.push_back(0.3 * static_cast<double>(i) / static_cast<double>(nights) +
                           noise * normal(random));
-      const std::vector<Move> moves = course_of(figures, 0.05, 0.001).moves;
+      const std::vector<Move> moves = course_of(figures, 0.05, {0.001}).moves;
       ASSERT_EQ(moves.size(), 1U) << noise << ' ' << nights;
       EXPECT_TRUE(moves[0].is_drift());
       EXPECT_NEAR(moves[0].size, 0.28, 0.05);
@@ -62,7 +62,7 @@ TEST_F(Courses, AnyFiguresGiveMovesInOrder) {
     for (double& figure : figures)
       figure = level = random() % 3 == 0 ? static_cast<double>(random() % levels) : level;
     std::size_t last = 0;
-    for (const Move& move : course_of(figures, 0.05, 0.01).moves) {
+    for (const Move& move : course_of(figures, 0.05, {0.01}).moves) {
       ASSERT_TRUE(move.from < move.at && last <= move.at && move.at <= move.until &&
                   move.until < move.to && move.to <= figures.size());
       ASSERT_TRUE(std::isfinite(move.size));
@@ -82,11 +82,23 @@ TEST_F(Courses, BadRunsInARowAreAStepHoweverUnlike) {
   }
 }
 
-TEST_F(Courses, EarlierBadNightsExplainTwoInARowButNotThree) {
+TEST_F(Courses, EarlierBadNightsLeaveTwoInARowInDoubtButNotFive) {
   std::vector<double> ratios{2, 1, 1, 1, 2, 1, 1, 1, 2, 1, 1, 1, 2, 1, 1, 1, 1, 2, 2};
-  EXPECT_THAT(of_ratios(10, ratios).moves, IsEmpty());
-  ratios.push_back(2);
+  const Course two = of_ratios(10, ratios);
+  EXPECT_THAT(two.moves, IsEmpty());
+  EXPECT_EQ(two.spikes.size(), 6U);
+  ratios.insert(ratios.end(), 3, 2);
   EXPECT_THAT(of_ratios(10, ratios).moves, ElementsAre(::testing::Field(&Move::at, 27U)));
+}
+
+TEST_F(Courses, LaunchesOfTwoKindsAreNoSteps) {
+  int alarms = 0;
+  for (int trial = 0; trial < 1000; ++trial) {
+    std::vector<double> ratios(30);
+    for (double& ratio : ratios) ratio = random() % 5 < 2 ? 2 : 1;
+    alarms += of_ratios(0, ratios).moves.empty() ? 0 : 1;
+  }
+  EXPECT_LE(alarms, 10);
 }
 
 TEST_F(Courses, SmallStepsAddUp) {

@@ -20,12 +20,10 @@ constexpr double step_cost = 6;
 constexpr std::size_t most_drift_ends = 80;
 constexpr double most_correlation = 0.6;
 constexpr double widest_noise = 2;  // times that between neighbours
-constexpr std::size_t longest_lucky_spell = 8;
+
 // How much likelier than a finding a doubt or a spike may be in noise alone.
 constexpr double doubt_allowance = 10;
 constexpr double spike_allowance = 3;
-
-double real(std::size_t count) { return static_cast<double>(count); }
 
 // Sums over any stretch in constant time.
 class Sums {
@@ -88,11 +86,22 @@ class Sums {
   std::vector<std::array<double, 3>> sums_;
 };
 
+// A run that was set aside.
+struct Stray {
+  std::size_t place;  // of the next that was not
+  double value;
+};
+
 // The levels of the runs that are not spikes.
 class Stretches {
  public:
-  Stretches(std::vector<double> values, double rough_noise, double chance)
-      : values_(std::move(values)), sums_(values_), chance_(chance), cuts_{0, values_.size()} {
+  Stretches(std::vector<double> values, std::vector<Stray> strays, double rough_noise,
+            double chance)
+      : values_(std::move(values)),
+        strays_(std::move(strays)),
+        sums_(values_),
+        chance_(chance),
+        cuts_{0, values_.size()} {
     propose(candidate_deviations * rough_noise);
     while (drop_weakest()) {
     }
@@ -202,6 +211,30 @@ class Stretches {
     return true;
   }
 
+  // Where launches fall into kinds, setting single ones aside leaves what looks like steps. So a
+  // step must also hold with those runs, though none counts for more than the step itself.
+  [[nodiscard]] double strength_with_strays(const Move& step) const {
+    std::array<double, 2> counts{real(step.at - step.from), real(step.to - step.at)};
+    std::array<double, 2> pulls{};
+    double sum = noise_ * noise_ * freedom();
+    for (const auto& [place, value] : strays_) {
+      const std::size_t before = place - (place > 0 ? 1 : 0);
+      const std::size_t beside =
+          std::abs(value - level_at(before)) < std::abs(value - level_at(place))
+              ? before
+              : std::min(place, values_.size() - 1);
+      const double pull =
+          std::clamp(value - level_at(beside), -std::abs(step.size), std::abs(step.size));
+      sum += pull * pull;
+      if (beside < step.from || beside >= step.to) continue;
+      ++counts.at(beside < step.at ? 0 : 1);
+      pulls.at(beside < step.at ? 0 : 1) += pull;
+    }
+    const double size = step.size + pulls[1] / counts[1] - pulls[0] / counts[0];
+    return std::abs(size) * noise_ /
+           std::sqrt((1 / counts[0] + 1 / counts[1]) * sum / (freedom() + real(strays_.size())));
+  }
+
   // Each pass takes every weak step that is weaker than its neighbours.
   bool drop_weakest() {
     std::vector<double> strengths(cuts_.size(), HUGE_VAL);
@@ -209,9 +242,11 @@ class Stretches {
       if (const Move best = sums_.best_step(cuts_[cut - 1], cuts_[cut + 1]); best.strength > 0)
         cuts_[cut] = best.at;
     }
-    for (std::size_t cut = 1; cut + 1 < cuts_.size(); ++cut)
-      strengths[cut] = is_shared(step_at(cut)) ? step_at(cut).strength : 0;
     measure_noise();
+    for (std::size_t cut = 1; cut + 1 < cuts_.size(); ++cut) {
+      const Move step = step_at(cut);
+      strengths[cut] = is_shared(step) ? std::min(step.strength, strength_with_strays(step)) : 0;
+    }
     const double needed = critical() * noise_ * inflation_;
     const double weakest = std::ranges::min(strengths);
     if (weakest >= needed) return false;
@@ -241,6 +276,7 @@ class Stretches {
   }
 
   std::vector<double> values_;
+  std::vector<Stray> strays_;
   Sums sums_;
   double chance_;
   std::vector<std::size_t> cuts_;  // where each stretch starts, and the end
@@ -251,7 +287,7 @@ class Stretches {
 // The runs of `kept` that lie in no spell which could be luck.
 std::vector<std::size_t> lasting_runs(std::span<const double> figures,
                                       const std::vector<std::size_t>& kept,
-                                      const Stretches& stretches) {
+                                      const Stretches& stretches, const Odds& odds) {
   const std::vector<std::size_t>& cuts = stretches.cuts();
   const auto length = [&](std::size_t cut) {
     return cut == 0 || cut == cuts.size() ? 0 : cuts[cut] - cuts[cut - 1];
@@ -260,9 +296,12 @@ std::vector<std::size_t> lasting_runs(std::span<const double> figures,
   for (std::size_t cut = 1; cut < cuts.size(); ++cut) {
     const auto spell = std::span(kept).subspan(cuts[cut - 1], length(cut));
     const std::size_t longer = length(cut - 1) > length(cut + 1) ? cut - 1 : cut + 1;
-    if (spell.size() <= longest_lucky_spell && length(longer) >= spell.size() &&
-        could_be_luck(figures, spell, figures[0] + stretches.level_at(cuts[longer - 1]),
-                      figures[0] + stretches.level_at(cuts[cut - 1])))
+    if (length(longer) >= spell.size() &&
+        could_be_luck(
+            figures,
+            {spell.front(), spell.back() + 1, figures[0] + stretches.level_at(cuts[longer - 1]),
+             figures[0] + stretches.level_at(cuts[cut - 1])},
+            odds))
       continue;
     lasting.insert(lasting.end(), spell.begin(), spell.end());
   }
@@ -302,7 +341,7 @@ std::optional<Move> doubt_after_first(std::span<const double> figures, double le
 
 }  // namespace
 
-Course course_of(std::span<const double> measured, double least, double chance) {
+Course course_of(std::span<const double> measured, double least, const Odds& odds) {
   const double rough_noise = noise_between_neighbours(measured);
   const std::vector<double> figures = with_calm_spells(measured, least, rough_noise);
   std::vector<std::size_t> kept;
@@ -311,14 +350,21 @@ Course course_of(std::span<const double> measured, double least, double chance) 
   }
   const auto stretches_of_kept = [&] {
     std::vector<double> values;
-    for (const std::size_t i : kept) values.push_back(figures[i] - figures[0]);
-    return Stretches(std::move(values), rough_noise, chance);
+    std::vector<Stray> strays;
+    for (std::size_t i = 0; i < figures.size(); ++i) {
+      if (std::ranges::binary_search(kept, i)) {
+        values.push_back(figures[i] - figures[0]);
+      } else {
+        strays.push_back({values.size(), figures[i] - figures[0]});
+      }
+    }
+    return Stretches(std::move(values), std::move(strays), rough_noise, odds.false_move);
   };
   if (kept.size() < 3) return {.noise = rough_noise, .resolution = HUGE_VAL};
   Stretches stretches = stretches_of_kept();
 
   for (int pass = 0; pass < 3; ++pass) {
-    std::vector<std::size_t> lasting = lasting_runs(figures, kept, stretches);
+    std::vector<std::size_t> lasting = lasting_runs(figures, kept, stretches, odds);
     if (lasting.size() == kept.size() || lasting.size() < least_runs) break;
     kept = std::move(lasting);
     stretches = stretches_of_kept();
@@ -337,7 +383,9 @@ Course course_of(std::span<const double> measured, double least, double chance) 
       .resolution = stretches.critical() * noise * std::sqrt(1 / 3.0 + 1 / real(kept.size()))};
   for (const Move& move : with_small_ones_joined(stretches.moves(), least))
     course.moves.push_back(placed(move));
-  const double least_spike = std::max(least, noise * stretches.critical(spike_allowance));
+  // A spell that could be luck widens the noise, and would hide every bad night.
+  const double least_spike =
+      std::max(least, std::min(noise, 4 * rough_noise) * stretches.critical(spike_allowance));
   if (course.moves.empty()) course.doubt = doubt_after_first(figures, 2 * least_spike);
   if (const auto doubt = stretches.doubt(least)) course.doubt = placed(*doubt);
   for (std::size_t i = 0, next = 0; i < figures.size(); ++i) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <vector>
+#include "analysis/history/odd_runs.hpp"
 
 namespace commgauge {
 
@@ -34,7 +35,7 @@ struct Course {
   double resolution = 0;
 };
 
-// `chance` is that of finding a move in noise alone. There must be `least_runs` figures.
-Course course_of(std::span<const double> measured, double least, double chance);
+// There must be `least_runs` figures.
+Course course_of(std::span<const double> measured, double least, const Odds& odds);
 
 }  // namespace commgauge

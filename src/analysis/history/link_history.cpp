@@ -182,7 +182,7 @@ class LinkHistory {
   double follow(const RunSeries& series, const Event& event, double chance, double least,
                 Found& found) const {
     if (series.runs.size() < least_runs) return HUGE_VAL;
-    const Course course = course_of(series.figures, chronicle_.least, chance);
+    const Course course = course_of(series.figures, chronicle_.least, {chance});
     std::ranges::move(chronicle_.changes_in(series, course, event, least),
                       std::back_inserter(found[0]));
     for (const Move& spike : course.spikes)

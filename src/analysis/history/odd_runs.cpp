@@ -15,6 +15,8 @@ constexpr double spell_deviations = 6;
 constexpr double erratic_scatter = 3;
 // A short spell must be less likely than this among the other odd runs.
 constexpr double luck_of_spell = 0.005;
+constexpr double luck_allowance = 5;  // times the chance of a false move
+constexpr std::size_t longest_lucky_spell = 8;
 
 double median_of(std::span<const double> figures) {
   return median({figures.begin(), figures.end()});
@@ -52,6 +54,14 @@ bool stands_alone(std::span<const double> figures, std::size_t index, double noi
   return true;
 }
 
+double share_of_bad_nights(std::span<const double> figures, double least) {
+  const double noise = noise_between_neighbours(figures);
+  double count = 0;
+  for (std::size_t i = 1; i < figures.size(); ++i)
+    count += figures[i] - figures[i - 1] >= least && stands_alone(figures, i, noise) ? 1 : 0;
+  return count / real(figures.size());
+}
+
 std::vector<double> with_calm_spells(std::span<const double> figures, double least, double noise) {
   std::vector<double> calm(figures.begin(), figures.end());
   for (std::size_t first = 3; first < calm.size(); ++first) {
@@ -72,22 +82,23 @@ std::vector<double> with_calm_spells(std::span<const double> figures, double lea
   return calm;
 }
 
-bool could_be_luck(std::span<const double> figures, std::span<const std::size_t> spell,
-                   double usual, double level) {
+bool could_be_luck(std::span<const double> figures, const Spell& spell, const Odds& odds) {
   const auto goes_as_far = [&](std::size_t i) {
-    return (figures[i] - usual) / (level - usual) > 0.5;
+    return (figures[i] - spell.usual) / (spell.level - spell.usual) > 0.5;
   };
+  const std::size_t length = spell.last - spell.first;
+  // One that ends the series had few places to start.
+  const bool is_last = spell.last == figures.size() && length > 2;
+
   double excursions = 0;
   for (std::size_t first = 0, last = 0; first < figures.size(); first = last) {
     while (last < figures.size() && goes_as_far(last) == goes_as_far(first)) ++last;
-    if (goes_as_far(first) && (last < spell.front() || first > spell.back() + 1)) ++excursions;
+    if (goes_as_far(first) && (last < spell.first || first > spell.last)) ++excursions;
   }
-  const double share = excursions / static_cast<double>(figures.size() - spell.size());
-  // One that ends the series had only one place to start.
-  const std::size_t places =
-      spell.back() + 1 == figures.size() && spell.size() > 2 ? 1 : figures.size();
-  return static_cast<double>(places) * std::pow(share, static_cast<double>(spell.size())) >
-         luck_of_spell;
+  const double share = std::max(excursions / real(figures.size() - length), odds.bad_night);
+  return length <= longest_lucky_spell &&
+         (is_last ? 1 : real(figures.size())) * std::pow(share, real(length)) >
+             std::min(luck_of_spell, luck_allowance * odds.false_move);
 }
 
 }  // namespace commgauge

@@ -26,6 +26,8 @@ class SweepHistory {
     for (const auto& [bytes, series] : sweep.sizes) {
       if (series.runs.size() < least_runs) continue;
       rows_.push_back({bytes, &series, median(series.figures)});
+      bad_nights_ +=
+          share_of_bad_nights(series.figures, chronicle.least) / real(sweep.sizes.size());
     }
     for_each_window(rows_.size(), [&](std::size_t, std::size_t) { ++windows_; });
   }
@@ -109,7 +111,7 @@ class SweepHistory {
     const double share = windows_ == 1 ? 1
                          : is_whole    ? whole_sweep_share
                                        : (1 - whole_sweep_share) / (windows_ - 1);
-    return course_of(series.figures, chronicle_.least, chance_ * share);
+    return course_of(series.figures, chronicle_.least, {chance_ * share, bad_nights_});
   }
 
   void add_leads(Range window, std::vector<Lead>& leads) const {
@@ -276,6 +278,7 @@ class SweepHistory {
   std::string name_;
   double chance_;
   double windows_ = 0;
+  double bad_nights_ = 0;
   std::vector<SizeRow> rows_;
   std::vector<Lead> explained_;
   std::set<std::string> drawn_;
