@@ -82,12 +82,12 @@ TEST_F(Courses, BadRunsInARowAreAStepHoweverUnlike) {
   }
 }
 
-TEST_F(Courses, EarlierBadNightsLeaveTwoInARowInDoubtButNotFive) {
+TEST_F(Courses, EarlierBadNightsLeaveTwoInARowInDoubtButNotAWeek) {
   std::vector<double> ratios{2, 1, 1, 1, 2, 1, 1, 1, 2, 1, 1, 1, 2, 1, 1, 1, 1, 2, 2};
   const Course two = of_ratios(10, ratios);
   EXPECT_THAT(two.moves, IsEmpty());
   EXPECT_EQ(two.spikes.size(), 6U);
-  ratios.insert(ratios.end(), 3, 2);
+  ratios.insert(ratios.end(), 5, 2);
   EXPECT_THAT(of_ratios(10, ratios).moves, ElementsAre(::testing::Field(&Move::at, 27U)));
 }
 
