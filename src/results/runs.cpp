@@ -50,6 +50,7 @@ std::set<std::string> folders_of_one_run(const Results& results) {
 
 std::optional<double> seconds_of(std::string_view time) {
   std::string text(trimmed(time));
+  std::ranges::replace(text, '/', '-');
   if (text.size() > 10 && text[10] == 'T') text[10] = ' ';
   for (const char* format : {"%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M", "%Y-%m-%d"}) {
     std::tm parts{};

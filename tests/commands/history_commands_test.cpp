@@ -74,6 +74,10 @@ TEST_F(Fleet, OneCsvKeepsEachRunsTimeAndFile) {
   EXPECT_THAT(lines_of(folder.read("all.csv")).at(1),
               ::testing::EndsWith(",2026-01-01 00:00,nights/0.json\n"));
   EXPECT_EQ(history("all.csv", 1)["changes"].at(0)["run"], "nights/4.json");
+  const Outcome day_first =
+      shell(R"(sed -E 's/2026-01-(..)/\1.01.2026/' all.csv | $commgauge history -)");
+  ASSERT_EXIT_CODE(day_first, 2);
+  EXPECT_THAT(day_first.err, HasSubstr("'01.01.2026 00:00', which gives no order"));
 }
 
 TEST_F(Fleet, OtherToolsLogsGoByTheirNamesAndAFolderOfPairsIsOneRun) {

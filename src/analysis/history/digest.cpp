@@ -98,6 +98,7 @@ std::vector<Blame> blames_in(const Diagnosis& diagnosis) {
 
 RunDigest digest_of(const RunStamp& stamp, const Results& run, const DiagnoseOptions& options) {
   RunDigest digest{stamp, is_complete(run), set_up_of(run)};
+  if (!stamp.time_s && !run.provenance.empty()) digest.unread_time = run.provenance[0].started;
   std::vector<const Record*> swept;
   for (const Record& record : run.records) {
     if (!record.phase && !is_link(record)) swept.push_back(&record);

@@ -40,6 +40,7 @@ struct RunDigest {
   std::vector<Blame> blamed;
   std::vector<Label> hosts;                // whose links have a verdict, sorted
   std::vector<SharedFault> shared_faults;  // the worst few
+  std::string unread_time;                 // as it was given
   std::string worst_finding;
   std::string unknown;  // why it has no verdict
 };

@@ -12,7 +12,15 @@ constexpr double false_findings = 0.025;
 
 std::vector<RunDigest> chosen_in_order(std::vector<RunDigest> runs, const HistoryOptions& options) {
   std::vector<RunStamp> stamps;
-  for (const RunDigest& run : runs) stamps.push_back(run.stamp);
+  for (const RunDigest& run : runs) {
+    // The rows of a spreadsheet may be in any order.
+    if (!run.unread_time.empty())
+      throw InputError(
+          fmt::format("{}: started is '{}', which gives no order; write it as 2026-01-05 02:00, or "
+                      "remove the column",
+                      run.stamp.name, run.unread_time));
+    stamps.push_back(run.stamp);
+  }
   std::vector<RunDigest> chosen;
   for (const std::size_t index : order_of(stamps)) {
     if (options.since_s && !stamps[index].time_s)

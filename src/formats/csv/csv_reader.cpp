@@ -205,8 +205,8 @@ class CsvReader {
     std::tie(last_run_, is_new) =
         runs_.try_emplace(RunKey(cell(0), cell(1), cell(2)), static_cast<int>(launches_.size()));
     if (is_new) {
-      const bool has_time = seconds_of(cell(1)).has_value();
-      if (!has_time && !is_empty_cell(cell(1)))
+      const bool has_time = !is_empty_cell(cell(1));
+      if (has_time && !seconds_of(cell(1)))
         add_once(notes_, fmt::format("{} has times in `started` that are not like "
                                      "2026-01-05T02:00:00Z, and are ignored.",
                                      name_));
