@@ -23,7 +23,7 @@ commgauge_library(analysis LEVEL 2
   USES commgauge::results)
 commgauge_add_folders(commgauge_analysis analysis/compare analysis/diagnose/inspect analysis/history
                       analysis/place)
-commgauge_add_folders(commgauge_analysis analysis/cost analysis/plan analysis/step)
+commgauge_add_folders(commgauge_analysis analysis/cost analysis/load analysis/plan analysis/step)
 
 commgauge_library(report LEVEL 1 FOLDERS report report/html
                   USES commgauge::analysis commgauge::formats nlohmann_json::nlohmann_json)
@@ -40,7 +40,7 @@ commgauge_library(flags LEVEL 1 FOLDERS cli/flags cli/output
 target_link_libraries(commgauge_flags PRIVATE CLI11::CLI11)
 target_compile_definitions(commgauge_flags PUBLIC COMMGAUGE_VERSION="${PROJECT_VERSION}")
 
-set(measuring_commands cli/bench.cpp cli/check.cpp cli/links.cpp cli/replay.cpp)
+set(measuring_commands cli/bench.cpp cli/check.cpp cli/congestion.cpp cli/links.cpp cli/replay.cpp)
 commgauge_library(commands LEVEL 1 FOLDERS cli
                   EXCEPT cli/main.cpp cli/messages.cpp ${measuring_commands}
                   USES commgauge::flags commgauge::host)
@@ -106,7 +106,8 @@ else()
 endif()
 
 commgauge_library(measure LEVEL 1
-  FOLDERS measure/runs measure/engine measure/patterns measure/job measure/coordination
+  FOLDERS measure/runs measure/runs/congestion measure/engine measure/patterns measure/job
+          measure/coordination
   EXCEPT measure/job/gpu.cpp measure/job/gpu_absent.cpp measure/coordination/real_clock.cpp
          measure/coordination/mpi_absent.cpp measure/coordination/gloo_absent.cpp
   USES commgauge::formats commgauge::host commgauge::payload commgauge::backends Threads::Threads

@@ -43,6 +43,7 @@ enum Trait : unsigned {
   reduces = 1U << 5U,
   rooted = 1U << 6U,
   sizeless = 1U << 7U,
+  one_sided = 1U << 8U,  // the second rank of a pair only lends its memory
 };
 }  // namespace trait
 

@@ -46,10 +46,10 @@ constexpr auto names_of(BufferPolicy /*tag*/) { return std::array{"reused", "rot
 enum class Timing : std::uint8_t { queued, single, graph };
 constexpr auto names_of(Timing /*tag*/) { return std::array{"queued", "single", "graph"}; }
 
-// How the times of ranks and repeats became one number.
-enum class Statistic : std::uint8_t { median_of_slowest, mean_of_ranks, first_rank };
+// How the times of ranks and repeats became one number. `median_of_all` pools every rank's steps.
+enum class Statistic : std::uint8_t { median_of_slowest, mean_of_ranks, first_rank, median_of_all };
 constexpr auto names_of(Statistic /*tag*/) {
-  return std::array{"median_of_slowest", "mean_of_ranks", "first_rank"};
+  return std::array{"median_of_slowest", "mean_of_ranks", "first_rank", "median_of_all"};
 }
 
 enum class StopReason : std::uint8_t { converged, budget, count, unfinished };
@@ -76,6 +76,20 @@ constexpr auto names_of(Routing /*tag*/) { return std::array{"direct", "node"}; 
 enum class CheckPhase : std::uint8_t { loaded, closing, all_rails, across_rails };
 constexpr auto names_of(CheckPhase /*tag*/) {
   return std::array{"loaded", "closing", "all_rails", "across_rails"};
+}
+
+// A record's part in a test of congestion: the measuring hosts in quiet and under load, that load
+// itself, and then all hosts in their worst pairing, in random ones, and one pair alone.
+enum class CongestionRole : std::uint8_t {
+  quiet,
+  loaded,
+  load,
+  bisection,
+  random_pairs,
+  lone_pair
+};
+constexpr auto names_of(CongestionRole /*tag*/) {
+  return std::array{"quiet", "loaded", "load", "bisection", "random_pairs", "lone_pair"};
 }
 
 struct Record {
@@ -133,13 +147,28 @@ struct Record {
   int run = 0;  // index into Results::provenance
   std::optional<CheckPhase> phase;
   std::optional<bool> backend_assumed;  // the input named none
-  Label test;  // where another tool measures one operation in several ways, and this is not the
-               // plain one
+  Label test;  // where one operation is measured in several ways, and this is not the plain one
   std::optional<float> p90_us;
   std::optional<float> p999_us;
 
+  std::optional<float> mean_us;
+  std::optional<float> p99_low_us;
+  std::optional<float> p99_high_us;
+  std::optional<float> overlap;     // the share of `time_us` that computation hides, from 0 to 1
+  std::optional<float> compute_us;  // of that computation alone
+  std::optional<float> overall_us;  // of both together
+  std::optional<float> imbalance;   // the most that a rank sends or receives, over `bytes`
+  std::optional<CongestionRole> congestion;
+
   bool operator==(const Record&) const = default;
 };
+
+// Whether it times an operation as a network at rest would run it, so that it may be held against
+// the rates of links, and may stand for the cost of that operation.
+inline bool is_typical(const Record& record) {
+  return !record.congestion && !(record.imbalance > 1) && record.op != Operation::incast &&
+         !has(record.op, trait::one_sided);
+}
 
 // Decimal rates. Absent without a time, and for an operation that moves no data.
 std::optional<double> algbw_GBps(const Record& record);
@@ -211,6 +240,14 @@ void for_each_field(RecordType& record, Visitor&& visit) {
   visit("test", record.test);
   visit("p90_us", record.p90_us);
   visit("p999_us", record.p999_us);
+  visit("mean_us", record.mean_us);
+  visit("p99_low_us", record.p99_low_us);
+  visit("p99_high_us", record.p99_high_us);
+  visit("overlap", record.overlap);
+  visit("compute_us", record.compute_us);
+  visit("overall_us", record.overall_us);
+  visit("imbalance", record.imbalance);
+  visit("congestion", record.congestion);
 }
 
 // The same with the rates in their places, for writers. Readers recompute the rates.

@@ -7,15 +7,18 @@
 #include "cli/commands.hpp"
 #include "cli/flags/size_flags.hpp"
 #include "cli/measuring/measuring.hpp"
+#include "formats/csv/count_matrix.hpp"
+#include "formats/text_file.hpp"
 
 namespace commgauge::cli {
 namespace {
 
 bool is_copy(Operation op) { return family_of(op) == Family::copy; }
 
-bool runs_in_groups(Operation op) {
-  return family_of(op) == Family::collective || family_of(op) == Family::exchange;
-}
+bool is_collective(Operation op) { return family_of(op) == Family::collective; }
+bool is_alltoallv(Operation op) { return op == Operation::alltoallv; }
+
+bool runs_in_groups(Operation op) { return is_collective(op) || family_of(op) == Family::exchange; }
 
 std::string swept_operations() {
   std::vector<std::string_view> names;
@@ -45,7 +48,8 @@ class Bench final : public MeasuringCommand {
   using MeasuringCommand::MeasuringCommand;
 
   void declare(Flags& flags) override {
-    flags.positionals("OP", "all, or any of " + swept_operations(),
+    flags.positionals("OP",
+                      "Any of " + swept_operations() + "; or all, but for the copies, put and get",
                       [&](const std::string& text) { add_operations(text); });
     flags.section("Data");
     sizes_.declare(flags, "Bytes, as in 8,4K,1M (8 to 128M, times 4)");
@@ -70,6 +74,16 @@ class Bench final : public MeasuringCommand {
                  request_.in_place);
     flags.value("--groups", "SIZE[:STRIDE]", "Run in all such groups at once; show the slowest",
                 [&](const std::string& text) { request_.groups = parse_groups(text); });
+    flags.value("--skew", "S", "alltoallv: rank k gets a share of 1 / (k + 1)^S; 0 is even (0)",
+                [&](const std::string& text) { skew_ = parse_number(text, 0, 100); });
+    flags.value("--counts", "FILE",
+                "alltoallv: a matrix with a row for each sender; sizes scale it",
+                [&](const std::string& path) { counts_file_ = path; });
+    flags.value("--count-size", "SIZE",
+                "The bytes of one count there, such as a token's (one element)",
+                [&](const std::string& text) { count_bytes_ = parse_size(text); });
+    flags.toggle("--overlap", "Also find how much of a collective hides behind computation",
+                 request_.overlaps);
     declare_method_flags(flags, options().method);
     declare_run_flags(flags, options(), "0.3 for each row, and at least 5");
     declare_gpu_flags(flags, options());
@@ -81,23 +95,49 @@ class Bench final : public MeasuringCommand {
       if (sizes_.given()) throw InputError("give either --shape or sizes, not both");
       if (request_.types.empty()) request_.types = {DataType::float32};
     } else {
-      request_.sizes = sizes_.sizes();
+      if (!counts_file_ || sizes_.given()) request_.sizes = sizes_.sizes();
       request_.sizes_are_range = !sizes_.is_list();
     }
-    if (request_.groups && every_operation_)
-      std::erase_if(request_.ops, std::not_fn(runs_in_groups));
-    for (const Operation op : request_.ops) {
-      if (request_.groups && !runs_in_groups(op)) {
-        throw InputError(
-            fmt::format("--groups is for collectives, sendrecv and mesh, not {}", name_of(op)));
-      }
-      if (!is_copy(op)) require_timing(options());
-    }
+    if (request_.groups)
+      keep_only(runs_in_groups, "--groups is for collectives, sendrecv, mesh and incast");
+    if (request_.overlaps) keep_only(is_collective, "--overlap is for collectives");
+    if (counts_file_) keep_only(is_alltoallv, "--counts is for alltoallv");
+    if (!std::ranges::all_of(request_.ops, is_copy)) require_timing(options());
+    if (request_.overlaps && options().method.timing.value_or(Timing::single) != Timing::single)
+      throw InputError("--overlap times one step at a time; leave out --timing");
+    if (skew_ && counts_file_) throw InputError("give either --skew or --counts, not both");
+    if (skew_ && std::ranges::none_of(request_.ops, is_alltoallv))
+      throw InputError("--skew is for alltoallv");
+    if (count_bytes_ && !counts_file_) throw InputError("--count-size needs --counts");
     request_.method = options().method;
     request_.budget_s = options().budget_s;
   }
 
  private:
+  // What `all` brought in may go quietly.
+  void keep_only(bool (*suits)(Operation), std::string_view rule) {
+    if (every_operation_) std::erase_if(request_.ops, std::not_fn(suits));
+    const auto other = std::ranges::find_if_not(request_.ops, suits);
+    if (other != request_.ops.end())
+      throw InputError(fmt::format("{}, not {}", rule, name_of(*other)));
+  }
+
+  // Ranks may share no disk, so the first reads for all.
+  void settle_counts(RankContext& context) {
+    const int ranks = request_.groups ? request_.groups->size : context.ranks();
+    if (skew_) request_.counts = CountTable::skewed(std::min(ranks, context.ranks()), *skew_);
+    if (!counts_file_) return;
+    const Bytes element = request_.types.empty() ? 1 : size_of(request_.types.front());
+    std::vector<Bytes> bytes;
+    on_first_rank(context, [&] {
+      bytes = read_text_file(*counts_file_, [&](std::istream& in, const std::string& name) {
+        return read_count_matrix(in, name, ranks, count_bytes_.value_or(element));
+      });
+    });
+    context.share(bytes);
+    request_.counts = CountTable::of_bytes(ranks, bytes);
+  }
+
   void add_operations(const std::string& text) {
     every_operation_ |= text == "all";
     for (const Operation op : parse_choices<Operation>(text)) {
@@ -105,7 +145,8 @@ class Bench final : public MeasuringCommand {
         if (text == "all") continue;
         throw InputError("messages is a command of its own: run `commgauge messages`");
       }
-      const bool wanted = text != "all" || !is_copy(op);
+      // Not every job has GPUs, or a library that can open a window.
+      const bool wanted = text != "all" || !(is_copy(op) || has(op, trait::one_sided));
       if (wanted && std::ranges::count(request_.ops, op) == 0) request_.ops.push_back(op);
     }
   }
@@ -119,6 +160,7 @@ class Bench final : public MeasuringCommand {
 
   void plan(RankContext& context) override {
     if (std::ranges::any_of(request_.ops, is_copy)) attach_gpus(context, options().gpu);
+    settle_counts(context);
     plan_ = plan_bench(context, request_, choose_path(context, options().gpu));
   }
 
@@ -127,6 +169,9 @@ class Bench final : public MeasuringCommand {
   SizeFlags sizes_;
   BenchRequest request_;
   bool every_operation_ = false;
+  std::optional<double> skew_;
+  std::optional<std::string> counts_file_;
+  std::optional<Bytes> count_bytes_;
   BenchPlan plan_;
 };
 

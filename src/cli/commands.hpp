@@ -9,6 +9,7 @@ namespace commgauge::cli {
 std::unique_ptr<Command> check_command(const CommandLine& line);
 std::unique_ptr<Command> bench_command(const CommandLine& line);
 std::unique_ptr<Command> links_command(const CommandLine& line);
+std::unique_ptr<Command> congestion_command(const CommandLine& line);
 std::unique_ptr<Command> messages_command(const CommandLine& line);
 std::unique_ptr<Command> step_replay_command(const CommandLine& line);
 std::unique_ptr<Command> plan_replay_command(const CommandLine& line);

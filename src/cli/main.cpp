@@ -20,6 +20,8 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
       {"check", "Measure links and collectives, and give a verdict", check_command(line)});
   commands.push_back({"bench", "Sweep operations over sizes", bench_command(line)});
   commands.push_back({"links", "Measure latency and bandwidth of every pair", links_command(line)});
+  commands.push_back({"congestion", "Measure some hosts while the others load the fabric",
+                      congestion_command(line)});
 #endif
 #ifdef COMMGAUGE_HAVE_MPI
   commands.push_back(
@@ -51,7 +53,7 @@ void require_in_this_build(const std::string& word, const std::vector<CommandEnt
     return;
   if (word == "messages")
     throw InputError("messages measures the mailbox, which needs MPI, and this build has none");
-  if (word == "check" || word == "bench" || word == "links")
+  if (word == "check" || word == "bench" || word == "links" || word == "congestion")
     throw InputError(
         word + " needs MPI or Gloo, and this build has neither; install one, and build again");
 }

@@ -115,27 +115,28 @@ Bytes Device::free_bytes() {
   return free;
 }
 
-void Device::launch(CUfunction kernel, std::size_t bytes, void** arguments) const {
+void Device::launch(CUfunction kernel, std::size_t bytes, void** arguments, const Stream& on) {
   constexpr unsigned threads = 256;
   const auto blocks = static_cast<unsigned>(std::min<std::size_t>(bytes / 8 / threads + 1, 4096));
-  COMMGAUGE_CUDA(cuLaunchKernel, kernel, blocks, 1, 1, threads, 1, 1, 0, stream_.get(), arguments,
+  COMMGAUGE_CUDA(cuLaunchKernel, kernel, blocks, 1, 1, threads, 1, 1, 0, on.get(), arguments,
                  nullptr);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes through it
-void Device::fill(unsigned char* data, std::size_t bytes, payload::Content content) const {
+void Device::fill(unsigned char* data, std::size_t bytes, payload::Content content,
+                  const Stream& on) const {
   std::array<void*, 3> arguments{&data, &bytes, &content};
-  launch(kernels_.fill, bytes, arguments.data());
+  launch(kernels_.fill, bytes, arguments.data(), on);
 }
 
 void Device::check(const unsigned char* data, std::size_t bytes, payload::Content content) const {
   unsigned char* first_wrong = first_wrong_.get();
   std::array<void*, 4> arguments{&data, &bytes, &content, &first_wrong};
-  launch(kernels_.check, bytes, arguments.data());
+  launch(kernels_.check, bytes, arguments.data(), stream_);
 }
 
 void Device::clear_wrong_byte() const {
-  fill(first_wrong_.get(), sizeof(CUdeviceptr), {.flip = payload::no_difference});
+  fill(first_wrong_.get(), sizeof(CUdeviceptr), {.flip = payload::no_difference}, stream_);
 }
 
 std::optional<WrongByte> Device::take_wrong_byte() const {

@@ -39,7 +39,8 @@ class Device {
   [[nodiscard]] static Bytes free_bytes();
 
   // These two only enqueue.
-  void fill(unsigned char* data, std::size_t bytes, payload::Content content) const;
+  void fill(unsigned char* data, std::size_t bytes, payload::Content content,
+            const Stream& on) const;
   void check(const unsigned char* data, std::size_t bytes, payload::Content content) const;
 
   // Waits, and gives the lowest wrong byte that the checks since the last call have found.
@@ -52,7 +53,7 @@ class Device {
   };
 
   static Kernels open(int index);
-  void launch(CUfunction kernel, std::size_t bytes, void** arguments) const;
+  static void launch(CUfunction kernel, std::size_t bytes, void** arguments, const Stream& on);
   void clear_wrong_byte() const;
 
   Kernels kernels_;

@@ -43,6 +43,7 @@ struct Driver {
   COMMGAUGE_IMPORT(cuStreamDestroy);
   COMMGAUGE_IMPORT(cuStreamQuery);
   COMMGAUGE_IMPORT(cuStreamSynchronize);
+  COMMGAUGE_IMPORT(cuStreamWaitEvent);
   COMMGAUGE_IMPORT(cuStreamBeginCapture);
   COMMGAUGE_IMPORT(cuStreamEndCapture);
   COMMGAUGE_IMPORT(cuEventCreate);

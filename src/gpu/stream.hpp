@@ -50,6 +50,11 @@ class Event {
     COMMGAUGE_CUDA(cuEventRecord, event_.get(), stream.get());
   }
 
+  // Until this has happened.
+  void hold_back(const Stream& stream) const {
+    COMMGAUGE_CUDA(cuStreamWaitEvent, stream.get(), event_.get(), 0);
+  }
+
   // Both events must have happened.
   [[nodiscard]] double seconds_since(const Event& start) const {
     float milliseconds = 0;

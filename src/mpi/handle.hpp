@@ -45,4 +45,10 @@ using Datatype = Handle<MPI_Datatype, MPI_Type_free>;
 using Group = Handle<MPI_Group, MPI_Group_free>;
 using Operator = Handle<MPI_Op, MPI_Op_free>;
 
+inline int unlock_and_free(MPI_Win* window) {
+  MPI_Win_unlock_all(*window);
+  return MPI_Win_free(window);
+}
+using OpenWindow = Handle<MPI_Win, unlock_and_free>;
+
 }  // namespace commgauge::mpi

@@ -118,7 +118,8 @@ void set_links(Gauges& gauges, const Results& results) {
 void set_collectives(Gauges& gauges, const Results& results) {
   std::map<Labels, double> peaks;
   for (const Record& record : results.records) {
-    if (family_of(record.op) != Family::collective || is_link(record) || !busbw_GBps(record))
+    if (family_of(record.op) != Family::collective || !is_typical(record) || is_link(record) ||
+        !busbw_GBps(record))
       continue;
     double& peak = peaks[{{"op", std::string(name_of(record.op))},
                           {"ranks", std::to_string(record.ranks)},

@@ -10,6 +10,7 @@
 
 #include "commgauge/text.hpp"
 #include "report/columns.hpp"
+#include "report/congestion.hpp"
 #include "report/heat_map.hpp"
 #include "report/inputs.hpp"
 #include "report/message_tables.hpp"
@@ -71,7 +72,14 @@ std::string explanation_of(const Record& record) {
     return "The time is one message's; rates sum both directions.";
   if (family_of(record.op) == Family::pairs)
     return "The time and the one-way rates are one pair's.";
+  if (record.op == Operation::incast)
+    return "Bytes and rates are all that the root receives; the time includes its reply.";
   if (has(record.op, trait::windowed)) return "The time is one message's; rates are one way.";
+  if (record.imbalance > 1) {
+    return fmt::format(
+        "Bytes and rates are the mean rank's; the busiest sends or receives {:.3g} times as much.",
+        record.imbalance.value_or(0));
+  }
   const double factor = bus_factor(record.op, record.ranks);
   if (has(record.op, trait::sizeless) || factor == 1) return "";
   return fmt::format("algbw = bytes / time; busbw = algbw x {:.4g}.", factor);
@@ -89,7 +97,8 @@ void print_sweep(std::ostream& out, const std::string& title,
   };
   std::vector<Row> rows{{"GPU", "bytes", "window", "time us", "95% interval", "p99 us",
                          fmt::format("{}{}", has_bus ? "algbw " : "", name_of(unit)),
-                         fmt::format("busbw {}", name_of(unit)), ""}};
+                         fmt::format("busbw {}", name_of(unit)), "compute us", "overall us",
+                         "overlap", ""}};
   for (const Record* record : records) {
     const bool bounded = record->time_low_us && record->time_high_us;
     rows.push_back(
@@ -98,11 +107,15 @@ void print_sweep(std::ostream& out, const std::string& title,
          record->window ? fmt::to_string(*record->window) : "", number(record->time_us),
          bounded ? number(record->time_low_us) + " - " + number(record->time_high_us) : "",
          number(record->p99_us), rate(algbw_GBps(*record)),
-         has_bus ? rate(busbw_GBps(*record)) : "", remark_on(*record)});
+         has_bus ? rate(busbw_GBps(*record)) : "", number(record->compute_us),
+         number(record->overall_us),
+         record->overlap ? fmt::format("{:.0f}%", 100 * *record->overlap) : "",
+         remark_on(*record)});
   }
   out << '\n' << printable(title) << '\n';
-  print_columns(out, rows, "lrrrrrrrl");
+  print_columns(out, rows, "lrrrrrrrrrrl");
   if (const std::string text = explanation_of(first); !text.empty()) out << "  " << text << '\n';
+  if (first.overlap) out << "  Overlap is the share of the time that hides behind computation.\n";
 }
 
 void print_broken_links(std::ostream& out, const LinkMatrix& matrix) {
@@ -144,7 +157,7 @@ void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
   std::vector<std::pair<std::string, std::vector<const Record*>>> sweeps;
   std::map<std::pair<int, std::string>, std::size_t> index_of;
   for (const Record& record : results.records) {
-    if (record.op == Operation::messages) continue;
+    if (record.op == Operation::messages || record.congestion) continue;
     // `links` says how many pairs ran at once; a sweep of one pair does not, and gets its table.
     const bool swept = record.timing && !record.concurrent && record.tool.empty();
     if (is_link(record) && !swept &&
@@ -161,6 +174,7 @@ void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
     print_sweep(out, title, records, unit);
   }
   print_message_tables(out, results, unit);
+  print_congestion(out, results, unit);
 }
 
 void print_heading(std::ostream& out, const Results& results, RateUnit unit) {

@@ -11,10 +11,6 @@ namespace {
 
 const char* unit_of(Metric metric) { return metric == Metric::latency ? "us" : "GB/s"; }
 
-Json figure(std::optional<double> value) {
-  return value ? Json::parse(fmt::format("{:.6g}", *value)) : Json();
-}
-
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json to_json(const Finding& finding) {
@@ -85,8 +81,7 @@ std::string diagnosis_json_members(const Diagnosis& diagnosis) {
                   {"switch_names", names},
                   {"common_cause", text_or_null(diagnosis.common_cause)},
                   {"findings_by_host", tally}};
-  const std::string text = json.dump(1, ' ', false, Json::error_handler_t::replace);
-  return text.substr(2, text.size() - 4);
+  return members_of(json);
 }
 
 void write_findings_csv(std::ostream& out, const Diagnosis& diagnosis) {

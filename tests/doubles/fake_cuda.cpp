@@ -5,6 +5,7 @@
 //   FAKE_GPU_PER_TASK      each rank sees only its own GPU, as under Slurm's --gpus-per-task
 //   FAKE_HOST_WITHOUT_GPU  that host's driver shows no device
 //   FAKE_SLOW_COPY_RANK    that rank's copies take four times as long
+//   FAKE_OVERLAP_PERCENT   how much of one stream's work hides behind another's (100)
 //   FAKE_DRIVER_VERSION    as cuDriverGetVersion gives it
 //   CUDA_AWARE             lets the host, and so MPI, touch device memory
 #include <sys/mman.h>
@@ -115,9 +116,11 @@ struct CUstream_st {
   std::deque<Work> queue;
   std::optional<std::vector<Work>> captured;
   double clock_s = 0;
+  double busy_since_s = 0;
 };
 struct CUevent_st {
   std::optional<double> time_s;
+  CUstream stream = nullptr;
 };
 struct CUgraph_st {
   std::vector<Work> work;
@@ -131,6 +134,7 @@ struct CUfunc_st {
 
 void doubles::enqueue(CUstream stream, double seconds, std::function<bool()> work) {
   if (stream->captured) return stream->captured->push_back({seconds, std::move(work)});
+  if (stream->queue.empty()) stream->busy_since_s = stream->clock_s;
   stream->queue.push_back({seconds, std::move(work)});
 }
 
@@ -200,7 +204,7 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned /*grid_x*/, unsigned /*grid_
   const auto bytes = *static_cast<std::uint64_t*>(arguments[1]);
   const auto content = *static_cast<payload::Content*>(arguments[2]);
   const void* const result = kernel->checks ? *static_cast<void**>(arguments[3]) : nullptr;
-  doubles::enqueue(stream, 0, [=] {
+  doubles::enqueue(stream, doubles::transfer_seconds(bytes), [=] {
     unsigned char* const data = storage_of(address, bytes);
     if (result == nullptr) {
       payload::fill(data, bytes, content);
@@ -262,8 +266,21 @@ CUresult cuEventDestroy(CUevent event) { return destroy(event); }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   event->time_s.reset();
+  event->stream = stream;
   doubles::enqueue(stream, 0, [=] {
     event->time_s = stream->clock_s;
+    return true;
+  });
+  return CUDA_SUCCESS;
+}
+
+// Both streams are taken to have set to work at the same moment.
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
+  const double hidden = static_cast<double>(number("FAKE_OVERLAP_PERCENT", 100)) / 100;
+  doubles::enqueue(stream, 0, [=] {
+    cuStreamSynchronize(event->stream);
+    const double other_s = event->time_s.value() - event->stream->busy_since_s;
+    stream->clock_s += other_s - hidden * std::min(other_s, stream->clock_s - stream->busy_since_s);
     return true;
   });
   return CUDA_SUCCESS;

@@ -96,7 +96,7 @@ TEST_F(Patterns, EveryMessageFillsAPartOfItsOwnWithWhatIsExpectedThere) {
     task.bytes = 8 + random() % 300;
     task.ranks = 2 + 2 * static_cast<int>(random() % 3);
     SCOPED_TRACE(describe(task));
-    with_pattern(op, [&]<class Pattern>() {
+    with_pattern(task, [&]<class Pattern>() {
       if constexpr (RunsOn<Pattern, NotingBackend>) step<Pattern>(task);
     });
     EXPECT_THAT(posted, Not(IsEmpty()));

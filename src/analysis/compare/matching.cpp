@@ -6,6 +6,7 @@
 
 #include "commgauge/pairs.hpp"
 #include "commgauge/statistics.hpp"
+#include "results/side_times.hpp"
 
 namespace commgauge {
 namespace {
@@ -21,7 +22,7 @@ using Sides = std::array<std::map<Pair, Sweep>, 2>;
 
 Pair pair_of(const Record& record) {
   const Pair pair{record.src.view(), record.dst.view()};
-  const bool has_direction = record.op == Operation::bandwidth;
+  const bool has_direction = record.op == Operation::bandwidth || has(record.op, trait::one_sided);
   return has_direction || pair.first < pair.second ? pair : Pair{pair.second, pair.first};
 }
 
@@ -102,14 +103,23 @@ class Matcher {
  public:
   Matching run(const std::array<const Results*, 2>& results) {
     std::map<Kind, Sides> kinds;
+    std::map<Kind, Sides> side_kinds;
     for (std::size_t side = 0; side < 2; ++side) {
       for (const Record& record : results.at(side)->records) {
         // A later look at a link was under other conditions, and matters only if it failed.
         if (record.phase && record.status == Status::ok) continue;
         kinds[variant_of(record).kind()].at(side)[pair_of(record)].push_back(&record);
+        if (const auto more = side_time_of(record)) {
+          side_kinds[variant_of(*more).kind()].at(side)[pair_of(record)].push_back(
+              &matching_.side_times.emplace_back(*more));
+        }
       }
     }
     for (auto& [kind, sides] : kinds) match_kind(sides);
+    // A side that has the sweep without its second figure has lost nothing.
+    for (auto& [kind, sides] : side_kinds) {
+      if (!sides[0].empty() && !sides[1].empty()) match_kind(sides);
+    }
     return std::move(matching_);
   }
 

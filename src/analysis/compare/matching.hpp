@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <list>
 
 #include "commgauge/results.hpp"
 #include "results/variant.hpp"
@@ -33,6 +34,7 @@ struct Profile {
 struct Matching {
   std::vector<Profile> profiles;
   std::array<std::vector<const Record*>, 2> unmatched;  // one record of each such sweep
+  std::list<Record> side_times;                         // which the profiles may point to
 };
 
 Matching match(const Results& baseline, const Results& candidate);

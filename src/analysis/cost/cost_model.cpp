@@ -19,7 +19,7 @@ constexpr double ranks_that_fill_nics = 8;
 constexpr double derived_latency_doubt = 1.1;
 double derived_transfer_doubt(BackendKind backend, Operation op) {
   if (backend != BackendKind::nccl) return 0.9;
-  return has(op, trait::rooted) || op == Operation::alltoall ? 0.5 : 0.15;
+  return has(op, trait::rooted) || is_all_to_all(op) ? 0.5 : 0.15;
 }
 
 // Those that move data in much the same way, the closest first.
@@ -32,6 +32,8 @@ std::vector<Operation> relatives_of(Operation op) {
       return {O::reduce_scatter, O::allreduce};
     case O::reduce_scatter:
       return {O::allgather, O::allreduce};
+    case O::alltoallv:
+      return {O::alltoall, O::allgather, O::reduce_scatter, O::allreduce};
     case O::alltoall:
     case O::sendrecv:
       return {O::allgather, O::reduce_scatter, O::allreduce};
@@ -155,7 +157,7 @@ Estimate price_by_series(const Scaling& all, const Evidence& evidence, Operation
       return std::min(nics, group.ranks_per_node() * group.sharing);
     };
     if (shape.nodes == 1) return bytes * (traffic(op, shape) / traffic(series.op(), own));
-    const double crowding = op == Operation::alltoall && op != series.op()
+    const double crowding = is_all_to_all(op) && !is_all_to_all(series.op())
                                 ? std::max(own.ranks_per_node() / ranks_that_fill_nics, 1.0)
                                 : 1;
     return bytes * (traffic(op, shape) / traffic(series.op(), own)) * in_use(own) / in_use(shape) /
@@ -224,7 +226,7 @@ const Scaling* source_of(const Evidence& evidence, Operation op, const Shape& sh
 
 void require_sense(Operation op, const Shape& shape) {
   const Family family = family_of(op);
-  if (family == Family::copy || family == Family::mailbox) {
+  if (family == Family::copy || family == Family::mailbox || !is_typical({.op = op})) {
     throw InputError(fmt::format("{} cannot be predicted; measure it", name_of(op)));
   }
   if (shape.nodes < 1 || shape.sharing < 1 || shape.ranks < std::max(shape.nodes, 2)) {
@@ -270,8 +272,7 @@ Estimate CostModel::price(Operation op, Shape shape, Bytes bytes, double network
       series != nullptr && series->counterpart(shape) == shape && network_scale <= 1;
   const bool knows_inside = source_of(*data_, op, inside) != nullptr || data_->rates.intra_GBps;
   if (shape.nodes > 1 && inside.ranks > 1 && !is_as_measured && knows_inside) {
-    raise_to(price(op, inside,
-                   op == Operation::alltoall ? bytes / static_cast<Bytes>(shape.nodes) : bytes),
+    raise_to(price(op, inside, is_all_to_all(op) ? bytes / static_cast<Bytes>(shape.nodes) : bytes),
              estimate);
   }
   return estimate;

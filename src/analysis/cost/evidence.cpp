@@ -26,8 +26,9 @@ constexpr double least_telling_bytes = 64 * kibibyte;
 bool is_usable(const Record& record) {
   const Family family = family_of(record.op);
   // NCCL returns at once from an operation of no bytes.
-  return record.time_us > 0 && record.ranks > 1 && !record.phase && family != Family::copy &&
-         family != Family::mailbox && (record.bytes > 0 || has(record.op, trait::sizeless));
+  return record.time_us > 0 && record.ranks > 1 && !record.phase && is_typical(record) &&
+         family != Family::copy && family != Family::mailbox &&
+         (record.bytes > 0 || has(record.op, trait::sizeless));
 }
 
 // Training runs on GPUs, so their figures come first.

@@ -45,15 +45,13 @@ Estimate price_by_links(const LinkRates& rates, Operation op, Shape shape, doubl
   }
   if (local > 1 && rates.intra_GBps) {
     // The two levels work at the same time. Of an all-to-all, only a part stays inside the node.
-    const double share =
-        op == Operation::alltoall ? (local - 1.0) / shape.ranks : bus_factor(op, local);
+    const double share = is_all_to_all(op) ? (local - 1.0) / shape.ranks : bus_factor(op, local);
     transfer_us = std::max(transfer_us, bytes * share / *rates.intra_GBps / 1e3);
   } else if (local > 1) {
     estimate.caveats.emplace_back(
         "the links inside a node are taken to keep up with its NICs; --intra gives their rate");
   }
-  const double far_rounds =
-      op == Operation::alltoall ? shape.ranks - local : rounds(op, shape.nodes);
+  const double far_rounds = is_all_to_all(op) ? shape.ranks - local : rounds(op, shape.nodes);
   const double far_us = rates.latency_us.value_or(usual_latency_us);
   const double near_us = rates.intra_latency_us.value_or(std::min(usual_intra_latency_us, far_us));
   const double latency_us = far_rounds * far_us + (rounds(op, shape.ranks) - far_rounds) * near_us;

@@ -6,6 +6,7 @@
 #include "analysis/diagnose/coverage/coverage.hpp"
 #include "analysis/diagnose/examinations.hpp"
 #include "analysis/matrix/thresholds.hpp"
+#include "analysis/matrix/traffic.hpp"
 #include "commgauge/text.hpp"
 #include "results/variant.hpp"
 
@@ -165,8 +166,7 @@ class ScaleExamination {
     const double local_ranks = static_cast<double>(scale_.ranks) / scale_.nodes;
     const bool on_host = is_host_library(scale_.backend);
     const bool is_ring = row.op == Operation::sendrecv;
-    const bool all_cross =
-        on_host ? !is_ring : row.op == Operation::alltoall || row.op == Operation::mesh;
+    const bool all_cross = on_host ? !is_ring : is_all_to_all(row.op) || row.op == Operation::mesh;
     // A tree sends the whole message once for each of its levels.
     const double levels =
         on_host && has(row.op, trait::rooted) ? std::max(std::log2(scale_.nodes), 1.0) : 1;
@@ -323,8 +323,10 @@ void examine_collectives(const Results& results, std::optional<double> loaded_GB
   for (const Record& record : results.records) {
     if (!record.src.empty() || !record.time_us || record.phase) continue;
     const Family family = family_of(record.op);
-    if ((family != Family::collective && family != Family::exchange) || record.ranks < 2) {
-      if (family != Family::pair || record.nodes == 1) others.insert(record.op);
+    if ((family != Family::collective && family != Family::exchange) || record.ranks < 2 ||
+        !is_typical(record)) {
+      if (family != Family::pair || record.nodes == 1 || record.congestion)
+        others.insert(record.op);
       continue;
     }
     // NCCL's rings cross each host's NIC once, however the ranks lie.

@@ -28,7 +28,7 @@ NicRate nic_rate_of(const Record& test, double busbw, double rise, std::optional
   rate.at_most = rate.GBps = per_host / rate.nics;
   const bool is_nccl = test.backend == BackendKind::nccl;
   if (is_nccl && (op == Operation::sendrecv || op == Operation::bandwidth ||
-                  (op == Operation::alltoall && test.ranks == 2)))
+                  (is_all_to_all(op) && test.ranks == 2)))
     rate.reach = thresholds.expected.nccl_to_one_peer;
   rate.is_ring =
       op == Operation::allreduce || op == Operation::allgather || op == Operation::reduce_scatter;
@@ -54,7 +54,8 @@ std::map<std::pair<int, std::vector<std::string>>, std::vector<NicRate>> rates_o
   for (const Record& record : results.records) {
     if (is_link(record)) {
       runs_with_pairs.insert(record.run);
-    } else if (record.nodes > 1 && record.ranks >= record.nodes && busbw_GBps(record) > 0.0) {
+    } else if (is_typical(record) && record.nodes > 1 && record.ranks >= record.nodes &&
+               busbw_GBps(record) > 0.0) {
       sweeps[{record.run, variant_of(record)}][record.bytes] = &record;
     }
   }

@@ -1,8 +1,10 @@
 #include "analysis/history/digest.hpp"
 
+#include <list>
 #include <set>
 #include "analysis/diagnose/examinations.hpp"
 #include "commgauge/text.hpp"
+#include "results/side_times.hpp"
 
 namespace commgauge {
 namespace {
@@ -110,6 +112,10 @@ RunDigest digest_of(const RunStamp& stamp, const Results& run, const DiagnoseOpt
     } else {
       std::ranges::move(levels_of(matrix), std::back_inserter(digest.levels));
     }
+  }
+  std::list<Record> side_times;
+  for (const Record& record : run.records) {
+    if (const auto more = side_time_of(record)) swept.push_back(&side_times.emplace_back(*more));
   }
   digest_sweeps(swept, digest);
   digest_verdict(diagnose(run, options, matrices), digest);

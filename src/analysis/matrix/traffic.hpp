@@ -8,12 +8,16 @@
 
 namespace commgauge {
 
+inline bool is_all_to_all(Operation op) {
+  return op == Operation::alltoall || op == Operation::alltoallv;
+}
+
 // The bytes that leave the busiest node, for each byte of the operation's size. Inside one node,
 // those that leave a rank.
 inline double traffic(Operation op, int nodes, int ranks) {
   if (nodes == 1) return bus_factor(op, ranks);
   const double local = static_cast<double>(ranks) / nodes;
-  return op == Operation::alltoall    ? local * (nodes - 1) / nodes
+  return is_all_to_all(op)            ? local * (nodes - 1) / nodes
          : op == Operation::mesh      ? local * (ranks - local)
          : op == Operation::multipair ? local
                                       : bus_factor(op, ranks);

@@ -3,10 +3,26 @@
 #include <algorithm>
 #include <iostream>
 
+#include "analysis/load/overlap.hpp"
 #include "report/html/report.hpp"
 #include "report/step.hpp"
 
 namespace commgauge::cli {
+
+double JobFlags::measured_overlap(const std::string& path, Parallelism group) {
+  InputOptions options;
+  options.ranks = 2;  // OSU's logs do not say, and it matters only between several
+  const auto found = overlap_for(read_inputs({path}, options), group);
+  if (!found) {
+    throw InputError(
+        fmt::format("{} has no overlap of what that group runs; measure it with bench --overlap {}",
+                    path, name_of(overlapping_operations(group).front())));
+  }
+  say(fmt::format("{} overlaps by {:.0f}%, as measured for {}", name_of(group), 100 * found->share,
+                  found->basis));
+  overlap_inputs_.push_back(path);
+  return found->share;
+}
 
 void JobFlags::declare_count(Flags& flags, const std::string& name, const std::string& help,
                              std::optional<int>& target) {
@@ -24,11 +40,15 @@ void JobFlags::declare_page_and_replay(Flags& flags, std::string_view command) {
 void JobFlags::declare_network(Flags& flags, std::string_view usual_dp_overlap) {
   for (const Parallelism group : parallelisms) {
     if (group == Parallelism::dp_ep) continue;
-    flags.value(
-        fmt::format("--{}-overlap", name_of(group)), "0..1",
-        fmt::format("The share of that group's time that compute may hide ({})",
-                    group == Parallelism::dp ? usual_dp_overlap : "0"),
-        [this, group](const std::string& text) { overlap_[group] = parse_number(text, 0, 1); });
+    flags.value(fmt::format("--{}-overlap", name_of(group)), "0..1|FILE",
+                fmt::format("The share of that group's time that compute may hide ({}), or results "
+                            "of bench --overlap",
+                            group == Parallelism::dp ? usual_dp_overlap : "0"),
+                [this, group](const std::string& text) {
+                  overlap_[group] = number_in<double>(text) || !std::filesystem::exists(text)
+                                        ? parse_number(text, 0, 1)
+                                        : measured_overlap(text, group);
+                });
   }
   costs.declare(flags);
   flags.values("--fault", "INPUT", "What if the slow host of these results were in the job",
@@ -51,6 +71,7 @@ void JobFlags::require_own_file(std::string_view flag, const std::optional<std::
   if (!path) return;
   others.insert(others.end(), costs.inputs.begin(), costs.inputs.end());
   others.insert(others.end(), fault_inputs_.begin(), fault_inputs_.end());
+  others.insert(others.end(), overlap_inputs_.begin(), overlap_inputs_.end());
   require_output(flag, *path, others);
 }
 

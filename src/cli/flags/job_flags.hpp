@@ -52,6 +52,11 @@ class JobFlags {
   std::vector<std::string> fault_inputs_;
   std::optional<double> slow_nic_;
   std::optional<std::string> report_;
+
+ private:
+  double measured_overlap(const std::string& path, Parallelism group);
+
+  std::vector<std::string> overlap_inputs_;
 };
 
 inline constexpr int usual_gpus_per_server = 8;

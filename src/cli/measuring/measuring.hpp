@@ -37,8 +37,11 @@ struct RunOptions {
 void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget,
                        Format last = Format::osu, std::span<const Format> more = {});
 void declare_gpu_flags(Flags& flags, RunOptions& options);
-void declare_count_flags(Flags& flags, Method& method);
-void declare_method_flags(Flags& flags, Method& method);
+inline constexpr const char* usual_window_help =
+    "Messages in flight for bandwidth (64, capped by memory)";
+void declare_count_flags(Flags& flags, Method& method, const char* window_help = usual_window_help);
+void declare_method_flags(Flags& flags, Method& method,
+                          const char* window_help = usual_window_help);
 void declare_schedule_flags(Flags& flags, ScheduleOptions& schedule);
 void settle_run_flags(RunOptions& options);
 // The launcher that counts, given the flags, and the library that joins its ranks.

@@ -45,7 +45,7 @@ void declare_run_flags(Flags& flags, RunOptions& options, const std::string& def
   flags.toggle("--quiet", "Show no progress", options.quiet);
 }
 
-void declare_count_flags(Flags& flags, Method& method) {
+void declare_count_flags(Flags& flags, Method& method, const char* window_help) {
   flags.section("Method");
   flags.value("-n,--iters", "N", "Time exactly N steps, instead of stopping at 2% precision",
               [&](const std::string& text) {
@@ -55,12 +55,12 @@ void declare_count_flags(Flags& flags, Method& method) {
               [&](const std::string& text) {
                 method.effort.warmups = parse_count<std::uint64_t>(text, 0);
               });
-  flags.value("--window", "N", "Messages in flight for bandwidth (64, capped by memory)",
+  flags.value("--window", "N", window_help,
               [&](const std::string& text) { method.window = parse_count(text, 1, 65536); });
 }
 
-void declare_method_flags(Flags& flags, Method& method) {
-  declare_count_flags(flags, method);
+void declare_method_flags(Flags& flags, Method& method, const char* window_help) {
+  declare_count_flags(flags, method, window_help);
   flags.value("-c,--check", "N", "Verified steps at each size; 0 verifies nothing (1)",
               [&](const std::string& text) { method.effort.checks = parse_count(text, 0); });
   flags.choice<BufferPolicy>("--buffers", "Keep the same buffers, or outrun the caches",

@@ -7,6 +7,7 @@
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
 #include "commgauge/text.hpp"
+#include "report/congestion.hpp"
 #include "report/tables.hpp"
 
 namespace commgauge::cli {
@@ -19,7 +20,8 @@ void print_results(const Results& results, const OutputOptions& options) {
         count_of(static_cast<std::size_t>(lost), "file"))});
   }
   if (options.format == Format::csv) return write_csv(std::cout, results);
-  if (options.format == Format::json) return write_json(std::cout, results);
+  if (options.format == Format::json)
+    return write_json(std::cout, results, congestion_json_members(results));
   if (options.format == Format::nccl_tests) return write_nccl_tests(std::cout, results);
   if (options.format == Format::osu) return write_osu(std::cout, results);
   print_heading(std::cout, results, options.unit);

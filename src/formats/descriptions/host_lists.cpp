@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "commgauge/error.hpp"
@@ -75,6 +76,13 @@ Names expand(std::string_view pattern, std::size_t room) {
 }
 
 }  // namespace
+
+std::vector<std::string> expand_host_list(std::string_view hosts) {
+  Names all;
+  for (const std::string_view pattern : split_outside_brackets(hosts))
+    std::ranges::move(expand(trimmed(pattern), 1'000'000 - all.size()), std::back_inserter(all));
+  return all;
+}
 
 std::string first_host_in(std::string_view hosts) {
   const std::vector<std::string_view> patterns = split_outside_brackets(hosts);

@@ -23,6 +23,8 @@ class HostLists {
   std::size_t room_ = 1'000'001;
 };
 
+std::vector<std::string> expand_host_list(std::string_view hosts);
+
 // Empty if the list is.
 std::string first_host_in(std::string_view hosts);
 

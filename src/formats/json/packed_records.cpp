@@ -25,6 +25,12 @@ void for_each_figure(Visitor visit) {
   visit("p99_us", &Record::p99_us);
   visit("p90_us", &Record::p90_us);
   visit("p999_us", &Record::p999_us);
+  visit("mean_us", &Record::mean_us);
+  visit("p99_low_us", &Record::p99_low_us);
+  visit("p99_high_us", &Record::p99_high_us);
+  visit("overlap", &Record::overlap);
+  visit("compute_us", &Record::compute_us);
+  visit("overall_us", &Record::overall_us);
 }
 
 Record form_of(Record record) {

@@ -41,7 +41,7 @@ Operation operation_of(const Log& log, const Table& table, const InputOptions& o
 int ranks_of(const Log& log, const Table& table, Operation op, const InputOptions& options) {
   if (table.group.ranks) return *table.group.ranks;
   if (table.ranks_if.contains(op)) return table.ranks_if.at(op);
-  if (family_of(op) == Family::pair) return 2;
+  if (family_of(op) == Family::pair && !table.model.congestion) return 2;
   if (const auto ranks = options.ranks ? options.ranks : ranks_in_name(log.name)) return *ranks;
   refuse(log, table,
          fmt::format("this table of {} does not say how many ranks ran it; give {}ranks",
@@ -87,6 +87,7 @@ void place_rows(const Log& log, Table& table, const InputOptions& options) {
     row.ranks = ranks;
     row.nodes = nodes;
     if (is_pair) std::tie(row.src, row.dst) = ends;
+    if (op == Operation::get) std::swap(row.src, row.dst);
     if (!has(op, trait::reduces)) row.reduction.reset();
     if (table.rates_are_sums && has(op, trait::both_ways) && row.time_us) *row.time_us *= 2;
   }

@@ -124,6 +124,7 @@ struct LogFormat {
 LogFormat nccl_tests_format();
 LogFormat osu_format();
 LogFormat imb_format();
+LogFormat gpcnet_format();
 LogFormat deepspeed_format();
 LogFormat perftest_format();
 LogFormat nvbandwidth_format();

@@ -15,8 +15,9 @@ namespace commgauge {
 namespace {
 
 const LogFormat* format_of(const Words& words, bool is_comment) {
-  static const std::array formats{nccl_tests_format(), osu_format(),      imb_format(),
-                                  deepspeed_format(),  perftest_format(), nvbandwidth_format()};
+  static const std::array formats{nccl_tests_format(), osu_format(),       imb_format(),
+                                  gpcnet_format(),     deepspeed_format(), perftest_format(),
+                                  nvbandwidth_format()};
   if (words.size() < 2) return nullptr;
   const auto* found = std::ranges::find_if(
       formats, [&](const LogFormat& format) { return format.recognises(words, is_comment); });
@@ -121,7 +122,8 @@ class TextLog {
       if (const LogFormat* format = format_of(heading.words, heading.is_comment))
         return {format, lead};
     }
-    return {is_letter(line.text[0]) ? format_of(line.words, false) : nullptr, 0};
+    return {is_letter(line.text[0]) || line.text[0] == '|' ? format_of(line.words, false) : nullptr,
+            0};
   }
 
   Writer* writer_of(const LogLine& line, std::string_view label) {

@@ -23,6 +23,8 @@ Record model_of(const Record& record) {
   model.dst = record.dst;
   model.recheck = record.recheck;
   model.phase = record.phase;
+  model.congestion = record.congestion;
+  model.imbalance = record.imbalance;
   model.run = record.run;
   return model;
 }
@@ -143,6 +145,10 @@ std::string osu_title(const Record& model) {
   if (model.op == Operation::bibandwidth) name = "Bi-Directional Bandwidth";
   if (model.op == Operation::multipair) name = "Multiple Bandwidth / Message Rate";
   if (model.op == Operation::alltoall) name = "All-to-All Personalized Exchange";
+  if (model.op == Operation::alltoallv) name = "All-to-Allv Personalized Exchange";
+  if (has(model.op, trait::one_sided))
+    return fmt::format("# OSU MPI_{}{} Bandwidth Test", name,
+                       model.memory == MemoryKind::host ? "" : "-CUDA");
   if (model.op != Operation::latency && !has(model.op, trait::windowed)) name += " Latency";
   const char* const library = model.backend == BackendKind::nccl ? "NCCL"
                               : model.memory == MemoryKind::host ? "MPI"
@@ -150,13 +156,18 @@ std::string osu_title(const Record& model) {
   return fmt::format("# OSU {} {} Test", library, name);
 }
 
-void write_osu_row(std::ostream& out, const Record& record) {
+void write_osu_row(std::ostream& out, const Record& record, bool has_overlap) {
   const bool is_block = has(record.op, trait::in_blocks) && record.op != Operation::reduce_scatter;
   const Bytes size = record.bytes / static_cast<Bytes>(is_block ? std::max(record.ranks, 1) : 1);
   const double time_us = record.time_us.value_or(0);
   const double MBps = algbw_GBps(record).value_or(0) * 1e3;
   const double pairs = record.concurrent.value_or(1);
-  if (has(record.op, trait::sizeless)) {
+  if (has_overlap) {
+    out << fmt::format("{:<10}{:>18}{:>18}{:>18}{:>18.2f}\n",
+                       has(record.op, trait::sizeless) ? "" : fmt::to_string(size),
+                       figure(record.overall_us.value_or(0)), figure(record.compute_us.value_or(0)),
+                       figure(time_us), 100 * record.overlap.value_or(0));
+  } else if (has(record.op, trait::sizeless)) {
     out << fmt::format("{:>17}\n", figure(time_us));
   } else if (has(record.op, trait::windowed) && record.bytes == 0) {
     out << annotation_of(record) << '\n';
@@ -187,13 +198,20 @@ void write_osu(std::ostream& out, const Results& results) {
     if (op == Operation::multipair) {
       out << fmt::format("# [ pairs: {} ]\n", sweep.model.concurrent.value_or(1));
     }
-    out << (op == Operation::multipair ? "# Size                  MB/s        Messages/s\n"
-            : op == Operation::latency ? "# Size          Latency (us)\n"
-            : has(op, trait::windowed) ? "# Size      Bandwidth (MB/s)\n"
-            : has(op, trait::sizeless) ? "# Avg Latency(us)\n"
-                                       : "# Size       Avg Latency(us)\n");
+    const bool has_overlap =
+        std::ranges::all_of(sweep.records,
+                            [](const Record* one) { return one->overlap || !one->time_us; }) &&
+        sweep.records[0]->overlap;
+    if (has_overlap) out << (has(op, trait::sizeless) ? "#     " : "# Size");
+    out << (has_overlap
+                ? "           Overall(us)       Compute(us)    Pure Comm.(us)        Overlap(%)\n"
+            : op == Operation::multipair ? "# Size                  MB/s        Messages/s\n"
+            : op == Operation::latency   ? "# Size          Latency (us)\n"
+            : has(op, trait::windowed)   ? "# Size      Bandwidth (MB/s)\n"
+            : has(op, trait::sizeless)   ? "# Avg Latency(us)\n"
+                                         : "# Size       Avg Latency(us)\n");
     for (const Record* record : sweep.records) {
-      if (!write_untimed(out, *record)) write_osu_row(out, *record);
+      if (!write_untimed(out, *record)) write_osu_row(out, *record, has_overlap);
     }
   }
 }

@@ -10,6 +10,8 @@ bool is_simulated();
 double now_s();
 
 void sleep_for(double seconds);
+// The same, but it keeps the core, as computation does.
+void stay_busy_for(double seconds);
 
 // For a loop that polls: gives way for a time that is small beside the wait so far.
 void pause_after(double waited_s);

@@ -9,7 +9,7 @@
 namespace commgauge {
 
 // A messenger hears only those of its own topic.
-enum class Topic : std::uint8_t { gossip, ping };
+enum class Topic : std::uint8_t { gossip, ping, load };
 
 // Destroying one gives up on whatever has not left yet.
 class Messenger {

@@ -53,10 +53,13 @@ HostAllocation allocate_pages(std::size_t bytes) {
   return {static_cast<unsigned char*>(memory), [](unsigned char* data) { std::free(data); }};
 }
 
+std::unique_ptr<Arena> host_arena(HostAllocation memory, Bytes bytes, Heartbeat& heartbeat) {
+  return std::make_unique<HostArena>(std::move(memory), bytes, heartbeat);
+}
+
 ArenaMaker host_arenas(Heartbeat& heartbeat, HostAllocation (*allocate)(std::size_t)) {
-  return [&heartbeat, allocate](Bytes bytes) {
-    return std::make_unique<HostArena>(allocate(bytes), bytes, heartbeat);
-  };
+  return
+      [&heartbeat, allocate](Bytes bytes) { return host_arena(allocate(bytes), bytes, heartbeat); };
 }
 
 }  // namespace commgauge

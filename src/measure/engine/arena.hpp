@@ -30,6 +30,7 @@ using ArenaMaker = std::function<std::unique_ptr<Arena>(Bytes)>;
 using HostAllocation = std::unique_ptr<unsigned char, void (*)(unsigned char*)>;
 
 HostAllocation allocate_pages(std::size_t bytes);
+std::unique_ptr<Arena> host_arena(HostAllocation memory, Bytes bytes, Heartbeat& heartbeat);
 ArenaMaker host_arenas(Heartbeat& heartbeat, HostAllocation (*allocate)(std::size_t));
 
 }  // namespace commgauge

@@ -14,6 +14,7 @@ struct Burst {
   std::vector<std::size_t> steps;  // of each batch; at most `most_batches` of them
   // An untimed step first lines up the ranks, fills queues and spends a shaper's saved credit.
   bool lead_in = false;
+  bool apart = true;  // a barrier comes between steps that are timed singly
 };
 
 class Engine {
@@ -28,6 +29,8 @@ class Engine {
   virtual void load(const Task& task) = 0;
   // This rank's seconds for each batch or, if the task is timed singly, for each step.
   virtual std::vector<double> run(const Burst& burst, const SyncGroup& sync) = 0;
+  // What the loaded task's computation takes by itself, which is near its `compute_s`.
+  [[nodiscard]] virtual double computation_s() const = 0;
 
  private:
   Workspace workspace_;

@@ -23,13 +23,14 @@ struct Method {
     const bool nccl = path.backend == BackendKind::nccl;
     // Queued, a root could run ahead of the ranks that it feeds.
     const bool singly = is_host_library(path.backend) && family_of(op) == Family::collective;
+    const int usual_window = op == Operation::incast ? 1 : default_window;
     return {.op = op,
             .path = path,
             .type = has(op, trait::reduces) ? DataType::float32 : DataType::uint8,
             .buffers = buffers.value_or(nccl ? BufferPolicy::rotated : BufferPolicy::reused),
             .timing = timing.value_or(singly ? Timing::single : Timing::queued),
             .async = async,
-            .window = has(op, trait::windowed) ? window.value_or(default_window) : 1};
+            .window = has(op, trait::windowed) ? window.value_or(usual_window) : 1};
   }
 };
 

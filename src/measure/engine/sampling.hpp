@@ -12,6 +12,9 @@
 
 namespace commgauge {
 
+// A longer step gets no lead-in. On a slow link, a shaper's saved credit can be worth 20 ms.
+inline constexpr double longest_led_step_s = 1;
+
 // The user's say in how a task is sampled.
 struct Effort {
   std::optional<std::uint64_t> iterations;  // timed steps, in place of the stopping rule

@@ -1,7 +1,5 @@
 #include "measure/engine/trial.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <numeric>
 
@@ -12,8 +10,6 @@ constexpr std::size_t most_singles_kept = 1'000'000;
 
 // Beside a step this long, what a second warm-up would remove is too small to matter.
 constexpr double long_step_s = 0.1;
-// The same for a lead-in. On a slow link, a shaper's saved credit can be worth 20 ms.
-constexpr double longest_led_step_s = 1;
 
 // A first step that is this long, and several times what was expected, may have made connections.
 constexpr double least_connecting_s = 0.02;
@@ -22,28 +18,13 @@ std::size_t most_steps_in_batch(Timing timing) {
   return timing == Timing::queued ? 100'000 : timing == Timing::single ? 2000 : 200;
 }
 
-std::string describe(const Corruption& corruption, const Roster& roster) {
-  const Mismatch& mismatch = corruption.mismatch;
-  std::string text =
-      fmt::format("{} received wrong data from {} at byte offset {}: 0x{:02x} instead of 0x{:02x}",
-                  roster.describe(corruption.receiver),
-                  mismatch.source == all_ranks ? "the reduction" : roster.describe(mismatch.source),
-                  mismatch.offset, mismatch.found, mismatch.expected);
-  if (corruption.last_receiver != corruption.receiver) {
-    text += fmt::format("; {} has wrong data too", roster.describe(corruption.last_receiver));
-  }
-  return text;
-}
-
 }  // namespace
 
 Record record_of(const Outcome& outcome, const Roster& roster) {
   Record record = record_of(outcome.task);
   if (!has(record.op, trait::sizeless)) record.verified = outcome.verified;
   if (outcome.corruption) {
-    record.status = Status::corrupt;
-    record.reason = describe(*outcome.corruption, roster);
-    record.receiver = roster.endpoint(outcome.corruption->receiver, true);
+    mark_corrupt(record, *outcome.corruption, roster);
     return record;
   }
   if (!outcome.time_us || outcome.time_us->median <= 0) {
@@ -84,15 +65,15 @@ Trial::Times Trial::run(const Burst& burst, bool checked) {
                     (steps + 1) * std::max(progress_.step_s, wall_step_s_) + fill_s + connecting_s);
 
   where_.engine.load(task_);
-  // Groups that run at once get different data, so that a message in the wrong group shows.
-  const auto group = static_cast<std::uint64_t>(where_.members.front());
-  if (checked) where_.engine.workspace().fill(lockstep.round() + (group << 40U));
+  if (checked) fill_buffers(where_);
   where_.sync.barrier();
   const double start_s = lockstep.elapsed_s();
   std::vector<double> seconds = where_.engine.run(burst, where_.sync);
   Times times = agree_on_times(burst, std::move(seconds), lockstep.elapsed_s() - start_s);
   wall_step_s_ = (lockstep.elapsed_s() - start_s) / steps;
-  if (checked) agree_on(where_.engine.workspace().check());
+  if (checked && !corruption_) corruption_ = find_corruption(where_);
+  verified_ |= checked;
+  progress_.corrupt = corruption_.has_value();
   return times;
 }
 
@@ -118,32 +99,6 @@ Trial::Times Trial::agree_on_times(const Burst& burst, std::vector<double> secon
     progress_.step_s = where_.sync.max(wall_s) / static_cast<double>(steps);
   }
   return times;
-}
-
-void Trial::agree_on(const std::optional<Mismatch>& mismatch) {
-  verified_ = true;
-  const RankContext& context = where_.own;
-  const double none = -context.ranks();
-  std::array ends{mismatch ? -context.rank() : none, mismatch ? context.rank() : none};
-  where_.sync.max(ends);
-  if (ends[1] < 0 || corruption_) return;
-
-  const auto receiver = static_cast<int>(-ends[0]);
-  std::array<double, 4> facts{all_ranks, 0, 0, 0};
-  if (mismatch && receiver == context.rank()) {
-    if (mismatch->source != all_ranks) {
-      facts[0] = where_.members.at(static_cast<std::size_t>(mismatch->source));
-    }
-    facts[1] = static_cast<double>(mismatch->offset);
-    facts[2] = mismatch->expected;
-    facts[3] = mismatch->found;
-  }
-  where_.sync.max(facts);
-  progress_.corrupt = true;
-  corruption_ = {{static_cast<int>(facts[0]), static_cast<Bytes>(facts[1]),
-                  static_cast<unsigned char>(facts[2]), static_cast<unsigned char>(facts[3])},
-                 receiver,
-                 static_cast<int>(ends[1])};
 }
 
 // Libraries connect on first use, and anew for each algorithm. A second step shows what that took.
@@ -184,10 +139,6 @@ void Trial::warm_up(double batch_s) {
   }
 }
 
-double Trial::to_microseconds(double step_s) const {
-  return step_s * 1e6 / task_.window / (has(task_.op, trait::round_trip) ? 2 : 1);
-}
-
 void Trial::sample(const std::vector<std::size_t>& steps) {
   const double start_s = now_s();
   // In place, each step works on the last one's output, so only a lone step has a known result.
@@ -198,11 +149,11 @@ void Trial::sample(const std::vector<std::size_t>& steps) {
                           checked && !task_.in_place);
 
   for (const double step_s : times.batches_s)
-    progress_.samples_us.push_back(to_microseconds(step_s));
+    progress_.samples_us.push_back(task_.reported_us(step_s));
   for (const double step_s : times.own_batches_s)
-    own_samples_us_.push_back(to_microseconds(step_s));
+    own_samples_us_.push_back(task_.reported_us(step_s));
   for (const double step_s : times.steps_s) {
-    if (singles_us_.size() < most_singles_kept) singles_us_.push_back(to_microseconds(step_s));
+    if (singles_us_.size() < most_singles_kept) singles_us_.push_back(task_.reported_us(step_s));
   }
   const std::size_t count = std::reduce(steps.begin(), steps.end());
   own_total_s_ += times.own_s;

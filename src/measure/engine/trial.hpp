@@ -5,17 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "measure/engine/engine.hpp"
 #include "measure/engine/sampling.hpp"
-#include "measure/job/context.hpp"
+#include "measure/engine/verification.hpp"
 
 namespace commgauge {
-
-struct Corruption {
-  Mismatch mismatch;  // as `receiver` saw it, with its source as a rank of the job
-  int receiver = 0;   // the lowest rank with wrong data
-  int last_receiver = 0;
-};
 
 // A trial's result, in a form that can be sent as bytes.
 struct Outcome {
@@ -32,17 +25,6 @@ struct Outcome {
 };
 
 Record record_of(const Outcome& outcome, const Roster& roster);
-
-// What a trial runs on, and with whom.
-struct TrialContext {
-  RankContext& own;
-  Engine& engine;
-  SyncGroup sync;
-  const std::vector<int>& members;  // the job's rank for each rank of the engine's communicator
-
-  // The same on every rank of `sync`.
-  [[nodiscard]] double elapsed_s() const { return sync.max(own.lockstep.elapsed_s()); }
-};
 
 // All ranks of its SyncGroup make the same calls, and get the same answers.
 class Trial {
@@ -82,8 +64,6 @@ class Trial {
   void step(bool checked);
   Times run(const Burst& burst, bool checked);
   Times agree_on_times(const Burst& burst, std::vector<double> seconds, double wall_s);
-  void agree_on(const std::optional<Mismatch>& mismatch);
-  [[nodiscard]] double to_microseconds(double step_s) const;
 
   TrialContext where_;
   Task task_;

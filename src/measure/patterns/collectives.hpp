@@ -47,6 +47,18 @@ struct Alltoall : Collective<Operation::alltoall> {
   }
 };
 
+struct Alltoallv : Collective<Operation::alltoallv> {
+  static void lay_out(const Task& task, Layout& layout) {
+    if (task.counts == nullptr) return Alltoall::lay_out(task, layout);
+    for (int rank = 0; rank < task.ranks; ++rank) {
+      layout.sends(task.counts->bytes(task.rank, rank, task.bytes, task.granule()), task.rank,
+                   rank);
+      layout.receives(task.counts->bytes(rank, task.rank, task.bytes, task.granule()), rank,
+                      task.rank);
+    }
+  }
+};
+
 struct Broadcast : Collective<Operation::broadcast> {
   static void lay_out(const Task& task, Layout& layout) {
     if (task.is_root()) layout.sends(task.bytes, task.root);

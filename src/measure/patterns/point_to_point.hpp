@@ -29,6 +29,16 @@ struct Latency {
   }
 };
 
+// Moves all parts at once: each comes from its source, and `target` says where an input goes.
+void move_all_parts(Backend auto& backend, Buffers buffers, auto target) {
+  backend.begin();
+  for (int i = 0; const Part& part : buffers.layout->outputs)
+    backend.post_recv(buffers.output(i++), part.source);
+  for (int i = 0; i < std::ssize(buffers.layout->inputs); ++i)
+    backend.post_send(buffers.input(i), target(i));
+  backend.wait_all();
+}
+
 // Each message is a part of its own, since a pending receive owns its buffer.
 template <bool both_ways>
 struct Window {
@@ -39,14 +49,7 @@ struct Window {
     }
   }
   static void step(Backend auto& backend, const Task& task, Buffers buffers) {
-    backend.begin();
-    for (int i = 0; i < task.window && !buffers.recv.empty(); ++i) {
-      backend.post_recv(buffers.output(i), task.peer);
-    }
-    for (int i = 0; i < task.window && !buffers.send.empty(); ++i) {
-      backend.post_send(buffers.input(i), task.peer);
-    }
-    backend.wait_all();
+    move_all_parts(backend, buffers, [&](int /*input*/) { return task.peer; });
     acknowledge(backend, task);
   }
 };
@@ -85,6 +88,50 @@ struct Mesh {
       }
     }
     if (task.async) backend.wait_all();
+  }
+};
+
+// The root's replies keep the senders in step, so that they really do send at once.
+struct Incast {
+  // The senders' shares differ by a granule at most, and add up to exactly `bytes`.
+  static Bytes share_of(const Task& task, int sender) {
+    const auto senders = static_cast<Bytes>(task.ranks - 1);
+    const auto place = static_cast<Bytes>(sender - (sender > task.root ? 1 : 0));
+    const Bytes granules = (task.bytes / task.granule() + place) / senders;
+    return granules * task.granule() + (place == 0 ? task.bytes % task.granule() : 0);
+  }
+  static void lay_out(const Task& task, Layout& layout) {
+    for (int i = 0; i < task.window; ++i) {
+      if (!task.is_root()) layout.sends(share_of(task, task.rank), task.rank, i);
+      for (int distance = 1; task.is_root() && distance < task.ranks; ++distance)
+        layout.receives(share_of(task, ahead(task, distance)), ahead(task, distance), i);
+    }
+  }
+  static void step(Backend auto& backend, const Task& task, Buffers buffers) {
+    move_all_parts(backend, buffers, [&](int /*input*/) { return task.root; });
+    if (!task.is_root()) return backend.await(task.root);
+    backend.begin();
+    for (int distance = 1; distance < task.ranks; ++distance) backend.signal(ahead(task, distance));
+    backend.wait_all();
+  }
+};
+
+// GPCNeT's step: half of the window goes to each neighbour, and bandwidth ends with a barrier. In
+// a ring of two, only their order tells the two halves apart.
+struct BothNeighbours {
+  static int each_way(const Task& task) { return std::max(task.window / 2, 1); }
+  static void lay_out(const Task& task, Layout& layout) {
+    const auto [left, right] = task.ring.value_or(Neighbours{});
+    for (int i = 0; i < 2 * each_way(task); ++i) {
+      layout.sends(task.bytes, task.rank, i);
+      layout.receives(task.bytes, i < each_way(task) ? right : left, i);
+    }
+  }
+  static void step(Backend auto& backend, const Task& task, Buffers buffers) {
+    const Neighbours ring = task.ring.value_or(Neighbours{});
+    move_all_parts(backend, buffers,
+                   [&](int i) { return i < each_way(task) ? ring.left : ring.right; });
+    if (task.op == Operation::bandwidth) backend.collective(Op<Operation::barrier>{}, {});
   }
 };
 

@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include "measure/patterns/catalogue.hpp"
+#include "results/numbers.hpp"
 
 namespace commgauge {
 
 Bytes volume_of(const Task& task) {
+  if (task.counts != nullptr)
+    return static_cast<Bytes>(static_cast<double>(task.bytes) * task.counts->imbalance());
   const int messages = has(task.op, trait::to_each_peer) ? task.ranks - 1 : task.window;
   return task.bytes * static_cast<Bytes>(messages);
 }
@@ -35,6 +38,10 @@ Record record_of(const Task& task) {
   if (has(task.op, trait::reduces)) record.reduction = task.reduction;
   if (has(task.op, trait::rooted)) record.root = task.root;
   if (has(task.op, trait::windowed)) record.window = task.window;
+  if (task.counts != nullptr) {
+    record.test = task.counts->name();
+    record.imbalance = static_cast<float>(rounded_to(task.counts->imbalance(), 4));
+  }
   record.async = task.async;
   record.timing = task.timing;
   return record;
@@ -42,7 +49,7 @@ Record record_of(const Task& task) {
 
 Layout layout_of(const Task& task) {
   Layout layout;
-  with_pattern(task.op, [&]<class Pattern>() { Pattern::lay_out(task, layout); });
+  with_pattern(task, [&]<class Pattern>() { Pattern::lay_out(task, layout); });
   return layout;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "commgauge/record.hpp"
+#include "measure/patterns/count_table.hpp"
 
 namespace commgauge {
 
@@ -24,6 +25,12 @@ inline bool is_on_device(MemoryKind memory) {
   return memory == MemoryKind::cuda || memory == MemoryKind::cuda_staged;
 }
 
+// A rank's neighbours in a ring.
+struct Neighbours {
+  int left = 0;
+  int right = 0;
+};
+
 struct Task {
   Operation op = Operation::latency;
   Path path;
@@ -35,13 +42,16 @@ struct Task {
   bool async = false;
   Bytes bytes = 0;
   int window = 1;
+  const CountTable* counts = nullptr;  // of an alltoallv that is not even; it outlives the task
+  double compute_s = 0;                // to spend on computation while a collective is under way
 
   // These count within the back end's communicator.
   int rank = 0;
   int ranks = 0;
   int root = 0;
-  int peer = -1;           // in a pair
-  bool initiator = false;  // the end of a pair that sends first and holds the clock
+  int peer = -1;                   // in a pair
+  bool initiator = false;          // the end of a pair that sends first and holds the clock
+  std::optional<Neighbours> ring;  // latency and bandwidth then run with both at once
 
   // One message, or one rank's share of a collective's buffer.
   [[nodiscard]] Bytes block() const {
@@ -51,15 +61,27 @@ struct Task {
   [[nodiscard]] Bytes unit() const {
     return size_of(type) * static_cast<Bytes>(has(op, trait::in_blocks) ? ranks : 1);
   }
-  // The largest size up to this that suits. NCCL is far slower on blocks that are not aligned to 16
-  // bytes, so they are rounded as nccl-tests rounds them.
+  // The smallest size that leaves every sender an element.
+  [[nodiscard]] Bytes least() const {
+    return unit() * static_cast<Bytes>(op == Operation::incast ? ranks - 1 : 1);
+  }
+  // NCCL is far slower on blocks that are not aligned to 16 bytes.
+  [[nodiscard]] bool aligns(Bytes size) const {
+    return path.backend == BackendKind::nccl && size >= 16 * static_cast<Bytes>(ranks);
+  }
+  // What unequal parts are multiples of.
+  [[nodiscard]] Bytes granule() const { return aligns(bytes) ? 16 : size_of(type); }
+  // The largest size up to this that suits, as nccl-tests rounds it.
   [[nodiscard]] Bytes rounded(Bytes size) const {
-    const Bytes aligned = 16 * static_cast<Bytes>(ranks);
-    const bool aligns =
-        path.backend == BackendKind::nccl && has(op, trait::in_blocks) && size >= aligned;
-    return size - size % (aligns ? aligned : unit());
+    if (counts != nullptr && size == counts->own_size()) return size;
+    const bool in_aligned_blocks = aligns(size) && has(op, trait::in_blocks);
+    return size - size % (in_aligned_blocks ? 16 * static_cast<Bytes>(ranks) : unit());
   }
   [[nodiscard]] bool is_root() const { return rank == root; }
+  // The time that a record gives for a step that took this long.
+  [[nodiscard]] double reported_us(double step_s) const {
+    return step_s * 1e6 / window / (has(op, trait::round_trip) ? 2 : 1);
+  }
 };
 
 // Roughly the bytes that one rank handles in one step; the same on every rank.

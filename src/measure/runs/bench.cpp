@@ -41,7 +41,14 @@ std::vector<int> roots_of(const Task& task, const BenchRequest& request) {
 // Every combination of type, operator and root that matters to the operation.
 std::vector<Task> variants_of(Task task, const BenchRequest& request) {
   const bool sized = !has(task.op, trait::sizeless);
-  task.in_place = request.in_place && sized && family_of(task.op) == Family::collective;
+  const bool has_counts = task.op == Operation::alltoallv;
+  task.in_place =
+      request.in_place && sized && family_of(task.op) == Family::collective && !has_counts;
+  if (has_counts && request.counts) task.counts = &*request.counts;
+  if (request.overlaps) {
+    task.async = is_host_library(task.path.backend);
+    task.timing = Timing::single;
+  }
   const std::vector<DataType> types =
       request.types.empty() || !sized ? std::vector{task.type} : request.types;
   const std::vector<Reduction> reductions =
@@ -103,16 +110,17 @@ class Planner {
   // Sizes are rounded down to whole elements in every block.
   std::vector<Bytes> sizes_for(Task task, const Groups& groups) {
     if (has(task.op, trait::sizeless)) return {0};
+    if (task.counts != nullptr && request_.sizes.empty()) return {task.counts->own_size()};
     const Bytes element = size_of(task.type);
     const Bytes unit = task.unit();
     std::vector<Bytes> sizes;
     for (const Bytes size : request_.sizes) {
       task.bytes = request_.sizes_are_elements ? size * element : size;
-      if (task.bytes < unit) {
+      if (task.bytes < task.least()) {
         skip(task, groups,
              fmt::format("{} of {} on {} needs at least {} bytes", name_of(task.op),
                          name_of(task.type), count_of(static_cast<std::size_t>(task.ranks), "rank"),
-                         unit),
+                         task.least()),
              !request_.sizes_are_range);
         continue;
       }
@@ -129,10 +137,29 @@ class Planner {
     return sizes;
   }
 
+  void note_senders_beside_root(const Task& task, const std::vector<int>& group) {
+    const Roster& roster = context_.roster;
+    const std::size_t host = roster.host_index(group.at(static_cast<std::size_t>(task.root)));
+    const auto beside =
+        std::ranges::count(group, host, [&](int rank) { return roster.host_index(rank); });
+    if (beside == 1 || beside == task.ranks) return;
+    context_.recorder.note(
+        "Some senders of incast share the root's host, so its rate is more than the NIC's; one "
+        "rank "
+        "a host, or --groups HOSTS:RANKS_PER_HOST, avoids that.");
+  }
+
   void add(Task task, const Groups& groups) {
     Sweep sweep{task, {}, window_bytes_, request_.method.effort};
+    sweep.overlaps = request_.overlaps;
+    // As OSU's logs are named, whose tests of one-sided latency have a window of 1.
+    if (has(task.op, trait::one_sided) && task.window != default_window)
+      sweep.test = fmt::format("window {}", task.window);
+    if (task.op == Operation::incast) note_senders_beside_root(task, groups.front());
     for (const Bytes bytes : sizes_for(task, groups)) {
-      const std::string reason = why_unsupported(sweep.task_at(bytes));
+      Task hardest = sweep.task_at(bytes);
+      hardest.compute_s = sweep.overlaps ? 1 : 0;
+      const std::string reason = why_unsupported(hardest);
       if (reason.empty()) sweep.sizes.push_back(bytes);
       if (!reason.empty()) skip(sweep.task_at(bytes), groups, reason, true);
     }

@@ -23,6 +23,8 @@ struct BenchRequest {
   std::vector<Reduction> reductions{Reduction::sum};
   std::optional<int> root = 0;  // nothing: each rank in turn
   bool in_place = false;
+  bool overlaps = false;
+  std::optional<CountTable> counts;  // of alltoallv; without sizes, it runs as it stands
   std::optional<GroupShape> groups;
   Method method;
   std::optional<double> budget_s;
@@ -38,7 +40,8 @@ struct BenchPlan {
   double budget_s = 0;
 };
 
-// Throws InputError on every rank if the request is impossible. It allocates no buffer.
+// Throws InputError on every rank if the request is impossible. It allocates no buffer. The request
+// must outlive the plan.
 BenchPlan plan_bench(RankContext& context, const BenchRequest& request, Path path);
 
 void run_bench(RankContext& context, const BenchPlan& plan);

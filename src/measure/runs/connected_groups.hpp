@@ -37,6 +37,8 @@ class ConnectedGroups {
     return static_cast<int>(std::ranges::find(members(), rank) - members().begin());
   }
   [[nodiscard]] SyncGroup sync() const { return SyncGroup::whole(*everyone_); }
+  // Of this rank's group alone.
+  [[nodiscard]] SyncGroup own_sync() const { return SyncGroup::whole(*group_); }
   [[nodiscard]] EngineFactory& engines() const { return *engines_; }
 
  private:

@@ -28,7 +28,8 @@ class SweepRun {
         sweep_(sweep),
         engine_(connected.engines().engine_for(task_at(sweep.sizes.back()))),
         where_{context, *engine_, connected.sync(), connected.members()},
-        deadline_s_(where_.elapsed_s() + budget_s) {}
+        overlap_budget_s_(sweep.overlaps ? 0.6 * budget_s : 0),
+        deadline_s_(where_.elapsed_s() + (sweep.overlaps ? 0.4 : 1) * budget_s) {}
 
   void run() {
     first_pass();
@@ -38,6 +39,11 @@ class SweepRun {
     for (const Row& row : rows_) {
       const int slowest = connected_.groups().size() > 1 ? row.trial.slowest_rank() : -1;
       records.push_back(record(row, row.stopped.value_or(StopReason::budget), slowest));
+    }
+    deadline_s_ += overlap_budget_s_;
+    for (std::size_t i = 0; sweep_.overlaps && i < rows_.size(); ++i) {
+      context_.recorder.revise(records);
+      add_overlap(records[i], rows_[i].trial, left_s() / static_cast<double>(rows_.size() - i));
     }
     context_.recorder.commit(std::move(records));
   }
@@ -56,6 +62,7 @@ class SweepRun {
   [[nodiscard]] Record record(const Row& row, StopReason stopped, int slowest) const {
     Record own = record_of(row.trial.outcome(stopped), context_.roster);
     if (sweep_.is_recheck) own.recheck = true;
+    if (!sweep_.test.empty()) own.test = sweep_.test;
     return placed(own, connected_.groups(), context_.roster, slowest);
   }
 
@@ -157,11 +164,33 @@ class SweepRun {
     context_.recorder.revise(so_far_);
   }
 
+  // OSU's definition: what the two together take beyond the computation is not hidden.
+  void add_overlap(Record& record, const Trial& alone, double budget_s) {
+    if (!record.time_us) return;
+    Task task = alone.task();
+    task.compute_s = *record.time_us / 1e6;
+    announce(task);
+    Trial trial(where_, task, sweep_.effort, 2 * alone.step_s());
+    trial.verify(sweep_.effort.checks);
+    const Record both = record_of(trial.sample_until(budget_s), context_.roster);
+    if (!both.time_us) {
+      record = placed(both, connected_.groups(), context_.roster);
+      return;
+    }
+    const double compute_us = where_.sync.max(engine_->computation_s()) * 1e6;
+    const double hidden = std::clamp(1 - (*both.time_us - compute_us) / *record.time_us, 0.0, 1.0);
+    record.overlap = static_cast<float>(std::round(hidden * 1e4) / 1e4);
+    record.compute_us = static_cast<float>(rounded_time(compute_us));
+    record.overall_us = static_cast<float>(*both.time_us);
+    if (both.noisy == true) record.noisy = true;
+  }
+
   RankContext& context_;
   const ConnectedGroups& connected_;
   const Sweep& sweep_;
   std::unique_ptr<Engine> engine_;
   TrialContext where_;
+  double overlap_budget_s_;
   double deadline_s_;
   std::vector<Row> rows_;
   std::vector<Record> so_far_;
@@ -194,6 +223,7 @@ Record placed(Record record, const Groups& groups, const Roster& roster, int slo
   if (family_of(record.op) == Family::pair) {
     record.src = roster.endpoint(group[0], record.nodes == 1);
     record.dst = roster.endpoint(group[1], record.nodes == 1);
+    if (record.op == Operation::get) std::swap(record.src, record.dst);
   }
   if (family_of(record.op) == Family::pairs) {
     std::vector<int> everyone;

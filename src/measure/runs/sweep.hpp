@@ -17,6 +17,8 @@ struct Sweep {
   bool may_drop_sizes = false;
   bool must_show_bandwidth = false;  // no size is dropped until one does, whatever the budget
   bool is_recheck = false;
+  bool overlaps = false;  // each size then runs again, beside as much computation as it took
+  Label test;
 
   [[nodiscard]] Task task_at(Bytes bytes) const;
 };

@@ -69,6 +69,8 @@ std::string results_page(const std::vector<Dataset>& datasets, RateUnit unit) {
                   {"Hosts", host_tables(datasets, unit)},
                   {"Bandwidth and time", size_charts(datasets, unit)},
                   {"Scaling", scaling_charts(datasets)},
+                  {"Under load", congestion_section(datasets, unit)},
+                  {"Overlap with computation", overlap_section(datasets)},
                   {"Mailbox", mailbox_rates(datasets, unit)},
                   {"Without a result", missing_measurements(datasets)},
                   {"Provenance", provenance(datasets, unit)}});
@@ -92,6 +94,8 @@ std::string comparison_page(const Comparison& comparison, const std::vector<Data
                   {"Links", link_maps(sides, unit)},
                   {"Hosts", host_tables(sides, unit)},
                   {"Bandwidth and time", size_charts(sides, unit)},
+                  {"Under load", congestion_section(sides, unit)},
+                  {"Overlap with computation", overlap_section(sides)},
                   {"Without a result", missing_measurements(sides)},
                   {"Provenance", provenance(sides, unit)}});
 }

@@ -19,6 +19,8 @@ Html size_charts(const Datasets& datasets, RateUnit unit);
 Html ratio_charts(const Datasets& sides, double threshold);
 Html scaling_charts(const Datasets& datasets);
 Html mailbox_rates(const Datasets& datasets, RateUnit unit);
+Html congestion_section(const Datasets& datasets, RateUnit unit);
+Html overlap_section(const Datasets& datasets);
 Html missing_measurements(const Datasets& datasets);
 Html provenance(const Datasets& datasets, RateUnit unit);
 

@@ -27,7 +27,7 @@ std::map<Subject, Sweeps> sweeps_of(const Datasets& datasets) {
   for (std::size_t i = 0; i < datasets.size(); ++i) {
     for (const Record& record : datasets[i].results.records) {
       if (!(record.time_us > 0) || record.op == Operation::messages || record.recheck == true ||
-          (record.bytes == 0 && !has(record.op, trait::sizeless))) {
+          record.congestion || (record.bytes == 0 && !has(record.op, trait::sizeless))) {
         continue;
       }
       const auto [path, is_new] = paths.try_emplace(

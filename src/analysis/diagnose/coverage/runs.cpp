@@ -76,7 +76,7 @@ void cover_nameless_pairs(const Results& results, Diagnosis& diagnosis) {
   std::set<std::pair<Operation, std::string_view>> swept;
   std::set<std::tuple<Operation, std::string_view, int>> nameless;
   for (const Record& record : results.records) {
-    if (family_of(record.op) != Family::pair || record.nodes == 1) continue;
+    if (family_of(record.op) != Family::pair || record.nodes == 1 || record.congestion) continue;
     if (record.src.empty()) nameless.emplace(record.op, record.tool.view(), record.run);
   }
   if (nameless.empty()) return;

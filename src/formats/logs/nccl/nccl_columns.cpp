@@ -94,7 +94,9 @@ std::vector<int> rank_counts_to_try(Operation op, const NcclRun& run) {
 
 std::optional<Operation> operation_of_program(std::string_view program) {
   program.remove_prefix(program.rfind('/') + 1);
-  return operation_called(program.substr(0, program.find("_perf")));
+  const auto op = operation_called(program.substr(0, program.find("_perf")));
+  // Their alltoallv has uneven counts of its own, which no log gives.
+  return op == Operation::alltoallv ? std::nullopt : op;
 }
 
 std::vector<NcclReading> possible_readings(const NcclRun& run, std::optional<int> ranks) {

@@ -74,7 +74,7 @@ class RcclReport {
         log_.start_run("rccl-tests"), line,
         {.backend = BackendKind::nccl, .memory = MemoryKind::cuda, .tool = "rccl-tests"});
     table.group = group;
-    if (const auto op = operation_called(name); op && op != Operation::messages)
+    if (const auto op = operation_called(name); op && op < Operation::messages)
       table.candidates = {*op};
     return table;
   }

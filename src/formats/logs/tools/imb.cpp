@@ -1,4 +1,4 @@
-// The Intel MPI Benchmarks, 3 to 2021: IMB-MPI1, IMB-NBC and IMB-P2P.
+// The Intel MPI Benchmarks, 3 to 2021: IMB-MPI1, IMB-NBC, IMB-P2P, IMB-RMA and IMB-EXT.
 #include "commgauge/text.hpp"
 #include "formats/logs/tools/sweep_reader.hpp"
 
@@ -40,6 +40,7 @@ std::optional<DataType> imb_type(std::string_view word) {
 struct ImbBanner {
   int year = 0;  // or a small version number; 0 without a banner
   bool is_p2p = false;
+  bool has_fences = false;  // IMB-EXT's put and get end with them, and IMB-RMA's with a flush
   MemoryKind memory = MemoryKind::host;
   std::optional<Bytes> largest;
   std::optional<DataType> type;
@@ -67,7 +68,12 @@ class Imb final : public SweepReader {
       return finish();
     }
     if (table_ == nullptr) return;
-    if (squeezed(words[0]) == "processes" && words.size() > 2) {
+    if (spells(words[0], "mode:")) {
+      if (begins(words.back(), "non") && foreign_.empty()) {
+        table_->model.window = 1;
+        add_to_test("window 1");
+      }
+    } else if (squeezed(words[0]) == "processes" && words.size() > 2) {
       if (const auto count = to_count(words[2].substr(0, words[2].find(';')))) set_ranks(*count, 1);
     } else if (mentions(line.text, " groups of ") && words.size() > 4) {
       const auto groups = to_count(words[1]);
@@ -93,6 +99,7 @@ class Imb final : public SweepReader {
     finish();
     start_run();
     banner_.is_p2p = mentions(line.text, "p2p");
+    banner_.has_fences = mentions(line.text, "mpi-2");
     if (mentions(line.text, "gpu")) banner_.memory = MemoryKind::cuda;
     const auto found =
         std::ranges::find_if(line.words, [](auto word) { return is_digit(word[0]); });
@@ -121,10 +128,12 @@ class Imb final : public SweepReader {
       name = name.substr(1, name.find("_pure") - 1);
     }
     const bool is_ping = begins(name, "pingpong") && (name.size() == 8 || mentions(name, "source"));
-    const auto op = is_ping                   ? Operation::latency
-                    : spells(name, "uniband") ? Operation::bandwidth
-                    : spells(name, "biband")  ? Operation::bibandwidth
-                                              : operation_called(name);
+    const auto op = is_ping                      ? Operation::latency
+                    : spells(name, "uniband")    ? Operation::bandwidth
+                    : spells(name, "biband")     ? Operation::bibandwidth
+                    : spells(name, "unidir_put") ? Operation::put
+                    : spells(name, "unidir_get") ? Operation::get
+                                                 : operation_called(name);
     if (!op || op == Operation::messages) {
       foreign_ = "IMB's " + name_;
       return;
@@ -133,6 +142,7 @@ class Imb final : public SweepReader {
     if (is_ping && name.size() > 8) model.test = name;
     if (mentions(name, "_block")) model.test = "equal blocks";
     if (banner_.is_p2p) model.test = "IMB-P2P";
+    if (banner_.has_fences && has(*op, trait::one_sided)) model.test = "MPI_Win_fence";
     model.timing = family_of(*op) == Family::collective ? Timing::single : Timing::queued;
     if (!has(*op, trait::sizeless))
       model.type = has(*op, trait::reduces) ? banner_.reduced_type : banner_.type;
@@ -202,6 +212,7 @@ class Imb final : public SweepReader {
       row->iterations = static_cast<std::uint64_t>(at({"repetitions"}).value_or(0));
       row->min_us = tail_at({"t_min(us)"});
       row->max_us = tail_at({"t_max(us)"});
+      add_overlap(*row);
     }
   }
 

@@ -52,7 +52,11 @@ OsuTest test_called(std::string_view words) {
       Entry{"multiprocesslatency", "latencymp", Operation::latency, "osu_latency_mp"},
       Entry{"bandwidth", "bw", Operation::bandwidth},
       Entry{"bidirectionalbandwidth", "bibw", Operation::bibandwidth},
-      Entry{"multiplebandwidthmessagerate", "mbwmr", Operation::multipair}};
+      Entry{"multiplebandwidthmessagerate", "mbwmr", Operation::multipair},
+      Entry{"putbandwidth", "putbw", Operation::put},
+      Entry{"getbandwidth", "getbw", Operation::get},
+      Entry{"putlatency", "putlatency", Operation::put, "window 1"},
+      Entry{"getlatency", "getlatency", Operation::get, "window 1"}};
   std::string name = squeezed(words);
   const auto drop = [&](std::string_view part) {
     const std::size_t at = name.find(part);
@@ -109,7 +113,14 @@ class Osu final : public SweepReader {
       if (!table_->is_placed) table_->model.type = osu_type(type);
       rows_before_type_ = rows_;
     }
-    if (begins(line.text, "send buffer on")) read_buffers(line.text);
+    if (begins(line.text, "send buffer on") || begins(line.text, "rank 0 memory on"))
+      read_buffers(line.text);
+    // We time the default way, and another is another test.
+    if (begins(line.text, "synchronization:") && !spells(words.back(), "mpi_win_flush"))
+      add_to_test(words.back());
+    if (begins(line.text, "window creation:") && !spells(words.back(), "mpi_win_allocate") &&
+        table_->model.memory == MemoryKind::host)
+      add_to_test(words.back());
     if (const auto pairs = to_count(word_after(words, "pairs:")); pairs && words[0] == "[")
       read_pairs(*pairs, words);
   }
@@ -142,7 +153,11 @@ class Osu final : public SweepReader {
     table_->model.timing = is_collective ? Timing::single : Timing::queued;
     table_->model.in_place = is_collective && has_argument(launch, {"-l", "--in-place"});
     if (family_of(*own.op) != Family::pair) return;
-    if (has(*own.op, trait::windowed)) set_window(argument_of(launch, {"-W", "--window-size"}));
+    if (own.test == "window 1") {
+      table_->model.window = 1;
+    } else if (has(*own.op, trait::windowed)) {
+      set_window(argument_of(launch, {"-W", "--window-size"}));
+    }
     if (own.test == "osu_multi_lat" && table_->group.ranks != 2) {
       if (table_->group.ranks) table_->model.concurrent = *table_->group.ranks / 2;
       table_->group = {2};
@@ -163,14 +178,19 @@ class Osu final : public SweepReader {
     const bool is_python = spells(words[1], "python");
     const auto library = words.begin() + (is_python || spells(words[1], "open") ? 2 : 1);
     const bool is_nccl = mentions(library->substr(0, 4), "ccl");
-    const bool is_mpi = spells(*library, "mpi") || begins(*library, "mpi-");
+    const bool is_call = begins(*library, "mpi_");  // "MPI_Put-CUDA"
+    const bool is_mpi = spells(*library, "mpi") || begins(*library, "mpi-") || is_call;
     const auto first = library + (is_nccl || is_mpi ? 1 : 0);
     const auto end = find_word(words, "test");
     // Only the programs in Java name no library.
     const bool is_java = first != library + 1 || spells(words[1], "open");
-    start(line.number, first < end ? std::string_view(first->begin(), end[-1].end()) : "?",
+    std::string name(first < end ? std::string_view(first->begin(), end[-1].end()) : "?");
+    if (is_call)
+      name = fmt::format("{} {}", library->substr(0, library->find('-')).substr(4), name);
+    start(line.number, name,
           {.backend = is_nccl ? BackendKind::nccl : BackendKind::mpi,
-           .memory = is_nccl || begins(*library, "mpi-") ? MemoryKind::cuda : MemoryKind::host,
+           .memory =
+               is_nccl || (is_mpi && contains(*library, "-")) ? MemoryKind::cuda : MemoryKind::host,
            .test = is_python ? "Python"
                    : is_java ? "Java"
                              : ""},
@@ -243,6 +263,7 @@ class Osu final : public SweepReader {
       row->p90_us = tail_at({"p90taillat(us)"});
       row->p95_us = tail_at({"p95taillat(us)"});
       row->p99_us = tail_at({"p99taillat(us)"});
+      add_overlap(*row);
     }
   }
 

@@ -129,4 +129,12 @@ std::optional<float> SweepReader::tail_at(Names names) const {
   return time_us > 0 ? std::optional(static_cast<float>(time_us)) : std::nullopt;
 }
 
+void SweepReader::add_overlap(Record& row) const {
+  const auto percent = at({"overlap(%)"});
+  if (!percent || *percent > 100) return;
+  row.overlap = static_cast<float>(*percent / 100);
+  row.compute_us = tail_at({"compute(us)", "t_cpu(us)"});
+  row.overall_us = tail_at({"overall(us)", "t_ovrl(us)"});
+}
+
 }  // namespace commgauge

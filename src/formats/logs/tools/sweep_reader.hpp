@@ -34,6 +34,8 @@ class SweepReader : public TableReader {
   [[nodiscard]] std::optional<double> at(Names names) const;
   // For a time beside the main one.
   [[nodiscard]] std::optional<float> tail_at(Names names) const;
+  // Where the table has them: the computation's time, the overall time and the percentage hidden.
+  void add_overlap(Record& row) const;
   [[nodiscard]] Bytes size() const { return static_cast<Bytes>(at({"size", "bytes"}).value_or(0)); }
 
   Log& log_;

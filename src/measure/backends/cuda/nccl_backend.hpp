@@ -1,7 +1,7 @@
 // Patterns on NCCL.
 #pragma once
 
-#include "gpu/device.hpp"
+#include "gpu/computation.hpp"
 #include "gpu/nccl.hpp"
 #include "measure/backends/cuda/stream_backend.hpp"
 
@@ -9,8 +9,8 @@ namespace commgauge {
 
 class NcclBackend : public StreamBackend {
  public:
-  NcclBackend(gpu::NcclCommunicator& comm, const gpu::Stream& stream)
-      : StreamBackend(stream), comm_(comm) {}
+  NcclBackend(gpu::NcclCommunicator& comm, const gpu::Device& device)
+      : StreamBackend(device.stream()), comm_(comm), device_(device) {}
 
   static std::string why_unsupported(const Task& task) {
     if (task.op != Operation::alltoall || !task.in_place) return "";
@@ -23,8 +23,16 @@ class NcclBackend : public StreamBackend {
     elements_ = block_ / size_of(task.type);
     type_ = gpu::nccl_type(task.type);
     operator_ = gpu::nccl_operator(task.reduction);
+    if (task.compute_s == 0) return;
+    if (!computation_) computation_.emplace(device_);
+    computation_->last_for(task.compute_s);
   }
   void finish() { comm_.wait(stream()); }
+
+  void compute_alongside() const {
+    if (task_.compute_s > 0 && computation_) computation_->run_beside(stream());
+  }
+  [[nodiscard]] double computation_s() const { return computation_ ? computation_->seconds() : 0; }
 
   void send(Span data, int peer) {
     call(api_.ncclSend, "ncclSend", data.data(), data.size(), ncclUint8, peer);
@@ -69,14 +77,17 @@ class NcclBackend : public StreamBackend {
          operator_, task_.root);
   }
 
-  // These three are grouped sends and receives, as they are inside NCCL from 2.28.
-  void collective(Op<Operation::alltoall>, Buffers buffers) {
+  // These are grouped sends and receives, as they are inside NCCL from 2.28.
+  void collective(Op<Operation::alltoallv>, Buffers buffers) {
     begin();
     for (int rank = 0; rank < task_.ranks; ++rank) {
-      send(buffers.input(rank), rank);
-      recv(buffers.output(rank), rank);
+      if (const Span part = buffers.input(rank); !part.empty()) send(part, rank);
+      if (const Span part = buffers.output(rank); !part.empty()) recv(part, rank);
     }
     wait_all();
+  }
+  void collective(Op<Operation::alltoall>, Buffers buffers) {
+    collective(Op<Operation::alltoallv>{}, buffers);
   }
   void collective(Op<Operation::gather>, Buffers buffers) {
     begin();
@@ -108,6 +119,8 @@ class NcclBackend : public StreamBackend {
 
   const gpu::NcclApi& api_ = gpu::nccl();
   gpu::NcclCommunicator& comm_;
+  const gpu::Device& device_;
+  std::optional<gpu::Computation> computation_;
   gpu::Allocation scratch_ = gpu::allocate_device(1);
   Task task_;
   Bytes block_ = 0;

@@ -3,6 +3,7 @@
 #include <gloo/allgather.h>
 #include <gloo/allreduce.h>
 #include <gloo/alltoall.h>
+#include <gloo/alltoallv.h>
 #include <gloo/barrier.h>
 #include <gloo/broadcast.h>
 #include <gloo/gather.h>
@@ -47,6 +48,7 @@ GlooBackend::GlooBackend(const Control& group) : context_(gloo_context_of(group)
 GlooBackend::~GlooBackend() = default;
 
 std::string GlooBackend::why_unsupported(const Task& task) {
+  if (task.compute_s > 0) return "--overlap needs MPI or NCCL: Gloo's collectives all block";
   if (task.async) return "--async needs MPI, and this job runs on Gloo; leave it out";
   if (task.reduction == Reduction::avg)
     return "Gloo has no avg operator; use -o sum, or --backend nccl";
@@ -146,6 +148,18 @@ void GlooBackend::collective(Op<Operation::alltoall>, Buffers buffers) {
   auto call = options<gloo::AlltoallOptions>();
   set_sides(call, buffers.send, buffers.recv, task_.type);
   gloo::alltoall(call);
+}
+
+void GlooBackend::collective(Op<Operation::alltoallv>, Buffers buffers) {
+  const auto counts_of = [](const std::vector<Part>& parts) {
+    std::vector<std::int64_t> counts(parts.size());
+    std::ranges::transform(parts, counts.begin(), &Part::bytes);
+    return counts;
+  };
+  auto call = options<gloo::AlltoallvOptions>();
+  call.setInput(buffers.send.data(), counts_of(buffers.layout->inputs));
+  call.setOutput(buffers.recv.data(), counts_of(buffers.layout->outputs));
+  gloo::alltoallv(call);
 }
 
 void GlooBackend::collective(Op<Operation::broadcast>, Buffers buffers) {

@@ -64,6 +64,7 @@ class GlooBackend {
   void collective(Op<Operation::allgather>, Buffers buffers);
   void collective(Op<Operation::reduce_scatter>, Buffers buffers);
   void collective(Op<Operation::alltoall>, Buffers buffers);
+  void collective(Op<Operation::alltoallv>, Buffers buffers);
   void collective(Op<Operation::broadcast>, Buffers buffers);
   void collective(Op<Operation::reduce>, Buffers buffers);
   void collective(Op<Operation::gather>, Buffers buffers);

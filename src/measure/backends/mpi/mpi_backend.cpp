@@ -53,6 +53,10 @@ std::string MpiBackend::why_unsupported(const Task& task) {
   if (task.reduction == Reduction::avg) {
     return "MPI has no avg operator; use -o sum, or --backend nccl";
   }
+  if (task.op == Operation::alltoallv && volume_of(task) > INT_MAX - mebibyte)
+    return "MPI_Alltoallv counts in int; keep what each rank sends and receives below 2 GiB";
+  if (task.compute_s > 0 && has(task.op, trait::reduces) && is_huge(task))
+    return "a reduction of 2 GiB or more is several calls; give --overlap a smaller size";
   // A huge reduce_scatter is a reduction to each rank in turn.
   const bool to_other_root = (task.op == Operation::reduce && task.root != 0) ||
                              (task.op == Operation::reduce_scatter && is_huge(task));
@@ -80,9 +84,13 @@ void MpiBackend::prepare(const Task& task, Buffers arenas) {
     operator_ = operator_for(task);
   }
   const Layout& layout = *arenas.layout;
-  for (const std::vector<Part>* parts : {&layout.inputs, &layout.outputs}) {
-    for (const Part& part : *parts) {
+  for (std::size_t side = 0; side < 2; ++side) {
+    counts_.at(side).clear();
+    offsets_.at(side).clear();
+    for (const Part& part : side == 0 ? layout.inputs : layout.outputs) {
       if (part.bytes > INT_MAX) huge_parts_.try_emplace(part.bytes, part.bytes);
+      counts_.at(side).push_back(static_cast<int>(part.bytes));
+      offsets_.at(side).push_back(static_cast<int>(part.offset));
     }
   }
   requests_.resize(std::max<std::size_t>(layout.inputs.size() + layout.outputs.size(), 1));
@@ -141,6 +149,12 @@ void MpiBackend::collective(Op<Operation::reduce_scatter>, Buffers buffers) {
 void MpiBackend::collective(Op<Operation::alltoall>, Buffers buffers) {
   call(MPI_Alltoall, MPI_Ialltoall, "MPI_Alltoall", source(buffers), block_.count(), block_.type(),
        buffers.recv.data(), block_.count(), block_.type());
+}
+
+void MpiBackend::collective(Op<Operation::alltoallv>, Buffers buffers) {
+  call(MPI_Alltoallv, MPI_Ialltoallv, "MPI_Alltoallv", buffers.send.data(), counts_[0].data(),
+       offsets_[0].data(), MPI_BYTE, buffers.recv.data(), counts_[1].data(), offsets_[1].data(),
+       MPI_BYTE);
 }
 
 void MpiBackend::collective(Op<Operation::broadcast>, Buffers buffers) {

@@ -5,13 +5,26 @@
 #include <map>
 #include <vector>
 
+#include "measure/coordination/clock.hpp"
 #include "measure/coordination/mpi/mpi_control.hpp"
 #include "measure/patterns/backend.hpp"
 #include "mpi/byte_count.hpp"
 
 namespace commgauge {
 
-class MpiBackend {
+class MpiClock {
+ public:
+  void mark(std::size_t index) { marks_[index] = MPI_Wtime(); }
+  void finish() {}
+  [[nodiscard]] double seconds_between(std::size_t from, std::size_t to) const {
+    return marks_[to] - marks_[from];
+  }
+
+ private:
+  std::array<double, most_batches + 1> marks_{};
+};
+
+class MpiBackend : public MpiClock {
  public:
   explicit MpiBackend(const Control& group) : comm_(communicator_of(group)) {}
 
@@ -22,11 +35,6 @@ class MpiBackend {
   static bool suits_device_memory(const Task& task);
 
   void prepare(const Task& task, Buffers arenas);
-  void mark(std::size_t index) { marks_[index] = MPI_Wtime(); }
-  void finish() {}
-  [[nodiscard]] double seconds_between(std::size_t from, std::size_t to) const {
-    return marks_[to] - marks_[from];
-  }
 
   void send(Span data, int peer) {
     call(MPI_Send, MPI_Isend, "MPI_Send", data.data(), count(data), type(data), peer, data_tag);
@@ -72,6 +80,7 @@ class MpiBackend {
   void collective(Op<Operation::allgather>, Buffers buffers);
   void collective(Op<Operation::reduce_scatter>, Buffers buffers);
   void collective(Op<Operation::alltoall>, Buffers buffers);
+  void collective(Op<Operation::alltoallv>, Buffers buffers);
   void collective(Op<Operation::broadcast>, Buffers buffers);
   void collective(Op<Operation::reduce>, Buffers buffers);
   void collective(Op<Operation::gather>, Buffers buffers);
@@ -88,10 +97,12 @@ class MpiBackend {
   }
 
   // Makes the blocking call or, for an async task, the non-blocking one and waits for it.
+  // The computation in between makes no call that could drive the library on, as in OSU and IMB.
   template <class Blocking, class NonBlocking, class... Arguments>
   void call(Blocking blocking, NonBlocking non_blocking, const char* name, Arguments... arguments) {
     if (!task_.async) return mpi::check(blocking(arguments..., comm_), name);
     mpi::check(non_blocking(arguments..., comm_, requests_.data()), name);
+    if (task_.compute_s > 0) stay_busy_for(task_.compute_s);
     mpi::check(MPI_Wait(requests_.data(), MPI_STATUS_IGNORE), name);
   }
 
@@ -104,13 +115,14 @@ class MpiBackend {
   Task task_;
   mpi::ByteCount block_;
   std::map<Bytes, mpi::ByteCount> huge_parts_;
+  std::array<std::vector<int>, 2> counts_;  // of an alltoallv's inputs and outputs
+  std::array<std::vector<int>, 2> offsets_;
   MPI_Datatype element_type_ = MPI_DATATYPE_NULL;
   Bytes element_bytes_ = 1;
   mpi::Operator operator_;
   std::vector<MPI_Request> requests_;
   std::size_t pending_ = 0;
   MPI_Status* no_statuses_ = MPI_STATUSES_IGNORE;  // GCC takes MPICH's constant for an overflow
-  std::array<double, most_batches + 1> marks_{};
 };
 
 }  // namespace commgauge

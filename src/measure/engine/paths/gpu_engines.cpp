@@ -5,6 +5,7 @@
 #include "measure/backends/cuda/stream_backend.hpp"
 #include "measure/engine/paths/host_backends.hpp"
 #include "measure/engine/paths/timed_loop.hpp"
+#include "measure/engine/paths/window_engines.hpp"
 
 #ifdef COMMGAUGE_HAVE_NCCL
 #include "measure/backends/cuda/nccl_backend.hpp"
@@ -20,7 +21,7 @@ class DeviceArena final : public Arena {
 
   [[nodiscard]] Span span() const override { return {memory_.get(), bytes_}; }
   void fill(Span part, const payload::Content& content) override {
-    device_.fill(part.data(), part.size(), content);
+    device_.fill(part.data(), part.size(), content, device_.stream());
   }
   void check(Span part, const payload::Content& content) override {
     device_.check(part.data(), part.size(), content);
@@ -75,6 +76,10 @@ class HostLibraryEngines final : public EngineFactory {
       : supplies_(supplies), group_(group), path_(path) {}
 
   std::unique_ptr<Engine> engine_for(const Task& largest) override {
+    if (runs_on_windows(largest)) {
+      return window_engine(group_, path_, supplies_.heartbeat,
+                           supplies_.arenas(path_.memory == MemoryKind::pinned));
+    }
     return with_host_backend(path_.backend, [&]<class B>() {
       if (path_.memory == MemoryKind::pinned ||
           (path_.memory == MemoryKind::cuda && B::suits_device_memory(largest))) {
@@ -107,7 +112,7 @@ class NcclEngines final : public EngineFactory {
   }
 
   std::unique_ptr<Engine> engine_for(const Task& /*largest*/) override {
-    return supplies_.engine<NcclBackend>(path_, comm_, supplies_.device.stream());
+    return supplies_.engine<NcclBackend>(path_, comm_, supplies_.device);
   }
 
   [[nodiscard]] bool can_greet() const override { return true; }
@@ -138,7 +143,7 @@ class NcclEngines final : public EngineFactory {
   Watchdog::CleanUp clean_up_;
   gpu::NcclCommunicator comm_;
   // Freeing waits for the GPU, which a failed greeting never leaves, so these are kept.
-  NcclBackend greeter_{comm_, supplies_.device.stream()};
+  NcclBackend greeter_{comm_, supplies_.device};
   gpu::Allocation greeting_ = gpu::allocate_device(32);
 };
 #endif

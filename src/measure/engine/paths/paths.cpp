@@ -4,6 +4,7 @@
 #include "measure/engine/paths/gpu_engines.hpp"
 #include "measure/engine/paths/host_backends.hpp"
 #include "measure/engine/paths/timed_loop.hpp"
+#include "measure/engine/paths/window_engines.hpp"
 
 namespace commgauge {
 namespace {
@@ -13,7 +14,8 @@ class HostEngines final : public EngineFactory {
   HostEngines(const Control& group, Path path, Heartbeat& heartbeat)
       : group_(group), path_(path), heartbeat_(heartbeat) {}
 
-  std::unique_ptr<Engine> engine_for(const Task& /*largest*/) override {
+  std::unique_ptr<Engine> engine_for(const Task& largest) override {
+    if (runs_on_windows(largest)) return window_engine(group_, path_, heartbeat_);
     const ArenaMaker arenas = host_arenas(heartbeat_, allocate_pages);
     return with_host_backend(path_.backend, [&]<class B>() -> std::unique_ptr<Engine> {
       return std::make_unique<EngineFor<B>>(Workspace(arenas, arenas), path_, heartbeat_, group_);
@@ -55,6 +57,7 @@ Path choose_path(RankContext& context, const GpuRequest& request) {
 }
 
 std::string why_unsupported(const Task& task) {
+  if (runs_on_windows(task)) return why_unsupported_on_windows(task);
 #ifdef COMMGAUGE_HAVE_CUDA
   if (!task.path.is_host()) return why_unsupported_on_gpu(task);
 #endif

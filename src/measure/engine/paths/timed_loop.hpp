@@ -17,6 +17,12 @@ concept Captures = requires(B backend, void (*enqueue)()) {
   backend.replay(backend.capture(enqueue));
 };
 
+// Its computation is work on a device, where that of the others is a wait inside their calls.
+template <class B>
+concept ComputesOnDevice = requires(B backend) {
+  backend.compute_alongside();
+};
+
 template <Timed B>
 class EngineFor final : public Engine {
  public:
@@ -27,7 +33,7 @@ class EngineFor final : public Engine {
   static std::string why_unsupported(const Task& task) {
     const std::string_view backend = title_of(task.path.backend);
     bool runs = false;
-    with_pattern(task.op, [&]<class Pattern>() { runs = RunsOn<Pattern, B>; });
+    with_pattern(task, [&]<class Pattern>() { runs = RunsOn<Pattern, B>; });
     if (!runs) return fmt::format("{} cannot run {}", backend, name_of(task.op));
     if (task.timing == Timing::graph && !Captures<B>) {
       return fmt::format("--timing graph needs --backend nccl: {} calls cannot be captured",
@@ -44,7 +50,7 @@ class EngineFor final : public Engine {
 
   std::vector<double> run(const Burst& burst, const SyncGroup& sync) override {
     std::vector<double> seconds;
-    with_pattern(task_.op, [&]<class Pattern>() {
+    with_pattern(task_, [&]<class Pattern>() {
       if constexpr (RunsOn<Pattern, B>) {
         if (task_.timing == Timing::single) seconds = singly<Pattern>(burst, sync);
         if (task_.timing == Timing::queued) seconds = queued<Pattern>(burst, sync);
@@ -55,6 +61,11 @@ class EngineFor final : public Engine {
     });
     if (seconds.empty()) throw std::logic_error("a run did not ask: " + why_unsupported(task_));
     return seconds;
+  }
+
+  [[nodiscard]] double computation_s() const override {
+    if constexpr (ComputesOnDevice<B>) return backend_.computation_s();
+    return task_.compute_s;
   }
 
  private:
@@ -99,7 +110,7 @@ class EngineFor final : public Engine {
   template <class Pattern>
   std::vector<double> singly(const Burst& burst, const SyncGroup& sync) {
     std::vector<double> seconds(std::reduce(burst.steps.begin(), burst.steps.end()));
-    const bool separate = family_of(task_.op) != Family::pair;
+    const bool separate = burst.apart && family_of(task_.op) != Family::pair;
     sync.barrier();
     lead_in<Pattern>(burst);
     backend_.finish();
@@ -107,6 +118,7 @@ class EngineFor final : public Engine {
       if (separate) sync.barrier();
       backend_.mark(0);
       repeat<Pattern>(1);
+      if constexpr (ComputesOnDevice<B>) backend_.compute_alongside();
       backend_.mark(1);
       backend_.finish();
       step_s = backend_.seconds_between(0, 1);

@@ -1,0 +1,21 @@
+// The share of a collective that computation hides, as `bench --overlap`, OSU or IMB measured it.
+#pragma once
+
+#include "commgauge/results.hpp"
+#include "commgauge/workload.hpp"
+
+namespace commgauge {
+
+struct MeasuredOverlap {
+  double share = 0;
+  std::string basis;  // "allreduce of 64 MiB (nccl, cuda memory)"
+};
+
+// Those whose overlap stands for such a group's.
+std::vector<Operation> overlapping_operations(Parallelism group);
+
+// Of those operations: on GPUs if it can be, on the most ranks and at the largest size.
+// Nothing if none of them has an overlap.
+std::optional<MeasuredOverlap> overlap_for(const Results& results, Parallelism group);
+
+}  // namespace commgauge

@@ -1,0 +1,61 @@
+#include "measure/runs/congestion/congestion.hpp"
+
+#include "measure/engine/paths/paths.hpp"
+#include "measure/runs/congestion/bisection.hpp"
+#include "measure/runs/congestion/probe.hpp"
+#include "measure/runs/memory_limits.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr double share_of_bisection = 0.3;
+
+// GPCNeT's three: 8 bytes, and 8 messages in flight to each neighbour.
+std::vector<Task> probes_of(const CongestionPlan& plan) {
+  const auto task_of = [&](Operation op, Bytes bytes) {
+    Task task = plan.method.task(op, plan.path);
+    task.bytes = bytes;
+    task.timing = Timing::single;
+    if (op == Operation::allreduce) {
+      task.type = DataType::float64;
+    } else {
+      task.ring = Neighbours{};
+    }
+    if (op == Operation::bandwidth) task.window = 2 * plan.method.window.value_or(8);
+    return task;
+  };
+  return {task_of(Operation::latency, 8), task_of(Operation::bandwidth, plan.bandwidth_bytes),
+          task_of(Operation::allreduce, 8)};
+}
+
+}  // namespace
+
+void validate_congestion(const RankContext& context, const CongestionPlan& plan) {
+  const auto require = [&](const Task& task, const std::vector<std::size_t>& hosts) {
+    require_support(task);
+    require_memory(context, task, plan.cast.groups_on(hosts));
+  };
+  for (const Task& probe : probes_of(plan)) require(probe, plan.cast.measuring);
+  for (const Cast::LoadSet& set : plan.cast.loading) {
+    for (const Operation op : set.ops) require(load_task(plan, op, set.hosts.size()), set.hosts);
+  }
+}
+
+void run_congestion(RankContext& context, const CongestionPlan& plan) {
+  const double end_s = context.elapsed_s() + (1 - share_of_bisection) * plan.budget_s;
+  ConnectedGroups measuring(context, plan.cast.groups_on(plan.cast.measuring), plan.path);
+  Load load(context, plan);
+  const std::vector<Task> probes = probes_of(plan);
+  for (std::size_t left = probes.size(); const Task& probe : probes) {
+    context.recorder.stage(describe(probe) + ", in quiet and under load");
+    run_probe(
+        context, measuring, load, probe, plan.method.effort,
+        std::max(end_s - context.elapsed_s(), 0.1 * plan.budget_s) / static_cast<double>(left--));
+  }
+  load.dismiss();
+  measuring.dismiss();
+  context.recorder.stage("bisection");
+  measure_bisection(context, plan, share_of_bisection * plan.budget_s);
+}
+
+}  // namespace commgauge

@@ -1,0 +1,25 @@
+// Some hosts measure, in quiet and while the others load the fabric; then all find its bisection.
+// docs/congestion.md gives the method.
+#pragma once
+
+#include "measure/engine/method.hpp"
+#include "measure/job/context.hpp"
+#include "measure/runs/congestion/cast.hpp"
+
+namespace commgauge {
+
+struct CongestionPlan {
+  Cast cast;
+  Path path;
+  Method method;
+  Bytes bandwidth_bytes = 0;  // both are of one message
+  Bytes load_bytes = 0;
+  double budget_s = 0;
+};
+
+// Throws InputError on every rank if the back end or the memory does not allow it.
+void validate_congestion(const RankContext& context, const CongestionPlan& plan);
+
+void run_congestion(RankContext& context, const CongestionPlan& plan);
+
+}  // namespace commgauge
