@@ -45,9 +45,9 @@ class Bisection {
         largest_(plan.method.task(Operation::bibandwidth, plan.path)) {
     const bool is_nccl = plan.path.backend == BackendKind::nccl;
     largest_.timing = Timing::queued;
-    largest_.bytes = (is_nccl ? 64 : 1) * mebibyte;
+    largest_.bytes = (is_nccl ? 16 : 1) * mebibyte;
     largest_.window = static_cast<int>(std::clamp<Bytes>(
-        window_allowance(context, plan.path) / largest_.bytes, 1, is_nccl ? 2 : 32));
+        window_allowance(context, plan.path) / largest_.bytes, 1, is_nccl ? 8 : 32));
     largest_.rank = context.rank();
     largest_.ranks = context.ranks();
     engine_ = connected_.engines().engine_for(largest_);
@@ -195,13 +195,12 @@ class Bisection {
     return pairing;
   }
 
-  // About `bytes` each way. Gives how many it really was.
+  // About `bytes` each way, and gives how many it really was. They go as many messages: the
+  // library's reply to a lone one would wait behind all the data that goes the other way.
   static double move(Task task, double bytes, const TrialContext& where, bool is_filled = false) {
     const auto wanted = static_cast<Bytes>(bytes);
-    task.bytes = task.aligns(wanted) ? std::min(task.bytes, wanted / 16 * 16)
-                                     : std::clamp<Bytes>(wanted, 1, task.bytes);
-    task.window = static_cast<int>(
-        std::clamp<Bytes>(wanted / task.bytes, 1, static_cast<Bytes>(task.window)));
+    task.bytes =
+        std::clamp<Bytes>(wanted / static_cast<Bytes>(task.window) / 16 * 16, 16, task.bytes);
     const Bytes steps = std::max<Bytes>(wanted / volume_of(task), 1);
     where.engine.load(task);
     if (is_filled) fill_buffers(where);
