@@ -45,10 +45,12 @@ std::unique_ptr<Arena> Lender::open(int code, std::unique_ptr<Arena> arena) {
 ArenaMaker Lender::own_arenas(Heartbeat& heartbeat) {
   return [this, &heartbeat](Bytes bytes) {
     unsigned char* memory = nullptr;
-    const int code = MPI_Win_allocate(static_cast<MPI_Aint>(bytes), 1, MPI_INFO_NULL, comm_,
-                                      static_cast<void*>(&memory), &window_);
-    return open(code,
-                host_arena({memory, [](unsigned char* /*of_the_window*/) {}}, bytes, heartbeat));
+    const int code = MPI_Win_allocate(is_target_ ? static_cast<MPI_Aint>(bytes) : 0, 1,
+                                      MPI_INFO_NULL, comm_, static_cast<void*>(&memory), &window_);
+    HostAllocation own = is_target_
+                             ? HostAllocation(memory, [](unsigned char* /*of_the_window*/) {})
+                             : allocate_pages(bytes);
+    return open(code, host_arena(std::move(own), bytes, heartbeat));
   };
 }
 

@@ -10,9 +10,10 @@ namespace commgauge {
 // they come to make and to free their windows together.
 class Lender {
  public:
-  explicit Lender(const Control& pair) : comm_(communicator_of(pair)) {}
+  explicit Lender(const Control& pair)
+      : comm_(communicator_of(pair)), is_target_(pair.rank() == 1) {}
 
-  // Libraries have their fastest paths for memory of their own.
+  // As in OSU, the library allocates the target's memory, and the initiator's is ordinary.
   ArenaMaker own_arenas(Heartbeat& heartbeat);
   ArenaMaker lending(ArenaMaker arenas);
 
@@ -23,6 +24,7 @@ class Lender {
   std::unique_ptr<Arena> open(int code, std::unique_ptr<Arena> arena);
 
   MPI_Comm comm_;
+  bool is_target_;
   MPI_Win window_ = MPI_WIN_NULL;
   const unsigned char* base_ = nullptr;
 };
