@@ -66,27 +66,30 @@ test_a_flipped_bit_is_found_on_the_device() {
 
 test_mpi_on_pinned_memory() {
   launch 2 -- bench all --sizes 1000,1M -n 2 --window 4 --memory pinned --share-gpu &&
-    rows 29 ,mpi,pinned,
+    rows 33 ,mpi,pinned,
 }
 
 test_mpi_on_staged_device_memory() {
   launch 2 -- bench all --sizes 1000,1M -n 2 --window 4 --memory cuda --stage --share-gpu &&
-    rows 29 ,mpi,cuda-staged,
+    rows 33 ,mpi,cuda-staged,
 }
 
 test_mpi_on_device_memory() {
   launch 2 -- bench all --sizes 1000,1M -n 2 --window 4 --memory cuda --share-gpu &&
-    rows 29 ,mpi,cuda || return
+    rows 33 ,mpi,cuda || return
   if grep -q ,mpi,cuda, out; then echo -n '(CUDA-aware) '; else echo -n '(not CUDA-aware) '; fi
 }
 
 nccl() { launch 2 -- bench "$@" --backend nccl --share-gpu; }
 
-test_every_nccl_operation() { nccl all --sizes 1000,1M -n 2 --window 4 && rows 29 ,nccl,cuda,; }
-test_nccl_one_at_a_time() { nccl all --sizes 64K -n 2 --window 4 --timing single && rows 15 ,single,; }
-test_nccl_as_graphs() { nccl all --sizes 64K -n 2 --window 4 --timing graph && rows 15 ,graph,; }
+test_every_nccl_operation() { nccl all --sizes 1000,1M -n 2 --window 4 && rows 33 ,nccl,cuda,; }
+test_nccl_one_at_a_time() { nccl all --sizes 64K -n 2 --window 4 --timing single && rows 17 ,single,; }
+test_nccl_as_graphs() { nccl all --sizes 64K -n 2 --window 4 --timing graph && rows 17 ,graph,; }
 test_nccl_in_place() { nccl all --sizes 64K -n 2 --window 4 --in-place -r 1 && rows 7 ,nccl,cuda,true,; }
 test_nccl_on_pinned_memory() { nccl allreduce sendrecv --sizes 1M -n 2 --memory pinned && rows 2 ,pinned,; }
+
+test_nccl_with_uneven_counts() { nccl alltoallv --skew 2 --sizes 1000,1M -n 2 && rows 2 ',skew 2,'; }
+test_nccl_beside_computation() { nccl allreduce --overlap --sizes 1M -n 6 && rows 1 ,single,; }
 
 test_every_nccl_type_and_operator() {
   nccl allreduce reduce_scatter --sizes 100000 -n 1 -d all -o all --buffers reused && rows 100 ,nccl,

@@ -83,8 +83,8 @@ if(COMMGAUGE_MPI)
   target_link_libraries(commgauge_mailbox PRIVATE rt)
   target_compile_definitions(commgauge_mailbox PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
-  commgauge_add_folders(commgauge_backends measure/engine/paths measure/backends/mpi
-                        measure/coordination/mpi measure/runs/messages mpi
+  commgauge_add_folders(commgauge_backends measure/engine/paths measure/engine/paths/mpi
+                        measure/backends/mpi measure/coordination/mpi measure/runs/messages mpi
                         EXCEPT measure/engine/paths/gpu_engines.cpp ${simulated_clock})
   target_link_libraries(commgauge_backends PRIVATE commgauge::mailbox)
   target_compile_definitions(commgauge_backends

@@ -212,6 +212,27 @@ int MPI_Alltoall(const void* out, int out_count, MPI_Datatype out_type, void* in
         received(in, count * size_of(comm), type));
 }
 
+int MPI_Alltoallv(const void* out, const int* out_counts, const int* out_offsets,
+                  MPI_Datatype out_type, void* in, const int* counts, const int* offsets,
+                  MPI_Datatype type, MPI_Comm comm) {
+  const int last = size_of(comm) - 1;
+  AFTER(MPI_Alltoallv, (out, out_counts, out_offsets, out_type, in, counts, offsets, type, comm),
+        received(in, offsets[last] + counts[last], type));
+}
+
+// Whatever the fault, the data is lost.
+int MPI_Put(const void* out, int out_count, MPI_Datatype out_type, int to, MPI_Aint place,
+            int count, MPI_Datatype type, MPI_Win window) {
+  if (is_due("MPI_Put", {})) return MPI_SUCCESS;
+  return PMPI_Put(out, out_count, out_type, to, place, count, type, window);
+}
+
+int MPI_Get(void* in, int count, MPI_Datatype type, int from, MPI_Aint place, int their_count,
+            MPI_Datatype their_type, MPI_Win window) {
+  if (is_due("MPI_Get", {})) return MPI_SUCCESS;
+  return PMPI_Get(in, count, type, from, place, their_count, their_type, window);
+}
+
 int MPI_Bcast(void* data, int count, MPI_Datatype type, int root, MPI_Comm comm) {
   AFTER(MPI_Bcast, (data, count, type, root, comm),
         received(data, is_root(root, comm) ? 0 : count, type));

@@ -26,9 +26,9 @@ class GlooOperations : public RanksTest {
 };
 
 TEST_F(GlooOperations, EachVerifies) {
-  EXPECT_THAT(verify(3, "all --sizes 12,300000 -n 2 --window 3", 29), IsEmpty());
-  EXPECT_THAT(verify(5, "all --sizes 1000 -n 2 --window 2 --timing queued -r 4", 15), IsEmpty());
-  EXPECT_THAT(verify(4, "all --sizes 16,300000 -n 2 --window 2 --in-place -r 2", 29),
+  EXPECT_THAT(verify(3, "all --sizes 12,300000 -n 2 --window 3", 33), IsEmpty());
+  EXPECT_THAT(verify(5, "all --sizes 1000 -n 2 --window 2 --timing queued -r 4", 17), IsEmpty());
+  EXPECT_THAT(verify(4, "all --sizes 16,300000 -n 2 --window 2 --in-place -r 2", 33),
               ElementsAre(HasSubstr("no alltoall in place")));
 }
 
@@ -69,11 +69,24 @@ TEST_F(GlooOperations, AStepIsReplayed) {
 }
 
 TEST_F(GlooOperations, WhatNeedsMpiSaysSo) {
-  for (const char* command : {"messages", "bench allreduce --async", "links --thread-multiple"}) {
+  for (const char* command : {"messages", "bench allreduce --async", "links --thread-multiple",
+                              "bench allreduce --overlap"}) {
     const Outcome run = ranks(2, fmt::format("start_all {}; codes", command));
     EXPECT_EQ(run.out, "2 2 ") << command;
     EXPECT_THAT(folder.read("h0/err"), HasSubstr("needs MPI")) << command;
   }
+}
+
+TEST_F(GlooOperations, UnevenCountsVerifyAndPutIsSkipped) {
+  folder.write("counts.csv", "0,9,100000\n0,0,0\n0,1,7\n");
+  EXPECT_THAT(verify(3, "alltoallv --counts ../counts.csv -n 2", 1), IsEmpty());
+  EXPECT_THAT(verify(2, "put incast --sizes 8 -n 1", 2), ElementsAre("Gloo cannot run put"));
+}
+
+TEST_F(GlooOperations, CongestionRuns) {
+  const Results results = measure(4, "congestion --budget 1 -n 2");
+  EXPECT_EQ(results.records.size(), 18);
+  for (const Record& record : results.records) EXPECT_EQ(record.verified, true);
 }
 
 }  // namespace

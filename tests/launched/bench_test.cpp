@@ -18,7 +18,7 @@ TEST_F(Bench, EveryOperationVerifiesInEveryMode) {
                            "--thread-multiple --timing single"}) {
     EXPECT_EQ(count_operations(
                   measure(3, fmt::format("bench all --sizes 12,300000 -n 2 --window 3 {}", mode))),
-              15)
+              17)
         << mode;
   }
 }

@@ -29,7 +29,7 @@ TEST_F(Gpu, EveryOperationRunsOnEveryPath) {
     const bool sized = flags.find("--sizes") != std::string::npos;
     const Results results =
         measure(ranks, "bench all " + flags + (sized ? " -n 2 --window 3" : quick), doubles);
-    EXPECT_EQ(results.records.size(), 29) << flags;
+    EXPECT_EQ(results.records.size(), 33) << flags;
     for (const Record& record : results.records) EXPECT_EQ(record.memory, memory) << flags;
   }
 }
@@ -165,6 +165,38 @@ TEST_F(Gpu, TheUsersNcclLogStillArrives) {
   EXPECT_EQ(count_in(launch(2, bench, cluster + "NCCL_DEBUG=INFO").err, "Using network IB"), 2);
   launch(2, bench, cluster + "NCCL_DEBUG=INFO NCCL_DEBUG_FILE=nccl.%h.%p.log");
   EXPECT_EQ(count_in(shell("cat nccl.*.log").out, "Using network IB"), 2);
+}
+
+TEST_F(Gpu, OverlapIsWhatTheDeviceHides) {
+  for (const int percent : {0, 60}) {
+    const Record record =
+        measure(2, "bench allreduce --overlap --backend nccl --sizes 200000 -n 6 --buffers reused",
+                doubles + fmt::format("FAKE_OVERLAP_PERCENT={}", percent))
+            .records.at(0);
+    EXPECT_NEAR(record.compute_us.value(), 220, 5);
+    EXPECT_NEAR(100 * record.overlap.value(), percent, 2);
+  }
+}
+
+TEST_F(Gpu, PutAndGetNeedMemoryThatMpiCanReach) {
+  EXPECT_EQ(measure(2, "bench put get --memory pinned" + quick, doubles).records.size(), 4);
+  EXPECT_EQ(
+      measure(2, "bench put get --memory cuda" + quick, doubles + "CUDA_AWARE=1").records.size(),
+      4);
+  const Outcome staged = launch(2, "bench put --memory cuda" + quick, doubles);
+  ASSERT_EXIT_CODE(staged, 2);
+  EXPECT_THAT(staged.err, HasSubstr("cannot be staged"));
+}
+
+TEST_F(Gpu, CongestionRunsOnEitherPath) {
+  for (const std::string path : {"--backend nccl", "--memory cuda"}) {
+    EXPECT_EQ(
+        measure(4,
+                "congestion -n 1 --budget 0.3 --sizes 8K --load-size 8K --buffers reused " + path,
+                doubles)
+            .records.size(),
+        18);
+  }
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Patterns on ranks that share one thread, so that what they move can be checked without MPI.
 #include <deque>
 #include <map>
+#include <numeric>
 #include <random>
 
 #include "measure/engine/method.hpp"
@@ -49,6 +50,7 @@ class Patterns : public ::testing::Test {
     for (task.rank = 0; task.rank < task.ranks; ++task.rank) {
       task.peer = task.rank ^ 1;
       task.initiator = task.rank % 2 == 0;
+      if (task.ring) task.ring = {patterns::behind(task, 1), patterns::ahead(task, 1)};
       Layout layout;
       Pattern::lay_out(task, layout);
       Workspace& workspace = workspaces.emplace_back(arenas, arenas);
@@ -91,10 +93,11 @@ TEST_F(Patterns, EveryMessageFillsAPartOfItsOwnWithWhatIsExpectedThere) {
   std::mt19937 random(3);
   for (std::size_t i = 0; i < 20 * names_of(Operation{}).size(); ++i) {
     const auto op = static_cast<Operation>(i % names_of(Operation{}).size());
-    if (family_of(op) > Family::exchange) continue;
+    if (family_of(op) > Family::exchange || has(op, trait::one_sided)) continue;
     Task task = Method{.window = 1 + random() % 5, .async = random() % 2 == 0}.task(op, {});
     task.bytes = 8 + random() % 300;
     task.ranks = 2 + 2 * static_cast<int>(random() % 3);
+    task.root = static_cast<int>(random() % 2);
     SCOPED_TRACE(describe(task));
     with_pattern(task, [&]<class Pattern>() {
       if constexpr (RunsOn<Pattern, NotingBackend>) step<Pattern>(task);
@@ -102,6 +105,64 @@ TEST_F(Patterns, EveryMessageFillsAPartOfItsOwnWithWhatIsExpectedThere) {
     EXPECT_THAT(posted, Not(IsEmpty()));
     EXPECT_EQ(count_wrong_ranks(), 0);
   }
+}
+
+TEST_F(Patterns, ARingOfAnySizeDeliversBothWays) {
+  for (int ranks = 2; ranks < 6; ++ranks) {
+    step<patterns::BothNeighbours>({.op = Operation::bandwidth,
+                                    .bytes = 9,
+                                    .window = 6,
+                                    .ranks = ranks,
+                                    .ring = Neighbours{}});
+    EXPECT_EQ(count_wrong_ranks(), 0) << ranks;
+  }
+}
+
+TEST(Incast, TheRootReceivesExactlyTheBytesOfTheRecord) {
+  std::mt19937 random(5);
+  for (int i = 0; i < 300; ++i) {
+    Task task{.op = Operation::incast,
+              .path = {i % 2 == 0 ? BackendKind::nccl : BackendKind::mpi},
+              .type = DataType::uint8,
+              .ranks = 2 + static_cast<int>(random() % 40)};
+    task.bytes = task.least() + random() % 5000;
+    task.rank = task.root = static_cast<int>(random() % static_cast<unsigned>(task.ranks));
+    const Layout layout = layout_of(task);
+    EXPECT_EQ(layout.recv_bytes, task.bytes);
+    EXPECT_GT(std::ranges::min(layout.outputs, {}, &Part::bytes).bytes, 0);
+  }
+}
+
+TEST(CountTables, ScalingLosesNothingAndKeepsTheProportions) {
+  std::mt19937 random(7);
+  for (int i = 0; i < 100; ++i) {
+    const int ranks = 2 + static_cast<int>(random() % 9);
+    std::vector<Bytes> given(static_cast<std::size_t>(ranks * ranks));
+    for (Bytes& count : given) count = random() % 3 == 0 ? 0 : 1 + random() % 1000;
+    given[1] = 1001;
+    const CountTable table = CountTable::of_bytes(ranks, given);
+    const Bytes size = 4 * (5000 + random() % 100'000);
+    const double scale = static_cast<double>(size) * ranks /
+                         static_cast<double>(std::reduce(given.begin(), given.end()));
+    Bytes total = 0;
+    for (int place = 0; const Bytes count : given) {
+      EXPECT_EQ(table.bytes(place / ranks, place % ranks, table.own_size(), 1), count);
+      const Bytes scaled = table.bytes(place / ranks, place % ranks, size, 4);
+      EXPECT_NEAR(static_cast<double>(scaled), static_cast<double>(count) * scale, 4);
+      total += scaled;
+      ++place;
+    }
+    EXPECT_EQ(total, size * static_cast<Bytes>(ranks));
+  }
+}
+
+TEST(CountTables, ASkewFollowsZipf) {
+  const CountTable table = CountTable::skewed(3, 1);
+  EXPECT_EQ(std::tuple(table.bytes(2, 0, 1100, 1), table.bytes(0, 1, 1100, 1),
+                       table.bytes(1, 2, 1100, 1)),
+            std::tuple(600, 300, 200));
+  EXPECT_NEAR(table.imbalance(), 18.0 / 11, 1e-9);
+  EXPECT_EQ(CountTable::skewed(5, 0).name(), "");
 }
 
 // All that an operation with unequal counts has to say. Some of its parts are empty.

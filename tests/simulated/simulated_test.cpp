@@ -1,4 +1,5 @@
 // `check` on SimGrid's fat tree, at 100 Gbit/s with static routes.
+#include "analysis/load/congestion.hpp"
 #include "support/shell.hpp"
 #include "support/workloads.hpp"
 
@@ -68,6 +69,51 @@ TEST_F(Simulated, PlantedFaultsAreNamedExactly) {
   EXPECT_THAT(keys_of(check("SIM_DEGRADE=37:0:0=25,20:0:3=50,17:5:1=20")),
               UnorderedElementsAre("host node-37 send slow", "host node-0 receive slow",
                                    fmt::format("group {} send slow", fmt::join(leaf, ","))));
+}
+
+class SimulatedLoad : public ShellTest {
+ protected:
+  Results run(const std::string& settings, int hosts, const std::string& arguments) {
+    const Outcome outcome =
+        shell(fmt::format("{} \"$source/tests/rigs/simulate.sh\" $build/tests/fat_tree.so {} "
+                          "$commgauge {} --out r.json",
+                          settings, hosts, arguments));
+    EXPECT_TRUE(exited_with(outcome, 0));
+    return saved("r.json");
+  }
+};
+
+TEST_F(SimulatedLoad, LinksThatTheLoadDoesNotTouchReadOne) {
+  const Results results = run("", 5, "congestion");
+  const CongestionSummary summary = summarize_congestion(results).at(0);
+  ASSERT_EQ(summary.impacts.size(), 3);
+  for (const Impact& impact : summary.impacts) {
+    EXPECT_NEAR(impact.time.value, 1, 0.001);
+    EXPECT_NEAR(impact.p99.value().value, 1, 0.001);
+    EXPECT_GT(impact.load_GBps.value(), 1);
+  }
+  EXPECT_NEAR(summary.oversubscription.value().value, 1, 0.01);
+}
+
+// Two leaves of four hosts, cabled in no order, and one uplink each.
+TEST_F(SimulatedLoad, TheSearchFindsTheNarrowestCut) {
+  const Results results =
+      run("SIM_HOSTS_PER_LEAF=4 SIM_SPINES=1 SIM_SHUFFLE=2", 8, "congestion -n 1");
+  const CongestionSummary summary = summarize_congestion(results).at(0);
+  EXPECT_NEAR(total_GBps(*summary.bisection), 12.5, 0.5);
+  EXPECT_NEAR(summary.oversubscription.value().value, 4, 0.2);
+}
+
+TEST_F(SimulatedLoad, TheBusiestLinkSetsTheTime) {
+  const Results results = run("", 4, "bench incast alltoallv --skew 1 --async --sizes 10M -n 2");
+  EXPECT_NEAR(algbw_GBps(results.records.at(0)).value(), 12.5, 0.1);
+  // The first rank gets 12/25 of what each of three others sends.
+  EXPECT_NEAR(algbw_GBps(results.records.at(1)).value(), 12.5 / (3 * 0.48), 0.1);
+}
+
+TEST_F(SimulatedLoad, WhatGoesOnByItselfIsAllHidden) {
+  EXPECT_GT(run("", 4, "bench alltoall --overlap --sizes 1M -n 2").records.at(0).overlap.value(),
+            0.99);
 }
 
 }  // namespace

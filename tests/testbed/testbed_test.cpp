@@ -1,4 +1,5 @@
 #include "support/testbed.hpp"
+#include "analysis/load/congestion.hpp"
 #include "commgauge/statistics.hpp"
 #include "support/checked.hpp"
 
@@ -29,6 +30,22 @@ TEST_F(TestbedOfTwo, BandwidthIsTheCap) {
   start("2");
   const Record record = measure("bench bandwidth --sizes 1M --window 4 --budget 3 --timeout 10");
   EXPECT_NEAR(algbw_GBps(record).value(), payload_GBps, 0.03 * payload_GBps);
+}
+
+TEST_F(Testbed, IncastReadsTheReceiversCap) {
+  start("4", {"rx 0 200"});
+  ASSERT_EXIT_CODE(run("bench incast --sizes 2M --budget 2"), 0);
+  EXPECT_NEAR(algbw_GBps(saved("result.json").records.at(0)).value(), payload_GBps / 2,
+              0.05 * payload_GBps / 2);
+}
+
+TEST_F(Testbed, AThinUplinkShowsAsCongestionAndAsTheBisection) {
+  start("4 2", {"uplink 200"});
+  ASSERT_EXIT_CODE(run("congestion --budget 12 -n 6"), 0);
+  const Results results = saved("result.json");
+  const CongestionSummary summary = summarize_congestion(results).at(0);
+  EXPECT_GT(summary.impacts.at(1).time.value, 1.2);
+  EXPECT_NEAR(total_GBps(*summary.bisection), payload_GBps / 2, 0.05 * payload_GBps / 2);
 }
 
 TEST_F(Testbed, LinksReadTheCap) {

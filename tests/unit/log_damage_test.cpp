@@ -14,7 +14,7 @@ class EveryLog : public ::testing::TestWithParam<const char*> {
 
 INSTANTIATE_TEST_SUITE_P(Samples, EveryLog,
                          ::testing::Values("nccl-tests.log", "nccl-tests-old.log", "osu.log",
-                                           "imb.log", "deepspeed.log", "perftest.log",
+                                           "imb.log", "deepspeed.log", "gpcnet.log", "perftest.log",
                                            "nvbandwidth.log"));
 
 TEST_P(EveryLog, SurvivesWhatLaunchersAndEditorsAdd) {

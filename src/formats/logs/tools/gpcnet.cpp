@@ -40,6 +40,7 @@ class Gpcnet final : public TableReader {
   void read(const LogLine& line) override {
     const Words& words = line.words;
     if (words.empty()) return;
+    line_ = line.number;
     if (is_gpcnet_banner(words)) return read_banner(words);
     if (is_gpcnet_title(words)) return read_title(line);
     if (words[0] == "|") return read_row(line);
@@ -58,9 +59,8 @@ class Gpcnet final : public TableReader {
   // Both programs end with the all-reduce.
   void finish() override {
     if (run_ && !has_ended_) {
-      Provenance& run = log_.runs.at(static_cast<std::size_t>(*run_));
-      run.state = RunState::failed;
-      run.state_detail = failure_.empty() ? silent_death : failure_;
+      log_.mark_death(start_table(Operation::allreduce, has_load_),
+                      failure_.empty() ? silent_death : failure_, 8);
     }
     run_.reset();
     nodes_.reset();
@@ -106,7 +106,7 @@ class Gpcnet final : public TableReader {
     if (cells.size() != headings_.size() || !line.text.ends_with('|') || !bytes) {
       ++log_.skipped[garbled_row];
     } else if (test != gpcnet_tests.end()) {
-      add_figures(*test, *bytes, cells, line.number);
+      add_figures(*test, *bytes, cells);
     } else {
       ++log_.skipped
             ["GPCNeT's rates of its own load and of all-to-all, which count bytes in ways of their "
@@ -114,7 +114,18 @@ class Gpcnet final : public TableReader {
     }
   }
 
-  void add_figures(const GpcnetTest& test, Bytes bytes, const Words& cells, std::size_t line) {
+  // Each row is a table of its own. The ranks are those of one ring.
+  Table& start_table(Operation op, bool is_loaded) {
+    Record model{.tool = "gpcnet", .timing = Timing::single, .verified = false};
+    set_role(model, is_loaded ? CongestionRole::loaded : CongestionRole::quiet);
+    if (per_node_ > 1) model.concurrent = per_node_;
+    Table& table = log_.start_table(run_.value_or(0), line_, model);
+    table.candidates = {op};
+    table.group = {nodes_, nodes_};
+    return table;
+  }
+
+  void add_figures(const GpcnetTest& test, Bytes bytes, const Words& cells) {
     const auto time_under = [&](std::string_view heading) {
       const auto place =
           static_cast<std::size_t>(std::ranges::find(headings_, heading) - headings_.begin());
@@ -126,13 +137,8 @@ class Gpcnet final : public TableReader {
       return time_under(heading) > 0 ? std::optional(static_cast<float>(time_under(heading)))
                                      : std::nullopt;
     };
-    Record model{.tool = "gpcnet", .timing = Timing::single, .verified = false};
-    set_role(model, is_loaded_ ? CongestionRole::loaded : CongestionRole::quiet);
-    if (test.test != nullptr) model.test = test.test;
-    if (per_node_ > 1) model.concurrent = per_node_;
-    Table& table = log_.start_table(run_.value_or(0), line, model);
-    table.candidates = {test.op};
-    table.group = {nodes_, nodes_};
+    Table& table = start_table(test.op, is_loaded_);
+    if (test.test != nullptr) table.model.test = test.test;
     if (Record* const row = add_row(log_, table, bytes, time_under("avg"))) {
       row->mean_us = tail_under("avg");
       row->p99_us = tail_under("99%");
@@ -145,6 +151,7 @@ class Gpcnet final : public TableReader {
   std::optional<int> run_;
   std::optional<int> nodes_;  // that measure
   int per_node_ = 1;
+  std::size_t line_ = 0;
   std::vector<std::string> headings_;
   std::string failure_;
   bool has_load_ = false;

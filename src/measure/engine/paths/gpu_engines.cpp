@@ -76,10 +76,12 @@ class HostLibraryEngines final : public EngineFactory {
       : supplies_(supplies), group_(group), path_(path) {}
 
   std::unique_ptr<Engine> engine_for(const Task& largest) override {
+#ifdef COMMGAUGE_HAVE_MPI
     if (runs_on_windows(largest)) {
       return window_engine(group_, path_, supplies_.heartbeat,
                            supplies_.arenas(path_.memory == MemoryKind::pinned));
     }
+#endif
     return with_host_backend(path_.backend, [&]<class B>() {
       if (path_.memory == MemoryKind::pinned ||
           (path_.memory == MemoryKind::cuda && B::suits_device_memory(largest))) {

@@ -15,7 +15,9 @@ class HostEngines final : public EngineFactory {
       : group_(group), path_(path), heartbeat_(heartbeat) {}
 
   std::unique_ptr<Engine> engine_for(const Task& largest) override {
+#ifdef COMMGAUGE_HAVE_MPI
     if (runs_on_windows(largest)) return window_engine(group_, path_, heartbeat_);
+#endif
     const ArenaMaker arenas = host_arenas(heartbeat_, allocate_pages);
     return with_host_backend(path_.backend, [&]<class B>() -> std::unique_ptr<Engine> {
       return std::make_unique<EngineFor<B>>(Workspace(arenas, arenas), path_, heartbeat_, group_);
@@ -57,7 +59,9 @@ Path choose_path(RankContext& context, const GpuRequest& request) {
 }
 
 std::string why_unsupported(const Task& task) {
+#ifdef COMMGAUGE_HAVE_MPI
   if (runs_on_windows(task)) return why_unsupported_on_windows(task);
+#endif
 #ifdef COMMGAUGE_HAVE_CUDA
   if (!task.path.is_host()) return why_unsupported_on_gpu(task);
 #endif

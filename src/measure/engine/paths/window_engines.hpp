@@ -1,4 +1,4 @@
-// put and get, which only MPI has.
+// put and get, which only MPI has. A build without it has no definitions of these.
 #pragma once
 
 #include "measure/engine/engine.hpp"

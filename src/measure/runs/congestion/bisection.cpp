@@ -39,7 +39,7 @@ class Bisection {
                  : budget_s < 3 ? 2
                  : budget_s < 6 ? 3
                                 : 6),
-        spell_s_(is_simulated() ? simulated_spell_s : budget_s / (2.5 * repeats_ + 4)),
+        spell_s_(is_simulated() ? simulated_spell_s : budget_s / (3 * repeats_ + 3)),
         connected_(context, strided_groups(context.ranks(), context.ranks(), 1), plan.path,
                    Traffic::pairs),
         largest_(plan.method.task(Operation::bibandwidth, plan.path)) {
@@ -73,7 +73,6 @@ class Bisection {
     const Partners fastest = fastest_;
     repeat(CongestionRole::bisection, repeats_,
            [&] { return measure(worst_.pairs, CongestionRole::bisection); });
-    spell_s_ /= 2;
     repeat(CongestionRole::lone_pair, repeats_,
            [&] { return measure({fastest}, CongestionRole::lone_pair); });
     engine_.reset();
