@@ -76,7 +76,8 @@ TitledTable impact_table(const CongestionSummary& summary, RateUnit unit) {
       table.rows.push_back(std::move(lead));
     };
     add({size_and_name(*impact.quiet), is_mean ? "mean" : "median"}, &Record::time_us, impact.time,
-        {impact.load_GBps ? rate_text(*impact.load_GBps, unit) : "", remark_on(*impact.loaded)});
+        {impact.load_GBps ? rate_text(*impact.load_GBps, unit) : "",
+         impact.time.interval || is_mean ? remark_on(*impact.loaded) : "few steps"});
     if (impact.mean && !is_mean) add({"", "mean"}, &Record::mean_us, {*impact.mean}, {"", ""});
     if (impact.p99)
       add({"", "99%"}, &Record::p99_us, *impact.p99,

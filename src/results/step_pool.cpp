@@ -33,7 +33,8 @@ StepPool::Quantile StepPool::quantile_at(double fraction) const {
     }
     return points.back().first;
   };
-  const double value = time_at(fraction);
+  // Where the fraction falls just between two steps, both count.
+  const double value = (time_at(fraction) + time_at(fraction + 1e-9)) / 2;
   const auto steps = static_cast<double>(steps_);
   if (count < 2 || steps * std::min(fraction, 1 - fraction) < 3) return {value, std::nullopt};
 

@@ -17,7 +17,8 @@ inline long number(const char* name, long otherwise) {
 }
 
 inline long world_rank() {
-  return number("OMPI_COMM_WORLD_RANK", number("PMI_RANK", number("PMIX_RANK", 0)));
+  return number("OMPI_COMM_WORLD_RANK",
+                number("PMI_RANK", number("PMIX_RANK", number("SLURM_PROCID", 0))));
 }
 
 }  // namespace doubles

@@ -101,7 +101,7 @@ TEST_F(Bench, OneFlippedBitIsFoundInEveryOperation) {
   const Outcome run =
       launch(2, "bench all --sizes 4K -n 2 -r 1 --format json", "FAULT=flip FAULT_OFFSET=1234");
   ASSERT_EXIT_CODE(run, 1);
-  EXPECT_EQ(count_operations(run.results()), 15);
+  EXPECT_EQ(count_operations(run.results()), 17);
   for (const Record& record : run.results().records) {
     // The root of a broadcast receives nothing.
     if (record.op == Operation::barrier || record.op == Operation::broadcast) continue;

@@ -41,10 +41,15 @@ TEST_F(Testbed, IncastReadsTheReceiversCap) {
 
 TEST_F(Testbed, AThinUplinkShowsAsCongestionAndAsTheBisection) {
   start("4 2", {"uplink 200"});
-  ASSERT_EXIT_CODE(run("congestion --budget 12 -n 6"), 0);
+  ASSERT_EXIT_CODE(run("congestion --budget 8"), 0);
   const Results results = saved("result.json");
   const CongestionSummary summary = summarize_congestion(results).at(0);
-  EXPECT_GT(summary.impacts.at(1).time.value, 1.2);
+  // Shared processors slow a message too, but only a queue holds it for milliseconds.
+  const Impact& latency = summary.impacts.at(0);
+  EXPECT_GT(latency.loaded->p99_us.value(), 1000);
+  EXPECT_GT(latency.mean.value(), 2);
+  EXPECT_THAT(latency.load_GBps.value(),
+              AllOf(::testing::Gt(payload_GBps / 4), ::testing::Lt(payload_GBps)));
   EXPECT_NEAR(total_GBps(*summary.bisection), payload_GBps / 2, 0.05 * payload_GBps / 2);
 }
 
@@ -237,6 +242,7 @@ TEST_F(Slurm, EverySrunLineOfTheManualTestsTheGpus) {
   folder.write(
       "rank",
       "LD_LIBRARY_PATH=$1/tests/cuda:$1/tests/nccl LD_PRELOAD=$1/tests/mpi_faults.so "
+      "COMMGAUGE_NODE_NAME=h$((SLURM_PROCID / 8)) "
       "RANKS_PER_HOST=8 FAKE_GPUS=0 FAKE_CLUSTER=healthy exec \"$1/commgauge\" \"${@:2}\"\n");
   std::istringstream lines(
       shell(R"(cat "$source"/README.md "$source"/docs/*.md | sed -z 's/\\\n *//g' |

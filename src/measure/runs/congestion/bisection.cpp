@@ -17,7 +17,9 @@ constexpr double clearly_faster = 1.3;
 constexpr double share_before_counting = 0.2;
 constexpr double bursts_in_spell = 20;
 constexpr double simulated_spell_s = 0.01;
-constexpr double first_burst_bytes = 32 * kibibyte;
+// Large beside its headers, and small enough that TCP transports send it without a handshake.
+constexpr Bytes least_message = 32 * kibibyte;
+constexpr double first_burst_bytes = 2 * least_message;
 
 using Partners = std::array<std::size_t, 2>;
 
@@ -39,7 +41,7 @@ class Bisection {
                  : budget_s < 3 ? 2
                  : budget_s < 6 ? 3
                                 : 6),
-        spell_s_(is_simulated() ? simulated_spell_s : budget_s / (3 * repeats_ + 3)),
+        spell_s_(is_simulated() ? simulated_spell_s : budget_s / (3 * repeats_ + 4)),
         connected_(context, strided_groups(context.ranks(), context.ranks(), 1), plan.path,
                    Traffic::pairs),
         largest_(plan.method.task(Operation::bibandwidth, plan.path)) {
@@ -56,7 +58,8 @@ class Bisection {
   void run() {
     std::vector<std::size_t> order(hosts_.size());
     std::iota(order.begin(), order.end(), 0);
-    // The hosts stand switch by switch, so this is the likeliest worst.
+    // The hosts stand switch by switch, so these are the likeliest best and worst.
+    keep_if_worst(measure(neighbours_of(order), CongestionRole::bisection));
     keep_if_worst(measure(halves_of(order), CongestionRole::bisection));
     repeat(CongestionRole::random_pairs, repeats_, [&] {
       std::ranges::shuffle(order, random_);
@@ -84,6 +87,12 @@ class Bisection {
     std::vector<Partners> pairs(order.size() / 2);
     for (std::size_t i = 0; i < pairs.size(); ++i)
       pairs[i] = {order[i], order[i + (order.size() + 1) / 2]};
+    return pairs;
+  }
+
+  static std::vector<Partners> neighbours_of(const std::vector<std::size_t>& order) {
+    std::vector<Partners> pairs(order.size() / 2);
+    for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] = {order[2 * i], order[2 * i + 1]};
     return pairs;
   }
 
@@ -198,6 +207,8 @@ class Bisection {
   // library's reply to a lone one would wait behind all the data that goes the other way.
   static double move(Task task, double bytes, const TrialContext& where, bool is_filled = false) {
     const auto wanted = static_cast<Bytes>(bytes);
+    task.window = static_cast<int>(
+        std::clamp<Bytes>(wanted / least_message, 1, static_cast<Bytes>(task.window)));
     task.bytes =
         std::clamp<Bytes>(wanted / static_cast<Bytes>(task.window) / 16 * 16, 16, task.bytes);
     const Bytes steps = std::max<Bytes>(wanted / volume_of(task), 1);

@@ -45,12 +45,14 @@ void run_congestion(RankContext& context, const CongestionPlan& plan) {
   const double end_s = context.elapsed_s() + (1 - share_of_bisection) * plan.budget_s;
   ConnectedGroups measuring(context, plan.cast.groups_on(plan.cast.measuring), plan.path);
   Load load(context, plan);
-  const std::vector<Task> probes = probes_of(plan);
-  for (std::size_t left = probes.size(); const Task& probe : probes) {
+  double parts_left = 4;
+  for (const Task& probe : probes_of(plan)) {
+    // Its steps are by far the longest.
+    const double parts = probe.op == Operation::bandwidth ? 2 : 1;
     context.recorder.stage(describe(probe) + ", in quiet and under load");
-    run_probe(
-        context, measuring, load, probe, plan.method.effort,
-        std::max(end_s - context.elapsed_s(), 0.1 * plan.budget_s) / static_cast<double>(left--));
+    run_probe(context, measuring, load, probe, plan.method.effort,
+              std::max(end_s - context.elapsed_s(), 0.1 * plan.budget_s) * parts / parts_left);
+    parts_left -= parts;
   }
   load.dismiss();
   measuring.dismiss();

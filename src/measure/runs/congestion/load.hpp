@@ -31,7 +31,8 @@ class Load {
   struct Turn {
     Task task;
     std::unique_ptr<Engine> engine;
-    std::size_t steps = 1;  // of its next burst
+    std::size_t steps;  // of its next burst
+    std::size_t least_steps;
   };
   // What a group reached with one operation.
   struct Reached {
