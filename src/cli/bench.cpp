@@ -108,6 +108,12 @@ class Bench final : public MeasuringCommand {
     if (skew_ && counts_file_) throw InputError("give either --skew or --counts, not both");
     if (skew_ && std::ranges::none_of(request_.ops, is_alltoallv))
       throw InputError("--skew is for alltoallv");
+    for (const DataType type : request_.types) {
+      if (counts_file_ && count_bytes_.value_or(0) % size_of(type) != 0)
+        throw InputError(fmt::format("--count-size must hold whole elements of {}", name_of(type)));
+    }
+    if (counts_file_ && !count_bytes_ && request_.types.size() > 1)
+      throw InputError("with several types, --counts needs --count-size");
     if (count_bytes_ && !counts_file_) throw InputError("--count-size needs --counts");
     request_.method = options().method;
     request_.budget_s = options().budget_s;
@@ -160,6 +166,8 @@ class Bench final : public MeasuringCommand {
 
   void plan(RankContext& context) override {
     if (std::ranges::any_of(request_.ops, is_copy)) attach_gpus(context, options().gpu);
+    if (request_.in_place && std::ranges::any_of(request_.ops, is_alltoallv))
+      context.recorder.note("alltoallv has no form in place, and ran with two buffers.");
     settle_counts(context);
     plan_ = plan_bench(context, request_, choose_path(context, options().gpu));
   }

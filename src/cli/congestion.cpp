@@ -81,18 +81,20 @@ class Congestion final : public MeasuringCommand {
              .path = path,
              .method = options().method,
              .bandwidth_bytes = size_.value_or(is_nccl ? 4 * mebibyte : 128 * kibibyte),
-             .load_bytes = load_size_.value_or(is_nccl ? mebibyte : 4 * kibibyte),
+             .load_bytes = load_size_.value_or(is_nccl ? mebibyte : gpcnets_load_bytes),
              .budget_s = options().budget_s.value_or(usual_budget_s)};
     validate_congestion(context, plan_);
     note_if_one_host(context);
     if (context.roster.hosts().size() > 1) note_cast(context);
   }
 
-  void note_cast(RankContext& context) const {
+  void note_cast(RankContext& context) {
     const Cast& cast = plan_.cast;
     std::vector<std::string> names;
     for (const std::size_t host : cast.measuring)
       names.push_back(context.roster.host(cast.hosts[host][0]));
+    measuring_ =
+        fmt::format("{} with {} each", fold_hosts(names), count_of(cast.hosts[0].size(), "rank"));
     context.recorder.note(fmt::format("The measuring hosts were {}.", list_some(names, 16)));
     if (request_.names.empty() && !unplaced_.empty()) {
       context.recorder.note(topology_.empty()
@@ -105,12 +107,18 @@ class Congestion final : public MeasuringCommand {
           fmt::format("Hosts differ in their ranks, so each used {}.", cast.hosts[0].size()));
   }
 
+  // Among the settings, `compare` and `history` show when it changes.
+  void complete(Provenance& run) const override {
+    if (!measuring_.empty()) run.settings["measuring hosts"] = measuring_;
+  }
+
   void measure(RankContext& context) override { run_congestion(context, plan_); }
 
   CastRequest request_;
   std::optional<std::string> topology_file_;
   Topology topology_;
   std::vector<std::string> unplaced_;
+  std::string measuring_;
   std::optional<Bytes> size_;
   std::optional<Bytes> load_size_;
   CongestionPlan plan_;

@@ -14,6 +14,8 @@ namespace {
 // Below this share of the loading hosts' links, a ratio near 1 proves little.
 constexpr double light_load = 0.25;
 constexpr double felt_ratio = 1.5;
+constexpr double widest_steady_range = 1.1;  // of the repeats of one pairing
+constexpr double least_sane_oversubscription = 0.9;
 
 std::string ratio_text(const Ratio& ratio) {
   const auto digits = [](double value) {
@@ -104,25 +106,34 @@ std::optional<Interval> total_interval(const Record& record) {
 
 TitledTable bisection_table(const CongestionSummary& summary, RateUnit unit) {
   TitledTable table{"Hosts in pairs, all sending both ways at once",
-                    {{"", "each way, in all", "95% interval", "each rank"}},
-                    "lr"};
+                    {{"", "each way, in all", "95% interval", "each rank", ""}},
+                    "lrrrl"};
+  bool is_unsure =
+      summary.oversubscription && summary.oversubscription->value < least_sane_oversubscription;
   for (const auto& [name, record] :
        {std::pair("bisection: the worst pairing found", summary.bisection),
         std::pair("a random pairing", summary.random_pairs),
         std::pair("one pair alone", summary.lone_pair)}) {
     if (record == nullptr) continue;
     const auto interval = total_interval(*record);
-    table.rows.push_back({name, rate_text(total_GBps(*record), unit),
-                          interval
-                              ? fmt::format("{} - {}", format_number(in_unit(interval->low, unit)),
-                                            format_number(in_unit(interval->high, unit)))
-                              : "",
-                          rate_text(algbw_GBps(*record).value_or(0), unit)});
+    const bool is_noisy = record != summary.random_pairs &&
+                          record->max_us > widest_steady_range * record->min_us.value_or(0);
+    is_unsure |= is_noisy;
+    table.rows.push_back(
+        {name, rate_text(total_GBps(*record), unit),
+         interval ? fmt::format("{} - {}", format_number(in_unit(interval->low, unit)),
+                                format_number(in_unit(interval->high, unit)))
+                  : "",
+         rate_text(algbw_GBps(*record).value_or(0), unit), is_noisy ? "noisy" : ""});
   }
   if (summary.oversubscription)
     table.remarks.push_back(
         fmt::format("Oversubscription: {} to 1. Slow hosts count in it too; check names them.",
                     ratio_text(*summary.oversubscription)));
+  if (is_unsure)
+    table.remarks.emplace_back(
+        "Do not rely on that: something else slowed these runs. Repeat them with a larger "
+        "--budget.");
   return table;
 }
 

@@ -59,20 +59,25 @@ TEST(CountMatrix, ReadsTheSameHoweverItWasSaved) {
         "Tokens of layer 3\n# 2 ranks\nfrom;r0;r1\nr0;5;0;\nr1;7;1.200;\n",
         ",0,1\n0,5,0\n1,7,1200\n", "0\t1\n5\t0\n7\t1200\n", "[[5, 0], [7, 1200]]",
         "tensor([[   5,    0],\n [   7,\n 1200]])", "5.0e+00 0.0e+00\n7.0e+00 1.2e+03\n",
-        "2,3,0,0\n3,4,1000,200\n", "\"5\",\"0\"\n7,\"1,200\"\n"}) {
+        "2,3,0,0\n3,4,1000,200\n",
+        "Layer,Rank,e0,e1,Total,note\n12,0,5,0,5,cold\n12,1,7,1200,1207,hot\nTotal,,12,1200,1212\n",
+        "[rank0] 5 0\n[rank1] 7 1200\n", "\"5\",\"0\"\n7,\"1,200\"\n"}) {
     EXPECT_THAT(counts_in(text), ElementsAre(50, 0, 70, 12000)) << text;
   }
 }
 
 TEST(CountMatrix, WhatIsWrongIsNamed) {
-  for (const auto& [text, message] : {std::pair{"5,2\n3\n", "line 2: this row has 1 count"},
-                                      {"1,2\n3,-4\n", "line 2: '-4' is not a whole number"},
-                                      {"5,2\n3,0.5\n", "line 2: '0.5' is not a whole"},
-                                      {"5,2\n3,4\n5,6\n7,8\n", "line 4: there are more rows"},
-                                      {"5,2,3\n3,4,5\n", "2 rows of 3 counts"},
-                                      {"0,0\n0,0\n", "no count above 0"},
-                                      {"1e15,0\n0,0\n", "more than a petabyte"},
-                                      {"", "0 rows"}}) {
+  for (const auto& [text, message] :
+       {std::pair{"5,2\n3\n", "line 2: this row has 1 count"},
+        {"1,2\n3,-4\n", "line 2: '-4' is not a whole number"},
+        {"5,2\n3,0.5\n", "line 2: '0.5' is not a whole"},
+        {"5,2\n3,4\n5,6\n7,8\n", "line 4: there are more rows"},
+        {"5,2,3\n3,4,5\n", "2 rows of 3 counts"},
+        {"rank,e0,e1\nr0,100,NA\nr1,4,5\nr2,4,5\n", "line 2: 'NA' is not a whole"},
+        {"0,1,2,3\n5,6,7,8\n", "looks like a heading"},
+        {"0,0\n0,0\n", "no count above 0"},
+        {"1e15,0\n0,0\n", "more than a petabyte"},
+        {"", "0 rows"}}) {
     EXPECT_THAT(refusal_of([given = text] { counts_in(given); }), HasSubstr(message)) << text;
   }
 }
@@ -151,6 +156,8 @@ TEST(Overlap, LosingItIsARegressionThoughTheTimeStays) {
       compare_three_a_side(osu_overlap, replaced(osu_overlap, "75.00", "10.00"));
   EXPECT_EQ(worse.verdict, Trend::slower);
   EXPECT_EQ(worse.changes.at(0).subject, "allreduce (with computation)");
+  EXPECT_EQ(compare_three_a_side(osu_overlap, replaced(osu_overlap, "20.00", "60.00")).verdict,
+            Trend::slower);
 }
 
 TEST(OneSidedLogs, MeetOurOwnTests) {

@@ -50,12 +50,11 @@ Impact impact_of(const Record& quiet, const Record& loaded, const std::vector<co
   return impact;
 }
 
-std::optional<double> load_share_of(const CongestionSummary& summary) {
-  if (summary.lone_pair == nullptr || summary.bisection == nullptr || summary.impacts.empty())
-    return std::nullopt;
+std::optional<double> load_share_of(const CongestionSummary& summary, const Provenance& run) {
+  if (summary.lone_pair == nullptr || summary.impacts.empty()) return std::nullopt;
   const Impact& first = summary.impacts.front();
   const int loading =
-      summary.bisection->ranks - first.quiet->ranks * first.quiet->concurrent.value_or(1);
+      static_cast<int>(run.ranks.size()) - first.quiet->ranks * first.quiet->concurrent.value_or(1);
   if (!first.load_GBps || loading <= 0) return std::nullopt;
   return *first.load_GBps / loading / algbw_GBps(*summary.lone_pair).value_or(1);
 }
@@ -84,7 +83,6 @@ void fill_in(CongestionSummary& summary, const std::vector<const Record*>& timed
   if (summary.bisection != nullptr && summary.lone_pair != nullptr)
     summary.oversubscription =
         ratio_of(time_figure(*summary.bisection), time_figure(*summary.lone_pair));
-  summary.load_share = load_share_of(summary);
 }
 
 }  // namespace
@@ -109,6 +107,7 @@ std::vector<CongestionSummary> summarize_congestion(const Results& results) {
   std::vector<CongestionSummary> summaries;
   for (auto& [run, found] : runs) {
     fill_in(found.first, found.second);
+    found.first.load_share = load_share_of(found.first, run_of(results, run));
     summaries.push_back(std::move(found.first));
   }
   return summaries;

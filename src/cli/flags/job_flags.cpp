@@ -11,7 +11,7 @@ namespace commgauge::cli {
 
 double JobFlags::measured_overlap(const std::string& path, Parallelism group) {
   InputOptions options;
-  options.ranks = 2;  // OSU's logs do not say, and it matters only between several
+  options.ranks = 1;  // OSU's logs do not say, and so their sizes stay as they are printed
   const auto found = overlap_for(read_inputs({path}, options), group);
   if (!found) {
     throw InputError(
@@ -45,7 +45,7 @@ void JobFlags::declare_network(Flags& flags, std::string_view usual_dp_overlap) 
                             "of bench --overlap",
                             group == Parallelism::dp ? usual_dp_overlap : "0"),
                 [this, group](const std::string& text) {
-                  overlap_[group] = number_in<double>(text) || !std::filesystem::exists(text)
+                  overlap_[group] = number_in<double>(text) || text.ends_with('%')
                                         ? parse_number(text, 0, 1)
                                         : measured_overlap(text, group);
                 });

@@ -19,6 +19,13 @@ void print_results(const Results& results, const OutputOptions& options) {
         "this format does not say that {} lacked results; JSON keeps that for diagnose and compare",
         count_of(static_cast<std::size_t>(lost), "file"))});
   }
+  const bool is_of_others = options.format == Format::nccl_tests || options.format == Format::osu;
+  if (is_of_others && std::ranges::any_of(results.records, [&](const Record& one) {
+        return one.congestion || (one.overlap && options.format != Format::osu);
+      }))
+    warn(
+        {"this format keeps only the times, without congestion's ratios or the overlap; CSV and "
+         "JSON keep all"});
   if (options.format == Format::csv) return write_csv(std::cout, results);
   if (options.format == Format::json)
     return write_json(std::cout, results, congestion_json_members(results));

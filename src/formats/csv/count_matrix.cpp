@@ -16,6 +16,14 @@ bool starts_like_number(std::string_view cell) {
           (cell.size() > 1 && contains("+-.", cell.substr(0, 1)) && is_digit(cell[1])));
 }
 
+bool is_total(std::string_view cell) { return spells(cell, "total") || spells(cell, "sum"); }
+
+bool heads_no_counts(std::string_view cell) {
+  constexpr std::array names{"",       "rank", "layer", "step", "from", "to",   "src",   "source",
+                             "sender", "id",   "index", "name", "host", "note", "notes", "comment"};
+  return is_total(cell) || std::ranges::count(names, squeezed(cell)) > 0;
+}
+
 class CountMatrixReader {
  public:
   CountMatrixReader(std::istream& in, const std::string& name, int ranks)
@@ -43,7 +51,10 @@ class CountMatrixReader {
  private:
   // Python and JSON put brackets around each row, and may put all rows on one line.
   void read_line(std::string_view line) {
-    if (!contains(line, "[") && !contains(line, "]") && !is_in_brackets_) return read_row(line);
+    const std::size_t open = line.find('[');
+    const bool opens_list =
+        open != absent && (open + 1 == line.size() || !is_letter(line[open + 1]));
+    if (!opens_list && !is_in_brackets_) return read_row(line);
     for (const char c : line) {
       if (c == ']' && is_in_brackets_) read_row(bracketed_);
       if (c == '[' || c == ']') {
@@ -64,12 +75,22 @@ class CountMatrixReader {
     const auto is_blank = [](const std::string& cell) { return cell.empty(); };
     if (separator == ' ') std::erase_if(cells_, is_blank);
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+    if (cells_.size() > 1 && std::ranges::none_of(cells_, starts_like_number) && rows_.empty())
+      heading_ = cells_;
+    if (cells_.empty() || is_total(cells_[0])) return;
+    const bool is_headed = cells_.size() == heading_.size() && separator != ' ';
+    for (std::size_t i = heading_.size(); is_headed && i-- > 0;) {
+      if (heads_no_counts(heading_[i]))
+        cells_.erase(cells_.begin() + static_cast<std::ptrdiff_t>(i));
+    }
     const auto first = std::ranges::find_if(cells_, starts_like_number);
     if (first == cells_.end()) return;
-    const bool is_title = std::any_of(first, cells_.end(), [](const std::string& cell) {
-      return !cell.empty() && !starts_like_number(cell);
-    });
-    if (rows_.empty() && (is_title || first + 1 == cells_.end())) return;
+    const auto is_word = [](const std::string& cell) {
+      return !is_empty_cell(cell) && !starts_like_number(cell);
+    };
+    const bool is_title = first + 1 == cells_.end() ||
+                          (separator == ' ' && std::any_of(first, cells_.end(), is_word));
+    if (rows_.empty() && is_title && !is_headed) return;
     if (rows_.size() > ranks_)
       throw InputError(fmt::format("there are more rows than the {} ranks", ranks_));
     if (cells_.size() > most_count_columns)
@@ -94,9 +115,12 @@ class CountMatrixReader {
 
   // Spreadsheets and pandas number the rows and the columns.
   void drop_numbering() {
-    if (rows_.size() == ranks_ + 1 && counts_up(rows_[0])) rows_.erase(rows_.begin());
+    const bool is_numbered = rows_.size() == ranks_ + 1 && counts_up(rows_[0]);
+    if (is_numbered) rows_.erase(rows_.begin());
     if (rows_.size() != ranks_) return;
-    if (rows_[0].size() != rows_[1].size())
+    const bool may_be_heading = !is_numbered && heading_.empty() && rows_[0].size() > 2 &&
+                                rows_[0][0] == 0 && counts_up(rows_[0]);
+    if (may_be_heading || rows_[0].size() != rows_[1].size())
       throw InputError(
           fmt::format("{}: its first row is a heading, or differs from the others in length; {} "
                       "ranks need a row each",
@@ -128,6 +152,7 @@ class CountMatrixReader {
   std::string name_;
   std::size_t ranks_;
   std::vector<std::string> cells_;
+  std::vector<std::string> heading_;
   std::string bracketed_;
   bool is_in_brackets_ = false;
   std::vector<std::vector<double>> rows_;

@@ -14,7 +14,7 @@ class HostEngines final : public EngineFactory {
   HostEngines(const Control& group, Path path, Heartbeat& heartbeat)
       : group_(group), path_(path), heartbeat_(heartbeat) {}
 
-  std::unique_ptr<Engine> engine_for(const Task& largest) override {
+  std::unique_ptr<Engine> engine_for([[maybe_unused]] const Task& largest) override {
 #ifdef COMMGAUGE_HAVE_MPI
     if (runs_on_windows(largest)) return window_engine(group_, path_, heartbeat_);
 #endif

@@ -8,6 +8,8 @@
 
 namespace commgauge {
 
+inline constexpr Bytes gpcnets_load_bytes = 4 * kibibyte;
+
 struct CongestionPlan {
   Cast cast;
   Path path;

@@ -38,6 +38,7 @@ Task load_task(const CongestionPlan& plan, Operation op, std::size_t hosts) {
 
 Load::Load(RankContext& context, const CongestionPlan& plan)
     : context_(context),
+      message_bytes_(plan.load_bytes),
       verifies_(plan.method.effort.checks > 0),
       connected_(context, loading_groups(plan.cast), plan.path),
       messenger_(context.control.messenger(Topic::load)) {

@@ -14,6 +14,8 @@ class Load {
   Load(RankContext& context, const CongestionPlan& plan);
   void dismiss();
 
+  [[nodiscard]] Bytes message_bytes() const { return message_bytes_; }
+
   // These three are not collective, and the first two do nothing on a rank that makes no load.
   void fill();
   // It listens for the stop about every `burst_s`.
@@ -51,6 +53,7 @@ class Load {
   [[nodiscard]] TrialContext context_of(const Turn& turn) const;
 
   RankContext& context_;
+  Bytes message_bytes_;
   bool verifies_;
   ConnectedGroups connected_;
   std::unique_ptr<Messenger> messenger_;

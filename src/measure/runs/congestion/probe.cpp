@@ -85,6 +85,8 @@ class Probe {
     if (measuring_.groups().size() > 1)
       record.concurrent = static_cast<int>(measuring_.groups().size());
     set_role(record, condition.role);
+    if (condition.role == CongestionRole::loaded && load_.message_bytes() != gpcnets_load_bytes)
+      record.test = fmt::format("{} of {}", record.test, format_memory(load_.message_bytes()));
     return record;
   }
 
