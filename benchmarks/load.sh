@@ -9,7 +9,7 @@ trap '"$testbed" down' EXIT
 
 # share MBIT FILTER ARGUMENTS...: the rates that the filter picks, over what TCP carries of that cap.
 share() {
-  "$testbed" run "$commgauge" "${@:3}" --quiet --format json |
+  "$testbed" run "$commgauge" "${@:3}" --quiet --format json 2>/dev/null |
     jq -r "[$2 | . * 8000 / ($1 * 0.993) * 1000 | round / 10 | \"\\(.)%\"] | join(\" \")"
 }
 

@@ -122,8 +122,8 @@ class CountMatrixReader {
                                 rows_[0][0] == 0 && counts_up(rows_[0]);
     if (may_be_heading || rows_[0].size() != rows_[1].size())
       throw InputError(
-          fmt::format("{}: its first row is a heading, or differs from the others in length; {} "
-                      "ranks need a row each",
+          fmt::format("{}: its first row looks like a heading, and {} ranks need a row each; if it "
+                      "holds counts, put a heading above it",
                       name_, ranks_));
     std::vector<double> firsts;
     for (const std::vector<double>& row : rows_) firsts.push_back(row[0]);
