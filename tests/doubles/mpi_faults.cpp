@@ -189,6 +189,11 @@ int MPI_Allreduce(const void* out, void* in, int count, MPI_Datatype type, MPI_O
   AFTER(MPI_Allreduce, (out, in, count, type, op, comm), received(in, count, type));
 }
 
+int MPI_Iallreduce(const void* out, void* in, int count, MPI_Datatype type, MPI_Op op,
+                   MPI_Comm comm, MPI_Request* request) {
+  AFTER(MPI_Iallreduce, (out, in, count, type, op, comm, request));
+}
+
 int MPI_Reduce_scatter_block(const void* out, void* in, int count, MPI_Datatype type, MPI_Op op,
                              MPI_Comm comm) {
   AFTER(MPI_Reduce_scatter_block, (out, in, count, type, op, comm), received(in, count, type));

@@ -6,7 +6,7 @@ namespace {
 using Messages = LaunchedTest;
 
 TEST_F(Messages, ByDefaultSendsNumbersAndVectors) {
-  const Results results = measure(4, "messages --budget 0.5", "RANKS_PER_HOST=2");
+  const Results results = measure(4, "messages -n 2000 --batches 2", "RANKS_PER_HOST=2");
   ASSERT_EQ(results.records.size(), 2);
   EXPECT_EQ(results.records[0].bytes, 8);
   EXPECT_EQ(results.records[1].bytes, 8192);
@@ -54,7 +54,7 @@ TEST_F(Messages, AHangTimesOut) {
 }
 
 TEST_F(Messages, TheSavedTableNamesSlurmsJob) {
-  ASSERT_EQ(launch(2, "messages --budget 0.2 --out r.json",
+  ASSERT_EQ(launch(2, "messages -n 2000 --batches 2 --out r.json",
                    "SLURM_CLUSTER_NAME=tern SLURM_NNODES=1 SLURM_NTASKS=2")
                 .code,
             0);
@@ -73,6 +73,16 @@ TEST_F(Messages, BadFlagsAreNamed) {
     ASSERT_EXIT_CODE(run, 2);
     EXPECT_THAT(run.err, HasSubstr(message));
   }
+}
+
+TEST_F(Messages, AFigureThatTheBarrierWouldSetIsWithheld) {
+  const std::string slow = "FAULT=delay FAULT_CALL=MPI_Iallreduce FAULT_MS=10";
+  const Outcome run = launch(2, "messages --payload int64 --budget 0.5 --format json", slow);
+  ASSERT_EXIT_CODE(run, 3);
+  EXPECT_THAT(run.results().records.at(0).reason.view(), HasSubstr("its barrier takes"));
+  const Results counted = measure(2, "messages --payload int64 -n 100 --batches 7", slow);
+  EXPECT_EQ(counted.records.at(0).noisy, true);
+  EXPECT_THAT(counted.provenance.at(0).notes, Contains(HasSubstr("the rates are too low")));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // What can travel, and how handlers take it.
 #include <map>
+#include <numeric>
 #include <optional>
 #include <set>
 
@@ -42,6 +43,39 @@ void expect_round_trip(Mailbox& box, const T& value) {
       short{1});
   box.barrier();
   EXPECT_TRUE(received == std::vector<T>{value}) << typeid(T).name();
+}
+
+TEST(Arguments, CanBeBuiltWhereTheyTravel) {
+  for (const MailboxOptions& options : each_path(1 << 16, 128)) {
+    Mailbox box(MPI_COMM_WORLD, options);
+    std::vector<std::vector<double>> received;
+    std::string words;
+    box.attach(received);
+    box.attach(words);
+    int fills = 0;
+    std::vector<std::vector<double>> sent;
+    for (const std::size_t count : {0U, 3U, 5000U}) {
+      const auto halves = [&](std::span<double> room) {
+        ++fills;
+        EXPECT_EQ(reinterpret_cast<std::uintptr_t>(room.data()) % alignof(double), 0);
+        std::iota(room.begin(), room.end(), 0.5);
+      };
+      halves(sent.emplace_back(count));
+      box.async(
+          next_rank(box),
+          [](std::vector<std::vector<double>>& all, char, std::span<const double> values) {
+            all.emplace_back(values.begin(), values.end());
+          },
+          'x', in_place<double>(count, halves));
+    }
+    box.async_broadcast(
+        [](std::string& all, const std::string& text) { all += text; },
+        in_place<char>(2, [](std::span<char> room) { std::ranges::fill(room, 'z'); }));
+    box.barrier();
+    EXPECT_EQ(received, sent);
+    EXPECT_EQ(fills, 6);
+    EXPECT_EQ(words, std::string(2 * static_cast<std::size_t>(box.size()), 'z'));
+  }
 }
 
 TEST(Arguments, ArriveAsTheyWereSent) {

@@ -30,11 +30,35 @@ namespace commgauge {
 template <class T>
 struct Codec {};
 
+// An argument of `count` elements that `fill(std::span<T>)` writes straight into the buffer that
+// travels. It arrives as a vector or a string would. `fill` runs once, during the send; it must
+// write every element, and may neither throw nor use a mailbox.
+template <class T, class Fill>
+struct InPlace {
+  static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> &&
+                    alignof(T) <= alignof(std::max_align_t),
+                "commgauge::Mailbox: what is built in place must be trivially copyable, no "
+                "pointer, and not over-aligned");
+  std::size_t count;
+  Fill fill;
+};
+
+template <class T, class Fill>
+InPlace<T, Fill> in_place(std::size_t count, Fill fill) {
+  return {count, std::move(fill)};
+}
+
 namespace detail {
 
 template <class T>
+inline constexpr bool is_built = false;
+template <class T, class Fill>
+inline constexpr bool is_built<InPlace<T, Fill>> = true;
+
+template <class T>
 inline constexpr bool refers_elsewhere =
-    std::is_pointer_v<T> || std::is_member_function_pointer_v<T> || std::ranges::borrowed_range<T>;
+    is_built<T> || std::is_pointer_v<T> || std::is_member_function_pointer_v<T> ||
+    std::ranges::borrowed_range<T>;
 template <class T>
 inline constexpr bool refers_elsewhere<std::initializer_list<T>> = true;
 template <class T>
@@ -54,13 +78,17 @@ concept Flat = std::is_trivially_copyable_v<T> && !refers_elsewhere<T> && !Custo
 template <class T>
 inline constexpr std::size_t flat_bytes = std::is_empty_v<T> ? 0 : sizeof(T);
 
+template <std::ranges::range T>
+std::type_identity<std::ranges::range_value_t<T>> element_of(const T*);
+template <class T, class Fill>
+std::type_identity<T> element_of(const InPlace<T, Fill>*);
 template <class T>
-using Element = std::ranges::range_value_t<T>;
+using Element = typename decltype(detail::element_of(static_cast<const T*>(nullptr)))::type;
 
 // Travels as a length and one copy.
 template <class T>
-concept Block = !Flat<T> && !Custom<T> && std::ranges::contiguous_range<const T> &&
-                std::ranges::sized_range<const T> && Flat<Element<T>>;
+concept Block = is_built<T> ||(!Flat<T> && !Custom<T> && std::ranges::contiguous_range<const T> &&
+                               std::ranges::sized_range<const T> && Flat<Element<T>>);
 
 // Travels as a length and then element by element.
 template <class T>
@@ -145,15 +173,27 @@ inline void put_length(Sink& sink, std::uint64_t length) {
   }
 }
 
-template <class Sink, Block T>
+template <class Sink, class T>
 inline void put_block(Sink& sink, const T& block, std::size_t alignment) {
   put_length(sink, std::ranges::size(block));
   sink.offset = round_up(sink.offset, alignment);
   sink.copy(std::ranges::data(block), std::ranges::size(block) * sizeof(Element<T>));
 }
 
+template <class Sink, class T, class Fill>
+inline void put_block(Sink& sink, const InPlace<T, Fill>& block, std::size_t alignment) {
+  put_length(sink, block.count);
+  sink.offset = round_up(sink.offset, alignment);
+  if constexpr (std::is_same_v<Sink, Writer>)
+    block.fill(std::span(reinterpret_cast<T*>(sink.start + sink.offset), block.count));
+  sink.offset += block.count * sizeof(T);
+}
+
 template <class Sink, class T>
 inline void put(Sink& sink, const T& value) {
+  static_assert(
+      !is_built<T>,
+      "commgauge::Mailbox: in_place() must be an argument of its own, and no part of another");
   if constexpr (Flat<T>) {
     if constexpr (!std::is_empty_v<T>) sink.copy(std::addressof(value), sizeof value);
   } else if constexpr (Block<T>) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include "commgauge/error.hpp"
 #include "measure/backends/mpi/open_mailbox.hpp"
 #include "measure/engine/sampling.hpp"
@@ -10,8 +11,10 @@
 namespace commgauge {
 namespace {
 
-// A batch ends with a barrier, whose cost must be small beside it.
 constexpr double batches_in_budget = 16;
+constexpr double least_batches = 3;
+// A batch ends with a barrier, whose cost must be small beside it.
+constexpr double barriers_in_batch = 20;
 
 MailboxOptions options_for(const MessagesRequest& request, const MessageLoad& load) {
   using Choice = MailboxOptions::Routing;
@@ -54,8 +57,12 @@ class MessageMeter {
   Record measure(double budget_s) {
     context_.recorder.stage(name_);
     context_.recorder.attempt({{record_, {}}});
-    const double deadline_s = context_.elapsed_s() + budget_s;
-    const std::uint64_t count = warm_up(budget_s / batches_in_budget);
+    const double least_s = barriers_in_batch * time_barrier();
+    if (!request_.count && is_sound() && least_batches * least_s > budget_s) withhold(least_s);
+    const double start_s = context_.elapsed_s();
+    const std::uint64_t count = warm_up(std::max(budget_s / batches_in_budget, 1.5 * least_s));
+    const double deadline_s =
+        std::max(start_s + budget_s, context_.elapsed_s() + least_batches * least_s);
     const MailboxCounters before = box_.counters();
     // To the stopping rule, a whole batch is one step and one pass.
     const Effort effort{.iterations = request_.batches};
@@ -68,12 +75,39 @@ class MessageMeter {
       ++progress.passes;
       record_.stopped = reason_to_stop(progress, effort, 1, deadline_s - context_.elapsed_s());
     }
-    if (is_sound()) describe(progress.samples_us, count, before);
+    if (!is_sound()) return record_;
+    const double batch_s =
+        median(progress.samples_us) / 1e6 * static_cast<double>(count * traffic_.hops());
+    if (batch_s < least_s && !request_.count) {
+      withhold(least_s);
+      return record_;
+    }
+    describe(progress.samples_us, count, before);
+    if (batch_s < least_s) {
+      record_.noisy = true;
+      context_.recorder.note(
+          "With this --count, the barrier is over 5% of a batch, so the rates are too low.");
+    }
     return record_;
   }
 
  private:
   [[nodiscard]] bool is_sound() const { return record_.status == Status::ok; }
+
+  // One message each makes the barrier take as many rounds as in a real batch.
+  double time_barrier() {
+    run_batch(1);
+    return median({run_batch(1), run_batch(1), run_batch(1)});
+  }
+
+  void withhold(double least_s) {
+    record_.status = Status::skipped;
+    record_.stopped.reset();
+    record_.reason = fmt::format(
+        "its barrier takes {}, which would hide the messages; give each row {:.0f} s of --budget, "
+        "or use fewer ranks on a core",
+        format_time(least_s / barriers_in_batch * 1e6), std::ceil(4 * least_batches * least_s));
+  }
 
   // Gives the count for a batch. A long time is taken twice, since it may be a connection being
   // made.
