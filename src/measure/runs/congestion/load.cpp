@@ -6,12 +6,12 @@
 namespace commgauge {
 namespace {
 
-// GPCNeT's senders run ahead of their receivers, as far as the library lets them.
+// GPCNeT's senders run ahead of their root, as far as the library lets them.
 std::size_t steps_in_flight(Bytes message_bytes, std::size_t hosts) {
   constexpr Bytes from_each_sender = 256 * kibibyte;
   constexpr std::size_t most_pending = 2048;
   return std::clamp<std::size_t>(
-      std::min<std::size_t>(from_each_sender / message_bytes, most_pending / hosts), 1, 64);
+      std::min<std::size_t>(from_each_sender / message_bytes, most_pending / hosts), 1, 16);
 }
 
 Groups loading_groups(const Cast& cast) {
@@ -46,10 +46,9 @@ Load::Load(RankContext& context, const CongestionPlan& plan)
     const Groups groups = plan.cast.groups_on(set.hosts);
     for (std::size_t turn = 0; turn < set.ops.size(); ++turn) {
       const Task task = load_task(plan, set.ops[turn], set.hosts.size());
-      const std::size_t least =
-          task.op == Operation::broadcast ? steps_in_flight(task.bytes, 2) : 1;
+
       if (const auto own = assign(task, groups, context.rank()))
-        turns_.push_back({*own, connected_.engines().engine_for(*own), least, least});
+        turns_.push_back({*own, connected_.engines().engine_for(*own)});
       Record record = record_of(task);
       record.nodes = context.roster.count_hosts(groups.front());
       auto kind = std::ranges::find(kinds_, record, &Kind::record);
@@ -94,9 +93,8 @@ void Load::run(double burst_s) {
     for (std::size_t i = 0; i < turns_.size(); ++i) {
       const double factor =
           std::min(burst_s / static_cast<double>(turns_.size()) / agreed.at(i), 4.0);
-      turns_[i].steps = std::max(
-          static_cast<std::size_t>(std::ceil(static_cast<double>(turns_[i].steps) * factor)),
-          turns_[i].least_steps);
+      turns_[i].steps =
+          static_cast<std::size_t>(std::ceil(static_cast<double>(turns_[i].steps) * factor));
     }
   }
   const double took_s = now_s() - start_s;

@@ -33,8 +33,7 @@ class Load {
   struct Turn {
     Task task;
     std::unique_ptr<Engine> engine;
-    std::size_t steps;  // of its next burst
-    std::size_t least_steps;
+    std::size_t steps = 1;  // of its next burst
   };
   // What a group reached with one operation.
   struct Reached {
