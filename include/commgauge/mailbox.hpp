@@ -63,7 +63,8 @@ struct alignas(64) Lane {
   std::byte* end = nullptr;
   std::byte* run = nullptr;      // the header that the latest messages share
   std::byte* counted = nullptr;  // messages of a fixed size after this are not yet in any counter
-  KindId kind = 0;               // of that run, once it is long
+  KindId kind = 0;               // of that run; zero sends the next message the slow way
+  int short_runs = 0;            // in a row, before that one
   int via = 0;                   // the rank that gets them first
 };
 
@@ -153,13 +154,19 @@ class Mailbox {
         [[likely]] {
       if constexpr (Kind::fixed_bytes == 0) ++sent_;
       lane.cursor = start + bytes;
-      Kind::write(start, handler, args...);
-    } else {
-      ++sent_;
-      const detail::Room room = make_room(rank, detail::id_of<Kind>, Kind::alignment, bytes);
-      Kind::write(room.start, handler, args...);
-      if (room.is_new) settle();
+      return Kind::write(start, handler, args...);
     }
+    ++sent_;
+    const std::size_t lead = detail::lead_at(start, sizeof(detail::KindId), Kind::alignment);
+    if (lane.kind == detail::mixed_kind &&
+        next + lead <= reinterpret_cast<std::uintptr_t>(lane.end)) {
+      lane.cursor = start + lead + bytes;
+      std::memcpy(start, &detail::id_of<Kind>, sizeof(detail::KindId));
+      return Kind::write(start + lead, handler, args...);
+    }
+    const detail::Room room = make_room(rank, detail::id_of<Kind>, Kind::alignment, bytes);
+    Kind::write(room.start, handler, args...);
+    if (room.is_new) settle();
   }
 
   detail::Room make_room(int rank, detail::KindId kind, std::size_t alignment, std::size_t bytes);

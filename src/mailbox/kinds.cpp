@@ -9,15 +9,16 @@ Kinds& Kinds::all() {
   return kinds;
 }
 
-KindId Kinds::add(const char* name, Runner runner, std::size_t alignment, std::size_t fixed_bytes) {
+KindId Kinds::add(const char* name, Kind kind) {
   if (kinds_.size() + 1 >= index_mask) {
     throw std::length_error("commgauge::Mailbox: a program can have 65,534 kinds of message");
   }
   const std::size_t hash = std::hash<std::string_view>()(name);
   fingerprint_ = fingerprint_ * 31 + hash;
-  const auto id = static_cast<KindId>((hash & ~std::size_t{index_mask}) | (kinds_.size() + 1));
-  kinds_.push_back({id, static_cast<std::uint32_t>(alignment), runner, fixed_bytes});
-  return id;
+  // The top bit is left to the ids that name no handler.
+  kind.id = static_cast<KindId>((hash & (INT32_MAX & ~index_mask)) | (kinds_.size() + 1));
+  kinds_.push_back(kind);
+  return kind.id;
 }
 
 void Kinds::throw_unknown() {
@@ -26,9 +27,6 @@ void Kinds::throw_unknown() {
       "program, and load their libraries in the same order");
 }
 
-KindId register_kind(const char* name, Runner runner, std::size_t alignment,
-                     std::size_t fixed_bytes) {
-  return Kinds::all().add(name, runner, alignment, fixed_bytes);
-}
+KindId register_kind(const char* name, Kind kind) { return Kinds::all().add(name, kind); }
 
 }  // namespace commgauge::detail

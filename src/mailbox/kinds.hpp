@@ -10,18 +10,11 @@ namespace commgauge::detail {
 // Messages on their way to another rank. No registered kind has this id.
 inline constexpr KindId relayed_kind = UINT32_MAX;
 
-struct Kind {
-  KindId id;
-  std::uint32_t alignment;
-  Runner runner;
-  std::size_t fixed_bytes;
-};
-
 class Kinds {
  public:
   static Kinds& all();
 
-  KindId add(const char* name, Runner runner, std::size_t alignment, std::size_t fixed_bytes);
+  KindId add(const char* name, Kind kind);
 
   // Throws if the sender's program has a kind here that this one has not.
   [[nodiscard]] const Kind& find(KindId id) const {

@@ -8,10 +8,43 @@ namespace {
 // Sends are synchronous, so this bounds what MPI can pile up at a rank that is flooded.
 constexpr std::size_t most_started = 8;
 
+// A change of run costs as much as ten messages. So after this many short runs in a row, the rest
+// of the buffer is one mixed run.
+constexpr int most_short_runs = 8;
+constexpr std::size_t short_run_bytes = 128;
+
 // Counting each message as it is sent would take a seventh of the time.
 std::uint64_t uncounted_in(const Lane& lane) {
-  const std::size_t each = lane.kind == 0 ? 0 : Kinds::all().find(lane.kind).fixed_bytes;
+  if (lane.cursor == lane.counted || lane.kind == 0 || lane.kind == mixed_kind) return 0;
+  const std::size_t each = Kinds::all().find(lane.kind).fixed_bytes;
   return each == 0 ? 0 : static_cast<std::size_t>(lane.cursor - lane.counted) / each;
+}
+
+void start_run(Lane& open, KindId kind) {
+  const RunHeader header{kind, 0};
+  std::memcpy(open.run = open.cursor, &header, sizeof header);
+  open.cursor += sizeof header;
+  open.kind = kind;
+}
+
+// Makes the lane's last run one that can take this kind.
+void choose_run(Lane& open, KindId kind) {
+  RunHeader last{};
+  std::memcpy(&last, open.run, sizeof last);
+  open.kind = last.kind;
+  if (last.kind == kind || (last.kind == mixed_kind && kind != relayed_kind)) return;
+  last.bytes = static_cast<std::uint32_t>(open.cursor - open.run);
+  std::memcpy(open.run, &last, sizeof last);
+  open.short_runs = last.bytes < short_run_bytes && kind != relayed_kind ? open.short_runs + 1 : 0;
+  start_run(open, open.short_runs < most_short_runs ? kind : mixed_kind);
+}
+
+std::byte* append(Lane& open, KindId kind, std::size_t alignment, std::size_t bytes) {
+  const std::size_t id_bytes = open.kind == mixed_kind ? sizeof kind : 0;
+  if (id_bytes > 0) std::memcpy(open.cursor, &kind, sizeof kind);
+  std::byte* const start = open.cursor + lead_at(open.cursor, id_bytes, alignment);
+  open.counted = open.cursor = start + bytes;
+  return start;
 }
 
 }  // namespace
@@ -43,19 +76,27 @@ MailboxCounters Outbox::counters() const {
   return counters;
 }
 
-void Outbox::end_long_run(int rank) {
-  counters_.sent += uncounted_in(lane(rank));
-  lane(rank).kind = 0;
+void Outbox::count_run(Lane& open) {
+  counters_.sent += uncounted_in(open);
+  open.kind = 0;
 }
 
 void Outbox::leave_fast_path() {
-  for (const Peer* peer : filling_) end_long_run(peer->rank);
+  for (const Peer* peer : filling_) count_run(lane(peer->rank));
 }
 
-Room Outbox::make_room_after_long_run(int rank, KindId kind, std::size_t alignment,
-                                      std::size_t bytes) {
-  end_long_run(rank);
-  return make_room(rank, kind, alignment, bytes);
+Room Outbox::make_room(int rank, KindId kind, std::size_t alignment, std::size_t bytes) {
+  Lane& open = lane(rank);
+  if (open.via != rank) return make_room_at_relay({rank, kind, bytes});
+  const std::size_t longest_lead =
+      lead_at(open.cursor, sizeof(RunHeader) + sizeof(KindId), alignment);
+  if (longest_lead + bytes > static_cast<std::size_t>(open.end - open.cursor))
+    return reopen(rank, kind, alignment, bytes);
+  if (open.kind != kind || open.cursor != open.counted) {
+    count_run(open);
+    choose_run(open, kind);
+  }
+  return {append(open, kind, alignment, bytes), false};
 }
 
 Room Outbox::make_room_at_relay(RelayHeader header) {
@@ -80,17 +121,16 @@ Room Outbox::reopen(int rank, KindId kind, std::size_t alignment, std::size_t by
   held_bytes_ += buffer.capacity();
   lane(rank) = {.cursor = buffer.data(),
                 .end = buffer.data() + std::max(lead + bytes, network_.routes.fill_bytes(rank)),
-                .run = buffer.data(),
                 .via = rank};
-  std::memset(buffer.data(), 0, sizeof(RunHeader));
+  start_run(lane(rank), kind);
   peer.filling = std::move(buffer);
-  return {append(lane(rank), kind, lead, bytes), true};
+  return {append(lane(rank), kind, alignment, bytes), true};
 }
 
 void Outbox::close(Peer& peer) {
   const auto bytes = static_cast<std::size_t>(lane(peer.rank).cursor - peer.filling.data());
   Parcel parcel{std::move(peer.filling), bytes};
-  counters_.sent += uncounted_in(lane(peer.rank));
+  count_run(lane(peer.rank));
   lane(peer.rank) = {.via = peer.rank};
   if (peer.rank == network_.routes.rank()) return own_.push_back(std::move(parcel));
   peer.waiting.push_back({std::move(parcel)});

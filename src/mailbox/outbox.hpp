@@ -26,19 +26,7 @@ class Outbox {
   Lane* lanes() { return lanes_.data(); }
 
   // It neither waits nor runs handlers. If the room is new, advance() must follow the writing.
-  Room make_room(int rank, KindId kind, std::size_t alignment, std::size_t bytes) {
-    Lane& open = lane(rank);
-    if (open.via != rank) return make_room_at_relay({rank, kind, bytes});
-    if (open.kind != 0) [[unlikely]]
-      return make_room_after_long_run(rank, kind, alignment, bytes);
-    // Buffers start at the largest alignment, so the receiver finds the same padding.
-    const auto address = reinterpret_cast<std::uintptr_t>(open.cursor);
-    const std::size_t lead = round_up(address + sizeof(RunHeader), alignment) - address;
-    if (lead + bytes > static_cast<std::size_t>(open.end - open.cursor)) [[unlikely]] {
-      return reopen(rank, kind, alignment, bytes);
-    }
-    return {append(open, kind, lead, bytes), false};
-  }
+  Room make_room(int rank, KindId kind, std::size_t alignment, std::size_t bytes);
 
   // The next message to each rank will come through make_room().
   void leave_fast_path();
@@ -64,8 +52,6 @@ class Outbox {
   [[nodiscard]] MailboxCounters counters() const;
 
  private:
-  static constexpr std::size_t long_run_bytes = 128;
-
   struct Transfer {
     Parcel parcel;
     Loan loan{};  // of no bytes if the buffer itself is sent
@@ -85,26 +71,7 @@ class Outbox {
 
   Lane& lane(int rank) { return lanes_[static_cast<std::size_t>(rank)]; }
 
-  // Whether a message continues a run is hard to predict when handlers take turns. So a lane stays
-  // off the fast path until its run is long, and nothing here branches on that.
-  static std::byte* append(Lane& open, KindId kind, std::size_t lead, std::size_t bytes) {
-    std::byte* const cursor = open.cursor;
-    KindId last = 0;
-    std::memcpy(&last, open.run + offsetof(RunHeader, kind), sizeof last);
-    const std::size_t starts_run = last == kind ? 0 : SIZE_MAX;
-    const auto run_bytes = static_cast<std::size_t>(cursor - open.run);
-    const auto closed_bytes = static_cast<std::uint32_t>(run_bytes & starts_run);
-    std::memcpy(open.run + offsetof(RunHeader, bytes), &closed_bytes, sizeof closed_bytes);
-    const RunHeader header{kind, 0};  // the message overwrites it if the run goes on
-    std::memcpy(cursor, &header, sizeof header);
-    open.run += run_bytes & starts_run;
-    open.kind = (run_bytes & ~starts_run) >= long_run_bytes && kind != relayed_kind ? kind : 0;
-    open.counted = open.cursor = cursor + (lead & starts_run) + bytes;
-    return cursor + (lead & starts_run);
-  }
-
-  void end_long_run(int rank);
-  Room make_room_after_long_run(int rank, KindId kind, std::size_t alignment, std::size_t bytes);
+  void count_run(Lane& open);
   Room make_room_at_relay(RelayHeader header);
   Room reopen(int rank, KindId kind, std::size_t alignment, std::size_t bytes);
   void close(Peer& peer);

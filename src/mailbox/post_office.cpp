@@ -231,13 +231,15 @@ void PostOffice::run(std::span<const std::byte> contents) noexcept try {
     if (left > sizeof header) std::memcpy(&header, &contents[offset], sizeof header);
     const std::size_t bytes = header.bytes == 0 ? left : header.bytes;
     if (bytes <= sizeof header || bytes > left) throw std::runtime_error("a buffer is damaged");
+    const auto body = contents.subspan(offset + sizeof header, bytes - sizeof header);
     if (header.kind == relayed_kind) {
-      relay(contents.subspan(offset + sizeof header, bytes - sizeof header));
+      relay(body);
+    } else if (header.kind == mixed_kind) {
+      run_mixed(body);
     } else {
       const Kind& kind = kinds_.find(header.kind);
-      counters_.handled +=
-          kind.runner(box_, contents.data() + round_up(offset + sizeof header, kind.alignment),
-                      contents.data() + offset + bytes);
+      const auto messages = body.subspan(lead_at(body.data(), 0, kind.alignment));
+      counters_.handled += kind.run(box_, messages.data(), messages.size()).messages;
     }
     offset += bytes;
   }
@@ -249,6 +251,16 @@ void PostOffice::run(std::span<const std::byte> contents) noexcept try {
   end_job("a handler threw something that is not a std::exception");
 }
 
+void PostOffice::run_mixed(std::span<const std::byte> run) {
+  while (!run.empty()) {
+    KindId id = 0;
+    std::memcpy(&id, run.data(), sizeof id);
+    const Ran ran = kinds_.find(id).run_mixed(box_, run.data(), run.size());
+    counters_.handled += ran.messages;
+    run = run.subspan(ran.bytes);
+  }
+}
+
 void PostOffice::relay(std::span<const std::byte> run) {
   while (!run.empty()) {
     RelayHeader header{};
@@ -257,6 +269,8 @@ void PostOffice::relay(std::span<const std::byte> run) {
     run = run.subspan(sizeof header + header.bytes);
     ++counters_.relayed;
   }
+  // That opened lanes to which a broadcast of this rank may be yet to come.
+  if (broadcast_.copies_left > 0) outbox_.leave_fast_path();
 }
 
 void PostOffice::forward(int rank, KindId kind, std::span<const std::byte> message) {

@@ -62,6 +62,7 @@ class PostOffice {
   bool run_next(int source);
 
   void run(std::span<const std::byte> contents) noexcept;
+  void run_mixed(std::span<const std::byte> run);
   void relay(std::span<const std::byte> run);
   // Sends on a message that is already encoded.
   void forward(int rank, KindId kind, std::span<const std::byte> message);

@@ -10,7 +10,7 @@
 
 namespace commgauge::detail {
 
-// A buffer holds runs of messages of one kind, each after this header.
+// A buffer holds runs of messages, each after this header.
 struct RunHeader {
   KindId kind;
   std::uint32_t bytes;  // with this header; zero in the last run, which ends with the buffer

@@ -135,6 +135,81 @@ TEST(Delivery, HandlersDoNotOvertakeABroadcastThatTheyInterrupt) {
   }
 }
 
+// Every rank numbers all that it sends, while it relays messages of the same kind.
+TEST(Delivery, RelayingDoesNotLetAHandlerOvertakeABroadcast) {
+  struct Numbers {
+    int sent = 0;
+    std::vector<int> latest;
+  };
+  static constexpr auto take = [](Numbers& numbers, std::size_t from, int number) {
+    EXPECT_LT(std::exchange(numbers.latest[from], number), number);
+  };
+  constexpr auto send_some = [](Mailbox& here, Numbers& numbers, int to) {
+    for (int i = 0; i < 16; ++i)
+      here.async(to, take, static_cast<std::size_t>(here.rank()), ++numbers.sent);
+  };
+  for (const MailboxOptions& options : each_path(1 << 16, 512)) {
+    Mailbox box(MPI_COMM_WORLD, options);
+    Numbers numbers{.latest = std::vector<int>(ranks_of(box))};
+    box.attach(numbers);
+    std::minstd_rand random(static_cast<unsigned>(box.rank() + 1));
+    const auto any_rank = [&] { return static_cast<int>(random() % ranks_of(box)); };
+    for (int i = 0; i < 1500; ++i) {
+      box.async_broadcast(take, static_cast<std::size_t>(box.rank()), ++numbers.sent);
+      const int to = any_rank();
+      box.async(any_rank(), send_some, to);
+    }
+    box.barrier();
+  }
+}
+
+// Texts of every length that is copied in its own way, among messages with no bytes and with
+// padding.
+TEST(Delivery, HandlersInTurnKeepTheirOrderAndContents) {
+  struct alignas(32) Wide {
+    int number;
+  };
+  static constexpr auto text_of = [](int number) {
+    std::string text(static_cast<std::size_t>(number % 140), ' ');
+    std::iota(text.begin(), text.end(), static_cast<char>(number));
+    return text;
+  };
+  for (const MailboxOptions& options : each_path(1 << 18, 4096)) {
+    Mailbox box(MPI_COMM_WORLD, options);
+    int due = 0;
+    box.attach(due);
+    std::minstd_rand random(1);
+    for (int number = 0; number < 5000; ++number) {
+      switch (random() % 4) {
+        case 0:
+          box.async(next_rank(box), [](int& next) { ++next; });
+          break;
+        case 1:
+          box.async(next_rank(box), [number](int& next) { EXPECT_EQ(number, next++); });
+          break;
+        case 2:
+          box.async(
+              next_rank(box),
+              [](int& next, std::string_view text) { EXPECT_EQ(text, text_of(next++)); },
+              text_of(number));
+          break;
+        default:
+          box.async(
+              next_rank(box),
+              [](int& next, std::span<const Wide> wide) {
+                EXPECT_EQ(reinterpret_cast<std::uintptr_t>(wide.data()) % alignof(Wide), 0);
+                EXPECT_EQ(wide[0].number, next++);
+              },
+              std::vector<Wide>{{number}});
+      }
+    }
+    box.barrier();
+    EXPECT_EQ(due, 5000);
+    EXPECT_EQ(box.counters().sent, 5000);
+    EXPECT_EQ(box.counters().handled, 5000);
+  }
+}
+
 struct Retry {
   void operator()(Mailbox& box, Count& answers, std::uint64_t value) const {
     if (answers.value == 0) box.async(box.rank(), *this, value);

@@ -14,13 +14,36 @@ namespace commgauge::detail {
 // Names a kind of message alike on all ranks, wherever their code was loaded. Zero is none.
 using KindId = std::uint32_t;
 
-// Runs the messages that lie between two addresses, and says how many there were.
-using Runner = std::size_t (*)(Mailbox&, const std::byte*, const std::byte*);
+// Of a run whose messages are of any kinds, each after its id. No registered kind has this one.
+inline constexpr KindId mixed_kind = UINT32_MAX - 1;
+
+struct Ran {
+  std::size_t bytes;
+  std::size_t messages;
+};
+
+// Runs the messages of its kind at the start of so many bytes.
+using Runner = Ran (*)(Mailbox&, const std::byte*, std::size_t);
+
+struct Kind {
+  Runner run;
+  Runner run_mixed;  // from an id on, until another kind's
+  std::size_t fixed_bytes;
+  std::uint32_t alignment;
+  KindId id = 0;
+};
 
 inline constexpr std::size_t largest_alignment = 64;
 
-KindId register_kind(const char* name, Runner runner, std::size_t alignment,
-                     std::size_t fixed_bytes);
+KindId register_kind(const char* name, Kind kind);
+
+// From a header of that size at `start` to its message. Buffers start at the largest alignment, so
+// the receiver finds the same padding as the sender.
+inline std::size_t lead_at(const std::byte* start, std::size_t header_bytes,
+                           std::size_t alignment) {
+  const auto address = reinterpret_cast<std::uintptr_t>(start);
+  return round_up(address + header_bytes, alignment) - address;
+}
 
 template <class... T>
 struct Types {
@@ -138,8 +161,8 @@ class Message {
     put_all(writer, handler, args...);
   }
 
-  static std::size_t run(Mailbox& box, const std::byte* start, const std::byte* end) {
-    return run(box, start, static_cast<std::size_t>(end - start), LocalIndices(), ArgIndices());
+  static constexpr Kind kind() {
+    return {&Loop<false>::run, &Loop<true>::run, fixed_bytes, alignment};
   }
 
  private:
@@ -170,31 +193,45 @@ class Message {
     (put_one(args), ...);
   }
 
-  // `__restrict` lets the compiler keep what the handler updates in registers. Inlining loses it.
-  template <std::size_t... local, std::size_t... index>
-  [[gnu::noinline]] static std::size_t run(Mailbox& box, const std::byte* __restrict start,
-                                           std::size_t bytes,
-                                           std::index_sequence<local...> /*locals*/,
-                                           std::index_sequence<index...> /*arguments*/) {
-    [[maybe_unused]] const std::tuple<Local<local>...> locals{
-        find_local<std::remove_cvref_t<Local<local>>>(box)...};
-    std::size_t count = 0;
-    for (std::size_t offset = 0; offset < bytes; ++count) {
-      Reader reader{start + offset};
-      auto handler = get_flat<Handler>(reader);
-      [[maybe_unused]] std::tuple<Given<Args, Parameter<index>>...> args{
-          get_for<Args, Parameter<index>>(reader)...};
-      offset += padded(reader.offset);
-      handler(std::get<local>(locals)..., std::move(std::get<index>(args))...);
+  template <bool is_mixed, class Locals = LocalIndices, class Arguments = ArgIndices>
+  struct Loop;
+
+  template <bool is_mixed, std::size_t... local, std::size_t... index>
+  struct Loop<is_mixed, std::index_sequence<local...>, std::index_sequence<index...>> {
+    // `__restrict` lets the compiler keep what the handler updates in registers.
+    static Ran run(Mailbox& box, const std::byte* __restrict start, std::size_t bytes) {
+      [[maybe_unused]] const std::tuple<Local<local>...> locals{
+          find_local<std::remove_cvref_t<Local<local>>>(box)...};
+      const auto run_one = [&](const std::byte* message) {
+        Reader reader{message};
+        auto handler = get_flat<Handler>(reader);
+        [[maybe_unused]] std::tuple<Given<Args, Parameter<index>>...> args{
+            get_for<Args, Parameter<index>>(reader)...};
+        handler(std::get<local>(locals)..., std::move(std::get<index>(args))...);
+        return padded(reader.offset);
+      };
+      Ran ran{};
+      if constexpr (!is_mixed && fixed_bytes > 0) {
+        ran = {bytes, bytes / fixed_bytes};
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < ran.messages; ++i) run_one(start + i * fixed_bytes);
+      } else {
+        for (; ran.bytes < bytes; ++ran.messages) {
+          if constexpr (is_mixed) {
+            if (std::memcmp(start + ran.bytes, start, sizeof(KindId)) != 0) break;
+            ran.bytes += lead_at(start + ran.bytes, sizeof(KindId), alignment);
+          }
+          ran.bytes += run_one(start + ran.bytes);
+        }
+      }
+      return ran;
     }
-    return count;
-  }
+  };
 };
 
 // Ids are given out before main() starts, in an order that the link fixes.
-template <class Kind>
-inline const KindId id_of = register_kind(typeid(Kind).name(), &Kind::run, Kind::alignment,
-                                          Kind::fixed_bytes);
+template <class Message>
+inline const KindId id_of = register_kind(typeid(Message).name(), Message::kind());
 
 // One mistake gives one error.
 template <class Handler, class... Args>
