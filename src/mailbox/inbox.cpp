@@ -1,12 +1,25 @@
 #include "mailbox/inbox.hpp"
 
 #include "mpi/byte_count.hpp"
+#include "mpi/simulation.hpp"
 
 namespace commgauge::detail {
 namespace {
 
 // Enough transfers at once that one slow link does not hold up the rest.
 constexpr std::size_t most_arrivals = 32;
+
+std::size_t bytes_of(MPI_Status& status) {
+  MPI_Count count = 0;
+  if (mpi::simulated) {  // SimGrid lacks the call for large counts
+    int small = 0;
+    COMMGAUGE_MPI(MPI_Get_count, &status, MPI_BYTE, &small);
+    count = small;
+  } else {
+    COMMGAUGE_MPI(MPI_Get_elements_x, &status, MPI_BYTE, &count);
+  }
+  return static_cast<std::size_t>(count);
+}
 
 }  // namespace
 
@@ -34,9 +47,7 @@ bool Inbox::accept(int source) {
     while (loan_flag(arrival.contents.data()).load(std::memory_order_acquire) == 0) {
     }
   } else {
-    MPI_Count count = 0;
-    COMMGAUGE_MPI(MPI_Get_elements_x, &*status, MPI_BYTE, &count);
-    const auto size = static_cast<std::size_t>(count);
+    const std::size_t size = bytes_of(*status);
     const bool has_room = held_bytes_ + std::max(size, pool_.buffer_bytes()) <= most_bytes_;
     if (!has_room && !arrivals_.empty() && source == MPI_ANY_SOURCE) return false;
     arrival.buffer = pool_.take(size, false);

@@ -65,9 +65,9 @@ std::vector<int> find_nodes(MPI_Comm comm, MPI_Comm node) {
 
 std::size_t share_bytes(const Routes& routes, const MailboxOptions& options) {
   if (!options.shared_memory || mpi::simulated || routes.neighbours() == 1) return 0;
-  // Buffers beyond these are copied, which is slower but no less right.
-  const std::size_t buffers = std::min(4 * static_cast<std::size_t>(routes.neighbours()),
-                                       options.memory_bytes / 2 / routes.buffer_bytes());
+  // Buffers beyond these are copied by their receiver. If that one lags, it falls further behind.
+  const auto wanted = static_cast<std::size_t>(std::max(4 * routes.neighbours(), 32));
+  const std::size_t buffers = std::min(wanted, options.memory_bytes / 2 / routes.buffer_bytes());
   return buffers * (loan_flag_bytes + routes.buffer_bytes());
 }
 

@@ -144,14 +144,31 @@ constexpr std::size_t round_up(std::size_t offset, std::size_t alignment) {
 struct Sizer {
   std::size_t offset = 0;
   void copy(const void* /*from*/, std::size_t bytes) { offset += bytes; }
+  void copy_block(const void* /*from*/, std::size_t bytes) { offset += bytes; }
 };
 
 struct Writer {
   std::byte* start;
   std::size_t offset = 0;
   void copy(const void* from, std::size_t bytes) {
-    if (bytes > 0) std::memcpy(start + offset, from, bytes);
+    std::memcpy(start + offset, from, bytes);
     offset += bytes;
+  }
+  // A call to memcpy takes as long as the rest of a short string's send.
+  void copy_block(const void* from, std::size_t bytes) {
+    std::byte* const to = start + std::exchange(offset, offset + bytes);
+    const auto* const source = static_cast<const std::byte*>(from);
+    const auto both_ends = [&](std::size_t each) {
+      std::memcpy(to, source, each);
+      std::memcpy(to + bytes - each, source + bytes - each, each);
+    };
+    if (bytes - 16 <= 16) {
+      both_ends(16);
+    } else if (bytes - 8 < 8) {
+      both_ends(8);
+    } else if (bytes > 0) {
+      std::memcpy(to, source, bytes);
+    }
   }
 };
 
@@ -177,7 +194,7 @@ template <class Sink, class T>
 inline void put_block(Sink& sink, const T& block, std::size_t alignment) {
   put_length(sink, std::ranges::size(block));
   sink.offset = round_up(sink.offset, alignment);
-  sink.copy(std::ranges::data(block), std::ranges::size(block) * sizeof(Element<T>));
+  sink.copy_block(std::ranges::data(block), std::ranges::size(block) * sizeof(Element<T>));
 }
 
 template <class Sink, class T, class Fill>
