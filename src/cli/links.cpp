@@ -45,6 +45,7 @@ class Links final : public MeasuringCommand {
 
   void measure(RankContext& context) override {
     context.recorder.stage("links");
+    request_.is_brisk = !options().budget_s;
     LinkMeter meter(context, path_, request_);
     const auto slots = static_cast<double>(meter.schedule().size());
     LinksBudget budget{std::clamp(10.0, 0.1 * slots, slots), std::nullopt};

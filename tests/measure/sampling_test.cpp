@@ -60,6 +60,24 @@ TEST(Sampling, ConvergingTakesSixBatchesWithinTwoPercentAndEnoughPasses) {
   EXPECT_EQ(reason_to_stop(with_samples({}, 3), {}, 3), std::nullopt);
 }
 
+TEST(Sampling, OnePassInARowIsEnoughOnlyIfItOutlastsTheScheduler) {
+  EXPECT_EQ(least_passes_in_a_row({.iterations = 12'000, .step_s = 1e-6}), 2);
+  EXPECT_EQ(least_passes_in_a_row({.iterations = 6, .step_s = 0.016}), 2);
+  EXPECT_EQ(least_passes_in_a_row({.iterations = 6, .step_s = 0.021}), 1);
+}
+
+TEST(Sampling, ASteadyingVisitBringsTheBatchesToNineAndNoFurther) {
+  for (const std::size_t batches : {1U, 6U, 8U}) {
+    Progress progress = with_samples(std::vector(batches, 1.0), 1);
+    progress.iterations = batches;
+    EXPECT_THAT(plan_visit(progress, {}, progress.steadying_s()),
+                ::testing::SizeIs(std::min(9 - batches, most_batches)));
+  }
+  EXPECT_EQ(with_samples(std::vector(9, 1.0), 2).steadying_s(), 0);
+  EXPECT_TRUE(is_precise(summarize({50, 99, 100, 100, 100, 100, 100, 101, 200}), 0.02));
+  EXPECT_FALSE(is_precise(summarize({50, 100, 100, 100, 100, 100, 100, 200}), 0.02));
+}
+
 TEST(Sampling, TheBudgetEndsItOnceNoVisitFitsAndCorruptionAtOnce) {
   EXPECT_EQ(reason_to_stop(with_samples({1}, 1), {}, 3, 1.6), std::nullopt);
   EXPECT_EQ(reason_to_stop(with_samples({1}, 1), {}, 3, 1.4), StopReason::budget);

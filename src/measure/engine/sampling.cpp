@@ -11,6 +11,7 @@ namespace {
 
 constexpr double wanted_precision = 0.02;
 constexpr double widest_quiet_spread = 0.25;
+constexpr double steady_batches = 9;
 
 // As evenly as possible over the batches of one burst.
 std::vector<std::size_t> split_into_batches(std::size_t steps) {
@@ -25,6 +26,13 @@ std::vector<std::size_t> split_into_batches(std::size_t steps) {
 std::size_t Progress::steps_for(double seconds) const {
   return static_cast<std::size_t>(
       std::clamp(seconds / std::max(step_s, 1e-9), 1.0, static_cast<double>(most_steps)));
+}
+
+double Progress::steadying_s() const {
+  const auto batches = static_cast<double>(samples_us.size());
+  if (batches == 0 || batches >= steady_batches) return 0;
+  const double batch_s = static_cast<double>(iterations) / batches * step_s;
+  return overhead_s + (steady_batches - batches + 0.5) * batch_s;
 }
 
 // Long beside the clock's cost, yet short enough that most batches escape the scheduler.
@@ -45,6 +53,13 @@ std::vector<std::size_t> plan_visit(const Progress& progress, const Effort& effo
   const double batches =
       std::clamp((visit_s - progress.overhead_s) / batch_s, 1.0, static_cast<double>(most_batches));
   return std::vector(static_cast<std::size_t>(batches), steps);
+}
+
+// A second pass shows a disturbance that outlasted the first. The scheduler's do not last this
+// long.
+int least_passes_in_a_row(const Progress& progress) {
+  constexpr double long_pass_s = 0.1;
+  return static_cast<double>(progress.iterations) * progress.step_s < long_pass_s ? 2 : 1;
 }
 
 std::optional<StopReason> reason_to_stop(const Progress& progress, const Effort& effort,

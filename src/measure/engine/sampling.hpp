@@ -35,6 +35,9 @@ struct Progress {
 
   // The steps of a batch that takes about this long.
   [[nodiscard]] std::size_t steps_for(double seconds) const;
+  // What a visit would take that brings the batches to nine. With fewer, their interval reaches
+  // from the fastest to the slowest.
+  [[nodiscard]] double steadying_s() const;
   // What the cheapest possible visit would take.
   [[nodiscard]] double shortest_visit_s() const { return overhead_s + step_s; }
 };
@@ -44,6 +47,9 @@ double batch_seconds(double visit_s);
 
 // The steps of each batch of the next visit, which aims to take no longer than `visit_s`.
 std::vector<std::size_t> plan_visit(const Progress& progress, const Effort& effort, double visit_s);
+
+// The passes that a measurement needs if each follows the last at once.
+int least_passes_in_a_row(const Progress& progress);
 
 // Why there is to be no further visit, if so.
 std::optional<StopReason> reason_to_stop(const Progress& progress, const Effort& effort,

@@ -163,14 +163,16 @@ void Trial::sample(const std::vector<std::size_t>& steps) {
   progress_.overhead_s = std::max(took_s - progress_.step_s * static_cast<double>(count), 0.0);
 }
 
-Outcome Trial::sample_until(double budget_s) {
-  constexpr int least_passes = 2;
-  const double deadline_s = where_.elapsed_s() + budget_s;
+Outcome Trial::sample_until(double budget_s, std::optional<double> enough_s) {
+  const double start_s = where_.elapsed_s();
   if (is_corrupt()) return outcome(StopReason::unfinished);
   for (double left_s = budget_s;;) {
     sample(plan_visit(progress_, effort_, left_s));
-    left_s = deadline_s - where_.elapsed_s();
-    if (const auto reason = reason_to_stop(progress_, effort_, least_passes, left_s))
+    const double spent_s = where_.elapsed_s() - start_s;
+    left_s = budget_s - spent_s;
+    if (enough_s) left_s = std::min(left_s, std::max(*enough_s - spent_s, progress_.steadying_s()));
+    if (const auto reason =
+            reason_to_stop(progress_, effort_, least_passes_in_a_row(progress_), left_s))
       return outcome(*reason);
   }
 }

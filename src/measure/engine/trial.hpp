@@ -40,8 +40,9 @@ class Trial {
   void warm_up(double batch_s);
   // One visit: these batches are timed, and the data that they leave is verified.
   void sample(const std::vector<std::size_t>& steps);
-  // Visits again and again until it can stop or `budget_s` is spent; at least once.
-  Outcome sample_until(double budget_s);
+  // Visits again and again until it can stop or `budget_s` is spent; at least once. After
+  // `enough_s`, it settles for an interval that one stray batch on each side cannot widen.
+  Outcome sample_until(double budget_s, std::optional<double> enough_s = std::nullopt);
 
   [[nodiscard]] const Task& task() const { return task_; }
   [[nodiscard]] const Progress& progress() const { return progress_; }

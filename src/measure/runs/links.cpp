@@ -18,6 +18,8 @@ namespace {
 constexpr Bytes latency_bytes = 8;
 constexpr Bytes first_rung = 64 * kibibyte;
 constexpr double latency_share = 0.15;
+constexpr double brisk_latency_s = 0.01;
+constexpr double brisk_bandwidth_s = 0.15;
 // Some drivers bring their counters up to date only now and then.
 constexpr int most_route_looks = 3;
 
@@ -133,7 +135,9 @@ Trial LinkMeter::climb(const TrialContext& where, Task goal, double slot_s) cons
     const double longest_s = std::max(slot_s / (grows_message ? 4 : 24), 5e-3);
     const double growth =
         static_cast<double>(volume_of(next)) / static_cast<double>(volume_of(task));
-    // One late step is no reason to settle for less.
+    // One late step is no reason to settle for less, unless the rung before said the same.
+    if (!asked_for && !grows_message && std::min(guess_s, trial.step_s()) * growth > longest_s)
+      return trial;
     for (int tries = 1; !asked_for && trial.step_s() * growth > longest_s; ++tries) {
       if (tries == (grows_message ? 3 : 2)) return trial;
       trial.probe();
@@ -173,12 +177,19 @@ Outcome LinkMeter::run_trial(const Task& task, const std::optional<TrialContext>
   if (where) {
     trial.emplace(climb(*where, task, share_s));
     trial->verify(request_.method.effort.checks - 1);  // each visit verifies as well
-    trial->warm_up(batch_seconds(share_s / 2));
+    // A step that is a batch in itself has had the climb, and will have a lead-in.
+    const double batch_s = batch_seconds(share_s / 2);
+    const bool is_warm = request_.is_brisk && !request_.method.effort.warmups &&
+                         trial->step_s() > 5 * batch_s && trial->task().bytes > first_rung;
+    if (!is_warm) trial->warm_up(batch_s);
   }
   context_.lockstep.drain();  // so that all pairs load the fabric at the same time
 
   Outcome outcome;
-  if (trial && where) outcome = trial->sample_until(deadline_s - where->elapsed_s());
+  std::optional<double> enough_s;
+  if (request_.is_brisk)
+    enough_s = task.op == Operation::latency ? brisk_latency_s : brisk_bandwidth_s;
+  if (trial && where) outcome = trial->sample_until(deadline_s - where->elapsed_s(), enough_s);
   context_.lockstep.drain();
   return outcome;
 }

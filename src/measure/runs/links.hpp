@@ -19,6 +19,8 @@ struct LinksRequest {
   // that.
   std::vector<Bytes> sizes;
   Method method;
+  // Whether a pair that will not converge gets far less than its slot.
+  bool is_brisk = false;
 };
 
 struct LinksBudget {
