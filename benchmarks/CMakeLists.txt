@@ -1,3 +1,12 @@
+if(COMMGAUGE_SIMGRID)
+  add_library(mailbox_scale MODULE mailbox_scale.cpp tree_sum.cpp)
+  set_target_properties(mailbox_scale PROPERTIES PREFIX "" SUFFIX "")
+  target_compile_options(mailbox_scale PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+  target_link_libraries(mailbox_scale PRIVATE commgauge::mailbox)
+  target_link_options(mailbox_scale PRIVATE LINKER:-Bsymbolic)
+  return()
+endif()
+
 foreach(name comparison_accuracy diagnosis_accuracy fabric_accuracy history_accuracy
              planning_accuracy prediction_accuracy sensitivity year_of_nights)
   add_executable(${name} ${name}.cpp)
@@ -23,6 +32,13 @@ if(COMMGAUGE_MPI)
     target_link_libraries(${name} PRIVATE commgauge::mailbox)
   endforeach()
   target_compile_definitions(mailbox_messages PRIVATE USE_MAILBOX)
+  add_executable(mailbox_workloads mailbox_workloads.cpp)
+  target_link_libraries(mailbox_workloads PRIVATE commgauge::mailbox)
+
+  add_executable(large_check large_check.cpp)
+  target_compile_options(large_check PRIVATE -O1)
+  target_include_directories(large_check PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(large_check PRIVATE commgauge::measure commgauge::report)
 endif()
 
 find_package(CUDAToolkit QUIET)

@@ -1,18 +1,18 @@
 #!/usr/bin/env bash
-# Large clusters on SimGrid's fat tree at 100 Gbit/s. Build the simgrid preset first.
+# Large clusters on SimGrid's fat tree at 100 Gbit/s. Build the simgrid preset and its benchmarks first.
 #
 #   simulated.sh check HOSTS [FLAGS]   plants a slow sender, a slow receiver and a slow uplink
 #   simulated.sh links HOSTS [FLAGS]   prints the simulated time of `links`
+#   simulated.sh rails HOSTS [FLAGS]   times `check` on 8 rails, with one slow NIC
+#   simulated.sh mailbox HOSTS         times the mailbox on 8 ranks a host, with and without routing
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 build=${BUILD:-$root/build-simgrid}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-simulate() {
-  "$root/tests/rigs/simulate.sh" "$build/tests/fat_tree.so" "$1" "$build/commgauge" "${@:2}" \
-    --out "$work/result.json"
-}
+on_fat_tree() { "$root/tests/rigs/simulate.sh" "$build/tests/fat_tree.so" "$@"; }
+simulate() { on_fat_tree "$1" "$build/commgauge" "${@:2}" --out "$work/result.json"; }
 
 case ${1:-} in
   check)
@@ -20,5 +20,16 @@ case ${1:-} in
       simulate "$2" check -n 2 -w 0 --window 1 --link-size 256K --largest 1K "${@:3}"
     ;;
   links) simulate "$2" links "${@:3}" | grep -E 'Median|simulated' ;;
-  *) sed -n '4,5s/^# */usage: /p' "$0" >&2 && exit 2 ;;
+  rails)
+    SIM_RAILS=8 SIM_DEGRADE=43:3:0=50 simulate "$2" check --endpoints rails "${@:3}"
+    ;;
+  mailbox)
+    # One switch, and waiting ranks that look every 10 us, keep the simulator's events few.
+    export SIM_PPN=8 SIM_HOSTS_PER_LEAF=128 SIM_SPINES=1 SIM_LOCAL_GBIT=800
+    for routing in direct node; do
+      on_fat_tree "$2" --cfg=network/optim:Full --cfg=smpi/test:0 --cfg=smpi/iprobe:0 \
+        --cfg=smpi/wtime:5e-6 "$build/benchmarks/mailbox_scale" "$routing" 131072
+    done
+    ;;
+  *) sed -n '4,7s/^# */usage: /p' "$0" >&2 && exit 2 ;;
 esac

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks the layers, formatting, the shell and Python scripts, and clang-tidy's findings. Configure
-# the default preset with -DCOMMGAUGE_BENCHMARKS=ON first, and the simgrid and gloo ones.
+# the default and simgrid presets with -DCOMMGAUGE_BENCHMARKS=ON first, and the gloo one.
 #
 #   scripts/lint.sh [SOURCE_FILE...]    limits clang-tidy to the units that hold these files
 set -euo pipefail

@@ -111,6 +111,15 @@ TEST_F(SimulatedLoad, TheBusiestLinkSetsTheTime) {
   EXPECT_NEAR(algbw_GBps(results.records.at(1)).value(), 12.5 / (3 * 0.48), 0.1);
 }
 
+TEST_F(SimulatedLoad, TheMailboxDeliversOnEitherRoute) {
+  for (const std::string routing : {"direct", "node"}) {
+    const Results results = run(
+        "SIM_PPN=2", 3, "messages --payload int64 --count 1000 --batches 1 --routing " + routing);
+    EXPECT_EQ(results.records.at(0).status, Status::ok);
+    EXPECT_NEAR(results.records.at(0).network_bytes.value(), 8 * 2 / 3.0, 0.3);
+  }
+}
+
 TEST_F(SimulatedLoad, WhatGoesOnByItselfIsAllHidden) {
   EXPECT_GT(run("", 4, "bench alltoall --overlap --sizes 1M -n 2").records.at(0).overlap.value(),
             0.99);

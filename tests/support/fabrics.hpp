@@ -35,6 +35,7 @@ struct FabricShape {
   bool latency = false;
   bool topology = false;
   bool says_concurrent = false;
+  bool in_order = false;  // the hosts fill the leaves in the order of their names
 };
 
 // 16 to 64 hosts in no order, on 4 or 8 rails and one to three tiers. A third have only 10 to 16
@@ -73,7 +74,7 @@ class SyntheticFabric {
       : random_(seed), shape_(shape), order_(static_cast<std::size_t>(shape.hosts)) {
     std::iota(order_.begin(), order_.end(), 0);
     for (int rail = 0; rail < shape_.rails; ++rail) {
-      if (rail == 0 || shape_.own_leaves) std::ranges::shuffle(order_, random_);
+      if (rail == 0 ? !shape_.in_order : shape_.own_leaves) std::ranges::shuffle(order_, random_);
       places_.push_back(order_);
     }
     std::ranges::shuffle(order_, random_);
@@ -121,6 +122,11 @@ class SyntheticFabric {
       }
     }
     return results;
+  }
+
+  // Ranks are numbered host by host.
+  void measure(int src_rank, int dst_rank, Results& results) {
+    measure(src_rank / shape_.rails, dst_rank / shape_.rails, src_rank % shape_.rails, results);
   }
 
  private:

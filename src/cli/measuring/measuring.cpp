@@ -222,8 +222,8 @@ std::optional<int> MeasuringCommand::run_job(const Launcher& launch, Watchdog& w
   log().add_counters(gather_counter_rises(*context));
   share_routes(*context);
   if (is_simulated())
-    log().note(fmt::format("This run was simulated, and took {:.4g} s of simulated time.",
-                           context->elapsed_s()));
+    log().note(
+        fmt::format("This run was simulated, and took {:.4g} s of simulated time.", now_s()));
 
   watchdog.expect({"saving the results"});
   const int code = speaks ? finish(std::nullopt) : exit_ok;

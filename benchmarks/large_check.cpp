@@ -1,0 +1,86 @@
+// `check --endpoints rails` on 1,024 synthetic hosts of 8 rails: what its sample of the pairs
+// finds, and the time of the work that a simulator does not count. usage: large_check [ROUNDS
+// [FABRICS [FIRST_SEED]]]; mistakes are listed on standard error.
+#include <chrono>
+#include <sstream>
+
+#include "commgauge/formats.hpp"
+#include "measure/job/schedule.hpp"
+#include "report/html/report.hpp"
+#include "support/fabrics.hpp"
+
+namespace {
+
+using namespace commgauge;
+using namespace commgauge::testing;
+
+constexpr int hosts = 1024;
+constexpr int rails = 8;
+
+// Half are cabled in the order of their names.
+SyntheticFabric large_fabric(unsigned seed, FabricKind kind) {
+  FabricShape shape = random_shape(seed);
+  shape.hosts = hosts;
+  shape.rails = rails;
+  shape.per_leaf = seed % 2 == 0 ? 16 : 32;
+  shape.in_order = seed % 4 < 2;
+  shape.limits = false;
+  shape.latency = shape.says_concurrent = true;
+  return {seed, kind, shape};
+}
+
+Results measure(SyntheticFabric& fabric, int rounds) {
+  std::vector<std::string> names;
+  for (int rank = 0; rank < hosts * rails; ++rank) names.push_back(host_name(rank / rails));
+  const Schedule schedule(Roster(names), {.endpoints = Endpoints::rails, .rounds = rounds});
+  Results results;
+  for (std::size_t slot = 0; slot < schedule.size(); ++slot) {
+    for (const Pair pair : schedule.slot(slot)) fabric.measure(pair.src, pair.dst, results);
+  }
+  return results;
+}
+
+template <class Work>
+void time_of(std::string_view what, Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  fmt::print("{:20}{:.2f} s\n", what, taken.count());
+}
+
+void time_the_first_rank(int rounds) {
+  SyntheticFabric fabric = large_fabric(1, FabricKind::several);
+  const Results results = measure(fabric, rounds);
+  fmt::print("{} records\n", results.records.size());
+  Diagnosis diagnosis;
+  time_of("a diagnosis", [&] { diagnosis = diagnose(results, fabric.options()); });
+  time_of("the result file", [&] {
+    std::ostringstream out;
+    write_json(out, results);
+  });
+  time_of("the page", [&] { html::results_page({{"r.json", results, diagnosis}}, {}); });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const int rounds = argc > 1 ? std::stoi(argv[1]) : 15;
+  const auto fabrics = static_cast<unsigned>(argc > 2 ? std::stoul(argv[2]) : 20);
+  const auto first_seed = static_cast<unsigned>(argc > 3 ? std::stoul(argv[3]) : 100'000);
+  time_the_first_rank(rounds);
+  const auto names = names_of(FabricKind{});
+  for (std::size_t i = 0; fabrics > 0 && i < names.size(); ++i) {
+    testing::Score score;
+    int passed = 0;
+    for (unsigned seed = first_seed; seed < first_seed + fabrics; ++seed) {
+      SyntheticFabric fabric = large_fabric(seed, static_cast<FabricKind>(i));
+      const Diagnosis diagnosis = diagnose(measure(fabric, rounds), fabric.options());
+      passed += diagnosis.verdict == Verdict::pass ? 1 : 0;
+      score.add(diagnosis, fabric.truth(),
+                fmt::format("{} {}, {}", names.at(i), seed, fabric.describe()));
+    }
+    fmt::print(stderr, "{}", score.mistakes);
+    fmt::print("{:20}{} faults named exactly, {} not, {} other findings; {} of {} pass\n",
+               names.at(i), score.right, score.missed, score.wrong, passed, fabrics);
+  }
+}
