@@ -39,6 +39,8 @@ if(COMMGAUGE_MPI)
   target_compile_options(large_check PRIVATE -O1)
   target_include_directories(large_check PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(large_check PRIVATE commgauge::measure commgauge::report)
+  add_executable(large_start large_start.cpp)
+  target_link_libraries(large_start PRIVATE commgauge::backends commgauge::measure commgauge::mailbox)
 endif()
 
 find_package(CUDAToolkit QUIET)

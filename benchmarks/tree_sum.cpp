@@ -38,9 +38,9 @@ void pass_up() {
 
 }  // namespace
 
-int MPI_Iallreduce(const void* /*in_place*/, void* values, int /*two*/, MPI_Datatype /*type*/,
+int MPI_Iallreduce(const void* /*in_place*/, void* recvbuf, int /*two*/, MPI_Datatype /*type*/,
                    MPI_Op /*op*/, MPI_Comm /*comm*/, MPI_Request* request) {
-  auto* const numbers = static_cast<std::uint64_t*>(values);
+  auto* const numbers = static_cast<std::uint64_t*>(recvbuf);
   sum = {numbers, request, 0, 0, false, {numbers[0], numbers[1]}};
   int size = 0;
   PMPI_Comm_rank(MPI_COMM_WORLD, &sum.rank);
@@ -49,14 +49,14 @@ int MPI_Iallreduce(const void* /*in_place*/, void* values, int /*two*/, MPI_Data
     PMPI_Irecv(sum.parts.at(i).data(), 2, MPI_UINT64_T, sum.child(sum.children++), up_tag,
                MPI_COMM_WORLD, &sum.requests.at(i));
   }
-  return PMPI_Irecv(values, 2, MPI_UINT64_T, sum.parent(), down_tag, MPI_COMM_WORLD, request);
+  return PMPI_Irecv(recvbuf, 2, MPI_UINT64_T, sum.parent(), down_tag, MPI_COMM_WORLD, request);
 }
 
-int MPI_Test(MPI_Request* request, int* is_done, MPI_Status* status) {
-  if (request != sum.result) return PMPI_Test(request, is_done, status);
+int MPI_Test(MPI_Request* request, int* flag, MPI_Status* status) {
+  if (request != sum.result) return PMPI_Test(request, flag, status);
   if (!sum.has_gone_up) pass_up();
-  const int code = PMPI_Test(request, is_done, status);
-  if (*is_done == 0) return code;
+  const int code = PMPI_Test(request, flag, status);
+  if (*flag == 0) return code;
   for (int i = 0; i < sum.children; ++i)
     PMPI_Send(sum.values, 2, MPI_UINT64_T, sum.child(i), down_tag, MPI_COMM_WORLD);
   sum.result = nullptr;
