@@ -197,6 +197,28 @@ TEST(Fabrics, ASlowHostAmongFewPairsIsNotIntermittent) {
   }
 }
 
+TEST(Fabrics, TiersAreLearntWhereFewHostsHaveMetAnotherOfTheirLeaf) {
+  const FabricShape shape{.hosts = 256, .across = 0.6, .rounds = 9, .own_leaves = true};
+  for (unsigned seed = 1; seed <= 6; ++seed) {
+    const Diagnosis diagnosis =
+        diagnose(SyntheticFabric(seed, FabricKind::healthy, shape).measure());
+    EXPECT_EQ(diagnosis.verdict, Verdict::pass) << seed;
+    EXPECT_THAT(diagnosis.properties, Contains(HasSubstr("oversubscribed"))) << seed;
+  }
+}
+
+TEST(Fabrics, AFewSoundHostsAmongManySlowOnesDoNotPassForLeaves) {
+  for (const int one_in : {4, 8, 16}) {
+    SyntheticFabric fabric(1, FabricKind::healthy, {.hosts = 512, .rails = 1, .rounds = 9});
+    Results results = fabric.measure();
+    const auto is_sound = [&](Label end) { return std::stoi(end.str().substr(1)) % one_in == 0; };
+    for (Record& record : results.records) {
+      if (!is_sound(record.src) || !is_sound(record.dst)) record.time_us.value() *= 2.5;
+    }
+    EXPECT_NE(diagnose(results).verdict, Verdict::pass) << one_in;
+  }
+}
+
 TEST(Fabrics, ManyFindingsAreSummedUp) {
   const Diagnosis diagnosis = diagnose(rails_of([](int src, int dst, int rail) {
     return src < 7 && rail == src % 4 ? 0.5 : by_fours(src, dst);

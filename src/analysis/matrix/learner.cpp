@@ -13,6 +13,8 @@ namespace {
 
 using Labels = std::vector<std::size_t>;
 
+constexpr std::size_t large_cluster = 128;
+
 // Each neighbour of a node, with the speed of the pair's worse and of its better direction.
 struct Neighbour {
   Node node;
@@ -47,7 +49,7 @@ std::vector<double> speeds_where(const Neighbours& all, Wanted wanted) {
 }
 
 // Just under the fastest level that many pairs share. One pair alone sets no level.
-double fast_threshold(const Neighbours& all, std::optional<double> noise) {
+double fast_threshold(const Neighbours& all, std::optional<double> noise, bool is_sample) {
   std::vector<double> bests;
   for (const auto& others : all) {
     if (!others.empty()) bests.push_back(std::ranges::max(others, {}, &Neighbour::worse).worse);
@@ -57,6 +59,11 @@ double fast_threshold(const Neighbours& all, std::optional<double> noise) {
   if (bests.size() >= 4) top = std::min(top, bests[bests.size() - 3]);
   const double width = std::clamp(4 * noise.value_or(1), thresholds.tiers.same_level.log(),
                                   thresholds.tiers.top_tier.log());
+  // In a sample of a large cluster, few hosts have met another of their leaf.
+  if (is_sample && bests.size() >= large_cluster) {
+    const double rare = bests[bests.size() - std::max<std::size_t>(bests.size() / 64, 8)];
+    if (rare - top > width) top = rare;
+  }
   const std::vector<double> mode = speeds_where(
       all, [&](Node /*node*/, const Neighbour& other) { return other.worse >= top - width; });
   return order_statistic(mode, 0.5) -
@@ -122,7 +129,7 @@ class Learner {
         below_(below),
         all_(neighbours_in(graph, below)),
         noise_(noise_between_directions(graph)),
-        threshold_(fast_threshold(all_, noise_)) {
+        threshold_(fast_threshold(all_, noise_, is_sparse(graph))) {
     group();
     // Two tiers that lie close can both reach that far. Once they are known, the middle is better.
     const auto inside = speeds_between(true);
