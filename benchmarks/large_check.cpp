@@ -61,6 +61,37 @@ void time_the_first_rank(int rounds) {
   time_of("the page", [&] { html::results_page({{"r.json", results, diagnosis}}, {}); });
 }
 
+// One NIC of each rail is slowed by just what the healthy fabric's verdict claims to find.
+void try_the_claims(int rounds, unsigned first_seed, unsigned fabrics) {
+  std::vector<double> claims;
+  std::ptrdiff_t found = 0;
+  for (unsigned seed = first_seed; seed < first_seed + fabrics; ++seed) {
+    SyntheticFabric fabric = large_fabric(seed, FabricKind::healthy);
+    Results results = measure(fabric, rounds);
+    const double claim = diagnose(results, fabric.options()).sensitivity.endpoint.value();
+    claims.push_back(100 * claim);
+    std::mt19937 random(seed);
+    std::vector<Label> slowed;
+    for (int rail = 0; rail < rails; ++rail) {
+      const Label nic = slowed.emplace_back(fmt::format("h{}:{}", random() % hosts, rail));
+      const auto direction = static_cast<Direction>(random() % 3);
+      for (Record& record : results.records) {
+        const bool is_hit = (record.src == nic && direction != Direction::receive) ||
+                            (record.dst == nic && direction != Direction::send);
+        if (is_hit && record.op == Operation::bandwidth) record.time_us.value() /= 1 - claim;
+      }
+    }
+    const Diagnosis diagnosis = diagnose(results, fabric.options());
+    found += std::ranges::count_if(slowed, [&](Label nic) {
+      return std::ranges::any_of(diagnosis.findings, [&](const Finding& finding) {
+        return std::ranges::count(finding.endpoints, nic.view()) > 0;
+      });
+    });
+  }
+  fmt::print("{:20}{:.0f} to {:.0f}% slow; {} of {} such NICs were found\n", "the claim",
+             std::ranges::min(claims), std::ranges::max(claims), found, fabrics * rails);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -68,8 +99,10 @@ int main(int argc, char** argv) {
   const auto fabrics = static_cast<unsigned>(argc > 2 ? std::stoul(argv[2]) : 20);
   const auto first_seed = static_cast<unsigned>(argc > 3 ? std::stoul(argv[3]) : 100'000);
   time_the_first_rank(rounds);
+  if (fabrics == 0) return 0;
+  try_the_claims(rounds, first_seed, fabrics);
   const auto names = names_of(FabricKind{});
-  for (std::size_t i = 0; fabrics > 0 && i < names.size(); ++i) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
     testing::Score score;
     int passed = 0;
     for (unsigned seed = first_seed; seed < first_seed + fabrics; ++seed) {

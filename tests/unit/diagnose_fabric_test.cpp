@@ -219,6 +219,26 @@ TEST(Fabrics, AFewSoundHostsAmongManySlowOnesDoNotPassForLeaves) {
   }
 }
 
+TEST(Fabrics, ASlowNicOfNoKnownPodIsFoundThoughLatencyConfirmsTheLeaves) {
+  const FabricShape shape{.hosts = 256,
+                          .rails = 1,
+                          .pods = 2,
+                          .across = 0.7,
+                          .across_pods = 0.6,
+                          .rounds = 15,
+                          .latency = true};
+  const Results healthy = SyntheticFabric(1, FabricKind::healthy, shape).measure();
+  for (int host = 0; host < shape.hosts; host += 16) {
+    const std::string nic = fmt::format("h{}:0", host);
+    Results results = healthy;
+    for (Record& record : results.records) {
+      if (record.op == Operation::bandwidth && (record.src == nic || record.dst == nic))
+        record.time_us.value() /= 0.8;
+    }
+    EXPECT_EQ(diagnose(results).verdict, Verdict::fail) << nic;
+  }
+}
+
 TEST(Fabrics, ManyFindingsAreSummedUp) {
   const Diagnosis diagnosis = diagnose(rails_of([](int src, int dst, int rail) {
     return src < 7 && rail == src % 4 ? 0.5 : by_fours(src, dst);

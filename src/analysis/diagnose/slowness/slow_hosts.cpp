@@ -81,16 +81,16 @@ std::optional<Slowness> test(const SlownessSearch& search, Node node, Direction 
   // Among gaps, a node that is only as slow to its group as the next tier is was grouped wrongly.
   const Switches& switches = search.switches;
   const Baseline& baseline = search.baseline;
-  const bool is_unsure = switches.sparse && !switches.given && switches.count() > 2;
+  const bool has_gaps = switches.sparse && switches.count() > 2;
   const double next_tier =
       baseline.top - baseline.in_pod.value_or(baseline.across.value_or(baseline.top));
-  const bool is_misplaced = is_unsure && !top.empty() &&
+  const bool is_misplaced = has_gaps && !switches.given && !top.empty() &&
                             ((switches.sound[node] && !switches.guessed[node]) ||
                              std::abs(median(top) - next_tier) < graph.limits.host / 2);
   const bool by_top = !is_misplaced && holds(top, true);
   const std::size_t peers = all.size();
   bool is_slow = by_top || (holds(all, false) && (top.empty() || median(top) > median(all) / 2));
-  if (!is_slow && is_unsure && switches.guessed[node] && top.empty()) {
+  if (!is_slow && has_gaps && switches.guessed[node] && top.empty()) {
     all = far_shortfalls(search, node, direction);
     is_slow = holds(all, false);
   }
