@@ -5,9 +5,9 @@ find_program(COMMGAUGE_NVCC nvcc
   PATHS /usr/local/cuda PATH_SUFFIXES bin)
 if(COMMGAUGE_NVCC)
   get_filename_component(cuda_root "${COMMGAUGE_NVCC}/../.." ABSOLUTE)
-  find_path(CUDA_INCLUDE_DIR cuda.h HINTS "${cuda_root}"
+  commgauge_find_optional(CUDA_INCLUDE_DIR cuda.h HINTS "${cuda_root}"
     PATH_SUFFIXES include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include targets/sbsa-linux/include)
-  find_path(NCCL_INCLUDE_DIR nccl.h
+  commgauge_find_optional(NCCL_INCLUDE_DIR nccl.h
     HINTS ${NCCL_ROOT} ENV NCCL_ROOT ENV NCCL_HOME "${cuda_root}" PATH_SUFFIXES include)
 endif()
 if(NOT COMMGAUGE_NVCC OR NOT CUDA_INCLUDE_DIR)

@@ -1,6 +1,6 @@
 # Finds Gloo, which few distributions package, and says what is left out without it.
 
-find_path(GLOO_INCLUDE_DIR gloo/transport/tcp/device.h)
+commgauge_find_optional(GLOO_INCLUDE_DIR gloo/transport/tcp/device.h)
 find_library(GLOO_LIBRARY gloo)
 if(GLOO_INCLUDE_DIR AND GLOO_LIBRARY AND HWLOC_LIBRARY)
   set(COMMGAUGE_HAVE_GLOO ON)
