@@ -153,7 +153,7 @@ TEST_F(Gpu, MpiIsToldOfOtherThreadsAndNotTrustedOnItsBuild) {
 }
 
 TEST_F(Gpu, TheUsersNcclLogStillArrives) {
-  const std::string bench = "bench barrier --backend nccl -n 1 --format json";
+  const std::string bench = "bench barrier --backend nccl -n 1 -w 0 --format json";
   const std::string cluster = doubles + "RANKS_PER_HOST=1 FAKE_CLUSTER=healthy ";
   const Outcome quiet = launch(2, bench, cluster + "NCCL_DEBUG=WARN NCCL_DEBUG_SUBSYS=COLL");
   EXPECT_THAT(quiet.err, Not(HasSubstr("NCCL INFO")));
