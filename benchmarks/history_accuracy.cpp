@@ -88,6 +88,9 @@ void simulate(std::mt19937& random) {
 
 void shuffle_real(const Results& all, std::mt19937& random) {
   std::vector<Results> launches = split_into(all, runs_in(all, true));
+  for (Results& launch : launches) {
+    for (Provenance& run : launch.provenance) run.started.clear();  // the shuffle gives the order
+  }
   for (const double step : {1.1, 1.5}) {
     print_rates(
         fmt::format("real, steps of {}", step), launches.size(), step,
