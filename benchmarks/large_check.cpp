@@ -8,6 +8,7 @@
 #include "measure/job/schedule.hpp"
 #include "report/html/report.hpp"
 #include "support/fabrics.hpp"
+#include "support/planting.hpp"
 
 namespace {
 
@@ -75,18 +76,14 @@ void try_the_claims(int rounds, unsigned first_seed, unsigned fabrics) {
     for (int rail = 0; rail < rails; ++rail) {
       const Label nic = slowed.emplace_back(fmt::format("h{}:{}", random() % hosts, rail));
       const auto direction = static_cast<Direction>(random() % 3);
-      for (Record& record : results.records) {
-        const bool is_hit = (record.src == nic && direction != Direction::receive) ||
-                            (record.dst == nic && direction != Direction::send);
-        if (is_hit && record.op == Operation::bandwidth) record.time_us.value() /= 1 - claim;
-      }
+      slow_down(results, 1 - claim, [&](const Record& record) {
+        return (record.src == nic && direction != Direction::receive) ||
+               (record.dst == nic && direction != Direction::send);
+      });
     }
     const Diagnosis diagnosis = diagnose(results, fabric.options());
-    found += std::ranges::count_if(slowed, [&](Label nic) {
-      return std::ranges::any_of(diagnosis.findings, [&](const Finding& finding) {
-        return std::ranges::count(finding.endpoints, nic.view()) > 0;
-      });
-    });
+    found += std::ranges::count_if(
+        slowed, [&](Label nic) { return finds_endpoint(diagnosis, nic.view()); });
   }
   fmt::print("{:20}{:.0f} to {:.0f}% slow; {} of {} such NICs were found\n", "the claim",
              std::ranges::min(claims), std::ranges::max(claims), found, fabrics * rails);

@@ -5,6 +5,20 @@
 
 namespace commgauge::testing {
 
+// The records that `hits` picks keep this share of their rate. Latencies stay as they are.
+template <class Hits>
+void slow_down(Results& results, double share, Hits hits) {
+  for (Record& record : results.records) {
+    if (record.op != Operation::latency && record.time_us && hits(record)) *record.time_us /= share;
+  }
+}
+
+inline bool finds_endpoint(const Diagnosis& diagnosis, std::string_view name) {
+  return std::ranges::any_of(diagnosis.findings, [&](const Finding& finding) {
+    return std::ranges::count(finding.endpoints, name) > 0;
+  });
+}
+
 struct PlantedFaults {
   int planted = 0;
   int found = 0;
@@ -25,14 +39,9 @@ struct PlantedFaults {
     const auto plant = [&](std::optional<double> loss, const std::string& name, auto hits) {
       if (!loss || ++turn_ % every != 0) return;
       Results faulty = results;
-      for (Record& record : faulty.records) {
-        if (record.op != Operation::latency && record.time_us && hits(record))
-          *record.time_us /= 1 - *loss;
-      }
+      slow_down(faulty, 1 - *loss, hits);
       ++planted;
-      found += std::ranges::any_of(diagnose(faulty).findings, [&](const Finding& finding) {
-        return std::ranges::count(finding.endpoints, name) > 0;
-      });
+      found += finds_endpoint(diagnose(faulty), name) ? 1 : 0;
     };
     for (const std::string& name : endpoints) {
       const auto sends = [&](const Record& record) { return record.src == name; };

@@ -5,6 +5,7 @@
 #include "commgauge/formats.hpp"
 #include "support/fabrics.hpp"
 #include "support/matchers.hpp"
+#include "support/planting.hpp"
 
 namespace commgauge::testing {
 namespace {
@@ -231,10 +232,8 @@ TEST(Fabrics, ASlowNicOfNoKnownPodIsFoundThoughLatencyConfirmsTheLeaves) {
   for (int host = 0; host < shape.hosts; host += 16) {
     const std::string nic = fmt::format("h{}:0", host);
     Results results = healthy;
-    for (Record& record : results.records) {
-      if (record.op == Operation::bandwidth && (record.src == nic || record.dst == nic))
-        record.time_us.value() /= 0.8;
-    }
+    slow_down(results, 0.8,
+              [&](const Record& record) { return record.src == nic || record.dst == nic; });
     EXPECT_EQ(diagnose(results).verdict, Verdict::fail) << nic;
   }
 }
