@@ -259,10 +259,7 @@ Estimate CostModel::price(Operation op, Shape shape, Bytes bytes, double network
   const double size = has(op, trait::sizeless) ? 0 : static_cast<double>(bytes);
   const Scaling* const series = source_of(*data_, op, shape);
   const Shape inside{1, shape.ranks_per_node()};
-  // In a shift, a rank talks only to its neighbours.
-  if (op == Operation::sendrecv && (series == nullptr || series->op() != op)) {
-    shape = {std::min(shape.nodes, 2), 2, shape.sharing};
-  }
+  if (series == nullptr || series->op() != op) shape = partners_in(op, shape);
   Estimate estimate = series == nullptr
                           ? price_by_links(data_->rates, op, shape, size, network_scale)
                           : price_without_a_fall(*series, *data_, op, shape, size, network_scale);

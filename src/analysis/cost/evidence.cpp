@@ -113,16 +113,20 @@ BySize plainest(const Records& records) {
 // One large size shows no latency by itself. But rank by rank, each further rank adds a round, and
 // hardly any traffic: so what the time gains with the ranks is the latency of a round.
 void infer_latency(Operation op, std::vector<Curve>& curves) {
-  const auto is_bare = [&](const Curve& curve) {
-    return curve.sizes() == curves[0].sizes() && curve.sizes().size() == 1 &&
-           !curve.shows_latency();
+  const auto is_bare = [](const Curve& curve) {
+    return curve.sizes().size() == 1 && !curve.shows_latency();
   };
-  for (Curve& curve : curves) {
-    if (curve.sizes().size() == 1 && !curve.shows_latency() &&
-        (!goes_rank_by_rank(op) || curves.size() < 3))
-      curve.set_latency(price_by_links({1, 1}, op, curve.shape(), 0, 1).time_us);
+  if (!goes_rank_by_rank(op) || curves.size() < 3) {
+    for (Curve& curve : curves) {
+      if (is_bare(curve))
+        curve.set_latency(price_by_links({1, 1}, op, curve.shape(), 0, 1).time_us);
+    }
+    return;
   }
-  if (!goes_rank_by_rank(op) || curves.size() < 3 || !std::ranges::all_of(curves, is_bare)) return;
+  const auto is_like_first = [&](const Curve& curve) {
+    return is_bare(curve) && curve.sizes() == curves[0].sizes();
+  };
+  if (!std::ranges::all_of(curves, is_like_first)) return;
   const auto per_traffic = [&](const Curve& curve, double value) {
     return value / traffic(op, curve.shape());
   };

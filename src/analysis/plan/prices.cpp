@@ -30,10 +30,8 @@ Estimate Prices::by_usual_links(const GpuType& gpu, int per_node, Operation op, 
   rates.intra_GBps = rates.intra_GBps.value_or(gpu.intra_GBps);
   rates.inter_GBps = rates.inter_GBps.value_or(gpu.nic_GBps);
   rates.nics = rates.nics.value_or(per_node);
-  // In a shift, a rank talks only to its neighbours.
-  const Shape own =
-      op == Operation::sendrecv ? Shape{std::min(shape.nodes, 2), 2, shape.sharing} : shape;
-  Estimate estimate = price_by_links(rates, op, own, static_cast<double>(bytes), network_scale);
+  Estimate estimate =
+      price_by_links(rates, op, partners_in(op, shape), static_cast<double>(bytes), network_scale);
   const std::string nics = count_of(static_cast<std::size_t>(rates.nics.value_or(1)), "NIC");
   if (shape.nodes > 1 && rates_.inter_GBps) {
     estimate.caveats = {fmt::format(
