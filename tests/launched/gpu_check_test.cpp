@@ -36,7 +36,7 @@ class GpuCheck : public LaunchedTest {
                            gpus_, faults, settings));
     results = saved("r.json");
     EXPECT_TRUE(is_complete(results)) << run.err;
-    Results above = results;
+    above = results;
     const auto is_in_host_memory = [](const auto& item) { return item.memory == MemoryKind::host; };
     if (std::ranges::any_of(above.records, std::not_fn(is_in_host_memory))) {
       std::erase_if(above.records, is_in_host_memory);
@@ -62,6 +62,7 @@ class GpuCheck : public LaunchedTest {
   std::string largest = "64K";
   Outcome run;
   Results results;
+  Results above;  // without the host layer
   Diagnosis diagnosis;
 
  private:
@@ -109,8 +110,8 @@ TEST_F(GpuCheck, NamesANicAtHalfRateWithItsCause) {
                             HasSubstr("mlx5_3 has trained at x4 of x16")));
   EXPECT_EQ(diagnosis.findings.at(0).device, "mlx5_3");
 
-  for (RankInfo& rank : results.provenance.at(0).ranks) rank.hardware.reset();
-  EXPECT_THAT(keys_of(diagnose(results)), Contains("host h2:3 both slow"));
+  for (RankInfo& rank : above.provenance.at(0).ranks) rank.hardware.reset();
+  EXPECT_THAT(keys_of(diagnose(above)), Contains("host h2:3 both slow"));
 }
 
 TEST_F(GpuCheck, NamesAFallBackToSockets) {
@@ -137,8 +138,8 @@ TEST_F(GpuCheck, NamesTwoNicsBehindOneNarrowLink) {
   EXPECT_THAT(text(), AllOf(HasSubstr("h1:2 (mlx5_2), h1:3 (mlx5_3) are slow while all rails"),
                             HasSubstr("ffff:51:00.0 has trained at x8 of x16")));
 
-  for (RankInfo& rank : results.provenance.at(0).ranks) rank.hardware.reset();
-  EXPECT_THAT(keys_of(diagnose(results)), Contains("host h1:2,h1:3 both slow"));
+  for (RankInfo& rank : above.provenance.at(0).ranks) rank.hardware.reset();
+  EXPECT_THAT(keys_of(diagnose(above)), Contains("host h1:2,h1:3 both slow"));
 }
 
 TEST_F(GpuCheck, HiddenGpusGiveNoVerdict) {
