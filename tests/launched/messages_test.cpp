@@ -83,6 +83,19 @@ TEST_F(Messages, AFigureThatTheBarrierWouldSetIsWithheld) {
   const Results counted = measure(2, "messages --payload int64 -n 100 --batches 7", slow);
   EXPECT_EQ(counted.records.at(0).noisy, true);
   EXPECT_THAT(counted.provenance.at(0).notes, Contains(HasSubstr("the rates are too low")));
+  for (const char* format : {"csv", "osu", "nccl-tests"}) {
+    EXPECT_THAT(
+        launch(2, fmt::format("messages --payload int64 -n 9 --batches 1 --format {}", format),
+               slow)
+            .out,
+        HasSubstr("the rate is too low"));
+  }
+}
+
+TEST_F(Messages, ASlowTransferIsNotTakenForTheBarrier) {
+  const Results results = measure(2, "messages --payload vector --sizes 1M --budget 5 --batches 3",
+                                  "FAULT=delay FAULT_CALL=MPI_Issend FAULT_MS=100");
+  EXPECT_EQ(results.records.at(0).status, Status::ok);
 }
 
 }  // namespace

@@ -26,6 +26,7 @@ Record model_of(const Record& record) {
   model.congestion = record.congestion;
   model.imbalance = record.imbalance;
   model.run = record.run;
+  if (record.time_us) model.reason = record.reason;
   return model;
 }
 

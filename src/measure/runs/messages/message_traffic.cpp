@@ -106,6 +106,11 @@ void MessageTraffic::send(std::uint64_t count) {
   box.barrier();
 }
 
+void MessageTraffic::send_nothing() {
+  box_.async((box_.rank() + 1) % box_.size(), [] {});
+  box_.barrier();
+}
+
 std::vector<Tally> MessageTraffic::expected() const {
   const auto block =
       vector_.empty() ? std::as_bytes(std::span(string_)) : std::as_bytes(std::span(vector_));

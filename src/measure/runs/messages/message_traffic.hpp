@@ -34,6 +34,9 @@ class MessageTraffic {
   // Starts `count` messages, and returns from the barrier after them.
   void send(std::uint64_t count);
 
+  // The same with one empty message, which makes the barrier take as many rounds.
+  void send_nothing();
+
   // Of the last send(): what ran here, and what this rank's messages must give on each rank.
   [[nodiscard]] Tally received() const { return tally_; }
   [[nodiscard]] std::vector<Tally> expected() const;

@@ -58,7 +58,7 @@ class MessageMeter {
     context_.recorder.stage(name_);
     context_.recorder.attempt({{record_, {}}});
     const double least_s = barriers_in_batch * time_barrier();
-    if (!request_.count && is_sound() && least_batches * least_s > budget_s) withhold(least_s);
+    if (!request_.count && least_batches * least_s > budget_s) withhold(least_s);
     const double start_s = context_.elapsed_s();
     const std::uint64_t count = warm_up(std::max(budget_s / batches_in_budget, 1.5 * least_s));
     const double deadline_s =
@@ -85,6 +85,7 @@ class MessageMeter {
     describe(progress.samples_us, count, before);
     if (batch_s < least_s) {
       record_.noisy = true;
+      record_.reason = "the barrier is over 5% of a batch, so the rate is too low";
       context_.recorder.note(
           "With this --count, the barrier is over 5% of a batch, so the rates are too low.");
     }
@@ -94,10 +95,19 @@ class MessageMeter {
  private:
   [[nodiscard]] bool is_sound() const { return record_.status == Status::ok; }
 
-  // One message each makes the barrier take as many rounds as in a real batch.
+  template <class Work>
+  double time_on_all(double expected_s, Work work) {
+    context_.lockstep.announce({name_}, expected_s);
+    context_.control.barrier();
+    const double start_s = now_s();
+    work();
+    return context_.max(now_s() - start_s);
+  }
+
   double time_barrier() {
-    run_batch(1);
-    return median({run_batch(1), run_batch(1), run_batch(1)});
+    const auto once = [&] { return time_on_all(0, [&] { traffic_.send_nothing(); }); };
+    once();
+    return median({once(), once(), once()});
   }
 
   void withhold(double least_s) {
@@ -122,11 +132,8 @@ class MessageMeter {
   }
 
   double run_batch(std::uint64_t count) {
-    context_.lockstep.announce({name_}, seconds_per_message_ * static_cast<double>(count));
-    context_.control.barrier();
-    const double start_s = now_s();
-    traffic_.send(count);
-    const double taken_s = context_.max(now_s() - start_s);
+    const double taken_s = time_on_all(seconds_per_message_ * static_cast<double>(count),
+                                       [&] { traffic_.send(count); });
     seconds_per_message_ = taken_s / static_cast<double>(count);
     verify();
     return taken_s;
