@@ -48,6 +48,7 @@ class HeatMap {
       print_shades(out);
       print_worst(out);
     }
+    print_noise(out);
   }
 
  private:
@@ -157,6 +158,25 @@ class HeatMap {
                                    matrix_.endpoints[link->dst], text.substr(0, text.size() - 2)))
           << '\n';
     }
+  }
+
+  void print_noise(std::ostream& out) const {
+    std::size_t noisy = 0;
+    double widest = 0;
+    for (const Link& link : matrix_.links) {
+      bool is_noisy = false;
+      for (const Record* record : link.records) {
+        if (record->noisy != true || !figure_of(*record, style_.metric)) continue;
+        is_noisy = true;
+        if (record->time_low_us > 0 && record->time_high_us)
+          widest = std::max(widest, *record->time_high_us / *record->time_low_us - 1);
+      }
+      noisy += is_noisy ? 1 : 0;
+    }
+    if (noisy == 0) return;
+    out << fmt::format(
+        "  Noisy: {} of {}{}.\n", noisy, count_of(matrix_.links.size(), "pair"),
+        widest > 0 ? fmt::format("; the widest interval spans {:.1f}%", 100 * widest) : "");
   }
 
   const LinkMatrix& matrix_;

@@ -221,5 +221,15 @@ TEST(Printing, AHeatMapOf256HostsFitsAndKeepsOneBadPair) {
   EXPECT_LE(lines, 75);
 }
 
+TEST(Printing, AHeatMapCountsItsNoisyPairs) {
+  Results results = matrix_of(3, [](int /*src*/, int /*dst*/) { return 10; });
+  results.records[0].noisy = results.records[1].noisy = true;
+  results.records[1].time_low_us = 100;
+  results.records[1].time_high_us = 112;
+  std::stringstream out;
+  print_heat_map(out, link_matrices(results).at(0), {});
+  EXPECT_THAT(out.str(), HasSubstr("Noisy: 2 of 6 pairs; the widest interval spans 12.0%."));
+}
+
 }  // namespace
 }  // namespace commgauge::testing
