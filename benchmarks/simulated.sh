@@ -24,11 +24,12 @@ case ${1:-} in
     SIM_RAILS=8 SIM_DEGRADE=43:3:0=50 simulate "$2" check --endpoints rails "${@:3}"
     ;;
   mailbox)
-    # One switch, and waiting ranks that look every 10 us, keep the simulator's events few.
+    # One switch, waiting ranks that look every 10 us, and no ring for the closing sums keep the
+    # simulator's events few.
     export SIM_PPN=8 SIM_HOSTS_PER_LEAF=128 SIM_SPINES=1 SIM_LOCAL_GBIT=800
     for routing in direct node; do
       on_fat_tree "$2" --cfg=network/optim:Full --cfg=smpi/test:0 --cfg=smpi/iprobe:0 \
-        --cfg=smpi/wtime:5e-6 "$build/benchmarks/mailbox_scale" "$routing" 131072
+        --cfg=smpi/wtime:5e-6 --cfg=smpi/allreduce:rdb "$build/benchmarks/mailbox_scale" "$routing" 131072
     done
     ;;
   *) sed -n '4,7s/^# */usage: /p' "$0" >&2 && exit 2 ;;
