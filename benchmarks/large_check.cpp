@@ -18,14 +18,14 @@ using namespace commgauge::testing;
 constexpr int hosts = 1024;
 constexpr int rails = 8;
 
-// Half are cabled in the order of their names.
+// Half are cabled in the order of their names, and in half a fault caps its pairs.
 SyntheticFabric large_fabric(unsigned seed, FabricKind kind) {
   FabricShape shape = random_shape(seed);
   shape.hosts = hosts;
   shape.rails = rails;
   shape.per_leaf = seed % 2 == 0 ? 16 : 32;
   shape.in_order = seed % 4 < 2;
-  shape.limits = false;
+  shape.limits = seed % 8 < 4;
   shape.latency = shape.says_concurrent = true;
   return {seed, kind, shape};
 }
@@ -51,9 +51,10 @@ void time_of(std::string_view what, Work work) {
 
 void time_the_first_rank(int rounds) {
   SyntheticFabric fabric = large_fabric(1, FabricKind::several);
-  const Results results = measure(fabric, rounds);
-  fmt::print("{} records\n", results.records.size());
+  Results results = measure(fabric, rounds);
   Diagnosis diagnosis;
+  time_of("the light load", [&] { diagnosis = fabric.lighten(results); });
+  fmt::print("{} records\n", results.records.size());
   time_of("a diagnosis", [&] { diagnosis = diagnose(results, fabric.options()); });
   time_of("the result file", [&] {
     std::ostringstream out;
@@ -69,21 +70,14 @@ void try_the_claims(int rounds, unsigned first_seed, unsigned fabrics) {
   for (unsigned seed = first_seed; seed < first_seed + fabrics; ++seed) {
     SyntheticFabric fabric = large_fabric(seed, FabricKind::healthy);
     Results results = measure(fabric, rounds);
-    const double claim = diagnose(results, fabric.options()).sensitivity.endpoint.value();
+    const double claim = fabric.lighten(results).sensitivity.endpoint.value();
     claims.push_back(100 * claim);
-    std::mt19937 random(seed);
-    std::vector<Label> slowed;
-    for (int rail = 0; rail < rails; ++rail) {
-      const Label nic = slowed.emplace_back(fmt::format("h{}:{}", random() % hosts, rail));
-      const auto direction = static_cast<Direction>(random() % 3);
-      slow_down(results, 1 - claim, [&](const Record& record) {
-        return (record.src == nic && direction != Direction::receive) ||
-               (record.dst == nic && direction != Direction::send);
-      });
-    }
-    const Diagnosis diagnosis = diagnose(results, fabric.options());
+    std::vector<std::string> slowed;
+    for (int rail = 0; rail < rails; ++rail) slowed.push_back(fabric.slow_a_nic(rail, 1 - claim));
+    results = measure(fabric, rounds);
+    const Diagnosis diagnosis = fabric.lighten(results);
     found += std::ranges::count_if(
-        slowed, [&](Label nic) { return finds_endpoint(diagnosis, nic.view()); });
+        slowed, [&](const std::string& nic) { return finds_endpoint(diagnosis, nic); });
   }
   fmt::print("{:20}{:.0f} to {:.0f}% slow; {} of {} such NICs were found\n", "the claim",
              std::ranges::min(claims), std::ranges::max(claims), found, fabrics * rails);
@@ -104,7 +98,8 @@ int main(int argc, char** argv) {
     int passed = 0;
     for (unsigned seed = first_seed; seed < first_seed + fabrics; ++seed) {
       SyntheticFabric fabric = large_fabric(seed, static_cast<FabricKind>(i));
-      const Diagnosis diagnosis = diagnose(measure(fabric, rounds), fabric.options());
+      Results results = measure(fabric, rounds);
+      const Diagnosis diagnosis = fabric.lighten(results);
       passed += diagnosis.verdict == Verdict::pass ? 1 : 0;
       score.add(diagnosis, fabric.truth(),
                 fmt::format("{} {}, {}", names.at(i), seed, fabric.describe()));

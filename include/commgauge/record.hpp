@@ -71,11 +71,11 @@ enum class Routing : std::uint8_t { direct, node };
 constexpr auto names_of(Routing /*tag*/) { return std::array{"direct", "node"}; }
 
 // Why `check` measured links once more: with every host sending across the switches at once, after
-// the collectives, on all rails of a host at once, or from each rail to another. None is a repeat
-// of their first measurement.
-enum class CheckPhase : std::uint8_t { loaded, closing, all_rails, across_rails };
+// the collectives, on all rails of a host at once, from each rail to another, or a few at a time.
+// None is a repeat of their first measurement.
+enum class CheckPhase : std::uint8_t { loaded, closing, all_rails, across_rails, light };
 constexpr auto names_of(CheckPhase /*tag*/) {
-  return std::array{"loaded", "closing", "all_rails", "across_rails"};
+  return std::array{"loaded", "closing", "all_rails", "across_rails", "light"};
 }
 
 // A record's part in a test of congestion: the measuring hosts in quiet and under load, that load
@@ -106,7 +106,7 @@ struct Record {
   std::optional<double> time_us;  // present exactly when the status is ok
   std::optional<double> time_low_us;
   std::optional<double> time_high_us;
-  Label reason;    // why the status is not ok
+  Label reason;    // why the status is not ok, or the time is too high
   Label receiver;  // the endpoint that got corrupt data
   Label tool;      // that measured it, if it was not commgauge
 

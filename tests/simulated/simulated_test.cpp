@@ -52,6 +52,19 @@ TEST_F(Simulated, ANicIsNamedAloneAmongCollisions) {
                 ElementsAre("host node-5:1 send slow"));
 }
 
+// Five rounds, on four leaves of eight hosts with two uplinks each.
+TEST_F(Simulated, ASampleFindsAPortThatBusyUplinksHide) {
+  const auto sample = [&](const std::string& settings) {
+    shell(settings +
+          " SIM_HOSTS_PER_LEAF=8 SIM_SPINES=2 \"$source/tests/rigs/simulate.sh\" "
+          "$build/tests/fat_tree.so 32 $commgauge check --rounds 5 -n 2 -w 0 --window 1 "
+          "--link-size 256K --largest 1K --out r.json");
+    return diagnose(saved("r.json"));
+  };
+  EXPECT_THAT(keys_of(sample("SIM_DEGRADE=21:0:0=50")), ElementsAre("host node-21 send slow"));
+  EXPECT_THAT(keys_of(sample("SIM_SHUFFLE=3")), IsEmpty());
+}
+
 TEST_F(Simulated, AReplayTakesAsLongAsCheckPredicts) {
   folder.write("w.txt", mixed_workload(256 * kibibyte, 20'000, 2, 4));
   const Outcome run = shell(

@@ -35,11 +35,12 @@ struct FabricShape {
   bool latency = false;
   bool topology = false;
   bool says_concurrent = false;
-  bool in_order = false;  // the hosts fill the leaves in the order of their names
+  bool in_order = false;   // the hosts fill the leaves in the order of their names
+  bool is_static = false;  // the tiers are as slow under a light load, as over long cables
 };
 
 // 16 to 64 hosts in no order, on 4 or 8 rails and one to three tiers. A third have only 10 to 16
-// rounds; there a cap can miss every pair that would show it, so faults scale.
+// rounds; there a cap may show only under a light load, so faults scale.
 inline FabricShape random_shape(unsigned seed) {
   std::mt19937 random(~seed);
   const auto one_in = [&](unsigned count) { return random() % count == 0; };
@@ -129,6 +130,30 @@ class SyntheticFabric {
     measure(src_rank / shape_.rails, dst_rank / shape_.rails, src_rank % shape_.rails, results);
   }
 
+  // One more fault, in any direction. Returns the NIC's name.
+  std::string slow_a_nic(int rail, double share) {
+    const Nic nic{take_host(), rail};
+    plant_nic(nic, share, static_cast<Direction>(pick(3)));
+    return endpoint(nic.first, rail);
+  }
+
+  // Adds what `check` measures of a sample a few pairs at a time, and gives its last diagnosis.
+  Diagnosis lighten(Results& results) {
+    std::set<std::string> senders;
+    std::vector<Suspect> wanted;
+    for (const Record& record : results.records) {
+      if (senders.insert(record.src.str()).second) wanted.push_back({{record.src, record.dst}});
+    }
+    for (;;) {
+      for (const Suspect& one : wanted)
+        results.records.push_back(look_at(one.pair, wanted.size() <= 24 || one.rechecks >= 3));
+      Diagnosis diagnosis = diagnose(results, options_);
+      wanted = diagnosis.suspects;
+      std::erase_if(wanted, [](const Suspect& one) { return one.phase != CheckPhase::light; });
+      if (wanted.empty()) return diagnosis;
+    }
+  }
+
  private:
   enum class Tail : std::uint8_t { none, student, exponential, uniform, pareto };
   using Nic = std::pair<int, int>;  // a host and a rail
@@ -177,6 +202,10 @@ class SyntheticFabric {
     // No data tells a NIC from a port of a leaf that is just as slow.
     if (nic.second == slow_rail_ && std::abs(slowed / leaf_factor_ - 1) < 0.1)
       nic.second = (nic.second + 1) % shape_.rails;
+    plant_nic(nic, slowed, direction);
+  }
+
+  void plant_nic(Nic nic, double slowed, Direction direction) {
     if (direction != Direction::receive) sending_[nic] = slowed;
     if (direction != Direction::send) receiving_[nic] = slowed;
     truth_.insert(
@@ -206,12 +235,13 @@ class SyntheticFabric {
     return leaf_of(src, rail) == leaf_of(dst, rail) ? 0 : pod_of(src) == pod_of(dst) ? 1 : 2;
   }
 
-  [[nodiscard]] double speed(int src, int dst, int rail) const {
+  [[nodiscard]] double speed(int src, int dst, int rail, bool is_light = false) const {
     const auto of = [&](const std::map<Nic, double>& factors, int host) {
       return factors.contains({host, rail}) ? factors.at({host, rail}) : 1.0;
     };
     const int far = distance(src, dst, rail);
     double path = (far > 0 ? shape_.across : 1) * (far > 1 ? shape_.across_pods : 1);
+    if (is_light && !shape_.is_static) path = 1;
     double leaf = 1;
     if (rail == slow_rail_ &&
         (leaf_of(src, rail) == slow_leaf_ || leaf_of(dst, rail) == slow_leaf_)) {
@@ -252,6 +282,23 @@ class SyntheticFabric {
     record.bytes = 8;
     record.time_us = (1.6 + 0.5 * far) / scatter();
     results.records.push_back(record);
+  }
+
+  // Even a light load collides now and then.
+  Record look_at(NamedPair pair, bool is_alone) {
+    const auto host_in = [](Label name) { return std::stoi(name.str().substr(1)); };
+    const int src = host_in(pair.src);
+    const int dst = host_in(pair.dst);
+    const int rail = std::stoi(pair.src.str().substr(pair.src.view().find(':') + 1));
+    const bool collides =
+        !is_alone && shape_.across < 1 && distance(src, dst, rail) > 0 && pick(6) == 0;
+    Record record =
+        link_record(pair.src.str(), pair.dst.str(),
+                    48 * speed(src, dst, rail, true) * (collides ? 0.5 : 1) * scatter());
+    record.concurrent = is_alone ? 1 : 2 + shape_.hosts * shape_.rails / 24;
+    record.recheck = true;
+    record.phase = CheckPhase::light;
+    return record;
   }
 
   std::mt19937 random_;

@@ -30,7 +30,8 @@ LastLooks last_looks_at(const Link& link) {
     auto& [befores, looks] = runs[record->run];
     const double rate = record->op == Operation::bandwidth ? busbw_GBps(*record).value_or(0) : 0;
     if (rate > 0 && record->recheck != true && !record->phase) befores.push_back(rate);
-    if (rate > 0 && record->phase) looks = {0, std::max(looks.best_GBps, rate), looks.count + 1};
+    if (rate > 0 && record->phase == CheckPhase::closing)
+      looks = {0, std::max(looks.best_GBps, rate), looks.count + 1};
   }
   LastLooks worst;
   for (auto& [run, readings] : runs) {

@@ -12,17 +12,20 @@ constexpr std::size_t most_records_to_plant_in = 4000;
 constexpr double allowance_without_planting = 1.1;
 constexpr int largest_percent = 95;
 
+int percent_of(double gap) { return static_cast<int>(100 * (1 - std::exp(-gap))) + 1; }
+
 class Planter {
  public:
   explicit Planter(const MatrixDiagnosis& diagnosis) : diagnosis_(diagnosis) {}
 
-  [[nodiscard]] std::optional<double> smallest_found(const std::vector<BlindSpot>& spots) const {
+  [[nodiscard]] std::optional<double> smallest_found(const std::vector<BlindSpot>& spots,
+                                                     double least_gap) const {
     if (spots.empty()) return std::nullopt;
     // Beside findings, a planted fault could not be told from them.
     const bool plants =
         diagnosis_.findings.empty() && diagnosis_.matrix.records.size() <= most_records_to_plant_in;
     const double gap = std::max(spots[0].gap, 0.0) * (plants ? 1 : allowance_without_planting);
-    int percent = static_cast<int>(100 * (1 - std::exp(-gap))) + 1;
+    int percent = percent_of(std::max(gap, least_gap));
     // What a smaller fault showed, a larger one can hide, by passing for another switch.
     for (bool has_grown = plants; std::exchange(has_grown, false);) {
       for (const BlindSpot& spot : spots) {
@@ -77,7 +80,9 @@ class Planter {
 
 Sensitivity sensitivity_of(const MatrixDiagnosis& diagnosis, const BlindSpots& spots) {
   const Planter planter(diagnosis);
-  return {planter.smallest_found(spots.endpoints), planter.smallest_found(spots.pairs)};
+  return {spots.cap.covers_all ? percent_of(spots.cap.gap) / 100.0
+                               : planter.smallest_found(spots.endpoints, spots.cap.gap),
+          planter.smallest_found(spots.pairs, 0)};
 }
 
 }  // namespace commgauge

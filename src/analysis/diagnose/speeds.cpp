@@ -4,6 +4,7 @@
 
 #include "analysis/diagnose/examinations.hpp"
 #include "analysis/diagnose/fabric.hpp"
+#include "analysis/diagnose/slowness/light_load.hpp"
 #include "analysis/diagnose/slowness/search.hpp"
 #include "commgauge/statistics.hpp"
 #include "commgauge/text.hpp"
@@ -90,6 +91,7 @@ class SpeedExamination {
     for (Part& part : parts) {
       if (part.baseline.far && !part.baseline.in_pod)
         expect_across(part.graph, part.switches, part.baseline);
+      expect_under_light_load(part.graph, part.switches, part.baseline);
     }
     return parts;
   }
@@ -105,8 +107,10 @@ class SpeedExamination {
     for (std::size_t i = 0; i < parts.size(); ++i) {
       find_slow_uplinks(searches[i]);
       find_slow_routes(searches[i], *parts[i].leaves);
-      find_slight_hosts(searches[i]);
     }
+    if (!local_ && parts[0].graph.metric == Metric::bandwidth)
+      spots_.cap = find_capped_hosts(searches);
+    std::ranges::for_each(searches, find_slight_hosts);
     const double pair_floor = find_slow_pairs(searches);
     std::unordered_set<std::string_view> blamed;
     for (const Finding& finding : std::span(diagnosis_.findings).subspan(findings_before))

@@ -57,6 +57,7 @@ struct Thresholds {
     // In standard deviations. A cluster has about as many hosts to test as the root of its pairs.
     double host_deviations = 4.5;
     double pair_deviations = 5.5;
+    double look_deviations = 2.5;  // under a light load, where one good look of several clears
     // No noise excuses about half the bandwidth for a host, or a third for a pair.
     Gap most_for_host = percent_below(45.1);
     Gap most_for_pair = percent_below(66.7);

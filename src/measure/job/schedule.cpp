@@ -153,6 +153,12 @@ std::vector<std::vector<Pair>> slots_across(const Roster& roster,
   return slots;
 }
 
+std::vector<Pair> Schedule::first_round() const {
+  std::vector<Pair> pairs = pairs_of(every, 0);
+  std::ranges::copy(reversed(pairs), std::back_inserter(pairs));
+  return pairs;
+}
+
 std::vector<Pair> Schedule::slot(std::size_t index) const {
   const Slot& slot = slots_.at(index);
   std::vector<Pair> pairs = pairs_of(slot.set, slot.round);

@@ -49,6 +49,8 @@ class Schedule {
 
   [[nodiscard]] std::size_t size() const { return slots_.size(); }
   [[nodiscard]] std::vector<Pair> slot(std::size_t index) const;
+  // Its pairs on all rails, in both directions.
+  [[nodiscard]] std::vector<Pair> first_round() const;
   [[nodiscard]] bool names_local_ranks() const { return names_local_ranks_; }
   [[nodiscard]] bool is_sample() const { return is_sample_; }
 

@@ -19,11 +19,13 @@ namespace {
 constexpr double shortest_slot_s = 0.04;
 // A verdict is worth more than keeping to a very short budget.
 constexpr double least_grace_s = 2;
+// What suspects may take beyond the budget, in all stages together.
+constexpr double most_grace_s = 20;
 constexpr int soak_window = 8;
 
 // Every endpoint then has two peers or more, and all are joined.
 constexpr int least_rounds = 3;
-constexpr double longest_closing_slot_s = 0.15;
+constexpr double longest_brief_slot_s = 0.15;
 constexpr double loaded_slot_s = 1;
 
 class Check {
@@ -54,9 +56,10 @@ class Check {
       weight_left_ -= stage.weight;
     }
     for (const std::optional<Path> path : {std::optional(host_path), gpu_path}) {
-      if (path)
-        collectives_.recheck(*path, request_.find_slow_collectives,
-                             std::max(left_s(), 2 * least_grace_s));
+      if (!path) continue;
+      with_grace(1, [&](double limit_s) {
+        collectives_.recheck(*path, request_.find_slow_collectives, limit_s);
+      });
     }
   }
 
@@ -185,9 +188,17 @@ class Check {
     share_routes(context_);
   }
 
+  // Gives `work` this share of the time that is left, or else some beyond the budget.
+  void with_grace(double share, const std::function<void(double limit_s)>& work) {
+    const double due_s = context_.elapsed_s() + left_s();
+    work(std::max(share * left_s(), std::clamp(grace_left_s_, 0.0, 2 * least_grace_s)));
+    grace_left_s_ -= std::max(context_.elapsed_s() - due_s, 0.0);
+  }
+
   void recheck(LinkMeter& meter) {
-    recheck_suspects(context_, meter, request_.find_suspects,
-                     std::max(0.7 * left_s(), 2 * least_grace_s));
+    with_grace(0.7, [&](double limit_s) {
+      recheck_suspects(context_, meter, request_.find_suspects, limit_s);
+    });
   }
 
   void links(Path path, Endpoints endpoints, double budget_s) {
@@ -215,9 +226,20 @@ class Check {
       }
       share_routes(context_);
       recheck(meter);
+      if (meter.schedule().is_sample() && crosses_hosts(endpoints)) lighten(meter);
       if (has_rails(endpoints)) load_rails(meter, rails_s);
       if (request_.loads_uplinks && crosses_hosts(endpoints)) load_uplinks(meter, endpoints);
     });
+  }
+
+  // In a sample, busy uplinks may have held back every pair of an endpoint.
+  void lighten(LinkMeter& meter) {
+    context_.recorder.stage("a few pairs at a time");
+    meter.start_phase(CheckPhase::light,
+                      std::clamp(meter.slot_s(), shortest_slot_s, longest_brief_slot_s));
+    for (const Recheck& batch : plan_light_load(meter.schedule().first_round()))
+      meter.recheck(batch.pairs, batch.metric);
+    recheck(meter);
   }
 
   void load_rails(LinkMeter& meter, double budget_s) {
@@ -251,11 +273,12 @@ class Check {
         std::min(request.schedule.rounds.value_or(least_rounds), least_rounds);
     with_meter(path, request, [&](LinkMeter& meter) {
       const Schedule& schedule = meter.schedule();
-      meter.start_closing(std::clamp(budget_s / static_cast<double>(schedule.size()),
-                                     shortest_slot_s, longest_closing_slot_s));
+      meter.start_phase(CheckPhase::closing,
+                        std::clamp(budget_s / static_cast<double>(schedule.size()), shortest_slot_s,
+                                   longest_brief_slot_s));
       for (std::size_t i = 0; i < schedule.size(); ++i)
         meter.recheck(schedule.slot(i), Metric::bandwidth);
-      meter.start_closing(longest_closing_slot_s);
+      meter.start_phase(CheckPhase::closing, longest_brief_slot_s);
       recheck(meter);
     });
   }
@@ -270,6 +293,7 @@ class Check {
   std::vector<PlannedStage> plan_;
   double weight_left_ = 0;
   double deadline_s_ = 0;
+  double grace_left_s_ = most_grace_s;
   int link_stages_ = 0;
 };
 

@@ -340,8 +340,8 @@ bool LinkMeter::measure_in_step(const std::vector<Pair>& all_pairs, CheckPhase p
   return pairs.size() == all_pairs.size();
 }
 
-void LinkMeter::start_closing(double slot_s) {
-  phase_ = CheckPhase::closing;
+void LinkMeter::start_phase(CheckPhase phase, double slot_s) {
+  phase_ = phase;
   slot_s_ = slot_s;
 }
 

@@ -64,8 +64,9 @@ class LinkMeter {
                        bool is_recheck);
   // Finds the dead rails with one wait for all of them.
   void greet_rails();
-  // From now on, rechecks are a last look, in slots of this length.
-  void start_closing(double slot_s);
+  // From now on, rechecks belong to this phase, in slots of this length.
+  void start_phase(CheckPhase phase, double slot_s);
+  [[nodiscard]] double slot_s() const { return slot_s_; }
   [[nodiscard]] std::optional<CheckPhase> phase() const { return phase_; }
 
  private:

@@ -79,6 +79,12 @@ std::vector<Recheck> plan_rechecks(const std::vector<SuspectPair>& suspects, int
   return plan;
 }
 
+std::vector<Recheck> plan_light_load(const std::vector<Pair>& pairs) {
+  std::vector<Recheck> plan;
+  deal(pairs, Metric::bandwidth, pairs.size() / most_alone + 1, plan);
+  return plan;
+}
+
 void recheck_suspects(RankContext& context, LinkMeter& meter, const SuspectFinder& find,
                       double limit_s) {
   const double end_s = context.elapsed_s() + limit_s;

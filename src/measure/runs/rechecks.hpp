@@ -25,6 +25,9 @@ struct SuspectPair {
 // A few suspects each run alone. Of many, most are cleared sooner in batches of new company.
 std::vector<Recheck> plan_rechecks(const std::vector<SuspectPair>& suspects, int hosts, int ranks);
 
+// Each pair once, with a small part of them running at a time.
+std::vector<Recheck> plan_light_load(const std::vector<Pair>& pairs);
+
 // Goes on until nothing is in doubt or `limit_s` is spent, and a little longer for a few suspects.
 void recheck_suspects(RankContext& context, LinkMeter& meter, const SuspectFinder& find,
                       double limit_s);

@@ -11,6 +11,13 @@ namespace commgauge {
 
 using Block = std::pair<std::size_t, std::size_t>;  // from one switch to another
 
+// Of pairs that ran a few at a time; of those between switches, if there are any.
+struct LightLevel {
+  double speed = 0;
+  double noise = 0;
+  double gain = 0;  // over the same pairs among all others
+};
+
 struct Baseline {
   double top = 0;                   // the speed inside a switch, or of all edges if there is one
   std::optional<double> across;     // between switches
@@ -25,6 +32,7 @@ struct Baseline {
   double across_noise = 0;
   // How far below their level many edges between switches fall because pairs share the uplinks.
   double contention = 0;
+  std::optional<LightLevel> light;
 
   [[nodiscard]] double noise(bool top_tier) const { return top_tier ? top_noise : across_noise; }
   // What an edge between switches should reach, whatever its own two switches do.

@@ -15,6 +15,7 @@ struct BlindSpot {
 struct BlindSpots {
   std::vector<BlindSpot> endpoints;
   std::vector<BlindSpot> pairs;
+  SureCap cap;  // the others are for faults that scale a rate
 };
 
 // After the searches, so that what they blamed is left out.

@@ -1,0 +1,174 @@
+// A slow port caps a rate, and busy uplinks hide any cap above their own. In a sample of a large
+// cluster, most endpoints never meet another of their leaf. So `check` measures pairs again a few
+// at a time, until each endpoint has shown the full rate or has twice failed to alone.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/diagnose/slowness/light_load.hpp"
+#include "analysis/diagnose/slowness/search.hpp"
+#include "commgauge/statistics.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr std::size_t lone_looks_to_blame = 2;
+
+// The endpoints, in the matrix, that never showed the full rate.
+struct Unproven {
+  std::vector<std::size_t> in_doubt;  // they fell short under a light load too
+  std::vector<std::size_t> hidden;
+  double deepest = 0;  // by which busy uplinks hold those back
+  double gap = 0;      // the cap that would have been found in any endpoint
+  bool is_all_relieved = true;
+};
+
+class CapSearch {
+ public:
+  explicit CapSearch(const SlownessSearch& search)
+      : search_(search),
+        graph_(search.graph),
+        standard_(search.baseline.top),
+        limit_(search.tolerance().value_or(graph_.limits.host)) {
+    const std::optional<LightLevel>& light = search.baseline.light;
+    if (!light) return;
+    for (const Edge& edge : graph_.edges) looks_.push_back(light_look_at(graph_, edge));
+    full_ = std::max(full_, light->speed);
+    is_relieved_ = light->gain > limit_;
+    if (!is_relieved_) return;
+    standard_ = light->speed;
+    margin_ = thresholds.noise.look_deviations * light->noise;
+    limit_ = std::max(limit_, margin_);
+  }
+
+  void run(Unproven& unproven) {
+    unproven.is_all_relieved &= is_relieved_;
+    if (is_relieved_ || full_ > standard_)
+      unproven.gap = std::max(unproven.gap, full_ - standard_ + limit_ + margin_);
+    for (Node node = 0; node < graph_.size(); ++node) {
+      std::array<std::vector<EdgeIndex>, 2> evidence;
+      for (const Direction direction : {Direction::send, Direction::receive}) {
+        if (is_proven(node, direction)) continue;
+        auto& own = evidence.at(static_cast<std::size_t>(direction));
+        if (is_relieved_) own = examine(node, direction);
+        if (own.empty()) leave(node, direction, unproven);
+      }
+      if (!evidence[0].empty() || !evidence[1].empty()) blame(node, evidence);
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_proven(Node node, Direction direction) const {
+    return std::ranges::any_of(graph_.edges_of(node, direction), [&](EdgeIndex i) {
+      const Edge& edge = graph_.edges[i];
+      return (edge.top && edge.best >= standard_ - limit_) ||
+             (!looks_.empty() && looks_[i].speed >= standard_ - limit_);
+    });
+  }
+
+  // Returns the edges that prove a cap, or else asks for one more.
+  [[nodiscard]] std::vector<EdgeIndex> examine(Node node, Direction direction) const {
+    std::vector<EdgeIndex> alone;
+    std::optional<EdgeIndex> next;
+    int looks = 0;
+    for (const EdgeIndex i : graph_.edges_of(node, direction)) {
+      const Edge& edge = graph_.edges[i];
+      looks += looks_[i].count;
+      const bool has_sound_peer = direction == Direction::send
+                                      ? is_proven(edge.dst, Direction::receive)
+                                      : is_proven(edge.src, Direction::send);
+      if (edge.blamed || !has_sound_peer) continue;
+      if (looks_[i].was_alone) {
+        alone.push_back(i);
+      } else if (!next || looks_[i].count < looks_[*next].count) {
+        next = i;
+      }
+    }
+    if (alone.size() >= lone_looks_to_blame) return alone;
+    if (next) {
+      const LinkMatrix& matrix = search_.diagnosis.matrix;
+      search_.diagnosis.whole.suspects.push_back({matrix.pair_of(*graph_.edges[*next].link),
+                                                  matrix.backend, matrix.memory, Metric::bandwidth,
+                                                  looks, CheckPhase::light});
+    }
+    return {};
+  }
+
+  void leave(Node node, Direction direction, Unproven& unproven) const {
+    std::vector<double> levels;
+    bool was_tried = false;
+    for (const EdgeIndex i : graph_.edges_of(node, direction)) {
+      if (graph_.edges[i].blamed) continue;
+      levels.push_back(graph_.edges[i].expected);
+      was_tried = was_tried || (is_relieved_ && looks_[i].count > 0);
+    }
+    if (levels.empty()) return;
+    const double depth = full_ - order_statistic(levels, 1 - thresholds.host.least_bad_share);
+    unproven.gap = std::max(unproven.gap, depth + search_.host_limit(levels.size(), false));
+    if (was_tried) return unproven.in_doubt.push_back(graph_.endpoints[node]);
+    if (depth < graph_.limits.host) return;
+    unproven.hidden.push_back(graph_.endpoints[node]);
+    unproven.deepest = std::max(unproven.deepest, depth);
+  }
+
+  void blame(Node node, const std::array<std::vector<EdgeIndex>, 2>& evidence) const {
+    std::vector<EdgeIndex> edges;
+    std::vector<double> speeds;
+    for (const Direction direction : {Direction::send, Direction::receive}) {
+      const auto& own = evidence.at(static_cast<std::size_t>(direction));
+      for (const EdgeIndex i : own) speeds.push_back(looks_[i].speed);
+      if (!own.empty()) std::ranges::copy(graph_.edges_of(node, direction), back_inserter(edges));
+    }
+    std::vector<EdgeIndex> shown = evidence[0];
+    shown.insert(shown.end(), evidence[1].begin(), evidence[1].end());
+    Finding& finding =
+        search_.diagnosis.blame(FindingKind::host, {graph_.endpoints[node]},
+                                direction_of(!evidence[0].empty(), !evidence[1].empty()),
+                                Symptom::slow, graph_.links_of(shown));
+    finding.measured = graph_.figure_of(median(speeds));
+    finding.expected = graph_.figure_of(standard_);
+    finding.reach = static_cast<double>(edges.size()) * -std::expm1(median(speeds) - standard_);
+    finding.evidence = "busy uplinks hide it";
+    finding.remeasured = true;
+    for (const EdgeIndex i : edges) graph_.edges[i].blamed = true;
+  }
+
+  const SlownessSearch& search_;
+  Graph& graph_;
+  std::vector<LightLook> looks_;  // by edge, if any has one
+  double standard_;               // that a sound endpoint shows at least once
+  double full_ = standard_;       // the best level that is known
+  double limit_;
+  double margin_ = 0;         // by which noise can lift one look
+  bool is_relieved_ = false;  // a light load is plainly faster, so its looks can be judged
+};
+
+std::vector<std::size_t> distinct(std::vector<std::size_t> endpoints) {
+  endpoints.erase(std::unique(endpoints.begin(), endpoints.end()), endpoints.end());
+  return endpoints;
+}
+
+}  // namespace
+
+SureCap find_capped_hosts(const std::vector<SlownessSearch>& rails) {
+  Unproven unproven;
+  for (const SlownessSearch& search : rails) CapSearch(search).run(unproven);
+  const MatrixDiagnosis& diagnosis = rails[0].diagnosis;
+  if (const auto endpoints = distinct(unproven.in_doubt); !endpoints.empty()) {
+    diagnosis.cover(false, CoverageStatus::untested,
+                    fmt::format("These fell short under a light load, and were not measured alone: "
+                                "{}; raise --budget.",
+                                diagnosis.list_hosts(endpoints)),
+                    endpoints);
+  }
+  if (const auto endpoints = distinct(unproven.hidden); !endpoints.empty()) {
+    diagnosis.cover(
+        false, CoverageStatus::partial,
+        fmt::format("Only pairs across switches cover {}, so a port that still reaches "
+                    "{:.0f}% of the full rate may not show there.",
+                    diagnosis.list_hosts(endpoints), 100 * std::exp(-unproven.deepest)));
+  }
+  return {unproven.gap, unproven.is_all_relieved};
+}
+
+}  // namespace commgauge

@@ -1,0 +1,76 @@
+// A few rounds of a fabric whose busy uplinks carry half of the rate, and hide a slow port.
+#include "support/fabrics.hpp"
+#include "support/matchers.hpp"
+#include "support/planting.hpp"
+
+namespace commgauge::testing {
+namespace {
+
+constexpr unsigned seeds = 12;
+
+FabricShape sampled_shape(unsigned seed) {
+  return {.hosts = 128,
+          .rails = 2,
+          .across = 0.5,
+          .rounds = 8,
+          .noise = 0.005 * (1 + seed % 5),
+          .limits = true,
+          .topology = seed % 3 == 0,
+          .says_concurrent = true};
+}
+
+TEST(Sample, ALightLoadShowsACappedPort) {
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    SyntheticFabric fabric(seed, FabricKind::slow_nic, sampled_shape(seed));
+    Results results = fabric.measure();
+    EXPECT_THAT(keys_of(fabric.lighten(results)), ElementsAreArray(fabric.truth())) << seed;
+  }
+}
+
+TEST(Sample, CollisionsUnderALightLoadBlameNobody) {
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    SyntheticFabric fabric(seed, FabricKind::healthy, sampled_shape(seed));
+    Results results = fabric.measure();
+    const Diagnosis diagnosis = fabric.lighten(results);
+    EXPECT_EQ(diagnosis.verdict, Verdict::pass) << seed;
+    EXPECT_LT(diagnosis.sensitivity.endpoint.value(), 0.25) << seed;
+  }
+}
+
+// Without a light load, or on tiers that it does not speed up, the claim must own what is hidden.
+TEST(Sample, APortThatIsCappedByTheClaimIsFound) {
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    FabricShape shape = sampled_shape(seed);
+    shape.is_static = seed % 4 == 1;
+    SyntheticFabric fabric(seed, FabricKind::healthy, shape);
+    const auto run = [&] {
+      Results results = fabric.measure();
+      return seed % 2 == 0 ? diagnose(results, fabric.options()) : fabric.lighten(results);
+    };
+    const Diagnosis healthy = run();
+    EXPECT_THAT(healthy.findings, IsEmpty()) << seed;
+    const bool is_blind = seed % 2 == 0 || shape.is_static;
+    EXPECT_THAT(healthy.coverage,
+                Contains(Field(&Coverage::reason, HasSubstr("Only pairs across switches")))
+                    .Times(is_blind ? 1 : 0))
+        << seed;
+    const std::string nic = fabric.slow_a_nic(0, 1 - healthy.sensitivity.endpoint.value());
+    EXPECT_TRUE(finds_endpoint(run(), nic)) << seed;
+  }
+}
+
+TEST(Sample, APortThatFellShortAndNeverRanAloneRulesOutAPass) {
+  SyntheticFabric fabric(1, FabricKind::healthy, sampled_shape(1));
+  Results results = fabric.measure();
+  fabric.lighten(results);
+  std::erase_if(results.records, [&, left = 128 * 2](const Record& record) mutable {
+    return record.phase && left-- <= 0;
+  });
+  const Diagnosis diagnosis = diagnose(results);
+  EXPECT_EQ(diagnosis.verdict, Verdict::unknown);
+  EXPECT_THAT(diagnosis.unknowns, ElementsAre(HasSubstr("fell short under a light load")));
+  EXPECT_THAT(diagnosis.suspects, Contains(Field(&Suspect::phase, CheckPhase::light)));
+}
+
+}  // namespace
+}  // namespace commgauge::testing
