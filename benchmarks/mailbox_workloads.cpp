@@ -48,7 +48,8 @@ Outcome strings(Mailbox& box) {
   return {to.size(), seconds, sum - to.size() * (32 + 'x')};
 }
 
-// The ranks are random, so each receiver gets the two handlers in no order that it could predict.
+// The ranks are random, so a receiver cannot predict the next handler, unless both go to one rank.
+template <bool is_paired>
 Outcome turns(Mailbox& box) {
   const std::vector<int> to = random_ranks(box, 20'000'000);
   std::uint64_t sum = 0;
@@ -58,7 +59,7 @@ Outcome turns(Mailbox& box) {
   const double seconds = timed(box, [&] {
     for (std::uint64_t i = 0; i < to.size(); i += 2) {
       box.async(to[i], add, i + 1);
-      box.async(to[i + 1], take, i);
+      box.async(to[is_paired ? i : i + 1], take, i);
     }
   });
   return {to.size(), seconds, sum - to.size() / 2};
@@ -81,21 +82,28 @@ std::vector<std::string> random_text(int seed, std::size_t length) {
   return text;
 }
 
+// Without messages, each rank counts its own text where the owner would. That bounds the other.
+template <bool sends>
 Outcome words(Mailbox& box) {
   using Counts = std::unordered_map<std::string, std::uint64_t>;
   const std::vector<std::string> text = random_text(box.rank(), 3'000'000);
   Counts counts;
   box.attach(counts);
   const auto ranks = static_cast<std::uint32_t>(box.size());
+  const auto count = [](Counts& here, const std::string& one) { ++here[one]; };
   const double seconds = timed(box, [&] {
     for (const std::string& word : text) {
       const auto owner = static_cast<std::uint32_t>(std::hash<std::string>()(word)) % ranks;
-      box.async(
-          static_cast<int>(owner), [](Counts& here, const std::string& one) { ++here[one]; }, word);
+      if constexpr (sends) {
+        box.async(static_cast<int>(owner), count, word);
+      } else {
+        asm volatile("" : : "r"(owner));
+        count(counts, word);
+      }
     }
   });
   Outcome outcome{text.size(), seconds, text.size()};
-  for (const auto& [word, count] : counts) outcome.error -= count;
+  for (const auto& [word, times] : counts) outcome.error -= times;
   return outcome;
 }
 
@@ -193,8 +201,10 @@ int main(int argc, char** argv) {
   std::uint64_t error = 0;
   Mailbox box(MPI_COMM_WORLD);
   for (const auto& [name, run] : {std::pair{"strings", &strings},
-                                  {"turns", &turns},
-                                  {"words", &words},
+                                  {"turns", &turns<false>},
+                                  {"paired_turns", &turns<true>},
+                                  {"words", &words<true>},
+                                  {"words_alone", &words<false>},
                                   {"search", &search},
                                   {"computed", &computed<false>},
                                   {"in_place", &computed<true>},

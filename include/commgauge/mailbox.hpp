@@ -68,6 +68,9 @@ struct alignas(64) Lane {
   int via = 0;                   // the rank that gets them first
 };
 
+// Small messages fill this much while a line comes from the farthest core.
+inline constexpr std::size_t claimed_ahead_bytes = 1024;
+
 // Where to write a message.
 struct Room {
   std::byte* start;
@@ -148,6 +151,7 @@ class Mailbox {
     if (index >= static_cast<unsigned>(size_)) throw_no_such_rank(rank);
     detail::Lane& lane = lanes_[index];
     std::byte* const start = lane.cursor;
+    detail::claim_line<detail::claimed_ahead_bytes>(start);
     // As numbers, since a pointer may not pass the end. The sum is also the next cursor.
     const auto next = reinterpret_cast<std::uintptr_t>(start) + bytes;
     if (lane.kind == detail::id_of<Kind> && next <= reinterpret_cast<std::uintptr_t>(lane.end))

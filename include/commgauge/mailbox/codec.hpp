@@ -139,6 +139,26 @@ constexpr std::size_t round_up(std::size_t offset, std::size_t alignment) {
   return (offset + alignment - 1) & ~(alignment - 1);
 }
 
+inline constexpr std::size_t cache_line_bytes = 64;
+inline constexpr std::size_t most_claimed_bytes = std::size_t{16} << 10U;  // half of a first cache
+
+// A buffer that comes back from a neighbour lies in that core's cache, and a store would wait for
+// each line. Compilers give x86's instruction for this only under a flag. It never faults.
+template <std::size_t ahead = 0>
+inline void claim_line(const std::byte* place) {
+#ifdef __x86_64__
+  asm volatile("prefetchw %c1(%0)" : : "r"(place), "i"(ahead));
+#else
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + ahead),
+                     1);
+#endif
+}
+
+// Inside main(), GCC would inline a copy that is slower than the C library's.
+[[gnu::noinline]] inline void copy_long(void* to, const void* from, std::size_t bytes) {
+  std::memcpy(to, from, bytes);
+}
+
 // A message is written twice by the same code: to a Sizer, and then to a Writer. Offsets count
 // from the start of the message, so that a relay can move it as it is.
 struct Sizer {
@@ -167,7 +187,7 @@ struct Writer {
     } else if (bytes - 8 < 8) {
       both_ends(8);
     } else if (bytes > 0) {
-      std::memcpy(to, source, bytes);
+      copy_long(to, source, bytes);
     }
   }
 };
@@ -201,8 +221,12 @@ template <class Sink, class T, class Fill>
 inline void put_block(Sink& sink, const InPlace<T, Fill>& block, std::size_t alignment) {
   put_length(sink, block.count);
   sink.offset = round_up(sink.offset, alignment);
-  if constexpr (std::is_same_v<Sink, Writer>)
-    block.fill(std::span(reinterpret_cast<T*>(sink.start + sink.offset), block.count));
+  if constexpr (std::is_same_v<Sink, Writer>) {
+    std::byte* const room = sink.start + sink.offset;
+    const std::size_t claimed = std::min(block.count * sizeof(T), most_claimed_bytes);
+    for (std::size_t i = 0; i < claimed; i += cache_line_bytes) claim_line(room + i);
+    block.fill(std::span(reinterpret_cast<T*>(room), block.count));
+  }
   sink.offset += block.count * sizeof(T);
 }
 
