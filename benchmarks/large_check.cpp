@@ -96,16 +96,22 @@ int main(int argc, char** argv) {
   for (std::size_t i = 0; i < names.size(); ++i) {
     testing::Score score;
     int passed = 0;
+    int overclaimed = 0;
     for (unsigned seed = first_seed; seed < first_seed + fabrics; ++seed) {
       SyntheticFabric fabric = large_fabric(seed, static_cast<FabricKind>(i));
       Results results = measure(fabric, rounds);
       const Diagnosis diagnosis = fabric.lighten(results);
-      passed += diagnosis.verdict == Verdict::pass ? 1 : 0;
+      if (diagnosis.verdict == Verdict::pass) {
+        ++passed;
+        overclaimed += diagnosis.sensitivity.endpoint.value_or(1) <= fabric.deepest_loss() ? 1 : 0;
+      }
       score.add(diagnosis, fabric.truth(),
                 fmt::format("{} {}, {}", names.at(i), seed, fabric.describe()));
     }
     fmt::print(stderr, "{}", score.mistakes);
-    fmt::print("{:20}{} faults named exactly, {} not, {} other findings; {} of {} pass\n",
-               names.at(i), score.right, score.missed, score.wrong, passed, fabrics);
+    fmt::print(
+        "{:20}{} faults named exactly, {} not, {} other findings; {} of {} pass, {} with a fault "
+        "above the claim\n",
+        names.at(i), score.right, score.missed, score.wrong, passed, fabrics, overclaimed);
   }
 }

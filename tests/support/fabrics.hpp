@@ -92,6 +92,9 @@ class SyntheticFabric {
 
   [[nodiscard]] const std::set<std::string>& truth() const { return truth_; }
   [[nodiscard]] const DiagnoseOptions& options() const { return options_; }
+  [[nodiscard]] double deepest_loss() const {
+    return factors_.empty() ? 0 : 1 - std::ranges::min(factors_);
+  }
   [[nodiscard]] int leaf_of(int host, int rail) const {
     return places_.at(static_cast<std::size_t>(rail)).at(static_cast<std::size_t>(host)) /
            shape_.per_leaf;
