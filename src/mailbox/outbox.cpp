@@ -87,7 +87,7 @@ void Outbox::leave_fast_path() {
 
 Room Outbox::make_room(int rank, KindId kind, std::size_t alignment, std::size_t bytes) {
   Lane& open = lane(rank);
-  if (open.via != rank) return make_room_at_relay({rank, kind, bytes});
+  if (open.via != rank) return make_room_at_relay({rank, kind, bytes}, alignment);
   const std::size_t longest_lead =
       lead_at(open.cursor, sizeof(RunHeader) + sizeof(KindId), alignment);
   if (longest_lead + bytes > static_cast<std::size_t>(open.end - open.cursor))
@@ -99,11 +99,11 @@ Room Outbox::make_room(int rank, KindId kind, std::size_t alignment, std::size_t
   return {append(open, kind, alignment, bytes), false};
 }
 
-Room Outbox::make_room_at_relay(RelayHeader header) {
+Room Outbox::make_room_at_relay(RelayHeader header, std::size_t alignment) {
   const Room room =
-      make_room(lane(header.destination).via, relayed_kind, 1, sizeof header + header.bytes);
+      make_room(lane(header.destination).via, relayed_kind, 1, header.whole_bytes(alignment));
   std::memcpy(room.start, &header, sizeof header);
-  return {room.start + sizeof header, room.is_new};
+  return {room.start + lead_at(room.start, sizeof header, alignment), room.is_new};
 }
 
 Room Outbox::reopen(int rank, KindId kind, std::size_t alignment, std::size_t bytes) {

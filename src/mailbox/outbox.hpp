@@ -72,7 +72,7 @@ class Outbox {
   Lane& lane(int rank) { return lanes_[static_cast<std::size_t>(rank)]; }
 
   void count_run(Lane& open);
-  Room make_room_at_relay(RelayHeader header);
+  Room make_room_at_relay(RelayHeader header, std::size_t alignment);
   Room reopen(int rank, KindId kind, std::size_t alignment, std::size_t bytes);
   void close(Peer& peer);
   void start(Peer& peer, Transfer& transfer);

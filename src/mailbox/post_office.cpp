@@ -265,8 +265,10 @@ void PostOffice::relay(std::span<const std::byte> run) {
   while (!run.empty()) {
     RelayHeader header{};
     std::memcpy(&header, run.data(), sizeof header);
-    forward(header.destination, header.kind, run.subspan(sizeof header, header.bytes));
-    run = run.subspan(sizeof header + header.bytes);
+    const std::size_t alignment = kinds_.find(header.kind).alignment;
+    forward(header.destination, header.kind,
+            run.subspan(lead_at(run.data(), sizeof header, alignment), header.bytes));
+    run = run.subspan(header.whole_bytes(alignment));
     ++counters_.relayed;
   }
   // That opened lanes to which a broadcast of this rank may be yet to come.

@@ -16,11 +16,16 @@ struct RunHeader {
   std::uint32_t bytes;  // with this header; zero in the last run, which ends with the buffer
 };
 
-// Before each message in a run of `relayed_kind`.
+// Before each message in a run of `relayed_kind`. Either side of the message is padded, so that it
+// is aligned for a sender that builds it in place.
 struct RelayHeader {
   int destination;
   KindId kind;
   std::uint64_t bytes;
+
+  [[nodiscard]] std::size_t whole_bytes(std::size_t alignment) const {
+    return sizeof *this + alignment - 1 + bytes;
+  }
 };
 
 // Sent in place of a buffer that a neighbour can read where it is.

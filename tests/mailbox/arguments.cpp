@@ -78,6 +78,30 @@ TEST(Arguments, CanBeBuiltWhereTheyTravel) {
   }
 }
 
+TEST(Arguments, AreBuiltAlignedOnEveryRoute) {
+  constexpr auto fill = [](std::span<long double> room) {
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(room.data()) % alignof(long double), 0);
+    std::ranges::fill(room, 2);
+  };
+  constexpr auto add = [](Count& count, std::span<const long double> values) {
+    count.value += static_cast<std::uint64_t>(values.back());
+  };
+  for (const MailboxOptions& options : each_path(1 << 16, 512)) {
+    Mailbox box(MPI_COMM_WORLD, options);
+    Count count;
+    box.attach(count);
+    for (std::size_t length = 0; length < 20; ++length) {
+      for (int rank = 0; rank < box.size(); ++rank) {
+        box.async(
+            rank, [](std::string_view /*odd*/) {}, std::string(length, 'x'));
+        box.async(rank, add, in_place<long double>(length + 1, fill));
+      }
+    }
+    box.barrier();
+    EXPECT_EQ(count.value, 40 * ranks_of(box));
+  }
+}
+
 TEST(Arguments, ArriveAsTheyWereSent) {
   for (const MailboxOptions& options : each_path(1 << 16, 128)) {
     Mailbox box(MPI_COMM_WORLD, options);
