@@ -40,7 +40,7 @@ bool opens_rccl_json(std::string_view start) {
 // A script may print a matrix above the tables that it comes from, or run other tools besides ours.
 template <auto is_there>
 bool has_no_table_but(std::string_view start) {
-  std::istringstream in{std::string(start)};
+  std::istringstream in{std::string(start.substr(0, start.find_last_of("\r\n")))};  // whole lines
   return is_there(start) && read_text_log(in, "").runs.empty();
 }
 

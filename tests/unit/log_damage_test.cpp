@@ -2,6 +2,7 @@
 #include <random>
 
 #include "support/logs.hpp"
+#include "support/synthetic.hpp"
 
 namespace commgauge::testing {
 namespace {
@@ -97,6 +98,17 @@ TEST_P(EveryLog, IsReadOrRefusedWhenDamaged) {
     rows += results.records.size();
   }
   EXPECT_GT(rows, 0U) << "every damaged log was refused";
+}
+
+// Its format is told from its start, which ends in the middle of any line.
+TEST(ALargeLogOfOurs, ReadsBackWhereverItsStartIsCut) {
+  const Results results = matrix_of(40, [](int /*src*/, int /*dst*/) { return 10; });
+  std::ostringstream out;
+  write_osu(out, results);
+  ASSERT_GT(out.str().size(), 256 * kibibyte);
+  for (std::size_t padding = 0; padding < 300; padding += 60)
+    EXPECT_EQ(read_log(std::string(padding, '\n') + out.str()).records.size(),
+              results.records.size());
 }
 
 TEST_P(EveryLog, ReadsBackFromOurWriters) {
