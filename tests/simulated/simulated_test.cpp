@@ -17,6 +17,16 @@ class Simulated : public ShellTest {
     return diagnose(saved("r.json"));
   }
 
+  // Four leaves of eight hosts.
+  Diagnosis sample(const std::string& settings, int rounds) {
+    shell(fmt::format(
+        "{} SIM_HOSTS_PER_LEAF=8 \"$source/tests/rigs/simulate.sh\" $build/tests/fat_tree.so 32 "
+        "$commgauge check --rounds {} -n 2 -w 0 --window 1 --link-size 256K --largest 1K --out "
+        "r.json",
+        settings, rounds));
+    return diagnose(saved("r.json"));
+  }
+
   // 64 hosts, on four leaves and sixteen spines.
   Diagnosis check(const std::string& settings) {
     const Outcome run =
@@ -52,17 +62,15 @@ TEST_F(Simulated, ANicIsNamedAloneAmongCollisions) {
                 ElementsAre("host node-5:1 send slow"));
 }
 
-// Five rounds, on four leaves of eight hosts with two uplinks each.
 TEST_F(Simulated, ASampleFindsAPortThatBusyUplinksHide) {
-  const auto sample = [&](const std::string& settings) {
-    shell(settings +
-          " SIM_HOSTS_PER_LEAF=8 SIM_SPINES=2 \"$source/tests/rigs/simulate.sh\" "
-          "$build/tests/fat_tree.so 32 $commgauge check --rounds 5 -n 2 -w 0 --window 1 "
-          "--link-size 256K --largest 1K --out r.json");
-    return diagnose(saved("r.json"));
-  };
-  EXPECT_THAT(keys_of(sample("SIM_DEGRADE=21:0:0=50")), ElementsAre("host node-21 send slow"));
-  EXPECT_THAT(keys_of(sample("SIM_SHUFFLE=3")), IsEmpty());
+  EXPECT_THAT(keys_of(sample("SIM_SPINES=2 SIM_DEGRADE=21:0:0=50", 5)),
+              ElementsAre("host node-21 send slow"));
+  EXPECT_THAT(keys_of(sample("SIM_SPINES=2 SIM_SHUFFLE=3", 5)), IsEmpty());
+}
+
+TEST_F(Simulated, ASampleDoesNotDrainAHostForItsUplink) {
+  EXPECT_THAT(sample("SIM_SPINES=4 SIM_DEGRADE=0:21:2=50", 3).findings,
+              AllOf(Not(IsEmpty()), Each(Field(&Finding::next_step, HasSubstr("uplink")))));
 }
 
 TEST_F(Simulated, AReplayTakesAsLongAsCheckPredicts) {

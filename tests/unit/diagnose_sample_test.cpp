@@ -27,6 +27,41 @@ TEST(Sample, ALightLoadShowsACappedPort) {
   }
 }
 
+TEST(Sample, AThirdOfThePortsCappedSetNoStandard) {
+  for (unsigned seed = 0; seed < 4; ++seed) {
+    SyntheticFabric fabric(seed, FabricKind::healthy, sampled_shape(seed));
+    std::vector<std::string> nics(64);
+    for (std::string& nic : nics) nic = fabric.slow_a_nic(0, 0.65);
+    Results results = fabric.measure();
+    const Diagnosis diagnosis = fabric.lighten(results);
+    EXPECT_GE(std::ranges::count_if(
+                  nics, [&](const std::string& nic) { return finds_endpoint(diagnosis, nic); }),
+              60)
+        << seed;
+  }
+}
+
+TEST(Sample, TheClaimAllowsForFasterPairsThatFormNoLeaf) {
+  FabricShape shape = sampled_shape(0);
+  shape.per_leaf = 1;
+  shape.topology = false;
+  SyntheticFabric fabric(0, FabricKind::healthy, shape);
+  Results results = fabric.measure();
+  const double plain = fabric.lighten(results).sensitivity.endpoint.value();
+  for (std::size_t i = 0; i < 40; ++i) results.records.at(7 * i).time_us = mebibyte / 60e3;
+  EXPECT_GT(diagnose(results).sensitivity.endpoint.value(), plain + 0.1);
+}
+
+TEST(Sample, TheLineRateIsJudgedUnderALightLoad) {
+  FabricShape shape = sampled_shape(1);
+  shape.per_leaf = 1;
+  SyntheticFabric fabric(1, FabricKind::healthy, shape);
+  Results results = fabric.measure();
+  fabric.lighten(results);
+  EXPECT_EQ(diagnose(results, {.expected_GBps = 50}).verdict, Verdict::pass);
+  EXPECT_EQ(diagnose(results, {.expected_GBps = 100}).verdict, Verdict::fail);
+}
+
 TEST(Sample, CollisionsUnderALightLoadBlameNobody) {
   for (unsigned seed = 0; seed < seeds; ++seed) {
     SyntheticFabric fabric(seed, FabricKind::healthy, sampled_shape(seed));

@@ -226,9 +226,15 @@ class SpeedExamination {
     std::array<std::vector<double>, 2> levels;
     std::array<std::vector<double>, 2> latencies;
     std::array<std::size_t, 2> pairs{};
+    std::vector<double> light;
+    std::size_t light_pairs = 0;
     for (const Part& part : parts) {
       levels[0].push_back(part.baseline.top);
       if (const auto across = part.baseline.across) levels[1].push_back(*across);
+      if (const auto& own = part.baseline.light) {
+        light.push_back(own->speed);
+        light_pairs += own->pairs;
+      }
       pairs[0] += count_links(part.graph, true);
       pairs[1] += count_links(part.graph, false);
       for (const Edge& edge : part.graph.edges) {
@@ -246,6 +252,11 @@ class SpeedExamination {
       if (!latencies.at(i).empty()) tier.latency_us = order_statistic(latencies.at(i), 0.5);
       if (parts[0].graph.metric == Metric::latency) continue;
       tier.GBps = parts[0].graph.figure_of(order_statistic(levels.at(i), 0.5));
+    }
+    // Where no leaf was learnt, only this shows what the links can do.
+    if (!light.empty() && median(light) > median(levels[0]) + parts[0].graph.limits.host) {
+      tiers.push_back({diagnosis_.layer(local_), "under a light load", local_, light_pairs,
+                       parts[0].graph.figure_of(median(light))});
     }
     return tiers;
   }

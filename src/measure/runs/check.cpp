@@ -226,7 +226,8 @@ class Check {
       }
       share_routes(context_);
       recheck(meter);
-      if (meter.schedule().is_sample() && crosses_hosts(endpoints)) lighten(meter);
+      if (meter.schedule().is_sample() && !request.schedule.serial && crosses_hosts(endpoints))
+        lighten(meter);
       if (has_rails(endpoints)) load_rails(meter, rails_s);
       if (request_.loads_uplinks && crosses_hosts(endpoints)) load_uplinks(meter, endpoints);
     });

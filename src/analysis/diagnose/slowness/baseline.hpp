@@ -15,7 +15,9 @@ using Block = std::pair<std::size_t, std::size_t>;  // from one switch to anothe
 struct LightLevel {
   double speed = 0;
   double noise = 0;
-  double gain = 0;  // over the same pairs among all others
+  double gain = 0;     // over the same pairs among all others
+  double fastest = 0;  // that some pairs reach beyond noise, as inside a leaf
+  std::size_t pairs = 0;
 };
 
 struct Baseline {

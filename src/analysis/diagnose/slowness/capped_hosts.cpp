@@ -1,6 +1,6 @@
 // A slow port caps a rate, and busy uplinks hide any cap above their own. In a sample of a large
 // cluster, most endpoints never meet another of their leaf. So `check` measures pairs again a few
-// at a time, until each endpoint has shown the full rate or has twice failed to alone.
+// at a time, until each endpoint has shown the full rate or keeps failing to alone.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,7 +12,8 @@
 namespace commgauge {
 namespace {
 
-constexpr std::size_t lone_looks_to_blame = 2;
+// Among thousands of endpoints, a heavy tail would hit one of them twice or three times in a row.
+constexpr std::size_t lone_looks_to_blame = 4;
 
 // The endpoints, in the matrix, that never showed the full rate.
 struct Unproven {
@@ -33,7 +34,7 @@ class CapSearch {
     const std::optional<LightLevel>& light = search.baseline.light;
     if (!light) return;
     for (const Edge& edge : graph_.edges) looks_.push_back(light_look_at(graph_, edge));
-    full_ = std::max(full_, light->speed);
+    full_ = std::max(full_, light->fastest);
     is_relieved_ = light->gain > limit_;
     if (!is_relieved_) return;
     standard_ = light->speed;
@@ -60,16 +61,15 @@ class CapSearch {
  private:
   [[nodiscard]] bool is_proven(Node node, Direction direction) const {
     return std::ranges::any_of(graph_.edges_of(node, direction), [&](EdgeIndex i) {
-      const Edge& edge = graph_.edges[i];
-      return (edge.top && edge.best >= standard_ - limit_) ||
+      return graph_.edges[i].best >= full_ - limit_ ||
              (!looks_.empty() && looks_[i].speed >= standard_ - limit_);
     });
   }
 
-  // Returns the edges that prove a cap, or else asks for one more.
+  // Returns the edges that prove a cap, or else asks for more.
   [[nodiscard]] std::vector<EdgeIndex> examine(Node node, Direction direction) const {
     std::vector<EdgeIndex> alone;
-    std::optional<EdgeIndex> next;
+    std::vector<EdgeIndex> others;
     int looks = 0;
     for (const EdgeIndex i : graph_.edges_of(node, direction)) {
       const Edge& edge = graph_.edges[i];
@@ -77,17 +77,16 @@ class CapSearch {
       const bool has_sound_peer = direction == Direction::send
                                       ? is_proven(edge.dst, Direction::receive)
                                       : is_proven(edge.src, Direction::send);
-      if (edge.blamed || !has_sound_peer) continue;
-      if (looks_[i].was_alone) {
-        alone.push_back(i);
-      } else if (!next || looks_[i].count < looks_[*next].count) {
-        next = i;
-      }
+      if (!edge.blamed && has_sound_peer) (looks_[i].was_alone ? alone : others).push_back(i);
     }
-    if (alone.size() >= lone_looks_to_blame) return alone;
-    if (next) {
-      const LinkMatrix& matrix = search_.diagnosis.matrix;
-      search_.diagnosis.whole.suspects.push_back({matrix.pair_of(*graph_.edges[*next].link),
+    if (alone.size() >= (others.empty() ? 2 : lone_looks_to_blame)) return alone;
+    // Pairs inside a leaf tell most. One look clears most endpoints.
+    std::ranges::stable_sort(
+        others, {}, [&](EdgeIndex i) { return std::pair(looks_[i].count, !graph_.edges[i].top); });
+    others.resize(std::min(others.size(), alone.empty() ? 1 : lone_looks_to_blame - alone.size()));
+    const LinkMatrix& matrix = search_.diagnosis.matrix;
+    for (const EdgeIndex i : others) {
+      search_.diagnosis.whole.suspects.push_back({matrix.pair_of(*graph_.edges[i].link),
                                                   matrix.backend, matrix.memory, Metric::bandwidth,
                                                   looks, CheckPhase::light});
     }
@@ -130,6 +129,16 @@ class CapSearch {
     finding.reach = static_cast<double>(edges.size()) * -std::expm1(median(speeds) - standard_);
     finding.evidence = "busy uplinks hide it";
     finding.remeasured = true;
+    const auto is_inside_a_leaf = [&](EdgeIndex i) {
+      return search_.switches.given && graph_.edges[i].top;
+    };
+    if (std::ranges::none_of(shown, is_inside_a_leaf)) {
+      finding.doubt = "These pairs may all share one slow uplink, which would look the same.";
+      finding.next_step = fmt::format(
+          "Run links between {} and a host on its own switch. If that is slow too, check its port; "
+          "if not, the switch's uplinks.",
+          finding.hosts[0]);
+    }
     for (const EdgeIndex i : edges) graph_.edges[i].blamed = true;
   }
 

@@ -12,12 +12,14 @@ std::string doubt_about_fast_pairs(const SlownessSearch& search) {
   const auto& gaps = thresholds.fast_pairs;
   const double margin =
       std::max(gaps.least.log(), search.pair_limit(true) + gaps.beyond_pair_limit.log());
+  const std::optional<LightLevel>& light = search.baseline.light;
   std::vector<EdgeIndex> fast;
   double excess = 0;
   for (EdgeIndex i = 0; i < graph.edges.size(); ++i) {
     const Edge& edge = graph.edges[i];
     if (!edge.top || edge.reverse == no_edge || edge.reverse < i) continue;
-    const double both_ways = std::min(edge.first, graph.edges[edge.reverse].first) - edge.expected;
+    const double both_ways = std::min(edge.first, graph.edges[edge.reverse].first) -
+                             std::max(edge.expected, light ? light->speed : edge.expected);
     if (both_ways < margin) continue;
     fast.push_back(i);
     excess = std::max(excess, both_ways);

@@ -5,10 +5,38 @@
 #include "commgauge/statistics.hpp"
 
 namespace commgauge {
+namespace {
+
+constexpr std::size_t least_for_modes = 12;
+
+struct Change {
+  double busy;
+  double light;
+};
+
+// A pair is slow if either end is, so a third of the hosts can slow most pairs. The fastest fifth
+// then sets the standard, if it is one level and stands apart.
+std::vector<double> upper_mode(std::vector<double> speeds, double width) {
+  const double anchor = order_statistic(speeds, 0.8);
+  std::vector<double> upper;
+  std::size_t just_below = 0;
+  for (const double speed : speeds) {
+    if (speed > anchor - width) {
+      upper.push_back(speed);
+    } else if (speed > anchor - 2 * width) {
+      ++just_below;
+    }
+  }
+  const bool stands_apart = speeds.size() >= least_for_modes && 4 * just_below < upper.size() &&
+                            robust_deviation(upper) < width / 2.5;
+  return stands_apart ? upper : speeds;
+}
+
+}  // namespace
 
 LightLook light_look_at(const Graph& graph, const Edge& edge) {
   LightLook look;
-  if (graph.metric != Metric::bandwidth || !edge.link->has_more_records()) return look;
+  if (!edge.link->has_more_records()) return look;
   for (const Record* record : edge.link->records) {
     const double rate = record->phase == CheckPhase::light ? busbw_GBps(*record).value_or(0) : 0;
     if (rate <= 0) continue;
@@ -19,19 +47,32 @@ LightLook light_look_at(const Graph& graph, const Edge& edge) {
 }
 
 void expect_under_light_load(Graph& graph, const Switches& switches, Baseline& baseline) {
-  std::array<std::vector<double>, 2> light;  // between leaves, and inside them
-  std::array<std::vector<double>, 2> busy;
+  if (graph.metric != Metric::bandwidth) return;
+  std::vector<double> bests;
+  std::array<std::vector<Change>, 2> tiers;  // between leaves, and inside them
   for (const Edge& edge : graph.edges) {
     const LightLook look = light_look_at(graph, edge);
-    if (look.count == 0) continue;
-    light.at(edge.top ? 1 : 0).push_back(look.speed);
-    busy.at(edge.top ? 1 : 0).push_back(edge.first);
+    bests.push_back(std::max(edge.best, look.speed));
+    if (look.count > 0) tiers.at(edge.top ? 1 : 0).push_back({edge.first, look.speed});
   }
-  const std::size_t tier = light[0].empty() ? 1 : 0;
-  if (light.at(tier).empty()) return;
-  const double level = median(light.at(tier));
-  const double gain = level - median(busy.at(tier));
-  baseline.light = {level, robust_deviation(light.at(tier)), gain};
+  const std::size_t pairs = tiers[0].size() + tiers[1].size();
+  if (pairs == 0) return;
+  const std::vector<Change>& changes = tiers[0].empty() ? tiers[1] : tiers[0];
+  std::vector<double> speeds;
+  std::ranges::transform(changes, std::back_inserter(speeds), &Change::busy);
+  const double busy = median(speeds);
+  // A pair that was fast already may lie inside a leaf that was not learnt.
+  speeds.clear();
+  for (const Change& change : changes) {
+    if (change.busy < busy + graph.limits.host) speeds.push_back(change.light);
+  }
+  speeds = upper_mode(std::move(speeds), graph.limits.host);
+  const double level = median(speeds);
+  const double noise = robust_deviation(speeds);
+  const double gain = level - busy;
+  const double fastest =
+      order_statistic(std::move(bests), 0.99) - thresholds.noise.look_deviations * noise;
+  baseline.light = {level, noise, gain, std::max(level, fastest), pairs};
 
   // A pair between leaves that met no other flow is nearly as fast as one inside a leaf, and among
   // few pairs it is learnt as such.
