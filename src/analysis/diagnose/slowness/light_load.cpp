@@ -16,7 +16,7 @@ struct Change {
 
 // A pair is slow if either end is, so a third of the hosts can slow most pairs. The fastest fifth
 // then sets the standard, if it is one level and stands apart.
-std::vector<double> upper_mode(std::vector<double> speeds, double width) {
+std::vector<double> upper_mode(const std::vector<double>& speeds, double width) {
   const double anchor = order_statistic(speeds, 0.8);
   std::vector<double> upper;
   std::size_t just_below = 0;
@@ -66,7 +66,7 @@ void expect_under_light_load(Graph& graph, const Switches& switches, Baseline& b
   for (const Change& change : changes) {
     if (change.busy < busy + graph.limits.host) speeds.push_back(change.light);
   }
-  speeds = upper_mode(std::move(speeds), graph.limits.host);
+  speeds = upper_mode(speeds, graph.limits.host);
   const double level = median(speeds);
   const double noise = robust_deviation(speeds);
   const double gain = level - busy;
