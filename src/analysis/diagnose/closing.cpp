@@ -105,9 +105,7 @@ void examine_closing(MatrixDiagnosis& diagnosis) {
     one.is_bad = one.measured < thresholds.closing.share() * one.expected;
     fallen += one.is_bad ? 1 : 0;
     if (!one.is_bad || is_confirmed(one)) continue;
-    diagnosis.whole.suspects.push_back({matrix.pair_of(*one.link), matrix.backend, matrix.memory,
-                                        Metric::bandwidth, last_looks_at(*one.link).count - 1,
-                                        CheckPhase::closing});
+    diagnosis.suspect(*one.link, CheckPhase::closing, last_looks_at(*one.link).count - 1);
   }
   cover_closing(diagnosis, observations);
 

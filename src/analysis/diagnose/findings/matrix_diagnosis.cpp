@@ -58,6 +58,11 @@ void MatrixDiagnosis::suspect(const Link& link, Metric metric) {
       {matrix.pair_of(link), matrix.backend, matrix.memory, metric, link.reading(metric).rechecks});
 }
 
+void MatrixDiagnosis::suspect(const Link& link, CheckPhase phase, int rechecks) {
+  whole.suspects.push_back(
+      {matrix.pair_of(link), matrix.backend, matrix.memory, Metric::bandwidth, rechecks, phase});
+}
+
 std::string MatrixDiagnosis::subject(bool local) const {
   const std::string text = links_in(!matrix.is_host_path(), local);
   const std::string test = describe_test(matrix);

@@ -43,6 +43,8 @@ struct MatrixDiagnosis {
   Finding& blame_pair(const Link& link, const Link* back, Symptom symptom);
 
   void suspect(const Link& link, Metric metric);
+  // For one more look at its bandwidth in that phase, after so many.
+  void suspect(const Link& link, CheckPhase phase, int rechecks);
 
   // What the coverage calls these links.
   [[nodiscard]] std::string subject(bool local) const;

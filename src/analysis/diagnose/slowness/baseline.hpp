@@ -11,6 +11,13 @@ namespace commgauge {
 
 using Block = std::pair<std::size_t, std::size_t>;  // from one switch to another
 
+// Of one edge, while few pairs ran.
+struct LightLook {
+  double speed = -std::numeric_limits<double>::infinity();  // the best
+  int count = 0;
+  bool was_alone = false;
+};
+
 // Of pairs that ran a few at a time; of those between switches, if there are any.
 struct LightLevel {
   double speed = 0;
@@ -18,6 +25,7 @@ struct LightLevel {
   double gain = 0;     // over the same pairs among all others
   double fastest = 0;  // that some pairs reach beyond noise, as inside a leaf
   std::size_t pairs = 0;
+  std::vector<LightLook> looks;  // by edge
 };
 
 struct Baseline {

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "analysis/diagnose/slowness/light_load.hpp"
 #include "analysis/diagnose/slowness/search.hpp"
 #include "commgauge/statistics.hpp"
 
@@ -33,7 +32,7 @@ class CapSearch {
         limit_(search.tolerance().value_or(graph_.limits.host)) {
     const std::optional<LightLevel>& light = search.baseline.light;
     if (!light) return;
-    for (const Edge& edge : graph_.edges) looks_.push_back(light_look_at(graph_, edge));
+    looks_ = light->looks;
     full_ = std::max(full_, light->fastest);
     is_relieved_ = light->gain > limit_;
     if (!is_relieved_) return;
@@ -84,12 +83,8 @@ class CapSearch {
     std::ranges::stable_sort(
         others, {}, [&](EdgeIndex i) { return std::pair(looks_[i].count, !graph_.edges[i].top); });
     others.resize(std::min(others.size(), alone.empty() ? 1 : lone_looks_to_blame - alone.size()));
-    const LinkMatrix& matrix = search_.diagnosis.matrix;
-    for (const EdgeIndex i : others) {
-      search_.diagnosis.whole.suspects.push_back({matrix.pair_of(*graph_.edges[i].link),
-                                                  matrix.backend, matrix.memory, Metric::bandwidth,
-                                                  looks, CheckPhase::light});
-    }
+    for (const EdgeIndex i : others)
+      search_.diagnosis.suspect(*graph_.edges[i].link, CheckPhase::light, looks);
     return {};
   }
 
@@ -144,18 +139,13 @@ class CapSearch {
 
   const SlownessSearch& search_;
   Graph& graph_;
-  std::vector<LightLook> looks_;  // by edge, if any has one
-  double standard_;               // that a sound endpoint shows at least once
-  double full_ = standard_;       // the best level that is known
+  std::span<const LightLook> looks_;  // by edge, if any has one
+  double standard_;                   // that a sound endpoint shows at least once
+  double full_ = standard_;           // the best level that is known
   double limit_;
   double margin_ = 0;         // by which noise can lift one look
   bool is_relieved_ = false;  // a light load is plainly faster, so its looks can be judged
 };
-
-std::vector<std::size_t> distinct(std::vector<std::size_t> endpoints) {
-  endpoints.erase(std::unique(endpoints.begin(), endpoints.end()), endpoints.end());
-  return endpoints;
-}
 
 }  // namespace
 
@@ -163,19 +153,19 @@ SureCap find_capped_hosts(const std::vector<SlownessSearch>& rails) {
   Unproven unproven;
   for (const SlownessSearch& search : rails) CapSearch(search).run(unproven);
   const MatrixDiagnosis& diagnosis = rails[0].diagnosis;
-  if (const auto endpoints = distinct(unproven.in_doubt); !endpoints.empty()) {
+  if (!unproven.in_doubt.empty()) {
     diagnosis.cover(false, CoverageStatus::untested,
                     fmt::format("These fell short under a light load, and were not measured alone: "
                                 "{}; raise --budget.",
-                                diagnosis.list_hosts(endpoints)),
-                    endpoints);
+                                diagnosis.list_hosts(unproven.in_doubt)),
+                    unproven.in_doubt);
   }
-  if (const auto endpoints = distinct(unproven.hidden); !endpoints.empty()) {
+  if (!unproven.hidden.empty()) {
     diagnosis.cover(
         false, CoverageStatus::partial,
         fmt::format("Only pairs across switches cover {}, so a port that still reaches "
                     "{:.0f}% of the full rate may not show there.",
-                    diagnosis.list_hosts(endpoints), 100 * std::exp(-unproven.deepest)));
+                    diagnosis.list_hosts(unproven.hidden), 100 * std::exp(-unproven.deepest)));
   }
   return {unproven.gap, unproven.is_all_relieved};
 }

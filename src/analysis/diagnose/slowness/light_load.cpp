@@ -32,8 +32,6 @@ std::vector<double> upper_mode(const std::vector<double>& speeds, double width) 
   return stands_apart ? upper : speeds;
 }
 
-}  // namespace
-
 LightLook light_look_at(const Graph& graph, const Edge& edge) {
   LightLook look;
   if (!edge.link->has_more_records()) return look;
@@ -46,17 +44,20 @@ LightLook light_look_at(const Graph& graph, const Edge& edge) {
   return look;
 }
 
+}  // namespace
+
 void expect_under_light_load(Graph& graph, const Switches& switches, Baseline& baseline) {
-  if (graph.metric != Metric::bandwidth) return;
+  const auto has_look = [&](const Edge& edge) { return light_look_at(graph, edge).count > 0; };
+  if (graph.metric != Metric::bandwidth || std::ranges::none_of(graph.edges, has_look)) return;
+  std::vector<LightLook> looks;
   std::vector<double> bests;
   std::array<std::vector<Change>, 2> tiers;  // between leaves, and inside them
   for (const Edge& edge : graph.edges) {
-    const LightLook look = light_look_at(graph, edge);
+    const LightLook& look = looks.emplace_back(light_look_at(graph, edge));
     bests.push_back(std::max(edge.best, look.speed));
     if (look.count > 0) tiers.at(edge.top ? 1 : 0).push_back({edge.first, look.speed});
   }
   const std::size_t pairs = tiers[0].size() + tiers[1].size();
-  if (pairs == 0) return;
   const std::vector<Change>& changes = tiers[0].empty() ? tiers[1] : tiers[0];
   std::vector<double> speeds;
   std::ranges::transform(changes, std::back_inserter(speeds), &Change::busy);
@@ -72,7 +73,7 @@ void expect_under_light_load(Graph& graph, const Switches& switches, Baseline& b
   const double gain = level - busy;
   const double fastest =
       order_statistic(std::move(bests), 0.99) - thresholds.noise.look_deviations * noise;
-  baseline.light = {level, noise, gain, std::max(level, fastest), pairs};
+  baseline.light = {level, noise, gain, std::max(level, fastest), pairs, std::move(looks)};
 
   // A pair between leaves that met no other flow is nearly as fast as one inside a leaf, and among
   // few pairs it is learnt as such.

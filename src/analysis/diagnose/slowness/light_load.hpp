@@ -5,14 +5,6 @@
 
 namespace commgauge {
 
-struct LightLook {
-  double speed = -std::numeric_limits<double>::infinity();  // the best
-  int count = 0;
-  bool was_alone = false;
-};
-
-LightLook light_look_at(const Graph& graph, const Edge& edge);
-
 // Sets the baseline's `light`, once the edges have their tiers.
 void expect_under_light_load(Graph& graph, const Switches& switches, Baseline& baseline);
 

@@ -45,11 +45,11 @@ void find_slow_hosts(const std::vector<SlownessSearch>& rails);
 void find_slow_uplinks(const SlownessSearch& search);
 // With static routing, one bad uplink of several slows a switch's traffic to certain hosts only.
 void find_slow_routes(const SlownessSearch& search, const Switches& leaves);
-// Hosts whose limit lies above that of busy uplinks.
 struct SureCap {
   double gap = 0;  // below the full rate, from which a cap on any endpoint would have been found
   bool covers_all = false;  // so would any other loss of that size
 };
+// Hosts whose limit lies above that of busy uplinks.
 SureCap find_capped_hosts(const std::vector<SlownessSearch>& rails);
 // Hosts that are a little slow: a warning, or a finding within the user's tolerance.
 void find_slight_hosts(const SlownessSearch& search);
