@@ -265,18 +265,18 @@ void PostOffice::relay(std::span<const std::byte> run) {
   while (!run.empty()) {
     RelayHeader header{};
     std::memcpy(&header, run.data(), sizeof header);
-    const std::size_t alignment = kinds_.find(header.kind).alignment;
-    forward(header.destination, header.kind,
-            run.subspan(lead_at(run.data(), sizeof header, alignment), header.bytes));
-    run = run.subspan(header.whole_bytes(alignment));
+    const Kind& kind = kinds_.find(header.kind);
+    forward(header.destination, kind,
+            run.subspan(lead_at(run.data(), sizeof header, kind.alignment), header.bytes));
+    run = run.subspan(header.whole_bytes(kind.alignment));
     ++counters_.relayed;
   }
   // That opened lanes to which a broadcast of this rank may be yet to come.
   if (broadcast_.copies_left > 0) outbox_.leave_fast_path();
 }
 
-void PostOffice::forward(int rank, KindId kind, std::span<const std::byte> message) {
-  const Room room = outbox_.make_room(rank, kind, kinds_.find(kind).alignment, message.size());
+void PostOffice::forward(int rank, const Kind& kind, std::span<const std::byte> message) {
+  const Room room = outbox_.make_room(rank, kind.id, kind.alignment, message.size());
   std::memcpy(room.start, message.data(), message.size());
   if (room.is_new) settle();
 }
@@ -295,7 +295,7 @@ void PostOffice::broadcast(KindId kind, std::vector<std::byte> message) {
 void PostOffice::send_next_copy() {
   const int size = network_.routes.size();
   const int step = size - --broadcast_.copies_left;
-  forward((network_.routes.rank() + step) % size, broadcast_.kind, broadcast_.message);
+  forward((network_.routes.rank() + step) % size, kinds_.find(broadcast_.kind), broadcast_.message);
 }
 
 // Only this rank knows, and the others would wait for it for ever.

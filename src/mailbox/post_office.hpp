@@ -65,7 +65,7 @@ class PostOffice {
   void run_mixed(std::span<const std::byte> run);
   void relay(std::span<const std::byte> run);
   // Sends on a message that is already encoded.
-  void forward(int rank, KindId kind, std::span<const std::byte> message);
+  void forward(int rank, const Kind& kind, std::span<const std::byte> message);
   void send_next_copy();
   [[noreturn]] void end_job(const std::string& reason) const;
 
