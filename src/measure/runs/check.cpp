@@ -190,8 +190,9 @@ class Check {
 
   // Gives `work` this share of the time that is left, or else some beyond the budget.
   void with_grace(double share, const std::function<void(double limit_s)>& work) {
-    const double due_s = context_.elapsed_s() + left_s();
-    work(std::max(share * left_s(), std::clamp(grace_left_s_, 0.0, 2 * least_grace_s)));
+    const double start_s = context_.elapsed_s();
+    const double due_s = std::max(deadline_s_, start_s);
+    work(std::max(share * (due_s - start_s), std::clamp(grace_left_s_, 0.0, 2 * least_grace_s)));
     grace_left_s_ -= std::max(context_.elapsed_s() - due_s, 0.0);
   }
 
