@@ -15,3 +15,4 @@ dependencies:
   - libhwloc
   - nlohmann_json
   - yaml
+  - zlib

@@ -44,6 +44,8 @@ find_path(ARCHIVE_INCLUDE_DIR archive_entry.h)
 find_library(ARCHIVE_LIBRARY archive)
 commgauge_need(ARCHIVE_INCLUDE_DIR
   "libarchive (Debian: libarchive-dev; Fedora: libarchive-devel; conda-forge: libarchive)")
+find_package(ZLIB QUIET)
+commgauge_need(ZLIB_FOUND "zlib (Debian: zlib1g-dev; Fedora: zlib-devel; conda-forge: zlib)")
 
 if(COMMGAUGE_SIMGRID)
   include(${CMAKE_CURRENT_LIST_DIR}/SimGrid.cmake)

@@ -2,7 +2,8 @@
 
 commgauge_find_optional(GLOO_INCLUDE_DIR gloo/transport/tcp/device.h)
 find_library(GLOO_LIBRARY gloo)
-if(GLOO_INCLUDE_DIR AND GLOO_LIBRARY AND HWLOC_LIBRARY)
+find_package(OpenSSL QUIET COMPONENTS Crypto)
+if(GLOO_INCLUDE_DIR AND GLOO_LIBRARY AND HWLOC_LIBRARY AND OpenSSL_FOUND)
   set(COMMGAUGE_HAVE_GLOO ON)
   message(STATUS "Gloo: ${GLOO_LIBRARY}")
   return()
@@ -13,5 +14,6 @@ if(COMMGAUGE_MPI)
 else()
   set(left_out "measure: it has no check, bench, links or replay")
 endif()
-message(STATUS "Gloo: off, so this build cannot ${left_out}. Install Gloo and hwloc (Debian: "
-               "libgloo-dev libhwloc-dev), or add their folders to CMAKE_PREFIX_PATH")
+message(STATUS "Gloo: off, so this build cannot ${left_out}. Install Gloo, hwloc and OpenSSL "
+               "(Debian: libgloo-dev libhwloc-dev libssl-dev), or add their folders to "
+               "CMAKE_PREFIX_PATH")

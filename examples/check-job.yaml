@@ -1,5 +1,6 @@
 # Checks four nodes of eight GPUs, on Kubernetes 1.29 or later. It has not run in a real cluster.
 #
+#   kubectl create secret generic commgauge --from-file=secret=<(openssl rand -hex 32)
 #   kubectl apply -f examples/check-job.yaml
 #   kubectl wait --timeout=15m --for=jsonpath='{.status.conditions[0].status}'=True job/commgauge
 #   kubectl logs --tail=-1 -l job-name=commgauge >run.log
@@ -64,6 +65,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.labels['batch.kubernetes.io/controller-uid']
+            # With this, the ranks prove to each other that they belong.
+            - name: COMMGAUGE_SECRET
+              valueFrom:
+                secretKeyRef: {name: commgauge, key: secret}
             - name: COMMGAUGE_NODE_NAME
               valueFrom:
                 fieldRef:

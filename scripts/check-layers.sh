@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Holds the includes to the table in docs/architecture.md, which it reads. An include may not point up
 # that table, close a cycle between folders, or lead from measure/ to analysis/ or report/. Only the
-# folders called mpi, and the mailbox, may use MPI, and only those called gloo may use Gloo.
+# folders called mpi, and the mailbox, may use MPI, and only those called gloo may use Gloo. Commands
+# write files only through OutputFile.
 #
 #   scripts/check-layers.sh [CHECKOUT]
 set -euo pipefail
@@ -43,6 +44,9 @@ edges=$(awk '
   }
   /^[^"\/]*(MPI_[A-Z]|mpi::)|^#include (<mpi\.h>|"mpi\/)/ && folder !~ /(^|\/)(mpi|mailbox)\// {
     complain("this uses MPI; go through Control or a back end")
+  }
+  /save_text\(|save_result_file\(/ && FILENAME ~ /^src\// && FILENAME !~ /\/(files|output_file)\.cpp$/ {
+    complain("this writes a file; go through OutputFile")
   }
   /^#include <gloo\// && folder !~ /\/gloo\// { complain("this uses Gloo; go through Control or a back end") }
   /^#include ("|<commgauge\/)/ && layer != "" {

@@ -27,14 +27,14 @@ install_for_building() {
   local mpi=(openmpi-bin libopenmpi-dev)
   ! command -v mpicc >/dev/null || mpi=() # the site's own MPI is the one to test
   install_packages g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libboost-dev \
-    libhwloc-dev libyaml-dev libarchive-dev "${mpi[@]}" "$@"
+    libhwloc-dev libyaml-dev libarchive-dev zlib1g-dev libssl-dev "${mpi[@]}" "$@"
   # Older releases lack it, and CMake then says what is left out.
   ! apt-cache show libgloo-dev &>/dev/null || install_packages libgloo-dev
   local tool missing=()
   for tool in "${CXX:-c++}" cmake ninja; do command -v "$tool" >/dev/null || missing+=("$tool"); done
   ((${#missing[@]} > 0)) || return 0
   echo "Install ${missing[*]}, and the development packages of MPI, hwloc, fmt, CLI11," \
-    "nlohmann-json, libyaml, libarchive, Boost and GoogleTest." >&2
+    "nlohmann-json, libyaml, libarchive, zlib, Boost and GoogleTest." >&2
   return 2
 }
 

@@ -10,11 +10,13 @@ commgauge_library(formats LEVEL 2
   USES commgauge::results $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 commgauge_add_folders(commgauge_formats formats/logs formats/logs/nccl formats/logs/tools
                       formats/training)
+target_include_directories(commgauge_formats SYSTEM PRIVATE ${BOOST_MATH_INCLUDE_DIR})
 target_link_libraries(commgauge_formats PRIVATE -pthread)
 
 commgauge_library(yaml LEVEL 1 FOLDERS formats/yaml USES commgauge::formats ${YAML_LIBRARY})
 target_include_directories(commgauge_yaml SYSTEM PRIVATE ${YAML_INCLUDE_DIR})
-commgauge_library(archive LEVEL 1 FOLDERS formats/archive USES commgauge::formats ${ARCHIVE_LIBRARY})
+commgauge_library(archive LEVEL 1 FOLDERS formats/archive USES commgauge::formats ${ARCHIVE_LIBRARY}
+                  ZLIB::ZLIB)
 target_include_directories(commgauge_archive SYSTEM PRIVATE ${ARCHIVE_INCLUDE_DIR})
 
 commgauge_library(analysis LEVEL 2
@@ -97,7 +99,7 @@ endif()
 if(COMMGAUGE_HAVE_GLOO)
   commgauge_library(gloo LEVEL 2
     FOLDERS measure/coordination/gloo measure/coordination/meeting measure/backends/gloo
-    USES commgauge::measure ${GLOO_LIBRARY})
+    USES commgauge::measure ${GLOO_LIBRARY} OpenSSL::Crypto ${CMAKE_DL_LIBS})
   target_include_directories(commgauge_gloo SYSTEM PRIVATE ${GLOO_INCLUDE_DIR})
   target_link_libraries(commgauge_backends PRIVATE commgauge::gloo)
   target_compile_definitions(commgauge_backends PRIVATE COMMGAUGE_HAVE_GLOO)

@@ -29,6 +29,9 @@ struct InputOptions {
   std::string unit;                // of figures that name none, such as "Gb/s" or "us"
   std::string flag_prefix = "--";  // of op, ranks and nodes, in messages
   Unpack unpack;                   // without it, archives are refused
+  // Result files of release 0.1.0 may hold secrets in their command lines and settings. With this,
+  // those are taken out as they are from logs.
+  bool redacts_result_files = false;
 };
 
 // Each input is a file, a folder of files, or "-" for standard input. Its content decides whether

@@ -76,9 +76,8 @@ class Bench final : public MeasuringCommand {
                 [&](const std::string& text) { request_.groups = parse_groups(text); });
     flags.value("--skew", "S", "alltoallv: rank k gets a share of 1 / (k + 1)^S; 0 is even (0)",
                 [&](const std::string& text) { skew_ = parse_number(text, 0, 100); });
-    flags.value("--counts", "FILE",
-                "alltoallv: a matrix with a row for each sender; sizes scale it",
-                [&](const std::string& path) { counts_file_ = path; });
+    flags.input_file("--counts", "alltoallv: a matrix with a row for each sender; sizes scale it",
+                     counts_file_);
     flags.value("--count-size", "SIZE",
                 "The bytes of one count there, such as a token's (one element)",
                 [&](const std::string& text) { count_bytes_ = parse_size(text); });

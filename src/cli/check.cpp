@@ -46,6 +46,14 @@ std::filesystem::path new_result_name() {
   }
 }
 
+// The user did not choose its name, so it gives way to a file that has it.
+OutputFile page_beside(const OutputFile& results) {
+  std::filesystem::path stem = results.path();
+  if (stem.extension() == ".json") stem.replace_extension();
+  const OutputFile page = results.companion(stem.string() + ".html", OutputKind::page);
+  return page.is_safe() ? page : page.companion(stem.string() + ".report.html", OutputKind::page);
+}
+
 class Check final : public MeasuringCommand {
  public:
   using MeasuringCommand::MeasuringCommand;
@@ -95,15 +103,8 @@ class Check final : public MeasuringCommand {
         [&](const Results& results) { return diagnose(results, verdict_.options()); });
   }
 
-  // Even the start can hang. What is wrong with the flags is for prepare() to say, once all can
-  // hear.
-  void before_launch() override {
-    try {
-      prepare();
-      verdict_.withdraw_list();
-    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
-    }
-  }
+  // The run may yet be killed, and an earlier list must not pass for its answer.
+  void begin() const override { verdict_.withdraw_list(); }
 
   void complete(Provenance& run) const override {
     const DiagnoseOptions& given = verdict_.options();
@@ -138,6 +139,7 @@ class Check final : public MeasuringCommand {
     for (const Finding& finding : diagnose(found).findings)
       say(fmt::format("{}: {}", finding.summary, finding.evidence));
     try {
+      prepare();
       open_log({});
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
       // It comes again, when all can hear.
@@ -147,9 +149,7 @@ class Check final : public MeasuringCommand {
     log().commit(reach_.records);
   }
 
-  void prepare() override {
-    verdict_.prepare(options().output.unit, {options().out.value_or(".")});
-  }
+  void prepare() override { verdict_.prepare(options().output.unit); }
 
   void plan(RankContext& context) override {
     std::string problem;
@@ -194,15 +194,13 @@ class Check final : public MeasuringCommand {
     }
   }
 
-  void accompany(const Results& results, const std::filesystem::path& file) const override {
-    std::filesystem::path page = file;
-    if (page.extension() == ".json") page.replace_extension();
-    page += ".html";
+  void accompany(const Results& results, const OutputFile& file) const override {
     try {
-      save_text(page, html::results_page(
-                          {{file.filename(), results, diagnose(results, verdict_.options())}},
-                          options().output.unit));
-      if (!options().quiet || !options().out) say("report saved in " + page.string());
+      const OutputFile page = page_beside(file);
+      page.save(html::results_page(
+          {{file.path().filename(), results, diagnose(results, verdict_.options())}},
+          options().output.unit));
+      if (!options().quiet || !options().out) say("report saved in " + page.path().string());
     } catch (const InputError& error) {
       say(error.what());
     }

@@ -2,10 +2,10 @@
 
 #include "cli/commands.hpp"
 #include "cli/flags/diagnose_flags.hpp"
+#include "formats/text/harmless.hpp"
 #include "report/comparison.hpp"
 #include "report/coverage.hpp"
 #include "report/html/report.hpp"
-#include "report/html/short_names.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -14,18 +14,17 @@ namespace {
 class Compare final : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.positional("BASELINE", "A result file, a log, or a folder of launches", inputs_[0]);
-    flags.positional("CANDIDATE", "The same, after the change", inputs_[1]);
+    flags.input("BASELINE", "A result file, a log, or a folder of launches", inputs_[0]);
+    flags.input("CANDIDATE", "The same, after the change", inputs_[1]);
     flags.value("--threshold", "PERCENT", "The smallest change that matters: 5%, 5 or 0.05 (5%)",
                 [&](const std::string& text) { options_.threshold = parse_share(text); });
-    flags.value("--report", "FILE", "Also write the comparison as an HTML page",
-                [&](const std::string& path) { report_ = path; });
+    flags.output_file("--report", "Also write the comparison as an HTML page", OutputKind::page,
+                      report_);
     flags.output(output_);
     flags.input_options(input_options_);
   }
 
   int run() override {
-    if (report_) require_output("--report", *report_, {inputs_.begin(), inputs_.end()});
     const Results baseline = read_inputs({inputs_[0]}, input_options_);
     const Results candidate = read_inputs({inputs_[1]}, input_options_);
     const Comparison comparison = compare(baseline, candidate, options_);
@@ -41,14 +40,13 @@ class Compare final : public Command {
     }
     flush_output();
     if (report_) {
-      const std::vector<std::string> names = html::short_paths({inputs_[0], inputs_[1]});
+      const std::vector<std::string> names = short_paths({inputs_[0], inputs_[1]});
       const DiagnoseOptions wording{.unit = output_.unit};
-      save_text(*report_,
-                html::comparison_page(comparison,
-                                      {{"before", baseline, diagnose(baseline, wording)},
-                                       {"after", candidate, diagnose(candidate, wording)}},
-                                      fmt::format("{} against {}", names[1], names[0]),
-                                      options_.threshold, output_.unit));
+      report_->save(html::comparison_page(comparison,
+                                          {{"before", baseline, diagnose(baseline, wording)},
+                                           {"after", candidate, diagnose(candidate, wording)}},
+                                          fmt::format("{} against {}", names[1], names[0]),
+                                          options_.threshold, output_.unit));
     }
     return exit_code_of(comparison.verdict);
   }
@@ -58,7 +56,7 @@ class Compare final : public Command {
   InputOptions input_options_;
   OutputOptions output_;
   CompareOptions options_;
-  std::optional<std::string> report_;
+  std::optional<OutputFile> report_;
 };
 
 }  // namespace

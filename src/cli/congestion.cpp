@@ -28,9 +28,9 @@ class Congestion final : public MeasuringCommand {
                     request_.names = expand_host_list(text);
                   }
                 });
-    flags.value("--topology", "FILE",
-                "Slurm's topology.conf or .yaml, to spread them over the switches",
-                [&](const std::string& path) { topology_file_ = path; });
+    flags.input_file("--topology",
+                     "Slurm's topology.conf or .yaml, to spread them over the switches",
+                     topology_file_);
     flags.value("--sizes", "SIZE", "Of the bandwidth messages (128K, or 4M with NCCL)",
                 [&](const std::string& text) { size_ = parse_size(text); });
     flags.value("--load-size", "SIZE", "Of each message of the load (4K, or 1M with NCCL)",

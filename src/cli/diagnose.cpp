@@ -20,7 +20,7 @@ class Diagnose final : public Command {
   }
 
   int run() override {
-    verdict_.prepare(output_.unit, inputs_);
+    verdict_.prepare(output_.unit);
     const Results results = verdict_.chosen_runs(read_inputs(inputs_, input_options_));
     const Diagnosis diagnosis = diagnose(results, verdict_.options());
     if (output_.format == Format::json) {

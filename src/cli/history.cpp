@@ -5,10 +5,10 @@
 #include "cli/commands.hpp"
 #include "cli/flags/diagnose_flags.hpp"
 #include "formats/run_series.hpp"
+#include "formats/text/harmless.hpp"
 #include "report/coverage.hpp"
 #include "report/history.hpp"
 #include "report/html/report.hpp"
-#include "report/html/short_names.hpp"
 #include "report/prometheus.hpp"
 
 namespace commgauge::cli {
@@ -39,16 +39,15 @@ class HistoryCommand final : public Command {
                   if (!options_.since_s)
                     throw InputError(fmt::format("'{}' is not a date such as 2026-01-05", text));
                 });
-    flags.value("--report", "FILE", "Also write the trends and a map of the hosts as an HTML page",
-                [&](const std::string& path) { report_ = path; });
+    flags.output_file("--report", "Also write the trends and a map of the hosts as an HTML page",
+                      OutputKind::page, report_);
     flags.output(output_, Format::json, std::array{Format::prometheus});
     flags.input_options(input_options_);
     verdict_.declare_criteria(flags);
   }
 
   int run() override {
-    verdict_.prepare(output_.unit, inputs_);
-    if (report_) require_output("--report", *report_, verdict_.with_topology(inputs_));
+    verdict_.prepare(output_.unit);
     keep_freed_memory();
     std::vector<RunDigest> runs;
     std::mutex mutex;
@@ -58,16 +57,21 @@ class HistoryCommand final : public Command {
           const std::scoped_lock lock(mutex);
           runs.push_back(std::move(digest));
         });
-    const History history = history_of(std::move(runs), std::move(unread), options_);
+    History history = history_of(std::move(runs), std::move(unread), options_);
     print(history);
     flush_output();
-    if (report_)
-      save_text(*report_, html::history_page(history, "history of " + html::short_path(inputs_[0]),
-                                             output_.unit));
+    if (report_) save_page(*report_, history);
     return exit_code_of(history.verdict);
   }
 
  private:
+  void save_page(const OutputFile& file, History& history) const {
+    std::vector<std::string*> names;
+    for (RunStamp& run : history.runs) names.push_back(&run.name);
+    shorten_paths(names);
+    file.save(html::history_page(history, "history of " + short_path(inputs_[0]), output_.unit));
+  }
+
   void print(const History& history) const {
     if (output_.format == Format::table) return print_history(std::cout, history);
     if (output_.format == Format::json) return write_history_json(std::cout, history);
@@ -82,7 +86,7 @@ class HistoryCommand final : public Command {
   OutputOptions output_;
   HistoryOptions options_;
   DiagnoseFlags verdict_;
-  std::optional<std::string> report_;
+  std::optional<OutputFile> report_;
 };
 
 }  // namespace

@@ -79,6 +79,7 @@ int run(const CommandLine& line) {
       return exit_ok;
     }
     command->validate();
+    if (!command->has_ranks()) command->files.require_safe_outputs();
     return command->run();
   } catch (const InputError& error) {
     if (speaks_for_the_job()) {

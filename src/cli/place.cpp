@@ -33,8 +33,8 @@ class Place final : public Command {
       count_ = static_cast<std::size_t>(parse_count(text, 1, most_nodes));
     });
     flags.toggle("--hostlist", "Print one Slurm host list, such as gpu[01-08,17]", as_list_);
-    flags.value("--write-topology", "FILE", "Write the switches as Slurm's topology.conf",
-                [&](const std::string& path) { topology_ = path; });
+    flags.output_file("--write-topology", "Write the switches as Slurm's topology.conf",
+                      OutputKind::topology, topology_);
     flags.input_options(input_options_, "--from-");
     verdict_.declare_criteria(flags);
     verdict_.declare_runs(flags);
@@ -46,15 +46,14 @@ class Place final : public Command {
   }
 
   int run() override {
-    verdict_.prepare(RateUnit::gigabytes, inputs_);
-    if (topology_) require_output("--write-topology", *topology_, verdict_.with_topology(inputs_));
+    verdict_.prepare(RateUnit::gigabytes);
     Diagnosis diagnosis =
         diagnose(verdict_.chosen_runs(read_inputs(inputs_, input_options_)), verdict_.options());
     set_aside_odd_names(diagnosis);
     const bool has_switches = !diagnosis.leaves.empty();
-    if (topology_ && has_switches) save_text(*topology_, topology_conf(rail_maps(diagnosis)));
+    if (topology_ && has_switches) topology_->save(topology_conf(rail_maps(diagnosis)));
     if (topology_ && !has_switches)
-      say(topology_->string() + " was not written, since no switches show in the data");
+      say(topology_->path().string() + " was not written, since no switches show in the data");
     const Placement placement = place(diagnosis, count_);
     warn(placement.warnings);
     if (count_ == 0) return has_switches ? exit_ok : exit_no_answer;
@@ -76,7 +75,7 @@ class Place final : public Command {
   DiagnoseFlags verdict_;
   std::size_t count_ = 0;
   bool as_list_ = false;
-  std::optional<std::filesystem::path> topology_;
+  std::optional<OutputFile> topology_;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include "cli/flags/diagnose_flags.hpp"
 #include "cli/output/exit_code.hpp"
 #include "commgauge/text.hpp"
-#include "report/html/short_names.hpp"
+#include "formats/text/harmless.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -15,8 +15,7 @@ class Report final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.inputs(inputs_);
-    flags.value("--out", "FILE", "The page to write",
-                [&](const std::string& path) { out_ = path; });
+    flags.output_file("--out", "The page to write", OutputKind::page, out_);
     flags.toggle("--merge", "Take the inputs as one set, instead of laying them over each other",
                  merge_);
     flags.choice<RateUnit>("--unit", "The unit of rates (GB/s)", unit_);
@@ -29,12 +28,11 @@ class Report final : public Command {
   }
 
   int run() override {
-    require_output("--out", out_.value(), inputs_);
-    verdict_.prepare(unit_, inputs_);
+    verdict_.prepare(unit_);
     const DiagnoseOptions& options = verdict_.options();
     std::deque<Results> results;
     std::vector<html::Dataset> datasets;
-    const std::vector<std::string> names = html::short_paths(inputs_);
+    const std::vector<std::string> names = short_paths(inputs_);
     const auto add = [&](const std::vector<std::string>& inputs, const std::string& name) {
       const Results& own = results.emplace_back(read_inputs(inputs, input_options_));
       datasets.push_back({name, own, diagnose(own, options),
@@ -48,9 +46,9 @@ class Report final : public Command {
     } else {
       for (std::size_t i = 0; i < inputs_.size(); ++i) add({inputs_[i]}, names[i]);
     }
-    save_text(out_.value(), html::results_page(datasets, unit_));
+    out_.value().save(html::results_page(datasets, unit_));
     static_cast<void>(verdict_.conclude(datasets.back().diagnosis));
-    say("report saved in " + out_.value());
+    say("report saved in " + out_.value().path().string());
     return exit_ok;
   }
 
@@ -58,7 +56,7 @@ class Report final : public Command {
   std::vector<std::string> inputs_;
   InputOptions input_options_;
   DiagnoseFlags verdict_;
-  std::optional<std::string> out_;
+  std::optional<OutputFile> out_;
   RateUnit unit_ = RateUnit::gigabytes;
   bool merge_ = false;
 };

@@ -5,6 +5,7 @@
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
 #include "commgauge/training.hpp"
+#include "formats/redaction.hpp"
 #include "report/inputs.hpp"
 #include "report/tables.hpp"
 
@@ -16,12 +17,13 @@ class Show final : public Command {
   void declare(Flags& flags) override {
     flags.inputs(inputs_);
     flags.input_options(input_options_);
+    input_options_.redacts_result_files = false;  // it shows and copies them whole
     flags.output(output_, Format::busbw);
     flags.value("--tp", "N", "For --format busbw: the ranks of a tensor-parallel group (1)",
                 [&](const std::string& text) { tp_ = parse_count(text, 1); });
     flags.toggle("--summary", "Print only one line for each file", is_summary_);
-    flags.value("--out", "FILE", "Also save everything as one result file",
-                [&](const std::string& path) { out_ = path; });
+    flags.output_file("--out", "Also save everything as one result file", OutputKind::results,
+                      out_);
   }
 
   void validate() override {
@@ -30,15 +32,16 @@ class Show final : public Command {
   }
 
   int run() override {
-    const Results results = read_inputs(inputs_, input_options_);
-    if (out_) save_result_file(*out_, results);
+    Results results = read_inputs(inputs_, input_options_);
+    if (out_ || output_.format == Format::json) remove_input_folders(results);
+    if (out_) out_->save(results);
     if (output_.format != Format::table && !is_complete(results)) {
       say("these results are incomplete: a run did not finish");
     }
     if (is_summary_) {
-      const std::vector<Row> files = input_rows(results, output_.unit);
-      if (files.size() == 2)
-        print_columns(std::cout, files, input_alignment);
+      const std::vector<Row> rows = input_rows(results, output_.unit);
+      if (rows.size() == 2)
+        print_columns(std::cout, rows, input_alignment);
       else
         print_heading(std::cout, results, output_.unit);
     } else if (output_.format == Format::busbw) {
@@ -58,7 +61,7 @@ class Show final : public Command {
   std::vector<std::string> inputs_;
   InputOptions input_options_;
   OutputOptions output_;
-  std::optional<std::string> out_;
+  std::optional<OutputFile> out_;
   int tp_ = 1;
   bool is_summary_ = false;
 };

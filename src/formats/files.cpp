@@ -1,9 +1,11 @@
 // Replaces outputs without ever leaving half a file.
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <fstream>
+#include <random>
 #include <system_error>
 
 #include "commgauge/error.hpp"
@@ -37,31 +39,34 @@ class TemporaryFile {
   explicit TemporaryFile(const fs::path& target)
       : target_(target),
         path_(target.parent_path() /
-              fmt::format(".{}.{}.tmp", target.filename().string(), getpid())),
-        stream_(path_) {
-    if (!stream_) cannot_write(target_, last_error());
+              fmt::format(".{}.{:08x}.tmp", target.filename().string(), std::random_device()())) {
+    // A file that was private stays so. O_EXCL follows no link that another user has put there.
+    struct stat replaced {};
+    const bool replaces = stat(target.c_str(), &replaced) == 0;
+    descriptor_ = open(path_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) cannot_write(target_, last_error());
+    stream_.open(path_);
+    if (replaces) fchmod(descriptor_, replaced.st_mode & ACCESSPERMS);
   }
   TemporaryFile(const TemporaryFile&) = delete;
   TemporaryFile& operator=(const TemporaryFile&) = delete;
-  ~TemporaryFile() { unlink(path_.c_str()); }
+  ~TemporaryFile() {
+    close(descriptor_);
+    unlink(path_.c_str());
+  }
 
   std::ostream& stream() { return stream_; }
 
   void replace_target() {
     stream_.close();
-    if (!stream_) cannot_write(target_, last_error());
-    const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) cannot_write(target_, last_error());
-    const bool stored = fsync(descriptor) == 0;
-    close(descriptor);
-    if (!stored || std::rename(path_.c_str(), target_.c_str()) != 0) {
+    if (!stream_ || fsync(descriptor_) != 0 || std::rename(path_.c_str(), target_.c_str()) != 0)
       cannot_write(target_, last_error());
-    }
   }
 
  private:
   fs::path target_;
   fs::path path_;
+  int descriptor_ = -1;
   std::ofstream stream_;
 };
 

@@ -5,6 +5,7 @@
 #include "formats/catalogue.hpp"
 #include "formats/logs/file_names.hpp"
 #include "formats/logs/import.hpp"
+#include "formats/redaction.hpp"
 #include "formats/text/preview.hpp"
 
 namespace commgauge {
@@ -38,6 +39,8 @@ void InputSet::add(std::istream& source, const std::string& name, const std::str
     add_error(name, folder, error.what());
     origins_.back().started = started;
     return;
+  } catch (const std::bad_alloc&) {
+    throw InputError(name + " has more rows than fit in memory; split it, or use a larger machine");
   }
   origins_.push_back(std::move(origin));
   logs_.push_back(std::move(log));
@@ -136,6 +139,7 @@ Results InputSet::finish() {
       for (const std::string& remark : log.remarks) warn("warning: " + remark);
       for (Provenance& launch : origin.results->provenance) {
         if (launch.source.path.empty()) launch.source.path = log.name;
+        if (options_.redacts_result_files || !log.runs.empty()) redact(launch);
       }
       append(results, std::move(*origin.results));
     } else if (!folders_with_runs.contains(origin.folder)) {

@@ -54,7 +54,7 @@ FileKind file_kind_of(std::string_view start) {
   const auto starts_with = [&](std::string_view mark) { return start.starts_with(mark); };
   // gzip, zstd, xz, bzip2 and zip.
   constexpr std::array packers{"\x1f\x8b"sv, "\x28\xb5\x2f\xfd"sv, "\xfd\x37zXZ"sv,
-                               "BZh9"sv,     "PK\3\4"sv,           "PK\5\6"sv};
+                               "BZh"sv,      "PK\3\4"sv,           "PK\5\6"sv};
   if (start.find_first_not_of(" \t\r\n") == absent) return FileKind::empty;
   if (starts_with("\xff\xfe") || starts_with("\xfe\xff")) return FileKind::utf16;
   if (std::ranges::any_of(packers, starts_with)) return FileKind::packed;

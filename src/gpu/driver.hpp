@@ -8,7 +8,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "gpu/shared_library.hpp"
+#include "system/shared_library.hpp"
 
 namespace commgauge::gpu {
 

@@ -22,7 +22,7 @@ std::string setting(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-// NCCL puts the host and the process in place of %h and %p.
+// NCCL puts the host and the process in place of %h and %p. The file may hold a job's log already.
 std::FILE* open_users_log() {
   std::string path = setting("NCCL_DEBUG_FILE");
   const std::string host = host_name();
@@ -31,7 +31,7 @@ std::FILE* open_users_log() {
     for (std::size_t at = 0; (at = path.find(mark, at)) != std::string::npos; at += text.size())
       path.replace(at, 2, text);
   }
-  std::FILE* const file = path.empty() ? nullptr : std::fopen(path.c_str(), "we");
+  std::FILE* const file = path.empty() ? nullptr : std::fopen(path.c_str(), "ae");
   return file == nullptr ? stderr : file;
 }
 

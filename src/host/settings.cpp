@@ -42,15 +42,10 @@ bool suggests_secret(std::string_view text) {
 
 }  // namespace
 
-bool is_recorded_setting(std::string_view name, std::string_view value) {
+bool is_recorded_setting(std::string_view name) {
   const auto starts_name = [&](const char* prefix) { return name.starts_with(prefix); };
-  // A value can itself be a list of settings, or an address with a password in it.
-  const bool nested_secret =
-      (value.find('=') != std::string_view::npos && suggests_secret(value)) ||
-      (value.find("://") != std::string_view::npos && value.find('@') != std::string_view::npos);
   return std::ranges::any_of(allowed, starts_name) &&
-         std::ranges::none_of(launcher_state, starts_name) && !suggests_secret(name) &&
-         !nested_secret;
+         std::ranges::none_of(launcher_state, starts_name) && !suggests_secret(name);
 }
 
 }  // namespace commgauge

@@ -5,7 +5,8 @@
 
 namespace commgauge {
 
-// True for the settings of communication libraries, unless they may hold a secret.
-bool is_recorded_setting(std::string_view name, std::string_view value);
+// True for the settings of communication libraries, unless the name suggests a secret. Which
+// values are kept is for redact() to say.
+bool is_recorded_setting(std::string_view name);
 
 }  // namespace commgauge

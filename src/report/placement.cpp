@@ -70,7 +70,8 @@ std::string describe_lack(const Placement& placement, const Diagnosis& diagnosis
 }
 
 std::string topology_conf(const std::vector<RailMap>& rails) {
-  std::string text = "# The switches as commgauge saw them. Speeds show only what slows traffic.\n";
+  std::string text =
+      fmt::format("{} Speeds show only what slows traffic.\n", written_topology_mark);
   if (rails.size() > 1)
     text += "# The rails group the hosts differently, so each host is listed once for each.\n";
   std::vector<std::string> tops;

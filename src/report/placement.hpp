@@ -14,6 +14,8 @@ std::string describe_gain(const Placement& placement, const Diagnosis& diagnosis
 std::string describe_lack(const Placement& placement, const Diagnosis& diagnosis,
                           std::size_t count);
 
+// How topology_conf() starts, which tells its files from those of a site.
+inline constexpr std::string_view written_topology_mark = "# The switches as commgauge saw them.";
 // For the tree plug-in. It leaves out names that are no host's.
 std::string topology_conf(const std::vector<RailMap>& rails);
 

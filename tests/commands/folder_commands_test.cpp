@@ -1,4 +1,6 @@
 // Folders and archives of logs.
+#include <random>
+
 #include "formats/archive/archives.hpp"
 #include "support/logs.hpp"
 #include "support/shell.hpp"
@@ -66,8 +68,82 @@ TEST_F(Folders, AnArchiveHasLimits) {
   };
   EXPECT_THAT(refusal("a.tgz", {.bytes = 512}), HasSubstr("may unpack to 512 B"));
   EXPECT_THAT(refusal("yes.gz", {.bytes = 512 * kibibyte}), HasSubstr("may unpack to 512 KiB"));
+  ASSERT_EXIT_CODE(shell("head -c 9000000 /dev/zero | gzip >zeros.gz"), 0);
+  EXPECT_THAT(refusal("zeros.gz", {.bytes = mebibyte, .files = 1}),
+              HasSubstr("may unpack to 1 MiB"));
   EXPECT_THAT(refusal("nested", {.files = 10}), HasSubstr("may hold 10 files"));
   EXPECT_THAT(refusal("nested", {.depth = 1}), HasSubstr("may nest 1 deep"));
+}
+
+// A flip in a name or a time stamp that no checksum covers may pass, but never changes a figure.
+TEST_F(Folders, AFlippedBitNeverChangesWhatIsRead) {
+  ASSERT_EXIT_CODE(shell(R"sh(set -e; $commgauge show logs --format csv >all.csv; gzip -k all.csv
+      head -5 all.csv | gzip >two.gz; tail -n +6 all.csv | gzip >>two.gz; head -c 512 /dev/zero >>two.gz
+      cmake -E tar czf a.tgz logs; cmake -E tar cJf a.txz logs; cmake -E tar cjf a.tbz logs
+      cmake -E tar cf a.zip --format=zip all.csv; tar cf in.tar a.tgz)sh"),
+                   0);
+  const InputOptions options{.unpack = unpacker()};
+  const std::vector<std::string> truth = rows_of(read_inputs({folder / "logs"}));
+  std::mt19937 random(5);
+  for (const char* name : {"all.csv.gz", "two.gz", "a.tgz", "a.txz", "a.tbz", "a.zip", "in.tar"}) {
+    const std::string whole = folder.read(name);
+    EXPECT_EQ(rows_of(read_log(whole, options)), truth) << name;
+    int refused = 0;
+    for (int trial = 0; trial < 150; ++trial) {
+      std::string damaged = whole;
+      const std::size_t place = random() % std::min<std::size_t>(whole.size(), 1200);
+      damaged[place] = static_cast<char>(damaged[place] ^ (1 << random() % 8));
+      try {
+        const Results results = read_log(trial == 0 ? whole.substr(0, 200) : damaged, options);
+        EXPECT_EQ(rows_of(results), truth) << name << " at " << place;
+      } catch (const InputError&) {
+        ++refused;
+      }
+    }
+    EXPECT_GT(refused, 30) << name;
+  }
+}
+
+TEST_F(Folders, NoRowOfADamagedArchiveCountsInItsFolder) {
+  const Outcome run = shell(R"sh(mkdir d; cp logs/bw_cn0_cn1.out d; tar czf d/a.tgz logs
+      printf XXXX | dd of=d/a.tgz bs=1 seek=$(($(stat -c %s d/a.tgz) - 8)) conv=notrunc
+      $commgauge show d --format json)sh");
+  EXPECT_EQ(run.results().records.size(), 1);
+  EXPECT_THAT(run.err, HasSubstr("d/a.tgz cannot be unpacked, since it is damaged"));
+}
+
+TEST_F(Folders, ALimitIsFoundBeforeAnyRowIsRead) {
+  ASSERT_EXIT_CODE(shell("seq 70000 | gzip >z.gz; cp z.gz y.gz; tar cf two y.gz z.gz"), 0);
+  std::istringstream in(folder.read("two"));
+  EXPECT_THAT(refusal_of([&] {
+                unpacker({.bytes = 512 * kibibyte})(
+                    in, "two",
+                    [](std::istream&, const std::string& path) { ADD_FAILURE() << path; });
+              }),
+              HasSubstr("may unpack to 512 KiB"));
+}
+
+TEST_F(Folders, WhatIsSentOnNamesNoHomeFolder) {
+  const Outcome run = shell(R"sh(mkdir -p home/ann; mv logs home/ann; logs=$PWD/home/ann/logs
+      echo "$logs/run.sh: line 3: 77 Killed     KEY=ann $logs/osu_bw" >$logs/bw_cn0_cn1.out
+      printf '{"password": "ann' >$logs/cut.json
+      $commgauge show $logs --out all.json; $commgauge report $logs --out report.html
+      $commgauge compare $logs $logs --report compare.html; $commgauge history $logs --report history.html
+      $commgauge show $logs --format json >printed.json
+      grep -c -e /ann -e =ann -e '"ann' all.json printed.json *.html >&2)sh");
+  EXPECT_THAT(run.err, ::testing::EndsWith("all.json:0\nprinted.json:0\ncompare.html:0\n"
+                                           "history.html:0\nreport.html:0\n"));
+  EXPECT_EQ(saved("all.json").provenance.at(0).imported_from, "bw_cn0_cn1.out");
+}
+
+TEST_F(Folders, AnOlderResultFileOpensWholeAndItsPageHasNoToken) {
+  Results old = read_log(sample_log("nccl-tests.log"));
+  old.provenance.at(0).command = {"./all_gather_perf", "|", "curl", "-H", "FAKEbearer"};
+  old.provenance.at(0).settings = {{"NCCL_TOPO_FILE", "https://a.example/?sig=FAKEsig"}};
+  save_result_file(folder / "old.json", old);
+  EXPECT_TRUE(shell("$commgauge show old.json --format json").results() == old);
+  ASSERT_EXIT_CODE(shell("$commgauge report old.json --out page.html"), 0);
+  EXPECT_THAT(folder.read("page.html"), Not(HasSubstr("FAKE")));
 }
 
 TEST_F(Folders, TheTerminalGetsNoTrickAndASuggestion) {

@@ -1,4 +1,5 @@
 // The HTML pages, as text.
+#include "formats/text/harmless.hpp"
 #include "report/html/short_names.hpp"
 #include "support/pages.hpp"
 
@@ -67,7 +68,7 @@ TEST_F(Report, ShowsNothingThatWasNotMeasuredOrSaid) {
 }
 
 TEST(ShortNames, KeepWhatDiffers) {
-  EXPECT_THAT(html::short_paths({"/a/old/r.json", "/a/new/r.json/"}),
+  EXPECT_THAT(short_paths({"/a/old/r.json", "/a/new/r.json/"}),
               ElementsAre("old/r.json", "new/r.json"));
   EXPECT_THAT(html::short_endpoints(
                   {"gpu-east-r1-n7.cluster.example:0", "gpu-east-r2-n7.cluster.example:1"}),

@@ -17,9 +17,9 @@ TEST_F(GlooMeeting, StrangersNeitherJoinNorStopIt) {
       until exec 3<>$port; do sleep 0.05; done 2>/dev/null  # it stays open, and says nothing
       for _ in {1..300}; do exec {quiet}<>$port; done
       printf 'GET / HTTP/1.1\r\nHost: metrics\r\n\r\n' >$port
-      printf 'commgau1\0\0\0\0\1\0\0\0\377\377\377\377' >$port
-      printf 'commgau1\0\0\0\0\377\377\377\177\0\0\0\0' >$port
-      printf 'commgau1\11\0\0\0\1\0\0\0\0\0\0\0' >$port
+      printf 'commgau2\0\0\0\0\1\0\0\0\377\377\377\377' >$port
+      printf 'commgau2\0\0\0\0\377\377\377\177\0\0\0\0' >$port
+      printf 'commgau2\11\0\0\0\1\0\0\0\0\0\0\0' >$port
       stranger() { env RANK=1 "$@" 2>&1 | grep -c 'turned away'; }
       stranger TORCHELASTIC_RUN_ID=theirs $commgauge $job
       stranger WORLD_SIZE=2 $commgauge $job

@@ -106,6 +106,32 @@ TEST_F(Failure, AnInterruptedCheckKeepsTheOldResultsButNotTheOldList) {
   EXPECT_EQ(saved("r.json").records.size(), 1);
 }
 
+TEST_F(Failure, ACheckThatCannotStartChangesNoFile) {
+  folder.write("d/t.conf", "SwitchName=s Nodes=a\n");
+  folder.write("d/good", "h0\n");
+  folder.write("d/r.incomplete.json", "[1]\n");
+  ASSERT_EXIT_CODE(shell("cp $source/examples/healthy.json d/r.json; cp -r d before"), 0);
+  for (const char* flags : {"--topology d/t.conf --out d/t.conf", "--out d/r.json", "--out d/good",
+                            "--out d/t.conf --launches 2", "--sysfs nowhere --out -"}) {
+    ASSERT_EXIT_CODE(shell(fmt::format(
+                         "$commgauge check --np 2 --memory host --healthy-hosts d/good {}", flags)),
+                     2)
+        << flags;
+    EXPECT_EQ(shell("diff -r before d").out, "") << flags;
+  }
+}
+
+TEST_F(Failure, ACheckSparesAPageThatIsNotOursAndSavesNoSecret) {
+  folder.write("index.html", "<p>The site's own page</p>");
+  launch(2, "check --budget 0.2 --largest 1K --memory host --out $PWD/index.json",
+         "NCCL_TOPO_FILE=https://a.example/t?sig=FAKEsig");
+  EXPECT_EQ(folder.read("index.html"), "<p>The site's own page</p>");
+  for (const char* name : {"index.json", "index.report.html"}) {
+    EXPECT_THAT(folder.read(name), AllOf(HasSubstr("NCCL_TOPO_FILE"), Not(HasSubstr("FAKE")),
+                                         Not(HasSubstr(folder.path()))));
+  }
+}
+
 TEST_F(Failure, ACheckThatHangsExitsWithItsVerdict) {
   const Outcome run = launch(3, "check --budget 1 --memory host --timeout 1.5 --out r.json",
                              "RANKS_PER_HOST=1 FAULT=hang FAULT_RANK=2 FAULT_CALL=MPI_Allreduce");

@@ -110,6 +110,19 @@ TEST_F(Pods, RankZeroDoesNotBlameAllOthersWhenItIsCutOff) {
   EXPECT_THAT(diagnose(saved("h0/r.json")).excluded_hosts, ElementsAre("h0")) << run.err;
 }
 
+// Rank 0 calls itself localhost, and only the connections of torchrun show where the others call.
+TEST_F(PodsUnderTorchrun, RankZeroListensOnTheNetworkOfTheJobAlone) {
+  start("2");
+  folder.write("rank", R"sh(if [ $RANK = 0 ]; then
+        export MASTER_ADDR=localhost
+        (until ss -Hltn sport = $((MASTER_PORT + 1)) | grep -v '127.0\|::1' >../ports; do sleep 0.1; done) &
+      else until [ -s ../ports ]; do sleep 0.1; done; fi
+      exec "$@")sh");
+  ASSERT_EXIT_CODE(rig("torchrun sh ../rank $commgauge bench barrier -n 2"), 0);
+  EXPECT_THAT(shell("awk '{print $4}' ports").out,
+              ::testing::MatchesRegex("10\\.[0-9.]*:[0-9]*\n"));
+}
+
 // With no GLOO_SOCKET_IFNAME, they use the network over which they met.
 TEST_F(Pods, TheScriptOfTheExampleJobStartsEveryRank) {
   start("2");

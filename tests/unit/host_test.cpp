@@ -11,12 +11,11 @@ namespace commgauge::testing {
 namespace {
 
 TEST(Settings, SecretsAreNeverRecorded) {
-  EXPECT_TRUE(is_recorded_setting("NCCL_IB_HCA", "mlx5"));
-  EXPECT_FALSE(is_recorded_setting("HOME", "/home/a"));
-  EXPECT_FALSE(is_recorded_setting("NCCL_PLUGIN_TOKEN", "x"));
-  EXPECT_FALSE(is_recorded_setting("FI_auth_key", "x"));
-  EXPECT_FALSE(is_recorded_setting("UCX_EXTRA", "password=x"));
-  EXPECT_FALSE(is_recorded_setting("OMPI_MCA_orte_precondition_transports", "x"));
+  EXPECT_TRUE(is_recorded_setting("NCCL_IB_HCA"));
+  EXPECT_FALSE(is_recorded_setting("HOME"));
+  EXPECT_FALSE(is_recorded_setting("NCCL_PLUGIN_TOKEN"));
+  EXPECT_FALSE(is_recorded_setting("FI_auth_key"));
+  EXPECT_FALSE(is_recorded_setting("OMPI_MCA_orte_precondition_transports"));
 }
 
 TEST(Interfaces, WhatCannotBeReadIsUnknown) {

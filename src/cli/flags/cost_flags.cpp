@@ -13,7 +13,7 @@ void warn_of_faults(const Results& results) {
 void CostFlags::declare(Flags& flags) {
   LinkRates& rates = options.rates;
   flags.section("Costs");
-  flags.values("--from", "INPUT", "Measurements: result files, logs, tidy CSV or folders", inputs);
+  flags.input_files("--from", "Measurements: result files, logs, tidy CSV or folders", inputs);
   flags.value("--intra", "RATE", "Where nothing was measured: one rank's rate inside a node",
               [&](const std::string& text) { rates.intra_GBps = parse_rate(text); });
   flags.value("--inter", "RATE", "The same for one NIC between nodes, as in 400Gb/s",

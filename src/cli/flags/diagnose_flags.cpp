@@ -95,14 +95,14 @@ void DiagnoseFlags::declare_criteria(Flags& flags, bool reads_logs) {
                 options_.tolerance = parse_share(text);
                 if (options_.tolerance > 0.9) throw InputError("it must be at most 90%, as in 4%");
               });
-  flags.value("--topology", "FILE", "Slurm's topology.conf or .yaml (else switches are learnt)",
-              [&](const std::string& path) { topology_ = path; });
+  flags.input_file("--topology", "Slurm's topology.conf or .yaml (else switches are learnt)",
+                   topology_);
 }
 
 void DiagnoseFlags::declare(Flags& flags, bool reads_logs) {
   declare_criteria(flags, reads_logs);
-  flags.value("--healthy-hosts", "FILE", "Write the hosts that were cleared, for mpirun",
-              [&](const std::string& path) { healthy_hosts_ = path; });
+  flags.output_file("--healthy-hosts", "Write the hosts that were cleared, for mpirun",
+                    OutputKind::host_list, healthy_hosts_);
 }
 
 void DiagnoseFlags::declare_runs(Flags& flags) {
@@ -114,38 +114,28 @@ Results DiagnoseFlags::chosen_runs(Results results) const {
   return takes_all_runs_ ? std::move(results) : recent_runs(std::move(results), options_);
 }
 
-void DiagnoseFlags::prepare(RateUnit unit, std::vector<std::string> other_files) {
+void DiagnoseFlags::prepare(RateUnit unit) {
   options_.unit = unit;
   if (topology_ && options_.topology.empty()) options_.topology = read_slurm_topology(*topology_);
-  if (healthy_hosts_)
-    require_output("--healthy-hosts", *healthy_hosts_, with_topology(std::move(other_files)));
-}
-
-std::vector<std::string> DiagnoseFlags::with_topology(std::vector<std::string> files) const {
-  if (topology_) files.push_back(*topology_);
-  return files;
 }
 
 void DiagnoseFlags::withdraw_list() const {
-  if (!healthy_hosts_) return;
-  std::error_code ignored;
-  if (is_symlink(*healthy_hosts_, ignored)) return save_text(*healthy_hosts_, "");
-  remove(*healthy_hosts_, ignored);
+  if (healthy_hosts_) healthy_hosts_->remove();
 }
 
 int DiagnoseFlags::conclude(const Diagnosis& diagnosis) const {
   if (healthy_hosts_ && diagnosis.verdict == Verdict::unknown) {
     withdraw_list();
-    say(healthy_hosts_->string() + " was not written, since there is no verdict");
+    say(healthy_hosts_->path().string() + " was not written, since there is no verdict");
   } else if (healthy_hosts_) {
     std::string text;
     for (const std::string& host : diagnosis.healthy_hosts) {
       if (is_host_name(host)) text += host + '\n';
       if (!is_host_name(host))
-        say(fmt::format("{} leaves out \"{}\", which is no host's name", healthy_hosts_->string(),
-                        host));
+        say(fmt::format("{} leaves out \"{}\", which is no host's name",
+                        healthy_hosts_->path().string(), host));
     }
-    save_text(*healthy_hosts_, text);
+    healthy_hosts_->save(text);
   }
   return exit_code_of(diagnosis.verdict);
 }

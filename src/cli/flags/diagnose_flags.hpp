@@ -34,11 +34,9 @@ class DiagnoseFlags {
   // --all-runs. Without it, a run that later ones have overtaken is left out.
   void declare_runs(Flags& flags);
   [[nodiscard]] Results chosen_runs(Results results) const;
-  // Reads the topology and tries the output, so that either fails before any work is done.
-  void prepare(RateUnit unit, std::vector<std::string> other_files);
+  // Reads the topology.
+  void prepare(RateUnit unit);
 
-  // These files and the topology: what no output may overwrite.
-  [[nodiscard]] std::vector<std::string> with_topology(std::vector<std::string> files) const;
   [[nodiscard]] const DiagnoseOptions& options() const { return options_; }
   // Removes an earlier list of healthy hosts, which would outlive a run that gives none.
   void withdraw_list() const;
@@ -48,8 +46,8 @@ class DiagnoseFlags {
  private:
   DiagnoseOptions options_;
   bool takes_all_runs_ = false;
-  std::optional<std::filesystem::path> topology_;
-  std::optional<std::filesystem::path> healthy_hosts_;
+  std::optional<std::string> topology_;
+  std::optional<OutputFile> healthy_hosts_;
 };
 
 }  // namespace commgauge::cli

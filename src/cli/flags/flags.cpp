@@ -21,6 +21,16 @@ Flags::Handler naming_errors(std::string name, Flags::Handler handler) {
   };
 }
 
+std::function<void(const std::vector<std::string>&)> for_each_word(Flags::Handler handler) {
+  return [each = std::move(handler)](const std::vector<std::string>& words) {
+    for (const std::string& word : words) each(word);
+  };
+}
+
+Flags::Handler reading_into(CommandFiles& files, std::vector<std::string>& paths) {
+  return [&files, &paths](const std::string& path) { files.add_input(paths.emplace_back(path)); };
+}
+
 // For the first word that was not expected, the command or flag that it nearly spells.
 std::string with_suggestion(const std::string& error, const CLI::App& app) {
   std::vector<std::string> names;
@@ -68,39 +78,60 @@ void Flags::value(const std::string& names, const std::string& placeholder, cons
       ->group(section_);
 }
 
-void Flags::values(const std::string& names, const std::string& placeholder,
-                   const std::string& help, std::vector<std::string>& target) {
-  app_->add_option(names, target, help)->type_name(placeholder)->group(section_);
-}
-
 void Flags::toggle(const std::string& names, const std::string& help, bool& target) {
   app_->add_flag(names, target, help)->group(section_);
 }
 
+void Flags::positional(const std::string& name, const std::string& help, std::string& target) {
+  app_->add_option(name, target, help)->required()->type_name("");
+}
+
 void Flags::positionals(const std::string& name, const std::string& help, Handler handler) {
-  const auto for_each =
-      [each = naming_errors(name, std::move(handler))](const std::vector<std::string>& items) {
-        for (const std::string& item : items) each(item);
-      };
-  app_->add_option_function<std::vector<std::string>>(name, for_each, help)
+  app_->add_option_function<std::vector<std::string>>(
+          name, for_each_word(naming_errors(name, std::move(handler))), help)
       ->required()
       ->type_name("");
 }
 
 void Flags::inputs(std::vector<std::string>& paths) {
   positionals("INPUT", "Result files, logs, tidy CSV, folders of them, or - for standard input",
-              [&](const std::string& path) { paths.push_back(path); });
+              reading_into(*files_, paths));
 }
 
-void Flags::positional(const std::string& name, const std::string& help, std::string& target,
-                       bool is_needed) {
-  app_->add_option(name, target, help)->required(is_needed)->type_name("");
+void Flags::input(const std::string& name, const std::string& help, std::string& path,
+                  bool is_needed) {
+  const auto take = [&path, files = files_](const std::string& text) {
+    files->add_input(path = text);
+  };
+  app_->add_option_function<std::string>(name, take, help)->required(is_needed)->type_name("");
+}
+
+void Flags::input_file(const std::string& names, const std::string& help,
+                       std::optional<std::string>& path, const std::string& placeholder) {
+  value(names, placeholder, help,
+        [&path, files = files_](const std::string& text) { files->add_input(path.emplace(text)); });
+}
+
+void Flags::input_files(const std::string& names, const std::string& help,
+                        std::vector<std::string>& paths) {
+  app_->add_option_function<std::vector<std::string>>(
+          names, for_each_word(reading_into(*files_, paths)), help)
+      ->type_name("INPUT")
+      ->group(section_);
+}
+
+void Flags::output_file(const std::string& name, const std::string& help, OutputKind kind,
+                        std::optional<OutputFile>& file) {
+  value(name, "FILE", help, [&file, name, kind, files = files_](const std::string& path) {
+    file = files->add_output(name, path, kind);
+  });
 }
 
 void Flags::input_options(InputOptions& options, const std::string& prefix) {
   options.warn = [](const std::string& warning) { say(warning); };
   options.flag_prefix = prefix;
   options.unpack = unpacker();
+  options.redacts_result_files = true;
   const std::string before = std::exchange(section_, "For logs that do not say");
   value(prefix + "op", "OP", "The operation that was measured",
         [&](const std::string& text) { options.op = parse_operation(text); });
@@ -160,7 +191,7 @@ Command* parse_command_line(const std::vector<std::string>& arguments,
       "Exit codes: 0 nothing wrong, 1 a fault was found, 2 bad usage or input, 3 no answer.");
   app.get_formatter()->column_width(34);
   for (const CommandEntry& entry : commands) {
-    Flags flags(*app.add_subcommand(entry.name, entry.summary));
+    Flags flags(*app.add_subcommand(entry.name, entry.summary), entry.command->files);
     entry.command->declare(flags);
   }
   try {

@@ -12,6 +12,7 @@
 
 #include <span>
 #include "cli/output/output.hpp"
+#include "cli/output/output_file.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
 #include "commgauge/names.hpp"
@@ -79,7 +80,7 @@ class Flags {
  public:
   using Handler = std::function<void(const std::string&)>;
 
-  explicit Flags(CLI::App& app) : app_(&app) {}
+  Flags(CLI::App& app, CommandFiles& files) : app_(&app), files_(&files) {}
 
   // The heading in --help for the flags that follow.
   void section(std::string name) { section_ = std::move(name); }
@@ -87,12 +88,8 @@ class Flags {
   // An InputError from the handler gains the flag's name.
   void value(const std::string& names, const std::string& placeholder, const std::string& help,
              Handler handler);
-  // Takes every word up to the next flag, and may be given again.
-  void values(const std::string& names, const std::string& placeholder, const std::string& help,
-              std::vector<std::string>& target);
   void toggle(const std::string& names, const std::string& help, bool& target);
-  void positional(const std::string& name, const std::string& help, std::string& target,
-                  bool is_needed = true);
+  void positional(const std::string& name, const std::string& help, std::string& target);
   void positionals(const std::string& name, const std::string& help, Handler handler);
 
   template <Named E, class Target>
@@ -104,7 +101,20 @@ class Flags {
           [&target](const std::string& text) { target = parse_choice<E>(text); });
   }
 
+  // Every flag that names a file is one of these, so that no output can replace an input.
   void inputs(std::vector<std::string>& paths);
+  void input(const std::string& name, const std::string& help, std::string& path,
+             bool is_needed = true);
+  void input_file(const std::string& names, const std::string& help,
+                  std::optional<std::string>& path, const std::string& placeholder = "FILE");
+  // Takes every word up to the next flag, and may be given again.
+  void input_files(const std::string& names, const std::string& help,
+                   std::vector<std::string>& paths);
+  void output_file(const std::string& name, const std::string& help, OutputKind kind,
+                   std::optional<OutputFile>& file);
+  // For a flag whose value is only sometimes a file.
+  [[nodiscard]] CommandFiles& files() const { return *files_; }
+
   // --op, --ranks and --nodes, after `prefix`.
   void input_options(InputOptions& options, const std::string& prefix = "--");
   // --backend and --memory.
@@ -116,6 +126,7 @@ class Flags {
 
  private:
   CLI::App* app_;
+  CommandFiles* files_;
   std::string section_ = "Options";
 };
 
@@ -126,6 +137,10 @@ class Command {
   // Checks the flags against each other. It runs on every rank, before they meet.
   virtual void validate() {}
   virtual int run() = 0;
+  // Whether other processes run it too, of which only one writes the files.
+  [[nodiscard]] virtual bool has_ranks() const { return false; }
+
+  CommandFiles files;
 };
 
 struct CommandEntry {

@@ -8,8 +8,10 @@
 #include "report/step.hpp"
 
 namespace commgauge::cli {
+namespace {
 
-double JobFlags::measured_overlap(const std::string& path, Parallelism group) {
+double measured_overlap(const std::string& path, Parallelism group, CommandFiles& files) {
+  files.add_input(path);
   InputOptions options;
   options.ranks = 1;  // OSU's logs do not say, and so their sizes stay as they are printed
   const auto found = overlap_for(read_inputs({path}, options), group);
@@ -20,9 +22,10 @@ double JobFlags::measured_overlap(const std::string& path, Parallelism group) {
   }
   say(fmt::format("{} overlaps by {:.0f}%, as measured for {}", name_of(group), 100 * found->share,
                   found->basis));
-  overlap_inputs_.push_back(path);
   return found->share;
 }
+
+}  // namespace
 
 void JobFlags::declare_count(Flags& flags, const std::string& name, const std::string& help,
                              std::optional<int>& target) {
@@ -33,8 +36,8 @@ void JobFlags::declare_count(Flags& flags, const std::string& name, const std::s
 void JobFlags::declare_page_and_replay(Flags& flags, std::string_view command) {
   flags.toggle("--replay", fmt::format("Also run it for real; see {} --replay --help", command),
                replay);
-  flags.value("--report", "FILE", "Also write the breakdown as an HTML page",
-              [&](const std::string& path) { report_ = path; });
+  flags.output_file("--report", "Also write the breakdown as an HTML page", OutputKind::page,
+                    report_);
 }
 
 void JobFlags::declare_network(Flags& flags, std::string_view usual_dp_overlap) {
@@ -44,15 +47,15 @@ void JobFlags::declare_network(Flags& flags, std::string_view usual_dp_overlap) 
                 fmt::format("The share of that group's time that compute may hide ({}), or results "
                             "of bench --overlap",
                             group == Parallelism::dp ? usual_dp_overlap : "0"),
-                [this, group](const std::string& text) {
+                [this, group, &files = flags.files()](const std::string& text) {
                   overlap_[group] = number_in<double>(text) || text.ends_with('%')
                                         ? parse_number(text, 0, 1)
-                                        : measured_overlap(text, group);
+                                        : measured_overlap(text, group, files);
                 });
   }
   costs.declare(flags);
-  flags.values("--fault", "INPUT", "What if the slow host of these results were in the job",
-               fault_inputs_);
+  flags.input_files("--fault", "What if the slow host of these results were in the job",
+                    fault_inputs_);
   flags.value("--slow-nic", "PERCENT", "What if one NIC had this share of its rate, as in 50%",
               [&](const std::string& text) {
                 slow_nic_ = parse_share(text);
@@ -64,15 +67,6 @@ void JobFlags::declare_network(Flags& flags, std::string_view usual_dp_overlap) 
 bool JobFlags::asks_what_if() const {
   return std::ranges::any_of(overlap_.values, [](auto one) { return one > 0; }) ||
          costs.network_scale != 1 || !fault_inputs_.empty() || slow_nic_;
-}
-
-void JobFlags::require_own_file(std::string_view flag, const std::optional<std::string>& path,
-                                std::vector<std::string> others) const {
-  if (!path) return;
-  others.insert(others.end(), costs.inputs.begin(), costs.inputs.end());
-  others.insert(others.end(), fault_inputs_.begin(), fault_inputs_.end());
-  others.insert(others.end(), overlap_inputs_.begin(), overlap_inputs_.end());
-  require_output(flag, *path, others);
 }
 
 Network JobFlags::read_network() const {
@@ -111,7 +105,7 @@ Network JobFlags::read_network() const {
 }
 
 void JobFlags::print(const StepPrediction& prediction, Format format) const {
-  if (report_) save_text(*report_, html::step_page(prediction.workload.name, prediction.time));
+  if (report_) report_->save(html::step_page(prediction.workload.name, prediction.time));
   if (format == Format::json) return write_step_json(std::cout, prediction.time);
   if (format == Format::table) return print_step(std::cout, prediction.time);
   write_step_csv(std::cout, prediction.workload, prediction.time);

@@ -43,20 +43,12 @@ class JobFlags {
                             std::optional<int>& target);
   void declare_page_and_replay(Flags& flags, std::string_view command);
   void declare_network(Flags& flags, std::string_view usual_dp_overlap);
-  // Refuses an output that would replace one of `others`, or any other input.
-  void require_own_file(std::string_view flag, const std::optional<std::string>& path,
-                        std::vector<std::string> others) const;
   [[nodiscard]] Network read_network() const;
 
   ByGroup<std::optional<double>> overlap_;
   std::vector<std::string> fault_inputs_;
   std::optional<double> slow_nic_;
-  std::optional<std::string> report_;
-
- private:
-  double measured_overlap(const std::string& path, Parallelism group);
-
-  std::vector<std::string> overlap_inputs_;
+  std::optional<OutputFile> report_;
 };
 
 inline constexpr int usual_gpus_per_server = 8;

@@ -72,11 +72,11 @@ struct PlanFlags::Inputs {
 };
 
 void PlanFlags::declare(Flags& flags) {
-  flags.positional(
-      "MODEL", "A Hugging Face config.json, its folder, or one of " + list_some(preset_names(), 99),
-      model_, false);
-  flags.value("--gpu", "NAME", "A file that describes one, or " + list_some(gpu_names(), 99),
-              [&](const std::string& text) { gpu_ = text; });
+  flags.input("MODEL",
+              "A Hugging Face config.json, its folder, or one of " + list_some(preset_names(), 99),
+              model_, false);
+  flags.input_file("--gpu", "A file that describes one, or " + list_some(gpu_names(), 99), gpu_,
+                   "NAME");
   declare_count(flags, "--gpus", "GPUs in all", gpus);
   declare_count(flags, "--gpus-per-node,--gpus-per-server",
                 "GPUs of each node (as measured, or as is usual)", gpus_per_server);
@@ -88,15 +88,13 @@ void PlanFlags::declare(Flags& flags) {
               [&](const std::string& text) { tokens_ = parse_tokens(text); });
   flags.value("--top", "N", "The layouts to print (5)",
               [&](const std::string& text) { top_ = parse_count(text, 1, 100'000); });
-  flags.value("--workload", "FILE", "Also write the best layout as a workload for step",
-              [&](const std::string& path) { workload_ = path; });
+  flags.output_file("--workload", "Also write the best layout as a workload for step",
+                    OutputKind::workload, workload_);
   declare_page_and_replay(flags, "plan");
   flags.section("Your own runs");
-  flags.value("--calibrate", "RUNS.csv",
-              "Learn the speeds of kernels and the use of memory from these",
-              [&](const std::string& path) { calibrate_ = path; });
-  flags.value("--score", "RUNS.csv", "Predict each of these, in place of a search",
-              [&](const std::string& path) { score_ = path; });
+  flags.input_file("--calibrate", "Learn the speeds of kernels and the use of memory from these",
+                   calibrate_, "RUNS.csv");
+  flags.input_file("--score", "Predict each of these, in place of a search", score_, "RUNS.csv");
   declare_pins(flags);
   declare_network(flags, "as in published runs");
 }
@@ -226,21 +224,17 @@ PlanReport PlanFlags::search(Inputs& inputs) const {
 }
 
 int PlanFlags::plan(Format format) const {
-  const std::vector<std::string> read_files{model_, gpu_.value_or(model_),
-                                            calibrate_.value_or(model_)};
-  require_own_file("--report", report_, read_files);
-  require_own_file("--workload", workload_, read_files);
   Inputs inputs = read();
   const PlanReport report = search(inputs);
   const bool fits = report.best().memory.fits();
   warn(report.warnings);
-  if (report_) save_text(*report_, html::plan_page(report));
+  if (report_) report_->save(html::plan_page(report));
   if (workload_) {
     std::ostringstream text;
     write_workload(text, workload_of(report.plan.job, report.best()));
-    save_text(*workload_, text.str());
-    say(fmt::format("workload saved in {}; give step --gpus-per-server {}{}", *workload_,
-                    report.plan.job.gpus_per_node,
+    workload_->save(text.str());
+    say(fmt::format("workload saved in {}; give step --gpus-per-server {}{}",
+                    workload_->path().string(), report.plan.job.gpus_per_node,
                     report.best().layout.chunks > 1 ? " --schedule interleaved" : ""));
   }
   if (format == Format::table) print_plan(std::cout, report);
@@ -280,7 +274,6 @@ int PlanFlags::score(Format format) const {
 }
 
 StepPrediction PlanFlags::predict() const {
-  require_own_file("--report", report_, {model_});
   Inputs inputs = read();
   const PlanReport report = search(inputs);
   const LayoutEstimate& best = report.best();

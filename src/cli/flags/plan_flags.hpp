@@ -35,7 +35,7 @@ class PlanFlags final : public JobFlags {
   Pins pins_;
   bool has_no_flash_ = false;
   bool has_no_sequence_parallel_ = false;
-  std::optional<std::string> workload_;
+  std::optional<OutputFile> workload_;
   std::optional<std::string> calibrate_;
   std::optional<std::string> score_;
 };

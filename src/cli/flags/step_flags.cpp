@@ -5,7 +5,7 @@
 namespace commgauge::cli {
 
 void StepFlags::declare(Flags& flags) {
-  flags.positional("WORKLOAD", "A workload file of SimAI or AICB", workload_);
+  flags.input("WORKLOAD", "A workload file of SimAI or AICB", workload_);
   declare_page_and_replay(flags, "step");
   flags.choice<StepModel>("--model", "Our model, or SimAI's arithmetic and defaults", model_);
 
@@ -22,8 +22,7 @@ void StepFlags::declare(Flags& flags) {
               [&](const std::string& text) { sizes_.pp_bytes = parse_size(text); });
   flags.choice<PipelineSchedule>("--schedule", "It sets the bubble (1f1b)", schedule_);
   declare_network(flags, "0");
-  flags.value("--busbw", "FILE", "SimAI's busbw.yaml, in place of measurements and rates",
-              [&](const std::string& path) { bus_table_ = path; });
+  flags.input_file("--busbw", "SimAI's busbw.yaml, in place of measurements and rates", bus_table_);
 }
 
 void StepFlags::validate() const {
@@ -45,7 +44,6 @@ void StepFlags::validate() const {
 }
 
 StepPrediction StepFlags::predict() const {
-  require_own_file("--report", report_, {workload_, bus_table_.value_or(workload_)});
   StepPrediction prediction{read_workload(workload_)};
   if (model_ == StepModel::simai) {
     predict_as_simai(prediction);

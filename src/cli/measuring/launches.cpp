@@ -34,21 +34,21 @@ class TemporaryFolder {
 };
 
 // Launches that are there already stay, so that two series can be collected in turns.
-fs::path free_name_in(const fs::path& folder) {
+OutputFile free_name_in(const OutputFile& folder) {
   for (int number = 1;; ++number) {
-    fs::path path = folder / fmt::format("launch-{}.json", number);
-    if (!fs::exists(path)) return path;
+    fs::path path = folder.path() / fmt::format("launch-{}.json", number);
+    if (!fs::exists(path)) return folder.companion(std::move(path), OutputKind::results);
   }
 }
 
 }  // namespace
 
 Launches collect_launches(const CommandLine& line, const LocalLaunch& local, int count,
-                          const std::optional<fs::path>& out, bool quiet) {
+                          const std::optional<OutputFile>& out, bool quiet) {
   std::error_code ignored;
-  if (out && !out->has_filename()) fs::create_directories(*out, ignored);
-  const bool is_folder = out && fs::is_directory(*out, ignored);
-  if (out) require_writable(is_folder ? free_name_in(*out) : *out);
+  if (out && !out->path().has_filename()) fs::create_directories(out->path(), ignored);
+  const bool is_folder = out && fs::is_directory(out->path(), ignored);
+  if (out && is_folder) free_name_in(*out).require_safe();
 
   const TemporaryFolder scratch;
   const fs::path file = scratch.path() / "launch.json";
@@ -62,7 +62,7 @@ Launches collect_launches(const CommandLine& line, const LocalLaunch& local, int
     if (!fs::exists(file)) break;
     Results one = read_inputs({file});
     fs::remove(file);
-    if (out && is_folder) save_result_file(free_name_in(*out), one);
+    if (out && is_folder) free_name_in(*out).save(one);
     append(launches.results, std::move(one));
     if (!keeper) continue;
     // A fault ends the series too.
@@ -72,7 +72,7 @@ Launches collect_launches(const CommandLine& line, const LocalLaunch& local, int
   }
   if (const std::size_t done = launches.results.provenance.size(); out && done > 0) {
     say(fmt::format("{} of {} launches saved in {}", done, count,
-                    launches.saved.value_or(*out).string()));
+                    launches.saved.value_or(*out).path().string()));
   }
   return launches;
 }

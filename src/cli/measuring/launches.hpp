@@ -9,13 +9,13 @@ namespace commgauge::cli {
 
 struct Launches {
   Results results;
-  int code = 0;                                // of the launch that ended the series early
-  std::optional<std::filesystem::path> saved;  // the file or folder
+  int code = 0;                     // of the launch that ended the series early
+  std::optional<OutputFile> saved;  // the file or folder
 };
 
 // Saves after each launch: all in one file, or one file each if `out` is a folder.
 Launches collect_launches(const CommandLine& line, const LocalLaunch& local, int count,
-                          const std::optional<std::filesystem::path>& out, bool quiet);
+                          const std::optional<OutputFile>& out, bool quiet);
 
 // For the ranks: where this launch leaves its results. Throws InputError under another launcher.
 std::filesystem::path file_of_this_launch();

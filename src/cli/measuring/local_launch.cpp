@@ -63,6 +63,7 @@ Start start_of(const CommandLine& line, const LocalLaunch& launch) {
 
 // Returns in each rank, with torchrun's variables set. This process is rank 0, and ends last.
 void fork_ranks(const Start& start, const std::string& job) {
+  setenv(secret_variable, random_secret().c_str(), 1);
   int rank = start.copies - 1;
   while (rank > 0 && fork() != 0) --rank;
   if (rank > 0) prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -72,7 +72,6 @@ int MeasuringCommand::run() {
     throw InputError("a single rank has nobody to communicate with; give --np 2 or more");
   }
   const auto launch = launcher_for(options_);
-  if (!launch || launch->rank == 0) before_launch();
   // A shell inside a pod, or a job step of one task, is a place to launch from, not a rank.
   const bool inside_a_shell =
       launch && options_.ranks &&
@@ -88,19 +87,25 @@ int MeasuringCommand::run() {
   return run_rank(*launch);
 }
 
-std::optional<std::filesystem::path> MeasuringCommand::result_file() const {
-  return options_.out || options_.has_no_file ? options_.out : default_out();
+std::optional<OutputFile> MeasuringCommand::result_file() const {
+  const auto path = options_.out || options_.has_no_file ? options_.out : default_out();
+  if (!path) return std::nullopt;
+  return OutputFile(files, "--out", *path, OutputKind::results);
 }
 
 int MeasuringCommand::launch_repeatedly(const LocalLaunch& local) {
+  files.require_safe_outputs();
   prepare();
-
   const Launches launches =
       collect_launches(line_, local, options_.launches, result_file(), options_.quiet);
   if (launches.results.provenance.empty()) return launches.code;
   const int code = conclude(launches.results);
-  if (const auto& saved = launches.saved)
-    accompany(launches.results, is_directory(*saved) ? *saved / "launches.json" : *saved);
+  if (const auto& saved = launches.saved) {
+    accompany(launches.results,
+              is_directory(saved->path())
+                  ? saved->companion(saved->path() / "launches.json", OutputKind::results)
+                  : *saved);
+  }
   flush_output();
   return code == exit_ok ? launches.code : code;
 }
@@ -114,7 +119,6 @@ std::unique_ptr<Membership> MeasuringCommand::membership_for(const Launcher& lau
                             .may_use_gpus = local_launch().wants_gpus && has_gpu_driver(),
                             .purpose = purpose_of(line_),
                             .port = options_.port,
-                            .is_local = is_launched_locally(),
                             .judges_links = options_.judges_links};
   return library_for(options_) == BackendKind::mpi ? mpi_membership(request)
                                                    : gloo_membership(request);
@@ -169,7 +173,8 @@ void MeasuringCommand::require_right_launch(const Launcher& launch, int world_si
 
 void MeasuringCommand::start(RankContext& context) {
   on_first_rank(context, [&] {
-    if (options_.out) require_writable(*options_.out);
+    files.require_safe_outputs();
+    if (options_.out) result_file().value().require_safe();
     prepare();
   });
   context.sysfs = options_.sysfs;
@@ -186,6 +191,7 @@ void MeasuringCommand::open_log(Provenance run) {
   complete(run);
   log().enable();
   log().open(std::move(run), [this] { return result_file(); });
+  begin();
 }
 
 std::optional<int> MeasuringCommand::run_job(const Launcher& launch, Watchdog& watchdog,
@@ -241,7 +247,7 @@ int MeasuringCommand::finish(const std::optional<Ending>& early_end) {
     if (early_end && early_end->lost_a_rank()) code = exit_no_answer;
     if (closed->saved && !is_one_of_several_ && (early_end || !options_.quiet || !options_.out)) {
       say(fmt::format("{} saved in {}", early_end ? "incomplete results" : "results",
-                      closed->saved->string()));
+                      closed->saved->path().string()));
     }
     if (closed->saved && !is_one_of_several_) accompany(closed->results, *closed->saved);
     try {

@@ -73,6 +73,7 @@ class MeasuringCommand : public Command {
   explicit MeasuringCommand(CommandLine line) : line_(std::move(line)) {}
 
   int run() final;
+  [[nodiscard]] bool has_ranks() const final { return true; }
 
  protected:
   RunOptions& options() { return options_; }
@@ -93,8 +94,8 @@ class MeasuringCommand : public Command {
                                                 const Launcher& /*launch*/) {
     return world.split(0, 0);
   }
-  // Runs on a bare command, and on rank 0 before it joins the others.
-  virtual void before_launch() {}
+  // Runs on the rank that speaks, once the run has begun and its log is open.
+  virtual void begin() const {}
   // Adds to what rank 0 keeps of the run.
   virtual void complete(Provenance& /*run*/) const {}
   // Runs on rank 0 before anything is measured. It may throw InputError.
@@ -105,7 +106,7 @@ class MeasuringCommand : public Command {
   // Prints the results, which may be incomplete, and gives the exit code. Rank 0 calls it.
   [[nodiscard]] virtual int conclude(const Results& results) const;
   // Then, if they were saved. It must not throw InputError.
-  virtual void accompany(const Results& /*results*/, const std::filesystem::path& /*file*/) const {}
+  virtual void accompany(const Results& /*results*/, const OutputFile& /*file*/) const {}
 
  private:
   int launch_repeatedly(const LocalLaunch& local);
@@ -116,7 +117,7 @@ class MeasuringCommand : public Command {
                              const Membership& membership, const Control& world);
   void require_right_launch(const Launcher& launch, int world_size) const;
   void start(RankContext& context);
-  [[nodiscard]] std::optional<std::filesystem::path> result_file() const;
+  [[nodiscard]] std::optional<OutputFile> result_file() const;
   int finish(const std::optional<Ending>& early_end);
   int end_early(const Ending& ending);
 

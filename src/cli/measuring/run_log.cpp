@@ -9,6 +9,7 @@
 #include "cli/output/output.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/text.hpp"
+#include "formats/redaction.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -17,14 +18,14 @@ constexpr std::size_t most_corruptions_said = 20;
 
 }  // namespace
 
-void RunLog::open(Provenance run,
-                  const std::function<std::optional<std::filesystem::path>()>& name) {
+void RunLog::open(Provenance run, const std::function<std::optional<OutputFile>()>& name) {
   if (!enabled_) return;
   const std::scoped_lock lock(mutex_);
   run.notes = std::move(results_.provenance[0].notes);
+  redact(run);
   results_.provenance[0] = std::move(run);
   if (const auto path = file_ ? std::nullopt : name()) file_.emplace(*path);
-  if (file_) results_.provenance[0].source.path = file_->path();
+  if (file_) results_.provenance[0].source.path = file_->file().path();
   if (file_) file_->save(results_, false);
   open_ = true;
 }
@@ -143,7 +144,7 @@ void RunLog::record_attempts(const Ending& ending) {
   for (Attempt& attempt : attempts_) {
     if (!attempt.ranks.empty() && std::ranges::none_of(attempt.ranks, is_stuck)) continue;
     attempt.record.status = ending.state == RunState::timeout ? Status::timeout : Status::failed;
-    attempt.record.reason = first_line(ending.detail);
+    attempt.record.reason = first_line(results_.provenance[0].state_detail);
     results_.records.push_back(attempt.record);
   }
 }
@@ -157,6 +158,7 @@ std::optional<RunLog::Closed> RunLog::close(const std::optional<Ending>& early_e
   if (early_end) {
     run.state_detail = early_end->detail;
     run.silent_hosts = early_end->silent_hosts;
+    redact(run);
     if (early_end->state != RunState::interrupted) record_attempts(*early_end);
   }
   save();

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <chrono>
-#include <filesystem>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -30,7 +29,7 @@ class RunLog final : public Recorder {
   void enable() { enabled_ = true; }
   // Writes the file, with what is known of the run so far. Throws InputError if it cannot. Only the
   // first call asks for its name.
-  void open(Provenance run, const std::function<std::optional<std::filesystem::path>()>& name);
+  void open(Provenance run, const std::function<std::optional<OutputFile>()>& name);
 
   void plan(std::vector<PlannedStage> stages) override;
   void stage(const std::string& name) override;
@@ -50,7 +49,7 @@ class RunLog final : public Recorder {
 
   struct Closed {
     const Results& results;
-    std::optional<std::filesystem::path> saved;
+    std::optional<OutputFile> saved;
     bool save_failed;
   };
   // Marks how the run ended, and saves. Only the first call after open() gets the results.

@@ -36,19 +36,6 @@ void print_results(const Results& results, const OutputOptions& options) {
   print_notes(std::cout, results);
 }
 
-void require_output(std::string_view flag, const std::filesystem::path& path,
-                    const std::vector<std::string>& kept) {
-  require_writable(path);
-  const auto place_of = [](const std::filesystem::path& file) {
-    std::error_code ignored;  // a pipe such as /dev/fd/63 has no place
-    return weakly_canonical(absolute(file, ignored), ignored);
-  };
-  for (const std::string& file : kept) {
-    if (place_of(file) != place_of(path)) continue;
-    throw InputError(fmt::format("{} would replace {}; give it another name", flag, file));
-  }
-}
-
 void flush_output() {
   if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
 }

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <filesystem>
 #include <string_view>
 
 #include "commgauge/results.hpp"
@@ -36,10 +35,6 @@ struct OutputOptions {
 };
 
 void print_results(const Results& results, const OutputOptions& options);
-
-// Throws InputError if `path` cannot be written, or is one of the files that must stay.
-void require_output(std::string_view flag, const std::filesystem::path& path,
-                    const std::vector<std::string>& kept);
 
 // Throws if standard output did not take everything.
 void flush_output();

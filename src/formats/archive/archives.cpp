@@ -3,15 +3,19 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-#include <istream>
 #include <memory>
+#include <sstream>
 
 #include "commgauge/error.hpp"
+#include "formats/archive/gunzip.hpp"
+#include "formats/unread.hpp"
 
 namespace commgauge {
 namespace {
 
 constexpr std::size_t block_bytes = std::size_t{1} << 16U;
+constexpr std::size_t most_header_bytes = 4096;
+constexpr int gzip_first_byte = 0x1f;
 
 // What the archives inside one input share. Streams swallow exceptions, so `error` carries one.
 struct Budget {
@@ -20,47 +24,80 @@ struct Budget {
   std::string error;
 };
 
+// One pass over an archive. As a stream buffer, it gives the file that the pass has come to.
 class Archive final : public std::streambuf {
  public:
   Archive(std::istream& in, const std::string& name, Budget& budget)
-      : in_(in), name_(name), budget_(budget) {
-    if (budget.used.depth++ == 0) budget = {budget.limits, {0, 0, 1}};
+      : source_(in.rdbuf()), name_(name), budget_(budget) {
+    ++budget.used.depth;
+    if (in.peek() == gzip_first_byte) source_ = &gunzip_.emplace(in);
   }
   Archive(const Archive&) = delete;
   Archive& operator=(const Archive&) = delete;
   ~Archive() override { --budget_.used.depth; }
 
+  // Throws InputError if it is damaged or past a limit, which may show only after the last file.
   void read(const TakeFile& take) {
     if (budget_.used.depth > budget_.limits.depth)
       refuse(fmt::format("archives may nest {} deep", budget_.limits.depth));
-    for (const auto support :
-         {archive_read_support_filter_gzip, archive_read_support_filter_zstd,
-          archive_read_support_filter_xz, archive_read_support_filter_bzip2,
-          archive_read_support_format_tar, archive_read_support_format_zip_streamable,
-          archive_read_support_format_empty, archive_read_support_format_raw}) {
-      support(archive_.get());
-    }
-    if (archive_read_open(archive_.get(), this, nullptr, read_block, nullptr) < ARCHIVE_WARN)
-      note_damage();
+    open();
     while (archive_entry* entry = next_entry()) {
-      const bool is_raw = archive_format(archive_.get()) == ARCHIVE_FORMAT_RAW;
       const char* const path = archive_entry_pathname(entry);
       std::istream file(this);
       if (archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr)
-        take(file, is_raw ? "" : path == nullptr ? "?" : path);
-      // What the reader left has to be unpacked too, to reach the next file.
-      while (!is_raw && fill()) {
+        take(file, is_raw() ? "" : path == nullptr ? "?" : path);
+      while (fill()) {
       }
     }
   }
 
- private:
-  static la_ssize_t read_block(archive* /*archive*/, void* self, const void** data) {
-    Archive& own = *static_cast<Archive*>(self);
-    own.in_.read(own.packed_.data(), block_bytes);
-    *data = own.packed_.data();
-    return own.in_.gcount();
+  // Of the file at hand, without using it up.
+  std::string_view start() {
+    sgetc();
+    return {gptr(), egptr()};
   }
+
+ private:
+  void open() {
+    for (const auto support : {archive_read_support_filter_zstd, archive_read_support_filter_xz,
+                               archive_read_support_filter_bzip2, archive_read_support_format_tar,
+                               archive_read_support_format_zip, archive_read_support_format_empty,
+                               archive_read_support_format_raw}) {
+      support(archive_.get());
+    }
+    // Else it stops at tar's end mark, before the checksum of what packs it.
+    archive_read_set_options(archive_.get(), "tar:read_concatenated_archives");
+    // Only the list at its end shows that a zip has all of its files.
+    if (source_->pubseekoff(0, std::ios::cur, std::ios::in) >= 0)
+      archive_read_set_seek_callback(archive_.get(), seek);
+    if (archive_read_open(archive_.get(), this, nullptr, read_block, nullptr) < ARCHIVE_WARN)
+      note_damage();
+  }
+
+  static la_ssize_t read_block(archive* reader, void* self, const void** data) {
+    Archive& own = *static_cast<Archive*>(self);
+    // What lies between the files is in no file's count.
+    const ArchiveLimits& limits = own.budget_.limits;
+    if (std::cmp_greater(archive_filter_bytes(reader, 0),
+                         limits.bytes + limits.files * most_header_bytes + block_bytes)) {
+      own.refuse_size();
+      return ARCHIVE_FATAL;
+    }
+    *data = own.packed_.data();
+    const std::streamsize count = own.source_->sgetn(own.packed_.data(), block_bytes);
+    return own.gunzip_ && !own.gunzip_->damage().empty() ? ARCHIVE_FATAL : count;
+  }
+
+  static la_int64_t seek(archive* /*archive*/, void* self, la_int64_t offset, int whence) {
+    const auto from = whence == SEEK_SET   ? std::ios::beg
+                      : whence == SEEK_CUR ? std::ios::cur
+                                           : std::ios::end;
+    const la_int64_t place =
+        static_cast<Archive*>(self)->source_->pubseekoff(offset, from, std::ios::in);
+    return place < 0 ? ARCHIVE_FATAL : place;
+  }
+
+  [[nodiscard]] bool is_raw() const { return archive_format(archive_.get()) == ARCHIVE_FORMAT_RAW; }
 
   archive_entry* next_entry() {
     archive_entry* entry = nullptr;
@@ -73,19 +110,30 @@ class Archive final : public std::streambuf {
       if (static_cast<Bytes>(archive_entry_size(entry)) > budget_.limits.bytes - budget_.used.bytes)
         refuse_size();
     }
-    if (has_failed()) throw InputError(damage_.empty() ? budget_.error : damage_);
+    if (!has_failed() && status == ARCHIVE_EOF && gunzip_) read_to_checksum(*gunzip_);
+    if (has_failed()) throw InputError(budget_.error.empty() ? damage_ : budget_.error);
     setg(nullptr, nullptr, nullptr);
     return status == ARCHIVE_EOF ? nullptr : entry;
   }
 
-  bool fill() {
-    const la_ssize_t count =
-        has_failed() ? 0 : archive_read_data(archive_.get(), unpacked_.data(), block_bytes);
-    if (count < 0) note_damage();
-    if (count <= 0) return false;
-    budget_.used.bytes += static_cast<Bytes>(count);
+  void read_to_checksum(Gunzip& gunzip) {
+    while (!has_failed() && count(gunzip.sgetn(packed_.data(), block_bytes))) {
+    }
+    if (!gunzip.damage().empty()) note_damage();
+  }
+
+  bool count(std::streamsize bytes) {
+    budget_.used.bytes += static_cast<Bytes>(bytes);
     if (budget_.used.bytes > budget_.limits.bytes) refuse_size();
-    setg(unpacked_.data(), unpacked_.data(), unpacked_.data() + count);
+    return bytes > 0;
+  }
+
+  bool fill() {
+    const la_ssize_t bytes =
+        has_failed() ? 0 : archive_read_data(archive_.get(), unpacked_.data(), block_bytes);
+    if (bytes < 0) note_damage();
+    if (bytes < 0 || !count(bytes)) return false;
+    setg(unpacked_.data(), unpacked_.data(), unpacked_.data() + bytes);
     return true;
   }
 
@@ -96,9 +144,11 @@ class Archive final : public std::streambuf {
   [[nodiscard]] bool has_failed() const { return !damage_.empty() || !budget_.error.empty(); }
 
   void note_damage() {
-    const char* const why = archive_error_string(archive_.get());
-    damage_ = fmt::format("{} cannot be unpacked: {}; copy it again", name_,
-                          why == nullptr ? "it is damaged" : why);
+    const char* const why = gunzip_ && !gunzip_->damage().empty()
+                                ? gunzip_->damage().c_str()
+                                : archive_error_string(archive_.get());
+    damage_ = fmt::format("{} cannot be unpacked, since it is damaged{}; copy it again", name_,
+                          why == nullptr ? "" : fmt::format(" ({})", why));
   }
 
   void refuse(std::string_view limit) {
@@ -108,7 +158,8 @@ class Archive final : public std::streambuf {
     refuse(fmt::format("an archive may unpack to {}", format_memory(budget_.limits.bytes)));
   }
 
-  std::istream& in_;
+  std::optional<Gunzip> gunzip_;
+  std::streambuf* source_;
   const std::string& name_;
   Budget& budget_;
   std::string damage_;
@@ -117,12 +168,45 @@ class Archive final : public std::streambuf {
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
 };
 
+// The archives inside count towards the limits. One that is damaged is only a bad file in a folder.
+void verify(std::istream& in, const std::string& name, Budget& budget) {
+  Archive archive(in, name, budget);
+  archive.read([&](std::istream& file, const std::string& /*path*/) {
+    try {
+      if (file_kind_of(archive.start()) == FileKind::packed) verify(file, name, budget);
+    } catch (const InputError&) {
+      if (!budget.error.empty()) throw;
+    }
+  });
+}
+
+// A checksum comes after the data, and a small file may unpack to more rows than fit in memory. So
+// no reader sees a byte before the whole has been unpacked once.
+void verify_and_unpack(std::istream& in, const std::string& name, const TakeFile& take,
+                       const ArchiveLimits& limits) {
+  Budget trial{limits};
+  verify(in, name, trial);
+  in.clear();
+  in.seekg(0);
+  Budget budget{limits};
+  Archive(in, name, budget).read(take);
+}
+
 }  // namespace
 
 Unpack unpacker(ArchiveLimits limits) {
-  return [budget = std::make_shared<Budget>(Budget{limits})](
-             std::istream& in, const std::string& name, const TakeFile& take) {
-    Archive(in, name, *budget).read(take);
+  return [limits](std::istream& in, const std::string& name, const TakeFile& take) {
+    if (in.tellg() == 0) return verify_and_unpack(in, name, take, limits);
+    std::stringstream copy;  // of a pipe, or of a file in another archive
+    std::string block(block_bytes, '\0');
+    while (in.read(block.data(), block_bytes).gcount() > 0) {
+      if (!copy.write(block.data(), in.gcount())) throw std::bad_alloc();
+      if (std::cmp_greater(std::streamoff(copy.tellp()), limits.bytes))
+        throw InputError(
+            fmt::format("{}: an archive may unpack to {}; unpack it, and give the files", name,
+                        format_memory(limits.bytes)));
+    }
+    verify_and_unpack(copy, name, take, limits);
   };
 }
 

@@ -105,8 +105,10 @@ Results read_result_file(std::istream& in, const std::string& name) {
   try {
     return decode_results(in);
   } catch (const Json::exception& error) {
-    throw InputError(
-        fmt::format("{}: the JSON is damaged or cut off: {:.200}", name, error.what()));
+    // The parser goes on to quote the file, which may be a stray one with secrets.
+    const std::string_view why = error.what();
+    throw InputError(fmt::format("{}: the JSON is damaged or cut off: {:.200}", name,
+                                 why.substr(0, why.find("; last read"))));
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", name, error.what()));
   }

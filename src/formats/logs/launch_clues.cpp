@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "commgauge/text.hpp"
+#include "formats/text/harmless.hpp"
+
 namespace commgauge {
 namespace {
 
@@ -14,6 +17,69 @@ bool could_be_host(std::string_view word) {
   };
   return std::ranges::all_of(word, is_allowed) && is_letter(word[0]) &&
          std::ranges::any_of(word, is_digit);
+}
+
+constexpr std::array death_signs{"Test NCCL failure"sv,
+                                 "Test CUDA failure"sv,
+                                 "Test HIP failure"sv,
+                                 "Test failure"sv,
+                                 "Test timeout"sv,
+                                 "This test requires "sv,
+                                 "Failed to modify QP"sv,
+                                 "Couldn't connect to "sv,
+                                 "Completion with error"sv,
+                                 "Failed to exchange data between"sv,
+                                 "Failed to complete run_iter"sv,
+                                 "[CUDA_ERROR_"sv,
+                                 "Segmentation fault"sv,
+                                 "Bus error"sv,
+                                 "(core dumped)"sv,
+                                 " Aborted  "sv,
+                                 "Illegal instruction"sv,
+                                 "ssh: connect to host"sv,
+                                 "ssh: Could not resolve"sv,
+                                 "unable to reliably start"sv,
+                                 "terminate called"sv,
+                                 "oom-kill event"sv,
+                                 "oom_kill event"sv,
+                                 " Killed  "sv,
+                                 "Transport retry count exceeded"sv,
+                                 "PBS: job killed"sv,
+                                 "TERM_RUNLIMIT"sv,
+                                 "job.exception"sv,
+                                 "Job step aborted"sv,
+                                 "has lost communication"sv,
+                                 "*** An error occurred in"sv,
+                                 "Process received signal"sv,
+                                 "Caught signal"sv,
+                                 "exited on signal"sv,
+                                 "exited with non-zero status"sv,
+                                 "BAD TERMINATION"sv,
+                                 "MPI_ABORT was invoked"sv,
+                                 "MPI_ERRORS_ARE_FATAL"sv,
+                                 "Fatal error in"sv,
+                                 "srun: error: "sv,
+                                 "DUE TO TIME LIMIT"sv,
+                                 " CANCELLED AT "sv,
+                                 "Traceback (most recent call last)"sv,
+                                 "Watchdog caught collective"sv};
+
+// What a shell prints before the whole command that died.
+constexpr std::array shell_signs{"(core dumped)"sv,       "Segmentation fault"sv, "Bus error"sv,
+                                 "Illegal instruction"sv, " Aborted  "sv,         " Killed  "sv};
+
+// A word of a sentence, a number, a host or a place in a source file. A token is none of these.
+bool is_plain_word(std::string_view word) {
+  return word[0] != '-' &&
+         std::ranges::all_of(split_words(word, "()[]'*:,.!-"), [](std::string_view part) {
+           const auto is_all = [](std::string_view text, char first, char last) {
+             return std::ranges::all_of(text, [&](char c) { return c >= first && c <= last; });
+           };
+           const bool is_word = is_letter(part[0]) && is_all(part.substr(1), 'a', 'z');
+           return (part.size() <= 14 && (is_word || is_all(part, 'A', '_'))) ||
+                  (part.size() <= 8 && is_numbered_name(part)) || part.starts_with("CUDA_ERROR_") ||
+                  part.starts_with("MPI_");
+         });
 }
 
 }  // namespace
@@ -58,52 +124,31 @@ std::optional<Group> group_of_task_map(std::string_view line) {
 }
 
 bool reports_death(std::string_view line) {
-  constexpr std::array signs{"Test NCCL failure"sv,
-                             "Test CUDA failure"sv,
-                             "Test HIP failure"sv,
-                             "Test failure"sv,
-                             "Test timeout"sv,
-                             "This test requires "sv,
-                             "Failed to modify QP"sv,
-                             "Couldn't connect to "sv,
-                             "Completion with error"sv,
-                             "Failed to exchange data between"sv,
-                             "Failed to complete run_iter"sv,
-                             "[CUDA_ERROR_"sv,
-                             "Segmentation fault"sv,
-                             "Bus error"sv,
-                             "(core dumped)"sv,
-                             " Aborted  "sv,
-                             "Illegal instruction"sv,
-                             "ssh: connect to host"sv,
-                             "ssh: Could not resolve"sv,
-                             "unable to reliably start"sv,
-                             "terminate called"sv,
-                             "oom-kill event"sv,
-                             "oom_kill event"sv,
-                             " Killed  "sv,
-                             "Transport retry count exceeded"sv,
-                             "PBS: job killed"sv,
-                             "TERM_RUNLIMIT"sv,
-                             "job.exception"sv,
-                             "Job step aborted"sv,
-                             "has lost communication"sv,
-                             "*** An error occurred in"sv,
-                             "Process received signal"sv,
-                             "Caught signal"sv,
-                             "exited on signal"sv,
-                             "exited with non-zero status"sv,
-                             "BAD TERMINATION"sv,
-                             "MPI_ABORT was invoked"sv,
-                             "MPI_ERRORS_ARE_FATAL"sv,
-                             "Fatal error in"sv,
-                             "srun: error: "sv,
-                             "DUE TO TIME LIMIT"sv,
-                             " CANCELLED AT "sv,
-                             "Traceback (most recent call last)"sv,
-                             "Watchdog caught collective"sv};
   return line == "Killed" || line == "Aborted" ||
-         std::ranges::any_of(signs, [&](std::string_view sign) { return contains(line, sign); });
+         std::ranges::any_of(death_signs,
+                             [&](std::string_view sign) { return contains(line, sign); });
+}
+
+std::string death_in(std::string_view line) {
+  const auto is_there = [&](std::string_view sign) { return contains(line, sign); };
+  const auto* const shells = std::ranges::find_if(shell_signs, is_there);
+  const auto* const any = std::ranges::find_if(death_signs, is_there);
+  if (any == death_signs.end()) return std::string(line);
+  const std::string_view sign = trimmed(shells == shell_signs.end() ? *any : *shells);
+  const char* start = line.data() + line.find(sign);
+  const char* end = start + sign.size();
+  const std::string_view host = host_in_death(line);
+  const auto is_plain = [&](std::string_view word) {
+    return is_plain_word(word) || word.substr(0, word.find(':')) == host;
+  };
+  const Words before = split_words({line.data(), start});
+  for (auto word = before.rbegin(); word != before.rend() && is_plain(*word); ++word)
+    start = word->data();
+  for (const std::string_view word : split_words({end, line.end()})) {
+    if (shells != shell_signs.end() || !is_plain(word)) break;
+    end = word.end();
+  }
+  return std::string(std::string_view(start, end).substr(0, 200));
 }
 
 std::string_view host_in_death(std::string_view line) {

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/logs/known_flags.hpp"
+#include "formats/text/harmless.hpp"
+
 namespace commgauge {
 namespace {
 
@@ -20,6 +23,39 @@ bool is_benchmark(std::string_view word) {
          (name.starts_with("ib_") && (name.ends_with("_bw") || name.ends_with("_lat")));
 }
 
+// A job and its output are often named after the benchmark.
+Words::const_iterator find_benchmark(const Words& words) {
+  auto found = std::ranges::find_if(words, is_benchmark);
+  while (found != words.end() && found != words.begin() &&
+         is_one_of(found[-1], "-J --job-name --comment -o --output --error --output-filename"))
+    found = std::find_if(found + 1, words.end(), is_benchmark);
+  return found;
+}
+
+// The line up to the end of the benchmark's own command: a pipe, a redirection or a comment.
+Words command_in(const Words& line) {
+  const auto program = find_benchmark(line);
+  if (program == line.end()) return {};
+  Words words(line.begin(), program);
+  for (const std::string_view word : std::span(program, line.end())) {
+    const std::size_t end = word.starts_with("2>") ? 0 : word.find_first_of("|;&<>#");
+    if (end > 0) words.push_back(word.substr(0, end));
+    if (end != absent) break;
+  }
+  return words;
+}
+
+bool is_nccl_choice(std::string_view word) {
+  return (word.starts_with("NCCL_ALGO=") || word.starts_with("NCCL_PROTO=")) &&
+         std::ranges::all_of(
+             split_words(word.substr(word.find('=') + 1), ",;:^'\""), [](std::string_view part) {
+               return holds_only_quantities(
+                   part,
+                   "ring tree collnet collnetdirect collnetchain nvls nvlstree pat ll ll128 simple "
+                   "allreduce allgather reducescatter broadcast reduce");
+             });
+}
+
 // What stands between a launcher and a benchmark has flags of its own, such as numactl's -N.
 bool is_wrapper(std::string_view word) {
   constexpr std::array wrappers{"numactl", "nice",        "taskset",   "env",
@@ -27,6 +63,10 @@ bool is_wrapper(std::string_view word) {
                                 "podman",  "singularity", "apptainer", "timeout"};
   return word[0] != '-' &&
          (word.ends_with(".sh") || std::ranges::count(wrappers, program_of(word)) > 0);
+}
+
+Words flags_between(Words::const_iterator launcher, Words::const_iterator program) {
+  return {launcher + 1, std::find_if(launcher, program, is_wrapper)};
 }
 
 // The values of "-n 4", "-n4" or "--ntasks=4".
@@ -222,38 +262,51 @@ Group group_of(const Request& request) {
 
 }  // namespace
 
-std::optional<Launch> launch_of_command(const Words& words) {
-  const auto program = std::ranges::find_if(words, is_benchmark);
+std::optional<Launch> launch_of_command(const Words& line) {
+  const Words words = command_in(line);
+  const auto program = find_benchmark(words);
   if (program == words.end()) return std::nullopt;
   const auto launcher = std::find_if(words.begin(), program, launcher_called);
   // Error messages and stack traces name programs too.
   const bool is_typed = program == words.begin()
-                            ? words.size() == 1 || program[1].starts_with('-')
+                            ? line.size() == 1 || line[1].starts_with('-')
                             : contains("$+%", program[-1].substr(program[-1].size() - 1)) ||
                                   program[-1].starts_with("NCCL_");
   if (launcher == program && !is_typed) return std::nullopt;
-  Launch launch{.program = std::string(program_of(*program))};
-  // Settings on a launcher's line may be secrets.
-  launch.command.assign(program, words.end());
+  Launch launch{.command = known_arguments(words), .program = std::string(program_of(*program))};
+  launch.arguments.assign(program + 1, words.end());
   for (const std::string_view word : std::span(words.begin(), program)) {
-    if (word.starts_with("NCCL_ALGO=") || word.starts_with("NCCL_PROTO="))
+    if (is_nccl_choice(word))
       launch.choices.append(launch.choices.empty() ? "" : " ").append(word.substr(0, 40));
-    launch.repeats = launch.repeats || (word == "do" && has_word(words, "done"));
+    launch.repeats = launch.repeats || (word == "do" && has_word(line, "done"));
   }
   // A colon joins several programs in one job.
-  if (launcher != program && std::ranges::count(words, ":") == 0) {
-    launch.group = group_of(
-        launcher_called(*launcher)({launcher + 1, std::find_if(launcher, program, is_wrapper)}));
-  }
+  if (launcher != program && std::ranges::count(words, ":") == 0)
+    launch.group = group_of(launcher_called(*launcher)(flags_between(launcher, program)));
   return launch;
 }
 
+std::vector<std::string> known_arguments(const Words& line) {
+  const Words words = command_in(line);
+  const auto program = find_benchmark(words);
+  if (program == words.end()) return {};
+  std::vector<std::string> kept;
+  if (const auto launcher = std::find_if(words.begin(), program, launcher_called);
+      launcher != program) {
+    kept.emplace_back(program_of(*launcher));
+    keep_launcher_flags(flags_between(launcher, program), kept);
+  }
+  kept.emplace_back(program_of(*program));
+  keep_benchmark_flags({program + 1, words.end()}, kept);
+  return kept;
+}
+
 std::string_view argument_of(const Launch& launch, FlagNames names) {
-  return value_of({launch.command.begin(), launch.command.end()}, names);
+  return value_of({launch.arguments.begin(), launch.arguments.end()}, names);
 }
 
 bool has_argument(const Launch& launch, FlagNames names) {
-  return has_flag({launch.command.begin(), launch.command.end()}, names);
+  return has_flag({launch.arguments.begin(), launch.arguments.end()}, names);
 }
 
 }  // namespace commgauge

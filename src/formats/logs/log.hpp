@@ -24,8 +24,9 @@ struct Group {
 
 // What the lines around a table say about its launch.
 struct Launch {
-  std::vector<std::string> command;
-  std::string program;  // the benchmark, such as all_reduce_perf
+  std::vector<std::string> command;    // as far as it is known to be harmless
+  std::string program;                 // the benchmark, such as all_reduce_perf
+  std::vector<std::string> arguments;  // all of the benchmark's, which are never saved
   Group group;
   std::vector<Label> host_of_rank;
   Facts libraries;

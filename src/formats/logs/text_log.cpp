@@ -148,7 +148,7 @@ class TextLog {
 
   void read_clues(const LogLine& line, std::string_view whole) {
     if (reports_death(whole)) {
-      const std::string_view why = trimmed(whole).substr(0, 200);
+      const std::string why = death_in(trimmed(whole));
       if (log_.failure.empty()) log_.failure = why;
       const std::string host(host_in_death(whole));
       if (!host.empty() && log_.failed_hosts.size() < most_active)

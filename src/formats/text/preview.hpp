@@ -27,6 +27,19 @@ class Preview final : public std::streambuf {
     return start().empty() ? traits_type::eof() : traits_type::to_int_type(*gptr());
   }
 
+  // As far as the source can.
+  pos_type seekoff(off_type offset, std::ios::seekdir from, std::ios::openmode /*mode*/) override {
+    if (from == std::ios::cur) offset -= egptr() - gptr();
+    const pos_type place = source_.rdbuf()->pubseekoff(offset, from, std::ios::in);
+    if (place < 0) return place;
+    source_.clear();
+    setg(nullptr, nullptr, nullptr);
+    return place;
+  }
+  pos_type seekpos(pos_type place, std::ios::openmode mode) override {
+    return seekoff(place, std::ios::beg, mode);
+  }
+
   std::istream& source_;
   std::string block_;
 };

@@ -97,7 +97,7 @@ bool was_rank_set_after_mpi_launcher() {
 bool has_started_these_ranks(const Launcher& mpi) {
   if (mpi.kind == Kind::slurm && !has_pmi()) return false;
   return !was_rank_set_after_mpi_launcher() ||
-         (variable("TORCHELASTIC_RUN_ID").empty() && mpi.size == count_variable("WORLD_SIZE"));
+         (!is_under_torchrun() && mpi.size == count_variable("WORLD_SIZE"));
 }
 
 }  // namespace
@@ -111,6 +111,8 @@ std::optional<int> count_variable(const char* name) {
   const std::optional<int> value = number_in<int>(variable(name));
   return value >= 0 ? value : std::nullopt;
 }
+
+bool is_under_torchrun() { return !variable("TORCHELASTIC_RUN_ID").empty(); }
 
 std::optional<Launcher> detect_launcher(Preferred preferred) {
   if (is_simulated()) return Launcher{.name = "smpirun"};

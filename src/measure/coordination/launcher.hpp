@@ -34,6 +34,9 @@ enum class Preferred : std::uint8_t { innermost, mpi, variables };
 // Nothing if the process was started by hand.
 std::optional<Launcher> detect_launcher(Preferred preferred = Preferred::innermost);
 
+// Itself, and not only its variables.
+bool is_under_torchrun();
+
 // Empty, or nothing, if it is not set.
 std::string_view variable(const char* name);
 std::optional<int> count_variable(const char* name);

@@ -54,7 +54,6 @@ struct JoinRequest {
   // For Gloo.
   std::string purpose;  // only ranks that have the same can meet
   std::optional<int> port;
-  bool is_local = false;      // nothing need be reached from another host
   bool judges_links = false;  // and not what a training job gets
 };
 
@@ -76,5 +75,9 @@ bool has_gloo();
 std::unique_ptr<Membership> gloo_membership(const JoinRequest& request);
 // One that nothing listens on just now.
 int free_port();
+// In hexadecimal digits. Ranks that have one in this variable admit no others.
+std::string random_secret();
+inline constexpr std::size_t random_secret_length = 64;
+inline constexpr const char* secret_variable = "COMMGAUGE_SECRET";
 
 }  // namespace commgauge

@@ -32,7 +32,7 @@ Facts read_settings() {
     const std::string_view text = *entry;
     const std::string_view name = text.substr(0, text.find('='));
     const std::string_view value = text.substr(std::min(name.size() + 1, text.size()));
-    if (is_recorded_setting(name, value)) settings.emplace(name, value);
+    if (is_recorded_setting(name)) settings.emplace(name, value);
   }
   return settings;
 }

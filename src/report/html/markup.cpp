@@ -5,6 +5,7 @@
 
 #include <span>
 #include "commgauge/text.hpp"
+#include "formats/text/harmless.hpp"
 
 extern "C" const char commgauge_page_css[];
 extern "C" const char commgauge_page_js[];
@@ -14,7 +15,7 @@ namespace commgauge::html {
 
 std::string escaped(std::string_view text) {
   std::string safe;
-  for (const char c : printable(text)) {
+  for (const char c : printable(without_folders(text))) {
     const bool is_special = std::string_view("<>&\"'").find(c) != std::string_view::npos;
     safe += is_special ? fmt::format("&#{};", int{c}) : std::string(1, c);
   }

@@ -1,4 +1,5 @@
-// The parts of a page. Whatever comes in as text is escaped; only Html is taken as it is.
+// The parts of a page. Whatever comes in as text is escaped, and its paths lose the folders
+// that may name a user. Only Html is taken as it is.
 #pragma once
 
 #include <fmt/format.h>

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "commgauge/text.hpp"
+#include "formats/text/harmless.hpp"
 #include "formats/text/words.hpp"
 #include "report/comparison.hpp"
 #include "report/framework_flags.hpp"
 #include "report/html/sections.hpp"
-#include "report/html/short_names.hpp"
 #include "report/step.hpp"
 
 namespace commgauge::html {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <set>
-
 #include "commgauge/results.hpp"
 
 namespace commgauge::html {
@@ -26,23 +24,6 @@ std::vector<std::string_view> words_of_name(std::string_view name) {
 }
 
 }  // namespace
-
-std::vector<std::string> short_paths(const std::vector<std::string>& paths) {
-  const std::size_t distinct = std::set(paths.begin(), paths.end()).size();
-  for (std::size_t parts = 1;; ++parts) {
-    std::vector<std::string> names;
-    bool are_whole = true;
-    for (std::string path : paths) {
-      while (path.size() > 1 && path.ends_with('/')) path.pop_back();
-      std::size_t slash = path.size();
-      for (std::size_t i = 0; i < parts && slash != std::string::npos; ++i)
-        slash = slash == 0 ? std::string::npos : path.rfind('/', slash - 1);
-      are_whole = are_whole && slash == std::string::npos;
-      names.push_back(path == "-" ? "standard input" : path.substr(slash + 1));
-    }
-    if (are_whole || std::set(names.begin(), names.end()).size() == distinct) return names;
-  }
-}
 
 std::vector<std::string> short_endpoints(const std::vector<std::string>& endpoints) {
   if (std::ranges::all_of(endpoints,

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "commgauge/text.hpp"
+#include "formats/text/harmless.hpp"
 #include "report/coverage.hpp"
 #include "report/html/sections.hpp"
-#include "report/html/short_names.hpp"
 #include "report/inputs.hpp"
 #include "report/message_tables.hpp"
 #include "report/verdict.hpp"

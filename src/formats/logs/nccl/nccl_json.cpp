@@ -6,6 +6,7 @@
 #include "commgauge/text.hpp"
 #include "formats/logs/json_values.hpp"
 #include "formats/logs/nccl/nccl_run.hpp"
+#include "formats/text/harmless.hpp"
 
 namespace commgauge {
 namespace {
@@ -47,7 +48,8 @@ class NcclJson {
     Provenance& provenance = log_.runs.back();
     if (member_ == "args" && value.is_array() && !value.empty()) {
       for (const Json& word : value) provenance.command.push_back(text_of(word));
-      if (contains(provenance.command[0], "_perf")) run_.program = provenance.command[0];
+      if (contains(provenance.command[0], "_perf"))
+        run_.program = short_path(provenance.command[0]);
     } else if (member_ == "nccl_version") {
       provenance.libraries["nccl"] = nccl_version_text(to_number<int>(text_of(value)).value_or(0));
     } else if (member_ == "config") {
@@ -56,7 +58,7 @@ class NcclJson {
       run_.is_correct = number_at<double>(value, "count").value_or(0) == 0 &&
                         text_of(member(value, "okay")) != "false";
     } else if (member_ == "errors" && value.is_array() && !value.empty()) {
-      run_.failure = text_of(value[0]);
+      run_.failure = without_folders(text_of(value[0]));
     }
   }
 

@@ -30,7 +30,7 @@ class Connections {
   // Starts to connect, unless that has happened. The peer need not call anything.
   void open(int peer);
   // The peer has started, or answers.
-  void take_address(int peer, const std::string& address);
+  void take_address(int peer, const std::string& offer);
   [[nodiscard]] bool is_ready(int peer) const { return link(peer).state == State::ready; }
 
   // Runs a call that may wait for `peer`, once connected, and throws std::runtime_error if it
@@ -56,10 +56,14 @@ class Connections {
   struct Link {
     std::atomic<State> state = State::unused;
     std::string failure;
+    std::string password;  // that the peer hears in the meeting, and must send back over Gloo
   };
 
   [[nodiscard]] Link& link(int peer) const { return links_[static_cast<std::size_t>(peer)]; }
 
+  void connect(int peer, const std::string& offer);
+  bool exchanges_passwords(int peer, std::string theirs);
+  bool has_job_ended(double patience_s);
   void settle(int peer, const char* failure);
   void await(int peer);
   [[noreturn]] void report_loss(int peer, const std::exception& error);

@@ -59,8 +59,8 @@ class GlooMembership final : public Membership {
  public:
   explicit GlooMembership(JoinRequest request)
       : request_(std::move(request)),
-        venue_(venue_of(request_)),
-        meeting_(venue_, request_.launcher.rank) {}
+        rendezvous_(rendezvous_of(request_)),
+        meeting_(rendezvous_, request_.launcher) {}
 
   [[nodiscard]] BackendKind backend() const override { return BackendKind::gloo; }
   [[nodiscard]] Facts::value_type library() const override {
@@ -75,8 +75,8 @@ class GlooMembership final : public Membership {
   std::unique_ptr<Control> join(Watchdog& watchdog) override {
     watchdog.expect({"start-up (meeting the other ranks)"});
     const Launcher& launcher = request_.launcher;
-    Greeting greeting{launcher.job, request_.purpose, std::to_string(venue_.size), host(),
-                      allow_sockets(venue_.size)};
+    Greeting greeting{launcher.job, request_.purpose, std::to_string(rendezvous_.size), host(),
+                      allow_sockets(rendezvous_.size)};
     gloo::transport::tcp::attr wanted;
     wanted.iface = chosen_interface(launcher.local_rank);
     std::shared_ptr<gloo::transport::Device> device;
@@ -91,7 +91,7 @@ class GlooMembership final : public Membership {
     if (!device) device = start_device(wanted, request_.judges_links);
 
     static Connections* connections = nullptr;
-    connections = new Connections(*device, launcher.rank, venue_.size, meeting_, waiting_);
+    connections = new Connections(*device, launcher.rank, rendezvous_.size, meeting_, waiting_);
     meeting_.listen(
         [](int peer, const std::string& address) { connections->take_address(peer, address); });
     return gloo_world(*connections);
@@ -109,7 +109,7 @@ class GlooMembership final : public Membership {
 
  private:
   JoinRequest request_;
-  Venue venue_;
+  Rendezvous rendezvous_;
   Waiting waiting_;
   mutable Meeting meeting_;
 };
@@ -124,6 +124,6 @@ std::unique_ptr<Membership> gloo_membership(const JoinRequest& request) {
   return std::make_unique<GlooMembership>(request);
 }
 
-int free_port() { return Socket::listen(0, true).own_port(); }
+int free_port() { return Socket::listen("127.0.0.1", 0).own_name().port; }
 
 }  // namespace commgauge

@@ -7,7 +7,7 @@
 
 namespace commgauge {
 
-enum class GlooTag : std::uint8_t { control, measured, signal, first_topic };
+enum class GlooTag : std::uint8_t { control, measured, signal, password, first_topic };
 
 // For sends and receives. Gloo's collectives take the tag, and have prefixes of their own.
 inline std::uint64_t slot_of(GlooTag tag, std::uint32_t offset = 0) {

@@ -14,11 +14,13 @@ namespace commgauge {
 struct Word {
   enum class Kind : std::uint8_t {
     // While the ranks gather.
-    hello,    // a rank's number and its Greeting
-    waiting,  // others are still to come
-    refusal,  // why the launch is wrong
-    absence,  // who never came
-    welcome,  // rank 0's host, and the address at which others reached it
+    knock,      // a rank's nonce, and the ticket of its secret
+    challenge,  // rank 0's nonce; all later words are signed
+    hello,      // a rank's number and its Greeting
+    waiting,    // others are still to come
+    refusal,    // why the launch is wrong
+    absence,    // who never came
+    welcome,    // rank 0's host, and the address at which others reached it
     // Afterwards.
     address,     // of one end of a connection, to or from the rank of this number
     note,        // the board's name, and a note or nothing
@@ -44,6 +46,14 @@ class Line {
   [[nodiscard]] bool is_open() const { return is_open_; }
   [[nodiscard]] const Socket& socket() const { return socket_; }
 
+  enum class End : char { rank = 'r', host = 'h' };
+  // From now on it signs what it sends, and closes at a word that the other end has not signed. The
+  // nonces of both ends keep a word from counting on any other line.
+  void sign_with(const std::string& secret, const std::string& nonces, End own);
+  [[nodiscard]] bool is_signed() const { return !key_.empty(); }
+  // It closed, since the other end has another secret.
+  [[nodiscard]] bool met_wrong_signature() const { return met_wrong_signature_; }
+
   // A text is cut at 64 KiB.
   void send(const Word& word);
   // What to poll for before exchange(), which writes and reads what it can.
@@ -53,9 +63,16 @@ class Line {
 
  private:
   void flush();
+  [[nodiscard]] std::string signature(End author, std::uint64_t number,
+                                      std::string_view word) const;
 
   Socket socket_;
   bool is_open_ = true;
+  bool met_wrong_signature_ = false;
+  std::string key_;
+  End own_end_ = End::rank;
+  std::uint64_t words_signed_ = 0;
+  std::uint64_t words_verified_ = 0;
   std::string unsent_;
   std::string unread_;
 };

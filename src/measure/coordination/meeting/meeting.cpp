@@ -14,7 +14,6 @@ Ending death_of(int rank, const std::string& host) {
       .detail = fmt::format(
           "rank {} on {} died: it was killed or crashed, or its connection was cut", rank, host),
       .silent_hosts = {host},
-
       .is_unsaid = rank == 0};
 }
 
@@ -25,16 +24,27 @@ Meeting::~Meeting() {
   if (thread_.joinable()) thread_.join();
 }
 
-void Meeting::call(const Greeting& greeting, std::string& trouble) {
+void Meeting::call(const JobSecret& secret, std::string& trouble) {
   try {
-    line_.emplace(
-        Socket::connect(venue_.address, venue_.port, std::min(venue_.timeout_s / 2, 4.0)));
-    line_->send({Word::Kind::hello, rank_, text_of(greeting)});
-    trouble = "something took the call, and said nothing of this job";
+    line_.emplace(Socket::connect(rendezvous_.address, rendezvous_.port,
+                                  std::min(rendezvous_.timeout_s / 2, 4.0)));
   } catch (const std::runtime_error& error) {
     line_.reset();
     trouble = error.what();
+    return;
   }
+  const JobSecret::Ticket ticket = secret.ticket();
+  nonce_ = random_secret();
+  secret_ = ticket.secret;
+  line_->send({Word::Kind::knock, 0, nonce_ + ticket.shown});
+  trouble = "something took the call, and said nothing of this job";
+}
+
+void Meeting::prove(const JobSecret& secret, const Word& challenge, const Greeting& greeting) {
+  Line& line = line_.value();
+  line.sign_with(secret.distrusts(line.socket()) ? random_secret() : secret_,
+                 nonce_ + challenge.text, Line::End::rank);
+  line.send({Word::Kind::hello, rank_, text_of(greeting)});
 }
 
 std::optional<Word> Meeting::next_word() {
@@ -51,21 +61,34 @@ std::optional<Word> Meeting::next_word() {
 
 // Rank 0 may start last, and its name may not even resolve until then.
 std::string Meeting::attend(const Greeting& greeting, Heartbeat& heartbeat) {
+  const JobSecret secret(launcher_);
   if (rank_ == 0) {
     auto [own_end, hosts_end] = Socket::pair();
-    host_.emplace(venue_, greeting, std::move(hosts_end));
+    host_.emplace(rendezvous_, secret, greeting, std::move(hosts_end));
     line_.emplace(std::move(own_end));
   }
   std::string trouble;
-  for (double heard_s = now_s(); now_s() - heard_s < venue_.timeout_s || rank_ == 0;) {
+  for (double heard_s = now_s(); now_s() - heard_s < rendezvous_.timeout_s || rank_ == 0;) {
     heartbeat.beat();
+    if (line_ && line_->met_wrong_signature()) {
+      throw InputError(fmt::format(
+          "rank {} was turned away at {}: it does not share a secret with what listens there. {}. "
+          "Jobs that share a host need a --port each",
+          rank_, rendezvous_.name(), secret.advice()));
+    }
     if (!line_ || !line_->is_open()) {
       if (!trouble.empty()) sleep_for(std::clamp((now_s() - heard_s) / 8, 0.01, 0.5));
-      call(greeting, trouble);
+      call(secret, trouble);
       continue;
     }
     const std::optional<Word> word = next_word();
     if (!word) continue;
+    // Nothing counts that rank 0 has not signed. A rank may also call itself, as TCP allows.
+    if (rank_ != 0 && !line_->is_signed()) {
+      if (word->kind == Word::Kind::challenge) prove(secret, *word, greeting);
+      if (word->kind != Word::Kind::challenge) line_.reset();
+      continue;
+    }
     if (word->kind == Word::Kind::refusal) throw InputError(word->text);
     if (word->kind == Word::Kind::absence) throw Unavailable(word->text);
     if (word->kind == Word::Kind::waiting) {
@@ -76,14 +99,12 @@ std::string Meeting::attend(const Greeting& greeting, Heartbeat& heartbeat) {
       const std::string own = line_->socket().own_address();
       const std::string of_first = word->text.substr(word->text.find('\n') + 1);
       return !own.empty() ? own : !of_first.empty() ? of_first : "127.0.0.1";
-    } else {
-      line_.reset();  // it has called itself, as TCP allows
     }
   }
   throw Unavailable(fmt::format(
       "timed out: rank 0 did not answer rank {} at {} in {:g} s ({}). Look at its pod or log, "
       "at MASTER_ADDR, and at the way to that port",
-      rank_, venue_.name(), venue_.timeout_s, trouble));
+      rank_, rendezvous_.name(), rendezvous_.timeout_s, trouble));
 }
 
 void Meeting::listen(AddressHandler handler) {

@@ -24,7 +24,8 @@ class Meeting {
   };
   using AddressHandler = std::function<void(int rank, const std::string& address)>;
 
-  Meeting(Venue venue, int rank) : venue_(std::move(venue)), rank_(rank) {}
+  Meeting(Rendezvous rendezvous, const Launcher& launcher)
+      : rendezvous_(std::move(rendezvous)), launcher_(launcher), rank_(launcher.rank) {}
   Meeting(const Meeting&) = delete;
   Meeting& operator=(const Meeting&) = delete;
   ~Meeting();
@@ -47,17 +48,21 @@ class Meeting {
     return look(news_);
   }
   [[nodiscard]] News news();
-  [[nodiscard]] int size() const { return venue_.size; }
+  [[nodiscard]] int size() const { return rendezvous_.size; }
 
   [[nodiscard]] const std::string& first_host() const { return first_host_; }
 
  private:
-  void call(const Greeting& greeting, std::string& trouble);
+  void call(const JobSecret& secret, std::string& trouble);
+  void prove(const JobSecret& secret, const Word& challenge, const Greeting& greeting);
   std::optional<Word> next_word();
   void take(const Word& word);
 
-  Venue venue_;
+  Rendezvous rendezvous_;
+  Launcher launcher_;
   int rank_;
+  std::string nonce_;  // of the latest call
+  std::string secret_;
   std::optional<MeetingHost> host_;
   std::string first_host_;
   std::mutex mutex_;

@@ -14,30 +14,36 @@ namespace {
 
 // A rank says hello at once, and calls again if it is dropped.
 constexpr double hello_within_s = 10;
+constexpr double hello_in_a_crowd_within_s = 1;
 constexpr std::size_t most_silent_callers = 256;
 constexpr std::size_t most_objections_said = 4;
 // For ranks that are left out, and may be beyond reach.
 constexpr double farewell_within_s = 2;
 constexpr int exit_code_without_answer = 3;
 
-Socket open_port(const Venue& venue) {
+std::vector<Socket> open_port(const Rendezvous& rendezvous) {
+  std::vector<std::string> addresses = listening_addresses(rendezvous);
+  if (addresses.empty()) addresses.emplace_back();
   try {
-    return Socket::listen(venue.port, venue.is_local);
+    std::vector<Socket> listeners;
+    for (const std::string& address : addresses)
+      listeners.push_back(Socket::listen(address, rendezvous.port));
+    return listeners;
   } catch (const std::runtime_error& error) {
     throw InputError(
         fmt::format("rank 0 cannot listen on port {}: {}; give all ranks another with --port",
-                    venue.port, error.what()));
+                    rendezvous.port, error.what()));
   }
 }
 
 }  // namespace
 
-MeetingHost::MeetingHost(Venue venue, Greeting own, Socket own_end)
-    : venue_(std::move(venue)),
+MeetingHost::MeetingHost(Rendezvous rendezvous, JobSecret secret, Greeting own, Socket own_end)
+    : rendezvous_(std::move(rendezvous)),
+      secret_(std::move(secret)),
       own_(std::move(own)),
-      listener_(open_port(venue_)),
-      seats_(static_cast<std::size_t>(venue_.size)),
-
+      listeners_(open_port(rendezvous_)),
+      seats_(static_cast<std::size_t>(rendezvous_.size)),
       last_arrival_s_(now_s()) {
   seats_[0] = {Line(std::move(own_end)), own_};
   thread_ = std::thread([this] { serve(); });
@@ -53,9 +59,9 @@ void MeetingHost::serve() {
   while (closing_s_ == 0 ||
          (now_s() < closing_s_ && std::any_of(seats_.begin() + 1, seats_.end(), is_taken))) {
     await_words();
-    if (listener_) take_callers();
-    if (listener_) gather();
-    if (farewell_s_ && (done_ == venue_.size || now_s() > *farewell_s_)) {
+    if (is_gathering()) take_callers();
+    if (is_gathering()) gather();
+    if (farewell_s_ && (done_ == rendezvous_.size || now_s() > *farewell_s_)) {
       farewell_s_.reset();
       end({Word::Kind::exit_code, exit_code_});
     }
@@ -67,7 +73,9 @@ void MeetingHost::await_words() {
   for (const Seat& seat : seats_)
     lines.push_back(seat.line ? seat.line->interest() : pollfd{-1, 0, 0});
   for (const Caller& caller : callers_) lines.push_back(caller.line.interest());
-  if (listener_) lines.push_back({listener_->descriptor(), POLLIN, 0});
+  for (const Socket& listener : listeners_) {
+    if (callers_.size() < most_silent_callers) lines.push_back({listener.descriptor(), POLLIN, 0});
+  }
   poll(lines.data(), lines.size(), 20);
   for (std::size_t rank = 0; rank < seats_.size(); ++rank) {
     if (lines[rank].revents == 0) continue;
@@ -79,26 +87,54 @@ void MeetingHost::await_words() {
 }
 
 void MeetingHost::take_callers() {
-  for (std::size_t i = 0; i < most_silent_callers; ++i) {
-    std::optional<Socket> socket = listener_.value().accept();
-    if (!socket) break;
-    callers_.push_back({Line(std::move(*socket)), now_s()});
+  for (const Socket& listener : listeners_) {
+    while (callers_.size() < most_silent_callers) {
+      std::optional<Socket> socket = listener.accept();
+      if (!socket) break;
+      callers_.push_back({Line(std::move(*socket)), now_s()});
+    }
   }
-  callers_.remove_if([&](Caller& caller) {
-    caller.line.exchange();
-    const std::optional<Word> word = caller.line.next_word();
-    if (!word) return !caller.line.is_open() || now_s() - caller.since_s > hello_within_s;
-    if (word->kind == Word::Kind::hello) admit(caller.line, *word);
-    return true;
-  });
-  while (callers_.size() > most_silent_callers) callers_.pop_front();
+  const double patience_s =
+      callers_.size() < most_silent_callers ? hello_within_s : hello_in_a_crowd_within_s;
+  callers_.remove_if(
+      [&](Caller& caller) { return answer(caller) || now_s() - caller.since_s > patience_s; });
 }
 
-// It tells a stranger nothing that would let it in.
+bool MeetingHost::answer(Caller& caller) {
+  Line& line = caller.line;
+  line.exchange();
+  const std::optional<Word> word = line.next_word();
+  if (line.met_wrong_signature()) {
+    turn_away(line,
+              fmt::format("a caller from {} was turned away at {}: it could not prove that it "
+                          "belongs to this job",
+                          line.socket().other_name().address, rendezvous_.name()),
+              "");
+  }
+  if (!word) return !line.is_open();
+  if (word->kind == Word::Kind::hello && line.is_signed()) admit(line, *word);
+  if (word->kind != Word::Kind::knock || line.is_signed() ||
+      word->text.size() < random_secret_length)
+    return true;
+  const std::string nonce = random_secret();
+  line.send({Word::Kind::challenge, 0, nonce});
+  line.sign_with(secret_.distrusts(line.socket())
+                     ? random_secret()
+                     : secret_.secret_behind(word->text.substr(random_secret_length)),
+                 word->text.substr(0, random_secret_length) + nonce, Line::End::host);
+  return false;
+}
+
+void MeetingHost::turn_away(Line& line, const std::string& text, const std::string& advice) {
+  if (objections_.size() < most_objections_said && objections_.insert(text).second)
+    std::fputs(fmt::format("commgauge: {}\n", text).c_str(), stderr);
+  line.send({Word::Kind::refusal, 0, text + advice});
+}
+
 std::string MeetingHost::objection_to(int rank, const Greeting& greeting) const {
   if (greeting.job != own_.job)
     return "it belongs to another job, by TORCHELASTIC_RUN_ID or SLURM_JOB_ID";
-  if (greeting.size != own_.size || rank < 0 || rank >= venue_.size)
+  if (greeting.size != own_.size || rank < 0 || rank >= rendezvous_.size)
     return "its WORLD_SIZE is not that of rank 0";
   if (greeting.purpose != own_.purpose)
     return "it has another command, other flags or another version than rank 0";
@@ -109,13 +145,10 @@ std::string MeetingHost::objection_to(int rank, const Greeting& greeting) const 
 void MeetingHost::admit(Line& line, const Word& hello) {
   Greeting greeting = greeting_from(hello.text);
   if (const std::string why = objection_to(hello.number, greeting); !why.empty()) {
-    const std::string text =
-        printable(fmt::format("rank {} on {:.64} was turned away at {}: {}", hello.number,
-                              greeting.host, venue_.name(), why));
-    if (objections_.size() < most_objections_said && objections_.insert(text).second)
-      std::fputs(fmt::format("commgauge: {}\n", text).c_str(), stderr);
-    return line.send(
-        {Word::Kind::refusal, 0, text + "; jobs that share a host need a --port each"});
+    return turn_away(line,
+                     printable(fmt::format("rank {} on {:.64} was turned away at {}: {}",
+                                           hello.number, greeting.host, rendezvous_.name(), why)),
+                     "; jobs that share a host need a --port each");
   }
   if (own_address_.empty()) own_address_ = line.socket().own_address();
   seats_[static_cast<std::size_t>(hello.number)] = {std::move(line), std::move(greeting)};
@@ -123,23 +156,23 @@ void MeetingHost::admit(Line& line, const Word& hello) {
 }
 
 void MeetingHost::gather() {
-  std::vector<int> absent;
+  std::vector<int> missing;
   std::string problem;
   for (int rank = 0; const Seat& seat : seats_) {
-    if (!seat.line) absent.push_back(rank);
+    if (!seat.line) missing.push_back(rank);
     if (problem.empty() && !seat.greeting.problem.empty())
       problem = fmt::format("on {}, {}", seat.greeting.host, seat.greeting.problem);
     ++rank;
   }
-  if (!absent.empty() && now_s() - last_arrival_s_ < venue_.timeout_s) {
-    if (now_s() - last_sign_s_ < std::min(venue_.timeout_s / 4, 1.0)) return;
+  if (!missing.empty() && now_s() - last_arrival_s_ < rendezvous_.timeout_s) {
+    if (now_s() - last_sign_s_ < std::min(rendezvous_.timeout_s / 4, 1.0)) return;
     last_sign_s_ = now_s();
     return tell_all({Word::Kind::waiting});
   }
-  listener_.reset();
+  listeners_.clear();
   callers_.clear();
-  if (!absent.empty()) {
-    end({Word::Kind::absence, 0, describe_absence(absent)});
+  if (!missing.empty()) {
+    end({Word::Kind::absence, 0, describe_absence(missing)});
   } else if (!problem.empty()) {
     end({Word::Kind::refusal, 0, problem});
   } else {
@@ -156,30 +189,31 @@ void MeetingHost::add_reader(int rank) {
   }
 }
 
-std::string MeetingHost::describe_absence(const std::vector<int>& absent) const {
+std::string MeetingHost::describe_absence(const std::vector<int>& missing) const {
   std::vector<int> unseen;
   std::vector<std::string> gone;
-  for (const int rank : absent) {
+  for (const int rank : missing) {
     const std::string& host = seats_[static_cast<std::size_t>(rank)].greeting.host;
     if (host.empty()) unseen.push_back(rank);
     if (!host.empty()) gone.push_back(fmt::format("rank {} on {}", rank, host));
   }
   std::string text = "timed out:";
   if (!gone.empty())
-    text +=
-        fmt::format(" {} came to {}, and then ended; see its log.", list_some(gone), venue_.name());
+    text += fmt::format(" {} came to {}, and then ended; see its log.", list_some(gone),
+                        rendezvous_.name());
   if (unseen.empty()) return text;
   return text + fmt::format(
                     " {} of {} never came to {} in {:g} s. Look at {}, and at the way "
                     "to that port; if pods are only slow to start, raise --timeout",
-                    describe_ranks(unseen), venue_.size, venue_.name(), venue_.timeout_s,
+                    describe_ranks(unseen), rendezvous_.size, rendezvous_.name(),
+                    rendezvous_.timeout_s,
                     unseen.size() == 1 ? "its pod or log" : "their pods or logs");
 }
 
 void MeetingHost::hear(int rank, const Word& word) {
   using Kind = Word::Kind;
   Seat& seat = seats_[static_cast<std::size_t>(rank)];
-  if (listener_) return;
+  if (is_gathering()) return;
   if (word.kind == Kind::address) tell(word.number, {Kind::address, rank, word.text});
   if (word.kind == Kind::note) seat.note = word.text;
   if (word.kind == Kind::note || word.kind == Kind::report) {
@@ -192,13 +226,13 @@ void MeetingHost::hear(int rank, const Word& word) {
     ++done_;
     exit_code_ = std::max(exit_code_, word.number);
     if (!farewell_s_ && word.number >= 0) farewell_s_ = now_s() + farewell_within_s;
-    if (done_ < venue_.size || exit_code_ >= 0) return;
+    if (done_ < rendezvous_.size || exit_code_ >= 0) return;
     end({Kind::ending, static_cast<int>(RunState::failed),
          fmt::format(
              "all ranks met at {}, but none could reach most of the others over Gloo, so nothing "
              "was measured. "
              "Check GLOO_SOCKET_IFNAME, and that no firewall keeps the ranks to that one port",
-             venue_.name())});
+             rendezvous_.name())});
     tell_all({Kind::exit_code, exit_code_without_answer});
   }
 }
@@ -207,8 +241,8 @@ void MeetingHost::hear(int rank, const Word& word) {
 void MeetingHost::lose(int rank) {
   Seat& seat = seats_[static_cast<std::size_t>(rank)];
   seat.line.reset();
-  if (listener_) seat.greeting.problem.clear();
-  if (!listener_) end({Word::Kind::death, rank, seat.greeting.host});
+  if (is_gathering()) seat.greeting.problem.clear();
+  if (!is_gathering()) end({Word::Kind::death, rank, seat.greeting.host});
 }
 
 void MeetingHost::end(const Word& word) {
@@ -216,13 +250,13 @@ void MeetingHost::end(const Word& word) {
 }
 
 void MeetingHost::tell(int rank, const Word& word) {
-  if (rank < 0 || rank >= venue_.size) return;
+  if (rank < 0 || rank >= rendezvous_.size) return;
   if (auto& line = seats_[static_cast<std::size_t>(rank)].line) line->send(word);
 }
 
 // Rank 0 comes last, since it may exit as soon as it has heard.
 void MeetingHost::tell_all(const Word& word) {
-  for (int rank = venue_.size; rank-- > 0;) tell(rank, word);
+  for (int rank = rendezvous_.size; rank-- > 0;) tell(rank, word);
 }
 
 }  // namespace commgauge

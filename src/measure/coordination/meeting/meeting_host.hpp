@@ -8,16 +8,17 @@
 #include <thread>
 #include <vector>
 
+#include "measure/coordination/meeting/job_secret.hpp"
 #include "measure/coordination/meeting/line.hpp"
-#include "measure/coordination/meeting/venue.hpp"
+#include "measure/coordination/meeting/rendezvous.hpp"
 
 namespace commgauge {
 
 class MeetingHost {
  public:
-  // It admits those whose greeting agrees with `own`. Rank 0 itself comes through `own_end`.
-  // Throws InputError if the port is taken.
-  MeetingHost(Venue venue, Greeting own, Socket own_end);
+  // It admits those who know the secret, and whose greeting agrees with `own`. Rank 0 itself comes
+  // through `own_end`. Throws InputError if the port is taken.
+  MeetingHost(Rendezvous rendezvous, JobSecret secret, Greeting own, Socket own_end);
   MeetingHost(const MeetingHost&) = delete;
   MeetingHost& operator=(const MeetingHost&) = delete;
   // It gives the other ranks a moment to hear the last word and hang up.
@@ -38,20 +39,25 @@ class MeetingHost {
   void serve();
   void await_words();
   void take_callers();
+  // Returns whether it is done with the caller.
+  bool answer(Caller& caller);
+  [[nodiscard]] bool is_gathering() const { return !listeners_.empty(); }
   [[nodiscard]] std::string objection_to(int rank, const Greeting& greeting) const;
+  void turn_away(Line& line, const std::string& text, const std::string& advice);
   void admit(Line& line, const Word& hello);
   void gather();
   void add_reader(int rank);
-  [[nodiscard]] std::string describe_absence(const std::vector<int>& absent) const;
+  [[nodiscard]] std::string describe_absence(const std::vector<int>& missing) const;
   void hear(int rank, const Word& word);
   void lose(int rank);
   void end(const Word& word);
   void tell(int rank, const Word& word);
   void tell_all(const Word& word);
 
-  Venue venue_;
+  Rendezvous rendezvous_;
+  JobSecret secret_;
   Greeting own_;
-  std::optional<Socket> listener_;  // only while the ranks gather
+  std::vector<Socket> listeners_;  // only while the ranks gather
   std::list<Caller> callers_;
   std::vector<Seat> seats_;
   std::set<int> readers_;

@@ -25,7 +25,64 @@ std::unique_ptr<addrinfo, void (*)(addrinfo*)> resolve(const std::string& host, 
   return {found, freeaddrinfo};
 }
 
+SocketName name_in(const sockaddr* address, socklen_t size) {
+  std::array<char, NI_MAXHOST> host{};
+  std::array<char, NI_MAXSERV> port{};
+  if (address->sa_family == AF_UNIX ||
+      getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(),
+                  NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+    return {};
+  return {plain_address(host.data()), std::stoi(port.data())};
+}
+
+SocketName name_by(int (*ask)(int, sockaddr*, socklen_t*), int descriptor) {
+  sockaddr_storage storage{};
+  auto* const address = reinterpret_cast<sockaddr*>(&storage);
+  socklen_t size = sizeof storage;
+  return ask(descriptor, address, &size) == 0 ? name_in(address, size) : SocketName{};
+}
+
+// The kernel binds a socket only to an address of this host, and a port that has no listener.
+bool can_bind(const SocketName& name) {
+  try {
+    const auto found = resolve(name.address, name.port);
+    const int trial = socket(found->ai_family, stream_type, 0);
+    const int yes = 1;
+    setsockopt(trial, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+    const bool is_bound = bind(trial, found->ai_addr, found->ai_addrlen) == 0;
+    close(trial);
+    return is_bound;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
 }  // namespace
+
+std::string plain_address(std::string address) {
+  constexpr std::string_view ipv4_in_ipv6 = "::ffff:";
+  if (address.starts_with(ipv4_in_ipv6)) address.erase(0, ipv4_in_ipv6.size());
+  return address;
+}
+
+bool is_loopback(const std::string& address) {
+  return address.starts_with("127.") || address == "::1";
+}
+
+bool is_own_address(const std::string& address) { return can_bind({address, 0}); }
+bool is_listened_on(const SocketName& name) { return !can_bind(name); }
+
+std::vector<std::string> addresses_of(const std::string& host) {
+  std::vector<std::string> addresses;
+  try {
+    const auto found = resolve(host, 0);
+    for (const addrinfo* one = found.get(); one != nullptr; one = one->ai_next)
+      addresses.push_back(name_in(one->ai_addr, one->ai_addrlen).address);
+  } catch (const std::runtime_error&) {
+    return {};
+  }
+  return addresses;
+}
 
 Socket::~Socket() {
   if (descriptor_ >= 0) close(descriptor_);
@@ -35,14 +92,14 @@ void Socket::set(int level, int option, int value) const {
   setsockopt(descriptor_, level, option, &value, sizeof value);
 }
 
-// An IPv6 socket takes IPv4 too, but a kernel may lack them.
-Socket Socket::listen(int port, bool is_local) {
-  Socket listener(is_local ? -1 : socket(AF_INET6, stream_type, 0));
-  const auto address = resolve(is_local                   ? "127.0.0.1"
+// For all addresses, an IPv6 socket takes IPv4 too, but a kernel may lack them.
+Socket Socket::listen(const std::string& host, int port) {
+  Socket listener(host.empty() ? socket(AF_INET6, stream_type, 0) : -1);
+  const auto address = resolve(!host.empty()              ? host
                                : listener.descriptor_ < 0 ? "0.0.0.0"
                                                           : "::",
                                port);
-  if (listener.descriptor_ < 0) listener = Socket(socket(AF_INET, stream_type, 0));
+  if (listener.descriptor_ < 0) listener = Socket(socket(address->ai_family, stream_type, 0));
   listener.set(IPPROTO_IPV6, IPV6_V6ONLY, 0);
   listener.set(SOL_SOCKET, SO_REUSEADDR, 1);
   if (bind(listener.descriptor_, address->ai_addr, address->ai_addrlen) != 0 ||
@@ -86,26 +143,12 @@ std::optional<Socket> Socket::accept() const {
   return caller;
 }
 
-std::pair<std::string, int> Socket::own_name() const {
-  sockaddr_storage storage{};
-  auto* const address = reinterpret_cast<sockaddr*>(&storage);
-  socklen_t size = sizeof storage;
-  std::array<char, NI_MAXHOST> host{};
-  std::array<char, NI_MAXSERV> port{};
-  if (getsockname(descriptor_, address, &size) != 0 || address->sa_family == AF_UNIX ||
-      getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(),
-                  NI_NUMERICHOST | NI_NUMERICSERV) != 0)
-    return {};
-  return {host.data(), std::stoi(port.data())};
-}
-
-int Socket::own_port() const { return own_name().second; }
+SocketName Socket::own_name() const { return name_by(getsockname, descriptor_); }
+SocketName Socket::other_name() const { return name_by(getpeername, descriptor_); }
 
 std::string Socket::own_address() const {
-  constexpr std::string_view ipv4_in_ipv6 = "::ffff:";
-  std::string address = own_name().first;
-  if (address.starts_with(ipv4_in_ipv6)) address.erase(0, ipv4_in_ipv6.size());
-  return address.starts_with("127.") || address == "::1" ? "" : address;
+  const std::string address = own_name().address;
+  return is_loopback(address) ? "" : address;
 }
 
 }  // namespace commgauge

@@ -3,14 +3,31 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace commgauge {
+
+// Addresses are in numbers, and those of IPv4 in its own form.
+struct SocketName {
+  std::string address;
+  int port = 0;
+
+  bool operator==(const SocketName&) const = default;
+};
+
+std::string plain_address(std::string address);
+bool is_loopback(const std::string& address);
+bool is_own_address(const std::string& address);
+// One of this host's, without calling it.
+bool is_listened_on(const SocketName& name);
+// None if the name is unknown.
+std::vector<std::string> addresses_of(const std::string& host);
 
 // Failures throw std::runtime_error, with the system's reason.
 class Socket {
  public:
-  // On every address of this host, or on loopback alone. Port 0 is any that is free.
-  static Socket listen(int port, bool is_local);
+  // On one address, or on all if `host` is empty. Port 0 is any that is free.
+  static Socket listen(const std::string& host, int port);
   // Tries each address of the host for `patience_s`.
   static Socket connect(const std::string& host, int port, double patience_s);
   static std::pair<Socket, Socket> pair();
@@ -26,13 +43,13 @@ class Socket {
   [[nodiscard]] std::optional<Socket> accept() const;
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
-  [[nodiscard]] int own_port() const;
-  // In numbers. Empty if no other host could reach it.
+  [[nodiscard]] SocketName own_name() const;
+  [[nodiscard]] SocketName other_name() const;
+  // Empty if no other host could reach it.
   [[nodiscard]] std::string own_address() const;
 
  private:
   explicit Socket(int descriptor) : descriptor_(descriptor) {}
-  [[nodiscard]] std::pair<std::string, int> own_name() const;
   void set(int level, int option, int value) const;
 
   int descriptor_;

@@ -7,9 +7,9 @@
 
 #include "commgauge/error.hpp"
 
-namespace commgauge::gpu {
+namespace commgauge {
 
-// Never unloaded: both CUDA and NCCL leave threads running.
+// Never unloaded: CUDA and NCCL leave threads running.
 class SharedLibrary {
  public:
   // `missing` is the message for a library that cannot be loaded.
@@ -32,7 +32,7 @@ class SharedLibrary {
   void* handle_;
 };
 
-}  // namespace commgauge::gpu
+}  // namespace commgauge
 
 // Declares a member that points to the function of that name in `library`. The extra level of
 // macro follows cuda.h's renaming of functions to their current versions.

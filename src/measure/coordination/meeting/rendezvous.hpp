@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "measure/coordination/membership.hpp"
 
@@ -9,10 +10,9 @@ namespace commgauge {
 
 inline constexpr int most_meeting_ranks = 65536;
 
-struct Venue {
+struct Rendezvous {
   std::string address;
   int port = 0;
-  bool is_local = false;
   int size = 0;
   double timeout_s = 0;
 
@@ -20,7 +20,10 @@ struct Venue {
 };
 
 // Throws an InputError that names the variable which is missing or wrong.
-Venue venue_of(const JoinRequest& request);
+Rendezvous rendezvous_of(const JoinRequest& request);
+
+// The addresses of this host at which the others will call. None if that cannot be told.
+std::vector<std::string> listening_addresses(const Rendezvous& rendezvous);
 
 struct Greeting {
   std::string job;

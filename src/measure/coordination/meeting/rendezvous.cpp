@@ -1,11 +1,14 @@
-#include "measure/coordination/meeting/venue.hpp"
+#include "measure/coordination/meeting/rendezvous.hpp"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "commgauge/error.hpp"
+#include "commgauge/text.hpp"
 #include "formats/descriptions/host_lists.hpp"
+#include "measure/coordination/meeting/tcp_table.hpp"
 
 namespace commgauge {
 namespace {
@@ -31,28 +34,50 @@ int port_of_slurm_step() {
 
 }  // namespace
 
-Venue venue_of(const JoinRequest& request) {
+Rendezvous rendezvous_of(const JoinRequest& request) {
   const Launcher& launcher = request.launcher;
-  Venue venue{std::string(variable("MASTER_ADDR")), 0, request.is_local, launcher.size.value_or(0),
-              request.timeout_s};
+  Rendezvous rendezvous{std::string(variable("MASTER_ADDR")), 0, launcher.size.value_or(0),
+                        request.timeout_s};
   if (launcher.kind == Launcher::Kind::variables) {
     required_count("RANK", 0, required_count("WORLD_SIZE", 1, most_meeting_ranks) - 1);
-  } else if (venue.size <= launcher.rank || venue.size > most_meeting_ranks) {
+  } else if (rendezvous.size <= launcher.rank || rendezvous.size > most_meeting_ranks) {
     throw InputError(
         fmt::format("{} does not say that it started 1 to {} ranks; set RANK and WORLD_SIZE",
                     launcher.name, most_meeting_ranks));
   }
   const bool in_step = launcher.kind == Launcher::Kind::slurm;
-  if (in_step && venue.address.empty())
-    venue.address = first_host_in(variable("SLURM_STEP_NODELIST"));
-  if (venue.address.empty())
+  if (in_step && rendezvous.address.empty())
+    rendezvous.address = first_host_in(variable("SLURM_STEP_NODELIST"));
+  if (rendezvous.address.empty())
     throw InputError("MASTER_ADDR is not set; give the name or address of the host of rank 0");
+  const bool is_on_one_host =
+      in_step ? count_variable("SLURM_STEP_NUM_NODES") == 1
+              : is_under_torchrun() && count_variable("LOCAL_WORLD_SIZE") == rendezvous.size;
+  if (is_on_one_host) rendezvous.address = "127.0.0.1";
   // MASTER_PORT itself is torchrun's.
-  venue.port = request.port ? *request.port
-               : in_step && variable("MASTER_PORT").empty()
-                   ? port_of_slurm_step()
-                   : required_count("MASTER_PORT", 1, 65534) + 1;
-  return venue;
+  rendezvous.port = request.port ? *request.port
+                    : in_step && variable("MASTER_PORT").empty()
+                        ? port_of_slurm_step()
+                        : required_count("MASTER_PORT", 1, 65534) + 1;
+  return rendezvous;
+}
+
+std::vector<std::string> listening_addresses(const Rendezvous& rendezvous) {
+  std::vector<std::string> candidates = addresses_of(rendezvous.address);
+  // Other hosts may know this one by another name, and their torchrun is connected under it.
+  if (variable("TORCHELASTIC_USE_AGENT_STORE") == "True" &&
+      count_variable("LOCAL_WORLD_SIZE") != rendezvous.size) {
+    std::ranges::copy(addresses_in_use(count_variable("MASTER_PORT").value_or(0)),
+                      std::back_inserter(candidates));
+  }
+  std::vector<std::string> own;
+  for (const std::string& address : candidates) {
+    if (is_own_address(address)) add_once(own, address);
+  }
+  // Debian gives a host's own name the address 127.0.1.1, and others know it better.
+  const bool means_loopback = rendezvous.address == "localhost" || is_loopback(rendezvous.address);
+  if (!means_loopback && std::ranges::all_of(own, is_loopback)) own.clear();
+  return own;
 }
 
 std::string text_of(const Greeting& greeting) {

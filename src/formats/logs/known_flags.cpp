@@ -1,0 +1,81 @@
+#include "formats/logs/known_flags.hpp"
+
+#include "commgauge/text.hpp"
+#include "formats/text/harmless.hpp"
+
+namespace commgauge {
+namespace {
+
+// Each is a list of words. Flags stand without their dashes.
+struct KnownFlags {
+  std::string_view flags;
+  std::string_view values;  // beside numbers and sizes
+  std::string_view device_flags;
+  std::string_view operands;  // that may stand alone
+};
+
+constexpr KnownFlags of_launchers{
+    .flags =
+        "n np N c g G T a r p ntasks nodes ntasks-per-node tasks-per-node cpus-per-task gpus "
+        "gpus-per-node gpus-per-task ppn npernode perhost pernode map-by bind-to cpu-bind "
+        "gpu-bind mpi exclusive oversubscribe nrs rs_per_host tasks_per_rs pes pes-per-node",
+    .values =
+        "node slot core cores socket numa hwthread ppr pe span none closest pmix pmi2 "
+        "pmix_v3 pmix_v4",
+    .operands = "run"};
+
+// nccl-tests, OSU, IMB, perftest and nvbandwidth.
+constexpr KnownFlags of_benchmarks{
+    .flags =
+        "a b c d e f g i l m n o p q r s t v w x z C D F G I M N R S T W "
+        "minbytes maxbytes stepbytes stepfactor ngpus nthreads iters warmup_iters agg_iters "
+        "check op datatype root blocking cudagraph average parallel_init report_cputime "
+        "local_register timeout message-size iterations warmup full window-size in-place "
+        "accelerator validation type msglog iter npmin time size all duration qp mtu "
+        "ib-dev ib-port gid-index connection tx-depth bidirectional report_gbits "
+        "report-cycles use_cuda use_rocm bufferSize testSamples testcase",
+    .values =
+        "all sum prod min max avg int8 uint8 int32 uint32 int64 uint64 half float double "
+        "bfloat16 cuda rocm managed single multiple rc uc ud dc",
+    .device_flags = "d ib-dev",
+    .operands =
+        "d h md mh pingpong pingping sendrecv exchange allreduce reduce reduce_scatter "
+        "allgather allgatherv gather scatter alltoall alltoallv bcast barrier uniband biband"};
+
+void keep_known(const Words& words, const KnownFlags& known, std::vector<std::string>& kept) {
+  std::string_view last_flag;  // if it is known, and may take the next word
+  const auto is_value = [&](std::string_view flag, std::string_view value) {
+    return holds_only_quantities(value, known.values) ||
+           (is_one_of(flag, known.device_flags) && value.size() <= 12 && is_numbered_name(value));
+  };
+  for (const std::string_view word : words) {
+    const std::string_view open_flag = std::exchange(last_flag, {});
+    bool is_known = false;
+    if (word.size() > 1 && word[0] == '-') {
+      // "-n", "-n4" or "--ntasks=4".
+      const std::string_view rest = word.substr(word[1] == '-' ? 2 : 1);
+      const bool is_glued = rest.size() > 1 && is_digit(rest[1]);
+      const std::string_view flag = rest.substr(0, is_glued ? 1 : rest.find('='));
+      is_known =
+          is_one_of(flag, known.flags) &&
+          is_value(flag, rest.substr(std::min(flag.size() + (is_glued ? 0 : 1), rest.size())));
+      if (is_known && flag == rest) last_flag = flag;
+    } else {
+      is_known = (!open_flag.empty() && is_value(open_flag, word)) ||
+                 is_one_of(lower_case(word), known.operands);
+    }
+    if (is_known || kept.back() != "...") kept.emplace_back(is_known ? word : "...");
+  }
+}
+
+}  // namespace
+
+void keep_launcher_flags(const Words& flags, std::vector<std::string>& kept) {
+  keep_known(flags, of_launchers, kept);
+}
+
+void keep_benchmark_flags(const Words& flags, std::vector<std::string>& kept) {
+  keep_known(flags, of_benchmarks, kept);
+}
+
+}  // namespace commgauge

@@ -1,0 +1,41 @@
+// What a rank and rank 0 both know and other users do not. docs/containers.md says which counts
+// when.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "measure/coordination/launcher.hpp"
+#include "measure/coordination/meeting/socket.hpp"
+
+namespace commgauge {
+
+class JobSecret {
+ public:
+  // Throws InputError for a secret that is too short, or that other users can read.
+  explicit JobSecret(const Launcher& launcher);
+
+  struct Ticket {
+    std::string secret;
+    std::string shown;  // from which rank 0 gets the same
+  };
+  // For one call of rank 0.
+  [[nodiscard]] Ticket ticket() const;
+  // On rank 0. If the ticket is no good, this is a secret that nobody knows.
+  [[nodiscard]] std::string secret_behind(const std::string& shown) const;
+
+  // Without a real secret, the kernel still tells who is at the other end on this host.
+  [[nodiscard]] bool distrusts(const Socket& line) const;
+  // What this rank used, and what to do if others did not.
+  [[nodiscard]] std::string advice() const;
+
+ private:
+  enum class Source : std::uint8_t { variable, file, munge, home, job_id };
+
+  Source source_ = Source::job_id;
+  std::filesystem::path file_;
+  std::string secret_;
+};
+
+}  // namespace commgauge
