@@ -4,8 +4,8 @@
 #   HealthCheckProgram=/etc/slurm/commgauge/health-check.sh
 #   HealthCheckInterval=300
 here=$(dirname "$0")
-# shellcheck source=examples/slurm/settings.sh
-source "$here/settings.sh"
+# shellcheck source=examples/slurm/common.sh
+source "$here/common.sh"
 
 export COMMGAUGE_NODE_NAME=${SLURMD_NODENAME:-$(hostname -s)}
 publish inspect inspect "${INSPECT_FLAGS[@]}"

@@ -1,7 +1,9 @@
 # shellcheck shell=bash disable=SC2034
-# What the scripts beside this one need to know of a site. Slurm gives a prolog no PATH.
-export PATH=/usr/local/bin:/usr/bin:/bin
+# What the scripts beside this one need to know of a site.
 COMMGAUGE=commgauge
+
+# The folder of sinfo and scontrol. Left empty, they are looked for in PATH and beside slurmd.
+SLURM_BIN=
 
 # No script drains a node if more than this share of the cluster would then be out of service.
 MOST_DRAINED_PERCENT=10
@@ -12,19 +14,16 @@ INSPECT_FLAGS=()
 # The prolog measures TCP between the nodes. Unset, it takes the network that their names are on.
 # export GLOO_SOCKET_IFNAME=ib0
 PROLOG_FLAGS=(--budget 2 --largest 1K --timeout 10 --memory host)
+# Its ranks prove through munge that they are root's. Where Slurm runs without munge, put the output
+# of `openssl rand -hex 32` in a file that only root can read, the same on all nodes.
+# export COMMGAUGE_SECRET_FILE=/etc/slurm/commgauge/secret
 
 # The nightly job.
 NIGHTLY_FLAGS=()
 MPI_TYPE=pmix
+# Its history needs a folder that all nodes share. Left empty, that is RESULTS.
+SHARED=
 
 # Result files go here, and the metrics into node_exporter's folder if that exists.
 RESULTS=/var/lib/commgauge
 METRICS=/var/lib/prometheus/node-exporter
-
-# publish NAME ARGUMENTS...: the collector must never see half a file.
-publish() {
-  [[ -d $METRICS ]] || return 0
-  local file=$METRICS/commgauge-$1.prom
-  "$COMMGAUGE" "${@:2}" --format prometheus >"$file.$$" 2>/dev/null || true
-  if [[ -s $file.$$ ]]; then mv "$file.$$" "$file"; else rm -f "$file.$$"; fi
-}

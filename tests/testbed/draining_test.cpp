@@ -1,4 +1,5 @@
 // The scripts of examples/slurm, under a real Slurm.
+#include "support/checked.hpp"
 #include "support/gpu_host.hpp"
 #include "support/testbed.hpp"
 
@@ -14,13 +15,15 @@ class Draining : public TestbedTest {
     TestbedTest::SetUp();
   }
 
-  // Four nodes, of which h2 sends at a quarter of its rate.
-  void start_slurm(const std::string& configuration, const std::string& settings) {
-    start("4", {"tx 2 100"});
+  // Node h2 sends at a quarter of its rate.
+  void start_slurm(const std::string& configuration, const std::string& settings, int nodes = 4) {
+    start(std::to_string(nodes), {"tx 2 100"});
     folder.write("more", settings + '\n');
     ASSERT_EXIT_CODE(shell(environment() + R"sh(cp -r $source/examples/slurm site; mkdir metrics
+        slurm=${TMPDIR:-/tmp}/testbed-$TESTBED_NAME/tmp/slurm
         cat - more >>site/settings.sh <<<"COMMGAUGE=$commgauge RESULTS=$PWD METRICS=$PWD/metrics MOST_DRAINED_PERCENT=25
-          export GLOO_SOCKET_IFNAME=data0 SLURM_CONF=${TMPDIR:-/tmp}/testbed-$TESTBED_NAME/tmp/slurm/slurm.conf"
+          export GLOO_SOCKET_IFNAME=data0 SLURM_CONF=$slurm/slurm.conf
+          export COMMGAUGE_MUNGE_SOCKET=$slurm/munge.socket HOME=/nonexistent"
         SLURM_MORE_CONF=")sh" +
                            configuration + R"sh(" $source/tests/rigs/slurm.sh up)sh"),
                      0);
@@ -67,6 +70,51 @@ TEST_F(Draining, ThePrologDrainsTheFaultyNodeAndTheJobDoesNotRunThere) {
   EXPECT_EQ(in_site("squeue -h -j 1 -o %T").out, "PENDING\n");
   EXPECT_EQ(shell("ls site/ran").code, 2);
   EXPECT_THAT(drained(), ::testing::StartsWith("h2 "));
+}
+
+TEST_F(Draining, ThePrologBlamesNoNodeThatItSharesWithAnotherJob) {
+  start_slurm("Prolog=$PWD/site/prolog.sh\nPrologFlags=Alloc", "");
+  ASSERT_EXIT_CODE(in_site("sbatch -w h2 --wrap 'sleep 60'"), 0);
+  EXPECT_EQ(in_site("srun -N4 hostname | sort | xargs").out, "h0 h1 h2 h3\n");
+  EXPECT_THAT(keys_of(diagnose(saved("prologs"))), ElementsAre("host h2 send slow"));
+  EXPECT_EQ(drained(), "");
+}
+
+// Each node has its own copy of the scripts, and all count before any drains.
+TEST_F(Draining, TheLimitHoldsWhenAllNodesFailAtOnce) {
+  GpuHost narrow(folder, "narrow", 2);
+  narrow.train(narrow.nic(1), "width", "4");
+  folder.write("slow/scontrol",
+               "#!/bin/sh\n[ $1 != update ] || sleep 1\nexec /usr/bin/scontrol \"$@\"\n");
+  folder.write("own-copy", R"sh(#!/bin/sh
+      cd "$(dirname "$0")"; cp -r site "site-$SLURMD_NODENAME"
+      "site-$SLURMD_NODENAME/health-check.sh"; echo $? >"code-$SLURMD_NODENAME")sh");
+  shell("chmod +x slow/scontrol own-copy");
+  start_slurm("HealthCheckProgram=$PWD/own-copy\nHealthCheckInterval=3",
+              "SLURM_BIN=$RESULTS/slow INSPECT_FLAGS=(--sysfs $RESULTS/narrow)\n"
+              "[[ -e $RESULTS/go ]] || exit 0",
+              12);
+  ASSERT_EXIT_CODE(in_site("scontrol update NodeName=h7 State=DRAIN Reason=fan"), 0);
+  ASSERT_EXIT_CODE(
+      shell("touch go; for _ in {1..600}; do [[ $(grep -l '[13]' code-* | wc -l) = 12 ]] "
+            "&& exit; sleep 0.1; done; false"),
+      0);
+  EXPECT_EQ(in_site("sinfo -h -N -t drain -o %E | cut -c -9 | sort | xargs").out,
+            "commgauge commgauge fan\n");
+  EXPECT_EQ(in_site("scontrol show reservation | grep -c commgauge").out, "0\n");
+}
+
+// Each node has its own mounts, so what the batch script mounts is a local disk.
+TEST_F(Draining, TheNightlyJobKeepsItsHistoryAndMetricsOffLocalDisks) {
+  start_slurm("", R"sh(NIGHTLY_FLAGS=(--budget 1 --largest 1K); MOST_DRAINED_PERCENT=0
+      local_disk=$RESULTS/local; mkdir -p $local_disk; mount -t tmpfs none $local_disk
+      METRICS=$local_disk; [[ -e $RESULTS/share ]] || SHARED=$local_disk)sh");
+  EXPECT_EQ(in_site("sbatch -W -N3 -x h2 -o job.log nightly.sbatch").code, 2);
+  EXPECT_THAT(folder.read("site/job.log"), HasSubstr("Set SHARED in settings.sh"));
+  in_site(
+      "sh -c 'touch ../share; rmdir ../metrics; sbatch -W -N3 -x h2 -o job.log nightly.sbatch'");
+  EXPECT_EQ(shell("ls metrics history.html | xargs").out,
+            "history.html metrics: commgauge-history.prom commgauge-nightly.prom\n");
 }
 
 TEST_F(Draining, TheHealthCheckDrainsTheNodeWhoseLinkTrainedNarrow) {
