@@ -13,7 +13,7 @@ install(TARGETS commgauge)
 install(DIRECTORY include/commgauge TYPE INCLUDE)
 install(FILES schema/results.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/commgauge)
 install(DIRECTORY docs examples TYPE DOC)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(FILES packaging/completion.bash RENAME commgauge
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(CODE "
