@@ -30,15 +30,20 @@ namespace commgauge {
 template <class T>
 struct Codec {};
 
+// The Codec of a trivially copyable type that the mailbox cannot look into, such as a union. It is
+// a promise that the type holds no address, so that its bytes can travel as they are.
+//
+//   template <> struct commgauge::Codec<Word> : commgauge::AsBytes {};
+struct AsBytes {};
+
 // An argument of `count` elements that `fill(std::span<T>)` writes straight into the buffer that
 // travels. It arrives as a vector or a string would. `fill` runs once, during the send; it must
 // write every element, and may neither throw nor use a mailbox.
 template <class T, class Fill>
 struct InPlace {
-  static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> &&
-                    alignof(T) <= alignof(std::max_align_t),
-                "commgauge::Mailbox: what is built in place must be trivially copyable, no "
-                "pointer, and not over-aligned");
+  static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= alignof(std::max_align_t),
+                "commgauge::Mailbox: what is built in place must be trivially copyable, and not "
+                "over-aligned");
   std::size_t count;
   Fill fill;
 };
@@ -71,7 +76,10 @@ concept Custom = requires(const T& value) {
   Codec<T>::pack(value);
 };
 
-// Travels as its own bytes.
+template <Custom T>
+using Packed = std::remove_cvref_t<decltype(Codec<T>::pack(std::declval<const T&>()))>;
+
+// Travels as its own bytes, if addresses.hpp finds no address in them.
 template <class T>
 concept Flat = std::is_trivially_copyable_v<T> && !refers_elsewhere<T> && !Custom<T>;
 
@@ -96,9 +104,6 @@ concept List = !Flat<T> && !Custom<T> && !Block<T> && requires(T list, Element<T
   list.size();
   list.insert(list.end(), std::move(element));
 };
-
-template <class T>
-concept Sendable = Flat<T> || Custom<T> || Block<T> || List<T>;
 
 template <class T>
 using View = std::conditional_t<std::is_same_v<Element<T>, char>, std::string_view,
@@ -279,19 +284,12 @@ T get_custom(Reader& reader, std::index_sequence<index...> /*parts*/) {
 
 template <class T>
 T get(Reader& reader) {
-  if constexpr (!Sendable<T>) {
-    static_assert(Sendable<T>,
-                  "commgauge::Mailbox: a part of an argument cannot be sent; specialise "
-                  "commgauge::Codec for it");
-  } else if constexpr (Flat<T>) {
+  if constexpr (Flat<T>) {
     return get_flat<T>(reader);
   } else if constexpr (Custom<T>) {
-    using Parts = std::remove_cvref_t<decltype(Codec<T>::pack(std::declval<const T&>()))>;
+    using Parts = Packed<T>;
     return get_custom<T, Parts>(reader, std::make_index_sequence<std::tuple_size_v<Parts>>());
   } else {
-    static_assert(!refers_elsewhere<Element<T>>,
-                  "commgauge::Mailbox: a container of pointers or views cannot be sent; make it "
-                  "own its elements");
     T values;
     const std::size_t length = get_length(reader);
     if constexpr (Block<T>) {
@@ -309,19 +307,10 @@ T get(Reader& reader) {
 
 template <class T>
 struct TupleCodec {
-  template <std::size_t... index>
-  static constexpr bool holds_views(std::index_sequence<index...> /*parts*/) {
-    return ((std::is_reference_v<std::tuple_element_t<index, T>> ||
-             refers_elsewhere<std::remove_cv_t<std::tuple_element_t<index, T>>>) ||
-            ...);
-  }
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is written before the send returns
   static const T& pack(const T& value) { return value; }
   template <class... Parts>
   static T unpack(Parts&&... parts) {
-    static_assert(!holds_views(std::make_index_sequence<std::tuple_size_v<T>>()),
-                  "commgauge::Mailbox: a pair or tuple of references, pointers or views cannot be "
-                  "sent; pass its parts as arguments of their own");
     return T(std::forward<Parts>(parts)...);
   }
 };

@@ -3,7 +3,7 @@
 
 #include <typeinfo>
 
-#include "commgauge/mailbox/codec.hpp"
+#include "commgauge/mailbox/addresses.hpp"
 
 namespace commgauge {
 class Mailbox;
@@ -106,13 +106,6 @@ auto get_for(Reader& reader) {
 
 template <class Arg, class Parameter>
 using Given = decltype(get_for<Arg, Parameter>(std::declval<Reader&>()));
-
-// The language refuses to make pointers, references and unions from bytes at compile time, which is
-// the only way to see inside a lambda.
-template <class T>
-concept FreeOfAddresses = std::is_empty_v<T> || requires {
-  typename std::bool_constant<(std::bit_cast<T>(std::array<unsigned char, sizeof(T)>{}), true)>;
-};
 
 template <class T>
 T& find_local(Mailbox& box);
@@ -244,16 +237,15 @@ constexpr bool is_valid_message() {
     static_assert(std::is_trivially_copyable_v<Handler>,
                   "commgauge::Mailbox: the handler captures something that is not trivially "
                   "copyable; pass strings and vectors as arguments");
-  } else if constexpr (!FreeOfAddresses<Handler>) {
+  } else if constexpr (holds<Handler>() != Holds::values) {
     static_assert(
-        FreeOfAddresses<Handler>,
-        "commgauge::Mailbox: the handler captures a reference, a pointer or `this`, which "
-        "means nothing on another rank; capture by value, and reach local state through "
-        "attach(). (Pass a union, optional or variant as an argument.)");
-  } else if constexpr (!(Sendable<Args> && ...)) {
-    static_assert((Sendable<Args> && ...),
-                  "commgauge::Mailbox: an argument cannot be sent; it must be trivially copyable "
-                  "and no pointer, or a string or container, or have a commgauge::Codec");
+        holds<Handler>() == Holds::values,
+        "commgauge::Mailbox: the handler captures a reference, a pointer, a view or `this`, which "
+        "means nothing on another rank; capture by value, and reach local state through attach() "
+        "or make_handle(). (If it captures only values, pass them as arguments: a captured union, "
+        "optional or variant cannot be checked.)");
+  } else if constexpr (!(is_valid_argument<Args>() && ...)) {
+    return false;
   } else if constexpr (Message<Handler, Args...>::alignment > largest_alignment) {
     static_assert(
         Message<Handler, Args...>::alignment <= largest_alignment,
