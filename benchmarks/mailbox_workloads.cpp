@@ -45,6 +45,7 @@ Outcome strings(Mailbox& box) {
   const double seconds = timed(box, [&] {
     for (const int rank : to) box.async(rank, add, text);
   });
+  box.detach<std::uint64_t>();
   return {to.size(), seconds, sum - to.size() * (32 + 'x')};
 }
 
@@ -62,6 +63,7 @@ Outcome turns(Mailbox& box) {
       box.async(to[is_paired ? i : i + 1], take, i);
     }
   });
+  box.detach<std::uint64_t>();
   return {to.size(), seconds, sum - to.size() / 2};
 }
 
@@ -102,6 +104,7 @@ Outcome words(Mailbox& box) {
       }
     }
   });
+  box.detach<Counts>();
   Outcome outcome{text.size(), seconds, text.size()};
   for (const auto& [word, times] : counts) outcome.error -= times;
   return outcome;
@@ -146,6 +149,7 @@ Outcome search(Mailbox& box) {
       box.barrier();
     }
   });
+  box.detach<Graph>();
   return {graph.edges.size(), seconds,
           static_cast<std::uint64_t>(std::ranges::count(graph.depths, -1))};
 }
@@ -174,6 +178,7 @@ Outcome computed(Mailbox& box) {
       }
     }
   });
+  box.detach<std::uint64_t>();
   return {to.size(), seconds, sum - to.size() * 1023 * 512};
 }
 

@@ -82,10 +82,30 @@ std::size_t new_local_slot();
 template <class T>
 inline const std::size_t slot_of = new_local_slot();
 
+struct HandleId {
+  static constexpr std::uint32_t none = UINT32_MAX;
+  std::uint32_t mailbox = 0;
+  std::uint32_t index = none;  // never used again, so an old handle cannot name a new object
+  bool operator==(const HandleId&) const = default;
+};
+
+struct HandleTarget {
+  void* state;       // null once it is detached
+  std::size_t slot;  // tells its type
+};
+
 }  // namespace detail
 
 class Mailbox {
  public:
+  // Names one object on each rank; a default one names nothing. It can travel in a message.
+  template <class T>
+  struct Handle {
+    // Not for programs. If it were private, GCC 12 would refuse an enum that is captured beside it.
+    detail::HandleId id;
+    bool operator==(const Handle&) const = default;
+  };
+
   // Collective. Throws std::invalid_argument, on every rank, for options that cannot work.
   explicit Mailbox(MPI_Comm comm, const MailboxOptions& options = {});
   Mailbox(const Mailbox&) = delete;
@@ -123,12 +143,34 @@ class Mailbox {
   // Collective. Returns when all messages have run, with all that their handlers sent.
   void barrier();
 
-  // Handlers reach `state` through a leading parameter `T&`, or local<T>(). It replaces any other
-  // T, and must outlive the messages that use it. A handler cannot call this.
+  // Handlers reach `state` through a leading parameter `T&`, or local<T>(). It must outlive the
+  // messages that use it. Throws std::logic_error if another T is attached. A handler cannot call
+  // this, nor make_handle() or detach().
   template <class T>
   void attach(T& state) {
     static_assert(!std::is_const_v<T>, "commgauge::Mailbox: attached state cannot be const");
-    set_local(detail::slot_of<T>, std::addressof(state));
+    attach_local(detail::slot_of<T>, std::addressof(state), typeid(T));
+  }
+
+  // For several objects of one type: handlers reach `state` through local(handle). Ranks that make
+  // their handles in the same order get equal ones. It waits for nobody.
+  template <class T>
+  [[nodiscard]] Handle<T> make_handle(T& state) {
+    static_assert(!std::is_const_v<T>, "commgauge::Mailbox: attached state cannot be const");
+    return {add_target({std::addressof(state), detail::slot_of<T>})};
+  }
+
+  // Forgets the attached T, if there is one. Call it after the barrier that ends its messages.
+  template <class T>
+  void detach() {
+    detach_local(detail::slot_of<std::remove_const_t<T>>);
+  }
+
+  // The same for a handle's object. Throws as local(handle) does.
+  template <class T>
+  void detach(Handle<T> handle) {
+    static_cast<void>(local(handle));
+    detach_target(handle.id);
   }
 
   // Throws std::logic_error if no T is attached.
@@ -137,6 +179,19 @@ class Mailbox {
     const std::size_t slot = detail::slot_of<std::remove_const_t<T>>;
     if (slot >= locals_.size() || locals_[slot] == nullptr) throw_not_attached(typeid(T));
     return *static_cast<T*>(locals_[slot]);
+  }
+
+  // Throws std::logic_error if the handle names no T of this mailbox on this rank.
+  template <class T>
+  [[nodiscard]] T& local(Handle<T> handle) const {
+    const detail::HandleId id = handle.id;
+    if (id.mailbox == id_ && id.index < targets_.size()) [[likely]] {
+      const detail::HandleTarget& target = targets_[id.index];
+      if (target.slot == detail::slot_of<T> && target.state != nullptr) [[likely]] {
+        return *static_cast<T*>(target.state);
+      }
+    }
+    throw_bad_handle(id, typeid(T));
   }
 
   [[nodiscard]] MailboxCounters counters() const;
@@ -176,9 +231,13 @@ class Mailbox {
   detail::Room make_room(int rank, detail::KindId kind, std::size_t alignment, std::size_t bytes);
   void settle();
   void broadcast(detail::KindId kind, std::vector<std::byte> message);
-  void set_local(std::size_t slot, void* state);
+  void attach_local(std::size_t slot, void* state, const std::type_info& type);
+  void detach_local(std::size_t slot);
+  detail::HandleId add_target(detail::HandleTarget target);
+  void detach_target(detail::HandleId id);
   [[noreturn]] void throw_no_such_rank(int rank) const;
   [[noreturn]] static void throw_not_attached(const std::type_info& type);
+  [[noreturn]] void throw_bad_handle(detail::HandleId id, const std::type_info& type) const;
 
   std::unique_ptr<detail::PostOffice> office_;
   detail::Lane* lanes_;  // one for each rank
@@ -186,6 +245,8 @@ class Mailbox {
   int size_;
   std::uint64_t sent_ = 0;
   std::vector<void*> locals_;
+  std::vector<detail::HandleTarget> targets_;
+  std::uint32_t id_;  // the same on every rank
 };
 
 template <class T>

@@ -36,6 +36,7 @@ TEST_F(MailboxTest, AFatalMistakeEndsTheJobWithAMessage) {
        {std::pair{"AHandlerThrows", "rank 1: a handler failed: out of cheese"},
         {"AHandlerCallsBarrier", "a handler cannot call barrier()"},
         {"AHandlerCallsAttach", "a handler cannot call attach()"},
+        {"AHandleIsNotMadeYet", "has not been made on this rank yet"},
         {"APollStandsInForTheBarrier", "call barrier() first"},
         {"StateIsNotAttached", "no commgauge::testing::Count is attached"},
         {"TheBarrierIsForgotten", "call barrier() first"}}) {
@@ -50,8 +51,12 @@ TEST_F(MailboxTest, MisuseGivesOneReadableCompileError) {
        {std::pair{"box.async(0, &function, 1)", "wrap it in a lambda"},
         {"box.async(0, [text] {})", "not trivially copyable"},
         {"box.async(0, [&number] { ++number; })", "captures a reference"},
-        {"box.async(0, [p = &number] { ++*p; })", "captures a reference, a pointer"},
-        {"box.async(0, [](int*) {}, &number)", "an argument cannot be sent"},
+        {"box.async(0, [p = std::array{&number}] { ++*p[0]; })", "captures a reference, a pointer"},
+        {"box.async(0, [](int*) {}, &number)", "is or holds a pointer"},
+        {"struct S { std::string_view name; }; box.async(0, [](std::vector<S>) {}, "
+         "std::vector<S>())",
+         "is or holds a pointer, a reference or a view"},
+        {"union U { int i; }; box.async(0, [](U) {}, U())", "specialise commgauge::Codec"},
         {"box.async(0, [](const auto&) {}, std::vector<std::array<std::string, 2>>())",
          "a part of an argument cannot be sent"},
         {"box.async(0, [](int, int) {}, 1)", "cannot take these arguments"},

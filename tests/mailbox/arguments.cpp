@@ -3,6 +3,7 @@
 #include <numeric>
 #include <optional>
 #include <set>
+#include <variant>
 
 #include "ranks.hpp"
 
@@ -20,7 +21,22 @@ struct Id {
   int value;
 };
 
+struct Reading {
+  std::optional<int> sensor;
+  double grid[2][3];
+  std::variant<int, double> value;
+  bool operator==(const Reading&) const = default;
+};
+
+union Word {
+  std::uint64_t bits;
+  double number;
+};
+
 }  // namespace
+
+template <>
+struct commgauge::Codec<Word> : commgauge::AsBytes {};
 
 template <>
 struct commgauge::Codec<Tree> {
@@ -42,6 +58,7 @@ void expect_round_trip(Mailbox& box, const T& value) {
       [](std::vector<T>& all, char, T one, short) { all.push_back(std::move(one)); }, 'x', value,
       short{1});
   box.barrier();
+  box.detach<std::vector<T>>();
   EXPECT_TRUE(received == std::vector<T>{value}) << typeid(T).name();
 }
 
@@ -106,6 +123,8 @@ TEST(Arguments, ArriveAsTheyWereSent) {
   for (const MailboxOptions& options : each_path(1 << 16, 128)) {
     Mailbox box(MPI_COMM_WORLD, options);
     expect_round_trip(box, std::optional(2.5));
+    expect_round_trip(box, std::variant<int, double>(2.5));
+    expect_round_trip(box, Reading{7, {{1, 2, 3}, {4, 5, 6}}, 0.5});
     expect_round_trip(box, std::array{1, 2, 3});
     expect_round_trip(box, std::string("a\0b", 3));
     expect_round_trip(box, std::string());
@@ -117,6 +136,20 @@ TEST(Arguments, ArriveAsTheyWereSent) {
     expect_round_trip(box, std::tuple(1, std::string("two"), std::pair('3', 4.0)));
     expect_round_trip(box, Tree{"root", {{"leaf", {}}, {"branch", {{"twig", {}}}}}});
   }
+}
+
+TEST(Arguments, OptionalsAndPromisedUnionsArriveAsViews) {
+  Mailbox box(MPI_COMM_WORLD);
+  Count count;
+  box.attach(count);
+  box.async(
+      next_rank(box),
+      [](Count& sum, std::span<const std::optional<unsigned>> some, std::span<const Word> words) {
+        sum.value = some[0].value_or(1) + some[1].value_or(0) + words[0].bits;
+      },
+      std::vector<std::optional<unsigned>>{std::nullopt, 10}, std::vector{Word{100}});
+  box.barrier();
+  EXPECT_EQ(count.value, 111U);
 }
 
 struct alignas(64) Line {
