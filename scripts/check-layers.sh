@@ -28,7 +28,6 @@ edges=$(awk '
   BEGIN {
     owner["commgauge/formats.hpp"] = "formats/"
     owner["commgauge/diagnosis.hpp"] = "analysis/diagnose/"
-    owner["commgauge/placement.hpp"] = "analysis/place/"
     owner["commgauge/comparison.hpp"] = "analysis/compare/"
     owner["commgauge/prediction.hpp"] = "analysis/cost/"
     owner["commgauge/training.hpp"] = "analysis/step/"

@@ -26,6 +26,8 @@ commgauge_library(analysis LEVEL 2
 commgauge_add_folders(commgauge_analysis analysis/compare analysis/diagnose/inspect analysis/history
                       analysis/place)
 commgauge_add_folders(commgauge_analysis analysis/cost analysis/load analysis/plan analysis/step)
+commgauge_add_folders(commgauge_analysis words words/comparison words/diagnosis words/history
+                      words/prediction)
 
 commgauge_library(report LEVEL 1 FOLDERS report report/html
                   USES commgauge::analysis commgauge::formats nlohmann_json::nlohmann_json)

@@ -38,24 +38,12 @@ commgauge_tests(commands commands)
 commgauge_add_files(commands commands released/interface_test.cpp)
 target_link_libraries(commands PRIVATE commgauge::archive nlohmann_json::nlohmann_json)
 
-add_executable(released_api released/api.cpp)
-target_link_libraries(released_api PRIVATE commgauge::formats commgauge::analysis)
-add_test(NAME Released.Api COMMAND released_api)
-set(fmt_folders $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
-add_test(NAME Released.Headers COMMAND_EXPAND_LISTS
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released/headers.sh ${CMAKE_CXX_COMPILER}
-                 -I${PROJECT_SOURCE_DIR}/include "-I$<JOIN:${fmt_folders},;-I>")
-set_tests_properties(Released.Api Released.Headers PROPERTIES LABELS commands)
 if(COMMGAUGE_HAVE_GLOO)
   commgauge_tests(gloo gloo)
 endif()
 if(NOT COMMGAUGE_MPI)
   return()
 endif()
-
-# That it compiles and links is the test.
-add_executable(released_mailbox_api released/mailbox_api.cpp)
-target_link_libraries(released_mailbox_api PRIVATE commgauge::mailbox)
 
 commgauge_tests(measure measure)
 target_link_libraries(measure PRIVATE commgauge::measure commgauge::mailbox)

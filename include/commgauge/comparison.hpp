@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "commgauge/results.hpp"
-#include "commgauge/statistics.hpp"
 
 namespace commgauge {
 

@@ -8,6 +8,11 @@
 
 namespace commgauge {
 
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
 using Bytes = std::uint64_t;
 
 inline constexpr Bytes kibibyte = 1024;

@@ -13,13 +13,13 @@
 #include "cli/measuring/measuring.hpp"
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
-#include "commgauge/text.hpp"
 #include "host/hardware.hpp"
 #include "measure/job/reachability.hpp"
 #include "measure/job/survey.hpp"
 #include "report/html/report.hpp"
 #include "report/summary.hpp"
 #include "report/verdict.hpp"
+#include "results/text.hpp"
 
 namespace commgauge::cli {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "cli/commands.hpp"
 #include "cli/measuring/measuring.hpp"
-#include "commgauge/text.hpp"
 #include "formats/descriptions/host_lists.hpp"
 #include "formats/yaml/topology_yaml.hpp"
 #include "measure/job/survey.hpp"
+#include "results/text.hpp"
 
 namespace commgauge::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include "cli/commands.hpp"
 #include "cli/flags/diagnose_flags.hpp"
 #include "cli/output/exit_code.hpp"
-#include "commgauge/text.hpp"
 #include "formats/text/harmless.hpp"
+#include "results/text.hpp"
 
 namespace commgauge::cli {
 namespace {

@@ -1,12 +1,12 @@
 #include "formats/input_set.hpp"
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "formats/catalogue.hpp"
 #include "formats/logs/file_names.hpp"
 #include "formats/logs/import.hpp"
 #include "formats/redaction.hpp"
 #include "formats/text/preview.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 

@@ -4,9 +4,9 @@
 
 #include <boost/crc.hpp>
 
-#include "commgauge/text.hpp"
 #include "formats/logs/launchers.hpp"
 #include "formats/text/harmless.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "commgauge/text.hpp"
 #include "formats/logs/file_names.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

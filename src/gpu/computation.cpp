@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge::gpu {
 

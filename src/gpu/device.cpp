@@ -8,7 +8,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 // The kernels for every GPU generation, embedded by the build.
 extern "C" const unsigned char commgauge_kernels[];

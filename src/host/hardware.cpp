@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <fstream>
 
-#include "commgauge/text.hpp"
 #include "host/nics.hpp"
 #include "host/pci.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

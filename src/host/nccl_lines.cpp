@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "commgauge/text.hpp"
 #include "results/numbers.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

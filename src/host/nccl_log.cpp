@@ -10,9 +10,9 @@
 #include <system_error>
 #include <thread>
 
-#include "commgauge/text.hpp"
 #include "host/hardware.hpp"
 #include "host/nccl_lines.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

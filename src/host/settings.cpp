@@ -4,7 +4,7 @@
 #include <array>
 #include <string>
 
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

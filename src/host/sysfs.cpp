@@ -4,9 +4,9 @@
 #include <array>
 #include <fstream>
 
-#include "commgauge/text.hpp"
 #include "results/counters.hpp"
 #include "results/numbers.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -6,7 +6,7 @@
 #include <ostream>
 #include <sstream>
 
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <ostream>
 
-#include "commgauge/text.hpp"
 #include "report/columns.hpp"
 #include "report/coverage.hpp"
 #include "report/json.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

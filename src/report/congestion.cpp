@@ -3,9 +3,9 @@
 #include <ostream>
 
 #include "analysis/load/congestion.hpp"
-#include "commgauge/text.hpp"
 #include "report/json.hpp"
 #include "report/tables.hpp"
+#include "results/text.hpp"
 #include "results/variant.hpp"
 
 namespace commgauge {

@@ -5,8 +5,8 @@
 #include <map>
 
 #include <set>
-#include "commgauge/text.hpp"
 #include "report/columns.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

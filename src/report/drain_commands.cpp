@@ -3,8 +3,8 @@
 #include <ostream>
 #include <set>
 
-#include "commgauge/text.hpp"
 #include "report/verdict.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

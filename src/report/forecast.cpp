@@ -1,8 +1,8 @@
 #include "report/forecast.hpp"
 
-#include "commgauge/text.hpp"
 #include "report/columns.hpp"
 #include "report/json.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

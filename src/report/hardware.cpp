@@ -6,8 +6,8 @@
 #include <ostream>
 
 #include "analysis/diagnose/inspect/host_map.hpp"
-#include "commgauge/text.hpp"
 #include "report/columns.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

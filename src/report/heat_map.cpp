@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <ostream>
 
-#include "commgauge/statistics.hpp"
-#include "commgauge/text.hpp"
 #include "report/columns.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 #include "results/variant.hpp"
 
 namespace commgauge {

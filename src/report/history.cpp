@@ -4,9 +4,9 @@
 
 #include <ostream>
 
-#include "commgauge/text.hpp"
 #include "report/coverage.hpp"
 #include "report/json.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

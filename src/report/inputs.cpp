@@ -4,7 +4,7 @@
 #include <set>
 
 #include <fmt/ranges.h>
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

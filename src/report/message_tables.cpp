@@ -6,9 +6,9 @@
 #include <map>
 #include <ostream>
 
-#include "commgauge/text.hpp"
 #include "report/columns.hpp"
 #include "report/tables.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

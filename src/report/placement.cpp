@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "commgauge/text.hpp"
 #include "formats/descriptions/host_lists.hpp"
 #include "report/verdict.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

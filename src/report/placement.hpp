@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "commgauge/placement.hpp"
+#include "analysis/place/placement.hpp"
 
 namespace commgauge {
 

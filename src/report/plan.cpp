@@ -4,9 +4,9 @@
 #include <sstream>
 
 #include <fmt/ranges.h>
-#include "commgauge/text.hpp"
 #include "report/framework_flags.hpp"
 #include "report/step.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

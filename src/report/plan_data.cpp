@@ -1,12 +1,12 @@
 // Plans and scores as JSON and CSV.
 #include <fmt/ranges.h>
 
-#include "commgauge/text.hpp"
 #include "formats/text/field.hpp"
 #include "formats/text/words.hpp"
 #include "report/framework_flags.hpp"
 #include "report/json.hpp"
 #include "report/plan.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

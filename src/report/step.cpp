@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "commgauge/text.hpp"
 #include "report/json.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -8,12 +8,12 @@
 #include <ostream>
 #include <set>
 
-#include "commgauge/text.hpp"
 #include "report/columns.hpp"
 #include "report/congestion.hpp"
 #include "report/heat_map.hpp"
 #include "report/inputs.hpp"
 #include "report/message_tables.hpp"
+#include "results/text.hpp"
 #include "results/variant.hpp"
 
 namespace commgauge {

@@ -6,9 +6,9 @@
 #include <ostream>
 
 #include <map>
-#include "commgauge/text.hpp"
 #include "report/columns.hpp"
 #include "report/coverage.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

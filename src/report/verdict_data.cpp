@@ -2,9 +2,9 @@
 
 #include <ostream>
 
-#include "commgauge/text.hpp"
 #include "report/json.hpp"
 #include "report/verdict.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

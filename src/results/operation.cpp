@@ -1,6 +1,6 @@
 #include "commgauge/operation.hpp"
 
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

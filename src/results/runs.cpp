@@ -8,7 +8,7 @@
 #include <numeric>
 #include <set>
 
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

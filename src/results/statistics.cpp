@@ -1,4 +1,4 @@
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 #include <algorithm>
 #include <boost/math/distributions/binomial.hpp>

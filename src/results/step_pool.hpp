@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 

@@ -1,4 +1,4 @@
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

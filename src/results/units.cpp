@@ -10,8 +10,8 @@
 
 #include "commgauge/error.hpp"
 #include "commgauge/names.hpp"
-#include "commgauge/text.hpp"
 #include "results/numbers.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

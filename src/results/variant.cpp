@@ -5,8 +5,8 @@
 
 #include "commgauge/pairs.hpp"
 #include "commgauge/results.hpp"
-#include "commgauge/text.hpp"
 #include "results/numbers.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

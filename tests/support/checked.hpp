@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commgauge/formats.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 #include "support/synthetic.hpp"
 
 namespace commgauge::testing {

@@ -8,7 +8,7 @@
 
 #include "commgauge/error.hpp"
 #include "commgauge/prediction.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge::testing {
 

@@ -1,5 +1,5 @@
 // The testbed without MPI: under torchrun, and as pods that have only its variables.
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 #include "support/checked.hpp"
 #include "support/testbed.hpp"
 

@@ -1,6 +1,6 @@
 #include "support/testbed.hpp"
 #include "analysis/load/congestion.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 #include "support/checked.hpp"
 
 namespace commgauge::testing {

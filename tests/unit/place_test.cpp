@@ -1,8 +1,8 @@
 
 #include <sstream>
 
+#include "analysis/place/placement.hpp"
 #include "commgauge/formats.hpp"
-#include "commgauge/placement.hpp"
 #include "formats/descriptions/host_lists.hpp"
 #include "support/fabrics.hpp"
 #include "support/matchers.hpp"

@@ -1,9 +1,9 @@
 #include <random>
 
 #include "commgauge/results.hpp"
-#include "commgauge/statistics.hpp"
-#include "commgauge/text.hpp"
 #include "results/numbers.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 #include "support/matchers.hpp"
 
 namespace commgauge::testing {

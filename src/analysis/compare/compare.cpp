@@ -6,7 +6,8 @@
 #include "analysis/compare/gaps.hpp"
 #include "analysis/compare/link_changes.hpp"
 #include "analysis/compare/sweep_names.hpp"
-#include "commgauge/text.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

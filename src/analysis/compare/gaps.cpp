@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "results/statistics.hpp"
+
 namespace commgauge {
 namespace {
 

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "commgauge/pairs.hpp"
-#include "commgauge/statistics.hpp"
 #include "results/side_times.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include <ranges>
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

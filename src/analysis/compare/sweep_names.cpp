@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 #include "results/variant.hpp"
 
 namespace commgauge {

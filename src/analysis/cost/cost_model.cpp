@@ -5,7 +5,7 @@
 #include "analysis/cost/link_model.hpp"
 #include "analysis/matrix/traffic.hpp"
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -10,8 +10,8 @@
 #include "analysis/matrix/link_matrix.hpp"
 #include "analysis/matrix/traffic.hpp"
 #include "commgauge/error.hpp"
-#include "commgauge/statistics.hpp"
-#include "commgauge/text.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 #include "results/variant.hpp"
 
 namespace commgauge {

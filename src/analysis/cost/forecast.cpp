@@ -3,7 +3,7 @@
 
 #include "commgauge/error.hpp"
 #include "commgauge/prediction.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "commgauge/pairs.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 

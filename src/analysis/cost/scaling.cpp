@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "analysis/matrix/traffic.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

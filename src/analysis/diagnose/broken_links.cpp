@@ -6,7 +6,7 @@
 #include "analysis/diagnose/findings/cuts.hpp"
 #include "analysis/matrix/partition.hpp"
 #include "analysis/matrix/thresholds.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -7,7 +7,7 @@
 #include "analysis/diagnose/examinations.hpp"
 #include "analysis/matrix/thresholds.hpp"
 #include "analysis/matrix/traffic.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 #include "results/variant.hpp"
 
 namespace commgauge {

@@ -9,7 +9,7 @@
 #include "analysis/diagnose/findings/merging.hpp"
 #include "analysis/diagnose/findings/wording.hpp"
 #include "analysis/diagnose/hosts/hosts.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "analysis/diagnose/expectation.hpp"
 #include "analysis/matrix/thresholds.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

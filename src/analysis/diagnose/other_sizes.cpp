@@ -6,8 +6,8 @@
 #include "analysis/diagnose/findings/common_ends.hpp"
 #include "analysis/diagnose/findings/wording.hpp"
 #include "analysis/matrix/thresholds.hpp"
-#include "commgauge/statistics.hpp"
-#include "commgauge/text.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

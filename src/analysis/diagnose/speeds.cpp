@@ -6,8 +6,8 @@
 #include "analysis/diagnose/fabric.hpp"
 #include "analysis/diagnose/slowness/light_load.hpp"
 #include "analysis/diagnose/slowness/search.hpp"
-#include "commgauge/statistics.hpp"
-#include "commgauge/text.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

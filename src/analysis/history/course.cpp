@@ -6,7 +6,7 @@
 
 #include "analysis/history/odd_runs.hpp"
 #include "analysis/history/sums.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

@@ -3,8 +3,9 @@
 #include <list>
 #include <set>
 #include "analysis/diagnose/examinations.hpp"
-#include "commgauge/text.hpp"
 #include "results/side_times.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

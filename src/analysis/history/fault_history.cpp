@@ -3,7 +3,7 @@
 #include <list>
 
 #include "analysis/history/series.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "analysis/history/series.hpp"
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -2,7 +2,8 @@
 #include <cmath>
 
 #include "analysis/history/series.hpp"
-#include "commgauge/text.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

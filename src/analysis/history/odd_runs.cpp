@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "analysis/history/digest.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

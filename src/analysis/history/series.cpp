@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

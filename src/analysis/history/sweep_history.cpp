@@ -4,6 +4,7 @@
 #include "analysis/compare/shifts.hpp"
 #include "analysis/compare/sweep_names.hpp"
 #include "analysis/history/series.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

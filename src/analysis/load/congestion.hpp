@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commgauge/results.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 

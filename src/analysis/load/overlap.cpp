@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "commgauge/statistics.hpp"
-#include "commgauge/text.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 #include "results/variant.hpp"
 
 namespace commgauge {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/matrix/partition.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

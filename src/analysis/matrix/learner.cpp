@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "analysis/matrix/partition.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

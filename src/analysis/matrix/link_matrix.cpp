@@ -8,8 +8,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "commgauge/statistics.hpp"
-#include "commgauge/text.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "analysis/matrix/partition.hpp"
-#include "commgauge/placement.hpp"
-#include "commgauge/text.hpp"
+#include "analysis/place/placement.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

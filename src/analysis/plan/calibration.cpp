@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 #include "analysis/plan/score.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "analysis/step/fault_price.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include "analysis/cost/link_model.hpp"
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 

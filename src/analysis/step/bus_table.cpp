@@ -3,8 +3,8 @@
 
 #include "analysis/matrix/traffic.hpp"
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "commgauge/training.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

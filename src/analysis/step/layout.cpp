@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "commgauge/training.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

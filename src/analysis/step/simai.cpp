@@ -6,8 +6,8 @@
 
 #include "analysis/step/bus_table.hpp"
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "commgauge/training.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "analysis/step/fault_price.hpp"
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "commgauge/training.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -7,9 +7,9 @@
 #include "analysis/plan/calibration.hpp"
 #include "cli/flags/spelling.hpp"
 #include "cli/output/exit_code.hpp"
-#include "commgauge/text.hpp"
 #include "formats/text_file.hpp"
 #include "report/html/report.hpp"
+#include "results/text.hpp"
 
 namespace commgauge::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge::cli {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "cli/output/output.hpp"
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "formats/redaction.hpp"
+#include "results/text.hpp"
 
 namespace commgauge::cli {
 namespace {

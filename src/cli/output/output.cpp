@@ -6,9 +6,9 @@
 
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
-#include "commgauge/text.hpp"
 #include "report/congestion.hpp"
 #include "report/tables.hpp"
+#include "results/text.hpp"
 
 namespace commgauge::cli {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "formats/text/field.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 

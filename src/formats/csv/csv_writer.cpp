@@ -3,8 +3,8 @@
 #include <ostream>
 
 #include "commgauge/formats.hpp"
-#include "commgauge/text.hpp"
 #include "formats/text/field.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

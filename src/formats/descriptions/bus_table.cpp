@@ -5,9 +5,9 @@
 
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
-#include "commgauge/text.hpp"
 #include "formats/text/line_reader.hpp"
 #include "formats/text/words.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

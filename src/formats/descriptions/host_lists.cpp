@@ -7,8 +7,8 @@
 
 #include "commgauge/error.hpp"
 #include "commgauge/results.hpp"
-#include "commgauge/text.hpp"
 #include "results/numbers.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
-#include "commgauge/text.hpp"
 #include "formats/descriptions/host_lists.hpp"
 #include "formats/text/line_reader.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "commgauge/text.hpp"
 #include "formats/text/words.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -1,7 +1,7 @@
 #include "formats/logs/known_flags.hpp"
 
-#include "commgauge/text.hpp"
 #include "formats/text/harmless.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "commgauge/text.hpp"
 #include "formats/text/harmless.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 

@@ -3,13 +3,13 @@
 #include <array>
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "formats/logs/annotation.hpp"
 #include "formats/logs/decoration.hpp"
 #include "formats/logs/launch_clues.hpp"
 #include "formats/logs/launchers.hpp"
 #include "formats/logs/log.hpp"
 #include "formats/text/line_reader.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

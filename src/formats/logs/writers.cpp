@@ -4,8 +4,8 @@
 #include <ostream>
 
 #include "commgauge/formats.hpp"
-#include "commgauge/text.hpp"
 #include "formats/logs/annotation.hpp"
+#include "results/text.hpp"
 #include "results/variant.hpp"
 
 namespace commgauge {

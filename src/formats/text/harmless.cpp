@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "commgauge/text.hpp"
 #include "formats/text/words.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -1,7 +1,7 @@
 #include "formats/text/words.hpp"
 
 #include <algorithm>
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 

@@ -2,8 +2,8 @@
 
 #include <ostream>
 
-#include "commgauge/text.hpp"
 #include "formats/training/training_files.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 

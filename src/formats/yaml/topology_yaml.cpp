@@ -9,8 +9,8 @@
 
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
-#include "commgauge/text.hpp"
 #include "formats/descriptions/host_lists.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include <set>
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

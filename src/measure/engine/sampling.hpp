@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "commgauge/record.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -7,9 +7,9 @@
 #include <numeric>
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "measure/engine/paths/paths.hpp"
 #include "measure/runs/memory_limits.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "commgauge/text.hpp"
 #include "measure/runs/memory_limits.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "host/memory.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "commgauge/text.hpp"
 #include "measure/engine/sampling.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "commgauge/statistics.hpp"
 #include "commgauge/units.hpp"
 #include "report/html/markup.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge::html {
 

@@ -1,8 +1,8 @@
 #include <cmath>
-#include "commgauge/text.hpp"
 #include "report/history.hpp"
 #include "report/html/chart.hpp"
 #include "report/html/sections.hpp"
+#include "results/text.hpp"
 
 namespace commgauge::html {
 namespace {

@@ -1,10 +1,10 @@
 // Every host with its figures and findings. page.js searches and sorts it.
 #include <set>
 
-#include "commgauge/statistics.hpp"
-#include "commgauge/text.hpp"
 #include "report/html/link_tiers.hpp"
 #include "report/html/sections.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 
 namespace commgauge::html {
 namespace {

@@ -1,6 +1,6 @@
 #include "report/html/link_tiers.hpp"
 
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge::html {
 

@@ -4,8 +4,8 @@
 #include <array>
 
 #include <span>
-#include "commgauge/text.hpp"
 #include "formats/text/harmless.hpp"
+#include "results/text.hpp"
 
 extern "C" const char commgauge_page_css[];
 extern "C" const char commgauge_page_js[];

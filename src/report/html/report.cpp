@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "commgauge/text.hpp"
 #include "formats/text/harmless.hpp"
 #include "formats/text/words.hpp"
 #include "report/comparison.hpp"
 #include "report/framework_flags.hpp"
 #include "report/html/sections.hpp"
 #include "report/step.hpp"
+#include "results/text.hpp"
 
 namespace commgauge::html {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <bit>
 #include <functional>
-#include "commgauge/text.hpp"
 #include "report/html/chart.hpp"
 #include "report/html/sections.hpp"
+#include "results/text.hpp"
 #include "results/variant.hpp"
 
 namespace commgauge::html {

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <set>
 
-#include "commgauge/text.hpp"
 #include "formats/text/harmless.hpp"
 #include "report/coverage.hpp"
 #include "report/html/sections.hpp"
 #include "report/inputs.hpp"
 #include "report/message_tables.hpp"
 #include "report/verdict.hpp"
+#include "results/text.hpp"
 
 namespace commgauge::html {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "analysis/diagnose/coverage/coverage.hpp"
 #include "analysis/matrix/partition.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

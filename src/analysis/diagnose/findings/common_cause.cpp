@@ -4,7 +4,7 @@
 #include <set>
 
 #include "analysis/diagnose/findings/merging.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "analysis/matrix/thresholds.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "commgauge/statistics.hpp"
-#include "commgauge/text.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -7,7 +7,7 @@
 #include "analysis/diagnose/findings/likeness.hpp"
 #include "analysis/diagnose/findings/merging.hpp"
 #include "analysis/matrix/switches.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

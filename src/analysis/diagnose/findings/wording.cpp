@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/diagnose/findings/wording.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "analysis/diagnose/hosts/hosts.hpp"
 #include "analysis/matrix/thresholds.hpp"
-#include "commgauge/statistics.hpp"
-#include "commgauge/text.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

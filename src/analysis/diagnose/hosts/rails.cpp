@@ -3,7 +3,7 @@
 
 #include "analysis/diagnose/hosts/hosts.hpp"
 #include "analysis/matrix/thresholds.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

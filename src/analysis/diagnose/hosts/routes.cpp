@@ -1,6 +1,6 @@
 // Holds what the ranks really used against what their hosts have.
 #include "analysis/diagnose/hosts/hosts.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

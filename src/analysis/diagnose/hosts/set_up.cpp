@@ -5,10 +5,10 @@
 
 #include "analysis/diagnose/hosts/hosts.hpp"
 #include "analysis/matrix/thresholds.hpp"
-#include "commgauge/statistics.hpp"
-#include "commgauge/text.hpp"
 #include "results/counters.hpp"
 #include "results/numbers.hpp"
+#include "results/statistics.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

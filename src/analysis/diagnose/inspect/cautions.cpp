@@ -3,9 +3,9 @@
 #include <set>
 
 #include "analysis/diagnose/inspect/inspection.hpp"
-#include "commgauge/text.hpp"
 #include "results/counters.hpp"
 #include "results/numbers.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

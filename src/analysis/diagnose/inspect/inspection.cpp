@@ -1,6 +1,6 @@
 #include "analysis/diagnose/inspect/inspection.hpp"
 
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "analysis/diagnose/inspect/inspection.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

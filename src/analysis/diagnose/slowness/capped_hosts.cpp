@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "analysis/diagnose/slowness/search.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

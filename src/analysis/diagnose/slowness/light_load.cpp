@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

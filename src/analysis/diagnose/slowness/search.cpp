@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <numeric>
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

@@ -6,7 +6,7 @@
 #include "analysis/diagnose/findings/cuts.hpp"
 #include "analysis/diagnose/slowness/background.hpp"
 #include "analysis/diagnose/slowness/search.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "analysis/diagnose/slowness/search.hpp"
-#include "commgauge/statistics.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <istream>
 
-#include "commgauge/text.hpp"
 #include "formats/logs/json_values.hpp"
 #include "formats/logs/nccl/nccl_run.hpp"
 #include "formats/text/harmless.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

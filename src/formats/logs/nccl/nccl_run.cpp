@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <set>
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "formats/logs/launchers.hpp"
 #include "formats/logs/nccl/nccl_cells.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -2,11 +2,11 @@
 #include <istream>
 
 #include <sstream>
-#include "commgauge/text.hpp"
 #include "formats/csv/csv_cells.hpp"
 #include "formats/logs/json_values.hpp"
 #include "formats/logs/nccl/nccl_run.hpp"
 #include "formats/text/line_reader.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -1,7 +1,7 @@
 // GPCNeT's network_test and network_load_test, plain or verbose.
-#include "commgauge/text.hpp"
 #include "formats/logs/log.hpp"
 #include "results/congestion_roles.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

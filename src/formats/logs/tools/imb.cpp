@@ -1,6 +1,6 @@
 // The Intel MPI Benchmarks, 3 to 2021: IMB-MPI1, IMB-NBC, IMB-P2P, IMB-RMA and IMB-EXT.
-#include "commgauge/text.hpp"
 #include "formats/logs/tools/sweep_reader.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -1,9 +1,9 @@
 // The OSU Micro-Benchmarks, 3 to 7, in C, Java and Python.
 #include <array>
 
-#include "commgauge/text.hpp"
 #include "formats/logs/launchers.hpp"
 #include "formats/logs/tools/sweep_reader.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

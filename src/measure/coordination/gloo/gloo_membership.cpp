@@ -8,12 +8,12 @@
 #include <sched.h>
 #include <future>
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "host/hardware.hpp"
 #include "measure/coordination/gloo/gloo_control.hpp"
 #include "measure/coordination/meeting/meeting_board.hpp"
 #include "measure/coordination/membership.hpp"
 #include "measure/coordination/watchdog.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -10,11 +10,11 @@
 #include <array>
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "formats/input_set.hpp"
 #include "measure/coordination/meeting/munge.hpp"
 #include "measure/coordination/meeting/tcp_table.hpp"
 #include "measure/coordination/membership.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

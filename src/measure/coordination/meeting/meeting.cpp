@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "measure/coordination/clock.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdio>
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "measure/coordination/clock.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -6,9 +6,9 @@
 #include <sstream>
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
 #include "formats/descriptions/host_lists.hpp"
 #include "measure/coordination/meeting/tcp_table.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -5,8 +5,8 @@
 #include <array>
 #include <fstream>
 
-#include "commgauge/text.hpp"
 #include "formats/text/words.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "commgauge/error.hpp"
-#include "commgauge/text.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {

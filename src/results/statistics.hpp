@@ -4,12 +4,9 @@
 #include <span>
 #include <vector>
 
-namespace commgauge {
+#include "commgauge/units.hpp"
 
-struct Interval {
-  double low = 0;
-  double high = 0;
-};
+namespace commgauge {
 
 struct Summary {
   double median = 0;
