@@ -156,8 +156,9 @@ Diagnosis diagnose(const Results& results, const DiagnoseOptions& options = {});
 // What a host should have. The rest is inferred from how its devices are laid out.
 struct InspectOptions {
   std::optional<int> gpus;
-  std::optional<int> nics;              // active ports
+  std::optional<int> nics;              // rails that are up
   std::optional<double> expected_GBps;  // of each of them, and of the PCIe links behind them
+  std::vector<std::string> rails = {};  // each by its RDMA name, interface or PCI address
 };
 
 // Judges a host by what it says of itself. docs/inspecting.md gives the rules.

@@ -19,8 +19,14 @@ class Inspect final : public Command {
     flags.section("What the host should have");
     flags.value("--gpus", "N", "At least this many GPUs",
                 [&](const std::string& text) { options_.gpus = parse_count(text, 0, 1024); });
-    flags.value("--nics", "N", "At least this many active ports",
+    flags.value("--nics", "N", "This many rails, all of them up",
                 [&](const std::string& text) { options_.nics = parse_count(text, 0, 1024); });
+    flags.value("--rails", "PORT,...", "Which ports the rails are, by RDMA name or PCI address",
+                [&](const std::string& text) {
+                  options_.rails = split_list(text);
+                  if (std::ranges::any_of(options_.rails, &std::string::empty))
+                    throw InputError(fmt::format("'{}' is not a list such as mlx5_0,mlx5_1", text));
+                });
     flags.value("--expect", "RATE", "Their rate, as in 400Gb/s, with PCIe links to carry it",
                 [&](const std::string& text) { options_.expected_GBps = parse_rate(text); });
   }
@@ -37,7 +43,7 @@ class Inspect final : public Command {
     } else if (output_.format == Format::csv) {
       print_findings_csv(diagnosis);
     } else if (!print_for_operators(output_.format, "inspect", diagnosis, {})) {
-      print_hardware(std::cout, host, hardware);
+      print_hardware(std::cout, host, hardware, options_.rails);
       print_verdict(std::cout, diagnosis, most_findings);
     }
     flush_output();

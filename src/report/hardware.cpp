@@ -39,17 +39,26 @@ void print_gpus(std::ostream& out, const HostMap& map) {
   print_table(out, rows);
 }
 
+std::string role_of(const HostMap& map, const Device& nic, int number) {
+  const auto is_in = [&](const NicPorts& ports) {
+    return std::ranges::any_of(
+        ports, [&](const NicPort& one) { return one.nic == &nic && one.port->number == number; });
+  };
+  return is_in(map.layout().up) ? "yes" : is_in(map.layout().idle) ? "?" : "";
+}
+
 void print_nics(std::ostream& out, const HostMap& map) {
-  std::vector<Row> rows{{"NIC", "address", "NUMA", "PCIe", "state", "rate", "link", "interface",
-                         "model", "board", "firmware", "GUID"}};
+  std::vector<Row> rows{{"NIC", "address", "NUMA", "PCIe", "rail", "state", "rate", "link",
+                         "interface", "model", "board", "firmware", "GUID"}};
   for (const Device& nic : map.hardware().nics) {
     for (const Port& port : nic.ports.empty() ? std::vector<Port>(1) : nic.ports) {
       if (nic.is_virtual && port.state == "DOWN") continue;
       Row& row = rows.emplace_back(place_of(map, nic));
       row.insert(row.begin(), name_of_port(nic.name, port.number));
       row.insert(row.end(),
-                 {port.state, port.state == "DOWN" ? "" : port.rate, port.link_layer,
-                  nic.is_rdma ? port.interface : "", nic.model, nic.board, nic.firmware, nic.guid});
+                 {role_of(map, nic, port.number), port.state, port.state == "DOWN" ? "" : port.rate,
+                  port.link_layer, nic.is_rdma ? port.interface : "", nic.model, nic.board,
+                  nic.firmware, nic.guid});
     }
   }
   print_table(out, rows);
@@ -57,7 +66,8 @@ void print_nics(std::ostream& out, const HostMap& map) {
 
 }  // namespace
 
-void print_hardware(std::ostream& out, const std::string& host, const Hardware& hardware) {
+void print_hardware(std::ostream& out, const std::string& host, const Hardware& hardware,
+                    const std::vector<std::string>& rails) {
   std::vector<std::string> facts;
   if (!hardware.product.empty()) facts.push_back(hardware.product);
   if (hardware.is_virtual == true) facts.emplace_back("a virtual machine");
@@ -66,7 +76,7 @@ void print_hardware(std::ostream& out, const std::string& host, const Hardware& 
     facts.push_back(version.empty() ? name : fmt::format("{} {}", name, version));
   print_wrapped(out, "", fmt::format("{}: {}", host, fmt::join(facts, ", ")));
   out << '\n';
-  const HostMap map(hardware);
+  const HostMap map(hardware, rails);
   print_gpus(out, map);
   print_nics(out, map);
 }

@@ -28,6 +28,17 @@ TEST_F(InspectCommand, PrintsTheMapAndExitsWithTheVerdict) {
   EXPECT_THAT(shell(inspect + " --format csv").out, HasSubstr(",mlx5_3\n"));
 }
 
+TEST_F(InspectCommand, TheUserSettlesWhichPortsAreRails) {
+  const GpuHost host(folder, "host/sys", 8);
+  for (int i = 2; i < 8; ++i) host.take_down(i);
+  const std::string inspect = "$commgauge inspect --sysfs host/sys";
+  ASSERT_EXIT_CODE(shell(inspect), 3);
+  ASSERT_EXIT_CODE(shell(inspect + " --nics 2"), 0);
+  ASSERT_EXIT_CODE(shell(inspect + " --rails mlx5_0,mlx5_1"), 0);
+  ASSERT_EXIT_CODE(shell(inspect + " --rails mlx5_0,mlx5_2"), 1);
+  ASSERT_EXIT_CODE(shell(inspect + " --rails mlx5_0,"), 2);
+}
+
 TEST_F(InspectCommand, AWrongFolderIsNoPass) {
   const GpuHost host(folder, "host/sys", 2);
   EXPECT_THAT(shell("$commgauge inspect --sysfs host").err, HasSubstr("give host/sys"));

@@ -10,7 +10,7 @@
 namespace commgauge::testing {
 namespace {
 
-constexpr InspectOptions as_built{.gpus = 8, .nics = 8, .expected_GBps = 25};
+const InspectOptions as_built{.gpus = 8, .nics = 8, .expected_GBps = 25};
 
 // With and without PCIe switches.
 class Inspect : public ::testing::TestWithParam<bool> {
@@ -132,9 +132,13 @@ TEST_P(Inspect, AHostThatIsSlowAllOverFailsAgainstAnExpectation) {
               AllOf(::testing::SizeIs(8), Each(HasSubstr("runs at 200 Gb/s of 400 Gb/s"))));
 }
 
-TEST_P(Inspect, HalfThePortsMayBeUncabled) {
+TEST_P(Inspect, HalfThePortsMayBeUncabledOrDead) {
   for (const int i : {1, 3, 5, 7}) host.take_down(i);
-  expect_quiet({});
+  EXPECT_EQ(judge().verdict, Verdict::unknown);
+  EXPECT_THAT(judge().unknowns, ElementsAre(AllOf(HasSubstr("mlx5_1, mlx5_3, mlx5_5, mlx5_7"),
+                                                  HasSubstr("--nics 4"))));
+  expect_quiet({.nics = 4});
+  expect_quiet({.rails = {"mlx5_0", "mlx5_2:1", "ffff:14:00.0", "mlx5_6"}});
   EXPECT_EQ(faults(as_built).size(), 4);
 }
 
@@ -158,12 +162,48 @@ TEST_P(Inspect, StoragePortsAreNotBlamedWhenEveryRailIsDown) {
   EXPECT_THAT(faults(as_built),
               AllOf(::testing::SizeIs(8), Each(ContainsRegex("mlx5_[0-7] is down"))));
   host.take_down(8);
-  EXPECT_THAT(judge().warnings, ElementsAre(HasSubstr("Every RDMA port is down")));
+  EXPECT_EQ(judge().verdict, Verdict::unknown);
+  expect_quiet({.nics = 0});
+  host.set(GpuHost::port(2) + "/counters/link_downed", "1");
+  EXPECT_THAT(faults(), ElementsAre("mlx5_2: mlx5_2 is down"));
 }
 
-TEST_P(Inspect, SeveralSlowRailsDoNotPassUnremarked) {
+TEST_P(Inspect, NamesSeveralSlowRails) {
   for (const int i : {1, 3, 5}) host.set(GpuHost::port(i) + "/rate", "100 Gb/sec (2X HDR)");
-  EXPECT_THAT(judge({.expected_GBps = 25}).warnings, Contains(HasSubstr("8 GPUs have 5 rails")));
+  EXPECT_THAT(faults(), AllOf(::testing::SizeIs(3), Each(ContainsRegex("mlx5_[135] runs at 100"))));
+}
+
+TEST_P(Inspect, ARailThatWasReplacedByAnotherMakeIsStillARail) {
+  host.set(GpuHost::rdma(3) + "/board_id", "DEL0000000036");
+  expect_quiet({});
+  expect_quiet();
+  host.take_down(3);
+  EXPECT_NE(judge().verdict, Verdict::pass);
+  EXPECT_THAT(faults(as_built), ElementsAre("mlx5_3: mlx5_3 is down"));
+}
+
+TEST_P(Inspect, StorageDoesNotStandInForACardThatIsGone) {
+  host.set(GpuHost::port(8) + "/rate", "200 Gb/sec (4X HDR)");
+  host.remove(GpuHost::rdma(4));
+  host.unplug(host.nic(4));
+  for (const InspectOptions& options : {InspectOptions{}, as_built})
+    EXPECT_NE(judge(options).verdict, Verdict::pass);
+  EXPECT_THAT(faults({.rails = {"mlx5_3", "mlx5_4"}}), ElementsAre(HasSubstr("mlx5_4")));
+}
+
+TEST_P(Inspect, AContainerMayBeGivenSomeOfTheRails) {
+  const auto hide = [&](int i) {
+    host.remove(GpuHost::rdma(i));
+    std::filesystem::create_symlink("mlx5_core", host.sysfs() + '/' + host.nic(i) + "/driver");
+  };
+  for (const int i : {6, 7}) hide(i);
+  EXPECT_EQ(judge().verdict, Verdict::unknown);
+  EXPECT_EQ(judge({.nics = 6}).verdict, Verdict::pass);
+  EXPECT_EQ(faults(as_built).size(), 2);
+  for (const int i : {2, 3, 4, 5}) hide(i);
+  EXPECT_EQ(judge().verdict, Verdict::pass);
+  for (const int i : {0, 1}) hide(i);
+  EXPECT_EQ(judge().verdict, Verdict::unknown);
 }
 
 TEST_P(Inspect, AGpuOfAnotherModelIsJudgedToo) {

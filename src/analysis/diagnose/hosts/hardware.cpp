@@ -1,4 +1,7 @@
 // Each host's own inspection, with the other hosts of its kind as the standard.
+#include <set>
+#include <sstream>
+
 #include "analysis/diagnose/hosts/hosts.hpp"
 #include "analysis/diagnose/inspect/inspection.hpp"
 
@@ -12,8 +15,8 @@ struct Equipment {
 
 Equipment equipment_of(const HostMap& map) {
   Equipment equipment{static_cast<int>(map.hardware().gpus.size())};
-  const NicPort* const typical = map.typical_rail();
-  if (typical == nullptr || !typical->nic->is_rdma || !typical->GBps) return equipment;
+  const std::optional<NicPort>& typical = map.layout().typical;
+  if (!typical || !typical->nic->is_rdma || !typical->GBps) return equipment;
   const double rate = *typical->GBps;
   equipment.rails = {
       rate, static_cast<int>(std::ranges::count_if(
@@ -87,6 +90,54 @@ Facts comparable_facts(const HostMap& map) {
   return facts;
 }
 
+// The hosts of one kind, as witnesses of how that kind is cabled.
+class Cabling {
+ public:
+  explicit Cabling(const std::vector<const Site*>& sites) : hosts_(sites.size()) {
+    for (const Site* site : sites) {
+      const NicPorts& up = site->map.value().layout().up;
+      most_up_ = std::max(most_up_, up.size());
+      for (const NicPort& port : up) up_somewhere_.insert(port.name);
+    }
+  }
+
+  // A port that is down on every host has no cable. One host that has it up shows otherwise.
+  [[nodiscard]] bool explains(const Site& site, const UnclearRails& unclear) const {
+    // A run on one host needs no rail, and can have no witness.
+    const bool has_witness = hosts_ > 1 || site.run->hosts.size() == 1;
+    if (!unclear.is_usual_build || !has_witness || site.map.value().layout().up.size() < most_up_)
+      return false;
+    return unclear.settling_nics || unclear.reason == UnclearRails::Reason::uneven ||
+           std::ranges::none_of(unclear.ports, [&](const NicPort& port) {
+             return up_somewhere_.contains(port.name);
+           });
+  }
+
+ private:
+  std::size_t hosts_;
+  std::size_t most_up_ = 0;
+  std::set<std::string> up_somewhere_;
+};
+
+// Whether the user has listed the ports for the job to use, and all of those are active. A prefix
+// or an exclusion lists none.
+bool has_its_ports_named(const Site& site) {
+  const auto is_active = [&](const std::string& name) {
+    if (const NicPort* const port = site.map.value().port_by_any_name(name))
+      return port->is_active();
+    return site.users(false).contains(name) || site.users(true).contains(name);
+  };
+  const auto lists = site.settings({"NCCL_IB_HCA", "UCX_NET_DEVICES"});
+  for (const std::string& setting : lists) {
+    std::istringstream list(setting.substr(setting.rfind('=') + 1));
+    if (setting.ends_with('=') || setting.find('^') != std::string::npos) return false;
+    for (std::string name; std::getline(list, name, ',');) {
+      if (!is_active(name)) return false;
+    }
+  }
+  return !lists.empty();
+}
+
 class HardwareExamination {
  public:
   HardwareExamination(std::vector<Cause>& causes, Diagnosis& diagnosis)
@@ -95,13 +146,22 @@ class HardwareExamination {
   void examine_kind(const std::vector<const Site*>& sites) {
     Standard standard;
     for (const Site* site : sites) standard.add(equipment_of(site->map.value()));
+    const Cabling cabling(sites);
     Provenance facts;
     for (const Site* site : sites) {
       const HostMap& map = site->map.value();
       const std::string& host = site->ranks.front()->host;
       InspectOptions options = standard.for_host(equipment_of(map));
       if (site->run->criteria) options.gpus = std::max(options.gpus, site->run->criteria->gpus);
-      take(inspect_host(host, map, options));
+      // A list that all hosts share says nothing for one that has fewer rails than the rest.
+      const bool is_as_listed = !options.nics && has_its_ports_named(*site);
+      if (is_as_listed && map.layout().up.empty()) options.nics = 0;
+      Inspection inspection = inspect_host(host, map, options);
+      for (const UnclearRails& unclear : inspection.unclear) {
+        if (!is_as_listed && !cabling.explains(*site, unclear))
+          add_once(unclear_[describe_unclear(map, unclear)], host);
+      }
+      take(std::move(inspection));
       facts.hosts.push_back(host);
       facts.ranks.push_back({.host = host, .network = comparable_facts(map)});
     }
@@ -115,6 +175,14 @@ class HardwareExamination {
       diagnosis_.warnings.push_back(
           fmt::format("On {}: {}{}", hosts.front(), text,
                       others.empty() ? "" : fmt::format(" Likewise on {}.", list_some(others, 6))));
+    }
+    for (const auto& [text, hosts] : unclear_) {
+      diagnosis_.coverage.push_back(
+          {unclear_rails, CoverageStatus::untested,
+           fmt::format("On {}: {} If that is as built, list the rails in NCCL_IB_HCA or "
+                       "UCX_NET_DEVICES, and run again.",
+                       list_some(hosts, 6), text),
+           hosts});
     }
     if (inspected_ > 0) {
       diagnosis_.coverage.push_back({"the hosts' hardware", CoverageStatus::tested,
@@ -162,6 +230,7 @@ class HardwareExamination {
   std::vector<Cause>& causes_;
   Diagnosis& diagnosis_;
   std::map<std::string, std::pair<std::string, std::vector<std::string>>> cautions_;
+  std::map<std::string, std::vector<std::string>> unclear_;  // the hosts of each
   std::size_t inspected_ = 0;
   std::vector<std::string> unchecked_;
   std::vector<std::string> incomplete_;

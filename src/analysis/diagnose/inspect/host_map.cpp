@@ -44,15 +44,8 @@ std::string PcieLink::describe() const {
   return fmt::format("x{}", *width) + (speed_GTps ? fmt::format(" at {:g} GT/s", *speed_GTps) : "");
 }
 
-std::optional<double> NicPort::data_GBps() const {
-  const std::string& rate = port->rate;
-  const bool is_8b_10b =
-      port->link_layer == "InfiniBand" &&
-      (rate.ends_with("SDR)") || rate.ends_with("DDR)") || rate.ends_with("QDR)"));
-  return GBps && is_8b_10b ? std::optional(0.8 * *GBps) : GBps;
-}
-
-HostMap::HostMap(const Hardware& hardware) : hardware_(&hardware) {
+HostMap::HostMap(const Hardware& hardware, const std::vector<std::string>& rails)
+    : hardware_(&hardware) {
   for (const PciFunction& one : hardware.pci) {
     if (!one.address.empty()) places_[one.address].function = &one;
   }
@@ -70,7 +63,9 @@ HostMap::HostMap(const Hardware& hardware) : hardware_(&hardware) {
   }
   const auto standing = [](const Device& nic) { return std::pair{nic.is_rdma, !nic.is_virtual}; };
   std::pair best{false, false};
+  static const Port unlisted{.state = "UNLISTED"};
   for (const Device& nic : hardware.nics) {
+    if (nic.name.empty()) nameless_.push_back({&nic, &unlisted, "NIC " + nic.address});
     for (const Port& one : nic.ports) {
       all_ports_.push_back({&nic, &one, name_of_port(nic.name, one.number), rate_in(one.rate)});
       best = std::max(best, standing(nic));
@@ -79,16 +74,8 @@ HostMap::HostMap(const Hardware& hardware) : hardware_(&hardware) {
   std::ranges::copy_if(all_ports_, std::back_inserter(ports_),
                        [&](const NicPort& one) { return standing(*one.nic) == best; });
 
-  std::map<std::pair<double, std::string_view>, double> carried;
-  std::pair most{0.0, 0.0};
-  for (std::size_t i = 0; i < ports_.size(); ++i) {
-    if (!ports_[i].is_active()) continue;
-    const double rate = ports_[i].GBps.value_or(0);
-    const std::pair weight{carried[{rate, ports_[i].port->link_layer}] += rate, rate};
-    if (typical_ && weight <= most) continue;
-    most = weight;
-    typical_ = i;
-  }
+  layout_ = rails.empty() ? infer_rail_layout(*this) : named_rail_layout(*this, rails);
+  typical_ = layout_.typical ? layout_.typical : typical_port(ports_);
 }
 
 const HostMap::Place& HostMap::place_of(const std::string& address) const {
@@ -167,18 +154,32 @@ const NicPort* HostMap::port(const std::string& name) const {
   return found == all_ports_.end() ? nullptr : &*found;
 }
 
-const NicPort* HostMap::typical_rail() const { return typical_ ? &ports_[*typical_] : nullptr; }
+const NicPort* HostMap::port_by_any_name(const std::string& name) const {
+  for (const auto* ports : {&all_ports_, &nameless_}) {
+    for (const NicPort& one : *ports) {
+      const std::string& address = one.nic->address;
+      if (!name.empty() && (name == address || "0000:" + name == address ||
+                            name == fmt::format("{}:{}", one.nic->name, one.port->number)))
+        return &one;
+    }
+  }
+  return name.empty() ? nullptr : port(name);
+}
+
+bool HostMap::is_hidden(const NicPort& port) const {
+  const PciFunction* const own = function(port.nic->address);
+  return port.is_nameless() && own != nullptr && !own->driver.empty() && !port.nic->is_lost;
+}
+
+const NicPort* HostMap::typical_rail() const { return typical_ ? &*typical_ : nullptr; }
 
 bool HostMap::is_rail(const NicPort& port) const {
-  const NicPort* const typical = typical_rail();
-  return typical != nullptr && port.is_active() && port.GBps >= typical->GBps &&
-         (port.port->link_layer == typical->port->link_layer || port.port->link_layer.empty());
+  return typical_ && port.matches(*typical_) && (!layout_.typical || is_among(port, layout_.up));
 }
 
 std::vector<NicPort> HostMap::rails() const {
-  std::vector<NicPort> rails = ports_;
-  std::erase_if(rails, [&](const NicPort& one) { return !is_rail(one); });
-  return rails;
+  return ports_that(layout_.typical ? layout_.up : ports_,
+                    [&](const NicPort& one) { return typical_ && one.matches(*typical_); });
 }
 
 std::string describe_device(const HostMap& map, const Device& device) {

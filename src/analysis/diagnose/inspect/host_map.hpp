@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "commgauge/hardware.hpp"
+#include "analysis/diagnose/inspect/rail_layout.hpp"
 
 namespace commgauge {
 
@@ -28,22 +28,10 @@ struct PcieLink {
   [[nodiscard]] std::string describe() const;
 };
 
-struct NicPort {
-  const Device* nic = nullptr;
-  const Port* port = nullptr;
-  std::string name;
-  std::optional<double> GBps;  // as it is sold
-
-  [[nodiscard]] bool is_active() const { return port->state == "ACTIVE"; }
-  [[nodiscard]] bool is_unread() const { return port->state.empty() || (is_active() && !GBps); }
-  // Less where the rate includes the coding on the wire.
-  [[nodiscard]] std::optional<double> data_GBps() const;
-};
-
 class HostMap {
  public:
-  // It points into `hardware`.
-  explicit HostMap(const Hardware& hardware);
+  // It points into `hardware`. Unless the rails are named, they are inferred.
+  explicit HostMap(const Hardware& hardware, const std::vector<std::string>& rails = {});
 
   [[nodiscard]] const Hardware& hardware() const { return *hardware_; }
   [[nodiscard]] const PciFunction* function(const std::string& address) const;
@@ -66,9 +54,17 @@ class HostMap {
   [[nodiscard]] const std::vector<NicPort>& all_ports() const { return all_ports_; }
   // By its own name or its interface's. Null if there is none.
   [[nodiscard]] const NicPort* port(const std::string& name) const;
+  // As a user may write it: also "mlx5_0:1", or its PCI address.
+  [[nodiscard]] const NicPort* port_by_any_name(const std::string& name) const;
   // Those that a job would use: real RDMA ports if there are any, then virtual ones, then the rest.
   [[nodiscard]] const std::vector<NicPort>& ports() const { return ports_; }
-  // One of the active ports of the kind that carries most. The rest are for storage or management.
+  // One for each NIC that shows only on the PCI bus.
+  [[nodiscard]] const std::vector<NicPort>& nameless() const { return nameless_; }
+  // Nameless, yet it has a driver. A container is shown only the devices that it was given.
+  [[nodiscard]] bool is_hidden(const NicPort& port) const;
+
+  [[nodiscard]] const RailLayout& layout() const { return layout_; }
+  // These three give the rails that are up. If none is, they give the ports that jobs fall back on.
   [[nodiscard]] const NicPort* typical_rail() const;
   [[nodiscard]] bool is_rail(const NicPort& port) const;
   [[nodiscard]] std::vector<NicPort> rails() const;
@@ -85,7 +81,9 @@ class HostMap {
   std::vector<const Device*> gpus_;
   std::vector<NicPort> all_ports_;
   std::vector<NicPort> ports_;
-  std::optional<std::size_t> typical_;
+  std::vector<NicPort> nameless_;
+  RailLayout layout_;
+  std::optional<NicPort> typical_;
 };
 
 // "mlx5_3", or "GPU 0000:18:00.0".

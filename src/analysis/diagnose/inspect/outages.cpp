@@ -1,6 +1,7 @@
 // What concerns many devices at once: a switch that took them with it, or a host without its
 // fabric.
 #include <algorithm>
+#include <set>
 
 #include "analysis/diagnose/inspect/inspection.hpp"
 #include "results/text.hpp"
@@ -31,31 +32,25 @@ std::map<std::string, std::vector<const Device*>> dead_switches(const HostMap& m
   return dead;
 }
 
-void warn_of_missing_rails(Inspection& inspection) {
+// One or two ConnectX cards are often meant for TCP alone. More than that are rails.
+void look_for_missing_rdma(Inspection& inspection) {
   const HostMap& map = inspection.map;
-  const std::size_t gpus = map.gpus().size();
-  if (gpus == 0 || map.ports().empty() || !inspection.faults.empty()) return;
-  const std::size_t rails = map.rails().size();
-  const bool has_rdma = map.ports().front().nic->is_rdma;
-  const auto could_do_rdma = [&](const NicPort& port) {
+  if (map.gpus().empty() || map.ports().empty() || map.ports().front().nic->is_rdma ||
+      !inspection.faults.empty())
+    return;
+  const NicPorts capable = ports_that(map.ports(), [&](const NicPort& port) {
     const PciFunction* const function = map.function(port.nic->address);
     return port.is_active() && function != nullptr && function->id.starts_with("15b3:");
-  };
-  const auto is_down = [](const NicPort& port) { return port.port->state == "DOWN"; };
-  if (!has_rdma && std::ranges::any_of(map.ports(), could_do_rdma)) {
+  });
+  std::set<std::string> cards;
+  for (const NicPort& port : capable)
+    cards.insert(port.nic->address.substr(0, port.nic->address.rfind('.')));
+  if (cards.size() > 2 && inspection.options.rails.empty() && inspection.options.nics != 0) {
+    inspection.unclear.push_back({UnclearRails::Reason::no_rdma, capable});
+  } else if (!cards.empty()) {
     inspection.cautions.push_back({"no RDMA",
                                    "No NIC has an RDMA device, so NCCL will use sockets. Load "
                                    "mlx5_ib, or give the container the devices."});
-  } else if (has_rdma && std::ranges::all_of(map.ports(), is_down)) {
-    inspection.cautions.push_back(
-        {"no RDMA", "Every RDMA port is down. If any has a cable, give --nics."});
-  } else if (has_rdma && 2 * rails > gpus && rails < gpus &&
-             std::cmp_not_equal(rails, inspection.options.nics.value_or(0)) &&
-             std::ranges::none_of(map.ports(), &NicPort::is_unread)) {
-    inspection.cautions.push_back({"an uneven number of rails",
-                                   fmt::format("{} GPUs have {} rails of one kind, so some may be "
-                                               "out. If the host is built so, give --nics {}.",
-                                               gpus, rails, rails)});
   }
 }
 
@@ -85,7 +80,7 @@ void inspect_outages(Inspection& inspection) {
       whole.loses_gpu |= part.loses_gpu;
     }
   }
-  warn_of_missing_rails(inspection);
+  look_for_missing_rdma(inspection);
   const auto is_unlisted = [](const NicPort& port) {
     return port.nic->is_rdma && port.is_active() && !port.nic->has_verbs;
   };

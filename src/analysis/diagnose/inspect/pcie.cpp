@@ -1,5 +1,6 @@
 // Devices that are missing from the bus, and links that run below what both their ends can do.
 #include <algorithm>
+#include <utility>
 
 #include "analysis/diagnose/inspect/inspection.hpp"
 #include "results/text.hpp"

@@ -1,42 +1,35 @@
-// Ports that are down, slow or missing. A spare port looks just like a broken one, so a port is
-// blamed only if it fails in a way that a spare cannot, or if a rail is lacking.
+// Findings about ports: those that fail in a way that a spare port cannot, and the rails that the
+// layout or the user's flags call for.
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "analysis/diagnose/inspect/inspection.hpp"
+#include "analysis/diagnose/inspect/rail_cards.hpp"
 #include "results/text.hpp"
 
 namespace commgauge {
 namespace {
-
-// The GPUs behind one PCIe switch, or all of them if they have none.
-struct Neighbourhood {
-  std::vector<const Device*> gpus;
-  int rails = 0;
-  int lacking = 0;
-};
-
-bool was_up(const NicPort& port) {
-  return port.port->errors && port.port->errors->contains("link_downed");
-}
 
 std::string describe_state(const Port& port) {
   return "its state is " + port.state +
          (port.physical_state.empty() ? "" : " (" + port.physical_state + ")");
 }
 
-// When most rails are out, the ports that carry most are those for storage.
-const Device* model_of_rails(const HostMap& map, std::optional<int> wanted) {
-  const NicPort* const typical = map.typical_rail();
-  if (typical == nullptr) return nullptr;
-  if (std::cmp_greater_equal(2 * map.rails().size(), wanted.value_or(0))) return typical->nic;
-  std::map<std::pair<std::string, std::string>, int> counts;
-  for (const NicPort& port : map.ports()) ++counts[{port.nic->model, port.nic->board}];
-  return std::ranges::max(map.ports(), {},
-                          [&](const NicPort& port) {
-                            return counts[{port.nic->model, port.nic->board}];
-                          })
-      .nic;
+const char* why_it_is_a_rail(LackingRails::Reason reason) {
+  switch (reason) {
+    case LackingRails::Reason::named:
+      return "; --rails names it";
+    case LackingRails::Reason::others_up:
+      return "; it is built and placed like the rails that are up";
+    case LackingRails::Reason::uneven:
+      return "; the rails that are up do not divide evenly among the GPUs";
+    case LackingRails::Reason::were_up:
+      return "; it is built like a rail, and has been up since the host started";
+    case LackingRails::Reason::storage_up:
+      break;
+  }
+  return "";
 }
 
 class PortInspection {
@@ -44,130 +37,80 @@ class PortInspection {
   explicit PortInspection(Inspection& inspection)
       : inspection_(inspection),
         map_(inspection.map),
+        layout_(map_.layout()),
         options_(inspection.options),
-        typical_(map_.typical_rail()),
-        model_(model_of_rails(map_, options_.nics)) {}
+        up_(static_cast<int>(layout_.up.size())) {}
 
   void run() {
-    find_neighbourhoods();
-    for (const Device& nic : map_.hardware().nics) {
-      if (nic.name.empty()) examine_nameless(nic);
+    for (const NicPort& port : map_.nameless()) {
+      if (!map_.is_hidden(port)) blame_port(port, "");
     }
     for (const NicPort& port : map_.ports()) examine_alone(port);
-    const int lacking = infer_lacking_rails();
-    const auto rails = static_cast<int>(map_.rails().size()) + lacking;
-    // The user may know that fewer are cabled.
-    if (options_.nics.value_or(rails) >= std::min(rails, gpu_rails_)) {
-      for (auto& [key, neighbourhood] : neighbourhoods_) explain_lack(key, neighbourhood);
+    for (const std::string& name : layout_.unknown_names) blame_unknown_name(name);
+    for (const LackingRails& lacking : layout_.lacking) {
+      if (lacking.reason == LackingRails::Reason::storage_up) {
+        if (!options_.nics) blame_all_rails(lacking.suspects);
+      } else if (lacking.reason == LackingRails::Reason::named || !is_disputed(lacking)) {
+        explain(lacking);
+      }
     }
-    if (options_.nics || options_.expected_GBps)
-      meet_options(options_.nics.value_or(std::max(rails, 1)));
-    cover();
+    if (options_.nics) {
+      count_rails(*options_.nics);
+    } else if (options_.expected_GBps && !doubt_slow_ports()) {
+      count_rails(std::max(up_ + count_lost_rails(), 1));
+    }
+    keep_what_is_unclear();
+    cover_ports(inspection_, blamed_);
   }
 
  private:
-  [[nodiscard]] std::optional<std::string> neighbourhood_of(const Device& device) const {
-    if (depth_ == 0) return "";
-    const auto& bridges = map_.bridges_above(device.address);
-    return bridges.size() < depth_ ? std::nullopt : std::optional(bridges[depth_ - 1]->address);
+  [[nodiscard]] bool is_even(int rails) const {
+    return is_even_count(rails, static_cast<int>(map_.gpus().size()));
   }
 
-  void find_neighbourhoods() {
-    std::vector<std::size_t> depths;
-    const std::vector<NicPort> rails = map_.rails();
-    for (const Device* gpu : map_.gpus()) {
-      std::size_t& depth = depths.emplace_back();
-      for (const NicPort& rail : rails)
-        depth = std::max(depth, map_.count_shared_bridges(*gpu, *rail.nic));
-    }
-    std::ranges::sort(depths);
-    depth_ = depths.empty() ? 0 : depths[depths.size() / 2];
-    for (const Device* gpu : map_.gpus()) {
-      if (const auto key = neighbourhood_of(*gpu)) neighbourhoods_[*key].gpus.push_back(gpu);
-    }
-    for (const NicPort& port : map_.ports()) {
-      if (Neighbourhood* const own = find_neighbourhood(*port.nic))
-        own->rails += map_.is_rail(port) || port.is_unread() ? 1 : 0;
-    }
+  // Whoever gives an uneven number has counted the cables, those for storage too.
+  [[nodiscard]] bool is_settled(std::optional<int> settling_nics) const {
+    const auto nics = options_.nics;
+    return nics && (nics == 0 || nics == settling_nics || (nics == up_ && !is_even(up_)));
   }
 
-  Neighbourhood* find_neighbourhood(const Device& device) {
-    const auto key = neighbourhood_of(device);
-    const auto found = key ? neighbourhoods_.find(*key) : neighbourhoods_.end();
-    return found == neighbourhoods_.end() ? nullptr : &found->second;
+  // If the user knows of fewer rails than the layout suggests, its idle ports are merely unclear.
+  [[nodiscard]] bool is_disputed(const LackingRails& lacking) const {
+    return is_settled(lacking.settling_nics) ||
+           (options_.nics && options_.nics < lacking.due && !lacking.suspects.empty());
   }
 
-  // Hosts are built evenly. If half of the rails seem to lack, that is how it was built; with no
-  // switches to go by, if over a quarter do.
-  int infer_lacking_rails() {
-    std::vector<int> counts;
-    for (const auto& entry : neighbourhoods_) counts.push_back(entry.second.rails);
-    std::ranges::sort(counts);
-    int lacking = 0;
-    for (auto& [key, one] : neighbourhoods_) {
-      const auto gpus = static_cast<int>(one.gpus.size());
-      const int usual = counts.size() == 1 ? gpus
-                                           : std::max(std::min(gpus, counts[counts.size() / 2]),
-                                                      counts[(counts.size() - 1) / 2]);
-      one.lacking = std::max(usual - one.rails, 0);
-      // A further port beside the other GPUs, which does not give each one more, is for storage.
-      if (usual > gpus && usual % gpus != 0) one.lacking = std::max(gpus - one.rails, 0);
-      lacking += one.lacking;
-      gpu_rails_ += one.lacking + std::min(one.rails, usual);
-    }
-    if (depth_ == 0 ? 4 * lacking <= gpu_rails_ : 2 * lacking < gpu_rails_) return lacking;
-    for (auto& entry : neighbourhoods_) entry.second.lacking = 0;
-    return 0;
+  [[nodiscard]] bool is_blamed(const NicPort& port) const { return blamed_.contains(port.name); }
+  [[nodiscard]] int count_blamed(const NicPorts& ports) const {
+    return static_cast<int>(
+        std::ranges::count_if(ports, [&](const NicPort& port) { return is_blamed(port); }));
+  }
+  [[nodiscard]] NicPorts not_blamed(const NicPorts& ports) const {
+    return ports_that(ports, [&](const NicPort& port) { return !is_blamed(port); });
+  }
+  [[nodiscard]] int count_lost_rails() const {
+    return count_blamed(layout_.idle) + count_blamed(layout_.second_ports) + gone_;
   }
 
-  [[nodiscard]] bool is_like_a_rail(const Device& nic) const {
-    if (model_ == nullptr) return true;
-    if (!nic.is_rdma && model_->is_rdma) {
-      const PciFunction* const own = map_.function(nic.address);
-      const PciFunction* const theirs = map_.function(model_->address);
-      return own != nullptr && theirs != nullptr && own->id == theirs->id;
-    }
-    return nic.model == model_->model && nic.board == model_->board;
-  }
-
-  HardwareFault& blame(const Device& nic, const std::string& name, const std::string& predicate,
-                       std::string evidence, std::string next_step) {
-    blamed_.insert(name);
-    HardwareFault& fault = inspection_.blame(id_of(nic), name + ' ' + predicate,
+  HardwareFault& blame(const NicPort& port, const std::string& predicate, std::string evidence,
+                       std::string next_step) {
+    blamed_.insert(port.name);
+    HardwareFault& fault = inspection_.blame(id_of(*port.nic), port.name + ' ' + predicate,
                                              std::move(evidence), std::move(next_step));
-    fault.ports = {name};
+    fault.ports = {port.name};
     return fault;
   }
 
-  void mark_outage(HardwareFault& fault, const Device& nic) {
+  void blame_outage(const NicPort& port, const std::string& predicate, std::string evidence,
+                    std::string next_step) {
+    HardwareFault& fault = blame(port, predicate, std::move(evidence), std::move(next_step));
     fault.is_outage = true;
-    if (const Neighbourhood* const own = find_neighbourhood(nic)) {
-      for (const Device* gpu : own->gpus) fault.gpus.push_back(gpu->address);
-    }
-  }
-
-  // A fault that needs no inference may still be the rail that is lacking.
-  void count_as_lost_rail(const Device& nic) {
-    if (is_like_a_rail(nic)) lost_rails_.push_back(&nic);
-  }
-
-  void examine_nameless(const Device& nic) {
-    const PciFunction* const function = map_.function(nic.address);
-    if (function != nullptr && !function->driver.empty() && !nic.is_lost) {
-      // A container is shown only the devices that it was given.
-      hidden_.push_back(&nic);
-      return;
-    }
-    blame_nameless(nic);
-  }
-
-  void blame_nameless(const Device& nic) {
-    mark_outage(blame(nic, describe_device(map_, nic),
-                      nic.is_lost ? "has fallen off the bus" : "has no RDMA device",
-                      "it is on the PCI bus, and should be in class/infiniband too",
-                      "Look for its address in the kernel's log, and load its driver or reset it."),
-                nic);
-    count_as_lost_rail(nic);
+    // Where no switch ties a rail to its GPUs, any of them may have used it.
+    const bool is_flat = std::ranges::all_of(
+        layout_.up, [&](const NicPort& rail) { return map_.gpus_beside(*rail.nic).empty(); });
+    const std::vector<const Device*> beside = map_.gpus_beside(*port.nic);
+    for (const Device* gpu : beside.empty() && is_flat ? map_.gpus() : beside)
+      fault.gpus.push_back(gpu->address);
   }
 
   void examine_alone(const NicPort& port) {
@@ -175,40 +118,34 @@ class PortInspection {
     const std::string& physical = facts.physical_state;
     const bool has_cable = physical == "LinkUp" || physical == "LinkErrorRecovery" ||
                            physical == "PortConfigurationTraining";
+    const bool was_the_last = port.has_lost_a_link() && map_.typical_rail() == nullptr;
     if (port.nic->is_lost) {
-      mark_outage(
-          blame(*port.nic, port.name, "has fallen off the bus", "it is listed, but does not answer",
-                "Power the host off and on; then reseat the card."),
-          *port.nic);
+      blame_outage(port, "has fallen off the bus", "it is listed, but does not answer",
+                   "Power the host off and on; then reseat the card.");
     } else if (port.is_active() && port.nic->has_verbs == false) {
-      mark_outage(blame(*port.nic, port.name, "cannot be opened by programs",
-                        "it has no uverbs device, as the others have",
-                        "Look for it in the kernel's log, and load its driver again."),
-                  *port.nic);
+      blame_outage(port, "cannot be opened by programs",
+                   "it has no uverbs device, as the others have",
+                   "Look for it in the kernel's log, and load its driver again.");
     } else if (facts.state == "INIT" || facts.state == "ARMED") {
-      mark_outage(blame(*port.nic, port.name, "is not active",
-                        describe_state(facts) + ", and should be ACTIVE",
-                        "The link is up, but no subnet manager has set it up; check sminfo."),
-                  *port.nic);
-    } else if (port.is_active()
-                   ? physical == "LinkErrorRecovery" || lost_lanes(port)
-                   : !facts.state.empty() && (has_cable || (was_up(port) && typical_ == nullptr))) {
+      blame_outage(port, "is not active", describe_state(facts) + ", and should be ACTIVE",
+                   "The link is up, but no subnet manager has set it up; check sminfo.");
+    } else if (port.is_active() ? physical == "LinkErrorRecovery" || lost_lanes(port)
+                                : !facts.state.empty() && (has_cable || was_the_last)) {
       blame_port(port, "");
-    } else {
-      return;
     }
-    if (!map_.is_rail(port)) count_as_lost_rail(*port.nic);
   }
 
   // InfiniBand falls back to one lane when any other fails.
   [[nodiscard]] bool lost_lanes(const NicPort& port) const {
-    return port.port->link_layer == "InfiniBand" && !map_.is_rail(port) &&
-           port.port->rate.find("(1X") != std::string::npos && is_like_a_rail(*port.nic);
+    const NicPort* const typical = map_.typical_rail();
+    return port.port->link_layer == "InfiniBand" && port.GBps && port.GBps < typical->GBps &&
+           port.port->rate.find("(1X") != std::string::npos &&
+           port.nic->model == typical->nic->model && port.nic->board == typical->nic->board;
   }
 
   [[nodiscard]] double wanted_GBps() const {
     return std::max(options_.expected_GBps.value_or(0),
-                    typical_ == nullptr ? 0 : typical_->GBps.value_or(0));
+                    layout_.typical ? layout_.typical->GBps.value_or(0) : 0);
   }
 
   void blame_port(const NicPort& port, const std::string& because) {
@@ -216,204 +153,218 @@ class PortInspection {
     const std::string cable =
         fmt::format("Drain {}; reseat or replace the cable of {}, and check its switch port.",
                     inspection_.host, port.name);
-    if (!port.is_active() || facts.physical_state == "LinkErrorRecovery") {
-      mark_outage(blame(*port.nic, port.name, port.is_active() ? "is losing its link" : "is down",
-                        describe_state(facts) + ", and should be ACTIVE (LinkUp)" + because, cable),
-                  *port.nic);
+    if (port.is_nameless()) {
+      blame_outage(port, port.nic->is_lost ? "has fallen off the bus" : "has no RDMA device",
+                   "it is on the PCI bus, and should be in class/infiniband too",
+                   "Look for its address in the kernel's log, and load its driver or reset it.");
+    } else if (!port.is_active() || facts.physical_state == "LinkErrorRecovery") {
+      blame_outage(port, port.is_active() ? "is losing its link" : "is down",
+                   describe_state(facts) + ", and should be ACTIVE (LinkUp)" + because, cable);
     } else if (port.GBps.value_or(0) < 0.99 * wanted_GBps()) {
       Finding& finding =
-          blame(*port.nic, port.name,
+          blame(port,
                 fmt::format("runs at {} of {}", describe_line_rate(port.GBps.value_or(0)),
                             describe_line_rate(wanted_GBps())),
                 "its port reports " + facts.rate + because, cable)
               .finding;
       finding.measured = port.GBps;
       finding.expected = wanted_GBps();
-    } else if (!map_.is_rail(port)) {
-      mark_outage(blame(*port.nic, port.name, "is set to " + facts.link_layer,
-                        "the other rails are " + typical_->port->link_layer,
-                        "Set the port's link type in its firmware, and restart the host."),
-                  *port.nic);
-    } else {
-      const PcieLink link = map_.narrowest_link(*port.nic).value();
-      blame(*port.nic, port.name, "is behind a PCIe link that cannot carry its rate",
-            fmt::format("{} carries {}, and it needs {}", link.describe(),
-                        describe_line_rate(link.GBps().value_or(0)),
+    } else if (const auto link = map_.narrowest_link(*port.nic);
+               link && is_among(port, layout_.up)) {
+      blame(port, "is behind a PCIe link that cannot carry its rate",
+            fmt::format("{} carries {}, and it needs {}", link->describe(),
+                        describe_line_rate(link->GBps().value_or(0)),
                         describe_line_rate(options_.expected_GBps.value_or(wanted_GBps()))),
             "Move the card to a wider or faster slot.");
+    } else {
+      blame_outage(port, "is set to " + facts.link_layer, "the rails use another link layer",
+                   "Set the port's link type in its firmware, and restart the host.");
     }
   }
 
-  // Blames the `count` of them that are most like the rails, and returns how many that was.
-  int blame_likeliest(std::vector<NicPort> ports, int count, const std::string& because) {
-    std::erase_if(ports, [&](const NicPort& port) {
-      return blamed_.contains(port.name) || port.is_unread() ||
-             !(is_like_a_rail(*port.nic) || map_.is_rail(port));
+  // Blames `count` of them, and returns how many more would have been needed.
+  int blame_likeliest(NicPorts suspects, int count, const std::string& because) {
+    suspects = not_blamed(suspects);
+    // Active ports that are too slow are the rails only if there are enough of them.
+    const auto is_up = [&](const NicPort& port) { return is_among(port, layout_.up); };
+    const bool are_rails_slow = std::ranges::count_if(suspects, is_up) >= count;
+    std::ranges::stable_sort(suspects, std::greater(), [&](const NicPort& port) {
+      return std::tuple{port.has_lost_a_link(), are_rails_slow && is_up(port),
+                        is_among(port, layout_.idle), !port.is_active(),
+                        port.port->physical_state == "Polling"};
     });
-    const std::vector<NicPort> rails = map_.rails();
-    const auto likeness = [&](const NicPort& port) {
-      const auto card_of = [](const NicPort& one) {
-        return one.nic->address.substr(0, one.nic->address.rfind('.'));
-      };
-      const bool is_second_port =
-          !port.nic->address.empty() && std::ranges::count(rails, card_of(port), card_of) > 0;
-      return std::tuple{is_like_a_rail(*port.nic),
-                        map_.is_rail(port),
-
-                        typical_ != nullptr && port.port->link_layer == typical_->port->link_layer,
-                        !is_second_port,
-                        !map_.gpus_beside(*port.nic).empty(),
-                        !port.is_active() && was_up(port)};
-    };
-    std::ranges::stable_sort(ports, std::greater(), likeness);
-    const auto taken = std::min(ports.size(), static_cast<std::size_t>(std::max(count, 0)));
-    for (std::size_t i = 0; i < taken; ++i) {
-      blame_port(ports[i], because);
-      std::vector<std::string> others;
-      for (std::size_t j = taken; j < ports.size(); ++j) {
-        if (depth_ == 0 || likeness(ports[j]) == likeness(ports[i]))
-          others.push_back(ports[j].name);
-      }
-      if (!others.empty()) {
-        inspection_.faults.back().finding.doubt =
-            fmt::format("The rail may instead be {}.", list_some(others));
-      }
+    const int taken = std::clamp(count, 0, static_cast<int>(suspects.size()));
+    const NicPorts rest(suspects.begin() + taken, suspects.end());
+    suspects.resize(static_cast<std::size_t>(taken));
+    for (const NicPort& port : suspects) {
+      blame_port(port, because);
+      if (rest.empty() || (is_up(port) && port.GBps >= 0.99 * wanted_GBps())) continue;
+      inspection_.faults.back().finding.doubt =
+          fmt::format("The rail may instead be {}; name the rails with --rails to settle it.",
+                      list_some(names_of_ports(rest)));
     }
-    return static_cast<int>(taken);
+    return count - taken;
   }
 
-  void explain_lack(const std::string& key, const Neighbourhood& neighbourhood) {
-    const auto is_here = [&](const Device* nic) { return neighbourhood_of(*nic) == key; };
-    int lacking =
-        neighbourhood.lacking - static_cast<int>(std::ranges::count_if(lost_rails_, is_here));
-    for (const Device* nic : hidden_) {
-      if (lacking <= 0 || !is_here(nic) || !is_like_a_rail(*nic)) continue;
-      blame_nameless(*nic);
-      --lacking;
-    }
-    std::vector<NicPort> ports = map_.ports();
-    std::erase_if(ports,
-                  [&](const NicPort& port) { return map_.is_rail(port) || !is_here(port.nic); });
-    const int blamed = blame_likeliest(ports, lacking, "; every other GPU has a full rail");
-    accounted_ += blamed;
-    // With few switches, the odd one out may be the one that has a port more.
-    if (blamed >= lacking || (neighbourhoods_.size() < 4 && !options_.nics) || depth_ == 0) return;
-    accounted_ += lacking - blamed;
-    std::vector<std::string> gpus;
-    for (const Device* gpu : neighbourhood.gpus) gpus.push_back(gpu->address);
+  // No port is named as the device, since only some of them may have had a cable.
+  void blame_all_rails(const NicPorts& ports) {
+    const std::vector<std::string> names = names_of_ports(not_blamed(ports));
+    if (names.empty()) return;
     HardwareFault& fault = inspection_.blame(
-        key, "A NIC is missing beside GPU " + list_some(gpus),
-        fmt::format("PCIe switch {} has {}, where the others have {}", key,
-                    count_of(static_cast<std::size_t>(neighbourhood.rails), "rail"),
-                    neighbourhood.rails + neighbourhood.lacking),
+        "", "No rail is up",
+        fmt::format("{} share PCIe switches with the GPUs and are down, while other InfiniBand "
+                    "ports are active",
+                    list_some(names, 16)),
+        fmt::format("Drain {}; check the rails' cables and switches. If it is meant to have no "
+                    "rails, give inspect --nics 0.",
+                    inspection_.host));
+    fault.ports = names;
+    fault.is_outage = true;
+    for (const Device* gpu : map_.gpus()) fault.gpus.push_back(gpu->address);
+    blamed_.insert(names.begin(), names.end());
+  }
+
+  void blame_unknown_name(const std::string& name) {
+    ++gone_;
+    inspection_
+        .blame(name, fmt::format("Rail {} is missing", name),
+               "--rails names it, and " + describe_present_ports(),
+               "Check the name. Then look for the card in lspci and the kernel's log.")
+        .is_outage = true;
+  }
+
+  [[nodiscard]] std::string describe_present_ports() const {
+    std::vector<std::string> present;
+    for (const NicPort& port : map_.ports())
+      present.push_back(
+          fmt::format("{} ({})", port.name, port.is_active() ? port.port->rate : port.port->state));
+    return present.empty() ? "there is no port" : "these are there: " + list_some(present, 12);
+  }
+
+  void explain(const LackingRails& lacking) {
+    const int lost = count_lost_rails();
+    const int count = lacking.count - count_blamed(lacking.suspects);
+    const int gone = blame_likeliest(lacking.suspects, count, why_it_is_a_rail(lacking.reason));
+    // A card of another make may have been blamed, which is not among the idle ones.
+    if (count > 0) gone_ += count - (count_lost_rails() - lost);
+    if (gone <= 0) return;
+    std::vector<std::string> gpus;
+    for (const Device* gpu : lacking.gpus) gpus.push_back(gpu->address);
+    HardwareFault& fault = inspection_.blame(
+        lacking.pcie_switch, "A NIC is missing beside GPU " + list_some(gpus),
+        fmt::format("PCIe switch {} has {} fewer than the other GPUs' switches",
+                    lacking.pcie_switch, count_of(static_cast<std::size_t>(gone), "NIC")),
         "Look in lspci and the kernel's log, and power the host off and on; then reseat the card.");
     fault.gpus = gpus;
     fault.is_outage = true;
   }
 
-  void meet_options(int wanted) {
+  // A port that has a finding already needs no second one.
+  [[nodiscard]] bool is_good(const NicPort& port) const {
     const auto rate = options_.expected_GBps;
-    const auto is_held_back = [&](const NicPort& port) {
-      return std::ranges::any_of(inspection_.faults, [&](const HardwareFault& fault) {
-        return std::ranges::count(fault.ports, port.name) > 0;
-      });
+    const bool has_finding = std::ranges::any_of(
+        inspection_.faults,
+        [&](const HardwareFault& fault) { return std::ranges::count(fault.ports, port.name) > 0; });
+    return port.is_active() &&
+           (!rate || is_blamed(port) ||
+            (port.GBps >= 0.99 * *rate && (map_.can_carry(port, *rate) || has_finding)));
+  }
+
+  // Among few cards, slow storage ports can outweigh the rails, and be taken for them.
+  bool doubt_slow_ports() {
+    const double least = 0.99 * options_.expected_GBps.value();
+    const auto is_fast = [&](const NicPort& port) {
+      return port.is_active() && port.GBps >= least;
     };
-    // A port counts if it is good, or has a finding already.
-    int lacking = wanted - accounted_ - static_cast<int>(lost_rails_.size());
+    const NicPorts slow = ports_that(not_blamed(layout_.up), [&](const NicPort& port) {
+      return !port.is_unread() && !is_fast(port);
+    });
+    if (slow.empty() || !options_.rails.empty() || (layout_.cards >= 8 && !layout_.has_rivals) ||
+        (count_lost_rails() == 0 && std::ranges::none_of(map_.ports(), is_fast)))
+      return false;
+    inspection_.unclear.push_back({UnclearRails::Reason::slow, slow});
+    return true;
+  }
+
+  void count_rails(int wanted) {
+    const auto rate = options_.expected_GBps;
+    const std::string rails = count_of(static_cast<std::size_t>(wanted), "rail") +
+                              (rate ? " of " + describe_line_rate(*rate) : "");
+    int lacking = wanted - count_lost_rails();
     int unread = 0;
-    std::vector<NicPort> others;
-    for (const NicPort& port : map_.ports()) {
-      if (blamed_.contains(port.name) && !map_.is_rail(port)) continue;
-      if (rate ? port.is_unread() : port.port->state.empty()) {
-        ++unread;
-      } else if (port.is_active() &&
-                 (!rate || (port.GBps >= 0.99 * *rate &&
-                            (map_.can_carry(port, *rate) || is_held_back(port))))) {
+    NicPorts suspects = layout_.idle;
+    for (const NicPort& port : layout_.up) {
+      if (is_good(port)) {
         --lacking;
+      } else if (port.is_unread()) {
+        ++unread;
       } else {
-        others.push_back(port);
+        suspects.push_back(port);
       }
     }
-    const std::string ports =
-        fmt::format("{}{}", count_of(static_cast<std::size_t>(wanted), "active port"),
-                    rate ? " of " + describe_line_rate(*rate) : "");
     if (lacking > 0 && unread > 0) {
       inspection_.coverage.push_back(
-          {ports, CoverageStatus::untested,
-           "Too few ports could be read to tell whether there are " + ports + '.'});
+          {rails, CoverageStatus::untested,
+           "Too few ports could be read to tell whether there are " + rails + '.'});
     } else {
-      inspection_.coverage.push_back({ports, CoverageStatus::tested, "The ports were counted."});
+      inspection_.coverage.push_back({rails, CoverageStatus::tested, "The rails were counted."});
     }
     lacking -= unread;
-    for (const Device* nic : hidden_) {
-      if (lacking <= 0 || blamed_.contains(describe_device(map_, *nic))) continue;
-      blame_nameless(*nic);
-      --lacking;
-    }
-    lacking -= blame_likeliest(others, lacking, "; the host should have " + ports);
+    if (wanted > layout_.cards || !layout_.idle.empty())
+      suspects.insert(suspects.end(), layout_.second_ports.begin(), layout_.second_ports.end());
+    if (lacking <= 0 || may_others_count(wanted, lacking, suspects)) return;
+    lacking = blame_likeliest(suspects, lacking, "; the host should have " + rails);
     if (lacking <= 0) return;
-    std::vector<std::string> present;
-    for (const NicPort& port : map_.ports())
-      present.push_back(
-          fmt::format("{} ({})", port.name, port.is_active() ? port.port->rate : port.port->state));
     inspection_
-        .blame("", fmt::format("{} of {} {} missing", lacking, ports, lacking == 1 ? "is" : "are"),
-               present.empty() ? "there is no port" : "these are there: " + list_some(present, 12),
+        .blame("", fmt::format("{} of {} {} missing", lacking, rails, lacking == 1 ? "is" : "are"),
+               describe_present_ports(),
                "Compare lspci with a healthy host's, and look in the kernel's log.")
         .is_outage = true;
   }
 
-  void cover() {
-    std::vector<std::string> stateless;
-    std::vector<std::string> unrated;
-    std::size_t rated = 0;
-    std::vector<std::string> spare;
-    for (const NicPort& port : map_.ports()) {
-      if (port.is_unread()) (port.port->state.empty() ? stateless : unrated).push_back(port.name);
-      if (port.is_active() && port.GBps) ++rated;
-      if (port.is_unread() || port.is_active() || blamed_.contains(port.name)) continue;
-      spare.push_back(port.name);
-      if (was_up(port)) {
-        inspection_.cautions.push_back(
-            {"a port that went down",
-             fmt::format(
-                 "{} is down, but has been up since the host started. If it is a rail, give "
-                 "--nics.",
-                 port.name)});
+  // Whether the active ports that are no rails keep the host from failing. Where the user seems to
+  // have counted them, they lessen `lacking`, and one of them that is down may be what lacks.
+  bool may_others_count(int wanted, int& lacking, NicPorts& suspects) {
+    const NicPorts others = not_blamed(
+        ports_that(map_.ports(), [&](const NicPort& port) { return !is_among(port, layout_.up); }));
+    const NicPorts good = ports_that(others, [&](const NicPort& port) { return is_good(port); });
+    const bool has_rdma = !map_.ports().empty() && map_.ports().front().nic->is_rdma;
+    if (options_.nics && (!has_rdma || (!is_even(wanted) && up_ > 0))) {
+      lacking -= static_cast<int>(good.size());
+      std::erase_if(suspects, [&](const NicPort& port) { return is_among(port, good); });
+      for (const NicPort& port : others) {
+        if (!port.is_active() && !is_among(port, suspects)) suspects.push_back(port);
       }
+      return lacking <= 0;
     }
-    inspection_.cover("the state of ports", map_.ports().size() - stateless.size(), stateless,
-                      "A file is missing or unreadable");
-    inspection_.cover("the rate of ports", rated, unrated,
-                      "A file is missing or unreadable, or the port is virtual and has no rate");
-    if (!spare.empty()) {
-      inspection_.coverage.push_back(
-          {spare_ports, CoverageStatus::absent,
-           fmt::format("Taken to have no cable: {}.{}", list_some(spare),
-                       options_.nics ? "" : " --nics says how many should be up.")});
-    }
-    for (const Device* nic : hidden_) {
-      if (blamed_.contains(describe_device(map_, *nic))) continue;
-      inspection_.cautions.push_back(
-          {"a NIC without RDMA",
-           fmt::format("NIC {} has a driver, but no RDMA device. Load its RDMA module, or give the "
-                       "container the device.",
-                       nic->address)});
+    const auto plainly_out = std::ranges::count_if(not_blamed(suspects), [&](const NicPort& port) {
+      return !is_among(port, good) && !is_among(port, layout_.second_ports);
+    });
+    if (std::cmp_less(good.size(), lacking) || count_lost_rails() > 0 ||
+        (plainly_out >= lacking && up_ > 0 && !layout_.has_rivals))
+      return false;
+    inspection_.unclear.push_back({UnclearRails::Reason::stand_ins, good});
+    return true;
+  }
+
+  void keep_what_is_unclear() {
+    for (UnclearRails unclear : layout_.unclear) {
+      // An uneven count has its explanation once a rail has a finding.
+      const bool is_explained = unclear.reason == UnclearRails::Reason::uneven &&
+                                (!inspection_.faults.empty() || count_lost_rails() > 0);
+      unclear.ports = not_blamed(unclear.ports);
+      if (!unclear.ports.empty() && !is_explained && !is_settled(unclear.settling_nics))
+        inspection_.unclear.push_back(std::move(unclear));
     }
   }
 
   Inspection& inspection_;
   const HostMap& map_;
+  const RailLayout& layout_;
   const InspectOptions& options_;
-  const NicPort* typical_;
-  const Device* model_;
-  std::size_t depth_ = 0;  // the bridges that a GPU usually shares with a rail
-  std::map<std::string, Neighbourhood> neighbourhoods_;
-  int gpu_rails_ = 0;  // that the layout calls for
+  int up_;
   std::set<std::string> blamed_;
-  std::vector<const Device*> hidden_;
-  std::vector<const Device*> lost_rails_;
-  int accounted_ = 0;  // further rails that have a finding
+  int gone_ = 0;  // rails that have a finding, and no port among the layout's idle ones
 };
 
 }  // namespace
