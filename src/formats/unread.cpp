@@ -57,7 +57,10 @@ FileKind file_kind_of(std::string_view start) {
                                "BZh"sv,      "PK\3\4"sv,           "PK\5\6"sv};
   if (start.find_first_not_of(" \t\r\n") == absent) return FileKind::empty;
   if (starts_with("\xff\xfe") || starts_with("\xfe\xff")) return FileKind::utf16;
-  if (std::ranges::any_of(packers, starts_with)) return FileKind::packed;
+  // pzstd starts with one of zstd's 16 skippable frames.
+  const bool is_skippable =
+      (start[0] & 0xf0) == 0x50 && start.substr(1).starts_with("\x2a\x4d\x18");
+  if (is_skippable || std::ranges::any_of(packers, starts_with)) return FileKind::packed;
   if (contains(start.substr(0, 256), "\0"sv))
     return start.find("ustar") == 257 ? FileKind::packed : FileKind::binary;
   const bool is_report =

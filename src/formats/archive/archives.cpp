@@ -15,7 +15,6 @@ namespace {
 
 constexpr std::size_t block_bytes = std::size_t{1} << 16U;
 constexpr std::size_t most_header_bytes = 4096;
-constexpr int gzip_first_byte = 0x1f;
 
 // What the archives inside one input share. Streams swallow exceptions, so `error` carries one.
 struct Budget {
@@ -59,10 +58,14 @@ class Archive final : public std::streambuf {
 
  private:
   void open() {
-    for (const auto support : {archive_read_support_filter_zstd, archive_read_support_filter_xz,
-                               archive_read_support_filter_bzip2, archive_read_support_format_tar,
-                               archive_read_support_format_zip, archive_read_support_format_empty,
-                               archive_read_support_format_raw}) {
+    // One kind of compression in each pass, so that each is checked to its end.
+    const int_type first = source_->sgetc();
+    const auto filter = first == 'B'    ? archive_read_support_filter_bzip2
+                        : first == 0xfd ? archive_read_support_filter_xz
+                                        : archive_read_support_filter_zstd;
+    for (const auto support :
+         {filter, archive_read_support_format_tar, archive_read_support_format_zip,
+          archive_read_support_format_empty, archive_read_support_format_raw}) {
       support(archive_.get());
     }
     // Else it stops at tar's end mark, before the checksum of what packs it.
@@ -84,8 +87,17 @@ class Archive final : public std::streambuf {
       return ARCHIVE_FATAL;
     }
     *data = own.packed_.data();
-    const std::streamsize count = own.source_->sgetn(own.packed_.data(), block_bytes);
+    const std::streamsize count = own.read_source();
     return own.gunzip_ && !own.gunzip_->damage().empty() ? ARCHIVE_FATAL : count;
+  }
+
+  std::streamsize read_source() {
+    const std::streamsize count = source_->sgetn(packed_.data(), block_bytes);
+    const std::string_view block(packed_.data(), static_cast<std::size_t>(count));
+    if (const std::size_t last = block.find_last_not_of('\0'); last != absent)
+      content_end_ = source_bytes_ + static_cast<std::streamsize>(last) + 1;
+    source_bytes_ += count;
+    return count;
   }
 
   static la_int64_t seek(archive* /*archive*/, void* self, la_int64_t offset, int whence) {
@@ -109,17 +121,27 @@ class Archive final : public std::streambuf {
         refuse(fmt::format("an archive may hold {} files", budget_.limits.files));
       if (static_cast<Bytes>(archive_entry_size(entry)) > budget_.limits.bytes - budget_.used.bytes)
         refuse_size();
+      if (archive_entry_is_encrypted(entry) != 0)
+        damage_ = name_ + " is encrypted; unpack it with its password, and give the files";
     }
-    if (!has_failed() && status == ARCHIVE_EOF && gunzip_) read_to_checksum(*gunzip_);
+    if (!has_failed() && status == ARCHIVE_EOF) check_end();
     if (has_failed()) throw InputError(budget_.error.empty() ? damage_ : budget_.error);
     setg(nullptr, nullptr, nullptr);
     return status == ARCHIVE_EOF ? nullptr : entry;
   }
 
-  void read_to_checksum(Gunzip& gunzip) {
-    while (!has_failed() && count(gunzip.sgetn(packed_.data(), block_bytes))) {
+  // gzip's checksum comes last. libarchive takes a bzip2 header that it does not know for the end
+  // of the file. It leaves a zip at the list of its files, before the end of what compresses it.
+  void check_end() {
+    const bool must_be_used_up =
+        archive_filter_count(archive_.get()) > 1 &&
+        (archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK) != ARCHIVE_FORMAT_ZIP;
+    if (!gunzip_ && !must_be_used_up) return;
+    while (!has_failed() && count(read_source())) {
     }
-    if (!gunzip.damage().empty()) note_damage();
+    if (gunzip_ && !gunzip_->damage().empty()) return note_damage();
+    if (must_be_used_up && content_end_ > archive_filter_bytes(archive_.get(), -1))
+      note_damage(stray_bytes);
   }
 
   bool count(std::streamsize bytes) {
@@ -144,9 +166,17 @@ class Archive final : public std::streambuf {
   [[nodiscard]] bool has_failed() const { return !damage_.empty() || !budget_.error.empty(); }
 
   void note_damage() {
-    const char* const why = gunzip_ && !gunzip_->damage().empty()
-                                ? gunzip_->damage().c_str()
-                                : archive_error_string(archive_.get());
+    note_damage(gunzip_ && !gunzip_->damage().empty() ? gunzip_->damage().c_str()
+                                                      : archive_error_string(archive_.get()));
+  }
+
+  void note_damage(const char* why) {
+    if (why != nullptr && contains(why, "requires too much memory")) {
+      damage_ = name_ +
+                " needs over 128 MiB to unpack, as after zstd --long; unpack it with zstd -d "
+                "--long=31, and give the files";
+      return;
+    }
     damage_ = fmt::format("{} cannot be unpacked, since it is damaged{}; copy it again", name_,
                           why == nullptr ? "" : fmt::format(" ({})", why));
   }
@@ -163,6 +193,8 @@ class Archive final : public std::streambuf {
   const std::string& name_;
   Budget& budget_;
   std::string damage_;
+  std::streamsize source_bytes_ = 0;
+  std::streamsize content_end_ = 0;  // only zeros have come after it
   std::string packed_ = std::string(block_bytes, '\0');
   std::string unpacked_ = std::string(block_bytes, '\0');
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};

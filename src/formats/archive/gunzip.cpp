@@ -31,6 +31,10 @@ Gunzip::int_type Gunzip::underflow() {
       --stream_.avail_in;
       continue;
     }
+    if (!is_inside_member_ && *stream_.next_in != gzip_first_byte) {
+      damage_ = stray_bytes;
+      break;
+    }
     const int status = inflate(&stream_, Z_NO_FLUSH);
     is_inside_member_ = status != Z_STREAM_END;
     if (status == Z_STREAM_END) {

@@ -8,6 +8,10 @@
 
 namespace commgauge {
 
+inline constexpr int gzip_first_byte = 0x1f;
+// They may be a stream whose header is damaged, so the file may have more rows than were read.
+inline constexpr const char* stray_bytes = "other bytes follow its last whole stream";
+
 class Gunzip final : public std::streambuf {
  public:
   explicit Gunzip(std::istream& packed);
