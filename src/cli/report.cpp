@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/flags/diagnose_flags.hpp"
 #include "cli/output/exit_code.hpp"
+#include "formats/redaction.hpp"
 #include "formats/text/harmless.hpp"
 #include "results/text.hpp"
 
@@ -34,7 +35,8 @@ class Report final : public Command {
     std::vector<html::Dataset> datasets;
     const std::vector<std::string> names = short_paths(inputs_);
     const auto add = [&](const std::vector<std::string>& inputs, const std::string& name) {
-      const Results& own = results.emplace_back(read_inputs(inputs, input_options_));
+      Results& own = results.emplace_back(read_inputs(inputs, input_options_));
+      remove_input_folders(own);
       datasets.push_back({name, own, diagnose(own, options),
                           options.expected_GBps || options.expected_across_GBps ||
                               options.tolerance || !options.topology.empty()});

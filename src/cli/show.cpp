@@ -17,7 +17,6 @@ class Show final : public Command {
   void declare(Flags& flags) override {
     flags.inputs(inputs_);
     flags.input_options(input_options_);
-    input_options_.redacts_result_files = false;  // it shows and copies them whole
     flags.output(output_, Format::busbw);
     flags.value("--tp", "N", "For --format busbw: the ranks of a tensor-parallel group (1)",
                 [&](const std::string& text) { tp_ = parse_count(text, 1); });
@@ -32,8 +31,10 @@ class Show final : public Command {
   }
 
   int run() override {
+    // A result file is printed whole, but a new one may be sent on.
+    input_options_.redacts_result_files = out_.has_value();
     Results results = read_inputs(inputs_, input_options_);
-    if (out_ || output_.format == Format::json) remove_input_folders(results);
+    if (out_ || output_.format == Format::json) remove_input_folders(results, out_.has_value());
     if (out_) out_->save(results);
     if (output_.format != Format::table && !is_complete(results)) {
       say("these results are incomplete: a run did not finish");

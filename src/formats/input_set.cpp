@@ -137,10 +137,12 @@ Results InputSet::finish() {
       for (const auto& [reason, rows] : log.skipped) skipped[reason] += rows;
       for (const std::string& doubt : log.doubts) warn("warning: " + doubt);
       for (const std::string& remark : log.remarks) warn("warning: " + remark);
+      bool is_imported = false;
       for (Provenance& launch : origin.results->provenance) {
         if (launch.source.path.empty()) launch.source.path = log.name;
-        if (options_.redacts_result_files || !log.runs.empty()) redact(launch);
+        is_imported = is_imported || launch.imported_from == log.name;
       }
+      if (options_.redacts_result_files || is_imported) redact(*origin.results);
       append(results, std::move(*origin.results));
     } else if (!folders_with_runs.contains(origin.folder)) {
       throw InputError(
@@ -149,6 +151,7 @@ Results InputSet::finish() {
       warn("left out " + origin.error);
       results.unread.push_back(
           {.subject = log.name, .reason = origin.error + ".", .started = origin.started});
+      redact(results.unread.back());
     } else if (origin.kind != FileKind::report) {
       ignored.push_back(log.name);
       results.unread.push_back(coverage_of_unread(log, origin.kind, names));

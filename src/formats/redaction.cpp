@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <boost/crc.hpp>
+#include <map>
+#include <unordered_map>
 
+#include "formats/logs/launch_clues.hpp"
 #include "formats/logs/launchers.hpp"
 #include "formats/text/harmless.hpp"
 #include "results/text.hpp"
@@ -18,7 +21,7 @@ constexpr std::string_view switch_words =
 constexpr std::string_view choosing_words =
     "hca ifname iface include exclude device devices net plugin provider fabrics transport tls pml "
     "btl mtl osc coll mechanism algo algorithm proto protocol scheme thresh method mode policy "
-    "order family level debug subsys";
+    "order family level debug subsys domain cell";
 constexpr std::size_t longest_choice = 16;
 
 // "^=mlx5_0:1,mlx5_1", "10.0.0.0/8", "allreduce:ring;tree" or "AWS Libfabric".
@@ -71,24 +74,61 @@ void redact(Provenance& run) {
     redact_settings(rank.settings);
     rank.no_gpu = without_folders(rank.no_gpu);
   }
-  run.state_detail = without_folders(run.state_detail);
+  run.state_detail =
+      run.imported_from.empty() ? without_folders(run.state_detail) : death_in(run.state_detail);
 }
 
-void remove_input_folders(Results& results) {
-  std::vector<std::string*> names;
+// The reason is our sentence. It has the input's words in quotes, which may hold more quotes, or
+// after the words that nvbandwidth's reader puts before them.
+void redact(Coverage& unread) {
+  constexpr std::string_view unfinished = "that did not finish: ";
+  std::string& reason = unread.reason;
+  const std::size_t own = reason.starts_with(unread.subject) ? unread.subject.size() : 0;
+  const std::size_t quote = reason.find(" '", own);
+  const std::size_t lead = reason.find(unfinished, own);
+  if (quote == absent && lead == absent) return;
+  const std::size_t start = lead < quote ? lead + unfinished.size() : quote + 2;
+  std::size_t end =
+      lead < quote ? reason.size() - (reason.ends_with('.') ? 1 : 0) : reason.rfind('\'');
+  if (end < start) end = reason.size();
+  reason.replace(start, end - start, death_in(reason.substr(start, end - start)));
+}
+
+void redact(Results& results) {
+  for (Provenance& run : results.provenance) redact(run);
+  for (Coverage& entry : results.unread) redact(entry);
+  std::unordered_map<Label, Label> kept;
+  for (Record& record : results.records) {
+    if (record.reason.empty() || run_of(results, record.run).imported_from.empty()) continue;
+    const auto [known, is_new] = kept.try_emplace(record.reason);
+    if (is_new) known->second = death_in(record.reason.view());
+    record.reason = known->second;
+  }
+}
+
+void remove_input_folders(Results& results, bool of_result_files_too) {
+  std::vector<std::string> paths;
+  for (const Provenance& run : results.provenance) {
+    if (of_result_files_too || run.imported_from == run.source.path)
+      paths.push_back(run.imported_from);
+  }
+  for (const Coverage& entry : results.unread) paths.push_back(entry.subject);
+  std::erase(paths, "");
+  std::map<std::string, std::string> names;
+  for (std::size_t i = 0; std::string & name : short_paths(paths))
+    names[paths[i++]] = std::move(name);
+  const auto shorten = [&](const std::string& path, std::string& text) {
+    const auto name = names.find(path);
+    if (const std::size_t at = text.find(path); name != names.end() && at != absent)
+      text.replace(at, name->first.size(), name->second);
+  };
   for (Provenance& run : results.provenance) {
-    if (run.imported_from == run.source.path) names.push_back(&run.imported_from);
+    for (std::string& note : run.notes) shorten(run.imported_from, note);
+    shorten(run.imported_from, run.imported_from);
   }
-  std::vector<std::string> subjects;
   for (Coverage& entry : results.unread) {
-    names.push_back(&entry.subject);
-    subjects.push_back(entry.subject);
-  }
-  shorten_paths(names);
-  for (std::size_t i = 0; Coverage & entry : results.unread) {
-    const std::string& whole = subjects[i++];
-    if (const std::size_t at = entry.reason.find(whole); at != absent)
-      entry.reason.replace(at, whole.size(), entry.subject);
+    shorten(entry.subject, entry.reason);
+    shorten(entry.subject, entry.subject);
     entry.reason = without_folders(entry.reason);
   }
 }

@@ -35,7 +35,9 @@ constexpr std::array secret_words{"key",  "token", "secret",  "passw",  "passphr
                                   "cred", "auth",  "private", "cookie", "signature",  "_pass"};
 
 bool suggests_secret(std::string_view text) {
-  const std::string lower = lower_case(text);
+  std::string lower = lower_case(text);
+  // InfiniBand's partition key is only the number of a partition.
+  if (lower.ends_with("_pkey")) lower.resize(lower.rfind('_'));
   return std::ranges::any_of(
       secret_words, [&](const char* word) { return lower.find(word) != std::string::npos; });
 }

@@ -104,6 +104,37 @@ TEST_F(Folders, AFlippedBitNeverChangesWhatIsRead) {
   }
 }
 
+TEST_F(Folders, NothingButZerosMayFollowTheLastStream) {
+  if (shell("command -v bzip2 && command -v xz && command -v zstd").code != 0)
+    GTEST_SKIP() << "it needs bzip2, xz and zstd";
+  const InputOptions options{.unpack = unpacker()};
+  for (const std::string packer : {"gzip", "bzip2", "xz", "zstd"}) {
+    shell(fmt::format("{0} <logs/bw_cn0_cn1.out >1; {0} <logs/bw_cn0_cn2.out >2", packer));
+    const std::string first = folder.read("1");
+    const std::string second = folder.read("2");
+    const auto refusal = [&](const std::string& rest) {
+      return refusal_of([&] { read_log(first + rest, options); });
+    };
+    for (std::size_t cut = 1; cut < second.size(); ++cut)
+      EXPECT_THAT(refusal(second.substr(0, cut)), HasSubstr("damaged")) << packer << cut;
+    EXPECT_THAT(refusal('X' + second.substr(1)), HasSubstr("damaged")) << packer;
+    if (packer == "xz" || packer == "zstd") continue;
+    EXPECT_THAT(refusal("\n"), HasSubstr("other bytes follow")) << packer;
+    EXPECT_THAT(refusal(std::string(200'000, '\0') + 'x'), HasSubstr("other bytes follow"));
+    EXPECT_EQ(read_log(first + std::string(512, '\0'), options).records.size(), 1);
+  }
+}
+
+TEST_F(Folders, AWholeArchiveIsNotCalledDamaged) {
+  if (shell("command -v zip && command -v pzstd").code != 0)
+    GTEST_SKIP() << "it needs zip and pzstd";
+  shell(
+      "cp logs/bw_cn0_cn1.out a; zip -P word a.zip a; zstd --long=30 <a | cat >long; pzstd -o p a");
+  EXPECT_THAT(shell("$commgauge show a.zip").err, HasSubstr("a.zip is encrypted"));
+  EXPECT_THAT(shell("$commgauge show long").err, HasSubstr("zstd -d --long=31"));
+  ASSERT_EXIT_CODE(shell("$commgauge show p"), 0);
+}
+
 TEST_F(Folders, NoRowOfADamagedArchiveCountsInItsFolder) {
   const Outcome run = shell(R"sh(mkdir d; cp logs/bw_cn0_cn1.out d; tar czf d/a.tgz logs
       printf XXXX | dd of=d/a.tgz bs=1 seek=$(($(stat -c %s d/a.tgz) - 8)) conv=notrunc
@@ -136,11 +167,35 @@ TEST_F(Folders, WhatIsSentOnNamesNoHomeFolder) {
   EXPECT_EQ(saved("all.json").provenance.at(0).imported_from, "bw_cn0_cn1.out");
 }
 
+TEST_F(Folders, NorDoRelativePathsArchivesOrCells) {
+  const Outcome run = shell(R"sh(mkdir -p home/{ann,bob} proj/ann; cp logs/*cn0_cn1* home/bob
+      cp logs/*cn0_cn1* home/ann; mv logs proj/ann; tar cf a.tar proj
+      printf 'op,src,dst,bytes,time_us\nbandwidth,a,b,hf_FAKE1,3\n' >home/ann/bad.csv
+      printf 'op,src,dst,bytes,time_us,status,reason\nbandwidth,a,b,8,,failed,no T=FAKE2\n' >home/ann/t.csv
+      $commgauge show a.tar home --out all.json; $commgauge report a.tar home --out report.html
+      $commgauge compare home a.tar --report compare.html
+      grep -c -e ann/ -e bob/ -e FAKE all.json *.html >&2)sh");
+  EXPECT_THAT(run.err, ::testing::EndsWith("all.json:0\ncompare.html:0\nreport.html:0\n"));
+  EXPECT_THAT(folder.read("all.json"), HasSubstr(R"("reason":"no ...")"));
+}
+
 TEST_F(Folders, AnOlderResultFileOpensWholeAndItsPageHasNoToken) {
   Results old = read_log(sample_log("nccl-tests.log"));
   old.provenance.at(0).command = {"./all_gather_perf", "|", "curl", "-H", "FAKEbearer"};
   old.provenance.at(0).settings = {{"NCCL_TOPO_FILE", "https://a.example/?sig=FAKEsig"}};
+  const std::string error = "srun: error: 'x' hf_FAKE1";
+  old.provenance.at(0).state = RunState::failed;
+  old.provenance.at(0).state_detail = error;
+  old.records.at(0).status = Status::failed;
+  old.records.at(0).reason = error;
+  old.unread = {
+      {.subject = "a.log", .reason = "a.log has no table, only the error '" + error + "'."},
+      {.subject = "b.log",
+       .reason = "b.log has a run of nvbandwidth that did not finish: T=FAKE2."}};
   save_result_file(folder / "old.json", old);
+  ASSERT_EXIT_CODE(shell("$commgauge show old.json logs --out new.json"), 0);
+  EXPECT_THAT(folder.read("new.json"),
+              AllOf(HasSubstr("srun: error: 'x' ..."), Not(HasSubstr("FAKE"))));
   EXPECT_TRUE(shell("$commgauge show old.json --format json").results() == old);
   ASSERT_EXIT_CODE(shell("$commgauge report old.json --out page.html"), 0);
   EXPECT_THAT(folder.read("page.html"), Not(HasSubstr("FAKE")));

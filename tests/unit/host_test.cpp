@@ -12,6 +12,7 @@ namespace {
 
 TEST(Settings, SecretsAreNeverRecorded) {
   EXPECT_TRUE(is_recorded_setting("NCCL_IB_HCA"));
+  EXPECT_TRUE(is_recorded_setting("NCCL_IB_PKEY"));
   EXPECT_FALSE(is_recorded_setting("HOME"));
   EXPECT_FALSE(is_recorded_setting("NCCL_PLUGIN_TOKEN"));
   EXPECT_FALSE(is_recorded_setting("FI_auth_key"));

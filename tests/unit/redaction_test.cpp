@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "formats/logs/launch_clues.hpp"
 #include "formats/text/harmless.hpp"
 #include "support/logs.hpp"
 
@@ -57,6 +58,8 @@ TEST(Redaction, ACommandKeepsWhatSaysHowItMeasured) {
          "srun ... --ntasks=4 all_gather_perf -g1 ..."},
         {"mpirun -n 4 all_gather_perf --pin 123456 -t 1 | tail -n 5",
          "mpirun -n 4 all_gather_perf ... -t 1"},
+        {"mpirun -n 4 -x NCCL_ALGO=Ring -x NCCL_PROTO -x NCCL_PIN=1234 all_gather_perf",
+         "mpirun -n 4 -x NCCL_ALGO=Ring -x NCCL_PROTO ... all_gather_perf"},
         {"mpirun -n 4 ./all_gather_perf;echo -n 5", "mpirun -n 4 all_gather_perf"}})
     EXPECT_EQ(command_kept_of(line), kept);
 }
@@ -94,6 +97,25 @@ TEST(Redaction, TheJsonOfNcclTestsLosesItsFolders) {
   EXPECT_THAT(results.provenance.at(0).command, ElementsAre("all_reduce_perf", "-b", "8", "..."));
 }
 
+TEST(Redaction, AnErrorKeepsItsPlainWordsAndShowsTheCut) {
+  for (const auto& [line, kept] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"srun: error: gpu-a-02: task 3: Exited with exit code 1",
+            "srun: error: gpu-a-02: task 3: Exited with exit code 1"},
+           {"srun: error: bad xoxb-1234-5678-abcdef here", "srun: error: bad ..."},
+           {"srun: error: wrong password: sesame", "srun: error: wrong password: ..."},
+           {"/home/ann/run.sh: line 3: 77 Bus error python train.py",
+            "... line 3: 77 Bus error ..."},
+           {"T=abc failed", "..."}}) {
+    EXPECT_EQ(death_in(line), kept);
+    EXPECT_EQ(death_in(kept), kept);
+  }
+  const Results results = read_log(
+      R"({"args": ["all_reduce_perf"], "config": {}, "errors": ["no access for hf_FAKE1"]})",
+      {.ranks = 2});
+  EXPECT_THAT(saved_text_of(results),
+              AllOf(HasSubstr("no access for ..."), Not(HasSubstr("FAKE"))));
+}
+
 TEST(Redaction, UsualSettingsAreKept) {
   for (const auto& [name, value] :
        {std::pair{"NCCL_IB_HCA", "^=mlx5_0:1,mlx5_bond_1"},
@@ -104,6 +126,7 @@ TEST(Redaction, UsualSettingsAreKept) {
         {"NCCL_DEBUG", "INFO"},
         {"NCCL_TOPO_FILE", "/opt/microsoft/ndv5-topo.xml"},
         {"UCX_TLS", "rc_x,cuda_copy,self"},
+        {"I_MPI_PIN_DOMAIN", "omp:compact"},
         {"UCX_RNDV_THRESH", "16k"},
         {"UCX_SOMETHING_NEW", "y"},
         {"OMPI_MCA_btl_tcp_if_include", "10.77.0.0/16"},
@@ -119,6 +142,7 @@ TEST(Redaction, OtherValuesOnlyShowThatTheyDiffer) {
              {"NCCL_TOPO_FILE", "https://store.example/topo.xml?X-Amz-Signature=" + token},
              {"NCCL_NET_PLUGIN", "https://store.example/" + token},
              {"NCCL_DEBUG_FILE", "/home/" + token + "/nccl.log"},
+             {"NCCL_TOPO_FILE", "/opt/users/ann/topo.xml"},
              {"NCCL_TUNER_OPTIONS", token},
              {"UCX_TLS", "rc,id=" + token}})
       EXPECT_THAT(setting_kept_of(name, value), ::testing::MatchesRegex(R"(\(withheld ....\))"));
@@ -138,6 +162,8 @@ TEST(Redaction, OurOwnCommandLosesItsFolders) {
 TEST(Redaction, PathsStayDistinctAndRatesWhole) {
   EXPECT_THAT(short_paths({"/home/ann/a/r.log", "/home/ann/b/r.log", "/home/ann/x.log", "r.log"}),
               ElementsAre("a/r.log", "b/r.log", "x.log", "r.log"));
+  EXPECT_THAT(short_paths({"home/ann/r.log", "/home/bob/r.log", "/home/ann"}),
+              ElementsAre("user-1/r.log", "user-2/r.log", "user-1"));
   EXPECT_EQ(without_folders("cannot read '/home/ann/x.so' at 4 GB/s (see ~/a/b), /dev/shm is full"),
             "cannot read 'x.so' at 4 GB/s (see b), /dev/shm is full");
 }

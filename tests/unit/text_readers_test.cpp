@@ -78,7 +78,8 @@ TEST(Csv, WhatIsWrittenReadsBack) {
   }
   std::ostringstream out;
   write_csv(out, results);
-  EXPECT_TRUE(records_of(out.str()) == results.records);
+  std::istringstream in(out.str());
+  EXPECT_TRUE(read_csv(in, "t.csv").records == results.records);
 }
 
 Topology topology_of(const std::string& text) {

@@ -42,14 +42,41 @@ constexpr KnownFlags of_benchmarks{
         "d h md mh pingpong pingping sendrecv exchange allreduce reduce reduce_scatter "
         "allgather allgatherv gather scatter alltoall alltoallv bcast barrier uniband biband"};
 
+// What Open MPI's -x passes on: "NCCL_ALGO", or "NCCL_ALGO=Ring".
+bool is_known_export(std::string_view word) {
+  constexpr std::string_view names =
+      "NCCL_ALGO NCCL_PROTO NCCL_DEBUG NCCL_BUFFSIZE NCCL_CROSS_NIC NCCL_IB_DISABLE "
+      "NCCL_IB_GID_INDEX "
+      "NCCL_IB_HCA NCCL_IB_PKEY NCCL_IB_QPS_PER_CONNECTION NCCL_IB_SL NCCL_IB_TC NCCL_IB_TIMEOUT "
+      "NCCL_MAX_NCHANNELS NCCL_MIN_NCHANNELS NCCL_NET_GDR_LEVEL NCCL_NVLS_ENABLE NCCL_P2P_DISABLE "
+      "NCCL_P2P_LEVEL NCCL_SHM_DISABLE NCCL_SOCKET_IFNAME UCX_NET_DEVICES UCX_TLS "
+      "CUDA_VISIBLE_DEVICES";
+  constexpr std::string_view values =
+      "ring tree collnet collnetdirect collnetchain nvls nvlstree pat ll ll128 simple allreduce "
+      "allgather reducescatter broadcast reduce version warn info trace loc nvl pix pxb phb sys "
+      "mlx5 ib eth lo all rc rc_x dc dc_x ud ud_x tcp sm shm self cuda cuda_copy cuda_ipc gdr_copy";
+  const Words parts = split_words(word, "=,;:^");
+  return !parts.empty() && is_one_of(parts[0], names) &&
+         std::all_of(parts.begin() + 1, parts.end(), [&](std::string_view part) {
+           return holds_only_quantities(part, values) ||
+                  (part.size() <= 12 && is_numbered_name(part));
+         });
+}
+
 void keep_known(const Words& words, const KnownFlags& known, std::vector<std::string>& kept) {
   std::string_view last_flag;  // if it is known, and may take the next word
   const auto is_value = [&](std::string_view flag, std::string_view value) {
     return holds_only_quantities(value, known.values) ||
            (is_one_of(flag, known.device_flags) && value.size() <= 12 && is_numbered_name(value));
   };
-  for (const std::string_view word : words) {
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string_view word = words[i];
     const std::string_view open_flag = std::exchange(last_flag, {});
+    if (word == "-x" && i + 1 < words.size() && is_known_export(words[i + 1])) {
+      kept.emplace_back(word);
+      kept.emplace_back(words[++i]);
+      continue;
+    }
     bool is_known = false;
     if (word.size() > 1 && word[0] == '-') {
       // "-n", "-n4" or "--ntasks=4".

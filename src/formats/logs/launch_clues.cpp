@@ -64,23 +64,11 @@ constexpr std::array death_signs{"Test NCCL failure"sv,
                                  "Traceback (most recent call last)"sv,
                                  "Watchdog caught collective"sv};
 
+constexpr std::size_t most_words_before = 16;
+
 // What a shell prints before the whole command that died.
 constexpr std::array shell_signs{"(core dumped)"sv,       "Segmentation fault"sv, "Bus error"sv,
                                  "Illegal instruction"sv, " Aborted  "sv,         " Killed  "sv};
-
-// A word of a sentence, a number, a host or a place in a source file. A token is none of these.
-bool is_plain_word(std::string_view word) {
-  return word[0] != '-' &&
-         std::ranges::all_of(split_words(word, "()[]'*:,.!-"), [](std::string_view part) {
-           const auto is_all = [](std::string_view text, char first, char last) {
-             return std::ranges::all_of(text, [&](char c) { return c >= first && c <= last; });
-           };
-           const bool is_word = is_letter(part[0]) && is_all(part.substr(1), 'a', 'z');
-           return (part.size() <= 14 && (is_word || is_all(part, 'A', '_'))) ||
-                  (part.size() <= 8 && is_numbered_name(part)) || part.starts_with("CUDA_ERROR_") ||
-                  part.starts_with("MPI_");
-         });
-}
 
 }  // namespace
 
@@ -133,22 +121,23 @@ std::string death_in(std::string_view line) {
   const auto is_there = [&](std::string_view sign) { return contains(line, sign); };
   const auto* const shells = std::ranges::find_if(shell_signs, is_there);
   const auto* const any = std::ranges::find_if(death_signs, is_there);
-  if (any == death_signs.end()) return std::string(line);
+  if (any == death_signs.end()) return plain_start(line);
   const std::string_view sign = trimmed(shells == shell_signs.end() ? *any : *shells);
-  const char* start = line.data() + line.find(sign);
-  const char* end = start + sign.size();
+  const std::size_t place = line.find(sign);
   const std::string_view host = host_in_death(line);
-  const auto is_plain = [&](std::string_view word) {
-    return is_plain_word(word) || word.substr(0, word.find(':')) == host;
-  };
-  const Words before = split_words({line.data(), start});
-  for (auto word = before.rbegin(); word != before.rend() && is_plain(*word); ++word)
-    start = word->data();
-  for (const std::string_view word : split_words({end, line.end()})) {
-    if (shells != shell_signs.end() || !is_plain(word)) break;
-    end = word.end();
+  const Words before = split_words(line.substr(0, place));
+  const char* start = line.data() + place;
+  std::size_t dropped = before.size();
+  for (; dropped > 0 && before.size() - dropped < most_words_before; --dropped) {
+    const std::string_view word = before[dropped - 1];
+    if (!is_plain_word(word) && (host.empty() || word.substr(0, word.find(':')) != host)) break;
+    if (dropped > 1 && announces_secret(before[dropped - 2])) break;
+    start = word.data();
   }
-  return std::string(std::string_view(start, end).substr(0, 200));
+  const std::string_view rest = line.substr(place + sign.size());
+  std::string after = shells == shell_signs.end() ? plain_start(rest, host) : "...";
+  if (after == "...") after = trimmed(rest).empty() ? "" : " ...";
+  return (dropped > 0 ? "... " : "") + std::string(start, rest.data()) + after;
 }
 
 std::string_view host_in_death(std::string_view line) {

@@ -17,6 +17,7 @@ std::optional<Group> group_of_task_map(std::string_view line);
 // Whether the line says that a job crashed or was killed. Warnings do not count.
 bool reports_death(std::string_view line);
 // What such a line says, as far as it is plain words. It may go on with a command and its secrets.
+// "..." stands for what is left out.
 std::string death_in(std::string_view line);
 // The host on which such a line says it happened, or "".
 std::string_view host_in_death(std::string_view line);

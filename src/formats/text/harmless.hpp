@@ -16,17 +16,26 @@ bool is_one_of(std::string_view word, std::string_view words);
 // "cn03", "mlx5_0" or "ib0", which end in a short number and have none of a token's capitals.
 bool is_numbered_name(std::string_view word);
 
+// A word of a sentence, a number, a short host name or a place in a source file.
+bool is_plain_word(std::string_view word);
+// Such as "password:" or "user". What follows one is not harmless, however plain it looks.
+bool announces_secret(std::string_view word);
+// The plain words that `text` starts with, and "..." if more follows. `host` counts as plain.
+std::string plain_start(std::string_view text, std::string_view host = "");
+
 // Below /etc, /opt, /usr or the like, where no user has a folder.
 bool is_system_path(std::string_view path);
-// Only the last part of any other path that starts outside the current folder.
+// Only the last part of any other path that starts outside the current folder, or leads through a
+// home folder or an archive.
 std::string without_folder(std::string_view path);
 // The same for each such path in a sentence.
 std::string without_folders(std::string_view text);
 
-// The last part of each path, or as many as tell it from the others.
-std::vector<std::string> short_paths(const std::vector<std::string>& paths);
+// The last part of each path, or as many as tell it from the others. A home folder is called
+// "user-1", "user-2" and so on.
+std::vector<std::string> short_paths(const std::vector<std::string>& whole_paths);
 inline std::string short_path(const std::string& path) { return short_paths({path})[0]; }
-// In place, and only those that start outside the current folder.
+// The same, in place.
 void shorten_paths(std::span<std::string* const> paths);
 
 }  // namespace commgauge

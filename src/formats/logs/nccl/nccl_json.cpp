@@ -58,7 +58,7 @@ class NcclJson {
       run_.is_correct = number_at<double>(value, "count").value_or(0) == 0 &&
                         text_of(member(value, "okay")) != "false";
     } else if (member_ == "errors" && value.is_array() && !value.empty()) {
-      run_.failure = without_folders(text_of(value[0]));
+      run_.failure = text_of(value[0]);
     }
   }
 
