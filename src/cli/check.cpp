@@ -149,7 +149,14 @@ class Check final : public MeasuringCommand {
     log().commit(reach_.records);
   }
 
-  void prepare() override { verdict_.prepare(options().output.unit); }
+  void prepare() override {
+    verdict_.prepare(options().output.unit);
+    const auto& out = options().out;
+    std::error_code ignored;
+    if (!out || is_directory(*out, ignored)) return;
+    const OutputFile page = page_beside({files, "--out", *out, OutputKind::results});
+    if (!page.is_safe()) page.require_safe();
+  }
 
   void plan(RankContext& context) override {
     std::string problem;

@@ -28,10 +28,12 @@ class OutputFiles : public ShellTest {
     folder.write("site.conf", "SwitchName=s0 Nodes=h[0-3]\nSwitchName=s1 Nodes=h[4-7]\n");
     folder.write("index.html", "<!DOCTYPE html>\n<p>The site's own page</p>\n");
     folder.write("other.json", "{\"format\": \"theirs\"}\n");
-    folder.write("hosts", "old1\nold2\n");
     ASSERT_EXIT_CODE(shell(R"sh(set -e; mkdir d; cp $source/examples/healthy.json d/a.json
         cp d/a.json d/b.json; cp d/a.json merged.json; gzip -c d/a.json >a.json.gz
-        cp $source/tests/samples/logs/nccl-tests.log n.log; cp $source/examples/workload.txt job.txt
+        cp $source/tests/samples/logs/nccl-tests.log n.log;
+        $commgauge plan llama3-8b --gpu H100-80GB --gpus 8 --batch 8 --seq 512 --workload job.txt
+        $commgauge diagnose d --healthy-hosts hosts; cp $source/examples/workload.txt theirs.txt
+        cat merged.json n.log >job.out
         $commgauge report d/a.json --out page.html
         $commgauge place d --topology site.conf --write-topology learnt.conf)sh"),
                      0);
@@ -51,15 +53,16 @@ TEST_F(OutputFiles, EachReplacesItsOwnKindAndNoOther) {
   for (const OutputFlag& flag : output_flags) {
     for (const std::string file :
          {"d/a.json", "merged.json", "a.json.gz", "n.log", "site.conf", "learnt.conf", "index.html",
-          "page.html", "other.json", "hosts", "job.txt"}) {
+          "page.html", "other.json", "hosts", "job.txt", "theirs.txt", "job.out"}) {
       if (file != flag.own_file) expect_refusal(fmt::format("{} {}", flag.command, file), file);
     }
   }
   for (const OutputFlag& flag : output_flags) {
-    const Outcome run = shell(fmt::format(
-        "cp {1} copy; ln -f copy old; $commgauge {0} copy; [[ -s copy && ! copy -ef old ]] && "
-        ": >copy && {{ $commgauge {0} copy; [[ -s copy ]]; }}",
-        flag.command, flag.own_file));
+    const Outcome run =
+        shell(fmt::format("cp {1} copy; cp .{1}.commgauge .copy.commgauge; ln -f copy old; "
+                          "$commgauge {0} copy; [[ -s copy && ! copy -ef old ]] && "
+                          ": >copy && {{ $commgauge {0} copy; [[ -s copy ]]; }}",
+                          flag.command, flag.own_file));
     EXPECT_TRUE(exited_with(run, 0)) << flag.command;
   }
 }
@@ -87,10 +90,11 @@ TEST_F(OutputFiles, APageOrAListMayLieAmongTheInputs) {
 
 TEST_F(OutputFiles, NoVerdictRemovesAnEarlierListAndNothingElse) {
   expect_refusal("diagnose n.log --healthy-hosts merged.json", "merged.json");
-  EXPECT_EQ(shell("$commgauge diagnose missing.json --healthy-hosts hosts; cat hosts").out,
-            "old1\nold2\n");
-  EXPECT_EQ(shell("$commgauge diagnose n.log --healthy-hosts hosts >out; echo $?; ls hosts").out,
-            "3\n");
+  EXPECT_EQ(shell("$commgauge diagnose missing.json --healthy-hosts hosts; ls hosts").out,
+            "hosts\n");
+  EXPECT_EQ(
+      shell("$commgauge diagnose n.log --healthy-hosts hosts >out; echo $?; ls hosts .hosts*").out,
+      "3\n");
 }
 
 TEST_F(OutputFiles, APrivateFileStaysPrivate) {
@@ -98,6 +102,33 @@ TEST_F(OutputFiles, APrivateFileStaysPrivate) {
                   "stat -c %a merged.json")
                 .out,
             "600\n");
+}
+
+TEST_F(OutputFiles, AListIsOursOnlyAsWeLeftIt) {
+  ASSERT_EXIT_CODE(shell("cp hosts hostfile; echo h9 >>hosts; echo numpy >requirements.txt"), 0);
+  for (const std::string file : {"hostfile", "hosts", "requirements.txt"}) {
+    expect_refusal("diagnose d --healthy-hosts " + file, file);
+    expect_refusal("diagnose n.log --healthy-hosts " + file, file);
+  }
+  folder.write(".new.commgauge", "notes\n");
+  expect_refusal("diagnose d --healthy-hosts new", ".new.commgauge");
+  ASSERT_EXIT_CODE(
+      shell("set -e; : >target; ln -s target link; "
+            "for name in link target link; do $commgauge diagnose d --healthy-hosts $name; done"),
+      0);
+}
+
+TEST_F(OutputFiles, AnIncludedTopologyAndTheSecretAreInputs) {
+  folder.write("top.conf", "Include middle.conf\n");
+  folder.write("middle.conf", "Include learnt.conf\n");
+  expect_refusal("place d --topology top.conf --write-topology learnt.conf", "learnt.conf");
+  EXPECT_THAT(
+      shell("COMMGAUGE_SECRET_FILE=./hosts $commgauge diagnose d --healthy-hosts hosts").err,
+      HasSubstr("which COMMGAUGE_SECRET_FILE names"));
+}
+
+TEST_F(OutputFiles, ADashIsNoFileName) {
+  EXPECT_EQ(shell("$commgauge report d --out -; echo $?; ls ./-").out, "2\n");
 }
 
 }  // namespace

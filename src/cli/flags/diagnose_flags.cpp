@@ -95,8 +95,8 @@ void DiagnoseFlags::declare_criteria(Flags& flags, bool reads_logs) {
                 options_.tolerance = parse_share(text);
                 if (options_.tolerance > 0.9) throw InputError("it must be at most 90%, as in 4%");
               });
-  flags.input_file("--topology", "Slurm's topology.conf or .yaml (else switches are learnt)",
-                   topology_);
+  flags.topology_file("--topology", "Slurm's topology.conf or .yaml (else switches are learnt)",
+                      topology_);
 }
 
 void DiagnoseFlags::declare(Flags& flags, bool reads_logs) {
@@ -125,8 +125,12 @@ void DiagnoseFlags::withdraw_list() const {
 
 int DiagnoseFlags::conclude(const Diagnosis& diagnosis) const {
   if (healthy_hosts_ && diagnosis.verdict == Verdict::unknown) {
+    std::error_code ignored;
+    const bool was_there = exists(healthy_hosts_->path(), ignored);
     withdraw_list();
-    say(healthy_hosts_->path().string() + " was not written, since there is no verdict");
+    say(fmt::format("{} was not written, since there is no verdict{}",
+                    healthy_hosts_->path().string(),
+                    was_there ? "; the earlier list was removed" : ""));
   } else if (healthy_hosts_) {
     std::string text;
     for (const std::string& host : diagnosis.healthy_hosts) {

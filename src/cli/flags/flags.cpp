@@ -120,9 +120,17 @@ void Flags::input_files(const std::string& names, const std::string& help,
       ->group(section_);
 }
 
+void Flags::topology_file(const std::string& name, const std::string& help,
+                          std::optional<std::string>& path) {
+  value(name, "FILE", help, [&path, files = files_](const std::string& text) {
+    files->add_topology(path.emplace(text));
+  });
+}
+
 void Flags::output_file(const std::string& name, const std::string& help, OutputKind kind,
                         std::optional<OutputFile>& file) {
   value(name, "FILE", help, [&file, name, kind, files = files_](const std::string& path) {
+    if (path == "-") throw InputError("it cannot write to standard output; give a file's name");
     file = files->add_output(name, path, kind);
   });
 }

@@ -110,6 +110,8 @@ class Flags {
   // Takes every word up to the next flag, and may be given again.
   void input_files(const std::string& names, const std::string& help,
                    std::vector<std::string>& paths);
+  void topology_file(const std::string& name, const std::string& help,
+                     std::optional<std::string>& path);
   void output_file(const std::string& name, const std::string& help, OutputKind kind,
                    std::optional<OutputFile>& file);
   // For a flag whose value is only sometimes a file.

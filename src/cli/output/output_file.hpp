@@ -17,7 +17,8 @@ enum class OutputKind : std::uint8_t {
   page,
   host_list,
   topology,
-  workload
+  workload,
+  receipt  // shows that we wrote the host list or workload beside it
 };
 
 class CommandFiles;
@@ -48,6 +49,7 @@ class OutputFile {
 
  private:
   [[nodiscard]] std::string objection() const;
+  [[nodiscard]] OutputFile receipt() const;
 
   const CommandFiles* files_;
   std::string flag_;
@@ -64,18 +66,19 @@ class CommandFiles {
 
   // A file, a folder, or "-" for standard input.
   void add_input(const std::string& path) { inputs_.push_back(path); }
+  // An input whose Include lines lead to more.
+  void add_topology(const std::string& path) { add_input(topologies_.emplace_back(path)); }
   OutputFile add_output(const std::string& flag, const std::string& path, OutputKind kind) {
     return outputs_.emplace_back(*this, flag, path, kind);
   }
   // So that a mistake shows before any work is done.
-  void require_safe_outputs() const {
-    for (const OutputFile& output : outputs_) output.require_safe();
-  }
+  void require_safe_outputs();
 
  private:
   friend class OutputFile;
 
   std::vector<std::string> inputs_;
+  std::vector<std::string> topologies_;  // whose includes are not yet among the inputs
   std::vector<OutputFile> outputs_;
 };
 

@@ -1,4 +1,6 @@
 // Slurm's topology.conf, for the tree, block and ring plug-ins.
+#include "formats/descriptions/topology_reader.hpp"
+
 #include <fstream>
 #include <sstream>
 
@@ -6,6 +8,7 @@
 #include "commgauge/formats.hpp"
 #include "formats/descriptions/host_lists.hpp"
 #include "formats/text/line_reader.hpp"
+#include "formats/text_file.hpp"
 #include "results/text.hpp"
 
 namespace commgauge {
@@ -68,6 +71,7 @@ class TopologyReader {
   }
 
   Topology topology;
+  std::vector<std::filesystem::path> included;
 
  private:
   // A relative path starts at the including file, and %c stands for the cluster's name.
@@ -92,6 +96,7 @@ class TopologyReader {
       in.clear();
       in.seekg(0);
     }
+    included.push_back(path);
     read(in, path, depth);
   }
 
@@ -109,6 +114,19 @@ Topology read_conf(std::istream& in, const std::string& name, bool by_rail) {
 }
 
 }  // namespace
+
+std::vector<std::filesystem::path> files_included_by(const std::filesystem::path& topology) {
+  std::error_code ignored;
+  if (topology == "-" || !is_regular_file(topology, ignored)) return {};
+  TopologyReader reader(true);
+  try {
+    with_text_file(topology,
+                   [&](std::istream& in, const std::string& name) { reader.read(in, name, 0); });
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
+    // Whoever needs the topology says what is wrong with it.
+  }
+  return std::move(reader.included);
+}
 
 Topology read_topology(std::istream& in, const std::string& name) {
   return read_conf(in, name, false);

@@ -1,5 +1,6 @@
 #include "formats/json/printed_results.hpp"
 
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -33,6 +34,8 @@ bool has_printed_results(std::string_view start) {
   return at > first + top.size() && trimmed(top) != "{" &&
          trimmed(first_line(start.substr(at))) == format_line;
 }
+
+bool holds_only_json(std::istream& in) { return nlohmann::json::accept(in); }
 
 Results read_printed_results(std::istream& in, const std::string& name) {
   Results results;
