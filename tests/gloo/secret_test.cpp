@@ -55,6 +55,8 @@ TEST_F(GlooSecret, AFileAndAVariableMayHoldTheSame) {
 TEST_F(GlooSecret, AWeakOneIsRefused) {
   folder.write("open", "0123456789abcdef");
   for (const auto& [setting, message] : {std::pair{"COMMGAUGE_SECRET=abc", "under 16 characters"},
+                                         {"COMMGAUGE_SECRET=", "is set, but empty"},
+                                         {"COMMGAUGE_SECRET_FILE=", "is set, but empty"},
                                          {"COMMGAUGE_SECRET_FILE=open", "run chmod 600 open"},
                                          {"COMMGAUGE_SECRET_FILE=gone", "cannot read gone"}}) {
     const Outcome run =

@@ -84,6 +84,12 @@ bool is_on_shared_disk(const fs::path& folder) {
 
 JobSecret::JobSecret(const Launcher& launcher) : secret_(launcher.job) {
   const bool is_under_slurm = !variable("SLURM_JOB_ID").empty();
+  // A script whose $(cat secret.txt) failed must not go on with a weaker secret.
+  for (const char* name : {secret_variable, secret_file_variable}) {
+    if (std::getenv(name) != nullptr && variable(name).empty())
+      throw InputError(fmt::format("{} is set, but empty; give it a value, or unset it", name));
+    if (!variable(name).empty()) break;
+  }
   if (!variable(secret_variable).empty()) {
     source_ = Source::variable;
     secret_ = checked_secret(std::string(variable(secret_variable)), secret_variable);
@@ -139,7 +145,8 @@ std::string JobSecret::advice() const {
     case Source::job_id:
       break;
   }
-  return "Every rank needs the same user, and the same TORCHELASTIC_RUN_ID or SLURM_JOB_ID";
+  return "Every rank needs the same user, and the same TORCHELASTIC_RUN_ID or SLURM_JOB_ID; else " +
+         remedy;
 }
 
 }  // namespace commgauge
