@@ -4,7 +4,7 @@
 #   drain.sh diagnose tonight.json
 #   drain.sh inspect --gpus 8
 #
-# It exits 0 if there was nothing to drain, 1 if the nodes are drained, and 3 if it refused to.
+# It exits 0 if there was nothing to drain, 1 if the nodes are out of service, and 3 if it refused to.
 set -euo pipefail
 # shellcheck source=examples/slurm/common.sh
 source "$(dirname "$0")/common.sh"
@@ -13,14 +13,14 @@ refuse() { complain "nothing was drained, since $*" && exit 3; }
 list_nodes() { sinfo --all --noheader --Node "$@" --format %N | sort -u; }
 count() { grep -c . <<<"$1" || true; }
 
-# Sets `wanted` to the blamed nodes that are not yet drained. One that is keeps its reason.
+# Sets `wanted` to the blamed nodes that are still in service. Any other keeps its reason.
 require_room() {
-  local all out drained
-  if ! { all=$(list_nodes) && out=$(list_nodes --states drain,down) && drained=$(list_nodes --states drain); }; then
+  local all out
+  if ! { all=$(list_nodes) && out=$(list_nodes --states drain,down,fail); }; then
     refuse "sinfo failed"
   fi
   ! unknown=$(grep -vxFf <(echo "$all") <<<"$blamed") || refuse "Slurm has no node called ${unknown%%$'\n'*}"
-  wanted=$(grep -vxFf <(echo "$drained") <<<"$blamed") || exit 1
+  wanted=$(grep -vxFf <(echo "$out") <<<"$blamed") || exit 1
   all=$(count "$all") out=$(count "$(printf '%s\n' "$out" "$wanted" | sort -u)")
   ((100 * out <= MOST_DRAINED_PERCENT * all)) ||
     refuse "$out of $all nodes would be out of service, over $MOST_DRAINED_PERCENT%"

@@ -5,10 +5,13 @@ COMMGAUGE=commgauge
 # The folder of sinfo and scontrol. Left empty, they are looked for in PATH and beside slurmd.
 SLURM_BIN=
 
-# No script drains a node if more than this share of the cluster would then be out of service.
+# No script drains a node if more than this share of the cluster would then be out of service. At 10, a
+# cluster of under 10 nodes never drains one: give 25 for 4 nodes.
 MOST_DRAINED_PERCENT=10
 
 # The health check: what each node must have, as in (--gpus 8 --nics 8 --expect 400Gb/s).
+# Give --nics, or better --rails with the PCI address of each rail. Without either, a node whose dead
+# rails look like spare ports is UNKNOWN, and is not drained. Try the flags on a healthy node first.
 INSPECT_FLAGS=()
 
 # The prolog measures TCP between the nodes. Unset, it takes the network that their names are on.

@@ -42,5 +42,19 @@ TEST_F(SlurmScripts, AHealthCheckThatCannotRunLeavesNoOldVerdict) {
               AllOf(HasSubstr(R"(verdict="unknown"} 1)"), Not(HasSubstr("pass"))));
 }
 
+// Of ten nodes, h0 has the state FAIL.
+TEST_F(SlurmScripts, ANodeThatIsOutOfServiceCountsAndKeepsItsReason) {
+  folder.write("bin/sinfo",
+               "#!/bin/sh\ncase $* in *fail*) echo h0;; *--states*) ;; *) seq -f h%g 0 9;; esac\n");
+  folder.write("bin/scontrol", "#!/bin/sh\necho \"$*\" >>calls\n");
+  folder.write("bin/blames",
+               "#!/bin/sh\necho \"scontrol update NodeName=$1 State=DRAIN\"; exit 1\n");
+  const Outcome run = shell(R"sh(chmod +x bin/*; cp -r $source/examples/slurm .
+      echo "COMMGAUGE=blames SLURM_BIN=$PWD/bin; logger() { :; }" >>slurm/settings.sh
+      for node in h0 h1; do slurm/drain.sh $node; echo $?; done; cat calls)sh");
+  EXPECT_EQ(run.out, "1\n3\n");
+  EXPECT_THAT(run.err, HasSubstr("2 of 10 nodes would be out of service"));
+}
+
 }  // namespace
 }  // namespace commgauge::testing
