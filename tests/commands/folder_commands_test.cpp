@@ -125,6 +125,12 @@ TEST_F(Folders, NothingButZerosMayFollowTheLastStream) {
   }
 }
 
+TEST_F(Folders, AZipStandsAlone) {
+  shell("cmake -E tar cf a.zip --format=zip logs; cat a.zip a.zip >two; cat a.zip logs/* >more");
+  for (const std::string name : {"two", "more"})
+    EXPECT_THAT(shell("$commgauge show " + name).err, HasSubstr("besides one zip")) << name;
+}
+
 TEST_F(Folders, AWholeArchiveIsNotCalledDamaged) {
   if (shell("command -v zip && command -v pzstd").code != 0)
     GTEST_SKIP() << "it needs zip and pzstd";

@@ -23,6 +23,30 @@ struct Budget {
   std::string error;
 };
 
+// libarchive reads a zip from its last end record, and so only the last of several that were
+// joined. That record gives the size and place of the list before it, and the size of the comment
+// after it.
+bool is_one_zip(std::streambuf& file) {
+  constexpr std::size_t record_bytes = 22;
+  constexpr std::size_t zip64_locator_bytes = 20;
+  const auto size = static_cast<std::size_t>(file.pubseekoff(0, std::ios::end, std::ios::in));
+  std::string tail(std::min(size, 2 * block_bytes), '\0');
+  file.pubseekoff(-std::ssize(tail), std::ios::end, std::ios::in);
+  file.sgetn(tail.data(), std::ssize(tail));
+  const std::size_t record = tail.rfind("PK\5\6");
+  if (record == absent || record + record_bytes > tail.size()) return false;
+  const auto number = [&](std::size_t place, std::size_t bytes) {
+    std::size_t value = 0;
+    while (bytes-- > 0)
+      value = value << 8U | static_cast<unsigned char>(tail[record + place + bytes]);
+    return value;
+  };
+  const bool is_zip64 =
+      record >= zip64_locator_bytes && tail.compare(record - zip64_locator_bytes, 4, "PK\6\7") == 0;
+  return tail.find_first_not_of('\0', record + record_bytes + number(20, 2)) == absent &&
+         (is_zip64 || number(12, 4) + number(16, 4) == size - tail.size() + record);
+}
+
 // One pass over an archive. As a stream buffer, it gives the file that the pass has come to.
 class Archive final : public std::streambuf {
  public:
@@ -71,8 +95,7 @@ class Archive final : public std::streambuf {
     // Else it stops at tar's end mark, before the checksum of what packs it.
     archive_read_set_options(archive_.get(), "tar:read_concatenated_archives");
     // Only the list at its end shows that a zip has all of its files.
-    if (source_->pubseekoff(0, std::ios::cur, std::ios::in) >= 0)
-      archive_read_set_seek_callback(archive_.get(), seek);
+    if (can_seek()) archive_read_set_seek_callback(archive_.get(), seek);
     if (archive_read_open(archive_.get(), this, nullptr, read_block, nullptr) < ARCHIVE_WARN)
       note_damage();
   }
@@ -109,6 +132,7 @@ class Archive final : public std::streambuf {
     return place < 0 ? ARCHIVE_FATAL : place;
   }
 
+  bool can_seek() { return source_->pubseekoff(0, std::ios::cur, std::ios::in) >= 0; }
   [[nodiscard]] bool is_raw() const { return archive_format(archive_.get()) == ARCHIVE_FORMAT_RAW; }
 
   archive_entry* next_entry() {
@@ -133,9 +157,12 @@ class Archive final : public std::streambuf {
   // gzip's checksum comes last. libarchive takes a bzip2 header that it does not know for the end
   // of the file. It leaves a zip at the list of its files, before the end of what compresses it.
   void check_end() {
-    const bool must_be_used_up =
-        archive_filter_count(archive_.get()) > 1 &&
-        (archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK) != ARCHIVE_FORMAT_ZIP;
+    const bool is_zip =
+        (archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
+    const bool is_compressed = archive_filter_count(archive_.get()) > 1;
+    if (is_zip && !is_compressed && can_seek() && !is_one_zip(*source_))
+      return note_damage("it holds other bytes besides one zip");
+    const bool must_be_used_up = is_compressed && !is_zip;
     if (!gunzip_ && !must_be_used_up) return;
     while (!has_failed() && count(read_source())) {
     }
