@@ -104,7 +104,9 @@ class Check final : public MeasuringCommand {
   }
 
   // The run may yet be killed, and an earlier list must not pass for its answer.
-  void begin() const override { verdict_.withdraw_list(); }
+  void begin(const std::vector<std::string>& hosts) const override {
+    verdict_.withdraw_list(hosts);
+  }
 
   void complete(Provenance& run) const override {
     const DiagnoseOptions& given = verdict_.options();

@@ -28,11 +28,10 @@ class OutputFiles : public ShellTest {
     folder.write("site.conf", "SwitchName=s0 Nodes=h[0-3]\nSwitchName=s1 Nodes=h[4-7]\n");
     folder.write("index.html", "<!DOCTYPE html>\n<p>The site's own page</p>\n");
     folder.write("other.json", "{\"format\": \"theirs\"}\n");
+    folder.write("hosts", "old1\nold2\n");
     ASSERT_EXIT_CODE(shell(R"sh(set -e; mkdir d; cp $source/examples/healthy.json d/a.json
         cp d/a.json d/b.json; cp d/a.json merged.json; gzip -c d/a.json >a.json.gz
-        cp $source/tests/samples/logs/nccl-tests.log n.log;
-        $commgauge plan llama3-8b --gpu H100-80GB --gpus 8 --batch 8 --seq 512 --workload job.txt
-        $commgauge diagnose d --healthy-hosts hosts; cp $source/examples/workload.txt theirs.txt
+        cp $source/tests/samples/logs/nccl-tests.log n.log; cp $source/examples/workload.txt job.txt
         cat merged.json n.log >job.out
         $commgauge report d/a.json --out page.html
         $commgauge place d --topology site.conf --write-topology learnt.conf)sh"),
@@ -53,13 +52,13 @@ TEST_F(OutputFiles, EachReplacesItsOwnKindAndNoOther) {
   for (const OutputFlag& flag : output_flags) {
     for (const std::string file :
          {"d/a.json", "merged.json", "a.json.gz", "n.log", "site.conf", "learnt.conf", "index.html",
-          "page.html", "other.json", "hosts", "job.txt", "theirs.txt", "job.out"}) {
+          "page.html", "other.json", "hosts", "job.txt", "job.out"}) {
       if (file != flag.own_file) expect_refusal(fmt::format("{} {}", flag.command, file), file);
     }
   }
   for (const OutputFlag& flag : output_flags) {
     const Outcome run =
-        shell(fmt::format("cp {1} copy; cp .{1}.commgauge .copy.commgauge; ln -f copy old; "
+        shell(fmt::format("cp {1} copy; ln -f copy old; "
                           "$commgauge {0} copy; [[ -s copy && ! copy -ef old ]] && "
                           ": >copy && {{ $commgauge {0} copy; [[ -s copy ]]; }}",
                           flag.command, flag.own_file));
@@ -92,9 +91,8 @@ TEST_F(OutputFiles, NoVerdictRemovesAnEarlierListAndNothingElse) {
   expect_refusal("diagnose n.log --healthy-hosts merged.json", "merged.json");
   EXPECT_EQ(shell("$commgauge diagnose missing.json --healthy-hosts hosts; ls hosts").out,
             "hosts\n");
-  EXPECT_EQ(
-      shell("$commgauge diagnose n.log --healthy-hosts hosts >out; echo $?; ls hosts .hosts*").out,
-      "3\n");
+  EXPECT_EQ(shell("$commgauge diagnose n.log --healthy-hosts hosts >out; echo $?; ls hosts").out,
+            "3\n");
 }
 
 TEST_F(OutputFiles, APrivateFileStaysPrivate) {
@@ -104,18 +102,17 @@ TEST_F(OutputFiles, APrivateFileStaysPrivate) {
             "600\n");
 }
 
-TEST_F(OutputFiles, AListIsOursOnlyAsWeLeftIt) {
-  ASSERT_EXIT_CODE(shell("cp hosts hostfile; echo h9 >>hosts; echo numpy >requirements.txt"), 0);
-  for (const std::string file : {"hostfile", "hosts", "requirements.txt"}) {
-    expect_refusal("diagnose d --healthy-hosts " + file, file);
-    expect_refusal("diagnose n.log --healthy-hosts " + file, file);
+TEST_F(OutputFiles, AListOfWordsIsNoListOfHosts) {
+  for (const char* text : {"numpy\nscipy\n", "1.2\n", "a3f09c1d77be42108d5e6f7a9b0c1d2e\n"}) {
+    folder.write("words", text);
+    expect_refusal("diagnose d --healthy-hosts words >/dev/null", "words");
+    expect_refusal("diagnose n.log --healthy-hosts words >/dev/null", "words");
   }
-  folder.write(".new.commgauge", "notes\n");
-  expect_refusal("diagnose d --healthy-hosts new", ".new.commgauge");
-  ASSERT_EXIT_CODE(
-      shell("set -e; : >target; ln -s target link; "
-            "for name in link target link; do $commgauge diagnose d --healthy-hosts $name; done"),
-      0);
+  folder.write("named.csv", "op,src,dst,bytes,time_us\nbandwidth,ant,bee,1000000,100\n");
+  folder.write("words", "ant\nwasp\n");
+  EXPECT_EQ(
+      shell("$commgauge diagnose named.csv --healthy-hosts words >out; echo $?; ls words").out,
+      "3\n");
 }
 
 TEST_F(OutputFiles, AnIncludedTopologyAndTheSecretAreInputs) {

@@ -93,7 +93,7 @@ TEST_F(Failure, ASignalLeavesAValidFileMarkedIncomplete) {
 
 TEST_F(Failure, AnInterruptedCheckKeepsTheOldResultsButNotTheOldList) {
   const Outcome run = shell(R"(set -m
-      cp $source/examples/healthy.json r.json; $commgauge diagnose r.json --healthy-hosts good
+      cp $source/examples/healthy.json r.json; echo h0 >good
       $commgauge check --np 2 --budget 100 --memory host --out r.json --healthy-hosts good &
       for _ in $(seq 300); do grep -qs '"ok"' r.incomplete.json && break; sleep 0.1; done
       kill -INT $!; wait $!; code=$?
@@ -108,11 +108,10 @@ TEST_F(Failure, AnInterruptedCheckKeepsTheOldResultsButNotTheOldList) {
 
 TEST_F(Failure, ACheckThatCannotStartChangesNoFile) {
   folder.write("d/t.conf", "SwitchName=s Nodes=a\n");
+  folder.write("d/good", "h0\n");
   for (const char* page : {"d/i.html", "d/i.report.html"}) folder.write(page, "<p>Theirs</p>");
   folder.write("d/r.incomplete.json", "[1]\n");
-  ASSERT_EXIT_CODE(shell("cp $source/examples/healthy.json d/r.json; "
-                         "$commgauge diagnose d/r.json --healthy-hosts d/good; cp -r d before"),
-                   0);
+  ASSERT_EXIT_CODE(shell("cp $source/examples/healthy.json d/r.json; cp -r d before"), 0);
   for (const char* flags :
        {"--out d/i.json", "--topology d/t.conf --out d/t.conf", "--out d/r.json", "--out d/good",
         "--out d/t.conf --launches 2", "--sysfs nowhere --out -"}) {

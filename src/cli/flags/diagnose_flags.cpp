@@ -119,15 +119,20 @@ void DiagnoseFlags::prepare(RateUnit unit) {
   if (topology_ && options_.topology.empty()) options_.topology = read_slurm_topology(*topology_);
 }
 
-void DiagnoseFlags::withdraw_list() const {
-  if (healthy_hosts_) healthy_hosts_->remove();
+void DiagnoseFlags::withdraw_list(const std::vector<std::string>& hosts) const {
+  if (!healthy_hosts_) return;
+  healthy_hosts_->require_names_like(hosts);
+  healthy_hosts_->remove();
 }
 
 int DiagnoseFlags::conclude(const Diagnosis& diagnosis) const {
+  std::vector<std::string> hosts = diagnosis.healthy_hosts;
+  for (const auto* others : {&diagnosis.excluded_hosts, &diagnosis.uncleared_hosts})
+    hosts.insert(hosts.end(), others->begin(), others->end());
   if (healthy_hosts_ && diagnosis.verdict == Verdict::unknown) {
     std::error_code ignored;
     const bool was_there = exists(healthy_hosts_->path(), ignored);
-    withdraw_list();
+    withdraw_list(hosts);
     say(fmt::format("{} was not written, since there is no verdict{}",
                     healthy_hosts_->path().string(),
                     was_there ? "; the earlier list was removed" : ""));
@@ -139,6 +144,7 @@ int DiagnoseFlags::conclude(const Diagnosis& diagnosis) const {
         say(fmt::format("{} leaves out \"{}\", which is no host's name",
                         healthy_hosts_->path().string(), host));
     }
+    healthy_hosts_->require_names_like(hosts);
     healthy_hosts_->save(text);
   }
   return exit_code_of(diagnosis.verdict);

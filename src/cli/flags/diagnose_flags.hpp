@@ -39,7 +39,7 @@ class DiagnoseFlags {
 
   [[nodiscard]] const DiagnoseOptions& options() const { return options_; }
   // Removes an earlier list of healthy hosts, which would outlive a run that gives none.
-  void withdraw_list() const;
+  void withdraw_list(const std::vector<std::string>& hosts) const;
   // Writes the healthy hosts, if asked to, and gives the exit code.
   [[nodiscard]] int conclude(const Diagnosis& diagnosis) const;
 

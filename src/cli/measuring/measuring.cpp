@@ -189,9 +189,10 @@ void MeasuringCommand::open_log(Provenance run) {
   run.started = utc_now();
   if (options_.thread_multiple) run.libraries["mpi_thread_level"] = "multiple";
   complete(run);
+  const std::vector<std::string> hosts = run.hosts;
   log().enable();
   log().open(std::move(run), [this] { return result_file(); });
-  begin();
+  begin(hosts);
 }
 
 std::optional<int> MeasuringCommand::run_job(const Launcher& launch, Watchdog& watchdog,

@@ -95,7 +95,7 @@ class MeasuringCommand : public Command {
     return world.split(0, 0);
   }
   // Runs on the rank that speaks, once the run has begun and its log is open.
-  virtual void begin() const {}
+  virtual void begin(const std::vector<std::string>& /*hosts*/) const {}
   // Adds to what rank 0 keeps of the run.
   virtual void complete(Provenance& /*run*/) const {}
   // Runs on rank 0 before anything is measured. It may throw InputError.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <iterator>
 
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
@@ -12,7 +11,9 @@
 #include "formats/input_set.hpp"
 #include "formats/json/printed_results.hpp"
 #include "formats/text/preview.hpp"
+#include "formats/training/training_files.hpp"
 #include "report/placement.hpp"
+#include "report/verdict.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -36,46 +37,23 @@ bool is_read_through(const std::string& input, const fs::path& file, OutputKind 
          });
 }
 
-// Other programs read host lists and workloads, so these can carry no mark of ours, and a
-// launcher's hostfile may equal a list that we wrote. A hidden file beside each holds the checksum
-// of what we wrote there. Unlike an extended attribute, that works on every shared file system.
-bool needs_receipt(OutputKind kind) {
-  return kind == OutputKind::host_list || kind == OutputKind::workload;
-}
-
-constexpr std::string_view receipt_mark = "commgauge may replace the file with this checksum: ";
-
-fs::path receipt_path_of(const fs::path& file) {
-  std::error_code ignored;
-  const fs::path target = is_symlink(file, ignored) ? weakly_canonical(file, ignored) : file;
-  return target.parent_path() / fmt::format(".{}.commgauge", target.filename().string());
-}
-
-// FNV-1a, since std::hash may differ from one build to the next.
-template <class Bytes>
-std::string receipt_for(OutputKind kind, Bytes next, Bytes end) {
-  std::uint64_t sum = 0xcbf29ce484222325;
-  for (; next != end; ++next) sum = (sum ^ static_cast<unsigned char>(*next)) * 0x100000001b3;
-  return fmt::format("{}{:016x} ({})\n", receipt_mark, sum,
-                     kind == OutputKind::host_list ? "hosts" : "workload");
-}
-
-bool matches_receipt(const fs::path& file, OutputKind kind, std::istream& content) {
-  std::error_code ignored;
-  if (!is_regular_file(receipt_path_of(file), ignored)) return false;
-  std::ifstream receipt = open_input(receipt_path_of(file));
-  return Preview(receipt).start() == receipt_for(kind, std::istreambuf_iterator<char>(content), {});
+// "gpu07.site.org" or "10.0.0.7", but no plain word, version or key.
+bool is_numbered_node(std::string_view name) {
+  const bool is_hex = name.find_first_not_of("0123456789abcdefABCDEF.") == absent;
+  return std::ranges::any_of(name, is_digit) && (!is_hex || std::ranges::count(name, '.') == 3 ||
+                                                 (is_letter(name[0]) && name.size() < 16));
 }
 
 bool holds_other_kind(const fs::path& file, OutputKind kind) {
   std::error_code ignored;
   if (!is_regular_file(file, ignored) || is_empty(file, ignored)) return false;
   std::ifstream in = open_input(file);
-  if (needs_receipt(kind)) return !matches_receipt(file, kind, in);
   Preview preview(in);
   if (kind == OutputKind::page) return file_kind_of(preview.start()) != FileKind::report;
   if (kind == OutputKind::topology) return !preview.start().starts_with(written_topology_mark);
-  if (kind == OutputKind::receipt) return !preview.start().starts_with(receipt_mark);
+  if (kind == OutputKind::workload) return !preview.start().starts_with(written_workload_mark);
+  if (kind == OutputKind::host_list)
+    return !std::ranges::all_of(split_words(preview.start(), "\r\n"), is_host_name);
   std::string head(preview.start());
   std::erase_if(head, [](char c) { return contains(" \t\r\n", {&c, 1}); });
   std::istream whole(&preview);
@@ -85,13 +63,9 @@ bool holds_other_kind(const fs::path& file, OutputKind kind) {
 }
 
 const char* describe_kind(OutputKind kind) {
-  return std::array{"a commgauge result file",
-                    "the results of an unfinished run",
-                    "a commgauge report",
-                    "a list of hosts that commgauge is known to have written",
-                    "a topology that commgauge wrote",
-                    "a workload that commgauge is known to have written",
-                    "a checksum that commgauge wrote"}
+  return std::array{
+      "a commgauge result file", "the results of an unfinished run", "a commgauge report",
+      "a list of host names",    "a topology that commgauge wrote",  "a workload"}
       .at(static_cast<std::size_t>(kind));
 }
 
@@ -110,26 +84,30 @@ std::string OutputFile::objection() const {
   return holds_other_kind(path_, kind_) ? fmt::format("is not {}", describe_kind(kind_)) : "";
 }
 
-void OutputFile::require_safe() const {
-  if (const std::string why = objection(); !why.empty()) {
-    throw InputError(fmt::format("{0} would replace {1}, which {2}; give {0} another name{3}",
-                                 flag_, path_.string(), why,
-                                 needs_receipt(kind_) && why.starts_with("is not")
-                                     ? ", or delete the file if it is an earlier output"
-                                     : ""));
-  }
-  require_writable(path_);
-  if (needs_receipt(kind_)) receipt().require_safe();
+void OutputFile::refuse(std::string_view why) const {
+  throw InputError(fmt::format("{0} would replace {1}, which {2}; give {0} another name", flag_,
+                               path_.string(), why));
 }
 
-OutputFile OutputFile::receipt() const {
-  return companion(receipt_path_of(path_), OutputKind::receipt);
+void OutputFile::require_safe() const {
+  if (const std::string why = objection(); !why.empty()) refuse(why);
+  require_writable(path_);
+}
+
+void OutputFile::require_names_like(const std::vector<std::string>& hosts) const {
+  std::error_code ignored;
+  if (!is_regular_file(path_, ignored)) return;
+  std::ifstream in = open_input(path_);
+  const Preview preview(in);
+  const Words names = split_words(preview.start(), "\r\n");
+  if (!std::ranges::all_of(names, is_numbered_node) &&
+      std::ranges::find_first_of(names, hosts) == names.end())
+    refuse("lists neither numbered nodes nor a host of this run");
 }
 
 void OutputFile::save(std::string_view text) const {
   require_safe();
   save_text(path_, text);
-  if (needs_receipt(kind_)) receipt().save(receipt_for(kind_, text.begin(), text.end()));
 }
 
 void OutputFile::save(const Results& results) const {
@@ -140,7 +118,6 @@ void OutputFile::save(const Results& results) const {
 void OutputFile::remove() const {
   require_safe();
   std::error_code ignored;
-  if (needs_receipt(kind_)) receipt().remove();
   if (is_symlink(path_, ignored)) return save_text(path_, "");
   fs::remove(path_, ignored);
 }

@@ -17,8 +17,7 @@ enum class OutputKind : std::uint8_t {
   page,
   host_list,
   topology,
-  workload,
-  receipt  // shows that we wrote the host list or workload beside it
+  workload
 };
 
 class CommandFiles;
@@ -41,6 +40,8 @@ class OutputFile {
   [[nodiscard]] bool is_safe() const { return objection().empty(); }
   // Throws InputError if it is not, or if it cannot be written.
   void require_safe() const;
+  // Any list of words looks like a list of hosts, until the hosts of the run are known.
+  void require_names_like(const std::vector<std::string>& hosts) const;
 
   void save(std::string_view text) const;
   void save(const Results& results) const;
@@ -49,7 +50,7 @@ class OutputFile {
 
  private:
   [[nodiscard]] std::string objection() const;
-  [[nodiscard]] OutputFile receipt() const;
+  [[noreturn]] void refuse(std::string_view why) const;
 
   const CommandFiles* files_;
   std::string flag_;

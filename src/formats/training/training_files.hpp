@@ -26,6 +26,8 @@ struct RunTable {
 // `own` is a GPU of the user's that rows may name.
 RunTable read_runs(std::istream& in, const std::string& name, const std::optional<GpuType>& own);
 
+// How write_workload() starts.
+inline constexpr std::string_view written_workload_mark = "HYBRID_TRANSFORMER_FWD_IN_BCKWD";
 // In the format of SimAI and AICB.
 void write_workload(std::ostream& out, const Workload& workload);
 

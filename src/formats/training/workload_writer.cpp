@@ -10,12 +10,11 @@ namespace commgauge {
 void write_workload(std::ostream& out, const Workload& workload) {
   const JobSizes& sizes = workload.sizes;
   out << fmt::format(
-      "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: {} ep: {} pp: {} vpp: {} ga: {} "
-      "all_gpus: {} "
+      "{} model_parallel_NPU_group: {} ep: {} pp: {} vpp: {} ga: {} all_gpus: {} "
       "checkpoints: 0 checkpoint_initiates: 0 pp_comm: {}\n{}\n",
-      sizes.tp.value_or(1), sizes.ep.value_or(1), sizes.pp.value_or(1), sizes.vpp.value_or(1),
-      sizes.ga.value_or(1), sizes.gpus.value_or(1), sizes.pp_bytes.value_or(0),
-      workload.rows.size());
+      written_workload_mark, sizes.tp.value_or(1), sizes.ep.value_or(1), sizes.pp.value_or(1),
+      sizes.vpp.value_or(1), sizes.ga.value_or(1), sizes.gpus.value_or(1),
+      sizes.pp_bytes.value_or(0), workload.rows.size());
   for (const WorkloadRow& row : workload.rows) {
     out << row.name << "\t-1";
     for (const Phase& phase : row.phases) {
