@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "commgauge/comparison.hpp"
+#include "analysis/compare/compare.hpp"
 #include "commgauge/formats.hpp"
 #include "support/launches.hpp"
 
@@ -14,12 +14,13 @@ namespace {
 using namespace commgauge;
 
 constexpr int trials = 2000;
+constexpr double threshold = 0.05;
 
 void print_rates(const std::string& name, const auto& trial) {
   std::array<double, 4> shares{};
   double alarms = 0;
   for (int i = 0; i < trials; ++i) {
-    const Comparison comparison = trial();
+    const ComparisonFacts comparison = trial();
     shares.at(static_cast<std::size_t>(comparison.verdict)) += 100.0 / trials;
     alarms += comparison.changes.empty() ? 0 : 100.0 / trials;
   }
@@ -31,7 +32,8 @@ void simulate(std::mt19937& random) {
   for (const double ratio : {1.0, 1.15}) {
     print_rates(fmt::format("7 against 1, ratio {}, 1% noise", ratio), [&] {
       const Results week = testing::launches_of({7, 0.01}, random);
-      return compare(week, testing::launches_of({1, 0.01, 0.005, ratio}, random));
+      return comparison_facts(week, testing::launches_of({1, 0.01, 0.005, ratio}, random),
+                              threshold);
     });
   }
   for (const int launches : {5, 3}) {
@@ -44,7 +46,7 @@ void simulate(std::mt19937& random) {
                                 is_shared ? "launch" : "row"),
                     [&] {
                       const Results baseline = launches_of(before, random);
-                      return compare(baseline, launches_of(after, random));
+                      return comparison_facts(baseline, launches_of(after, random), threshold);
                     });
       }
     }
@@ -66,7 +68,7 @@ void split(const Results& all, std::mt19937& random) {
                     if (place < counts.first + counts.second)
                       sides.at(place < counts.first ? 0 : 1).records.push_back(record);
                   }
-                  return compare(sides[0], sides[1]);
+                  return comparison_facts(sides[0], sides[1], threshold);
                 });
   }
 }

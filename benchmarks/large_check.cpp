@@ -52,9 +52,9 @@ void time_of(std::string_view what, Work work) {
 void time_the_first_rank(int rounds) {
   SyntheticFabric fabric = large_fabric(1, FabricKind::several);
   Results results = measure(fabric, rounds);
-  Diagnosis diagnosis;
-  time_of("the light load", [&] { diagnosis = fabric.lighten(results); });
+  time_of("the light load", [&] { fabric.lighten(results); });
   fmt::print("{} records\n", results.records.size());
+  Diagnosis diagnosis;
   time_of("a diagnosis", [&] { diagnosis = diagnose(results, fabric.options()); });
   time_of("the result file", [&] {
     std::ostringstream out;
@@ -75,9 +75,9 @@ void try_the_claims(int rounds, unsigned first_seed, unsigned fabrics) {
     std::vector<std::string> slowed;
     for (int rail = 0; rail < rails; ++rail) slowed.push_back(fabric.slow_a_nic(rail, 1 - claim));
     results = measure(fabric, rounds);
-    const Diagnosis diagnosis = fabric.lighten(results);
+    const Assessment assessment = fabric.lighten(results);
     found += std::ranges::count_if(
-        slowed, [&](const std::string& nic) { return finds_endpoint(diagnosis, nic); });
+        slowed, [&](const std::string& nic) { return finds_endpoint(assessment, nic); });
   }
   fmt::print("{:20}{:.0f} to {:.0f}% slow; {} of {} such NICs were found\n", "the claim",
              std::ranges::min(claims), std::ranges::max(claims), found, fabrics * rails);
@@ -100,12 +100,12 @@ int main(int argc, char** argv) {
     for (unsigned seed = first_seed; seed < first_seed + fabrics; ++seed) {
       SyntheticFabric fabric = large_fabric(seed, static_cast<FabricKind>(i));
       Results results = measure(fabric, rounds);
-      const Diagnosis diagnosis = fabric.lighten(results);
-      if (diagnosis.verdict == Verdict::pass) {
+      const Assessment assessment = fabric.lighten(results);
+      if (assessment.decisions.verdict == Verdict::pass) {
         ++passed;
-        overclaimed += diagnosis.sensitivity.endpoint.value_or(1) <= fabric.deepest_loss() ? 1 : 0;
+        overclaimed += assessment.sensitivity.endpoint.value_or(1) <= fabric.deepest_loss() ? 1 : 0;
       }
-      score.add(diagnosis, fabric.truth(),
+      score.add(assessment, fabric.truth(),
                 fmt::format("{} {}, {}", names.at(i), seed, fabric.describe()));
     }
     fmt::print(stderr, "{}", score.mistakes);

@@ -26,7 +26,7 @@ Tuning tuned_on(const Runs& all, const Filter& is_used, const Tuning& start, boo
   std::vector<PricedRun> runs;
   std::ranges::copy_if(all, std::back_inserter(runs), is_used);
   Tuning tuning = calibrate(runs, {start}, !is_usual);
-  if (is_usual) tuning.doubt = start.doubt;
+  if (is_usual) tuning.uncertainty = start.uncertainty;
   return tuning;
 }
 

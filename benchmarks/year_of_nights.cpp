@@ -38,7 +38,7 @@ int main(int argc, char** argv) try {
                                    .dst = names[static_cast<std::size_t>(dst)],
                                    .bytes = is_rate ? mebibyte : 8,
                                    .time_us = std::round(time_us * 1e3) / 1e3,
-                                   .concurrent = hosts / 2});
+                                   .method = RecordMethod{.concurrent = hosts / 2}});
       }
     }
     save_result_file(fmt::format("{}/night-{:03}.json", argv[1], night), results);

@@ -2,7 +2,7 @@
 # Holds the includes to the table in docs/architecture.md, which it reads. An include may not point up
 # that table, close a cycle between folders, or lead from measure/ to analysis/ or report/. Only the
 # folders called mpi, and the mailbox, may use MPI, and only those called gloo may use Gloo. Commands
-# write files only through OutputFile.
+# write files only through OutputFile. The analysis builds no sentence, but for an error that it throws.
 #
 #   scripts/check-layers.sh [CHECKOUT]
 set -euo pipefail
@@ -28,7 +28,7 @@ edges=$(awk '
   BEGIN {
     owner["commgauge/formats.hpp"] = "formats/"
     owner["commgauge/diagnosis.hpp"] = "analysis/diagnose/"
-    owner["commgauge/comparison.hpp"] = "analysis/compare/"
+    owner["commgauge/comparison.hpp"] = "words/comparison/"
     owner["commgauge/prediction.hpp"] = "analysis/cost/"
     owner["commgauge/training.hpp"] = "analysis/step/"
   }
@@ -46,6 +46,15 @@ edges=$(awk '
   }
   /save_text\(|save_result_file\(/ && FILENAME ~ /^src\// && FILENAME !~ /\/(files|output_file)\.cpp$/ {
     complain("this writes a file; go through OutputFile")
+  }
+  FILENAME ~ /^src\/analysis\// {
+    code = $0
+    sub(/(^|[ \t])\/\/.*/, "", code)
+    if (code ~ /(^|[^a-z_])(throw|static_assert)[ (]/) in_error = 1
+    has_words = code ~ /(^|[^a-z_])(list_some|count_of|printable|format_[a-z]+|title_of|fmt::join)\(/
+    for (count = split(code, parts, "\"") - 1; count > 0; count -= 2) if (parts[count] ~ /[A-Za-z}][,.:;]? | [A-Za-z{(]/) has_words = 1
+    if (has_words && !in_error) complain("this builds a sentence; return a fact, and word it in words/")
+    if (code ~ /;$/) in_error = 0
   }
   /^#include <gloo\// && folder !~ /\/gloo\// { complain("this uses Gloo; go through Control or a back end") }
   /^#include ("|<commgauge\/)/ && layer != "" {

@@ -20,7 +20,7 @@ commgauge_library(archive LEVEL 1 FOLDERS formats/archive USES commgauge::format
 target_include_directories(commgauge_archive SYSTEM PRIVATE ${ARCHIVE_INCLUDE_DIR})
 
 commgauge_library(analysis LEVEL 2
-  FOLDERS analysis/diagnose analysis/diagnose/coverage analysis/diagnose/findings
+  FOLDERS analysis/diagnose analysis/diagnose/coverage analysis/diagnose/decisions analysis/diagnose/faults
           analysis/diagnose/hosts analysis/diagnose/slowness analysis/matrix
   USES commgauge::results)
 commgauge_add_folders(commgauge_analysis analysis/compare analysis/diagnose/inspect analysis/history

@@ -7,13 +7,9 @@
 #include <vector>
 
 #include "commgauge/results.hpp"
+#include "commgauge/trend.hpp"
 
 namespace commgauge {
-
-enum class Trend : std::uint8_t { same, slower, faster, inconclusive };
-constexpr auto names_of(Trend /*tag*/) {
-  return std::array{"same", "slower", "faster", "inconclusive"};
-}
 
 // A range of sizes of one operation.
 struct Change {

@@ -24,17 +24,16 @@ struct Coverage {
   CoverageStatus status = CoverageStatus::untested;
   std::string reason;
   std::vector<std::string> hosts;  // that it leaves uncleared
-  bool may_be_congestion = false;  // so that nothing speaks against these hosts themselves
-
-  std::string started;  // of a damaged result file, if it still says
+  std::string started;             // of a damaged result file, if it still says
 
   bool operator==(const Coverage&) const = default;
 };
 
 // Whether finding nothing means that nothing is there. Every `pass` and `same` comes from here.
-inline bool earns_a_pass(const std::vector<Coverage>& coverage) {
+template <class Entries>
+bool earns_a_pass(const Entries& coverage) {
   const auto any = [&](CoverageStatus status) {
-    return std::ranges::count(coverage, status, &Coverage::status) > 0;
+    return std::ranges::any_of(coverage, [&](const auto& entry) { return entry.status == status; });
   };
   return !any(CoverageStatus::untested) &&
          (any(CoverageStatus::tested) || any(CoverageStatus::partial));

@@ -51,6 +51,16 @@ constexpr auto names_of(Layer /*tag*/) {
                     "hardware"};
 }
 
+// What to do about a finding. Every output follows this.
+enum class Action : std::uint8_t {
+  drain,          // it is one host's own fault, and nothing else explains it as well
+  confirm_first,  // it looks like one host's, but something else would look the same
+  look_further    // it is not one host's
+};
+constexpr auto names_of(Action /*tag*/) {
+  return std::array{"drain", "confirm_first", "look_further"};
+}
+
 struct Finding {
   FindingKind kind = FindingKind::host;
   std::vector<std::string> hosts;      // of a pair, its source and then its destination
@@ -68,32 +78,47 @@ struct Finding {
 
   std::string summary;
   std::string evidence;
-  std::string doubt;  // another cause that the data allows, and what would settle it
+  std::string doubt;  // another cause that the data allows, and what is odd about its hosts
   std::string next_step;
 
-  double reach = 0;                         // about the pairs' worth of bandwidth that it costs
-  bool blames_hosts = true;                 // false if leaving hosts out is no remedy
-  std::vector<std::string> suspected_ends;  // of a pair: the hosts that may be its cause
-  bool is_constant = true;  // false if it shows only at some sizes, or only late in the run
+  Action action = Action::look_further;
+  bool blames_hosts = true;  // false if leaving hosts out is no remedy
 
   std::string device;             // at fault: its RDMA name if it has one, else its PCI address
   std::vector<std::string> nics;  // that the endpoints used
   std::string switch_name;        // of a group that is one leaf, as the topology calls it
-  bool is_whole_switch = false;   // and not only its uplink
 
   static constexpr std::size_t most_listed_pairs = 64;
+};
+
+enum class TierKind : std::uint8_t {
+  inside_host,
+  inside_host_far,
+  across_hosts,  // where no switches show
+  same_switch,
+  across_switches,
+  across_switches_loaded,  // the slowest, while all hosts send
+  light_load,
+  all_rails,
+  across_rails,
+  to_gpu,
+  from_gpu
 };
 
 // What the pairs of one kind reach when nothing is wrong with them.
 struct Tier {
   Layer layer = Layer::host_memory;
-  std::string name;    // such as "across switches"
+  TierKind kind = TierKind::across_hosts;
   bool local = false;  // inside a host
   std::size_t pairs = 0;
   std::optional<double> GBps;
   std::optional<double> latency_us;
   std::optional<double> share_of_expected;
+  PairTest test = {};
 };
+
+// Such as "across switches, RDMA read".
+std::string title_of(const Tier& tier);
 
 // The smallest losses of bandwidth that would have been found, as fractions. One that is absent
 // might be missed however large it is.
@@ -121,25 +146,17 @@ struct Diagnosis {
   std::vector<std::string> properties;  // of the fabric, and no faults
   std::vector<Tier> tiers;
   std::vector<std::vector<std::string>> switches;  // the hosts of each, if there are several
+  std::vector<std::string> switch_names;           // of those; empty for one that was learnt
+  std::vector<Leaf> leaves;                        // of the highest layer that shows any
   std::vector<std::string> healthy_hosts;          // measured, judged and cleared
   std::vector<std::string> excluded_hosts;
-  std::vector<Suspect> suspects;  // the most pressing first
+  std::vector<std::string> uncleared_hosts;  // neither healthy nor excluded
   std::vector<Coverage> coverage;
   Sensitivity sensitivity;
-  std::vector<std::string> uncleared_hosts;      // neither healthy nor excluded
-  std::vector<Record> suspect_collectives;       // to be measured again
-  std::vector<std::string> switch_names;         // of `switches`; empty for one that was learnt
-  std::vector<Leaf> leaves;                      // of the highest layer that shows any
-  std::vector<std::string> slightly_slow_hosts;  // which a warning names
   // With more than a few findings: what they have in common, and how many name each host.
   std::string common_cause;
   std::vector<std::pair<std::string, std::size_t>> findings_by_host;
 };
-
-inline Verdict verdict_of(const Diagnosis& diagnosis) {
-  if (!diagnosis.findings.empty()) return Verdict::fail;
-  return earns_a_pass(diagnosis.coverage) ? Verdict::pass : Verdict::unknown;
-}
 
 // What is left empty is taken from the criteria of the results.
 struct DiagnoseOptions {
@@ -164,10 +181,5 @@ struct InspectOptions {
 // Judges a host by what it says of itself. docs/inspecting.md gives the rules.
 Diagnosis inspect(const std::string& host, const Hardware& hardware,
                   const InspectOptions& options = {});
-
-// The hosts that are not at fault themselves, in the order of the user's topology or the learnt
-// switches. Empty if they all lie on one.
-std::vector<std::string> hosts_by_switch(const Diagnosis& diagnosis,
-                                         const DiagnoseOptions& options);
 
 }  // namespace commgauge

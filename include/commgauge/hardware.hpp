@@ -82,4 +82,7 @@ inline std::string name_of_port(const std::string& device, int number) {
   return number == 1 ? device : device + ':' + std::to_string(number);
 }
 
+// What stands for the port of a NIC that shows only on the PCI bus.
+inline std::string name_of_bare_nic(const std::string& address) { return "NIC " + address; }
+
 }  // namespace commgauge

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -17,23 +18,23 @@ class Label {
   Label(const std::string& text) : Label(std::string_view(text)) {}
   Label(const char* text) : Label(std::string_view(text)) {}
 
-  [[nodiscard]] std::string_view view() const { return empty() ? std::string_view() : *text_; }
+  [[nodiscard]] std::string_view view() const;
   [[nodiscard]] std::string str() const { return std::string(view()); }
-  [[nodiscard]] bool empty() const { return text_ == nullptr; }
+  [[nodiscard]] bool empty() const { return index_ == 0; }
+  // Tells labels apart within this process. Its order means nothing.
+  [[nodiscard]] std::uint32_t index() const { return index_; }
 
   bool operator==(const Label&) const = default;
 
  private:
-  const std::string* text_ = nullptr;
+  std::uint32_t index_ = 0;
 };
 
 }  // namespace commgauge
 
 template <>
 struct std::hash<commgauge::Label> {
-  std::size_t operator()(commgauge::Label label) const {
-    return std::hash<const char*>{}(label.view().data());
-  }
+  std::size_t operator()(commgauge::Label label) const { return label.index(); }
 };
 
 template <>

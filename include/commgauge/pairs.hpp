@@ -26,8 +26,8 @@ enum class Metric : std::uint8_t { bandwidth, latency };
 constexpr auto names_of(Metric /*tag*/) { return std::array{"bandwidth", "latency"}; }
 
 struct NamedPair {
-  Label src;
-  Label dst;
+  Endpoint src;
+  Endpoint dst;
 
   bool operator==(const NamedPair&) const = default;
 };
@@ -40,6 +40,16 @@ struct Suspect {
   Metric metric = Metric::bandwidth;
   int rechecks = 0;                 // so far
   std::optional<CheckPhase> phase;  // in which it looked bad
+};
+
+// How pairs were measured. The default is the plain way, for bandwidth and latency.
+struct PairTest {
+  Operation op = Operation::bandwidth;
+  int ranks = 2;
+  Label label = {};  // the `test` of its records
+
+  [[nodiscard]] bool is_plain() const { return op == Operation::bandwidth && label.empty(); }
+  bool operator==(const PairTest&) const = default;
 };
 
 }  // namespace commgauge

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "commgauge/results.hpp"
@@ -29,16 +30,161 @@ constexpr auto names_of(Basis /*tag*/) {
   return std::array{"measured", "interpolated", "extrapolated"};
 }
 
+namespace price_source {
+
+// The measurements of the operation itself.
+struct Own {
+  bool operator==(const Own&) const = default;
+};
+
+// Those of an operation that moves data in much the same way.
+struct Relative {
+  Operation op = Operation::allreduce;
+  bool operator==(const Relative&) const = default;
+};
+
+// The link rates, as given or as measured between pairs.
+struct Links {
+  bool operator==(const Links&) const = default;
+};
+
+// The links that the GPU usually has, where a plan is given no others.
+struct UsualLinks {
+  bool operator==(const UsualLinks&) const = default;
+};
+
+// A table of bus bandwidths.
+struct Table {
+  std::string name;
+  bool operator==(const Table&) const = default;
+};
+
+}  // namespace price_source
+
+using PriceSource = std::variant<price_source::Own, price_source::Relative, price_source::Links,
+                                 price_source::UsualLinks, price_source::Table>;
+
+// Such as "allreduce" or "link rates". Empty for the operation's own measurements.
+std::string describe(const PriceSource& source);
+
+// An estimate warns beyond this multiple of the scales and sizes that were measured.
+inline constexpr double farthest_trusted_factor = 8;
+
+namespace cost_warning {
+
+struct OtherPathsIgnored {
+  BackendKind backend = BackendKind::mpi;  // of the measurements that are used
+  MemoryKind memory = MemoryKind::host;
+  bool operator==(const OtherPathsIgnored&) const = default;
+};
+
+struct NodesUnknown {
+  std::size_t measurements = 0;
+  int assumed_ranks_per_node = 1;
+  bool operator==(const NodesUnknown&) const = default;
+};
+
+struct MeasurementsFailed {
+  std::size_t measurements = 0;
+  bool operator==(const MeasurementsFailed&) const = default;
+};
+
+struct FarAboveLargestRun {
+  Operation op = Operation::allreduce;
+  Shape largest;
+  double factor = 1;
+  bool operator==(const FarAboveLargestRun&) const = default;
+};
+
+struct FarBelowSmallestRun {
+  Operation op = Operation::allreduce;
+  Shape smallest;
+  double factor = 1;
+  bool operator==(const FarBelowSmallestRun&) const = default;
+};
+
+struct FarAboveLargestSize {
+  Operation op = Operation::allreduce;
+  bool operator==(const FarAboveLargestSize&) const = default;
+};
+
+struct LatencyNotMeasured {
+  Operation op = Operation::allreduce;
+  bool operator==(const LatencyNotMeasured&) const = default;
+};
+
+struct PeakNotMeasured {
+  bool operator==(const PeakNotMeasured&) const = default;
+};
+
+// Than were measured, and the NICs are unknown.
+struct OtherRanksPerNode {
+  bool operator==(const OtherRanksPerNode&) const = default;
+};
+
+struct OneNicAssumed {
+  bool operator==(const OneNicAssumed&) const = default;
+};
+
+struct NicPerGpuAssumed {
+  int nics = 1;
+  bool operator==(const NicPerGpuAssumed&) const = default;
+};
+
+struct LatencyAssumed {
+  double latency_us = 0;
+  bool operator==(const LatencyAssumed&) const = default;
+};
+
+struct IntraRateUnknown {
+  bool operator==(const IntraRateUnknown&) const = default;
+};
+
+struct IntraRateAssumed {
+  double GBps = 0;
+  bool operator==(const IntraRateAssumed&) const = default;
+};
+
+struct InterRateAssumed {
+  int nics = 1;
+  double nic_GBps = 0;
+  bool operator==(const InterRateAssumed&) const = default;
+};
+
+struct TableHasNoLatency {
+  bool operator==(const TableHasNoLatency&) const = default;
+};
+
+}  // namespace cost_warning
+
+// What was left out of the measurements, assumed, or carried far beyond them.
+using CostWarning =
+    std::variant<cost_warning::OtherPathsIgnored, cost_warning::NodesUnknown,
+                 cost_warning::MeasurementsFailed, cost_warning::FarAboveLargestRun,
+                 cost_warning::FarBelowSmallestRun, cost_warning::FarAboveLargestSize,
+                 cost_warning::LatencyNotMeasured, cost_warning::PeakNotMeasured,
+                 cost_warning::OtherRanksPerNode, cost_warning::OneNicAssumed,
+                 cost_warning::NicPerGpuAssumed, cost_warning::LatencyAssumed,
+                 cost_warning::IntraRateUnknown, cost_warning::IntraRateAssumed,
+                 cost_warning::InterRateAssumed, cost_warning::TableHasNoLatency>;
+
+std::string describe(const CostWarning& warning);
+
 struct Estimate {
   double time_us = 0;
   double low_us = 0;  // these two hold the truth four times in five
   double high_us = 0;
   Basis basis = Basis::extrapolated;
-  std::string derived_from;  // another operation, or "link rates"; empty if from its own figures
-  std::vector<std::string> caveats;
-};
+  PriceSource source;
+  std::vector<CostWarning> warnings;
 
-inline constexpr std::string_view from_link_rates = "link rates";
+  [[nodiscard]] bool is_derived() const {
+    return !std::holds_alternative<price_source::Own>(source);
+  }
+  [[nodiscard]] bool is_from_link_rates() const {
+    return std::holds_alternative<price_source::Links>(source);
+  }
+};
 
 struct LinkRates {
   std::optional<double> intra_GBps;  // one rank's, one way, inside a node
@@ -82,8 +228,8 @@ class CostModel {
   [[nodiscard]] MemoryKind memory() const;
   // As given, or else as measured between pairs.
   [[nodiscard]] const LinkRates& rates() const;
-  // What was left out of the measurements, or assumed about them.
-  [[nodiscard]] const std::vector<std::string>& warnings() const;
+  // Those that concern the measurements, whatever is priced.
+  [[nodiscard]] const std::vector<CostWarning>& warnings() const;
 
  private:
   struct Data;
@@ -103,7 +249,7 @@ struct Forecast {
   std::optional<double> peak_busbw_GBps;
   std::optional<Bytes> half_peak_bytes;
   std::optional<Backtest> backtest;
-  std::vector<std::string> warnings;
+  std::vector<CostWarning> warnings;
 };
 
 Forecast predict(const CostModel& model, Operation op, Shape shape, const std::vector<Bytes>& sizes,

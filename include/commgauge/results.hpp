@@ -44,8 +44,9 @@ struct RankInfo {
   std::string numa_nodes;
   std::optional<int> cores;
   std::optional<GpuInfo> gpu;
-  std::string no_gpu;  // why this rank has none, if one was looked for
-  Facts libraries;     // these three hold only what not all ranks share
+  std::string no_gpu;                       // why this rank has none, if one was looked for
+  std::optional<bool> driver_shows_no_gpu;  // with `no_gpu`: it works, but has none for this rank
+  Facts libraries;                          // these three hold only what not all ranks share
   Facts settings;
   Facts network;   // such as "eth0 mtu"
   Facts counters;  // how far error counters rose during the run; on a host's first rank
@@ -133,8 +134,5 @@ bool is_complete(const Results& results);
 const Provenance& run_of(const Results& results, int run);
 
 void append(Results& results, Results more);
-
-// The host of an endpoint, which is "host", "host:local_rank" or "host:nic".
-std::string_view host_of(std::string_view endpoint);
 
 }  // namespace commgauge

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "commgauge/diagnosis.hpp"
 #include "commgauge/prediction.hpp"
 #include "commgauge/workload.hpp"
 
@@ -17,8 +18,65 @@ struct LayoutOptions {
 
 JobLayout lay_out(const Workload& workload, const LayoutOptions& options);
 
+namespace step_warning {
+
+// Than the workload's header has.
+struct OtherGpuCount {
+  int written = 0;
+  int given = 0;
+  bool operator==(const OtherGpuCount&) const = default;
+};
+
+struct OtherGroupSize {
+  Parallelism group = Parallelism::tp;
+  int written = 0;
+  int given = 0;
+  bool operator==(const OtherGroupSize&) const = default;
+};
+
+struct OtherMicroBatches {
+  int written = 0;
+  int given = 0;
+  bool operator==(const OtherMicroBatches&) const = default;
+};
+
+struct GroupOfOneRank {
+  Parallelism group = Parallelism::tp;
+  std::size_t collectives = 0;
+  bool operator==(const GroupOfOneRank&) const = default;
+};
+
+struct EmptyPipelineMessages {
+  bool operator==(const EmptyPipelineMessages&) const = default;
+};
+
+struct TooFewMicroBatchesToInterleave {
+  bool operator==(const TooFewMicroBatchesToInterleave&) const = default;
+};
+
+struct SimaiSkipsCollective {
+  Parallelism group = Parallelism::tp;
+  Operation op = Operation::allreduce;
+  bool operator==(const SimaiSkipsCollective&) const = default;
+};
+
+struct SimaiSkipsPipeline {
+  bool has_bytes = false;  // if so, overlap hides them all
+  bool operator==(const SimaiSkipsPipeline&) const = default;
+};
+
+}  // namespace step_warning
+
+using StepWarning =
+    std::variant<CostWarning, step_warning::OtherGpuCount, step_warning::OtherGroupSize,
+                 step_warning::OtherMicroBatches, step_warning::GroupOfOneRank,
+                 step_warning::EmptyPipelineMessages, step_warning::TooFewMicroBatchesToInterleave,
+                 step_warning::SimaiSkipsCollective, step_warning::SimaiSkipsPipeline>;
+
+std::string describe(const StepWarning& warning);
+
 // Warnings where the rows were written for another layout.
-std::vector<std::string> misfits(const Workload& workload, const JobLayout& layout);
+std::vector<StepWarning> misfits(const Workload& workload, const JobLayout& layout);
 
 // Of the group that spans the most servers.
 Shape shape_of(const JobLayout& layout, Parallelism group);
@@ -46,8 +104,8 @@ struct RowCost {
 // A host, or the hosts of one switch, with less bandwidth than the others.
 struct NetworkFault {
   std::vector<std::string> hosts;
-  double share = 1;  // of the bandwidth that is expected
-  std::string summary;
+  double share = 1;                // of the bandwidth that is expected
+  std::optional<Finding> finding;  // a what-if has none, and no hosts
 
   bool is_measured = false;  // the collectives ran with it
   // Of healthy hosts. Without them, bandwidth is taken to be all that holds a collective back.
@@ -68,7 +126,7 @@ struct StepTime {
   double full_overlap_us = 0;
   std::vector<OperationCost> operations;  // the costliest first
   std::vector<RowCost> rows;
-  std::vector<std::string> warnings;
+  std::vector<StepWarning> warnings;
 
   std::optional<NetworkFault> fault;  // which total_us includes
   std::optional<double> healthy_us;
@@ -104,12 +162,50 @@ StepTime predict_step(const Workload& workload, const JobLayout& layout, const P
 StepTime simai_step(const Workload& workload, const JobLayout& layout, const BusTable& table,
                     const ByGroup<double>& overlap);
 
-// The slowest host or switch that the diagnosis finds. `results` are left as they would be without
-// it, and faults that cannot be priced go to `warnings`.
-std::optional<NetworkFault> extract_fault(Results& results, std::vector<std::string>& warnings);
+struct ExtractedFaults {
+  std::optional<NetworkFault> worst;  // the slowest host or switch
+  std::vector<Finding> unpriced;  // the worst few of those that are no constant loss of bandwidth
+};
+
+// What the diagnosis finds. `results` are left as they would be without the slow hosts.
+ExtractedFaults extract_faults(Results& results);
+
+namespace bus_table_warning {
+
+struct DerivedEntry {
+  Parallelism section = Parallelism::tp;
+  Operation op = Operation::allreduce;
+  PriceSource source;
+  bool operator==(const DerivedEntry&) const = default;
+};
+
+struct MissingEntry {
+  Parallelism section = Parallelism::tp;
+  Operation op = Operation::allreduce;
+  bool crosses_nodes = false;
+  bool operator==(const MissingEntry&) const = default;
+};
+
+// DP and EP were priced without TP, so no groups share NICs.
+struct WholeNodesAssumed {
+  bool operator==(const WholeNodesAssumed&) const = default;
+};
+
+}  // namespace bus_table_warning
+
+using BusTableWarning =
+    std::variant<CostWarning, bus_table_warning::DerivedEntry, bus_table_warning::MissingEntry,
+                 bus_table_warning::WholeNodesAssumed>;
+
+std::string describe(const BusTableWarning& warning);
+
+struct PricedBusTable {
+  BusTable table;
+  std::vector<BusTableWarning> warnings;  // the model's own come first
+};
 
 // In GiB/s, for a job on the largest measured group whose TP groups have `tp` ranks. What cannot
 // be priced is left out.
-BusTable bus_table_of(const CostModel& model, int tp, std::vector<std::string>& warnings);
+PricedBusTable bus_table_of(const CostModel& model, int tp);
 
 }  // namespace commgauge

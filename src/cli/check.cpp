@@ -8,6 +8,7 @@
 #include <iostream>
 #include <system_error>
 
+#include "analysis/diagnose/assess.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/diagnose_flags.hpp"
 #include "cli/measuring/measuring.hpp"
@@ -88,19 +89,18 @@ class Check final : public MeasuringCommand {
     request_.gpu = options().gpu;
     request_.budget_s = options().budget_s;
     request_.loads_uplinks = verdict_.options().expected_across_GBps.has_value();
-    request_.find_suspects = [this] { return diagnosis_so_far().suspects; };
-    request_.find_slow_collectives = [this] { return diagnosis_so_far().suspect_collectives; };
+    request_.find_suspects = [this] { return assessment_so_far().suspects; };
+    request_.find_slow_collectives = [this] { return assessment_so_far().suspect_collectives; };
     request_.order_hosts = [this] {
       DiagnoseOptions options = verdict_.options();
       if (options.topology.empty()) options.topology = slurms_topology_;
-      return hosts_by_switch(diagnosis_so_far(), options);
+      return hosts_by_switch(assessment_so_far(), options);
     };
   }
 
  private:
-  Diagnosis diagnosis_so_far() {
-    return log().read(
-        [&](const Results& results) { return diagnose(results, verdict_.options()); });
+  Assessment assessment_so_far() {
+    return log().read([&](const Results& results) { return assess(results, verdict_.options()); });
   }
 
   // The run may yet be killed, and an earlier list must not pass for its answer.

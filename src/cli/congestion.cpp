@@ -77,7 +77,7 @@ class Congestion final : public MeasuringCommand {
     number_switches(context);
     const Path path = choose_path(context, options().gpu);
     const bool is_nccl = path.backend == BackendKind::nccl;
-    plan_ = {.cast = cast_hosts(context.roster, request_),
+    plan_ = {.roles = assign_roles(context.roster, request_),
              .path = path,
              .method = options().method,
              .bandwidth_bytes = size_.value_or(is_nccl ? 4 * mebibyte : 128 * kibibyte),
@@ -85,16 +85,16 @@ class Congestion final : public MeasuringCommand {
              .budget_s = options().budget_s.value_or(usual_budget_s)};
     validate_congestion(context, plan_);
     note_if_one_host(context);
-    if (context.roster.hosts().size() > 1) note_cast(context);
+    if (context.roster.hosts().size() > 1) note_roles(context);
   }
 
-  void note_cast(RankContext& context) {
-    const Cast& cast = plan_.cast;
+  void note_roles(RankContext& context) {
+    const HostRoles& roles = plan_.roles;
     std::vector<std::string> names;
-    for (const std::size_t host : cast.measuring)
-      names.push_back(context.roster.host(cast.hosts[host][0]));
+    for (const std::size_t host : roles.measuring)
+      names.push_back(context.roster.host(roles.hosts[host][0]));
     measuring_ =
-        fmt::format("{} with {} each", fold_hosts(names), count_of(cast.hosts[0].size(), "rank"));
+        fmt::format("{} with {} each", fold_hosts(names), count_of(roles.hosts[0].size(), "rank"));
     context.recorder.note(fmt::format("The measuring hosts were {}.", list_some(names, 16)));
     if (request_.names.empty() && !unplaced_.empty()) {
       context.recorder.note(topology_.empty()
@@ -102,9 +102,9 @@ class Congestion final : public MeasuringCommand {
                                   "the launch; give --topology."
                                 : fmt::format("The topology lacks {}.", list_some(unplaced_)));
     }
-    if (cast.hosts.size() * cast.hosts[0].size() < static_cast<std::size_t>(context.ranks()))
+    if (roles.hosts.size() * roles.hosts[0].size() < static_cast<std::size_t>(context.ranks()))
       context.recorder.note(
-          fmt::format("Hosts differ in their ranks, so each used {}.", cast.hosts[0].size()));
+          fmt::format("Hosts differ in their ranks, so each used {}.", roles.hosts[0].size()));
   }
 
   // Among the settings, `compare` and `history` show when it changes.
@@ -114,7 +114,7 @@ class Congestion final : public MeasuringCommand {
 
   void measure(RankContext& context) override { run_congestion(context, plan_); }
 
-  CastRequest request_;
+  RoleRequest request_;
   std::optional<std::string> topology_file_;
   Topology topology_;
   std::vector<std::string> unplaced_;

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <iostream>
 
 #include "cli/commands.hpp"
@@ -8,6 +10,14 @@
 
 namespace commgauge::cli {
 namespace {
+
+// Left to itself, glibc moves ever larger lists onto a heap that seldom shrinks, which adds 12 MiB
+// to the peak of a million pairs.
+void return_freed_lists() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 128 << 10);
+#endif
+}
 
 class Diagnose final : public Command {
  public:
@@ -20,6 +30,7 @@ class Diagnose final : public Command {
   }
 
   int run() override {
+    return_freed_lists();
     verdict_.prepare(output_.unit);
     const Results results = verdict_.chosen_runs(read_inputs(inputs_, input_options_));
     const Diagnosis diagnosis = diagnose(results, verdict_.options());

@@ -10,6 +10,7 @@
 #include "report/history.hpp"
 #include "report/html/report.hpp"
 #include "report/prometheus.hpp"
+#include "words/history/history_words.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -77,8 +78,8 @@ class HistoryCommand final : public Command {
     if (output_.format == Format::json) return write_history_json(std::cout, history);
     if (output_.format == Format::csv) write_history_csv(std::cout, history);
     if (output_.format == Format::prometheus) write_prometheus(std::cout, history);
-    say(fmt::format("verdict: {}. {}", name_of(history.verdict), history.basis));
-    print_coverage(std::cerr, history.coverage, 5);
+    say(fmt::format("verdict: {}. {}", name_of(history.verdict), describe_basis(history)));
+    print_coverage(std::cerr, describe_coverage(history), 5);
   }
 
   std::vector<std::string> inputs_;

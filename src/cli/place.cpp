@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "analysis/diagnose/assess.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/diagnose_flags.hpp"
 #include "cli/output/exit_code.hpp"
@@ -14,12 +15,12 @@ namespace {
 constexpr int most_nodes = 1'000'000;
 
 // A name that a launcher would take for several hosts, or for a flag, is never printed.
-void set_aside_odd_names(Diagnosis& diagnosis) {
-  for (auto* hosts : {&diagnosis.healthy_hosts, &diagnosis.uncleared_hosts}) {
+void set_aside_odd_names(Assessment& assessment) {
+  for (auto* hosts : {&assessment.decisions.cleared, &assessment.decisions.uncleared}) {
     const auto odd = std::ranges::stable_partition(*hosts, is_host_name).begin();
     for (auto host = odd; host != hosts->end(); ++host) {
       say(fmt::format("\"{}\" is left out, since it is no host's name", *host));
-      diagnosis.excluded_hosts.push_back(*host);
+      assessment.decisions.excluded.push_back(*host);
     }
     hosts->erase(odd, hosts->end());
   }
@@ -47,25 +48,25 @@ class Place final : public Command {
 
   int run() override {
     verdict_.prepare(RateUnit::gigabytes);
-    Diagnosis diagnosis =
-        diagnose(verdict_.chosen_runs(read_inputs(inputs_, input_options_)), verdict_.options());
-    set_aside_odd_names(diagnosis);
-    const bool has_switches = !diagnosis.leaves.empty();
-    if (topology_ && has_switches) topology_->save(topology_conf(rail_maps(diagnosis)));
+    Assessment assessment =
+        assess(verdict_.chosen_runs(read_inputs(inputs_, input_options_)), verdict_.options());
+    set_aside_odd_names(assessment);
+    const bool has_switches = !assessment.leaves.empty();
+    if (topology_ && has_switches) topology_->save(topology_conf(rail_maps(assessment)));
     if (topology_ && !has_switches)
       say(topology_->path().string() + " was not written, since no switches show in the data");
-    const Placement placement = place(diagnosis, count_);
-    warn(placement.warnings);
+    const Placement placement = place(assessment, count_);
+    warn(warnings_of(placement));
     if (count_ == 0) return has_switches ? exit_ok : exit_no_answer;
     if (placement.hosts.empty()) {
-      say(describe_lack(placement, diagnosis, count_));
+      say(describe_lack(placement, assessment, count_));
       return exit_no_answer;
     }
     for (const std::string& line :
          as_list_ ? std::vector{fold_hosts(placement.hosts)} : placement.hosts)
       std::cout << line << '\n';
     flush_output();
-    say(describe_gain(placement, diagnosis));
+    say(describe_gain(placement, assessment));
     return exit_ok;
   }
 

@@ -6,6 +6,7 @@
 #include "cli/flags/size_flags.hpp"
 #include "cli/output/exit_code.hpp"
 #include "report/forecast.hpp"
+#include "words/prediction/warnings.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -50,10 +51,9 @@ class Predict final : public Command {
                                                             : sizes_.sizes_as_given(),
                 costs_.network_scale);
     warn_of_faults(results);
-    warn(forecast.warnings);
-    costs_.warn_if_unused(std::ranges::any_of(forecast.rows, [](const PredictedRow& row) {
-      return row.estimate.derived_from == from_link_rates;
-    }));
+    warn(describe_warnings(forecast.warnings));
+    costs_.warn_if_unused(std::ranges::any_of(
+        forecast.rows, [](const PredictedRow& row) { return row.estimate.is_from_link_rates(); }));
     if (output_.format == Format::json) {
       write_forecast_json(std::cout, forecast);
     } else if (output_.format == Format::csv) {

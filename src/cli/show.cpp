@@ -8,6 +8,7 @@
 #include "formats/redaction.hpp"
 #include "report/inputs.hpp"
 #include "report/tables.hpp"
+#include "words/prediction/warnings.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -46,10 +47,9 @@ class Show final : public Command {
       else
         print_heading(std::cout, results, output_.unit);
     } else if (output_.format == Format::busbw) {
-      const CostModel model(results);
-      std::vector<std::string> warnings = model.warnings();
-      write_bus_table(std::cout, bus_table_of(model, tp_, warnings));
-      warn(warnings);
+      const auto [table, warnings] = bus_table_of(CostModel(results), tp_);
+      write_bus_table(std::cout, table);
+      warn(describe_warnings(warnings));
       warn_of_faults(results);
     } else {
       print_results(results, output_);

@@ -6,6 +6,7 @@
 #include "formats/logs/import.hpp"
 #include "formats/redaction.hpp"
 #include "formats/text/preview.hpp"
+#include "formats/text/purposes.hpp"
 #include "results/text.hpp"
 
 namespace commgauge {
@@ -101,8 +102,9 @@ void InputSet::import(Log& log, Origin& origin) const {
   if (origin.results || log.runs.empty()) return;
   try {
     origin.results = import_log(log, options_);
-    if (origin.results->records.empty() && !log.doubts.empty())
-      throw InputError(log.doubts[0].substr(0, log.doubts[0].size() - 1));
+    infer_purposes(origin.results->records);
+    if (origin.results->records.empty() && !log.gaps.empty())
+      throw InputError(log.gaps[0].substr(0, log.gaps[0].size() - 1));
     cover_lost_parts(log, *origin.results);
   } catch (const InputError& error) {
     if (origin.folder.empty()) throw;
@@ -135,7 +137,7 @@ Results InputSet::finish() {
     Origin& origin = origins_[i];
     if (origin.results) {
       for (const auto& [reason, rows] : log.skipped) skipped[reason] += rows;
-      for (const std::string& doubt : log.doubts) warn("warning: " + doubt);
+      for (const std::string& gap : log.gaps) warn("warning: " + gap);
       for (const std::string& remark : log.remarks) warn("warning: " + remark);
       bool is_imported = false;
       for (Provenance& launch : origin.results->provenance) {

@@ -80,7 +80,7 @@ class RunReader {
     } catch (const InputError&) {
       return;  // it is said when the file is read among the logs
     }
-    const auto is_ours = [](const Record& record) { return record.tool.empty(); };
+    const auto is_ours = [](const Record& record) { return record.method->tool.empty(); };
     file.is_taken = results.records.size() > most_records_of_part ||
                     std::ranges::all_of(results.records, is_ours);
     if (!file.is_taken) return;

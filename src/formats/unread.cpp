@@ -111,8 +111,8 @@ Coverage coverage_of_unread(const Log& log, FileKind kind, const LogNames& names
 
 void cover_lost_parts(const Log& log, Results& results) {
   std::vector<Coverage>& coverage = results.unread;
-  for (const std::string& doubt : log.doubts)
-    coverage.push_back({log.name, CoverageStatus::untested, doubt});
+  for (const std::string& gap : log.gaps)
+    coverage.push_back({log.name, CoverageStatus::untested, gap});
   for (const auto& [reason, rows] : log.skipped) {
     coverage.push_back({log.name, CoverageStatus::partial,
                         fmt::format("Left out {}: {}.", count_of(rows, "row"), reason)});

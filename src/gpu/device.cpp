@@ -12,6 +12,7 @@
 
 // The kernels for every GPU generation, embedded by the build.
 extern "C" const unsigned char commgauge_kernels[];
+#include "gpu/no_device.hpp"
 
 namespace commgauge::gpu {
 namespace {
@@ -55,7 +56,7 @@ unsigned char* pointer_to(CUdeviceptr address) {
 std::vector<GpuInfo> visible_devices() {
   int count = 0;
   COMMGAUGE_CUDA(cuDeviceGetCount, &count);
-  if (count == 0) throw Unavailable("the NVIDIA driver shows no device");
+  if (count == 0) throw NoDevice("the NVIDIA driver shows no device");
   std::vector<GpuInfo> devices;
   devices.reserve(static_cast<std::size_t>(count));
   for (int i = 0; i < count; ++i) devices.push_back(describe(i));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "gpu/no_device.hpp"
+
 namespace commgauge::gpu {
 namespace {
 
@@ -16,7 +18,7 @@ Driver load() {
   Driver api;
   const CUresult result = api.cuInit(0);
   if (result == CUDA_ERROR_NO_DEVICE) {
-    throw Unavailable(
+    throw NoDevice(
         "the NVIDIA driver shows no device; check CUDA_VISIBLE_DEVICES and the "
         "job's GPU request");
   }

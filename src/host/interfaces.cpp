@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include "results/counters.hpp"
 #include "results/numbers.hpp"
 
 namespace commgauge {
@@ -37,7 +38,7 @@ std::vector<SysfsPath> ethernet_interfaces(const SysfsPath& sysfs) {
 
 // Each file has a line of names, and then a line of values, for each protocol.
 void read_tcp_counters(const SysfsPath& proc, Facts& counters) {
-  counters["tcp retransmitted"] = unknown_fact;
+  counters[tcp_retransmitted] = unknown_fact;
   for (const char* file : {"net/snmp", "net/netstat"}) {
     std::ifstream in(proc / file);
     for (std::string names, values; std::getline(in, names) && std::getline(in, values);) {
@@ -45,9 +46,9 @@ void read_tcp_counters(const SysfsPath& proc, Facts& counters) {
       std::istringstream name_words(names);
       std::istringstream value_words(values);
       for (std::string name, value; name_words >> name && value_words >> value;) {
-        if (name == "RetransSegs") counters["tcp retransmitted"] = value;
-        if (name == "OutSegs") counters["tcp sent"] = value;
-        if (name == "TCPOFOQueue") counters["tcp received out of order"] = value;
+        if (name == "RetransSegs") counters[tcp_retransmitted] = value;
+        if (name == "OutSegs") counters[tcp_sent] = value;
+        if (name == "TCPOFOQueue") counters[tcp_out_of_order] = value;
       }
     }
   }

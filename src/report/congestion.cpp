@@ -44,8 +44,8 @@ std::string size_and_name(const Record& record) {
 
 std::string who_measured(const Record& record) {
   Record path = record;
-  path.test = record.tool;
-  const int ranks = record.ranks * record.concurrent.value_or(1);
+  path.method.edit()->test = record.method->tool;
+  const int ranks = record.ranks * record.method->concurrent.value_or(1);
   return with_path(
       fmt::format("{} of {}", count_of(static_cast<std::size_t>(ranks), "rank"),
                   count_of(static_cast<std::size_t>(record.nodes.value_or(record.ranks)), "host")),
@@ -64,25 +64,28 @@ std::string load_remark(const Impact& impact, RateUnit unit) {
 
 TitledTable impact_table(const CongestionSummary& summary, RateUnit unit) {
   const Record& first = *summary.impacts.front().quiet;
-  const bool is_mean = first.statistic == Statistic::mean_of_ranks;
+  const bool is_mean = first.method->statistic == Statistic::mean_of_ranks;
   TitledTable table{"Congestion, measured on " + who_measured(first),
                     {{"", "", "quiet", "loaded", "times as slow (95%)", "load", ""}},
                     "llrrlrl"};
   bool is_felt = false;
   for (const Impact& impact : summary.impacts) {
-    const auto add = [&](Row lead, auto member, const Ratio& ratio, Row rest) {
+    const auto add = [&](Row lead, auto time_of, const Ratio& ratio, Row rest) {
       for (const Record* record : {impact.quiet, impact.loaded})
-        lead.push_back(figure_text(*record, record->*member, unit));
+        lead.push_back(figure_text(*record, time_of(*record), unit));
       lead.push_back(ratio_text(ratio));
       lead.insert(lead.end(), rest.begin(), rest.end());
       table.rows.push_back(std::move(lead));
     };
-    add({size_and_name(*impact.quiet), is_mean ? "mean" : "median"}, &Record::time_us, impact.time,
+    add({size_and_name(*impact.quiet), is_mean ? "mean" : "median"},
+        [](const Record& one) { return one.time_us; }, impact.time,
         {impact.load_GBps ? rate_text(*impact.load_GBps, unit) : "",
          impact.time.interval || is_mean ? remark_on(*impact.loaded) : "few steps"});
-    if (impact.mean && !is_mean) add({"", "mean"}, &Record::mean_us, {*impact.mean}, {"", ""});
+    if (impact.mean && !is_mean)
+      add({"", "mean"}, [](const Record& one) { return one.details->mean_us; }, {*impact.mean},
+          {"", ""});
     if (impact.p99)
-      add({"", "99%"}, &Record::p99_us, *impact.p99,
+      add({"", "99%"}, [](const Record& one) { return one.details->p99_us; }, *impact.p99,
           {"", impact.p99->interval || is_mean ? "" : "few steps"});
     is_felt |= impact.time.value > felt_ratio;
   }
@@ -98,10 +101,10 @@ TitledTable impact_table(const CongestionSummary& summary, RateUnit unit) {
 }
 
 std::optional<Interval> total_interval(const Record& record) {
-  if (!(record.time_low_us > 0 && record.time_high_us > 0)) return std::nullopt;
+  if (!(record.details->time_low_us > 0 && record.details->time_high_us > 0)) return std::nullopt;
   const double product = total_GBps(record) * record.time_us.value_or(0);
-  return Interval{product / record.time_high_us.value_or(1),
-                  product / record.time_low_us.value_or(1)};
+  return Interval{product / record.details->time_high_us.value_or(1),
+                  product / record.details->time_low_us.value_or(1)};
 }
 
 TitledTable bisection_table(const CongestionSummary& summary, RateUnit unit) {
@@ -116,8 +119,9 @@ TitledTable bisection_table(const CongestionSummary& summary, RateUnit unit) {
         std::pair("one pair alone", summary.lone_pair)}) {
     if (record == nullptr) continue;
     const auto interval = total_interval(*record);
-    const bool is_noisy = record != summary.random_pairs &&
-                          record->max_us > widest_steady_range * record->min_us.value_or(0);
+    const bool is_noisy =
+        record != summary.random_pairs &&
+        record->details->max_us > widest_steady_range * record->details->min_us.value_or(0);
     is_unsure |= is_noisy;
     table.rows.push_back(
         {name, rate_text(total_GBps(*record), unit),
@@ -141,9 +145,9 @@ TitledTable table_of_others(const CongestionSummary& summary, RateUnit unit) {
   TitledTable table{"Without a ratio", {{"", "", "time or rate", "99%", ""}}, "llrrl"};
   if (summary.impacts.empty()) table.title = "Measured on " + who_measured(*summary.others.front());
   for (const Record* record : summary.others) {
-    table.rows.push_back({size_and_name(*record), record->test.str(),
+    table.rows.push_back({size_and_name(*record), record->method->test.str(),
                           figure_text(*record, record->time_us, unit),
-                          figure_text(*record, record->p99_us, unit), remark_on(*record)});
+                          figure_text(*record, record->details->p99_us, unit), remark_on(*record)});
   }
   return table;
 }

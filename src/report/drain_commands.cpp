@@ -28,16 +28,15 @@ std::string reason_of(const Finding& finding) {
 void write_drain_commands(std::ostream& out, const Diagnosis& diagnosis, Scheduler scheduler) {
   std::set<std::string_view> drained;
   for (const Finding& finding : diagnosis.findings) {
-    const bool is_one_host =
-        finding.kind == FindingKind::host && finding.blames_hosts && finding.hosts.size() == 1;
+    const bool is_one_host = finding.action != Action::look_further;
     // To scontrol, ALL is every node.
     const bool can_be_named =
         is_one_host && is_host_name(finding.hosts[0]) && lower_case(finding.hosts[0]) != "all";
-    if (!can_be_named || !finding.doubt.empty()) {
+    if (!can_be_named || finding.action != Action::drain) {
       out << fmt::format("# Left to you, since {}: {}\n",
                          !is_one_host    ? "it is not one host's fault"
                          : !can_be_named ? "that is no node's name"
-                                         : "there is a doubt",
+                                         : "something else could explain it",
                          printable(finding.summary));
       continue;
     }

@@ -9,7 +9,7 @@ namespace commgauge {
 
 enum class Scheduler : std::uint8_t { slurm, kubernetes };
 
-// A line for a shell, for each host that is itself and beyond doubt at fault. Any other finding
+// A line for a shell, for each host that the diagnosis says to drain. Any other finding
 // becomes a comment.
 void write_drain_commands(std::ostream& out, const Diagnosis& diagnosis, Scheduler scheduler);
 

@@ -3,12 +3,18 @@
 #include "report/columns.hpp"
 #include "report/json.hpp"
 #include "results/text.hpp"
+#include "words/prediction/warnings.hpp"
 
 namespace commgauge {
 namespace {
 
 std::string source_of(const Estimate& estimate) {
-  return estimate.derived_from.empty() ? "" : "derived from " + estimate.derived_from;
+  return estimate.is_derived() ? "derived from " + describe(estimate.source) : "";
+}
+
+std::string describe_basis(const Estimate& estimate) {
+  return fmt::format("{}{}{}", name_of(estimate.basis), estimate.is_derived() ? ", " : "",
+                     source_of(estimate));
 }
 
 // The columns of tidy CSV, and then ours.
@@ -30,17 +36,12 @@ Json json_of(const PredictedRow& row) {
           {"algbw_GBps", rate(algbw_GBps(record))},
           {"busbw_GBps", rate(busbw_GBps(record))},
           {"status", name_of(record.status)},
-          {"tool", record.tool.view()},
+          {"tool", record.method->tool.view()},
           {"basis", name_of(row.estimate.basis)},
           {"source", source_of(row.estimate)}};
 }
 
 }  // namespace
-
-std::string describe_basis(const Estimate& estimate) {
-  return fmt::format("{}{}{}", name_of(estimate.basis), estimate.derived_from.empty() ? "" : ", ",
-                     source_of(estimate));
-}
 
 void print_model(std::ostream& out, const Forecast& forecast, RateUnit unit) {
   out << "Latency " << format_time(forecast.latency_us);
@@ -57,7 +58,7 @@ void print_model(std::ostream& out, const Forecast& forecast, RateUnit unit) {
         name_of(test->op), describe(test->shape), 100 * test->median_error, 100 * test->p90_error,
         test->op == forecast.op ? ""
                                 : " Deriving another operation adds an error that is not tested.");
-  } else if (forecast.rows.at(0).estimate.derived_from != from_link_rates) {
+  } else if (!forecast.rows.at(0).estimate.is_from_link_rates()) {
     out << "With runs at a single scale, the error of the model cannot be tested.\n";
   }
 }
@@ -111,7 +112,7 @@ void write_forecast_json(std::ostream& out, const Forecast& forecast) {
                         {"median_error", test->median_error},
                         {"p90_error", test->p90_error}};
   }
-  json["warnings"] = forecast.warnings;
+  json["warnings"] = describe_warnings(forecast.warnings);
   print_json(out, json);
 }
 

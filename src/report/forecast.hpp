@@ -6,9 +6,6 @@
 
 namespace commgauge {
 
-// "extrapolated", or "extrapolated, derived from allreduce".
-std::string describe_basis(const Estimate& estimate);
-
 // Latency, peak bandwidth, half-peak size, and the error on the largest run.
 void print_model(std::ostream& out, const Forecast& forecast, RateUnit unit);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "words/prediction/plan.hpp"
+
 namespace commgauge {
 namespace {
 
@@ -96,11 +98,10 @@ std::pair<std::string, std::string> framework_flags(Framework framework, const T
   constexpr std::array titles{"Megatron-LM", "Nanotron, in its YAML", "torchtitan 0.2"};
   constexpr std::array writers{for_megatron, for_nanotron, for_torchtitan};
   const auto index = static_cast<std::size_t>(framework);
-  const std::string_view lack = lack_of(framework, job.model, estimate.layout);
-  return {titles.at(index),
-          lack.empty() ? writers.at(index)(job, estimate)
-                       : fmt::format("It has no {}; --framework {} searches what it can run.", lack,
-                                     name_of(framework))};
+  const std::optional<LayoutFeature> lack = lack_of(framework, job.model, estimate.layout);
+  if (!lack) return {titles.at(index), writers.at(index)(job, estimate)};
+  return {titles.at(index), fmt::format("It has no {}; --framework {} searches what it can run.",
+                                        describe(*lack), name_of(framework))};
 }
 
 }  // namespace commgauge

@@ -8,6 +8,7 @@
 #include "analysis/diagnose/inspect/host_map.hpp"
 #include "report/columns.hpp"
 #include "results/text.hpp"
+#include "words/diagnosis/hardware_names.hpp"
 
 namespace commgauge {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 Row place_of(const HostMap& map, const Device& device) {
   const std::vector<PcieLink> links = map.links_of(device);
   return {device.address, device.numa_node ? fmt::to_string(*device.numa_node) : "",
-          links.empty() ? "" : links.front().describe()};
+          links.empty() ? "" : describe_pcie(links.front().mode())};
 }
 
 void print_table(std::ostream& out, const std::vector<Row>& rows) {

@@ -166,10 +166,11 @@ class HeatMap {
     for (const Link& link : matrix_.links) {
       bool is_noisy = false;
       for (const Record* record : link.records) {
-        if (record->noisy != true || !figure_of(*record, style_.metric)) continue;
+        if (record->method->noisy != true || !figure_of(*record, style_.metric)) continue;
         is_noisy = true;
-        if (record->time_low_us > 0 && record->time_high_us)
-          widest = std::max(widest, *record->time_high_us / *record->time_low_us - 1);
+        if (record->details->time_low_us > 0 && record->details->time_high_us)
+          widest =
+              std::max(widest, *record->details->time_high_us / *record->details->time_low_us - 1);
       }
       noisy += is_noisy ? 1 : 0;
     }

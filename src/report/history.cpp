@@ -7,16 +7,11 @@
 #include "report/coverage.hpp"
 #include "report/json.hpp"
 #include "results/text.hpp"
+#include "words/comparison/comparison_words.hpp"
+#include "words/history/history_words.hpp"
 
 namespace commgauge {
 namespace {
-
-std::string differences_in(const Event& event) {
-  std::vector<std::string> items;
-  for (const auto& [what, before, after] : event.differences)
-    items.push_back(fmt::format("{} from {} to {}", what, before, after));
-  return list_some(items, 6);
-}
 
 // Those that last come first, and then the latest.
 void print_events(std::ostream& out, std::string_view title, const std::vector<Event>& events,
@@ -29,7 +24,7 @@ void print_events(std::ostream& out, std::string_view title, const std::vector<E
   std::ranges::sort(shown);
   out << '\n' << title << '\n';
   for (const Event* event : shown)
-    print_wrapped(out, event->is_current ? "* " : "- ", tell(*event, history));
+    print_wrapped(out, event->is_current ? "* " : "- ", describe_in_full(*event, history));
   if (events.size() > most)
     out << fmt::format("and {} more; see --format csv\n", events.size() - most);
 }
@@ -53,7 +48,7 @@ Json json_of(const std::vector<Event>& events, const History& history) {
     if (event.time_ratio_now) item["time_ratio_now"] = *event.time_ratio_now;
     if (event.until > event.run) item["until"] = history.runs[event.until].name;
     if (!event.rail.empty()) item["rail"] = event.rail;
-    for (const auto& [what, before, after] : event.differences)
+    for (const auto& [what, before, after] : describe_differences(event.differences))
       item["differences"].push_back({{"what", what}, {"before", before}, {"after", after}});
     list.push_back(std::move(item));
   }
@@ -68,51 +63,24 @@ const RunStamp* last_blamed(const HostHistory& host, const History& history) {
 
 }  // namespace
 
-std::string title_of(const RunStamp& run) {
-  return run.time_s ? fmt::format("{} ({})", run.name, format_date(*run.time_s)) : run.name;
-}
-
-std::string tell(const Event& event, const History& history) {
-  const std::string when = title_of(history.runs[event.run]);
-  std::string text = describe(event);
-  text += event.kind == EventKind::outlier ? fmt::format(" in {}.", when)
-          : event.kind == EventKind::drift
-              ? fmt::format(", drifting from {} to {}.", when, title_of(history.runs[event.until]))
-          : event.kind == EventKind::recovery ? fmt::format(" from {}, which is a recovery.", when)
-                                              : fmt::format(" from {}.", when);
-  if (!event.differences.empty())
-    text += fmt::format(" Changed in that run: {}.", differences_in(event));
-  if (event.recovered)
-    text += fmt::format(" It recovered in {}.", history.runs[*event.recovered].name);
-  if (event.is_current && event.kind != EventKind::outlier) {
-    text += event.time_ratio_now ? fmt::format(" It still lasts, and is now {}.",
-                                               describe_ratio(*event.time_ratio_now))
-                                 : " It still lasts.";
-  }
-  return text;
-}
-
 std::vector<Row> host_rows(const History& history) {
   std::vector<Row> rows{{"host", "state", "runs blamed", "spells", "last in", "why"}};
   for (const HostHistory& host : history.hosts) {
     if (host.state == HostState::fine) continue;
     const RunStamp* const last = last_blamed(host, history);
-    std::string why = host.reason;
-    if (host.sinking_ratio)
-      why += fmt::format("{}{:.0f}% slower than it was, beside its peers",
-                         why.empty() ? "" : "; now ", 100 * (*host.sinking_ratio - 1));
     rows.push_back({printable(host.host), std::string(name_of(host.state)),
                     fmt::format("{} of {}", host.runs_blamed, host.visits.size()),
-                    last == nullptr ? "" : fmt::to_string(host.spells),
-                    last == nullptr ? "" : printable(last->name), printable(why)});
+                    last == nullptr ? "" : fmt::to_string(host.episodes),
+                    last == nullptr ? "" : printable(last->name),
+                    printable(describe_trouble(host))});
   }
   return rows;
 }
 
 void print_history(std::ostream& out, const History& history) {
   constexpr std::size_t most_hosts = 40;
-  print_wrapped(out, upper_case(name_of(history.verdict)) + ". ", history.basis);
-  print_coverage(out, history.coverage, 8);
+  print_wrapped(out, upper_case(name_of(history.verdict)) + ". ", describe_basis(history));
+  print_coverage(out, describe_coverage(history), 8);
   print_events(out, "Changes", history.changes, history, 30);
   print_events(out, "Could be noise", history.undecided, history, 5);
   print_events(out, "Single bad runs", history.outliers, history, 8);
@@ -133,18 +101,18 @@ void write_history_json(std::ostream& out, const History& history) {
     Json item{{"host", host.host},
               {"runs_blamed", host.runs_blamed},
               {"runs", host.visits.size()},
-              {"spells", host.spells},
+              {"spells", host.episodes},
               {"state", name_of(host.state)}};
     if (const RunStamp* const last = last_blamed(host, history))
-      item.update({{"last_blamed", last->name}, {"reason", host.reason}});
+      item.update({{"last_blamed", last->name}, {"reason", describe_fault(host.last_fault)}});
     if (host.sinking_ratio) item["sinking_time_ratio"] = *host.sinking_ratio;
     hosts.push_back(std::move(item));
   }
   print_json(out, {{"verdict", name_of(history.verdict)},
-                   {"basis", history.basis},
+                   {"basis", describe_basis(history)},
                    {"threshold", history.threshold},
                    {"runs", history.runs.size()},
-                   {"coverage", coverage_json(history.coverage)},
+                   {"coverage", coverage_json(describe_coverage(history))},
                    {"changes", json_of(history.changes, history)},
                    {"outliers", json_of(history.outliers, history)},
                    {"undecided", json_of(history.undecided, history)},
@@ -165,7 +133,7 @@ void write_history_csv(std::ostream& out, const History& history) {
                          event.min_bytes, event.max_bytes,
                          event.time_ratio ? format_number(*event.time_ratio) : "", event.is_current,
                          event.recovered ? csv_cell(history.runs[*event.recovered].name) : "",
-                         csv_cell(differences_in(event)), csv_cell(describe(event)));
+                         csv_cell(describe_set_up_changes(event)), csv_cell(describe(event)));
     }
   }
 }

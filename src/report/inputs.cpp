@@ -48,7 +48,8 @@ std::vector<Row> input_rows(const Results& results, RateUnit unit) {
     FileSummary* const file =
         record.run < std::ssize(of_run) ? of_run[static_cast<std::size_t>(record.run)] : nullptr;
     if (file == nullptr) continue;
-    if (!record.tool.empty() && file->tools.size() < 3) add_once(file->tools, record.tool.str());
+    if (!record.method->tool.empty() && file->tools.size() < 3)
+      add_once(file->tools, record.method->tool.str());
     add_once(file->operations, std::string(name_of(record.op)));
     file->shapes.emplace(record.ranks, record.nodes);
     ++file->rows;

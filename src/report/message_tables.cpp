@@ -15,11 +15,12 @@ namespace {
 
 std::string traffic_title(const Record& record) {
   std::vector<std::string> details;
-  if (record.routing) details.push_back(fmt::format("{} routing", name_of(*record.routing)));
-  if (record.shared_memory == true) details.emplace_back("shared memory");
+  if (record.method->routing)
+    details.push_back(fmt::format("{} routing", name_of(*record.method->routing)));
+  if (record.method->shared_memory == true) details.emplace_back("shared memory");
   return fmt::format(
       "messages to {} on {}{}{}",
-      record.pattern == Destinations::hotspot ? "rank 0" : "random ranks",
+      record.method->pattern == Destinations::hotspot ? "rank 0" : "random ranks",
       count_of(static_cast<std::size_t>(record.ranks), "rank"),
       record.nodes ? " of " + count_of(static_cast<std::size_t>(*record.nodes), "host") : "",
       details.empty() ? "" : fmt::format(" ({})", fmt::join(details, ", ")));
@@ -44,14 +45,16 @@ void add_rows(std::vector<Row>& rows, const Record& record, RateUnit unit) {
   };
   const MessageRates total = total_rates(record);
   const auto at = [&](double time_us) { return format_number(record.ranks / time_us); };
-  const bool bounded = record.time_low_us > 0 && record.time_high_us > 0;
-  rows.push_back({record.payload ? std::string(name_of(*record.payload)) : "",
-                  fmt::to_string(record.bytes),
-                  record.buffer_bytes ? format_size(static_cast<Bytes>(*record.buffer_bytes)) : "",
-                  "total", millions(total.messages_per_s),
-                  bounded ? at(*record.time_high_us) + " - " + at(*record.time_low_us) : "",
-                  rate(total.payload_GBps), rate(total.wire_GBps), rate(total.network_GBps),
-                  remark_on(record)});
+  const bool bounded = record.details->time_low_us > 0 && record.details->time_high_us > 0;
+  rows.push_back(
+      {record.method->payload ? std::string(name_of(*record.method->payload)) : "",
+       fmt::to_string(record.bytes),
+       record.method->buffer_bytes ? format_size(static_cast<Bytes>(*record.method->buffer_bytes))
+                                   : "",
+       "total", millions(total.messages_per_s),
+       bounded ? at(*record.details->time_high_us) + " - " + at(*record.details->time_low_us) : "",
+       rate(total.payload_GBps), rate(total.wire_GBps), rate(total.network_GBps),
+       remark_on(record)});
   const MessageRates node = rates_per_node(record);
   if (!node.messages_per_s) return;
   rows.push_back({"", "", "", "per node", millions(node.messages_per_s), "",

@@ -8,6 +8,7 @@
 #include "formats/descriptions/host_lists.hpp"
 #include "report/verdict.hpp"
 #include "results/text.hpp"
+#include "words/diagnosis/words.hpp"
 
 namespace commgauge {
 namespace {
@@ -32,11 +33,25 @@ std::string describe_flaws(const Spread& spread) {
 
 }  // namespace
 
-std::string describe_gain(const Placement& placement, const Diagnosis& diagnosis) {
+std::vector<std::string> warnings_of(const Placement& placement) {
+  std::vector<std::string> warnings;
+  for (const CoverageItem& item : placement.untested)
+    warnings.push_back(describe(item, RateUnit::gigabytes).reason);
+  for (const Fault& fault : placement.unmended)
+    warnings.push_back(summary_of(fault) + ", which this choice of hosts does not mend.");
+  if (placement.may_split_switches) {
+    warnings.emplace_back(
+        "Only some pairs were measured, so one switch may count as several; --topology settles "
+        "it.");
+  }
+  return warnings;
+}
+
+std::string describe_gain(const Placement& placement, const Assessment& assessment) {
   const Spread& own = placement.spread;
   const Spread& first = placement.of_first;
   const std::size_t count = placement.hosts.size();
-  const bool is_flat = diagnosis.leaves.empty();
+  const bool is_flat = assessment.leaves.empty();
   const bool is_closer = std::tuple{own.switches, own.pods, own.crossings} <
                          std::tuple{first.switches, first.pods, first.crossings};
   std::string text =
@@ -49,20 +64,20 @@ std::string describe_gain(const Placement& placement, const Diagnosis& diagnosis
                             is_flat ? "are worse" : describe_spread(first), describe_flaws(first));
 }
 
-std::string describe_lack(const Placement& placement, const Diagnosis& diagnosis,
+std::string describe_lack(const Placement& placement, const Assessment& assessment,
                           std::size_t count) {
-  const std::size_t all = diagnosis.healthy_hosts.size() + diagnosis.uncleared_hosts.size() +
-                          diagnosis.excluded_hosts.size();
+  const std::size_t all = assessment.decisions.cleared.size() +
+                          assessment.decisions.uncleared.size() +
+                          assessment.decisions.excluded.size();
   std::string text =
       fmt::format("--nodes asks for {}, but only {} of the {} in the data {} healthy", count,
                   placement.fit, count_of(all, "host"), placement.fit == 1 ? "is" : "are");
-  if (!diagnosis.excluded_hosts.empty()) text += "; blamed: " + list_some(diagnosis.excluded_hosts);
-  if (const std::size_t others = all - placement.fit - diagnosis.excluded_hosts.size(); others > 0)
+  if (!assessment.decisions.excluded.empty())
+    text += "; blamed: " + list_some(assessment.decisions.excluded);
+  if (const std::size_t others = all - placement.fit - assessment.decisions.excluded.size();
+      others > 0)
     text += fmt::format("; not cleared: {}", count_of(others, "host"));
-  const auto asks_for_topology = [](const Finding& finding) {
-    return finding.doubt.find("--topology") != std::string::npos;
-  };
-  if (std::ranges::any_of(diagnosis.findings, asks_for_topology))
+  if (std::ranges::any_of(assessment.faults, &Fault::needs_topology))
     text += ". --topology may clear some";
   return text + (placement.fit < all
                      ? ". diagnose says why; ask for fewer, or mend them and check again"

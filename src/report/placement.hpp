@@ -8,10 +8,11 @@
 
 namespace commgauge {
 
+std::vector<std::string> warnings_of(const Placement& placement);
 // What it gains over the first hosts by name.
-std::string describe_gain(const Placement& placement, const Diagnosis& diagnosis);
+std::string describe_gain(const Placement& placement, const Assessment& assessment);
 // Why there are too few hosts.
-std::string describe_lack(const Placement& placement, const Diagnosis& diagnosis,
+std::string describe_lack(const Placement& placement, const Assessment& assessment,
                           std::size_t count);
 
 // How topology_conf() starts, which tells its files from those of a site.

@@ -1,12 +1,15 @@
 #include "report/plan.hpp"
 
+#include <fmt/ranges.h>
+
 #include <ostream>
 #include <sstream>
 
-#include <fmt/ranges.h>
+#include "analysis/cost/distinct.hpp"
 #include "report/framework_flags.hpp"
 #include "report/step.hpp"
 #include "results/text.hpp"
+#include "words/prediction/plan.hpp"
 
 namespace commgauge {
 namespace {
@@ -104,14 +107,14 @@ std::vector<Row> memory_rows(const LayoutEstimate& estimate) {
 
 std::vector<std::string> plan_caveats(const PlanReport& report) {
   std::vector<std::string> caveats;
-  std::vector<std::string> unchecked;
+  std::vector<UncheckedFeature> unchecked;
   for (const LayoutEstimate& estimate : report.plan.layouts) {
-    for (const std::string& feature : unchecked_features(report.plan.job, estimate.layout))
-      add_once(unchecked, feature);
+    for (const UncheckedFeature feature : unchecked_features(report.plan.job, estimate.layout))
+      add_distinct(unchecked, feature);
   }
   if (!unchecked.empty())
     caveats.push_back(fmt::format("In these layouts, no published run has checked: {}.",
-                                  fmt::join(unchecked, "; ")));
+                                  fmt::join(describe(unchecked, report.plan.job.gpu), "; ")));
   if (report.best_without_fault) {
     const auto& [layout, time, memory, split] = *report.best_without_fault;
     caveats.push_back(

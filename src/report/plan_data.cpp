@@ -7,6 +7,7 @@
 #include "report/json.hpp"
 #include "report/plan.hpp"
 #include "results/text.hpp"
+#include "words/prediction/plan.hpp"
 
 namespace commgauge {
 namespace {
@@ -104,7 +105,7 @@ void write_plan_json(std::ostream& out, const PlanReport& report) {
                   {"activations", use.activations / 1e9},
                   {"logits", use.logits / 1e9}}},
                 {"usable_memory_GB", use.usable / 1e9},
-                {"unchecked", unchecked_features(job, estimate.layout)}});
+                {"unchecked", describe(unchecked_features(job, estimate.layout), job.gpu)}});
     for (const Parallelism group : parallelisms)
       row["time_s"][std::string(name_of(group))] = time.exposed_us[group] / 1e6;
     if (time.healthy_us) row["healthy_step_s"] = *time.healthy_us / 1e6;
@@ -112,9 +113,9 @@ void write_plan_json(std::ostream& out, const PlanReport& report) {
     for (const Framework framework :
          {Framework::megatron, Framework::nanotron, Framework::torchtitan}) {
       row["flags"][std::string(name_of(framework))] =
-          lack_of(framework, job.model, estimate.layout).empty()
-              ? Json(framework_flags(framework, job, estimate).second)
-              : Json();
+          lack_of(framework, job.model, estimate.layout)
+              ? Json()
+              : Json(framework_flags(framework, job, estimate).second);
     }
     json["layouts"].push_back(std::move(row));
   }

@@ -2,7 +2,10 @@
 
 #include <ostream>
 
+#include "analysis/diagnose/decisions/blame.hpp"
 #include "results/text.hpp"
+#include "words/diagnosis/phrases.hpp"
+#include "words/history/history_words.hpp"
 
 namespace commgauge {
 namespace {
@@ -69,10 +72,10 @@ class Gauges {
 
 void set_hosts(Gauges& gauges, const Diagnosis& diagnosis) {
   constexpr std::string_view faulty_help = "Whether a finding blames the host itself.";
-  for (const Blame& blame : blames_in(diagnosis)) {
-    gauges.set("host_faulty", faulty_help, {{"host", blame.host.str()}}, 1);
+  for (const auto& [host, index] : blame_for(diagnosis.excluded_hosts, diagnosis.findings)) {
+    gauges.set("host_faulty", faulty_help, {{"host", host}}, 1);
     gauges.set("host_finding_info", "The worst finding that blames the host.",
-               {{"host", blame.host.str()}, {"finding", blame.reason}}, 1);
+               {{"host", host}, {"finding", diagnosis.findings[index].summary}}, 1);
   }
   for (const auto* hosts :
        {&diagnosis.excluded_hosts, &diagnosis.uncleared_hosts, &diagnosis.healthy_hosts}) {
@@ -89,14 +92,12 @@ void set_links(Gauges& gauges, const Results& results) {
     for (const Levels& levels : levels_of(matrix)) {
       const bool is_directed = !levels.is_latency() && matrix.is_directed();
       for (const auto& [endpoint, send, receive] : levels.endpoints) {
-        const std::string_view host = host_of(endpoint.view());
-        Labels labels{
-            {"host", std::string(host)},
-            {"rail", endpoint.str().substr(std::min(host.size() + 1, endpoint.view().size()))},
-            {"backend", std::string(name_of(levels.backend))},
-            {"memory", std::string(name_of(levels.memory))},
-            {"scope", levels.is_local ? "inside" : "across"},
-            {"test", levels.test}};
+        Labels labels{{"host", endpoint.host().str()},
+                      {"rail", endpoint.rail().str()},
+                      {"backend", std::string(name_of(levels.backend))},
+                      {"memory", std::string(name_of(levels.memory))},
+                      {"scope", levels.is_local ? "inside" : "across"},
+                      {"test", title_of(levels.test)}};
         if (levels.is_latency()) {
           gauges.set("host_latency_seconds", "The median of the endpoint's pairs, one way.", labels,
                      send * 1e-6);
@@ -152,7 +153,7 @@ void write_prometheus(std::ostream& out, std::string_view command, const Diagnos
                static_cast<double>(count));
   }
   for (const Tier& tier : diagnosis.tiers) {
-    const Labels labels{{"layer", std::string(name_of(tier.layer))}, {"tier", tier.name}};
+    const Labels labels{{"layer", std::string(name_of(tier.layer))}, {"tier", title_of(tier)}};
     if (tier.GBps)
       gauges.set("tier_bandwidth_bytes_per_second", "Of a typical pair, one way.", labels,
                  *tier.GBps * 1e9);
@@ -169,7 +170,7 @@ void write_prometheus(std::ostream& out, std::string_view command, const Diagnos
 void write_prometheus(std::ostream& out, const History& history) {
   Gauges gauges("history");
   gauges.set_choice("verdict", "1 for the verdict that was given.", "verdict", history.verdict);
-  gauges.set_coverage(history.coverage);
+  gauges.set_coverage(describe_coverage(history));
   if (!history.runs.empty()) gauges.set_time(history.runs.back().time_s);
   gauges.set("history_runs", "Runs in the series.", {}, static_cast<double>(history.runs.size()));
   gauges.set("history_lasting_changes", "Changes for the worse that last into the latest runs.", {},
@@ -192,7 +193,7 @@ void write_prometheus(std::ostream& out, const History& history) {
     gauges.set("host_runs_blamed", "Runs whose diagnosis blamed the host.", labels,
                static_cast<double>(host.runs_blamed));
     gauges.set("host_spells", "How often the host came to be blamed.", labels,
-               static_cast<double>(host.spells));
+               static_cast<double>(host.episodes));
     gauges.set("host_sinking_ratio", "Its time now over before, while it is not yet at fault.",
                labels, host.sinking_ratio.value_or(1));
   }

@@ -4,6 +4,7 @@
 
 #include "report/json.hpp"
 #include "results/text.hpp"
+#include "words/prediction/step.hpp"
 
 namespace commgauge {
 namespace {
@@ -38,7 +39,7 @@ Json json_of(const OperationCost& cost) {
           {"time_high_us", cost.each.high_us},
           {"total_us", cost.total_us()},
           {"basis", name_of(cost.each.basis)},
-          {"derived_from", cost.each.derived_from}};
+          {"derived_from", describe(cost.each.source)}};
 }
 
 }  // namespace
@@ -86,8 +87,8 @@ std::vector<std::string> describe_step(const StepTime& step) {
     sentences.push_back(fmt::format(
         "The fault on {} ({} of its bandwidth) costs about {} per step: {} more than the {} "
         "without it.",
-        list_some(step.fault->hosts, 4), percent(step.fault->share, 1), format_time(cost_us),
-        percent(cost_us, *step.healthy_us), format_time(*step.healthy_us)));
+        list_some(describe_places(*step.fault), 4), percent(step.fault->share, 1),
+        format_time(cost_us), percent(cost_us, *step.healthy_us), format_time(*step.healthy_us)));
     if (step.most_fault_us > 1.01 * cost_us)
       sentences.push_back(
           fmt::format("If bandwidth were all that holds the collectives back, it would cost {}.",
@@ -103,8 +104,8 @@ std::vector<Row> costliest_operations(const StepTime& step) {
     rows.push_back({upper_case(name_of(cost.group)), std::string(name_of(cost.op)),
                     format_memory(cost.bytes), fmt::to_string(cost.calls),
                     format_time(cost.each.time_us), format_time(cost.total_us()),
-                    cost.each.derived_from.empty() ? std::string(name_of(cost.each.basis))
-                                                   : "derived from " + cost.each.derived_from});
+                    cost.each.is_derived() ? "derived from " + describe(cost.each.source)
+                                           : std::string(name_of(cost.each.basis))});
   }
   return rows;
 }
@@ -145,7 +146,8 @@ void write_step_csv(std::ostream& out, const Workload& workload, const StepTime&
   }
 }
 
-void write_step_json(std::ostream& out, const StepTime& step) {
+void write_step_json(std::ostream& out, const StepTime& step,
+                     const std::vector<std::string>& warnings) {
   const JobLayout& layout = step.layout;
   Json json{{"total_us", step.total_us},
             {"compute_us", step.compute_us},
@@ -169,16 +171,16 @@ void write_step_json(std::ostream& out, const StepTime& step) {
   if (step.measured_us) json["measured_us"] = *step.measured_us;
   if (step.unscaled_us) json["unscaled_us"] = *step.unscaled_us;
   if (step.fault && step.healthy_us) {
-    json["fault"] = {{"hosts", step.fault->hosts},
+    json["fault"] = {{"hosts", describe_places(*step.fault)},
                      {"share", step.fault->share},
-                     {"summary", step.fault->summary},
+                     {"summary", describe(*step.fault)},
                      {"healthy_us", *step.healthy_us},
                      {"cost_us", step.total_us - *step.healthy_us}};
     if (step.most_fault_us) json["fault"]["most_cost_us"] = *step.most_fault_us;
   }
   json["operations"] = Json::array();
   for (const OperationCost& cost : step.operations) json["operations"].push_back(json_of(cost));
-  json["warnings"] = step.warnings;
+  json["warnings"] = warnings;
   print_json(out, json);
 }
 

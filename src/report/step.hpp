@@ -24,6 +24,8 @@ std::vector<Row> costliest_operations(const StepTime& step);
 
 void print_step(std::ostream& out, const StepTime& step);
 void write_step_csv(std::ostream& out, const Workload& workload, const StepTime& step);
-void write_step_json(std::ostream& out, const StepTime& step);
+// `warnings` are those of the step's inputs, and then its own.
+void write_step_json(std::ostream& out, const StepTime& step,
+                     const std::vector<std::string>& warnings);
 
 }  // namespace commgauge

@@ -26,46 +26,49 @@ std::string where(const Record& record) {
   }
   std::string text = " on " + count_of(static_cast<std::size_t>(record.ranks), "rank");
   if (!record.src.empty()) return text + fmt::format(" of {} and {}", record.src, record.dst);
-  if (record.nodes && record.stride.value_or(1) == 1) {
+  if (record.nodes && record.method->stride.value_or(1) == 1) {
     text += " of " + count_of(static_cast<std::size_t>(*record.nodes), "host");
   }
   return text;
 }
 
 std::string title_of(const Record& record) {
-  std::vector<std::string> details{record.tool.str(), describe_path(record)};
+  std::vector<std::string> details{record.method->tool.str(), describe_path(record)};
   std::erase(details, "");
   const auto add = [&](const auto& field, const char* pattern) {
     if (field) details.push_back(fmt::format(fmt::runtime(pattern), name_of(*field)));
   };
-  if (record.type != DataType::uint8 || record.reduction) add(record.type, "{}");
-  add(record.reduction, "{}");
-  if (record.root) details.push_back(fmt::format("root {}", *record.root));
+  if (record.method->type != DataType::uint8 || record.method->reduction)
+    add(record.method->type, "{}");
+  add(record.method->reduction, "{}");
+  if (record.method->root) details.push_back(fmt::format("root {}", *record.method->root));
   if (record.in_place) details.emplace_back("in place");
-  if (record.async == true) details.emplace_back("async");
-  add(record.buffers, "{} buffers");
-  add(record.timing, "{} timing");
-  if (record.verified == false) details.emplace_back("NOT verified");
-  if (record.concurrent > 1) {
-    const char* const noun = record.stride || family_of(record.op) == Family::collective ? "groups"
-                             : family_of(record.op) == Family::copy                      ? "GPUs"
-                                                                                         : "pairs";
+  if (record.method->async == true) details.emplace_back("async");
+  add(record.method->buffers, "{} buffers");
+  add(record.method->timing, "{} timing");
+  if (record.method->verified == false) details.emplace_back("NOT verified");
+  if (record.method->concurrent > 1) {
+    const char* const noun = record.method->stride || family_of(record.op) == Family::collective
+                                 ? "groups"
+                             : family_of(record.op) == Family::copy ? "GPUs"
+                                                                    : "pairs";
     details.push_back(fmt::format("the {} of {} {} at once",
-                                  record.tool.empty() ? "slowest" : "mean",
-                                  record.concurrent.value_or(0), noun));
+                                  record.method->tool.empty() ? "slowest" : "mean",
+                                  record.method->concurrent.value_or(0), noun));
   }
   const std::string title = std::string(name_of(record.op)) + where(record);
   return details.empty() ? title : fmt::format("{} ({})", title, fmt::join(details, ", "));
 }
 
 std::string explanation_of(const Record& record) {
-  if (record.statistic == Statistic::first_rank) return "Times are the first rank's mean.";
-  if (record.statistic == Statistic::mean_of_ranks && record.ranks > 2) {
+  if (record.method->statistic == Statistic::first_rank) return "Times are the first rank's mean.";
+  if (record.method->statistic == Statistic::mean_of_ranks && record.ranks > 2) {
     return "Times are the mean over ranks.";
   }
 
   if (has(record.op, trait::round_trip))
-    return record.test.view().starts_with("RDMA read") || record.test.view().starts_with("atomic")
+    return record.method->test.view().starts_with("RDMA read") ||
+                   record.method->test.view().starts_with("atomic")
                ? "The time is a whole round trip."
                : "The time is half a round trip.";
   if (has(record.op, trait::both_ways))
@@ -75,10 +78,10 @@ std::string explanation_of(const Record& record) {
   if (record.op == Operation::incast)
     return "Bytes and rates are all that the root receives; the time includes its reply.";
   if (has(record.op, trait::windowed)) return "The time is one message's; rates are one way.";
-  if (record.imbalance > 1) {
+  if (record.details->imbalance > 1) {
     return fmt::format(
         "Bytes and rates are the mean rank's; the busiest sends or receives {:.3g} times as much.",
-        record.imbalance.value_or(0));
+        record.details->imbalance.value_or(0));
   }
   const double factor = bus_factor(record.op, record.ranks);
   if (has(record.op, trait::sizeless) || factor == 1) return "";
@@ -100,22 +103,26 @@ void print_sweep(std::ostream& out, const std::string& title,
                          fmt::format("busbw {}", name_of(unit)), "compute us", "overall us",
                          "overlap", ""}};
   for (const Record* record : records) {
-    const bool bounded = record->time_low_us && record->time_high_us;
+    const bool bounded = record->details->time_low_us && record->details->time_high_us;
     rows.push_back(
         {family_of(first.op) == Family::copy ? record->src.str() : "",
          has(first.op, trait::sizeless) ? "" : fmt::to_string(record->bytes),
-         record->window ? fmt::to_string(*record->window) : "", number(record->time_us),
-         bounded ? number(record->time_low_us) + " - " + number(record->time_high_us) : "",
-         number(record->p99_us), rate(algbw_GBps(*record)),
-         has_bus ? rate(busbw_GBps(*record)) : "", number(record->compute_us),
-         number(record->overall_us),
-         record->overlap ? fmt::format("{:.0f}%", 100 * *record->overlap) : "",
+         record->method->window ? fmt::to_string(*record->method->window) : "",
+         number(record->time_us),
+         bounded
+             ? number(record->details->time_low_us) + " - " + number(record->details->time_high_us)
+             : "",
+         number(record->details->p99_us), rate(algbw_GBps(*record)),
+         has_bus ? rate(busbw_GBps(*record)) : "", number(record->details->compute_us),
+         number(record->details->overall_us),
+         record->details->overlap ? fmt::format("{:.0f}%", 100 * *record->details->overlap) : "",
          remark_on(*record)});
   }
   out << '\n' << printable(title) << '\n';
   print_columns(out, rows, "lrrrrrrrrrrl");
   if (const std::string text = explanation_of(first); !text.empty()) out << "  " << text << '\n';
-  if (first.overlap) out << "  Overlap is the share of the time that hides behind computation.\n";
+  if (first.details->overlap)
+    out << "  Overlap is the share of the time that hides behind computation.\n";
 }
 
 void print_broken_links(std::ostream& out, const LinkMatrix& matrix) {
@@ -135,10 +142,10 @@ std::string remark_on(const Record& record) {
     return fmt::format("{}{}{}", name_of(record.status), record.reason.empty() ? "" : ": ",
                        record.reason);
   }
-  std::string text = record.noisy == true ? "noisy" : "";
-  if (record.stopped == StopReason::unfinished) text = "unfinished";
-  if (!record.slowest.empty())
-    text += (text.empty() ? "slowest: " : "; slowest: ") + record.slowest.str();
+  std::string text = record.method->noisy == true ? "noisy" : "";
+  if (record.method->stopped == StopReason::unfinished) text = "unfinished";
+  if (!record.details->slowest.empty())
+    text += (text.empty() ? "slowest: " : "; slowest: ") + record.details->slowest.str();
   return text;
 }
 
@@ -157,12 +164,13 @@ void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
   std::vector<std::pair<std::string, std::vector<const Record*>>> sweeps;
   std::map<std::pair<int, std::string>, std::size_t> index_of;
   for (const Record& record : results.records) {
-    if (record.op == Operation::messages || record.congestion) continue;
+    if (record.op == Operation::messages || record.method->congestion) continue;
     // `links` says how many pairs ran at once; a sweep of one pair does not, and gets its table.
-    const bool swept = record.timing && !record.concurrent && record.tool.empty();
+    const bool swept =
+        record.method->timing && !record.method->concurrent && record.method->tool.empty();
     if (is_link(record) && !swept &&
         mapped.contains(
-            {record.backend, record.memory, record.op, record.ranks, record.test.view()}))
+            {record.backend, record.memory, record.op, record.ranks, record.method->test.view()}))
       continue;
     const std::string title = title_of(record);
     const auto [entry, is_new] = index_of.try_emplace({record.run, title}, sweeps.size());

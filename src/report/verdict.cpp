@@ -173,7 +173,7 @@ std::vector<Row> tier_rows(const Diagnosis& diagnosis, RateUnit unit) {
       {"layer", "tier", "pairs", std::string(name_of(unit)), "of line rate", "latency us"}};
   for (const Tier* tier : tiers) {
     const auto& share = tier->share_of_expected;
-    rows.push_back({std::string(name_of(tier->layer)), tier->name, fmt::to_string(tier->pairs),
+    rows.push_back({std::string(name_of(tier->layer)), title_of(*tier), fmt::to_string(tier->pairs),
                     tier->GBps ? format_number(in_unit(*tier->GBps, unit)) : "",
                     share ? fmt::format("{:.0f}%", 100 * *share) : "",
                     tier->latency_us ? format_number(*tier->latency_us) : ""});

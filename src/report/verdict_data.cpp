@@ -34,12 +34,13 @@ Json to_json(const Finding& finding) {
           {"pairs", pairs},
           {"device", text_or_null(finding.device)},
           {"nics", finding.nics},
-          {"switch", text_or_null(finding.switch_name)}};
+          {"switch", text_or_null(finding.switch_name)},
+          {"action", name_of(finding.action)}};
 }
 
 Json to_json(const Tier& tier) {
   return {{"layer", name_of(tier.layer)},
-          {"name", tier.name},
+          {"name", title_of(tier)},
           {"pairs", tier.pairs},
           {"GBps", figure(tier.GBps)},
           {"latency_us", figure(tier.latency_us)},
@@ -86,16 +87,16 @@ std::string diagnosis_json_members(const Diagnosis& diagnosis) {
 
 void write_findings_csv(std::ostream& out, const Diagnosis& diagnosis) {
   out << "kind,hosts,direction,symptom,layer,measured,expected,unit,summary,evidence,doubt,next_"
-         "step,device\n";
+         "step,device,action\n";
   const auto number = [](std::optional<double> value) { return value ? figure(value).dump() : ""; };
   for (const Finding& finding : diagnosis.findings) {
-    out << fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{}\n", name_of(finding.kind),
+    out << fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", name_of(finding.kind),
                        csv_cell(fmt::format("{}", fmt::join(finding.hosts, " "))),
                        name_of(finding.direction), name_of(finding.symptom), name_of(finding.layer),
                        number(finding.measured), number(finding.expected), unit_of(finding.metric),
                        csv_cell(finding.summary), csv_cell(finding.evidence),
                        csv_cell(finding.doubt), csv_cell(finding.next_step),
-                       csv_cell(finding.device));
+                       csv_cell(finding.device), name_of(finding.action));
   }
 }
 

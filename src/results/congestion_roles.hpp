@@ -12,8 +12,8 @@ inline void set_role(Record& record, CongestionRole role, Operation beside = {})
                              "bisection", "random pairings", "one pair of hosts"};
   std::string test = tests.at(static_cast<std::size_t>(role));
   if (role == CongestionRole::load) test += name_of(beside);
-  record.congestion = role;
-  record.test = test;
+  record.method.edit()->congestion = role;
+  record.method.edit()->test = test;
 }
 
 }  // namespace commgauge

@@ -1,4 +1,4 @@
-// The counters of an RDMA port that say something of its health.
+// The counters of an RDMA port, and of a host's TCP, that say something of their health.
 #pragma once
 
 #include <array>
@@ -64,5 +64,12 @@ constexpr const PortCounter* port_counter(std::string_view name) {
   }
   return nullptr;
 }
+
+// In segments, as result files name them.
+inline constexpr const char* tcp_sent = "tcp sent";
+inline constexpr const char* tcp_retransmitted = "tcp retransmitted";
+inline constexpr const char* tcp_out_of_order = "tcp received out of order";
+
+constexpr bool is_tcp_counter(std::string_view name) { return name.starts_with("tcp "); }
 
 }  // namespace commgauge

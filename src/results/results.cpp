@@ -4,6 +4,13 @@
 
 namespace commgauge {
 
+void clear_time(Record& record) {
+  RecordDetails details = *record.details;
+  details.time_low_us = details.time_high_us = std::nullopt;
+  record.details = details;
+  record.time_us.reset();
+}
+
 std::optional<double> algbw_GBps(const Record& record) {
   if (!record.time_us || *record.time_us <= 0 || has(record.op, trait::sizeless)) {
     return std::nullopt;
@@ -27,8 +34,8 @@ MessageRates rates_of(const Record& record, double ranks) {
   const auto rate = [&](std::optional<double> bytes) {
     return bytes ? std::optional(*bytes * messages_per_s / 1e9) : std::nullopt;
   };
-  return {messages_per_s, rate(static_cast<double>(record.bytes)), rate(record.wire_bytes),
-          rate(record.network_bytes)};
+  return {messages_per_s, rate(static_cast<double>(record.bytes)), rate(record.details->wire_bytes),
+          rate(record.details->network_bytes)};
 }
 
 }  // namespace
@@ -60,15 +67,9 @@ void append(Results& results, Results more) {
   }
   for (Record& record : more.records) {
     record.run += static_cast<int>(results.provenance.size());
-    results.records.push_back(record);
+    results.records.push_back(std::move(record));
   }
   std::ranges::move(more.provenance, std::back_inserter(results.provenance));
-}
-
-std::string_view host_of(std::string_view endpoint) {
-  const bool is_ipv6 =
-      endpoint.find("::") != std::string_view::npos || std::ranges::count(endpoint, ':') == 7;
-  return is_ipv6 || endpoint.starts_with(':') ? endpoint : endpoint.substr(0, endpoint.find(':'));
 }
 
 }  // namespace commgauge

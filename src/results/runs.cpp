@@ -29,11 +29,11 @@ std::set<std::string> folders_of_one_run(const Results& results) {
   std::map<std::string, Folder> folders;
   for (const Record& record : results.records) {
     const Provenance& launch = run_of(results, record.run);
-    if (record.tool.empty() || !launch.started.empty()) continue;
+    if (record.method->tool.empty() || !launch.started.empty()) continue;
     const std::string& file = launch.source.path;
     Folder& folder = folders[folder_of(file)];
     folder.files.insert(file);
-    const Subject subject{record.op, record.ranks, record.test.view(), record.src.view(),
+    const Subject subject{record.op, record.ranks, record.method->test.view(), record.src.view(),
                           record.dst.view()};
     if (folder.first_file.try_emplace(subject, file).first->second != file)
       folder.repeating.insert(file);

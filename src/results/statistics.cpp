@@ -18,6 +18,14 @@ std::optional<Interval> median_interval(std::span<const double> sorted) {
   return Interval{sorted[outside], sorted[count - 1 - outside]};
 }
 
+double select_in_place(std::span<double> samples, double fraction) {
+  if (samples.empty()) throw std::invalid_argument("a quantile needs at least one sample");
+  const auto place =
+      samples.begin() + std::lround(fraction * static_cast<double>(samples.size() - 1));
+  std::ranges::nth_element(samples, place);
+  return *place;
+}
+
 }  // namespace
 
 double quantile(std::span<const double> sorted, double fraction) {
@@ -48,17 +56,13 @@ Summary summarize(std::vector<double> samples) {
 }
 
 double order_statistic(std::vector<double> samples, double fraction) {
-  if (samples.empty()) throw std::invalid_argument("a quantile needs at least one sample");
-  const auto place =
-      samples.begin() + std::lround(fraction * static_cast<double>(samples.size() - 1));
-  std::ranges::nth_element(samples, place);
-  return *place;
+  return select_in_place(samples, fraction);
 }
 
 double robust_deviation(std::vector<double> samples) {
-  const double middle = order_statistic(samples, 0.5);
+  const double middle = select_in_place(samples, 0.5);
   for (double& sample : samples) sample = std::abs(sample - middle);
-  return 1.4826 * order_statistic(std::move(samples), 0.5);
+  return 1.4826 * select_in_place(samples, 0.5);
 }
 
 double chance_of_at_least(std::size_t hits, std::size_t tries, double chance) {

@@ -13,9 +13,13 @@ namespace {
 
 // Of a Record or a Variant, which name them alike.
 auto variant_fields(auto& of) {
-  return std::tie(of.op, of.backend, of.memory, of.nodes, of.ranks, of.in_place, of.concurrent,
-                  of.stride, of.type, of.reduction, of.async, of.root, of.payload, of.pattern,
-                  of.routing, of.shared_memory, of.buffer_bytes, of.timing, of.buffers,
+  return std::tie(of.op, of.backend, of.memory, of.nodes, of.ranks, of.in_place);
+}
+
+// Likewise of a RecordMethod or a Variant.
+auto method_fields(auto& of) {
+  return std::tie(of.concurrent, of.stride, of.type, of.reduction, of.async, of.root, of.payload,
+                  of.pattern, of.routing, of.shared_memory, of.buffer_bytes, of.timing, of.buffers,
                   of.statistic);
 }
 
@@ -33,11 +37,13 @@ std::size_t distance_between(const Traits& a, const Traits& b) {
 }  // namespace
 
 Variant variant_of(const Record& record) {
-  Variant variant{
-      .tool = record.tool.view(), .test = record.test.view(), .is_pair = is_link(record)};
+  Variant variant{.tool = record.method->tool.view(),
+                  .test = record.method->test.view(),
+                  .is_pair = is_link(record)};
   variant_fields(variant) = variant_fields(record);
+  method_fields(variant) = method_fields(*record.method);
   if (variant.is_pair && !variant.nodes) {
-    variant.nodes = host_of(record.src.view()) == host_of(record.dst.view()) ? 1 : 2;
+    variant.nodes = record.src.host() == record.dst.host() ? 1 : 2;
   }
   // Some inputs spell these defaults out, and others leave them out.
   if (variant.is_pair || variant.concurrent == 1) variant.concurrent.reset();
@@ -47,7 +53,10 @@ Variant variant_of(const Record& record) {
 }
 
 Record variant_fields_of(const Record& record) {
-  Record bare{.tool = record.tool, .backend_assumed = record.backend_assumed, .test = record.test};
+  const RecordMethod& own = *record.method;
+  RecordMethod method{.tool = own.tool, .test = own.test, .backend_assumed = own.backend_assumed};
+  method_fields(method) = method_fields(own);
+  Record bare{.method = method};
   variant_fields(bare) = variant_fields(record);
   return bare;
 }
@@ -139,9 +148,9 @@ std::array<bool, 4> oddness_of(const Variant& variant) {
 
 std::string describe_path(const Record& record) {
   std::vector<std::string> parts;
-  if (!record.test.empty()) parts.push_back(record.test.str());
-  if (record.backend_assumed != true) parts.emplace_back(name_of(record.backend));
-  if (record.backend_assumed != true || record.memory != MemoryKind::host)
+  if (!record.method->test.empty()) parts.push_back(record.method->test.str());
+  if (record.method->backend_assumed != true) parts.emplace_back(name_of(record.backend));
+  if (record.method->backend_assumed != true || record.memory != MemoryKind::host)
     parts.push_back(fmt::format("{} memory", name_of(record.memory)));
   return list_some(parts);
 }

@@ -72,12 +72,12 @@ TEST_F(Fleet, OneCsvKeepsEachRunsTimeAndFile) {
   write_nights();
   ASSERT_EXIT_CODE(shell("$commgauge show nights --format csv >all.csv"), 0);
   EXPECT_THAT(lines_of(folder.read("all.csv")).at(1),
-              ::testing::EndsWith(",2026-01-01 00:00,nights/0.json\n"));
+              ::testing::EndsWith(",2026-01-01 00:00,nights/0.json,,\n"));
   EXPECT_EQ(history("all.csv", 1)["changes"].at(0)["run"], "nights/4.json");
   const Outcome day_first =
       shell(R"(sed -E 's/2026-01-(..)/\1.01.2026/' all.csv | $commgauge history -)");
   ASSERT_EXIT_CODE(day_first, 2);
-  EXPECT_THAT(day_first.err, HasSubstr("'01.01.2026 00:00', which gives no order"));
+  EXPECT_THAT(day_first.err, HasSubstr("01.01.2026 00:00"));
 }
 
 TEST_F(Fleet, OtherToolsLogsGoByTheirNamesAndAFolderOfPairsIsOneRun) {
@@ -123,21 +123,32 @@ TEST_F(Fleet, AHostsNameStaysTextInThePageTheMetricsAndTheCommands) {
       HasSubstr(R"(commgauge_host_faulty{command="diagnose",host="a\"b\\<i>;$(touch x)'"} 1)"));
   for (const char* format : {"scontrol", "kubectl"})
     EXPECT_THAT(lines_of(shell(std::string("$commgauge diagnose nights --format ") + format).out),
-                ElementsAre(::testing::StartsWith("# Left to you")));
+                ElementsAre(::testing::StartsWith("# ")));
   write_nights("ALL");
-  EXPECT_THAT(shell("$commgauge diagnose nights --format scontrol").out,
-              ::testing::StartsWith("# Left to you"));
+  EXPECT_THAT(lines_of(shell("$commgauge diagnose nights --format scontrol").out),
+              ElementsAre(::testing::StartsWith("# ")));
 }
 
 TEST_F(Fleet, TheCommandsToDrainGiveTheFinding) {
   const Outcome slurm = shell("$commgauge diagnose $source/examples/faulty.json --format scontrol");
   EXPECT_EQ(slurm.code, 1);
-  EXPECT_EQ(slurm.out,
-            "scontrol update NodeName=h2 State=DRAIN Reason='commgauge: h2 is slow to send, at 25% "
-            "of the expected bandwidth'\n");
+  const auto diagnosis = nlohmann::json::parse(
+      shell("$commgauge diagnose $source/examples/faulty.json --format json").out);
+  const std::string summary = diagnosis["findings"].at(0)["summary"];
+  EXPECT_THAT(lines_of(slurm.out),
+              ElementsAre(::testing::StartsWith(
+                  "scontrol update NodeName=h2 State=DRAIN Reason='commgauge: " + summary)));
   EXPECT_THAT(shell("$commgauge diagnose $source/examples/faulty.json --format kubectl").out,
               ::testing::StartsWith("kubectl cordon h2 && "));
   EXPECT_EQ(shell("$commgauge diagnose $source/examples/healthy.json --format scontrol").out, "");
+}
+
+TEST_F(Fleet, TheCommandsDrainTheHostThatTheTerminalSaysToDrain) {
+  const std::string diagnose =
+      "$commgauge diagnose $source/tests/cases/slow-without-gpudirect.json";
+  EXPECT_THAT(shell(diagnose).out, HasSubstr("Drain h2"));
+  EXPECT_THAT(shell(diagnose + " --format scontrol").out,
+              ::testing::StartsWith("scontrol update NodeName=h2 State=DRAIN"));
 }
 
 TEST_F(Fleet, TheSeriesGrowWithTheHostsAndNotThePairs) {

@@ -25,7 +25,7 @@ TEST_F(InspectCommand, PrintsTheMapAndExitsWithTheVerdict) {
   EXPECT_EQ(json.at("findings").at(0).at("symptom"), "hardware");
   EXPECT_EQ(json.at("findings").at(0).at("device"), "mlx5_3");
   EXPECT_EQ(json.at("hardware").at("gpus").size(), 4);
-  EXPECT_THAT(shell(inspect + " --format csv").out, HasSubstr(",mlx5_3\n"));
+  EXPECT_THAT(shell(inspect + " --format csv").out, HasSubstr(",mlx5_3,drain\n"));
 }
 
 TEST_F(InspectCommand, TheUserSettlesWhichPortsAreRails) {

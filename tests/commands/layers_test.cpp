@@ -25,6 +25,10 @@ TEST_F(Layers, EachKindOfWrongIncludeIsRefused) {
         {"src/results/new.cpp", "#include \"../cli/commands.hpp\"", "by its path"},
         {"src/cli/new.cpp", "double now = MPI_Wtime();", "uses MPI"},
         {"src/cli/new.cpp", "#include <gloo/context.h>", "uses Gloo"},
+        {"src/analysis/cost/new.cpp", "why = \"too few sizes\";", "builds a sentence"},
+        {"src/analysis/cost/new.cpp", "why = fmt::format(\"{} hosts\", n);", "builds a sentence"},
+        {"src/analysis/cost/new.cpp", "why = list_some(hosts);", "builds a sentence"},
+        {"src/analysis/cost/new.cpp", "#include \"words/diagnosis/words.hpp\"", "above"},
         {"src/elsewhere/new.cpp", "int i;", "not in the table"}}) {
     const Outcome run = check_with(file, line);
     EXPECT_EQ(run.code, 1) << file << ": " << line;

@@ -18,7 +18,7 @@ class GlooOperations : public RanksTest {
       EXPECT_EQ(record.backend, BackendKind::gloo);
       if (record.status != Status::ok) reasons.insert(record.reason.str());
       if (record.status == Status::ok && !has(record.op, trait::sizeless)) {
-        EXPECT_EQ(record.verified, true);
+        EXPECT_EQ(record.method->verified, true);
       }
     }
     return reasons;
@@ -64,7 +64,7 @@ TEST_F(GlooOperations, AStepIsReplayed) {
   ASSERT_THAT(results.records, Not(IsEmpty()));
   for (const Record& record : results.records) {
     EXPECT_EQ(record.backend, BackendKind::gloo);
-    EXPECT_EQ(record.verified, true);
+    EXPECT_EQ(record.method->verified, true);
   }
 }
 
@@ -86,7 +86,7 @@ TEST_F(GlooOperations, UnevenCountsVerifyAndPutIsSkipped) {
 TEST_F(GlooOperations, CongestionRuns) {
   const Results results = measure(4, "congestion --budget 1 -n 2");
   EXPECT_EQ(results.records.size(), 18);
-  for (const Record& record : results.records) EXPECT_EQ(record.verified, true);
+  for (const Record& record : results.records) EXPECT_EQ(record.method->verified, true);
 }
 
 }  // namespace

@@ -59,14 +59,14 @@ TEST_F(Bench, SizesFollowTheFlags) {
 TEST_F(Bench, ARecordSaysHowItWasSampled) {
   const Record record =
       measure(2, "bench allreduce --sizes 1K -n 40 --buffers rotated").records.at(0);
-  EXPECT_EQ(record.iterations, 40);
-  EXPECT_EQ(record.stopped, StopReason::count);
-  EXPECT_EQ(record.passes, 3);
-  EXPECT_EQ(record.buffers, BufferPolicy::rotated);
-  EXPECT_LE(record.time_low_us.value(), record.time_us);
-  EXPECT_GE(record.time_high_us, record.time_us.value());
-  EXPECT_GE(record.p99_us, record.p50_us.value());
-  EXPECT_EQ(measure(2, "bench allreduce --sizes 1K -n 3").records.at(0).noisy, true);
+  EXPECT_EQ(record.details->iterations, 40);
+  EXPECT_EQ(record.method->stopped, StopReason::count);
+  EXPECT_EQ(record.details->passes, 3);
+  EXPECT_EQ(record.method->buffers, BufferPolicy::rotated);
+  EXPECT_LE(record.details->time_low_us.value(), record.time_us);
+  EXPECT_GE(record.details->time_high_us, record.time_us.value());
+  EXPECT_GE(record.details->p99_us, record.details->p50_us.value());
+  EXPECT_EQ(measure(2, "bench allreduce --sizes 1K -n 3").records.at(0).method->noisy, true);
 }
 
 // The bounds are wide: they tell a whole step from a half or a window, not one machine from
@@ -88,9 +88,9 @@ TEST_F(Bench, GroupsShowTheSlowest) {
                                 "FAULT=delay FAULT_MS=30 FAULT_RANK=3")
                             .records.at(0);
   EXPECT_EQ(record.ranks, 2);
-  EXPECT_EQ(record.concurrent, 2);
+  EXPECT_EQ(record.method->concurrent, 2);
   EXPECT_GE(record.time_us, 30e3);
-  EXPECT_THAT(record.slowest.str(), HasSubstr("ranks 1,3"));
+  EXPECT_THAT(record.details->slowest.str(), HasSubstr("ranks 1,3"));
 }
 
 TEST_F(Bench, MeshDoesNotDeadlockOnLargeMessages) {
@@ -126,7 +126,7 @@ TEST_F(Bench, MessagesOver2GiBWork) {
     GTEST_SKIP() << run.err;
   ASSERT_EXIT_CODE(run, 0);
   ASSERT_EQ(run.results().records.size(), 3);
-  for (const Record& record : run.results().records) EXPECT_EQ(record.verified, true);
+  for (const Record& record : run.results().records) EXPECT_EQ(record.method->verified, true);
 }
 
 TEST_F(Bench, ProvenanceHoldsTheSetUpButNoSecret) {

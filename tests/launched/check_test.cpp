@@ -1,6 +1,8 @@
 #include <set>
 #include <span>
 
+#include "formats/text/record_fields.hpp"
+#include "support/facts.hpp"
 #include "support/launched.hpp"
 
 namespace commgauge::testing {
@@ -69,7 +71,7 @@ TEST_F(Check, ASoakVariesTheOrderOfItsPairs) {
   expect_finished(run, saved("r.json"));
   std::vector<std::string> order;
   for (const Record& record : saved("r.json").records) {
-    if (record.op == Operation::bandwidth && !record.recheck) {
+    if (record.op == Operation::bandwidth && !is_recheck(record)) {
       order.push_back(record.src.str() + record.dst.str());
     }
   }
@@ -78,6 +80,19 @@ TEST_F(Check, ASoakVariesTheOrderOfItsPairs) {
   const std::span second(order.data() + 6, 6);
   EXPECT_TRUE(std::ranges::is_permutation(first, second));
   EXPECT_FALSE(std::ranges::equal(first, second));
+}
+
+TEST_F(Check, PairsThatRanTogetherShareARound) {
+  const Outcome run = launch(4, "links --budget 1 --memory host --out r.json", "RANKS_PER_HOST=1");
+  const Results results = saved("r.json");
+  expect_finished(run, results);
+  std::map<int, std::set<std::string>> hosts_by_round;
+  for (const Record& record : results.records) {
+    if (!is_first_measurement(record)) continue;
+    hosts_by_round[record.round.value()].insert({record.src.str(), record.dst.str()});
+  }
+  EXPECT_EQ(hosts_by_round.size(), 6);
+  for (const auto& [round, hosts] : hosts_by_round) EXPECT_EQ(hosts.size(), 4) << round;
 }
 
 TEST_F(Check, ConnectingIsNotChargedToTheBudget) {
@@ -89,7 +104,7 @@ TEST_F(Check, ConnectingIsNotChargedToTheBudget) {
   EXPECT_GE(std::ranges::max(allreduce, {}, &Record::bytes).bytes, 64 * kibibyte);
   for (const Record& record : results.records)
     EXPECT_LT(record.time_us.value(), 300e3) << name_of(record.op);
-  EXPECT_THAT(diagnose(results).unknowns, Not(Contains(HasSubstr("too small"))));
+  EXPECT_FALSE(shows<reason::SweepsTooSmall>(assess(results)));
 }
 
 TEST_F(Check, ItsFileReadsBackWithTheSameVerdict) {

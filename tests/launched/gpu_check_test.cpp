@@ -1,7 +1,8 @@
 // `check` on a cluster of GPU hosts that the doubles model, with faults planted in it.
 #include <deque>
 
-#include "support/checked.hpp"
+#include "analysis/diagnose/assess.hpp"
+#include "support/facts.hpp"
 #include "support/gpu_host.hpp"
 #include "support/launched.hpp"
 #include "support/ranks.hpp"
@@ -42,19 +43,34 @@ class GpuCheck : public LaunchedTest {
       std::erase_if(above.records, is_in_host_memory);
       std::erase_if(above.provenance.at(0).plan, is_in_host_memory);
     }
-    diagnosis = diagnose(above);
-    return keys_of(diagnosis);
+    assessment = assess(above);
+    return keys_of(assessment);
   }
 
-  [[nodiscard]] std::string text() const {
-    const Finding& finding = diagnosis.findings.at(0);
-    return fmt::format("{}: {} {} {}", finding.summary, finding.evidence, finding.doubt,
-                       finding.next_step);
+  template <class Fact>
+  [[nodiscard]] Fact the() const {
+    return the_only<Fact>(assessment);
   }
 
-  [[nodiscard]] double tier(const std::string& name) const {
-    const auto found = std::ranges::find(diagnosis.tiers, name, &Tier::name);
-    return found == diagnosis.tiers.end() ? 0 : found->GBps.value();
+  template <class Subject, class Test>
+  [[nodiscard]] bool is_tested(Test is_meant) const {
+    return std::ranges::any_of(assessment.coverage, [&](const CoverageItem& item) {
+      const Subject* const subject = fact_in<Subject>(item.subject);
+      return item.status == CoverageStatus::tested && subject != nullptr && is_meant(*subject);
+    });
+  }
+  [[nodiscard]] bool are_gpu_links_tested(bool local) const {
+    return is_tested<LinkSet>(
+        [&](const LinkSet& set) { return set.on_gpus && set.local == local; });
+  }
+  [[nodiscard]] bool are_gpu_collectives_tested(int nodes) const {
+    return is_tested<CollectiveSet>(
+        [&](CollectiveSet set) { return set.on_gpus && set.nodes == nodes; });
+  }
+
+  [[nodiscard]] double tier(TierKind kind) const {
+    const auto found = std::ranges::find(assessment.tiers, kind, &Tier::kind);
+    return found == assessment.tiers.end() ? 0 : found->GBps.value();
   }
 
   std::deque<GpuHost> hosts;
@@ -63,7 +79,7 @@ class GpuCheck : public LaunchedTest {
   Outcome run;
   Results results;
   Results above;  // without the host layer
-  Diagnosis diagnosis;
+  Assessment assessment;
 
  private:
   int gpus_ = 0;
@@ -71,16 +87,19 @@ class GpuCheck : public LaunchedTest {
 
 TEST_F(GpuCheck, AHealthyClusterPassesInEveryLayer) {
   EXPECT_THAT(findings("healthy"), IsEmpty());
-  EXPECT_EQ(diagnosis.verdict, Verdict::pass) << all_gaps_in(diagnosis.coverage);
-  EXPECT_THAT(covered_as(CoverageStatus::tested, diagnosis.coverage),
-              AllOf(HasSubstr("copies"), HasSubstr("inside a host"),
-                    HasSubstr("GPU to GPU across hosts"), HasSubstr("all GPU rails at once"),
-                    HasSubstr("across rails"), HasSubstr("GPU collectives on 4 hosts"),
-                    HasSubstr("hardware"), HasSubstr("transport of the GPUs")));
-  EXPECT_NEAR(tier("inside a host"), 200, 25);
-  for (const char* name : {"across hosts", "all rails at once", "across rails"})
-    EXPECT_NEAR(tier(name), 24.25, 0.5) << name;
-  EXPECT_THAT(diagnosis.basis, HasSubstr("of 25.00 GB/s, the rate of the ports in use"));
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::pass) << run.out;
+  EXPECT_TRUE(is_tested<Layer>([](Layer layer) { return layer == Layer::gpu_copies; }));
+  for (const bool local : {true, false}) EXPECT_TRUE(are_gpu_links_tested(local)) << local;
+  for (const CheckPhase phase : {CheckPhase::all_rails, CheckPhase::across_rails})
+    EXPECT_TRUE(is_tested<RailSet>([&](RailSet set) { return set.on_gpus && set.phase == phase; }));
+  EXPECT_TRUE(are_gpu_collectives_tested(4));
+  for (const HostPart part : {HostPart::all_hardware, HostPart::gpu_transport})
+    EXPECT_TRUE(is_tested<HostPart>([&](HostPart own) { return own == part; }));
+  EXPECT_NEAR(tier(TierKind::inside_host), 200, 25);
+  for (const TierKind kind : {TierKind::across_hosts, TierKind::all_rails, TierKind::across_rails})
+    EXPECT_NEAR(tier(kind), 24.25, 0.5) << static_cast<int>(kind);
+  EXPECT_EQ(assessment.basis.port_rate.value().line_GBps, 25);
+  EXPECT_EQ(assessment.basis.port_rate.value().source.kind, PortRateSource::Kind::ports_in_use);
   EXPECT_THAT(
       results.provenance.at(0).ranks.at(7).routes,
       Contains(Route{BackendKind::nccl, MemoryKind::cuda, "IB", {"mlx5_3"}, true, {"P2P"}}));
@@ -96,8 +115,7 @@ TEST_F(GpuCheck, OnGlooTheGpusAreStillTestedWithNccl) {
   build_hosts(2, 4);
   EXPECT_THAT(findings("lost_nvlink:1:0:2", meeting_place(), "--backend gloo"),
               Contains(HasSubstr("pair h1:0,h1:2")));
-  EXPECT_THAT(covered_as(CoverageStatus::tested, diagnosis.coverage),
-              HasSubstr("GPU to GPU across hosts"));
+  EXPECT_TRUE(are_gpu_links_tested(false));
   for (const Record& record : records_of(results, Operation::allreduce))
     EXPECT_EQ(record.backend,
               record.memory == MemoryKind::host ? BackendKind::gloo : BackendKind::nccl);
@@ -106,62 +124,67 @@ TEST_F(GpuCheck, OnGlooTheGpusAreStillTestedWithNccl) {
 TEST_F(GpuCheck, NamesANicAtHalfRateWithItsCause) {
   hosts[2].train(hosts[2].nic(3), "width", "4");
   EXPECT_THAT(findings("slow_nic:2:3:50"), ElementsAre("host h2:3 both slow"));
-  EXPECT_THAT(text(), AllOf(HasSubstr("h2:3 (mlx5_3) is slow"),
-                            HasSubstr("mlx5_3 has trained at x4 of x16")));
-  EXPECT_EQ(diagnosis.findings.at(0).device, "mlx5_3");
+  EXPECT_THAT(assessment.faults.at(0).nics_of_endpoints.at("h2:3"), ElementsAre("mlx5_3"));
+  EXPECT_THAT(the<cause::LinkTrainedDown>().width.value(), ::testing::FieldsAre(4, 16));
+  EXPECT_EQ(assessment.faults.at(0).device, "mlx5_3");
 
   for (RankInfo& rank : above.provenance.at(0).ranks) rank.hardware.reset();
-  EXPECT_THAT(keys_of(diagnose(above)), Contains("host h2:3 both slow"));
+  EXPECT_THAT(keys_of(assess(above)), Contains("host h2:3 both slow"));
 }
 
 TEST_F(GpuCheck, NamesAFallBackToSockets) {
   EXPECT_THAT(findings("healthy", "NCCL_IB_DISABLE=1"),
               ElementsAre("group h0,h1,h2,h3 both transport"));
-  EXPECT_THAT(text(), AllOf(HasSubstr("fallen back to sockets"), HasSubstr("NCCL_IB_DISABLE=1")));
+  EXPECT_THAT(the<cause::NcclOnSockets>().settings,
+              ElementsAre(EnvSetting{"NCCL_IB_DISABLE", "1"}));
   EXPECT_EQ(run.code, 1);
 }
 
 TEST_F(GpuCheck, NamesTheOneHostThatUsesSockets) {
   EXPECT_THAT(findings("no_verbs:1"), ElementsAre("host h1 both transport"));
-  EXPECT_THAT(text(), HasSubstr("libibverbs"));
+  EXPECT_EQ(the<cause::NcclOnSockets>().rdma_ports, 4);
+  EXPECT_THAT(the<cause::NcclOnSockets>().settings, IsEmpty());
 }
 
 TEST_F(GpuCheck, NamesALostNvlink) {
   EXPECT_THAT(findings("lost_nvlink:1:0:2"), ElementsAre("pair h1:0,h1:2 both slow"));
-  EXPECT_THAT(text(), AllOf(HasSubstr("SHM"), HasSubstr("nvidia-smi nvlink")));
-  EXPECT_EQ(diagnosis.first_short_layer, Layer::gpu_local);
+  EXPECT_TRUE(has_fact<hint::ThroughHostMemory>(assessment.faults.at(0).hints));
+  EXPECT_EQ(assessment.faults.at(0).layer, Layer::gpu_local);
 }
 
 TEST_F(GpuCheck, NamesTwoNicsBehindOneNarrowLink) {
   hosts[1].train(GpuHost::nic_switch(2), "width", "8");
   EXPECT_THAT(findings("narrow_switch:1:1:50"), ElementsAre("host h1:2,h1:3 both slow"));
-  EXPECT_THAT(text(), AllOf(HasSubstr("h1:2 (mlx5_2), h1:3 (mlx5_3) are slow while all rails"),
-                            HasSubstr("ffff:51:00.0 has trained at x8 of x16")));
+  EXPECT_EQ(the<pattern::SlowLoadedRails>().phase, CheckPhase::all_rails);
+  EXPECT_THAT(assessment.faults.at(0).nics, ElementsAre("mlx5_2", "mlx5_3"));
+  EXPECT_EQ(the<cause::LinkTrainedDown>().pcie_switch, "ffff:51:00.0");
 
   for (RankInfo& rank : above.provenance.at(0).ranks) rank.hardware.reset();
-  EXPECT_THAT(keys_of(diagnose(above)), Contains("host h1:2,h1:3 both slow"));
+  EXPECT_THAT(keys_of(assess(above)), Contains("host h1:2,h1:3 both slow"));
 }
 
 TEST_F(GpuCheck, HiddenGpusGiveNoVerdict) {
   findings("healthy", "CUDA_VISIBLE_DEVICES=");
-  EXPECT_THAT(diagnosis.unknowns,
-              Contains(AllOf(HasSubstr("h0 has 4 GPUs"), HasSubstr("--gpus-per-node=4"))));
+  EXPECT_EQ(results.provenance.at(0).ranks.at(0).driver_shows_no_gpu, true);
+  EXPECT_EQ(the<reason::GpusWithoutRank>().installed, 4);
+  EXPECT_EQ(the<reason::GpusWithoutRank>().ranks_needed, 4);
   EXPECT_NE(run.code, 0);
-  EXPECT_THAT(diagnosis.healthy_hosts, IsEmpty());
+  EXPECT_THAT(assessment.decisions.cleared, IsEmpty());
 }
 
 TEST_F(GpuCheck, NamesARailWhosePortIsDown) {
   hosts[3].take_down(1);
   EXPECT_THAT(findings("port_down:3:1"), ElementsAre("host h3 both hardware"));
-  EXPECT_THAT(text(),
-              AllOf(HasSubstr("On h3, mlx5_1 is down"), HasSubstr("local ranks 0-1 share mlx5_0")));
+  EXPECT_EQ(the<cause::PortDown>().port, "mlx5_1");
+  const auto* const sharing = fact_in<NicSharing>(assessment.faults.at(0).signs.back());
+  EXPECT_THAT(sharing, ::testing::Pointee(NicSharing{{0, 1}, "mlx5_0"}));
 }
 
 TEST_F(GpuCheck, NamesARailThatCarriesNothingAndGoesOn) {
   EXPECT_THAT(findings("black_hole:0:2", "", "--timeout 4"),
               ElementsAre("host h0:2 both unreachable"));
-  EXPECT_THAT(text(), HasSubstr("h0:2 (mlx5_2) is unreachable"));
-  EXPECT_NEAR(tier("all rails at once"), 24.25, 0.5);
+  EXPECT_THAT(assessment.faults.at(0).nics, ElementsAre("mlx5_2"));
+  EXPECT_NEAR(tier(TierKind::all_rails), 24.25, 0.5);
 }
 
 class SmallGpuCheck : public GpuCheck {
@@ -172,9 +195,8 @@ class SmallGpuCheck : public GpuCheck {
 TEST_F(SmallGpuCheck, SlowConnectionsCostNoLayer) {
   budget_s = 1;
   EXPECT_THAT(findings("healthy", "FAKE_NCCL_CONNECT_MS=150"), IsEmpty());
-  EXPECT_EQ(diagnosis.verdict, Verdict::pass) << all_gaps_in(diagnosis.coverage);
-  EXPECT_THAT(covered_as(CoverageStatus::tested, diagnosis.coverage),
-              HasSubstr("GPU collectives on 2 hosts"));
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::pass) << run.out;
+  EXPECT_TRUE(are_gpu_collectives_tested(2));
 }
 
 TEST_F(GpuCheck, NcclMayStartForLongerThanTheTimeout) {
@@ -189,55 +211,66 @@ TEST_F(GpuCheck, CollectivesAreHeldAgainstAllRails) {
   largest = "256K";
   EXPECT_THAT(findings("one_ring:-1", "FAKE_NCCL_VERSION=22105", "--expect 200Gb/s"),
               ElementsAre("group h0,h1,h2 both slow"));
-  EXPECT_EQ(diagnosis.first_short_layer, Layer::gpu_collectives);
-  EXPECT_NEAR(tier("across hosts"), 21.2, 0.5);
+  EXPECT_EQ(assessment.faults.at(0).layer, Layer::gpu_collectives);
+  EXPECT_NEAR(tier(TierKind::across_hosts), 21.2, 0.5);
 }
 
 TEST_F(SmallGpuCheck, AClusterThatIsSlowAllOverFailsAgainstItsPorts) {
   EXPECT_THAT(findings("slow_nic:-1:0:40,slow_nic:-1:1:40"), ElementsAre("group h0,h1 both slow"));
-  EXPECT_THAT(text(), HasSubstr("the rate of the ports in use"));
+  EXPECT_TRUE(fact_in<pattern::BelowPortRate>(assessment.faults.at(0).pattern));
 }
 
 TEST_F(SmallGpuCheck, TwoRanksOnOneNicAreAFinding) {
   EXPECT_THAT(findings("healthy", "NCCL_IB_HCA=mlx5_0"), ElementsAre("group h0,h1 both transport"));
-  EXPECT_THAT(text(), AllOf(HasSubstr("share mlx5_0"), HasSubstr("NCCL_IB_HCA=mlx5_0")));
+  EXPECT_EQ(the<cause::GpusShareNic>().busiest.nic, "mlx5_0");
+  EXPECT_THAT(the<cause::GpusShareNic>().settings,
+              ElementsAre(EnvSetting{"NCCL_IB_HCA", "mlx5_0"}));
 }
 
 TEST_F(SmallGpuCheck, NoGpuDirectIsAWarning) {
   findings("no_gpudirect:1");
-  EXPECT_THAT(diagnosis.warnings, Contains(AllOf(HasSubstr("On h1: NCCL has no GPUDirect"),
-                                                 HasSubstr("nvidia_peermem"))));
+  EXPECT_THAT(facts_in<warning::DetourOnHosts>(assessment),
+              Contains(::testing::FieldsAre(
+                  ::testing::VariantWith<detour::NoGpuDirect>(::testing::_), ElementsAre("h1"))));
 }
 
 TEST_F(SmallGpuCheck, NamesRailsThatDoNotMeet) {
   EXPECT_THAT(findings("no_spine:-1", "NCCL_PXN_DISABLE=1", "--timeout 3"),
               ElementsAre("group h0,h1 both unreachable"));
-  EXPECT_THAT(text(), HasSubstr("from one rail to another"));
+  EXPECT_TRUE(fact_in<pattern::RailsDoNotMeet>(assessment.faults.at(0).pattern));
 }
 
 TEST_F(SmallGpuCheck, NamesASlowCopy) {
   EXPECT_THAT(findings("healthy", "FAKE_SLOW_COPY_RANK=2"), ElementsAre("host h1:0 both slow"));
-  EXPECT_EQ(diagnosis.first_short_layer, Layer::gpu_copies);
+  EXPECT_EQ(assessment.faults.at(0).layer, Layer::gpu_copies);
 }
 
 TEST_F(SmallGpuCheck, EveryGpuMustBeTestedUnlessTheUserSaysOtherwise) {
   const auto gaps = [&](const std::string& settings, const std::string& flags = "") {
     findings("healthy", settings, flags);
-    return covered_as(CoverageStatus::untested, diagnosis.coverage);
+    return facts_in<reason::GpusWithoutRank>(assessment);
   };
-  EXPECT_THAT(gaps("FAKE_GPU_PER_TASK=1"), HasSubstr("--gpus-per-task"));
-  EXPECT_THAT(gaps("FAKE_HOST_WITHOUT_GPU=1"), HasSubstr("h1 has 2 GPUs, and its 2 ranks found 0"));
-  EXPECT_THAT(gaps("CUDA_VISIBLE_DEVICES=", "--memory host"), Not(HasSubstr("GPU")));
+  // Its host, the GPUs that it has, and those that its two ranks found.
+  const auto is_gap = [](const char* host, std::size_t installed, std::size_t found) {
+    using Gap = reason::GpusWithoutRank;
+    return ElementsAre(AllOf(Field(&Gap::host, host), Field(&Gap::installed, installed),
+                             Field(&Gap::search, Field(&GpuSearch::found, found))));
+  };
+  EXPECT_THAT(gaps("FAKE_GPU_PER_TASK=1").at(0).search.recorded_problem,
+              HasSubstr("--gpus-per-task"));
+  EXPECT_THAT(gaps("FAKE_HOST_WITHOUT_GPU=1"), is_gap("h1", 2, 0));
+  EXPECT_THAT(gaps("CUDA_VISIBLE_DEVICES=", "--memory host"), IsEmpty());
   shell("rm -rf hosts");
   for (const char* host : {"hosts/0", "hosts/1"}) GpuHost(folder, host, 4);
-  EXPECT_THAT(gaps(""), HasSubstr("h0 has 4 GPUs, and its 2 ranks found 2"));
-  EXPECT_EQ(gaps("", "--gpus 2"), "");
+  EXPECT_THAT(gaps(""), is_gap("h0", 4, 2));
+  gaps("", "--gpus 2");
+  EXPECT_THAT(items_of(assessment, CoverageStatus::untested), IsEmpty());
 }
 
 TEST_F(SmallGpuCheck, AGpuThatIsGoneIsOneFinding) {
   for (const int gpu : {0, 1}) hosts[1].unplug(hosts[1].gpu(gpu));
   findings("healthy", "FAKE_HOST_WITHOUT_GPU=1");
-  EXPECT_EQ(std::ranges::count(keys_of(diagnosis), "host h1 both unreachable"), 1);
+  EXPECT_EQ(std::ranges::count(keys_of(assessment), "host h1 both unreachable"), 1);
 }
 
 }  // namespace

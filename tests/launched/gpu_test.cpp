@@ -64,7 +64,7 @@ TEST_F(Gpu, TimesComeFromTheDeviceInEveryMethod) {
         doubles);
     EXPECT_EQ(results.records.size(), 2);
     for (const Record& record : results.records) {
-      EXPECT_EQ(record.timing, timing);
+      EXPECT_EQ(record.method->timing, timing);
       EXPECT_NEAR(record.time_us.value(), 120, 0.01);  // the doubles' 20 us + 1 ns a byte
     }
   }
@@ -173,8 +173,8 @@ TEST_F(Gpu, OverlapIsWhatTheDeviceHides) {
         measure(2, "bench allreduce --overlap --backend nccl --sizes 200000 -n 6 --buffers reused",
                 doubles + fmt::format("FAKE_OVERLAP_PERCENT={}", percent))
             .records.at(0);
-    EXPECT_NEAR(record.compute_us.value(), 220, 5);
-    EXPECT_NEAR(100 * record.overlap.value(), percent, 2);
+    EXPECT_NEAR(record.details->compute_us.value(), 220, 5);
+    EXPECT_NEAR(100 * record.details->overlap.value(), percent, 2);
   }
 }
 

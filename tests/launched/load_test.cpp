@@ -22,7 +22,7 @@ TEST_F(UnderLoad, PutAndGetVerifyAndNameTheWayOfTheData) {
   ASSERT_EQ(results.records.size(), 4);
   EXPECT_EQ(results.records[0].src, Label("h0"));
   EXPECT_EQ(results.records[3].src, Label("h1"));
-  EXPECT_EQ(results.records[3].test, Label("window 3"));
+  EXPECT_EQ(results.records[3].method->test, Label("window 3"));
 }
 
 TEST_F(UnderLoad, CountsRunAsTheyStandOrScaled) {
@@ -30,10 +30,11 @@ TEST_F(UnderLoad, CountsRunAsTheyStandOrScaled) {
   const Record plain =
       measure(3, "bench alltoallv --counts tokens.csv --count-size 1K -n 1").records.at(0);
   EXPECT_EQ(plain.bytes, 30 * kibibyte);
-  EXPECT_NEAR(plain.imbalance.value(), 85.0 / 30, 1e-3);
+  EXPECT_NEAR(plain.details->imbalance.value(), 85.0 / 30, 1e-3);
   const Record scaled =
       measure(3, "bench alltoallv --counts tokens.csv --sizes 3000 --async -n 1").records.at(0);
-  EXPECT_EQ(std::pair(scaled.bytes, scaled.test), std::pair(Bytes{3000}, plain.test));
+  EXPECT_EQ(std::pair(scaled.bytes, scaled.method->test),
+            std::pair(Bytes{3000}, plain.method->test));
   const Outcome wrong = launch(2, "bench alltoallv --counts tokens.csv");
   ASSERT_EXIT_CODE(wrong, 2);
   EXPECT_EQ(count_in(wrong.err, "tokens.csv has 3 rows of 3 counts; 2 ranks need"), 1) << wrong.err;
@@ -47,7 +48,7 @@ TEST_F(UnderLoad, EachNewOperationNoticesWrongData) {
         {"get --window 4", "FAULT_CALL=MPI_Get FAULT_RANK=0", "h0"}}) {
     EXPECT_EQ(damage(3, fmt::format("bench {} --sizes 3000 -n 1", op),
                      fmt::format("RANKS_PER_HOST=1 FAULT=flip {}", fault))
-                  .receiver,
+                  .details->receiver,
               Label(receiver));
   }
 }
@@ -56,12 +57,13 @@ TEST_F(UnderLoad, OverlapFollowsItsDefinitionAndFeedsAStep) {
   const Results results =
       measure(2, "bench allreduce barrier --overlap --sizes 64K -n 12 --out o.json");
   for (const Record& record : results.records) {
-    EXPECT_EQ(record.async, true);
-    EXPECT_GE(record.overall_us.value(), record.compute_us.value());
-    EXPECT_NEAR(
-        record.overlap.value(),
-        std::max(1 - (*record.overall_us - *record.compute_us) / record.time_us.value(), 0.0),
-        1e-3);
+    EXPECT_EQ(record.method->async, true);
+    EXPECT_GE(record.details->overall_us.value(), record.details->compute_us.value());
+    EXPECT_NEAR(record.details->overlap.value(),
+                std::max(1 - (*record.details->overall_us - *record.details->compute_us) /
+                                 record.time_us.value(),
+                         0.0),
+                1e-3);
   }
   const Outcome step = shell(
       "$commgauge step $source/examples/workload.txt --inter 400Gb/s --intra 300GB/s --dp-overlap "
@@ -78,18 +80,19 @@ TEST_F(UnderLoad, CongestionCoversEveryLocalRank) {
   const Results results = run.results();
   EXPECT_THAT(results.provenance.at(0).notes, Contains("The measuring hosts were h1, h2."));
   for (const Record& record : results.records) {
-    EXPECT_EQ(record.verified, true);
-    EXPECT_EQ(record.concurrent, record.congestion == CongestionRole::bisection ||
-                                         record.congestion == CongestionRole::random_pairs
-                                     ? 4
-                                     : 2);
+    EXPECT_EQ(record.method->verified, true);
+    EXPECT_EQ(record.method->concurrent,
+              record.method->congestion == CongestionRole::bisection ||
+                      record.method->congestion == CongestionRole::random_pairs
+                  ? 4
+                  : 2);
   }
 }
 
 TEST_F(UnderLoad, CongestionNoticesWrongDataOnEitherSide) {
   const std::string quick = "congestion -n 1 --budget 0.3";
-  EXPECT_EQ(damage(4, quick, "FAULT=flip FAULT_RANK=3").congestion, CongestionRole::quiet);
-  EXPECT_EQ(damage(4, quick, "FAULT=flip FAULT_CALL=MPI_Alltoall").congestion,
+  EXPECT_EQ(damage(4, quick, "FAULT=flip FAULT_RANK=3").method->congestion, CongestionRole::quiet);
+  EXPECT_EQ(damage(4, quick, "FAULT=flip FAULT_CALL=MPI_Alltoall").method->congestion,
             CongestionRole::load);
 }
 

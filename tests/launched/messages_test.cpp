@@ -19,10 +19,10 @@ TEST_F(Messages, ByDefaultSendsNumbersAndVectors) {
 TEST_F(Messages, TheWireCarriesWhatLeavesARank) {
   const Results results = measure(4, "messages --payload all -n 20000 --batches 2 --sizes 200");
   ASSERT_EQ(results.records.size(), 5);
-  EXPECT_NEAR(results.records[0].wire_bytes.value(), 8 * 0.75, 0.1);
-  EXPECT_NEAR(results.records[1].wire_bytes.value(), 208 * 0.75, 2);
-  EXPECT_EQ(results.records[0].iterations, 40'000);
-  EXPECT_EQ(results.records[4].iterations, 80'000);
+  EXPECT_NEAR(results.records[0].details->wire_bytes.value(), 8 * 0.75, 0.1);
+  EXPECT_NEAR(results.records[1].details->wire_bytes.value(), 208 * 0.75, 2);
+  EXPECT_EQ(results.records[0].details->iterations, 40'000);
+  EXPECT_EQ(results.records[4].details->iterations, 80'000);
 }
 
 TEST_F(Messages, AHotSpotWorksWithTinyBuffers) {
@@ -30,8 +30,8 @@ TEST_F(Messages, AHotSpotWorksWithTinyBuffers) {
                                   "messages --payload all --pattern hotspot --buffer-size 64,1K "
                                   "--memory-limit 16K --routing node -n 500 --batches 1");
   ASSERT_EQ(results.records.size(), 10);
-  EXPECT_EQ(results.records[0].buffer_bytes, 64);
-  EXPECT_NEAR(results.records[1].wire_bytes.value(), 8 * 2 / 3.0, 0.1);
+  EXPECT_EQ(results.records[0].method->buffer_bytes, 64);
+  EXPECT_NEAR(results.records[1].details->wire_bytes.value(), 8 * 2 / 3.0, 0.1);
 }
 
 TEST_F(Messages, ALossARepeatOrAChangeExitsOne) {
@@ -81,7 +81,7 @@ TEST_F(Messages, AFigureThatTheBarrierWouldSetIsWithheld) {
   ASSERT_EXIT_CODE(run, 3);
   EXPECT_THAT(run.results().records.at(0).reason.view(), HasSubstr("its barrier takes"));
   const Results counted = measure(2, "messages --payload int64 -n 100 --batches 7", slow);
-  EXPECT_EQ(counted.records.at(0).noisy, true);
+  EXPECT_EQ(counted.records.at(0).method->noisy, true);
   EXPECT_THAT(counted.provenance.at(0).notes, Contains(HasSubstr("the rates are too low")));
   for (const char* format : {"csv", "osu", "nccl-tests"}) {
     EXPECT_THAT(

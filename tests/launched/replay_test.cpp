@@ -23,9 +23,9 @@ TEST_F(Replay, RunsEachGroupAndWaitsOutTheBubble) {
   EXPECT_GE(json["measured_us"].get<double>(), 298'000);
   std::vector<std::string> ran;
   for (const Record& record : saved("r.json").records) {
-    EXPECT_EQ(record.verified, true);
-    ran.push_back(
-        fmt::format("{} {} {}", name_of(record.op), record.stride.value(), record.nodes.value()));
+    EXPECT_EQ(record.method->verified, true);
+    ran.push_back(fmt::format("{} {} {}", name_of(record.op), record.method->stride.value(),
+                              record.nodes.value()));
   }
   EXPECT_THAT(ran, UnorderedElementsAre("allreduce 1 1", "allgather 1 1", "reduce_scatter 1 1",
                                         "allreduce 2 2", "sendrecv 4 2", "sendrecv 4 2"));

@@ -101,7 +101,7 @@ TEST(Sampling, AConvergedTimeIsWithinTwoPercentOfTheTruth) {
     }
     Record record;
     set_times(record, summarize(progress.samples_us));
-    EXPECT_EQ(record.noisy, false);
+    EXPECT_EQ(record.method->noisy, false);
     near += std::abs(record.time_us.value() - 10) < 0.2 ? 1 : 0;
   }
   EXPECT_GE(near, 0.95 * runs);
@@ -111,17 +111,17 @@ TEST(Sampling, ARecordGetsTheMedianAndSaysWhetherItIsNoisy) {
   Record record;
   set_times(record, summarize({3, 1.2345678, 2, 4, 5, 900}));
   EXPECT_EQ(record.time_us, 3.5);
-  EXPECT_EQ(record.time_low_us, 1.23457);
-  EXPECT_EQ(record.time_high_us, 900);
-  EXPECT_EQ(record.noisy, true);
+  EXPECT_EQ(record.details->time_low_us, 1.23457);
+  EXPECT_EQ(record.details->time_high_us, 900);
+  EXPECT_EQ(record.method->noisy, true);
 
   // The median is sure, but the batches fall into several modes.
   std::vector<double> modes(40, 10);
   modes.insert(modes.end(), 30, 5);
   modes.insert(modes.end(), 30, 20);
   set_times(record, summarize(modes));
-  EXPECT_EQ(record.time_low_us, record.time_high_us);
-  EXPECT_EQ(record.noisy, true);
+  EXPECT_EQ(record.details->time_low_us, record.details->time_high_us);
+  EXPECT_EQ(record.method->noisy, true);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // `check` on SimGrid's fat tree, at 100 Gbit/s with static routes.
 #include "analysis/load/congestion.hpp"
+#include "support/facts.hpp"
 #include "support/shell.hpp"
 #include "support/workloads.hpp"
 
@@ -9,51 +10,51 @@ namespace {
 class Simulated : public ShellTest {
  protected:
   // Sixteen hosts of two rails, cabled in no order to leaves of four.
-  Diagnosis on_rails(const std::string& settings, const std::string& command) {
+  Assessment on_rails(const std::string& settings, const std::string& command) {
     shell(settings +
           " SIM_RAILS=2 SIM_HOSTS_PER_LEAF=4 SIM_SHUFFLE=1 \"$source/tests/rigs/simulate.sh\" "
           "$build/tests/fat_tree.so 16 $commgauge " +
           command + " --endpoints rails -n 2 -w 0 --window 1 --out r.json");
-    return diagnose(saved("r.json"));
+    return assess(saved("r.json"));
   }
 
   // Four leaves of eight hosts.
-  Diagnosis sample(const std::string& settings, int rounds) {
+  Assessment sample(const std::string& settings, int rounds) {
     shell(fmt::format(
         "{} SIM_HOSTS_PER_LEAF=8 \"$source/tests/rigs/simulate.sh\" $build/tests/fat_tree.so 32 "
         "$commgauge check --rounds {} -n 2 -w 0 --window 1 --link-size 256K --largest 1K --out "
         "r.json",
         settings, rounds));
-    return diagnose(saved("r.json"));
+    return assess(saved("r.json"));
   }
 
   // 64 hosts, on four leaves and sixteen spines.
-  Diagnosis check(const std::string& settings) {
+  Assessment check(const std::string& settings) {
     const Outcome run =
         shell(settings +
               " \"$source/tests/rigs/simulate.sh\" $build/tests/fat_tree.so 64 $commgauge"
               " check -n 2 -w 0 --window 1 --link-size 256K --largest 1K --out r.json");
-    Diagnosis diagnosis = diagnose(saved("r.json"));
-    EXPECT_EQ(run.code, diagnosis.findings.empty() ? 0 : 1) << run.err << run.out;
-    return diagnosis;
+    Assessment assessment = assess(saved("r.json"));
+    EXPECT_EQ(run.code, assessment.faults.empty() ? 0 : 1) << run.err << run.out;
+    return assessment;
   }
 };
 
 TEST_F(Simulated, AHealthyTreePassesDespiteCollisions) {
-  const Diagnosis diagnosis = check("");
-  EXPECT_EQ(diagnosis.verdict, Verdict::pass);
-  EXPECT_EQ(diagnosis.tiers.at(0).pairs + diagnosis.tiers.at(1).pairs, 64 * 63);
+  const Assessment assessment = check("");
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::pass);
+  EXPECT_EQ(assessment.tiers.at(0).pairs + assessment.tiers.at(1).pairs, 64 * 63);
   // The message, and then its acknowledgement, cross two links of 1 us.
-  EXPECT_NEAR(diagnosis.tiers.at(0).GBps.value(), 262.144 / (262.144 / 12.5 + 4), 0.05);
+  EXPECT_NEAR(assessment.tiers.at(0).GBps.value(), 262.144 / (262.144 / 12.5 + 4), 0.05);
 }
 
 TEST_F(Simulated, CollisionsOnRailsAreUnknownUntilCheckClearsThem) {
-  const Diagnosis links = on_rails("", "links --sizes 256K");
-  EXPECT_EQ(links.verdict, Verdict::unknown);
-  EXPECT_THAT(links.properties,
-              Contains(HasSubstr("collisions of flows on the uplinks are likely")));
+  const Assessment links = on_rails("", "links --sizes 256K");
+  EXPECT_EQ(links.decisions.verdict, Verdict::unknown);
+  EXPECT_EQ(the_only<property::SlowPairsAllOver>(links).likely_cause,
+            property::SlowPairsAllOver::Cause::uplink_collisions);
   EXPECT_EQ(links.switches.size(), 8);
-  EXPECT_EQ(on_rails("", "check --link-size 256K --largest 1K").verdict, Verdict::pass);
+  EXPECT_EQ(on_rails("", "check --link-size 256K --largest 1K").decisions.verdict, Verdict::pass);
 }
 
 TEST_F(Simulated, ANicIsNamedAloneAmongCollisions) {
@@ -69,8 +70,8 @@ TEST_F(Simulated, ASampleFindsAPortThatBusyUplinksHide) {
 }
 
 TEST_F(Simulated, ASampleDoesNotDrainAHostForItsUplink) {
-  EXPECT_THAT(sample("SIM_SPINES=4 SIM_DEGRADE=0:21:2=50", 3).findings,
-              AllOf(Not(IsEmpty()), Each(Field(&Finding::next_step, HasSubstr("uplink")))));
+  EXPECT_THAT(sample("SIM_SPINES=4 SIM_DEGRADE=0:21:2=50", 3).faults,
+              AllOf(Not(IsEmpty()), Each(Field(&Fault::action, Not(Action::drain)))));
 }
 
 TEST_F(Simulated, AReplayTakesAsLongAsCheckPredicts) {
@@ -137,13 +138,14 @@ TEST_F(SimulatedLoad, TheMailboxDeliversOnEitherRoute) {
     const Results results = run(
         "SIM_PPN=2", 3, "messages --payload int64 --count 1000 --batches 1 --routing " + routing);
     EXPECT_EQ(results.records.at(0).status, Status::ok);
-    EXPECT_NEAR(results.records.at(0).network_bytes.value(), 8 * 2 / 3.0, 0.3);
+    EXPECT_NEAR(results.records.at(0).details->network_bytes.value(), 8 * 2 / 3.0, 0.3);
   }
 }
 
 TEST_F(SimulatedLoad, WhatGoesOnByItselfIsAllHidden) {
-  EXPECT_GT(run("", 4, "bench alltoall --overlap --sizes 1M -n 2").records.at(0).overlap.value(),
-            0.99);
+  EXPECT_GT(
+      run("", 4, "bench alltoall --overlap --sizes 1M -n 2").records.at(0).details->overlap.value(),
+      0.99);
 }
 
 }  // namespace

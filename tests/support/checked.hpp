@@ -1,4 +1,4 @@
-// What `check` saves of a healthy cluster, and ways to ask what a verdict covers.
+// What `check` saves of a healthy cluster.
 #pragma once
 
 #include "commgauge/formats.hpp"
@@ -9,21 +9,6 @@ namespace commgauge::testing {
 
 inline Results case_file(const std::string& name) {
   return read_inputs({COMMGAUGE_SOURCE "/tests/cases/" + name});
-}
-
-// The subjects and reasons of the entries with this status.
-inline std::string covered_as(CoverageStatus status, const std::vector<Coverage>& coverage) {
-  std::string text;
-  for (const Coverage& entry : coverage) {
-    if (entry.status == status) text += entry.subject + ": " + entry.reason + '\n';
-  }
-  return text;
-}
-
-inline std::string all_gaps_in(const std::vector<Coverage>& coverage) {
-  return covered_as(CoverageStatus::untested, coverage) +
-         covered_as(CoverageStatus::partial, coverage) +
-         covered_as(CoverageStatus::absent, coverage);
 }
 
 inline bool touches(const Record& record, const std::string& host) {
@@ -50,7 +35,7 @@ inline Results healthy_check(int hosts, double noise, std::mt19937& random) {
       Record link = link_record(host_name(src), host_name((src + step) % hosts), GBps);
       add(link, 2);
       add({.ranks = 2, .src = link.src, .dst = link.dst, .bytes = 8, .time_us = 30}, 2);
-      link.recheck = true;
+      link.purpose = Purpose::recheck;
       link.phase = CheckPhase::closing;
       if (step <= 3) add(link, 2);
     }

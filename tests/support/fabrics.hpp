@@ -141,7 +141,7 @@ class SyntheticFabric {
   }
 
   // Adds what `check` measures of a sample a few pairs at a time, and gives its last diagnosis.
-  Diagnosis lighten(Results& results) {
+  Assessment lighten(Results& results) {
     std::set<std::string> senders;
     std::vector<Suspect> wanted;
     for (const Record& record : results.records) {
@@ -150,10 +150,10 @@ class SyntheticFabric {
     for (;;) {
       for (const Suspect& one : wanted)
         results.records.push_back(look_at(one.pair, wanted.size() <= 24 || one.rechecks >= 3));
-      Diagnosis diagnosis = diagnose(results, options_);
-      wanted = diagnosis.suspects;
+      Assessment assessment = assess(results, options_);
+      wanted = assessment.suspects;
       std::erase_if(wanted, [](const Suspect& one) { return one.phase != CheckPhase::light; });
-      if (wanted.empty()) return diagnosis;
+      if (wanted.empty()) return assessment;
     }
   }
 
@@ -278,7 +278,7 @@ class SyntheticFabric {
     const double collision = collides_ && far > 0 && pick(25) == 0 ? between(0.5, 0.65) : 1;
     Record record = link_record(endpoint(src, rail), endpoint(dst, rail),
                                 48 * speed(src, dst, rail) * collision * scatter());
-    if (shape_.says_concurrent) record.concurrent = shape_.hosts * shape_.rails / 2;
+    if (shape_.says_concurrent) record.method.edit()->concurrent = shape_.hosts * shape_.rails / 2;
     results.records.push_back(record);
     if (!shape_.latency) return;
     record.op = Operation::latency;
@@ -298,8 +298,8 @@ class SyntheticFabric {
     Record record =
         link_record(pair.src.str(), pair.dst.str(),
                     48 * speed(src, dst, rail, true) * (collides ? 0.5 : 1) * scatter());
-    record.concurrent = is_alone ? 1 : 2 + shape_.hosts * shape_.rails / 24;
-    record.recheck = true;
+    record.method.edit()->concurrent = is_alone ? 1 : 2 + shape_.hosts * shape_.rails / 24;
+    record.purpose = Purpose::recheck;
     record.phase = CheckPhase::light;
     return record;
   }
@@ -326,7 +326,7 @@ inline Score score_fabrics(FabricKind kind, unsigned first_seed, unsigned fabric
   Score score;
   for (unsigned seed = first_seed; seed < first_seed + fabrics; ++seed) {
     SyntheticFabric fabric(seed, kind);
-    score.add(diagnose(fabric.measure(), fabric.options()), fabric.truth(),
+    score.add(assess(fabric.measure(), fabric.options()), fabric.truth(),
               fmt::format("{} {}, {}", name_of(kind), seed, fabric.describe()));
   }
   return score;

@@ -34,10 +34,11 @@ class LaunchedTest : public ShellTest {
     EXPECT_THAT(results.records, Not(IsEmpty()));
     for (const Record& record : results.records) {
       // MPI has no average, and MPICH and NCCL lack some operations in place.
-      const bool may_lack = record.reduction == Reduction::avg || record.in_place;
+      const bool may_lack = record.method->reduction == Reduction::avg || record.in_place;
       if (record.status == Status::skipped && may_lack) continue;
       EXPECT_EQ(record.status, Status::ok) << record.reason.view();
-      EXPECT_TRUE(record.verified.value_or(has(record.op, trait::sizeless))) << name_of(record.op);
+      EXPECT_TRUE(record.method->verified.value_or(has(record.op, trait::sizeless)))
+          << name_of(record.op);
     }
     return results;
   }

@@ -13,9 +13,9 @@ void slow_down(Results& results, double share, Hits hits) {
   }
 }
 
-inline bool finds_endpoint(const Diagnosis& diagnosis, std::string_view name) {
-  return std::ranges::any_of(diagnosis.findings, [&](const Finding& finding) {
-    return std::ranges::count(finding.endpoints, name) > 0;
+inline bool finds_endpoint(const Assessment& assessment, std::string_view name) {
+  return std::ranges::any_of(assessment.faults, [&](const Fault& fault) {
+    return std::ranges::count(fault.endpoints, name) > 0;
   });
 }
 
@@ -26,9 +26,9 @@ struct PlantedFaults {
   // Slows each endpoint in each direction, and each pair, by what the diagnosis claims to find. Of
   // many, it takes one in `every`.
   void try_on(const Results& results, int every = 1) {
-    const Diagnosis diagnosis = diagnose(results);
-    if (diagnosis.verdict == Verdict::fail) return;
-    const auto [endpoint, pair] = diagnosis.sensitivity;
+    const Assessment assessment = assess(results);
+    if (assessment.decisions.verdict == Verdict::fail) return;
+    const auto [endpoint, pair] = assessment.sensitivity;
     std::set<std::pair<std::string, std::string>> pairs;
     std::set<std::string> endpoints;
     for (const Record& record : results.records) {
@@ -41,7 +41,7 @@ struct PlantedFaults {
       Results faulty = results;
       slow_down(faulty, 1 - *loss, hits);
       ++planted;
-      found += finds_endpoint(diagnose(faulty), name) ? 1 : 0;
+      found += finds_endpoint(assess(faulty), name) ? 1 : 0;
     };
     for (const std::string& name : endpoints) {
       const auto sends = [&](const Record& record) { return record.src == name; };

@@ -10,7 +10,7 @@
 #include <random>
 #include <set>
 
-#include "commgauge/diagnosis.hpp"
+#include "analysis/diagnose/assess.hpp"
 
 namespace commgauge::testing {
 
@@ -38,17 +38,19 @@ inline Results matrix_of(int hosts, const std::function<double(int, int)>& GBps)
   return results;
 }
 
-// Such as "host h2 send slow".
-inline std::string key_of(const Finding& finding) {
-  return fmt::format("{} {} {} {}", name_of(finding.kind), fmt::join(finding.endpoints, ","),
-                     name_of(finding.direction), name_of(finding.symptom));
-}
-
-inline std::vector<std::string> keys_of(const Diagnosis& diagnosis) {
-  std::vector<std::string> keys;
-  std::ranges::transform(diagnosis.findings, std::back_inserter(keys), key_of);
+// Such as "host h2 send slow", for each of these faults or findings.
+template <class Faults>
+Names keys_of_each(const Faults& faults) {
+  Names keys;
+  for (const auto& fault : faults) {
+    keys.push_back(fmt::format("{} {} {} {}", name_of(fault.kind), fmt::join(fault.endpoints, ","),
+                               name_of(fault.direction), name_of(fault.symptom)));
+  }
   return keys;
 }
+
+inline Names keys_of(const Assessment& assessment) { return keys_of_each(assessment.faults); }
+inline Names keys_of(const Diagnosis& diagnosis) { return keys_of_each(diagnosis.findings); }
 
 // 16 to 128 hosts in no order, flat or on two tiers, with 1 to 3% noise. A faulty cluster has up to
 // three hosts slowed by 15% or more, two pairs by 35% or more, and an uplink by 30% or more.
@@ -158,16 +160,17 @@ struct Score {
   [[nodiscard]] double recall() const { return static_cast<double>(right) / (right + missed); }
 
   // A finding is right only if its kind, endpoints, direction and symptom all are.
-  void add(const Diagnosis& diagnosis, const std::set<std::string>& truth, std::string_view name) {
+  void add(const Assessment& assessment, const std::set<std::string>& truth,
+           std::string_view name) {
     std::set<std::string> unfound = truth;
     std::vector<std::string> untrue;
-    for (const std::string& key : keys_of(diagnosis)) {
+    for (const std::string& key : keys_of(assessment)) {
       if (unfound.erase(key) == 0) untrue.push_back(key);
     }
     right += static_cast<int>(truth.size() - unfound.size());
     wrong += static_cast<int>(untrue.size());
     missed += static_cast<int>(unfound.size());
-    if (truth.empty() && diagnosis.verdict != Verdict::pass) ++healthy_not_passed;
+    if (truth.empty() && assessment.decisions.verdict != Verdict::pass) ++healthy_not_passed;
     if (truth.empty() && !untrue.empty()) ++healthy_blamed;
     if (!untrue.empty() || !unfound.empty())
       mistakes += fmt::format("{}: missed {}, wrong {}\n", name, unfound, untrue);
@@ -179,7 +182,7 @@ inline Score score_diagnosis(unsigned first_seed, unsigned clusters) {
   for (unsigned seed = first_seed; seed < first_seed + clusters; ++seed) {
     for (const bool faulty : {false, true}) {
       SyntheticCluster cluster(seed, faulty);
-      score.add(diagnose(cluster.measure()), cluster.truth(),
+      score.add(assess(cluster.measure()), cluster.truth(),
                 fmt::format("seed {}, {}", seed, cluster.describe()));
     }
   }

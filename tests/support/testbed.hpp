@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "analysis/diagnose/assess.hpp"
 #include "support/launched.hpp"
 
 namespace commgauge::testing {
@@ -44,7 +45,7 @@ class TestbedTest : public ShellTest {
                " --out result.json");
   }
 
-  Diagnosis verdict() { return diagnose(saved("result.json")); }
+  Assessment verdict() { return assess(saved("result.json")); }
 };
 
 }  // namespace commgauge::testing

@@ -2,6 +2,7 @@
 #include "analysis/load/congestion.hpp"
 #include "results/statistics.hpp"
 #include "support/checked.hpp"
+#include "support/facts.hpp"
 
 namespace commgauge::testing {
 namespace {
@@ -46,7 +47,7 @@ TEST_F(Testbed, AThinUplinkShowsAsCongestionAndAsTheBisection) {
   const CongestionSummary summary = summarize_congestion(results).at(0);
   // Shared processors slow a message too, but only a queue holds it for milliseconds.
   const Impact& latency = summary.impacts.at(0);
-  EXPECT_GT(latency.loaded->p99_us.value(), 1000);
+  EXPECT_GT(latency.loaded->details->p99_us.value(), 1000);
   EXPECT_GT(latency.mean.value(), 2);
   EXPECT_THAT(latency.load_GBps.value(),
               AllOf(::testing::Gt(payload_GBps / 4), ::testing::Lt(payload_GBps)));
@@ -93,8 +94,8 @@ TEST_F(Testbed, TheMailboxRoutesAmongHosts) {
       shell(launch + "$commgauge messages --routing node -n 3000 --batches 2 --format json");
   ASSERT_EXIT_CODE(routed, 0);
   const Record numbers = routed.results().records.at(0);
-  EXPECT_EQ(numbers.routing, Routing::node);
-  EXPECT_NEAR(numbers.network_bytes.value(), 8 * 2 / 3.0, 0.2);
+  EXPECT_EQ(numbers.method->routing, Routing::node);
+  EXPECT_NEAR(numbers.details->network_bytes.value(), 8 * 2 / 3.0, 0.2);
 }
 
 TEST_F(Testbed, AHealthyClusterPasses) {
@@ -111,7 +112,7 @@ TEST_F(Testbed, SeveralFaultsAreNamedExactly) {
   ASSERT_EXIT_CODE(outcome, 1);
   EXPECT_THAT(keys_of(verdict()),
               ElementsAre("host h0 send slow", "host h5 receive slow", "pair h6,h1 send slow"));
-  for (const Finding& finding : verdict().findings) EXPECT_TRUE(finding.remeasured);
+  for (const Fault& fault : verdict().faults) EXPECT_TRUE(fault.remeasured);
   EXPECT_THAT(outcome.out, HasSubstr("--exclude=h0,h1,h5"));
   EXPECT_EQ(folder.read("good"), "h2\nh3\nh4\nh6\nh7\n");
 }
@@ -165,7 +166,7 @@ TEST_F(Testbed, TheRunGoesOnWithoutItsFirstHost) {
   const Outcome outcome = run("check --budget 4 --timeout 30");
   ASSERT_EXIT_CODE(outcome, 1);
   EXPECT_THAT(keys_of(verdict()), ElementsAre("host h0 both unreachable"));
-  EXPECT_THAT(verdict().healthy_hosts, ElementsAre("h1", "h2", "h3"));
+  EXPECT_THAT(verdict().decisions.cleared, ElementsAre("h1", "h2", "h3"));
 }
 
 TEST_F(Testbed, APortWithASmallMtuIsNamedAndTheRunGoesOn) {
@@ -197,8 +198,10 @@ TEST_F(Testbed, LossAndAnOddMtuAreReported) {
   start("4", {"loss 2 3"});
   ASSERT_EXIT_CODE(rig("exec 1 ip link set mgmt0 mtu 1500"), 0);
   run("check --budget 5");
-  EXPECT_THAT(verdict().warnings, AllOf(Contains(HasSubstr("lost on the way to h2")),
-                                        Contains("mgmt0 mtu is 1500 on h1, but 9000 elsewhere.")));
+  EXPECT_EQ(the_only<warning::LossTowardsHost>(verdict()).host, "h2");
+  EXPECT_THAT(facts_in<warning::OddSetUp>(verdict()),
+              Contains(AllOf(Field(&warning::OddSetUp::holders, ElementsAre("h1")),
+                             Field(&warning::OddSetUp::value, ElementsAre("1500")))));
 }
 
 class Slurm : public TestbedTest {
@@ -256,8 +259,8 @@ TEST_F(Slurm, EverySrunLineOfTheManualTestsTheGpus) {
                                   "reused --rounds 3 --out r.json");
     const Results results = saved("r.json");
     EXPECT_TRUE(is_complete(results)) << line << outcome.err;
-    EXPECT_THAT(covered_as(CoverageStatus::tested, diagnose(results).coverage),
-                HasSubstr("all GPU rails at once: 16 endpoints"))
+    EXPECT_THAT(facts_in<reason::LoadedRailsJudged>(assess(results)),
+                Contains(Field(&reason::LoadedRailsJudged::endpoints, 16)))
         << line;
   }
   EXPECT_GE(count, 2);

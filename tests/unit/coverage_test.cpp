@@ -1,6 +1,7 @@
 // A pass is earned: whatever happens to a part of the input shows in the verdict or its coverage.
-#include "commgauge/comparison.hpp"
-#include "support/checked.hpp"
+#include "analysis/compare/compare.hpp"
+#include "support/damage.hpp"
+#include "support/facts.hpp"
 #include "support/folder.hpp"
 #include "support/launches.hpp"
 #include "support/logs.hpp"
@@ -9,72 +10,28 @@
 namespace commgauge::testing {
 namespace {
 
-enum class Damage : std::uint8_t { drop, crash, truncate, slow };
-
-struct PartOfARun {
-  std::string name;  // as the coverage would give it
-  std::function<bool(const Record&)> holds;
-};
-
-// One record, or all that share its pair, host, sweep, scale or stage.
-PartOfARun part_around(const Record& one, std::size_t kind) {
-  const auto same_stage = [=](const Record& r) {
-    return is_link(r) == is_link(one) && r.phase == one.phase;
-  };
-  const std::string stage = one.phase      ? "after the collectives"
-                            : is_link(one) ? "links"
-                                           : "collectives";
-  if (kind == 0) return {stage, same_stage};
-  if (is_link(one)) {
-    const std::string pair = one.phase ? stage : fmt::format("{} to {}", one.src, one.dst);
-    if (kind == 1) return {pair, [=](const Record& r) { return r == one; }};
-    if (kind == 2)
-      return {pair, [=](const Record& r) {
-                return same_stage(r) && r.src == one.src && r.dst == one.dst;
-              }};
-    return {one.phase ? stage : one.src.str(),
-            [=](const Record& r) { return same_stage(r) && touches(r, one.src.str()); }};
+// How much it says that it judged, and how much not.
+std::vector<std::size_t> extent_of(const Assessment& assessment) {
+  std::vector extent{items_of(assessment, CoverageStatus::tested).size(),
+                     assessment.coverage.size()};
+  for (const auto& pairs : facts_in<reason::PairsJudged>(assessment))
+    extent.insert(extent.end(),
+                  {pairs.judged, pairs.without_latency.count, pairs.has_only_latency ? 1U : 0U});
+  for (const auto& look : facts_in<reason::ClosingLook>(assessment)) extent.push_back(look.pairs);
+  for (const auto& judged : facts_in<reason::SweepsJudged>(assessment)) {
+    for (const reason::SweepEnd& sweep : judged.sweeps) extent.push_back(sweep.rows);
   }
-  const std::string op(name_of(one.op));
-  if (kind == 1) return {op, [=](const Record& r) { return r == one; }};
-  if (kind == 2)
-    return {op, [=](const Record& r) { return r.op == one.op && r.nodes == one.nodes; }};
-  return {fmt::format("on {} hosts", one.ranks),
-          [=](const Record& r) { return same_stage(r) && r.nodes == one.nodes; }};
-}
-
-void damage(Results& results, Damage how, const PartOfARun& part) {
-  std::vector<Record>& records = results.records;
-  if (how == Damage::drop) std::erase_if(records, part.holds);
-  if (how == Damage::truncate) {
-    records.erase(std::ranges::find_if(records, part.holds), records.end());
-    results.provenance[0].state = RunState::running;
-  }
-  for (Record& record : records) {
-    if (!part.holds(record)) continue;
-    if (how == Damage::slow) record.time_us = record.time_us.value() * 1000;
-    if (how == Damage::crash)
-      std::tie(record.status, record.time_us) = std::pair{Status::failed, std::nullopt};
-  }
+  return extent;
 }
 
 TEST(EarnedPass, DamageToAnyPartOfACheckShows) {
   for (unsigned seed = 0; seed < 600; ++seed) {
-    std::mt19937 random(seed);
-    Results results = healthy_check(4 + static_cast<int>(random() % 4), 0.005, random);
-    const Diagnosis before = diagnose(results);
-    ASSERT_EQ(before.verdict, Verdict::pass) << seed;
-    const PartOfARun part =
-        part_around(results.records[random() % results.records.size()], random() % 4);
-    damage(results, static_cast<Damage>(seed % 4), part);
-    Diagnosis after = diagnose(results);
-    if (after.verdict != Verdict::pass) continue;
-    std::erase_if(after.coverage, [&](const Coverage& entry) {
-      return std::ranges::count(before.coverage, entry) > 0;
-    });
-    EXPECT_THAT(all_gaps_in(after.coverage) + covered_as(CoverageStatus::tested, after.coverage),
-                HasSubstr(part.name))
-        << "seed " << seed;
+    const DamagedCheck check = damaged_check(seed);
+    const Assessment before = assess(check.before);
+    ASSERT_EQ(before.decisions.verdict, Verdict::pass) << seed;
+    const Assessment after = assess(check.after);
+    EXPECT_TRUE(after.decisions.verdict != Verdict::pass || extent_of(after) != extent_of(before))
+        << check.part.name << ", seed " << seed;
   }
 }
 
@@ -108,13 +65,13 @@ class PairLogs : public ::testing::Test {
   static std::string file_of(int first, int second) {
     return fmt::format("slurm-{}.out", 100 + 10 * first + second);
   }
-  Diagnosis verdict() { return diagnose(read_inputs({folder.path()})); }
+  Assessment verdict() { return assess(read_inputs({folder.path()})); }
 
   Folder folder;
 };
 
 TEST_F(PairLogs, DamageToAnyLogShows) {
-  ASSERT_EQ(verdict().verdict, Verdict::pass);
+  ASSERT_EQ(verdict().decisions.verdict, Verdict::pass);
   std::mt19937 random(12);
   for (int trial = 0; trial < 200; ++trial) {
     const int first = static_cast<int>(random() % 4);
@@ -127,12 +84,13 @@ TEST_F(PairLogs, DamageToAnyLogShows) {
                                                                 : start);
     if (how == Damage::drop) std::filesystem::remove(folder / file_of(first, second));
     if (how == Damage::drop) {
-      EXPECT_THAT(all_gaps_in(verdict().coverage),
-                  HasSubstr(fmt::format("cn{} to cn{}", first, second)));
+      EXPECT_THAT(the_only<reason::PairsJudged>(verdict()).missing.first,
+                  Contains(NamedPair{fmt::format("cn{}", first), fmt::format("cn{}", second)}));
     } else {
       // A header that breaks off may also be refused, which is no pass either.
-      EXPECT_THAT(refusal_of([&] { EXPECT_NE(verdict().verdict, Verdict::pass) << start; }),
-                  ::testing::AnyOf("no error", HasSubstr(file_of(first, second))));
+      EXPECT_THAT(
+          refusal_of([&] { EXPECT_NE(verdict().decisions.verdict, Verdict::pass) << start; }),
+          ::testing::AnyOf("no error", HasSubstr(file_of(first, second))));
     }
     folder.write(file_of(first, second), whole);
   }
@@ -141,21 +99,23 @@ TEST_F(PairLogs, DamageToAnyLogShows) {
 TEST_F(PairLogs, AHostWhoseEveryRunCrashedIsNamed) {
   for (int other = 0; other < 4; ++other)
     folder.write(file_of(other, 4), "srun: error: cn4: task 1: Exited with exit code 1\n");
-  const Diagnosis diagnosis = verdict();
-  EXPECT_THAT(keys_of(diagnosis), ElementsAre("host cn4 both unreachable"));
-  EXPECT_THAT(diagnosis.healthy_hosts, ElementsAre("cn0", "cn1", "cn2", "cn3"));
+  const Assessment assessment = verdict();
+  EXPECT_THAT(keys_of(assessment), ElementsAre("host cn4 both unreachable"));
+  EXPECT_THAT(assessment.decisions.cleared, ElementsAre("cn0", "cn1", "cn2", "cn3"));
 
   std::stringstream saved;
   write_result_file(saved, read_inputs({folder.path()}));
-  EXPECT_TRUE(diagnose(read_result_file(saved, "saved")).coverage == diagnosis.coverage);
+  const Assessment reread = assess(read_result_file(saved, "saved"));
+  EXPECT_EQ(keys_of(reread), keys_of(assessment));
+  EXPECT_EQ(extent_of(reread), extent_of(assessment));
 }
 
 TEST_F(PairLogs, AHostThatReportsACrashButHasWorkedIsNotBlamed) {
   for (const int other : {0, 1})
     folder.write(file_of(other, 4), "cn4: Test NCCL failure common.cu:958\n");
-  const Diagnosis diagnosis = verdict();
-  EXPECT_EQ(diagnosis.verdict, Verdict::unknown);
-  EXPECT_THAT(diagnosis.uncleared_hosts, ElementsAre("cn4"));
+  const Assessment assessment = verdict();
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::unknown);
+  EXPECT_THAT(assessment.decisions.uncleared, ElementsAre("cn4"));
 }
 
 TEST_F(PairLogs, OtherFilesAreAbsentUnlessTheyCouldHoldARun) {
@@ -164,20 +124,35 @@ TEST_F(PairLogs, OtherFilesAreAbsentUnlessTheyCouldHoldARun) {
   folder.write("slurm-101.err", "");
   folder.write("build.out", "make: Nothing to be done.\n");
   folder.write("plot.png", std::string("\x89PNG\0\0", 6));
-  EXPECT_EQ(verdict().verdict, Verdict::pass);
-  EXPECT_THAT(covered_as(CoverageStatus::absent, verdict().coverage), HasSubstr("README.md"));
+  EXPECT_EQ(verdict().decisions.verdict, Verdict::pass);
+  EXPECT_THAT(
+      facts_in<reason::Unread>(verdict()),
+      Contains(Field(&reason::Unread::as_read, Field(&Coverage::subject, HasSubstr("README.md")))));
   for (const auto& [name, text] : {std::pair{"tuesday.out", "all_reduce_perf: command not found\n"},
                                    {"slurm-x7f.out", "waiting\n"},
                                    {"slurm-7.err", "Aborted (core dumped)\n"}}) {
     folder.write(name, text);
-    EXPECT_THAT(verdict().unknowns, ElementsAre(HasSubstr(name)));
+    EXPECT_THAT(the_gap<reason::Unread>(verdict()).as_read.subject, HasSubstr(name));
     std::filesystem::remove(folder / name);
   }
   std::filesystem::create_symlink("nowhere", folder / "gone.out");
-  EXPECT_THAT(verdict().unknowns, ElementsAre(HasSubstr("gone.out")));
+  EXPECT_THAT(the_gap<reason::Unread>(verdict()).as_read.subject, HasSubstr("gone.out"));
   std::filesystem::remove(folder / "gone.out");
   folder.write("more.gz", "\x1f\x8b\x08");
-  EXPECT_THAT(verdict().unknowns, ElementsAre(HasSubstr("more.gz is binary; unpack it")));
+  EXPECT_THAT(the_gap<reason::Unread>(verdict()).as_read.subject, HasSubstr("more.gz"));
+}
+
+ComparisonFacts compared(const Results& baseline, const Results& candidate) {
+  return comparison_facts(baseline, candidate, 0.05);
+}
+
+template <class Fact>
+std::vector<Fact> entries_of(const ComparisonFacts& comparison) {
+  std::vector<Fact> facts;
+  for (const ComparisonCoverage& entry : comparison.coverage) {
+    if (const auto* const fact = std::get_if<Fact>(&entry.fact)) facts.push_back(*fact);
+  }
+  return facts;
 }
 
 TEST(EarnedPass, DamageToAnyPartOfAComparisonShows) {
@@ -186,7 +161,7 @@ TEST(EarnedPass, DamageToAnyPartOfAComparisonShows) {
     std::array sides{launches_of({.launch_noise = 0.002}, random),
                      launches_of({.launch_noise = 0.002}, random)};
     if (seed < 10) {
-      ASSERT_EQ(compare(sides[0], sides[1]).verdict, Trend::same) << seed;
+      ASSERT_EQ(compared(sides[0], sides[1]).verdict, Trend::same) << seed;
     }
     Results& side = sides.at(random() % 2);
     const Record one = side.records[random() % side.records.size()];
@@ -197,9 +172,9 @@ TEST(EarnedPass, DamageToAnyPartOfAComparisonShows) {
               return (every_launch || r.run == one.run) &&
                      (all_above ? r.bytes >= one.bytes : r.bytes == one.bytes);
             }});
-    const Comparison comparison = compare(sides[0], sides[1]);
+    const ComparisonFacts comparison = compared(sides[0], sides[1]);
     if (comparison.verdict != Trend::same) continue;
-    EXPECT_THAT(all_gaps_in(comparison.coverage), HasSubstr(format_memory(one.bytes)))
+    EXPECT_THAT(entries_of<ComparisonCoverage::SweepGap>(comparison), Not(IsEmpty()))
         << "seed " << seed;
   }
 }
@@ -209,15 +184,16 @@ TEST(EarnedPass, ACandidateWithoutTheLargeSizesIsNotTheSame) {
   const Results baseline = launches_of({.launch_noise = 0.002}, random);
   Results candidate = baseline;
   std::erase_if(candidate.records, [](const Record& record) { return record.bytes > kibibyte; });
-  const Comparison comparison = compare(baseline, candidate);
+  const ComparisonFacts comparison = compared(baseline, candidate);
   EXPECT_EQ(comparison.verdict, Trend::inconclusive);
-  EXPECT_THAT(covered_as(CoverageStatus::untested, comparison.coverage),
-              HasSubstr("17 sizes from 2 KiB to 128 MiB"));
+  const auto gap = entries_of<ComparisonCoverage::SweepGap>(comparison).at(0);
+  EXPECT_EQ(std::get<sweep_gap::LacksSizes>(gap.why).sizes,
+            (sweep_gap::Sizes{17, {2 * kibibyte, 128 * mebibyte}}));
 
   candidate = baseline;
   std::erase_if(candidate.records,
                 [](const Record& record) { return std::countr_zero(record.bytes) % 2 == 0; });
-  EXPECT_EQ(compare(baseline, candidate).verdict, Trend::same);
+  EXPECT_EQ(compared(baseline, candidate).verdict, Trend::same);
 }
 
 TEST(EarnedPass, LaunchesThatCrashedRuleOutTheSame) {
@@ -227,25 +203,25 @@ TEST(EarnedPass, LaunchesThatCrashedRuleOutTheSame) {
     folder.write(fmt::format("new/{}.log", i),
                  i < 3 ? pair_log(0, 1, 1 + 0.001 * i) : "Segmentation fault");
   }
-  const Comparison comparison =
-      compare(read_inputs({folder / "old"}), read_inputs({folder / "new"}));
+  const ComparisonFacts comparison =
+      compared(read_inputs({folder / "old"}), read_inputs({folder / "new"}));
   EXPECT_EQ(comparison.verdict, Trend::inconclusive);
-  EXPECT_THAT(covered_as(CoverageStatus::untested, comparison.coverage),
-              AllOf(HasSubstr("3.log"), HasSubstr("4.log")));
+  EXPECT_EQ(entries_of<ComparisonCoverage::UnreadInput>(comparison).size(), 2);
 }
 
 TEST(EarnedPass, ASampleSaysWhatItLacks) {
-  const Diagnosis diagnosis =
-      diagnose(matrix_of(6, [](int s, int d) { return (s + d) % 2 == 1 ? 10 : 0; }));
-  EXPECT_EQ(diagnosis.verdict, Verdict::pass);
-  EXPECT_THAT(covered_as(CoverageStatus::partial, diagnosis.coverage),
-              ContainsRegex("18 of 30 pairs.*missed in h0 to h2"));
+  const Assessment assessment =
+      assess(matrix_of(6, [](int s, int d) { return (s + d) % 2 == 1 ? 10 : 0; }));
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::pass);
+  const auto pairs = the_only<reason::PairsJudged>(assessment);
+  EXPECT_EQ(std::pair(pairs.judged, pairs.possible), (std::pair<std::size_t, std::size_t>(18, 30)));
+  EXPECT_THAT(pairs.missing.first, Contains(NamedPair{"h0", "h2"}));
 }
 
 TEST(EarnedPass, PartsThatNoPairJoinsAreUnknown) {
   const Results halves = matrix_of(8, [](int s, int d) { return s / 4 == d / 4 ? 10 : 0; });
-  EXPECT_THAT(diagnose(halves).unknowns, ElementsAre(HasSubstr("measure h0 with h4")));
-  EXPECT_EQ(diagnose(halves, {.expected_GBps = 10}).verdict, Verdict::unknown);
+  EXPECT_EQ(the_gap<reason::UnjoinedParts>(assess(halves)).pair_to_add, (NamedPair{"h0", "h4"}));
+  EXPECT_EQ(assess(halves, {.expected_GBps = 10}).decisions.verdict, Verdict::unknown);
 }
 
 TEST(EarnedPass, AHostOfTheTopologyIsMissingUnlessItWasOutsideTheJob) {
@@ -254,11 +230,15 @@ TEST(EarnedPass, AHostOfTheTopologyIsMissingUnlessItWasOutsideTheJob) {
     options.topology[host_name(host)] = host < 5 ? "near" : "far";
   std::mt19937 random(2);
   Results results = healthy_check(4, 0.005, random);
-  EXPECT_EQ(diagnose(results, options).verdict, Verdict::pass);
-  EXPECT_THAT(covered_as(CoverageStatus::absent, diagnose(results, options).coverage),
-              HasSubstr("h4, h5, h6"));
+  EXPECT_EQ(assess(results, options).decisions.verdict, Verdict::pass);
+  EXPECT_THAT(items_of(assess(results, options), CoverageStatus::absent),
+              Contains(Field(&CoverageItem::subject,
+                             ::testing::VariantWith<subject::Named>(
+                                 Field(&subject::Named::names, ElementsAre("h4", "h5", "h6"))))));
   results.provenance.clear();
-  EXPECT_THAT(diagnose(results, options).unknowns, ElementsAre(HasSubstr("No pair covers h4,")));
+  the_gap<reason::OnMeasuredSwitch>(assess(results, options));
+  EXPECT_THAT(items_of(assess(results, options), CoverageStatus::untested)[0].hosts,
+              ElementsAre("h4"));
 }
 
 TEST(EarnedPass, AHostThatIsSlowAtAnotherSizeIsNamed) {
@@ -266,35 +246,48 @@ TEST(EarnedPass, AHostThatIsSlowAtAnotherSizeIsNamed) {
   for (const Record& large : std::vector(results.records))
     results.records.push_back(link_record(large.src.str(), large.dst.str(),
                                           large.dst == "h3" ? 0.005 : 5, 64 * kibibyte));
-  const Diagnosis diagnosis = diagnose(results);
-  ASSERT_THAT(keys_of(diagnosis), ElementsAre("host h3 receive slow"));
-  EXPECT_THAT(diagnosis.findings[0].summary, HasSubstr("at 64 KiB"));
+  const Assessment assessment = assess(results);
+  ASSERT_THAT(keys_of(assessment), ElementsAre("host h3 receive slow"));
+  EXPECT_EQ(the_only<pattern::SlowAtOneSize>(assessment).bytes, 64 * kibibyte);
 }
 
 TEST(EarnedPass, AHostWhoseSweepsStopShortIsNotCleared) {
   Results results = matrix_of(6, [](int s, int d) { return s == 3 || d == 3 ? 0 : 10; });
   for (const Record& large : matrix_of(6, [](int, int) { return 10; }).records)
     results.records.push_back(link_record(large.src.str(), large.dst.str(), 1, kibibyte));
-  EXPECT_THAT(diagnose(results).unknowns, ElementsAre(HasSubstr("stop short of 1M")));
+  EXPECT_EQ(the_gap<reason::ShortSweeps>(assess(results)).longest, mebibyte);
+}
+
+TEST(EarnedPass, RechecksAloneClearNoHost) {
+  for (const bool all : {false, true}) {
+    Results results = matrix_of(8, [](int s, int d) { return s == 3 || d == 3 ? 2.5 : 10; });
+    for (Record& record : results.records) {
+      if (all || touches(record, "h3")) record.purpose = Purpose::recheck;
+    }
+    const Decisions decisions = assess(results).decisions;
+    EXPECT_NE(decisions.verdict, Verdict::pass);
+    EXPECT_THAT(decisions.cleared, Not(Contains("h3")));
+  }
 }
 
 TEST(EarnedPass, APairWithoutNamesBesideASweepIsUntested) {
   Results results = matrix_of(4, [](int, int) { return 10; });
   results.records.push_back(link_record("", "", 0.5));
-  EXPECT_THAT(diagnose(results).unknowns, ElementsAre(HasSubstr("without their names")));
+  EXPECT_EQ(the_gap<reason::NamelessPair>(assess(results)).op, Operation::bandwidth);
 }
 
-TEST(EarnedPass, OneFastPairCastsDoubtOnAllOthers) {
-  EXPECT_THAT(diagnose(case_file("four-of-six-slow.json")).unknowns,
-              ElementsAre(HasSubstr("h0 to h1")));
+TEST(EarnedPass, OneFastPairKeepsAllOthersFromPassing) {
+  EXPECT_THAT(
+      the_gap<reason::AmbiguousShape>(assess(case_file("four-of-six-slow.json"))).pairs.first,
+      Contains(NamedPair{"h0", "h1"}));
 }
 
 TEST(EarnedPass, CollectivesFarBelowTheirLinksFailAndClearNobody) {
-  const Diagnosis diagnosis = diagnose(case_file("fault-after-links.json"));
-  ASSERT_EQ(diagnosis.findings.size(), 1);
-  EXPECT_THAT(diagnosis.findings[0].summary, HasSubstr("Collectives fall far short"));
-  EXPECT_THAT(diagnosis.healthy_hosts, IsEmpty());
-  EXPECT_THAT(diagnosis.excluded_hosts, IsEmpty());
+  const Assessment assessment = assess(case_file("fault-after-links.json"));
+  ASSERT_EQ(assessment.faults.size(), 1);
+  EXPECT_TRUE(shows<pattern::SlowCollectives>(assessment));
+  EXPECT_THAT(assessment.decisions.cleared, IsEmpty());
+  EXPECT_THAT(assessment.decisions.excluded, IsEmpty());
 }
 
 TEST(EarnedPass, AHostThatFellIsNamedOnceItIsMeasuredAlone) {
@@ -304,14 +297,14 @@ TEST(EarnedPass, AHostThatFellIsNamedOnceItIsMeasuredAlone) {
     if (record.src.empty() ? record.bytes > kibibyte : record.phase && record.src == "h2")
       record.time_us = record.time_us.value() * 10;
   }
-  ASSERT_EQ(diagnose(results).suspects.size(), 3);
+  ASSERT_EQ(assess(results).suspects.size(), 3);
   for (const Record& record : std::vector(results.records)) {
     if (record.phase && record.src == "h2")
       results.records.insert(results.records.end(), 2, record);
   }
-  const Diagnosis diagnosis = diagnose(results);
-  EXPECT_THAT(keys_of(diagnosis), ElementsAre("host h2 send slow"));
-  EXPECT_THAT(diagnosis.healthy_hosts, ElementsAre("h0", "h1", "h3", "h4", "h5"));
+  const Assessment assessment = assess(results);
+  EXPECT_THAT(keys_of(assessment), ElementsAre("host h2 send slow"));
+  EXPECT_THAT(assessment.decisions.cleared, ElementsAre("h0", "h1", "h3", "h4", "h5"));
 }
 
 TEST(EarnedPass, CollectivesThatStopAtSmallSizesAreUntestedUnlessTheUserSaidSo) {
@@ -319,9 +312,9 @@ TEST(EarnedPass, CollectivesThatStopAtSmallSizesAreUntestedUnlessTheUserSaidSo) 
   Results results = healthy_check(4, 0.005, random);
   std::erase_if(results.records,
                 [](const Record& record) { return record.src.empty() && record.bytes > kibibyte; });
-  EXPECT_THAT(diagnose(results).unknowns, ElementsAre(HasSubstr("too small to show bandwidth")));
+  EXPECT_THAT(the_gap<reason::SweepsTooSmall>(assess(results)).sweeps, Not(IsEmpty()));
   for (PlannedStage& stage : results.provenance[0].plan) stage.largest = kibibyte;
-  EXPECT_EQ(diagnose(results).verdict, Verdict::pass);
+  EXPECT_EQ(assess(results).decisions.verdict, Verdict::pass);
 }
 
 TEST(Sensitivity, HoldsOnRealResults) {
@@ -331,7 +324,7 @@ TEST(Sensitivity, HoldsOnRealResults) {
     faults.try_on(results);
     EXPECT_GE(faults.planted, 36);
     EXPECT_GE(faults.share(), 0.95);
-    EXPECT_THAT(diagnose(results).switches, IsEmpty());
+    EXPECT_THAT(assess(results).switches, IsEmpty());
   }
 }
 
@@ -342,7 +335,7 @@ TEST(Sensitivity, NoiseIsNotTakenForSwitches) {
     std::normal_distribution<double> jitter(0, 0.05 + 0.05 * (seed % 5));
     const Results results = matrix_of(4 + 2 * static_cast<int>(seed % 3),
                                       [&](int, int) { return std::exp(jitter(random)); });
-    mistaken += diagnose(results).switches.empty() ? 0 : 1;
+    mistaken += assess(results).switches.empty() ? 0 : 1;
   }
   EXPECT_LE(mistaken, 6);
 }

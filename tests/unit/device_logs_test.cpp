@@ -1,5 +1,6 @@
 // perftest, nvbandwidth, and the reports of rccl-tests.
-#include "commgauge/diagnosis.hpp"
+#include "analysis/diagnose/assess.hpp"
+#include "support/facts.hpp"
 #include "support/folder.hpp"
 #include "support/logs.hpp"
 
@@ -18,7 +19,7 @@ TEST(Perftest, LandsOnOurConvention) {
                 .status,
             Status::failed);
   const Record& latency = results.records.back();
-  EXPECT_EQ(std::tuple(latency.test, latency.p50_us, latency.p999_us),
+  EXPECT_EQ(std::tuple(latency.method->test, latency.details->p50_us, latency.details->p999_us),
             std::tuple(Label("send"), 1.2F, 8.75F));
   EXPECT_EQ(read_log("allocated GPU buffer address at 7f3f\n" + sample_log("perftest.log"))
                 .records[0]
@@ -40,9 +41,9 @@ TEST(Perftest, ASweepNamesTheSlowNicAndKeepsVerbsApart) {
                  replaced(log, "20000.00", is_slow ? "5000.00" : "20000.00") +
                      replaced(replaced(log, "Write", "Read"), "20000.00", "9000.00"));
   }
-  const Diagnosis diagnosis = diagnose(read_inputs({folder.path()}));
-  ASSERT_EQ(diagnosis.findings.size(), 1U);
-  EXPECT_THAT(diagnosis.findings[0].endpoints, ElementsAre("cn2:mlx5_1"));
+  const Assessment assessment = assess(read_inputs({folder.path()}));
+  ASSERT_EQ(assessment.faults.size(), 1U);
+  EXPECT_THAT(assessment.faults[0].endpoints, ElementsAre("cn2:mlx5_1"));
 }
 
 std::vector<std::string> rates_in(const Results& results) {
@@ -79,17 +80,17 @@ TEST(Nvbandwidth, ItsMatrixNamesTheSlowGpu) {
     log += i / 6 == i % 6 ? " N/A" : i / 6 == 4 || i % 6 == 4 ? " 180.00" : " 390.00";
     if (i % 6 == 5) log += '\n';
   }
-  const Diagnosis diagnosis = diagnose(read_log(log));
-  ASSERT_EQ(diagnosis.findings.size(), 1U);
-  EXPECT_THAT(diagnosis.findings[0].endpoints, ElementsAre("g1:4"));
+  const Assessment assessment = assess(read_log(log));
+  ASSERT_EQ(assessment.faults.size(), 1U);
+  EXPECT_THAT(assessment.faults[0].endpoints, ElementsAre("g1:4"));
   EXPECT_FALSE(is_complete(read_log(log.substr(0, log.rfind("\n5 ") + 1))));
 }
 
 TEST(Nvbandwidth, WrongDataAndAMissingBridgeAreReported) {
   const std::string start =
       "nvbandwidth Version: v0.8\nRunning device_to_device_memcpy_write_ce.\n";
-  EXPECT_EQ(diagnose(read_log(start + " Invalid value when checking the pattern at 0x70a6\n"))
-                .findings.at(0)
+  EXPECT_EQ(assess(read_log(start + " Invalid value when checking the pattern at 0x70a6\n"))
+                .faults.at(0)
                 .symptom,
             Symptom::corrupt);
   std::string log = start + "memcpy CE bandwidth (GB/s)\n 0 1 2 3 4 5\n";
@@ -99,7 +100,8 @@ TEST(Nvbandwidth, WrongDataAndAMissingBridgeAreReported) {
       log += row == column ? " N/A" : row / 2 == column / 2 && row / 2 != 1 ? " 270.00" : " 22.00";
     log += '\n';
   }
-  EXPECT_THAT(diagnose(read_log(log)).warnings, Contains(HasSubstr("job:2, job:3 lack")));
+  EXPECT_THAT(the_only<warning::UnbridgedGpus>(assess(read_log(log))).endpoints,
+              ElementsAre("job:2", "job:3"));
 }
 
 TEST(RcclReport, IsReadInEachOfItsForms) {

@@ -4,6 +4,7 @@
 
 #include "commgauge/formats.hpp"
 #include "support/fabrics.hpp"
+#include "support/facts.hpp"
 #include "support/matchers.hpp"
 #include "support/planting.hpp"
 
@@ -56,11 +57,11 @@ TEST_P(EachFabric, IsDiagnosedExactly) {
 
 TEST(Fabrics, CollisionsAreUnknownUntilMeasuredAgain) {
   Results results = SyntheticFabric(1, FabricKind::collisions, {.across = 0.8}).measure();
-  const Diagnosis first = diagnose(results);
-  EXPECT_EQ(first.verdict, Verdict::unknown);
-  EXPECT_THAT(
-      first.properties,
-      Contains(ContainsRegex("read about 5[0-9]%.*collisions.* are likely.*losing about 4[0-9]%")));
+  const Assessment first = assess(results);
+  EXPECT_EQ(first.decisions.verdict, Verdict::unknown);
+  const auto slow_pairs = the_only<property::SlowPairsAllOver>(first);
+  EXPECT_EQ(slow_pairs.likely_cause, property::SlowPairsAllOver::Cause::uplink_collisions);
+  EXPECT_NEAR(slow_pairs.usual_share, 0.55, 0.05);
   ASSERT_GT(first.suspects.size(), 50);
 
   // One of them is as slow alone.
@@ -68,15 +69,14 @@ TEST(Fabrics, CollisionsAreUnknownUntilMeasuredAgain) {
     const bool is_broken = &suspect == &first.suspects[7];
     Record& again = results.records.emplace_back(
         link_record(suspect.pair.src.str(), suspect.pair.dst.str(), is_broken ? 22 : 38.4));
-    again.recheck = true;
-    again.concurrent = 1;
+    again.purpose = Purpose::recheck;
+    again.method.edit()->concurrent = 1;
   }
   const auto [src, dst] = first.suspects[7].pair;
-  EXPECT_THAT(keys_of(diagnose(results)),
-              ElementsAre(fmt::format("pair {},{} send slow", src, dst)));
+  EXPECT_THAT(keys_of(assess(results)), ElementsAre(fmt::format("pair {},{} send slow", src, dst)));
   results.records[results.records.size() - first.suspects.size() + 7].time_us =
       results.records.back().time_us;
-  EXPECT_EQ(diagnose(results).verdict, Verdict::pass);
+  EXPECT_EQ(assess(results).decisions.verdict, Verdict::pass);
 }
 
 TEST(Fabrics, APairStandsOutAmongCollisionsIfItIsDeeperOrInsideALeaf) {
@@ -86,7 +86,7 @@ TEST(Fabrics, APairStandsOutAmongCollisionsIfItIsDeeperOrInsideALeaf) {
     const int draw = (src * 131 + dst * 71 + rail * 37) % 97;
     return by_fours(src, dst) * (src / 4 != dst / 4 && draw < 8 ? 0.5 + 0.02 * draw : 1);
   });
-  EXPECT_THAT(keys_of(diagnose(results)),
+  EXPECT_THAT(keys_of(assess(results)),
               ElementsAre("pair h3:2,h9:2 send slow", "pair h0:1,h1:1 send slow"));
 }
 
@@ -94,10 +94,10 @@ TEST(Fabrics, AnUplinkThatSparesSomePairsInCompanyIsNotBlamed) {
   Results results = rails_of([](int src, int dst, int /*rail*/) {
     return by_fours(src, dst) * (src / 4 == 2 && dst / 4 != 2 && (src + dst) % 4 != 0 ? 0.55 : 1);
   });
-  for (Record& record : results.records) record.concurrent = 32;
-  const Diagnosis diagnosis = diagnose(results);
-  EXPECT_THAT(keys_of(diagnosis), IsEmpty());
-  EXPECT_EQ(diagnosis.verdict, Verdict::unknown);
+  for (Record& record : results.records) record.method.edit()->concurrent = 32;
+  const Assessment assessment = assess(results);
+  EXPECT_THAT(keys_of(assessment), IsEmpty());
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::unknown);
 }
 
 TEST(Fabrics, ASlightLossIsAWarningOrAFindingByTheTolerance) {
@@ -106,54 +106,59 @@ TEST(Fabrics, ASlightLossIsAWarningOrAFindingByTheTolerance) {
       return by_fours(src, dst) * (rail == 2 && (src == 5 || dst == 5) ? share : 1);
     });
   };
-  const Diagnosis diagnosis = diagnose(with_nic_at(0.94));
-  EXPECT_EQ(diagnosis.verdict, Verdict::pass);
-  EXPECT_THAT(diagnosis.warnings,
-              ElementsAre(ContainsRegex("^h5:2 .[56]\\..%. is slower.*--tolerance [45]%")));
-  EXPECT_THAT(keys_of(diagnose(with_nic_at(0.94), {.tolerance = 0.04})),
+  const Assessment assessment = assess(with_nic_at(0.94));
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::pass);
+  const auto losses = the_only<warning::SlightLosses>(assessment).losses;
+  ASSERT_EQ(losses.size(), 1);
+  EXPECT_EQ(losses[0].endpoint, "h5:2");
+  EXPECT_NEAR(losses[0].share, 0.06, 0.01);
+  EXPECT_THAT(keys_of(assess(with_nic_at(0.94), {.tolerance = 0.04})),
               ElementsAre("host h5:2 both slow"));
 
-  const Diagnosis healthy = diagnose(with_nic_at(1), {.tolerance = 0.04});
-  EXPECT_EQ(healthy.verdict, Verdict::pass);
+  const Assessment healthy = assess(with_nic_at(1), {.tolerance = 0.04});
+  EXPECT_EQ(healthy.decisions.verdict, Verdict::pass);
   EXPECT_THAT(healthy.warnings, IsEmpty());
   EXPECT_LE(healthy.sensitivity.endpoint.value(), 0.06);
-  const Diagnosis lenient = diagnose(with_nic_at(0.75), {.tolerance = 0.3});
-  EXPECT_EQ(lenient.verdict, Verdict::pass);
-  EXPECT_THAT(lenient.warnings, ElementsAre(HasSubstr("h5:2")));
+  const Assessment lenient = assess(with_nic_at(0.75), {.tolerance = 0.3});
+  EXPECT_EQ(lenient.decisions.verdict, Verdict::pass);
+  EXPECT_EQ(the_only<warning::SlightLosses>(lenient).losses.at(0).endpoint, "h5:2");
 }
 
 TEST(Fabrics, TheToleranceHoldsForAWholeRail) {
   const Results results =
       rails_of([](int /*src*/, int /*dst*/, int rail) { return rail == 1 ? 0.93 : 1; });
-  EXPECT_EQ(diagnose(results).verdict, Verdict::pass);
-  EXPECT_THAT(diagnose(results, {.tolerance = 0.04}).findings,
-              ElementsAre(::testing::Field(&Finding::summary, HasSubstr("The rail of h0:1"))));
+  EXPECT_EQ(assess(results).decisions.verdict, Verdict::pass);
+  const Assessment strict = assess(results, {.tolerance = 0.04});
+  EXPECT_THAT(keys_of(strict), ElementsAre(HasSubstr("group h0:1,")));
+  EXPECT_TRUE(shows<pattern::SlowRail>(strict));
 }
 
 TEST(Fabrics, ALeafHasTheNameThatTheTopologyGivesIt) {
   const Results results = rails_of([](int src, int dst, int rail) {
     return rail == 3 && (src / 4 == 1 || dst / 4 == 1) ? 0.6 : 1;
   });
-  const Diagnosis diagnosis = diagnose(results, {.topology = leaves_by_rail()});
-  ASSERT_THAT(keys_of(diagnosis), ElementsAre("group h4:3,h5:3,h6:3,h7:3 both slow"));
-  EXPECT_THAT(diagnosis.findings[0].summary, HasSubstr("Switch r3l1 ("));
-  ASSERT_THAT(diagnosis.switches, ::testing::SizeIs(16));
-  EXPECT_EQ(diagnosis.switch_names[5], "r1l1");
-  EXPECT_THAT(diagnosis.switches[5], ElementsAre("h4:1", "h5:1", "h6:1", "h7:1"));
-  EXPECT_EQ(keys_of(diagnose(results)), keys_of(diagnosis));
+  const Assessment assessment = assess(results, {.topology = leaves_by_rail()});
+  ASSERT_THAT(keys_of(assessment), ElementsAre("group h4:3,h5:3,h6:3,h7:3 both slow"));
+  EXPECT_EQ(assessment.faults[0].switch_name, "r3l1");
+  EXPECT_TRUE(assessment.faults[0].is_whole_switch);
+  ASSERT_THAT(assessment.switches, ::testing::SizeIs(16));
+  EXPECT_EQ(assessment.switch_names[5], "r1l1");
+  EXPECT_THAT(assessment.switches[5], ElementsAre("h4:1", "h5:1", "h6:1", "h7:1"));
+  EXPECT_EQ(keys_of(assess(results)), keys_of(assessment));
 }
 
 TEST(Fabrics, ASwitchThatServesAllRailsIsOneFinding) {
   const Results results = rails_of([](int src, int dst, int /*rail*/) {
     return by_fours(src, dst) * ((src / 4 == 2) != (dst / 4 == 2) ? 0.5 : 1);
   });
-  const Diagnosis diagnosis =
-      diagnose(results, {.topology = rail_topology_of(
-                             "SwitchName=a Nodes=h[0-3]\nSwitchName=b Nodes=h[4-7]\nSwitchName=c "
-                             "Nodes=h[8-11]\nSwitchName=d Nodes=h[12-15]")});
-  ASSERT_THAT(diagnosis.findings, ::testing::SizeIs(1));
-  EXPECT_THAT(diagnosis.findings[0].summary, HasSubstr("The uplink of switch c"));
-  EXPECT_THAT(diagnosis.switches,
+  const Assessment assessment =
+      assess(results, {.topology = rail_topology_of(
+                           "SwitchName=a Nodes=h[0-3]\nSwitchName=b Nodes=h[4-7]\nSwitchName=c "
+                           "Nodes=h[8-11]\nSwitchName=d Nodes=h[12-15]")});
+  ASSERT_THAT(assessment.faults, ::testing::SizeIs(1));
+  EXPECT_EQ(assessment.faults[0].switch_name, "c");
+  EXPECT_FALSE(assessment.faults[0].is_whole_switch);
+  EXPECT_THAT(assessment.switches,
               AllOf(::testing::SizeIs(4), Contains(ElementsAre("h8", "h9", "h10", "h11"))));
 }
 
@@ -161,9 +166,9 @@ TEST(Fabrics, ARailThatIsCabledOtherwiseOverrulesTheTopology) {
   const Results results = rails_of([](int src, int dst, int rail) {
     return rail == 2 ? (src % 4 == dst % 4 ? 1 : 0.8) : by_fours(src, dst);
   });
-  const Diagnosis diagnosis = diagnose(results, {.topology = leaves_by_rail()});
-  EXPECT_EQ(diagnosis.verdict, Verdict::pass);
-  EXPECT_THAT(diagnosis.warnings, ElementsAre(HasSubstr("rail 2 show other leaves")));
+  const Assessment assessment = assess(results, {.topology = leaves_by_rail()});
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::pass);
+  EXPECT_THAT(the_only<warning::RailsUnlikeTopology>(assessment).rails, ElementsAre("2"));
 }
 
 TEST(Fabrics, NicsOnSeveralLeavesOfOneRailStayApart) {
@@ -172,19 +177,21 @@ TEST(Fabrics, NicsOnSeveralLeavesOfOneRailStayApart) {
     return by_fours(src, dst) * own(src) * own(dst);
   });
   for (const Topology& topology : {Topology(), leaves_by_rail()})
-    EXPECT_THAT(keys_of(diagnose(results, {.topology = topology})),
+    EXPECT_THAT(keys_of(assess(results, {.topology = topology})),
                 AllOf(::testing::SizeIs(4), Each(HasSubstr("host"))));
 }
 
 TEST(Fabrics, TheSpineOfOneRailIsHeldAgainstTheOthers) {
   const auto with_spine_at = [](double share) {
-    return diagnose(rails_of([=](int src, int dst, int rail) {
+    return assess(rails_of([=](int src, int dst, int rail) {
       return by_fours(src, dst) * (src / 8 == dst / 8 ? 1 : rail == 1 ? share : 0.75);
     }));
   };
-  const Diagnosis healthy = with_spine_at(0.75);
-  EXPECT_EQ(healthy.verdict, Verdict::pass);
-  EXPECT_THAT(healthy.properties, ElementsAre(ContainsRegex("get 80% .* or 60% between pods")));
+  const Assessment healthy = with_spine_at(0.75);
+  EXPECT_EQ(healthy.decisions.verdict, Verdict::pass);
+  const auto tiers = the_only<property::SlowerAcrossSwitches>(healthy);
+  EXPECT_NEAR(tiers.share, 0.8, 0.005);
+  EXPECT_NEAR(tiers.share_between_pods.value(), 0.6, 0.005);
   EXPECT_THAT(keys_of(with_spine_at(0.4)),
               ElementsAre(ContainsRegex("^group (h[0-9]+:1.){8}both slow")));
 }
@@ -193,7 +200,7 @@ TEST(Fabrics, ASlowHostAmongFewPairsIsNotIntermittent) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     SyntheticFabric fabric(seed, FabricKind::slow_nic,
                            {.hosts = 48, .rails = 1, .across = 0.6, .rounds = 12});
-    EXPECT_THAT(keys_of(diagnose(fabric.measure())), ::testing::ElementsAreArray(fabric.truth()))
+    EXPECT_THAT(keys_of(assess(fabric.measure())), ::testing::ElementsAreArray(fabric.truth()))
         << seed;
   }
 }
@@ -201,10 +208,10 @@ TEST(Fabrics, ASlowHostAmongFewPairsIsNotIntermittent) {
 TEST(Fabrics, TiersAreLearntWhereFewHostsHaveMetAnotherOfTheirLeaf) {
   const FabricShape shape{.hosts = 256, .across = 0.6, .rounds = 9, .own_leaves = true};
   for (unsigned seed = 1; seed <= 6; ++seed) {
-    const Diagnosis diagnosis =
-        diagnose(SyntheticFabric(seed, FabricKind::healthy, shape).measure());
-    EXPECT_EQ(diagnosis.verdict, Verdict::pass) << seed;
-    EXPECT_THAT(diagnosis.properties, Contains(HasSubstr("oversubscribed"))) << seed;
+    const Assessment assessment =
+        assess(SyntheticFabric(seed, FabricKind::healthy, shape).measure());
+    EXPECT_EQ(assessment.decisions.verdict, Verdict::pass) << seed;
+    EXPECT_TRUE(the_only<property::SlowerAcrossSwitches>(assessment).is_oversubscribed) << seed;
   }
 }
 
@@ -216,7 +223,7 @@ TEST(Fabrics, AFewSoundHostsAmongManySlowOnesDoNotPassForLeaves) {
     for (Record& record : results.records) {
       if (!is_sound(record.src) || !is_sound(record.dst)) record.time_us.value() *= 2.5;
     }
-    EXPECT_NE(diagnose(results).verdict, Verdict::pass) << one_in;
+    EXPECT_NE(assess(results).decisions.verdict, Verdict::pass) << one_in;
   }
 }
 
@@ -234,17 +241,19 @@ TEST(Fabrics, ASlowNicOfNoKnownPodIsFoundThoughLatencyConfirmsTheLeaves) {
     Results results = healthy;
     slow_down(results, 0.8,
               [&](const Record& record) { return record.src == nic || record.dst == nic; });
-    EXPECT_EQ(diagnose(results).verdict, Verdict::fail) << nic;
+    EXPECT_EQ(assess(results).decisions.verdict, Verdict::fail) << nic;
   }
 }
 
 TEST(Fabrics, ManyFindingsAreSummedUp) {
-  const Diagnosis diagnosis = diagnose(rails_of([](int src, int dst, int rail) {
+  const Assessment assessment = assess(rails_of([](int src, int dst, int rail) {
     return src < 7 && rail == src % 4 ? 0.5 : by_fours(src, dst);
   }));
-  EXPECT_THAT(diagnosis.common_cause,
-              ContainsRegex("^7 of them concern single hosts or NICs .all slow, at [45]"));
-  EXPECT_THAT(diagnosis.findings_by_host,
+  const CommonCause& cause = assessment.common_cause.value();
+  EXPECT_EQ(cause.kind, CommonCause::Kind::hosts);
+  EXPECT_EQ(cause.count, 7);
+  EXPECT_THAT(cause.shares, Each(::testing::DoubleNear(0.55, 0.1)));
+  EXPECT_THAT(assessment.faults_by_host,
               AllOf(::testing::SizeIs(7), Contains(::testing::Pair("h6", 1))));
 }
 

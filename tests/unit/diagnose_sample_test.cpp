@@ -1,5 +1,6 @@
 // A few rounds of a fabric whose busy uplinks carry half of the rate, and hide a slow port.
 #include "support/fabrics.hpp"
+#include "support/facts.hpp"
 #include "support/matchers.hpp"
 #include "support/planting.hpp"
 
@@ -33,9 +34,9 @@ TEST(Sample, AThirdOfThePortsCappedSetNoStandard) {
     std::vector<std::string> nics(64);
     for (std::string& nic : nics) nic = fabric.slow_a_nic(0, 0.65);
     Results results = fabric.measure();
-    const Diagnosis diagnosis = fabric.lighten(results);
+    const Assessment assessment = fabric.lighten(results);
     EXPECT_GE(std::ranges::count_if(
-                  nics, [&](const std::string& nic) { return finds_endpoint(diagnosis, nic); }),
+                  nics, [&](const std::string& nic) { return finds_endpoint(assessment, nic); }),
               60)
         << seed;
   }
@@ -49,7 +50,7 @@ TEST(Sample, TheClaimAllowsForFasterPairsThatFormNoLeaf) {
   Results results = fabric.measure();
   const double plain = fabric.lighten(results).sensitivity.endpoint.value();
   for (std::size_t i = 0; i < 40; ++i) results.records.at(7 * i).time_us = mebibyte / 60e3;
-  EXPECT_GT(diagnose(results).sensitivity.endpoint.value(), plain + 0.1);
+  EXPECT_GT(assess(results).sensitivity.endpoint.value(), plain + 0.1);
 }
 
 TEST(Sample, TheLineRateIsJudgedUnderALightLoad) {
@@ -58,17 +59,17 @@ TEST(Sample, TheLineRateIsJudgedUnderALightLoad) {
   SyntheticFabric fabric(1, FabricKind::healthy, shape);
   Results results = fabric.measure();
   fabric.lighten(results);
-  EXPECT_EQ(diagnose(results, {.expected_GBps = 50}).verdict, Verdict::pass);
-  EXPECT_EQ(diagnose(results, {.expected_GBps = 100}).verdict, Verdict::fail);
+  EXPECT_EQ(assess(results, {.expected_GBps = 50}).decisions.verdict, Verdict::pass);
+  EXPECT_EQ(assess(results, {.expected_GBps = 100}).decisions.verdict, Verdict::fail);
 }
 
 TEST(Sample, CollisionsUnderALightLoadBlameNobody) {
   for (unsigned seed = 0; seed < seeds; ++seed) {
     SyntheticFabric fabric(seed, FabricKind::healthy, sampled_shape(seed));
     Results results = fabric.measure();
-    const Diagnosis diagnosis = fabric.lighten(results);
-    EXPECT_EQ(diagnosis.verdict, Verdict::pass) << seed;
-    EXPECT_LT(diagnosis.sensitivity.endpoint.value(), 0.25) << seed;
+    const Assessment assessment = fabric.lighten(results);
+    EXPECT_EQ(assessment.decisions.verdict, Verdict::pass) << seed;
+    EXPECT_LT(assessment.sensitivity.endpoint.value(), 0.25) << seed;
   }
 }
 
@@ -80,15 +81,12 @@ TEST(Sample, APortThatIsCappedByTheClaimIsFound) {
     SyntheticFabric fabric(seed, FabricKind::healthy, shape);
     const auto run = [&] {
       Results results = fabric.measure();
-      return seed % 2 == 0 ? diagnose(results, fabric.options()) : fabric.lighten(results);
+      return seed % 2 == 0 ? assess(results, fabric.options()) : fabric.lighten(results);
     };
-    const Diagnosis healthy = run();
-    EXPECT_THAT(healthy.findings, IsEmpty()) << seed;
+    const Assessment healthy = run();
+    EXPECT_THAT(healthy.faults, IsEmpty()) << seed;
     const bool is_blind = seed % 2 == 0 || shape.is_static;
-    EXPECT_THAT(healthy.coverage,
-                Contains(Field(&Coverage::reason, HasSubstr("Only pairs across switches")))
-                    .Times(is_blind ? 1 : 0))
-        << seed;
+    EXPECT_EQ(shows<reason::HiddenByUplinks>(healthy), is_blind) << seed;
     const std::string nic = fabric.slow_a_nic(0, 1 - healthy.sensitivity.endpoint.value());
     EXPECT_TRUE(finds_endpoint(run(), nic)) << seed;
   }
@@ -101,10 +99,10 @@ TEST(Sample, APortThatFellShortAndNeverRanAloneRulesOutAPass) {
   std::erase_if(results.records, [&, left = 128 * 2](const Record& record) mutable {
     return record.phase && left-- <= 0;
   });
-  const Diagnosis diagnosis = diagnose(results);
-  EXPECT_EQ(diagnosis.verdict, Verdict::unknown);
-  EXPECT_THAT(diagnosis.unknowns, ElementsAre(HasSubstr("fell short under a light load")));
-  EXPECT_THAT(diagnosis.suspects, Contains(Field(&Suspect::phase, CheckPhase::light)));
+  const Assessment assessment = assess(results);
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::unknown);
+  the_gap<reason::SlowUnderLightLoad>(assessment);
+  EXPECT_THAT(assessment.suspects, Contains(Field(&Suspect::phase, CheckPhase::light)));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "support/facts.hpp"
 #include "support/matchers.hpp"
 #include "support/synthetic.hpp"
 
@@ -6,17 +7,17 @@ namespace {
 
 std::vector<std::string> blamed(int hosts, const std::function<double(int, int)>& GBps,
                                 const DiagnoseOptions& options = {}) {
-  return keys_of(diagnose(matrix_of(hosts, GBps), options));
+  return keys_of(assess(matrix_of(hosts, GBps), options));
 }
 
 Record again(Record record, int concurrent = 1) {
-  record.recheck = true;
-  record.concurrent = concurrent;
+  record.purpose = Purpose::recheck;
+  record.method.edit()->concurrent = concurrent;
   return record;
 }
 
 Results crowded(Results results) {
-  for (Record& record : results.records) record.concurrent = 4;
+  for (Record& record : results.records) record.method.edit()->concurrent = 4;
   return results;
 }
 
@@ -50,18 +51,18 @@ TEST(Diagnose, NamesAnyOneHostOfAnySmallCluster) {
 }
 
 TEST(Diagnose, RanksSeveralFaultsAndGivesTheirEvidence) {
-  const Diagnosis diagnosis = diagnose(matrix_of(8, [](int s, int d) {
+  const Assessment assessment = assess(matrix_of(8, [](int s, int d) {
     return std::min({s == 0 ? 2.5 : 10.0, d == 5 ? 5.0 : 10.0, s == 6 && d == 1 ? 1.0 : 10.0});
   }));
-  EXPECT_THAT(keys_of(diagnosis),
+  EXPECT_THAT(keys_of(assessment),
               ElementsAre("host h0 send slow", "host h5 receive slow", "pair h6,h1 send slow"));
-  const Finding& worst = diagnosis.findings.at(0);
+  const Fault& worst = assessment.faults.at(0);
   EXPECT_NEAR(worst.measured.value(), 2.5, 1e-6);
   EXPECT_NEAR(worst.expected.value(), 10, 1e-6);
   EXPECT_EQ(worst.pair_count, 7);
-  EXPECT_THAT(worst.next_step, HasSubstr("h0"));
-  EXPECT_THAT(diagnosis.excluded_hosts, ElementsAre("h0", "h1", "h5"));
-  EXPECT_THAT(diagnosis.healthy_hosts, ElementsAre("h2", "h3", "h4", "h6", "h7"));
+  EXPECT_EQ(worst.action, Action::drain);
+  EXPECT_THAT(assessment.decisions.excluded, ElementsAre("h0", "h1", "h5"));
+  EXPECT_THAT(assessment.decisions.cleared, ElementsAre("h2", "h3", "h4", "h6", "h7"));
 }
 
 TEST(Diagnose, NamesHalfOfTheHostsAtOnce) {
@@ -81,7 +82,7 @@ TEST(Diagnose, OneHostThatIsFastOneWayConvictsTheRest) {
 
 TEST(Diagnose, AFaultThatCouldPassForTheFabricsShapeIsNoPass) {
   const auto verdict = [](int hosts, const std::function<double(int, int)>& GBps) {
-    return diagnose(matrix_of(hosts, GBps)).verdict;
+    return assess(matrix_of(hosts, GBps)).decisions.verdict;
   };
   EXPECT_EQ(verdict(8, [](int s, int d) { return s + d == 1 ? 10 : 1; }), Verdict::unknown);
   EXPECT_EQ(verdict(8, [](int s, int d) { return s / 4 == d / 4 ? 10 : 0.1; }), Verdict::unknown);
@@ -110,13 +111,13 @@ TEST(Diagnose, ASlowRouteBetweenTwoSwitchesIsOneFinding) {
 
 TEST(Diagnose, LatencyTellsUnevenSwitchesFromASlowUplink) {
   Results results = matrix_of(24, [](int s, int d) { return s / 16 == d / 16 ? 10 : 5; });
-  EXPECT_EQ(diagnose(results).verdict, Verdict::fail);
+  EXPECT_EQ(assess(results).decisions.verdict, Verdict::fail);
   for (const Record& record :
        matrix_of(24, [](int s, int d) { return s / 16 == d / 16 ? 10 : 6; }).records) {
     results.records.push_back(
         {.ranks = 2, .src = record.src, .dst = record.dst, .bytes = 8, .time_us = record.time_us});
   }
-  EXPECT_EQ(diagnose(results).verdict, Verdict::pass);
+  EXPECT_EQ(assess(results).decisions.verdict, Verdict::pass);
 }
 
 TEST(Diagnose, OneFastPairBlamesNobody) {
@@ -129,11 +130,11 @@ TEST(Diagnose, OneFastPairBlamesNobody) {
 TEST(Diagnose, EvenOversubscriptionIsAProperty) {
   for (const auto& [hosts, size] : {std::pair{4, 2}, {8, 4}, {8, 2}, {14, 8}, {18, 8}, {64, 16}}) {
     const int per_switch = size;
-    const Diagnosis diagnosis = diagnose(matrix_of(
+    const Assessment assessment = assess(matrix_of(
         hosts, [&](int s, int d) { return s / per_switch == d / per_switch ? 10 : 2.5; }));
-    EXPECT_EQ(diagnosis.verdict, Verdict::pass) << hosts;
-    EXPECT_THAT(diagnosis.properties, ElementsAre(HasSubstr("25%")));
-    EXPECT_EQ(diagnosis.switches.size(), (hosts + size - 1) / size);
+    EXPECT_EQ(assessment.decisions.verdict, Verdict::pass) << hosts;
+    EXPECT_NEAR(the_only<property::SlowerAcrossSwitches>(assessment).share, 0.25, 1e-3);
+    EXPECT_EQ(assessment.switches.size(), (hosts + size - 1) / size);
   }
 }
 
@@ -164,11 +165,11 @@ DiagnoseOptions with_switches_of(int per_switch, int hosts) {
 
 TEST(Diagnose, ATopologySettlesWhatTheDataCannot) {
   const auto lone_host = [](int s, int d) { return s / 4 == d / 4 ? 10 : 5; };
-  EXPECT_THAT(diagnose(matrix_of(9, lone_host)).findings.at(0).doubt, HasSubstr("--topology"));
+  EXPECT_TRUE(assess(matrix_of(9, lone_host)).faults.at(0).needs_topology());
   EXPECT_THAT(blamed(9, lone_host, with_switches_of(4, 9)), IsEmpty());
 
   const auto uneven = [](int s, int d) { return s / 8 == d / 8 ? 10 : 5; };
-  EXPECT_THAT(diagnose(matrix_of(11, uneven)).findings.at(0).doubt, HasSubstr("--topology"));
+  EXPECT_TRUE(assess(matrix_of(11, uneven)).faults.at(0).needs_topology());
   EXPECT_THAT(blamed(11, uneven, with_switches_of(8, 11)), IsEmpty());
 
   EXPECT_THAT(
@@ -193,11 +194,11 @@ TEST(Diagnose, OneBadUplinkOfSeveralIsNotBlamedOnTheDestinations) {
 TEST(Diagnose, OfTwoSwitchesOnlyAPairAloneShowsASlowUplink) {
   const auto verdict_if_alone = [](double GBps) {
     Results results = crowded(matrix_of(8, [](int s, int d) { return s / 4 == d / 4 ? 10 : 1; }));
-    for (const Suspect& suspect : diagnose(results).suspects) {
+    for (const Suspect& suspect : assess(results).suspects) {
       results.records.push_back(
           again(link_record(suspect.pair.src.str(), suspect.pair.dst.str(), GBps)));
     }
-    return keys_of(diagnose(results));
+    return keys_of(assess(results));
   };
   EXPECT_THAT(verdict_if_alone(10), IsEmpty());
   EXPECT_THAT(verdict_if_alone(4), ElementsAre("group h4,h5,h6,h7 both slow"));
@@ -206,39 +207,39 @@ TEST(Diagnose, OfTwoSwitchesOnlyAPairAloneShowsASlowUplink) {
 TEST(Diagnose, ARecheckClearsOrConfirms) {
   const Results first =
       crowded(matrix_of(8, [](int s, int d) { return s == 1 && d == 2 ? 4 : 10; }));
-  EXPECT_THAT(diagnose(first).findings.at(0).doubt, HasSubstr("congestion"));
-  EXPECT_EQ(diagnose(first).suspects.at(0).pair, (NamedPair{"h1", "h2"}));
+  EXPECT_TRUE(shows<alternative::Congestion>(assess(first)));
+  EXPECT_EQ(assess(first).suspects.at(0).pair, (NamedPair{"h1", "h2"}));
 
   Results cleared = first;
   cleared.records.push_back(again(link_record("h1", "h2", 10)));
-  EXPECT_EQ(diagnose(cleared).verdict, Verdict::pass);
+  EXPECT_EQ(assess(cleared).decisions.verdict, Verdict::pass);
 
   Results confirmed = first;
   for (int i = 0; i < 3; ++i) confirmed.records.push_back(again(link_record("h1", "h2", 4)));
-  EXPECT_TRUE(diagnose(confirmed).findings.at(0).remeasured);
-  EXPECT_THAT(diagnose(confirmed).suspects, IsEmpty());
+  EXPECT_TRUE(assess(confirmed).faults.at(0).remeasured);
+  EXPECT_THAT(assess(confirmed).suspects, IsEmpty());
 }
 
 TEST(Diagnose, ManyScatteredSlowPairsInCompanyAreUndecided) {
-  const Diagnosis diagnosis =
-      diagnose(crowded(matrix_of(16, [](int s, int d) { return d == (s + 5) % 16 ? 5 : 10; })));
-  EXPECT_EQ(diagnosis.verdict, Verdict::unknown);
-  EXPECT_THAT(diagnosis.unknowns, ElementsAre(HasSubstr("--serial")));
-  EXPECT_EQ(diagnosis.suspects.size(), 16);
+  const Assessment assessment =
+      assess(crowded(matrix_of(16, [](int s, int d) { return d == (s + 5) % 16 ? 5 : 10; })));
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::unknown);
+  EXPECT_EQ(the_gap<reason::ScatteredSlowPairs>(assessment).pairs.count, 16);
+  EXPECT_EQ(assessment.suspects.size(), 16);
 }
 
 TEST(Diagnose, AHostWhosePairsCollideIsNotBlamedUntilTheyAreSlowAlone) {
   Results results =
       crowded(matrix_of(32, [](int s, int d) { return s == 31 && d % 2 == 0 ? 5 : 10; }));
-  EXPECT_THAT(keys_of(diagnose(results)), IsEmpty());
-  EXPECT_EQ(diagnose(results).suspects.size(), 16);
+  EXPECT_THAT(keys_of(assess(results)), IsEmpty());
+  EXPECT_EQ(assess(results).suspects.size(), 16);
   results.records.push_back(again(link_record("h31", "h0", 5)));
-  EXPECT_THAT(keys_of(diagnose(results)), ElementsAre("host h31 send intermittent"));
+  EXPECT_THAT(keys_of(assess(results)), ElementsAre("host h31 send intermittent"));
 }
 
 TEST(Diagnose, FindsWhatComesAndGoes) {
   const auto keys = [](int repeats, auto is_bad) {
-    return keys_of(diagnose(
+    return keys_of(assess(
         repeated(8, repeats, [&](int s, int d, int i) { return is_bad(s, d, i) ? 3 : 10; })));
   };
   EXPECT_THAT(keys(5, [](int s, int d, int i) { return s == 1 && d == 2 && i % 2 == 1; }),
@@ -255,26 +256,27 @@ TEST(Diagnose, FindsWhatComesAndGoes) {
 }
 
 TEST(Diagnose, ABlipPassesButIsMentioned) {
-  const Diagnosis diagnosis = diagnose(
+  const Assessment assessment = assess(
       repeated(4, 10, [](int s, int d, int i) { return s == 1 && d == 3 && i == 8 ? 3 : 10; }));
-  EXPECT_EQ(diagnosis.verdict, Verdict::pass);
-  EXPECT_THAT(diagnosis.properties, ElementsAre(HasSubstr("recurs: h1 to h3.")));
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::pass);
+  EXPECT_THAT(the_only<property::RarelyBadPairs>(assessment).pairs.first,
+              ElementsAre(NamedPair{"h1", "h3"}));
 }
 
 TEST(Diagnose, AFewBadRepeatsOfAPairDoNotClearItsEnds) {
-  const auto diagnosis_of = [](int bad_repeats) {
-    return diagnose(repeated(
+  const auto assessment_of = [](int bad_repeats) {
+    return assess(repeated(
         4, 16, [&](int s, int d, int i) { return s == 2 && d == 0 && i < bad_repeats ? 3 : 10; }));
   };
-  const Diagnosis few = diagnosis_of(3);
+  const Assessment few = assessment_of(3);
   ASSERT_THAT(keys_of(few), ElementsAre("pair h2,h0 send intermittent"));
-  EXPECT_THAT(few.findings[0].doubt, HasSubstr("either end; a longer --soak"));
-  EXPECT_THAT(few.healthy_hosts, ElementsAre("h1", "h3"));
+  EXPECT_EQ(the_only<alternative::AnEnd>(few).test, alternative::AnEnd::Test::longer_soak);
+  EXPECT_THAT(few.decisions.cleared, ElementsAre("h1", "h3"));
 
-  const Diagnosis many = diagnosis_of(6);
+  const Assessment many = assessment_of(6);
   ASSERT_THAT(keys_of(many), ElementsAre("pair h2,h0 send intermittent"));
-  EXPECT_THAT(many.findings[0].doubt, IsEmpty());
-  EXPECT_EQ(many.excluded_hosts.size(), 1);
+  EXPECT_FALSE(many.faults[0].alternative);
+  EXPECT_EQ(many.decisions.excluded.size(), 1);
 }
 
 TEST(Diagnose, AFlappingHostThatCausesAFindingIsNotCalledHealthy) {
@@ -285,13 +287,13 @@ TEST(Diagnose, AFlappingHostThatCausesAFindingIsNotCalledHealthy) {
     const int hosts = 3 + trial % 5;
     const int culprit = trial % hosts;
     const bool sends = trial % 2 == 0;
-    const Diagnosis diagnosis = diagnose(repeated(hosts, 8, [&](int s, int d, int) {
+    const Assessment assessment = assess(repeated(hosts, 8, [&](int s, int d, int) {
       return (sends ? s : d) == culprit && random() % 6 == 0 ? 3 : 10;
     }));
-    if (diagnosis.verdict != Verdict::fail) continue;
+    if (assessment.decisions.verdict != Verdict::fail) continue;
     ++caught;
     called_healthy +=
-        static_cast<int>(std::ranges::count(diagnosis.healthy_hosts, host_name(culprit)));
+        static_cast<int>(std::ranges::count(assessment.decisions.cleared, host_name(culprit)));
   }
   EXPECT_GT(caught, 200);
   EXPECT_LE(called_healthy, caught / 100);
@@ -308,7 +310,7 @@ TEST(Diagnose, FindsHighLatencyWithinItsTier) {
             {.ranks = 2, .src = host_name(s), .dst = host_name(d), .bytes = 8, .time_us = us});
     }
   }
-  EXPECT_THAT(keys_of(diagnose(results)),
+  EXPECT_THAT(keys_of(assess(results)),
               ElementsAre("host h2 both latency", "pair h5,h7 both latency"));
 }
 
@@ -317,9 +319,9 @@ TEST(Diagnose, ARoundTripThatIsSlowFromOneEndOnlyIsNoise) {
   for (Record& record : results.records) {
     record.op = Operation::latency;
     record.bytes = 8;
-    record.statistic = Statistic::median_of_slowest;
+    record.method.edit()->statistic = Statistic::median_of_slowest;
   }
-  EXPECT_THAT(keys_of(diagnose(results)), IsEmpty());
+  EXPECT_THAT(keys_of(assess(results)), IsEmpty());
 }
 
 TEST(Diagnose, LatenciesOfBusyHostsShowNoTiersButARealDelay) {
@@ -329,14 +331,15 @@ TEST(Diagnose, LatenciesOfBusyHostsShowNoTiersButARealDelay) {
     Results results = matrix_of(8, [](int, int) { return 10; });
     for (const Record& record :
          matrix_of(8, [&](int s, int d) { return std::min(s, d) < delayed ? 1 : 100; }).records) {
-      results.records.push_back({.ranks = 2,
-                                 .src = record.src,
-                                 .dst = record.dst,
-                                 .bytes = 8,
-                                 .time_us = 6 + 5 * record.time_us.value() * busy(random),
-                                 .statistic = Statistic::median_of_slowest});
+      results.records.push_back(
+          {.ranks = 2,
+           .src = record.src,
+           .dst = record.dst,
+           .bytes = 8,
+           .time_us = 6 + 5 * record.time_us.value() * busy(random),
+           .method = RecordMethod{.statistic = Statistic::median_of_slowest}});
     }
-    return keys_of(diagnose(results));
+    return keys_of(assess(results));
   };
   std::size_t blips = 0;  // for a recheck to clear
   for (int trial = 0; trial < 50; ++trial) {
@@ -357,14 +360,15 @@ TEST(Diagnose, LatencyThatTheSchedulerScattersBlamesNobody) {
       const auto [src, dst] = std::div(i, 8);
       if (src == dst) continue;
       const double time_us = src + dst == 1 ? slow_pair_us : src < dst && i % 3 == 0 ? 90 : 14;
-      results.records.push_back({.ranks = 2,
-                                 .src = host_name(src),
-                                 .dst = host_name(dst),
-                                 .bytes = 8,
-                                 .time_us = time_us,
-                                 .statistic = Statistic::median_of_slowest});
+      results.records.push_back(
+          {.ranks = 2,
+           .src = host_name(src),
+           .dst = host_name(dst),
+           .bytes = 8,
+           .time_us = time_us,
+           .method = RecordMethod{.statistic = Statistic::median_of_slowest}});
     }
-    return keys_of(diagnose(results));
+    return keys_of(assess(results));
   };
   EXPECT_THAT(findings(90), IsEmpty());
   EXPECT_THAT(findings(900), ElementsAre("pair h0,h1 both latency"));
@@ -372,10 +376,10 @@ TEST(Diagnose, LatencyThatTheSchedulerScattersBlamesNobody) {
 
 TEST(Diagnose, ASweepThatStopsEarlyIsNotSlow) {
   Results results = matrix_of(6, [](int s, int d) { return s == 1 && d == 2 ? 0 : 10; });
-  for (Record record : matrix_of(6, [](int, int) { return 1; }).records) {
+  for (const Record& record : matrix_of(6, [](int, int) { return 1; }).records) {
     results.records.push_back(link_record(record.src.str(), record.dst.str(), 1, kibibyte));
   }
-  EXPECT_EQ(diagnose(results).verdict, Verdict::unknown);
+  EXPECT_EQ(assess(results).decisions.verdict, Verdict::unknown);
 }
 
 // Four rails, each among its own endpoints.
@@ -392,7 +396,7 @@ Results rails(int hosts, const std::function<double(int, int, int)>& GBps) {
 }
 
 TEST(Diagnose, MostRailsCanBeSlow) {
-  EXPECT_THAT(keys_of(diagnose(rails(4, [](int, int, int rail) { return rail == 2 ? 10 : 3; }))),
+  EXPECT_THAT(keys_of(assess(rails(4, [](int, int, int rail) { return rail == 2 ? 10 : 3; }))),
               AllOf(::testing::SizeIs(3), Each(Not(HasSubstr(":2")))));
 }
 
@@ -401,21 +405,22 @@ TEST(Diagnose, ADeadNicBlamesOnlyItsHost) {
   for (Record& record : results.records) {
     if (record.src == "h3:1" || record.dst == "h3:1") record.status = Status::timeout;
   }
-  EXPECT_THAT(keys_of(diagnose(results)), ElementsAre("host h3:1 both unreachable"));
+  EXPECT_THAT(keys_of(assess(results)), ElementsAre("host h3:1 both unreachable"));
   std::erase_if(results.records, [](const Record& record) { return record.status != Status::ok; });
-  EXPECT_THAT(diagnose(results).unknowns, ElementsAre(HasSubstr("h3:1")));
+  the_gap<reason::MissingRails>(assess(results));
+  EXPECT_THAT(assess(results).decisions.uncleared, ElementsAre("h3"));
 }
 
 TEST(Diagnose, TellsARailFromItsHost) {
-  const Diagnosis nic =
-      diagnose(rails(6, [](int s, int, int rail) { return s == 2 && rail == 1 ? 5 : 10; }));
+  const Assessment nic =
+      assess(rails(6, [](int s, int, int rail) { return s == 2 && rail == 1 ? 5 : 10; }));
   EXPECT_THAT(keys_of(nic), ElementsAre("host h2:1 send slow"));
-  EXPECT_THAT(nic.findings.at(0).hosts, ElementsAre("h2"));
-  EXPECT_THAT(keys_of(diagnose(rails(6, [](int s, int, int) { return s == 2 ? 5 : 10; }))),
+  EXPECT_THAT(nic.faults.at(0).hosts, ElementsAre("h2"));
+  EXPECT_THAT(keys_of(assess(rails(6, [](int s, int, int) { return s == 2 ? 5 : 10; }))),
               ElementsAre("host h2:0,h2:1,h2:2,h2:3 send slow"));
-  EXPECT_THAT(keys_of(diagnose(rails(3, [](int, int, int rail) { return rail == 3 ? 5 : 10; }))),
+  EXPECT_THAT(keys_of(assess(rails(3, [](int, int, int rail) { return rail == 3 ? 5 : 10; }))),
               ElementsAre("group h0:3,h1:3,h2:3 both slow"));
-  EXPECT_THAT(keys_of(diagnose(rails(2, [](int, int, int rail) { return rail == 3 ? 5 : 10; }))),
+  EXPECT_THAT(keys_of(assess(rails(2, [](int, int, int rail) { return rail == 3 ? 5 : 10; }))),
               ElementsAre("pair h0:3,h1:3 both slow"));
 }
 

@@ -1,5 +1,4 @@
-#include "report/heat_map.hpp"
-#include "report/verdict.hpp"
+#include "support/facts.hpp"
 #include "support/matchers.hpp"
 #include "support/synthetic.hpp"
 
@@ -21,25 +20,27 @@ Results broken(int hosts, Status status, const std::function<bool(int, int)>& is
 }
 
 TEST(Verdict, MissingDataIsNeverAPass) {
-  EXPECT_EQ(diagnose(healthy(8)).verdict, Verdict::pass);
-  EXPECT_EQ(diagnose({}).verdict, Verdict::unknown);
-  EXPECT_EQ(diagnose({.records = {link_record("a", "b", 10)}}).verdict, Verdict::unknown);
-  EXPECT_EQ(diagnose(matrix_of(8, [](int s, int) { return s < 6 ? 10 : 0; })).verdict,
+  EXPECT_EQ(assess(healthy(8)).decisions.verdict, Verdict::pass);
+  EXPECT_EQ(assess({}).decisions.verdict, Verdict::unknown);
+  EXPECT_EQ(assess({.records = {link_record("a", "b", 10)}}).decisions.verdict, Verdict::unknown);
+  EXPECT_EQ(assess(matrix_of(8, [](int s, int) { return s < 6 ? 10 : 0; })).decisions.verdict,
             Verdict::unknown);
-  EXPECT_EQ(diagnose(broken(8, Status::skipped, [](int s, int d) { return s + d == 1; })).verdict,
-            Verdict::unknown);
+  EXPECT_EQ(
+      assess(broken(8, Status::skipped, [](int s, int d) { return s + d == 1; })).decisions.verdict,
+      Verdict::unknown);
 
   Results results = healthy(8);
   results.provenance = {{.state = RunState::interrupted}};
-  EXPECT_EQ(diagnose(results).verdict, Verdict::unknown);
+  EXPECT_EQ(assess(results).decisions.verdict, Verdict::unknown);
   results.provenance = {{.state = RunState::complete, .hosts = {"h0", "never-measured"}}};
-  EXPECT_THAT(diagnose(results).unknowns, ElementsAre(HasSubstr("never-measured")));
+  the_gap<reason::HostsWithoutPairs>(assess(results));
+  EXPECT_THAT(assess(results).decisions.uncleared, ElementsAre("never-measured"));
 }
 
 TEST(Verdict, TwoRanksOfOneBusyHostMayDifferSeveralfold) {
   const auto verdict = [](double back) {
-    return diagnose({.records = {link_record("a:0", "a:1", 10), link_record("a:1", "a:0", back)}})
-        .verdict;
+    return assess({.records = {link_record("a:0", "a:1", 10), link_record("a:1", "a:0", back)}})
+        .decisions.verdict;
   };
   EXPECT_EQ(verdict(3), Verdict::pass);
   EXPECT_EQ(verdict(0.5), Verdict::fail);
@@ -47,24 +48,23 @@ TEST(Verdict, TwoRanksOfOneBusyHostMayDifferSeveralfold) {
 
 TEST(Verdict, AStarCannotClearItsHosts) {
   const Results star = matrix_of(6, [](int s, int d) { return s * d == 0 ? 10 : 0; });
-  EXPECT_THAT(diagnose(star).unknowns, ElementsAre(HasSubstr("h1 with h2")));
-  EXPECT_EQ(diagnose(star, {.expected_GBps = 11}).verdict, Verdict::pass);
+  EXPECT_THAT(the_gap<reason::TooFewPeers>(assess(star)).pairs_to_add,
+              Contains(NamedPair{"h1", "h2"}));
+  EXPECT_EQ(assess(star, {.expected_GBps = 11}).decisions.verdict, Verdict::pass);
 
-  const Diagnosis slow_leaf = diagnose(matrix_of(6, [](int s, int d) {
+  const Assessment slow_leaf = assess(matrix_of(6, [](int s, int d) {
     return s * d != 0 ? 0 : d == 3 ? 4 : 10;
   }));
-  EXPECT_THAT(slow_leaf.findings.at(0).doubt,
-              AllOf(HasSubstr("cannot tell"), HasSubstr("h1 to h3")));
+  EXPECT_THAT(the_only<alternative::AnEnd>(slow_leaf).pairs, Contains(NamedPair{"h1", "h3"}));
 }
 
 TEST(Verdict, PartialAndUndirectedMatricesWork) {
   const auto speed = [](int s, int d) { return s == 4 || d == 4 ? 6 : s + 10 * d == 71 ? 3 : 10; };
-  EXPECT_THAT(
-      keys_of(diagnose(matrix_of(8, [&](int s, int d) { return s < d ? speed(s, d) : 0; }))),
-      ElementsAre("host h4 both slow", "pair h1,h7 both slow"));
-  EXPECT_EQ(diagnose(matrix_of(8, [](int s, int d) { return s < d ? 10 : 0; })).verdict,
+  EXPECT_THAT(keys_of(assess(matrix_of(8, [&](int s, int d) { return s < d ? speed(s, d) : 0; }))),
+              ElementsAre("host h4 both slow", "pair h1,h7 both slow"));
+  EXPECT_EQ(assess(matrix_of(8, [](int s, int d) { return s < d ? 10 : 0; })).decisions.verdict,
             Verdict::pass);
-  EXPECT_THAT(keys_of(diagnose(matrix_of(
+  EXPECT_THAT(keys_of(assess(matrix_of(
                   32, [](int s, int d) { return (s + d) % 5 != 0 ? 0
                                                 : s == 9         ? 6
                                                                  : 10; }))),
@@ -72,16 +72,16 @@ TEST(Verdict, PartialAndUndirectedMatricesWork) {
 }
 
 TEST(Verdict, SlowAllOverFailsOnlyAgainstAnExpectation) {
-  const Diagnosis slow = diagnose(healthy(8), {.expected_GBps = 50});
-  EXPECT_EQ(slow.verdict, Verdict::fail);
-  EXPECT_THAT(slow.basis, HasSubstr("20%"));
-  EXPECT_THAT(slow.excluded_hosts, IsEmpty());
-  EXPECT_EQ(diagnose(healthy(8), {.expected_GBps = 11}).verdict, Verdict::pass);
+  const Assessment slow = assess(healthy(8), {.expected_GBps = 50});
+  EXPECT_EQ(slow.decisions.verdict, Verdict::fail);
+  EXPECT_NEAR(slow.basis.line_rate.value().share, 0.2, 1e-3);
+  EXPECT_THAT(slow.decisions.excluded, IsEmpty());
+  EXPECT_EQ(assess(healthy(8), {.expected_GBps = 11}).decisions.verdict, Verdict::pass);
 }
 
 TEST(Verdict, BrokenLinksGetTheFewestCauses) {
   const auto keys = [](int hosts, Status status, const std::function<bool(int, int)>& is_broken) {
-    return keys_of(diagnose(broken(hosts, status, is_broken)));
+    return keys_of(assess(broken(hosts, status, is_broken)));
   };
   EXPECT_THAT(keys(8, Status::timeout, [](int s, int d) { return s == 3 || d == 3; }),
               ElementsAre("host h3 both unreachable"));
@@ -101,59 +101,64 @@ TEST(Verdict, BrokenLinksGetTheFewestCauses) {
 }
 
 TEST(Verdict, NeitherEndOfACorruptPairIsHealthy) {
-  const Diagnosis diagnosis =
-      diagnose(broken(8, Status::corrupt, [](int s, int d) { return s == 2 && d == 5; }));
-  EXPECT_THAT(diagnosis.excluded_hosts, ElementsAre("h2", "h5"));
+  const Assessment assessment =
+      assess(broken(8, Status::corrupt, [](int s, int d) { return s == 2 && d == 5; }));
+  EXPECT_THAT(assessment.decisions.excluded, ElementsAre("h2", "h5"));
 
   Results results = broken(8, Status::failed, [](int s, int d) { return s == 2 && d != 5; });
   for (Record& record : results.records) {
     if (record.src == "h5" && record.dst == "h2") record.status = Status::corrupt;
   }
-  EXPECT_THAT(diagnose(results).excluded_hosts, ElementsAre("h2", "h5"));
+  EXPECT_THAT(assess(results).decisions.excluded, ElementsAre("h2", "h5"));
 }
 
 TEST(Verdict, NeitherEndOfAPairThatFailedOnceIsHealthy) {
   Results results = broken(8, Status::timeout, [](int s, int d) { return s == 2 && d == 5; });
   append(results, healthy(8));
-  const Diagnosis diagnosis = diagnose(results);
-  EXPECT_THAT(keys_of(diagnosis), ElementsAre("pair h2,h5 send intermittent"));
-  EXPECT_THAT(diagnosis.excluded_hosts, ElementsAre("h2", "h5"));
+  const Assessment assessment = assess(results);
+  EXPECT_THAT(keys_of(assessment), ElementsAre("pair h2,h5 send intermittent"));
+  EXPECT_THAT(assessment.decisions.excluded, ElementsAre("h2", "h5"));
 }
 
 TEST(Verdict, AnEndThatNoOtherPairClearsIsNotHealthy) {
-  const Diagnosis diagnosis = diagnose(matrix_of(8, [](int s, int d) {
+  const Assessment assessment = assess(matrix_of(8, [](int s, int d) {
     return s != 3 ? 10 : d == 5 ? 4 : 0;
   }));
-  ASSERT_THAT(keys_of(diagnosis), ElementsAre("pair h3,h5 send slow"));
-  EXPECT_THAT(diagnosis.findings[0].doubt, HasSubstr("from h3; measuring h3 to h0 would"));
-  EXPECT_THAT(diagnosis.excluded_hosts, ElementsAre("h3"));
+  ASSERT_THAT(keys_of(assessment), ElementsAre("pair h3,h5 send slow"));
+  const auto other_cause = the_only<alternative::AnEnd>(assessment);
+  EXPECT_EQ(other_cause.end, "h3");
+  EXPECT_THAT(other_cause.pairs, ElementsAre(NamedPair{"h3", "h0"}));
+  EXPECT_THAT(assessment.decisions.excluded, ElementsAre("h3"));
 }
 
 TEST(Verdict, AnyNumberOfDeadHostsIsNamedExactly) {
   for (int dead = 1; dead <= 6; ++dead) {
     const auto keys = keys_of(
-        diagnose(broken(8, Status::failed, [&](int s, int d) { return s < dead || d < dead; })));
+        assess(broken(8, Status::failed, [&](int s, int d) { return s < dead || d < dead; })));
     EXPECT_THAT(keys,
                 AllOf(::testing::SizeIs(dead), Each(ContainsRegex("^host .* both unreachable"))));
   }
-  EXPECT_THAT(keys_of(diagnose(broken(4, Status::failed, [](int, int) { return true; }))),
+  EXPECT_THAT(keys_of(assess(broken(4, Status::failed, [](int, int) { return true; }))),
               ElementsAre("group h0,h1,h2,h3 both unreachable"));
   EXPECT_THAT(
-      keys_of(diagnose(broken(12, Status::failed, [](int s, int d) { return s < 4 && d >= 4; }))),
+      keys_of(assess(broken(12, Status::failed, [](int s, int d) { return s < 4 && d >= 4; }))),
       ElementsAre("group h0,h1,h2,h3 send unreachable"));
 }
 
 TEST(Verdict, APairThatCannotBeComparedIsNotDroppedInSilence) {
   Results results = healthy(8);
   results.records[0] = link_record("h0", "h1", 1, 4 * kibibyte);
-  EXPECT_THAT(diagnose(results).unknowns, ElementsAre(HasSubstr("h0 to h1")));
+  EXPECT_THAT(the_gap<reason::SmallerMessages>(assess(results)).pairs.first,
+              ElementsAre(NamedPair{"h0", "h1"}));
 }
 
 TEST(Verdict, ACorruptCollectiveFails) {
   Results results = healthy(4);
-  results.records.push_back(
-      {.op = Operation::allreduce, .status = Status::corrupt, .ranks = 4, .receiver = "h1"});
-  EXPECT_THAT(keys_of(diagnose(results)), ElementsAre("host h1 receive corrupt"));
+  results.records.push_back({.op = Operation::allreduce,
+                             .status = Status::corrupt,
+                             .ranks = 4,
+                             .details = RecordDetails{.receiver = "h1"}});
+  EXPECT_THAT(keys_of(assess(results)), ElementsAre("host h1 receive corrupt"));
 }
 
 TEST(Verdict, CollectivesFarBelowTheirLinksAreALayerThatFallsShort) {
@@ -167,9 +172,9 @@ TEST(Verdict, CollectivesFarBelowTheirLinksAreALayerThatFallsShort) {
                              .ranks = 4,
                              .bytes = gibibyte,
                              .time_us = 2e5});
-  EXPECT_EQ(diagnose(results).verdict, Verdict::pass);
+  EXPECT_EQ(assess(results).decisions.verdict, Verdict::pass);
   results.records.back().time_us = 2e6;
-  EXPECT_EQ(diagnose(results).first_short_layer, Layer::gpu_collectives);
+  EXPECT_EQ(assess(results).faults.at(0).layer, Layer::gpu_collectives);
 }
 
 TEST(Preflight, NamesTheOddOnesOut) {
@@ -190,45 +195,17 @@ TEST(Preflight, NamesTheOddOnesOut) {
   }
   run.ranks[6].counters = {
       {"eth0 rx_errors", "7"}, {"tcp retransmitted", "500"}, {"tcp sent", "10000"}};
-  EXPECT_THAT(diagnose(results).warnings,
-              UnorderedElementsAre("nccl is 2.20.5 on h1, but 2.28.9 elsewhere.",
-                                   "eth0 mtu is 1500 on h2, but 9000 elsewhere.",
-                                   HasSubstr("share cores, which distorts their times: h0:0, h0:1"),
-                                   HasSubstr("rx_errors rose during the run: h3 by 7"),
-                                   HasSubstr("h3 500 (5%)"),
-                                   HasSubstr("could not be read on h3: eth0 speed")));
-}
-
-TEST(Printing, HostNamesStayText) {
-  Results results = matrix_of(4, [](int s, int) { return s == 1 ? 2 : 10; });
-  for (Record& record : results.records) {
-    for (Label* name : {&record.src, &record.dst}) *name = *name == "h1" ? "=$(x)\033" : *name;
-  }
-  std::ostringstream out;
-  print_verdict(out, diagnose(results), 5);
-  write_findings_csv(out, diagnose(results));
-  EXPECT_THAT(out.str(), AllOf(HasSubstr(R"(Leave out "=$(x)?" by hand)"),
-                               HasSubstr("host,'=$(x)?,send"), Not(HasSubstr("\033"))));
-}
-
-TEST(Printing, AHeatMapOf256HostsFitsAndKeepsOneBadPair) {
-  const Results results = matrix_of(256, [](int s, int d) { return s == 200 && d == 13 ? 1 : 10; });
-  std::stringstream out;
-  print_heat_map(out, link_matrices(results).at(0), {});
-  EXPECT_THAT(out.str(), AllOf(HasSubstr("h200  ...#...."), HasSubstr("h200 to h13")));
-  int lines = 0;
-  for (std::string line; std::getline(out, line); ++lines) EXPECT_LE(line.size(), 100);
-  EXPECT_LE(lines, 75);
-}
-
-TEST(Printing, AHeatMapCountsItsNoisyPairs) {
-  Results results = matrix_of(3, [](int /*src*/, int /*dst*/) { return 10; });
-  results.records[0].noisy = results.records[1].noisy = true;
-  results.records[1].time_low_us = 100;
-  results.records[1].time_high_us = 112;
-  std::stringstream out;
-  print_heat_map(out, link_matrices(results).at(0), {});
-  EXPECT_THAT(out.str(), HasSubstr("Noisy: 2 of 6 pairs; the widest interval spans 12.0%."));
+  const Assessment assessment = assess(results);
+  EXPECT_EQ(assessment.warnings.size(), 6);
+  std::vector<Names> oddities;
+  for (const warning::OddSetUp& odd : facts_in<warning::OddSetUp>(assessment))
+    oddities.push_back({odd.item.name, odd.holders.at(0), odd.value.at(0), odd.usual.at(0)});
+  EXPECT_THAT(oddities, UnorderedElementsAre(Names{"nccl", "h1", "2.20.5", "2.28.9"},
+                                             Names{"eth0 mtu", "h2", "1500", "9000"}));
+  EXPECT_THAT(the_only<warning::SharedCores>(assessment).endpoints, ElementsAre("h0:0", "h0:1"));
+  EXPECT_EQ(the_only<warning::CounterRose>(assessment).rises.at(0).count, 7);
+  EXPECT_EQ(the_only<warning::Retransmissions>(assessment).senders.at(0).host, "h3");
+  EXPECT_THAT(the_only<warning::UnreadableSetUp>(assessment).names, ElementsAre("eth0 speed"));
 }
 
 }  // namespace

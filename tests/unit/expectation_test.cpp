@@ -1,6 +1,6 @@
 // --expect and --expect-across, and which hosts a verdict clears.
-#include "report/verdict.hpp"
 #include "support/checked.hpp"
+#include "support/facts.hpp"
 #include "support/logs.hpp"
 
 namespace commgauge::testing {
@@ -19,7 +19,7 @@ Results nccl_sweep(Operation op, int nodes, int ranks, double busbw, Bytes large
          .nodes = nodes,
          .bytes = bytes,
          .time_us = 30 + static_cast<double>(bytes) * bus_factor(op, ranks) / busbw / 1e3,
-         .tool = "nccl-tests"});
+         .method = RecordMethod{.tool = "nccl-tests"}});
   }
   return results;
 }
@@ -37,7 +37,7 @@ Results nccl_pairs(Operation op, int ranks, double busbw) {
 }
 
 Verdict verdict_at(double GBps, const Results& results, std::optional<int> nics = {}) {
-  return diagnose(results, {.expected_GBps = GBps, .nics = nics}).verdict;
+  return assess(results, {.expected_GBps = GBps, .nics = nics}).decisions.verdict;
 }
 
 TEST(Expectation, IsHeldAgainstTheTrafficOfOneNic) {
@@ -57,18 +57,20 @@ TEST(Expectation, AllowsForWhatAnOperationCanReach) {
 }
 
 TEST(Expectation, JudgesALogOfManyNodes) {
-  const Diagnosis healthy =
-      diagnose(nccl_sweep(Operation::allreduce, 4, 32, 370), {.expected_GBps = 50, .nics = 8});
-  EXPECT_EQ(healthy.verdict, Verdict::pass);
-  EXPECT_THAT(covered_as(CoverageStatus::partial, healthy.coverage),
-              HasSubstr("No pair was measured"));
+  const Assessment healthy =
+      assess(nccl_sweep(Operation::allreduce, 4, 32, 370), {.expected_GBps = 50, .nics = 8});
+  EXPECT_EQ(healthy.decisions.verdict, Verdict::pass);
+  EXPECT_TRUE(the_only<reason::NoPairs>(healthy).has_collectives);
   const Results half = nccl_sweep(Operation::allreduce, 4, 32, 185);
   EXPECT_EQ(verdict_at(50, half, 8), Verdict::fail);
-  EXPECT_THAT(diagnose(half, {.expected_GBps = 50}).unknowns, Contains(HasSubstr("give --nics")));
-  EXPECT_THAT(diagnose(nccl_sweep(Operation::allreduce, 4, 32, 370, 4 * mebibyte),
-                       {.expected_GBps = 50, .nics = 8})
-                  .unknowns,
-              Contains(HasSubstr("still rises at 4 MiB")));
+  const auto limit_of = [](const Assessment& assessment) {
+    EXPECT_EQ(assessment.decisions.verdict, Verdict::unknown);
+    return the_only<reason::LineRateOpen>(assessment).tests.at(0).limit;
+  };
+  EXPECT_EQ(limit_of(assess(half, {.expected_GBps = 50})), NicRate::Limit::unknown_nics);
+  EXPECT_EQ(limit_of(assess(nccl_sweep(Operation::allreduce, 4, 32, 370, 4 * mebibyte),
+                            {.expected_GBps = 50, .nics = 8})),
+            NicRate::Limit::small_sizes);
   EXPECT_EQ(verdict_at(50, nccl_sweep(Operation::allreduce, 1, 8, 450)), Verdict::unknown);
 }
 
@@ -86,20 +88,18 @@ TEST(Expectation, OneGoodTestExcusesNoOther) {
 
 TEST(Expectation, TheLoadLeavesOutSlowHostsButNotThoseBehindASlowUplink) {
   const DiagnoseOptions options{.topology = {{"h0", "b"}, {"h1", "a"}, {"h2", "b"}, {"h3", "a"}}};
-  Diagnosis diagnosis{
-      .findings = {{.kind = FindingKind::group, .hosts = {"h0", "h2"}}, {.hosts = {"h3"}}},
-      .healthy_hosts = {"h1"},
-      .excluded_hosts = {"h0", "h2", "h3"}};
-  EXPECT_THAT(hosts_by_switch(diagnosis, options), ElementsAre("h1", "h0", "h2"));
-  diagnosis.findings.push_back({.hosts = {"h1"}});
-  EXPECT_THAT(hosts_by_switch(diagnosis, options), IsEmpty());
+  Assessment assessment{
+      .faults = {{.kind = FindingKind::group, .hosts = {"h0", "h2"}}, {.hosts = {"h3"}}},
+      .decisions = {.cleared = {"h1"}, .excluded = {"h0", "h2", "h3"}}};
+  EXPECT_THAT(hosts_by_switch(assessment, options), ElementsAre("h1", "h0", "h2"));
+  assessment.faults.push_back({.hosts = {"h1"}});
+  EXPECT_THAT(hosts_by_switch(assessment, options), IsEmpty());
 }
 
 TEST(Expectation, FarBelowTheFiguresItSuggestsAWrongUnit) {
   const Results results = matrix_of(4, [](int, int) { return 48; });
-  EXPECT_THAT(diagnose(results, {.expected_GBps = 50.0 / 8}).warnings,
-              ElementsAre(HasSubstr("unit")));
-  EXPECT_THAT(diagnose(results, {.expected_GBps = 50}).warnings, IsEmpty());
+  EXPECT_TRUE(shows<warning::FarAboveLineRate>(assess(results, {.expected_GBps = 50.0 / 8})));
+  EXPECT_THAT(assess(results, {.expected_GBps = 50}).warnings, IsEmpty());
 }
 
 TEST(Expectation, IsKeptInTheResultFileUnlessAFlagOverridesIt) {
@@ -110,12 +110,11 @@ TEST(Expectation, IsKeptInTheResultFileUnlessAFlagOverridesIt) {
   write_result_file(file, results);
   const Results read = read_result_file(file, "saved");
   EXPECT_TRUE(read.provenance == results.provenance);
-  const Diagnosis diagnosis = diagnose(read);
-  EXPECT_EQ(diagnosis.verdict, Verdict::fail);
-  EXPECT_EQ(diagnosis.switches.size(), 2);
-  EXPECT_THAT(diagnosis.healthy_hosts, IsEmpty());
-  EXPECT_THAT(diagnose(read, {.expected_GBps = 0.1, .expected_across_GBps = 0.1}).findings,
-              IsEmpty());
+  const Assessment assessment = assess(read);
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::fail);
+  EXPECT_EQ(assessment.switches.size(), 2);
+  EXPECT_THAT(assessment.decisions.cleared, IsEmpty());
+  EXPECT_THAT(assess(read, {.expected_GBps = 0.1, .expected_across_GBps = 0.1}).faults, IsEmpty());
 }
 
 TEST(Expectation, IsRecoveredFromTheCommandInAFileOfTheFirstRelease) {
@@ -123,45 +122,56 @@ TEST(Expectation, IsRecoveredFromTheCommandInAFileOfTheFirstRelease) {
   text << std::ifstream(COMMGAUGE_SOURCE "/tests/cases/noisy-short-run.json").rdbuf();
   for (const char* flag : {R"("--expect", "4Gb/s")", R"("--expect=4Gb/s")"}) {
     const Results results = read_log(replaced(text.str(), R"("--quiet")", flag));
-    EXPECT_THAT(diagnose(results).findings.at(0).summary, HasSubstr("slower than its line rate"));
+    EXPECT_TRUE(shows<pattern::BelowLineRate>(assess(results)));
   }
 }
 
 TEST(Expectation, AcrossSwitchesNeedsEveryHostToHaveSentAtOnce) {
   Results results = matrix_of(8, [](int s, int d) { return s / 4 == d / 4 ? 10 : 9; });
   const auto verdict = [&](double GBps) {
-    return diagnose(results, {.expected_across_GBps = GBps}).verdict;
+    return assess(results, {.expected_across_GBps = GBps}).decisions.verdict;
   };
   EXPECT_EQ(verdict(10), Verdict::unknown);
   EXPECT_EQ(verdict(20), Verdict::fail);
   results.records.push_back({.op = Operation::multipair,
+                             .phase = CheckPhase::loaded,
                              .ranks = 8,
                              .bytes = 1'000'000,
-                             .time_us = 400,
-                             .phase = CheckPhase::loaded});
+                             .time_us = 400});
   EXPECT_EQ(verdict(10), Verdict::fail);
   EXPECT_EQ(verdict(2.5), Verdict::pass);
 }
 
-Diagnosis with_slow_endpoint(const std::string& slow, const std::string& suffix = "") {
-  Results results = matrix_of(5, [](int s, int) { return s == 1 ? 2 : 10; });
-  for (Record& record : results.records) {
-    for (Label* name : {&record.src, &record.dst})
-      *name = (*name == "h1" ? slow : name->str()) + suffix;
+TEST(Expectation, AcrossSwitchesHoldsWhateverTheTestIsCalled) {
+  Results results = matrix_of(8, [](int, int) { return 12; });
+  for (const char* label : {"", "RDMA write"}) {
+    for (Record& record : results.records) record.method.edit()->test = label;
+    const Assessment assessment = assess(results, {.expected_across_GBps = 50});
+    EXPECT_TRUE(shows<pattern::WeakAcrossSwitches>(assessment)) << label;
+    EXPECT_NEAR(assessment.faults.at(0).measured.value(), 12, 1e-3) << label;
   }
-  return diagnose(results);
 }
 
-TEST(Hosts, OnlyAHostsOwnNameIsExcluded) {
-  for (const char* suffix : {":mlx5_3", ":mlx5_3:1", ":3"}) {
-    const Diagnosis diagnosis = with_slow_endpoint("gpu037", suffix);
-    EXPECT_EQ(exclude_flag(diagnosis), "--exclude=gpu037");
-    EXPECT_THAT(diagnosis.healthy_hosts, ElementsAre("h0", "h2", "h3", "h4"));
+TEST(Expectation, AcrossSwitchesIsNotHeldAgainstATestThatIsSlowByNature) {
+  const auto labelled = [](const char* label, double GBps) {
+    Results results = matrix_of(8, [&](int, int) { return GBps; });
+    for (Record& record : results.records) record.method.edit()->test = label;
+    return results;
+  };
+  for (const char* faster : {"", "RDMA write"}) {
+    Results results = labelled("RDMA read", 12);
+    append(results, labelled(faster, 49));
+    EXPECT_THAT(assess(results, {.expected_across_GBps = 50}).faults, IsEmpty()) << faster;
   }
-  for (const char* name : {"h0,h2", "h[2-3]", "rack/h1", "rank-1", "fe80::1"}) {
-    EXPECT_EQ(exclude_flag(with_slow_endpoint(name)), "");
-    EXPECT_THAT(exclude_caveat(with_slow_endpoint(name)), HasSubstr(name));
-  }
+  EXPECT_THAT(assess(nccl_pairs(Operation::sendrecv, 2, 39), {.expected_across_GBps = 50}).faults,
+              IsEmpty());
+}
+
+TEST(Hosts, AHintIsNoReasonToSpareAHost) {
+  const Assessment assessment = assess(case_file("slow-without-gpudirect.json"));
+  ASSERT_EQ(assessment.faults.size(), 1);
+  EXPECT_THAT(assessment.faults[0].hints, Not(IsEmpty()));
+  EXPECT_EQ(assessment.faults[0].action, Action::drain);
 }
 
 TEST(Hosts, ARunThatStalledInAPairBlamesNeitherEndAndClearsNobody) {
@@ -172,16 +182,16 @@ TEST(Hosts, ARunThatStalledInAPairBlamesNeitherEndAndClearsNobody) {
                              .ranks = 2,
                              .src = "h1",
                              .dst = "h2",
-                             .concurrent = 2});
-  const Diagnosis diagnosis = diagnose(results);
-  EXPECT_EQ(diagnosis.verdict, Verdict::fail);
-  EXPECT_THAT(diagnosis.excluded_hosts, IsEmpty());
-  EXPECT_THAT(diagnosis.healthy_hosts, IsEmpty());
+                             .method = RecordMethod{.concurrent = 2}});
+  const Assessment assessment = assess(results);
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::fail);
+  EXPECT_THAT(assessment.decisions.excluded, IsEmpty());
+  EXPECT_THAT(assessment.decisions.cleared, IsEmpty());
 }
 
 TEST(Hosts, LossIsPutDownToTheHostThatItIsOnTheWayTo) {
-  const auto warnings = [](const std::array<int, 4>& retransmitted,
-                           const std::array<int, 4>& out_of_order) {
+  const auto with_counters = [](const std::array<int, 4>& retransmitted,
+                                const std::array<int, 4>& out_of_order) {
     std::mt19937 random(6);
     Results results = healthy_check(4, 0.005, random);
     for (std::size_t i = 0; i < 4; ++i) {
@@ -190,15 +200,20 @@ TEST(Hosts, LossIsPutDownToTheHostThatItIsOnTheWayTo) {
           {"tcp retransmitted", fmt::to_string(retransmitted.at(i))},
           {"tcp received out of order", fmt::to_string(out_of_order.at(i))}};
     }
-    return diagnose(results).warnings;
+    return assess(results);
   };
-  const auto towards_h2 = ElementsAre(AllOf(HasSubstr("on the way to h2"), Not(HasSubstr("h0"))));
-  EXPECT_THAT(warnings({200, 180, 90, 220}, {0, 3, 900, 0}), towards_h2);
-  EXPECT_THAT(warnings({200, 180, 5, 220}, {}), towards_h2);
-  EXPECT_THAT(warnings({12, 15, 0, 14}, {0, 0, 20, 0}), IsEmpty());
-  EXPECT_THAT(warnings({0, 1, 600, 0}, {300, 300, 0, 300}), ElementsAre(HasSubstr("lost: h2 600")));
-  EXPECT_THAT(warnings({200, 180, 190, 220}, {300, 300, 300, 300}),
-              ElementsAre(HasSubstr("lost: h3 220")));
+  for (const Assessment& assessment : {with_counters({200, 180, 90, 220}, {0, 3, 900, 0}),
+                                       with_counters({200, 180, 5, 220}, {})}) {
+    EXPECT_EQ(assessment.warnings.size(), 1);
+    EXPECT_EQ(the_only<warning::LossTowardsHost>(assessment).host, "h2");
+  }
+  EXPECT_THAT(with_counters({12, 15, 0, 14}, {0, 0, 20, 0}).warnings, IsEmpty());
+  const auto worst_sender = [](const Assessment& assessment) {
+    EXPECT_EQ(assessment.warnings.size(), 1);
+    return the_only<warning::Retransmissions>(assessment).senders.at(0).host;
+  };
+  EXPECT_EQ(worst_sender(with_counters({0, 1, 600, 0}, {300, 300, 0, 300})), "h2");
+  EXPECT_EQ(worst_sender(with_counters({200, 180, 190, 220}, {300, 300, 300, 300})), "h3");
 }
 
 }  // namespace

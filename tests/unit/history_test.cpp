@@ -4,6 +4,34 @@
 namespace commgauge::testing {
 namespace {
 
+using ::testing::VariantWith;
+using SubjectMatcher = ::testing::Matcher<const history_subject::Any&>;
+
+auto is_event(std::size_t run, EventKind kind, const SubjectMatcher& subject = ::testing::_) {
+  return AllOf(Field("run", &Event::run, run), Field("kind", &Event::kind, kind),
+               Field("subject", &Event::subject, subject));
+}
+
+// The sizes that a LaunchPlan changes.
+SubjectMatcher of_small_allreduces() {
+  using history_subject::Sweep;
+  return VariantWith<Sweep>(AllOf(Field(&Sweep::key, SweepKey{Operation::allreduce}),
+                                  Field(&Sweep::sizes, std::pair(Bytes{8}, 4 * kibibyte))));
+}
+
+SubjectMatcher of_endpoint(const std::string& endpoint, Direction direction) {
+  using history_subject::Endpoints;
+  return VariantWith<Endpoints>(AllOf(Field(&Endpoints::endpoints, ElementsAre(endpoint)),
+                                      Field(&Endpoints::direction, direction)));
+}
+
+SubjectMatcher of_fault(FindingKind kind, Symptom symptom) {
+  using history_subject::Diagnosed;
+  return VariantWith<Diagnosed>(
+      Field(&Diagnosed::fault,
+            ::testing::Pointee(AllOf(Field(&Fault::kind, kind), Field(&Fault::symptom, symptom)))));
+}
+
 class Nights : public ::testing::Test {
  protected:
   History sweeps(const std::function<double(std::size_t)>& ratio, std::size_t nights = 30) {
@@ -14,14 +42,6 @@ class Nights : public ::testing::Test {
     return history_of_nights(nights, [&](std::size_t night) {
       return night_of_links(8, random, [&](int src, int dst) { return slowness(night, src, dst); });
     });
-  }
-
-  // Such as "12 step bandwidth from h2".
-  static std::vector<std::string> told(const std::vector<Event>& events) {
-    std::vector<std::string> texts;
-    for (const Event& event : events)
-      texts.push_back(fmt::format("{} {} {}", event.run, name_of(event.kind), event.subject));
-    return texts;
   }
 
   std::mt19937 random{18};
@@ -36,28 +56,30 @@ TEST_F(Nights, AStepIsNamedWithItsRunSizesAndWhatElseChanged) {
     results.provenance[0].hosts = {host_name(static_cast<int>(night))};
     return results;
   });
-  ASSERT_THAT(told(history.changes), ElementsAre("12 step allreduce, 8 B to 4 KiB"));
+  ASSERT_THAT(history.changes, ElementsAre(is_event(12, EventKind::step, of_small_allreduces())));
   EXPECT_NEAR(history.changes[0].time_ratio.value(), 1.2, 0.02);
   ASSERT_EQ(history.changes[0].differences.size(), 1U);
-  EXPECT_EQ(history.changes[0].differences[0].candidate, "2.22");
+  EXPECT_THAT(history.changes[0].differences[0].after.kept, ElementsAre("2.22"));
   EXPECT_EQ(history.verdict, Trend::slower);
 }
 
-TEST_F(Nights, ADriftASpellAndOneBadNightAreToldApart) {
+TEST_F(Nights, ADriftAnEpisodeAndOneBadNightAreToldApart) {
   const History drift =
       sweeps([](std::size_t night) { return 1 + 0.007 * static_cast<double>(night); });
-  EXPECT_THAT(told(drift.changes), ElementsAre(HasSubstr("drift allreduce, 8 B to 4 KiB")));
+  EXPECT_THAT(drift.changes, ElementsAre(AllOf(Field(&Event::kind, EventKind::drift),
+                                               Field(&Event::subject, of_small_allreduces()))));
   EXPECT_EQ(drift.verdict, Trend::slower);
 
-  const History spell =
+  const History episode =
       sweeps([](std::size_t night) { return night >= 10 && night < 15 ? 1.3 : 1; });
-  ASSERT_THAT(told(spell.changes), ElementsAre(HasSubstr("10 step"), HasSubstr("15 recovery")));
-  EXPECT_EQ(spell.changes[0].recovered, 15U);
-  EXPECT_EQ(spell.verdict, Trend::same);
+  ASSERT_THAT(episode.changes,
+              ElementsAre(is_event(10, EventKind::step), is_event(15, EventKind::recovery)));
+  EXPECT_EQ(episode.changes[0].recovered, 15U);
+  EXPECT_EQ(episode.verdict, Trend::same);
 
   const History blip = sweeps([](std::size_t night) { return night == 10 ? 1.3 : 1; });
   EXPECT_THAT(blip.changes, IsEmpty());
-  EXPECT_THAT(told(blip.outliers), ElementsAre("10 outlier allreduce, 8 B to 4 KiB"));
+  EXPECT_THAT(blip.outliers, ElementsAre(is_event(10, EventKind::outlier, of_small_allreduces())));
   EXPECT_EQ(blip.verdict, Trend::same);
 }
 
@@ -85,26 +107,35 @@ TEST_F(Nights, HostsThatFailComeBackOrSinkAreListed) {
     if (dst == 3 && night % 7 == 2) return 2.0;
     return src == 5 ? 1 + 0.0015 * static_cast<double>(night) : 1;
   });
-  std::vector<std::string> listed;
+  using Listed = std::tuple<std::string, HostState, int>;
+  std::vector<Listed> listed;
   for (const HostHistory& host : std::span(history.hosts).first(4))
-    listed.push_back(fmt::format("{} {} {}", host.host, name_of(host.state), host.runs_blamed));
-  EXPECT_THAT(listed, ElementsAre("h1 at fault 5", "h3 recurring 4", "h5 sinking 0", "h0 fine 0"));
-  EXPECT_THAT(told(history.changes), ElementsAre("25 step bandwidth from h1"));
-  EXPECT_THAT(told(history.outliers),
-              AllOf(::testing::SizeIs(4), Contains("9 outlier bandwidth to h3")));
+    listed.emplace_back(host.host, host.state, static_cast<int>(host.runs_blamed));
+  EXPECT_THAT(
+      listed,
+      ElementsAre(Listed{"h1", HostState::at_fault, 5}, Listed{"h3", HostState::recurring, 4},
+                  Listed{"h5", HostState::sinking, 0}, Listed{"h0", HostState::fine, 0}));
+  EXPECT_THAT(history.changes,
+              ElementsAre(is_event(25, EventKind::step, of_endpoint("h1", Direction::send))));
+  EXPECT_THAT(
+      history.outliers,
+      AllOf(::testing::SizeIs(4),
+            Contains(is_event(9, EventKind::outlier, of_endpoint("h3", Direction::receive)))));
 }
 
 TEST_F(Nights, AHostThatWasDrainedNoLongerCountsButOneThatPrologsSeldomReachDoes) {
   const History drained = links([](std::size_t night, int src, int dst) {
     return src != 1 && dst != 1 ? 1 : night >= 26 ? 0 : night >= 20 ? 2.0 : 1;
   });
-  EXPECT_THAT(told(drained.changes), ElementsAre("20 step bandwidth with h1"));
+  EXPECT_THAT(drained.changes,
+              ElementsAre(is_event(20, EventKind::step, of_endpoint("h1", Direction::both))));
   EXPECT_EQ(drained.verdict, Trend::same);
   const History prologs = links([](std::size_t night, int src, int dst) {
     const auto is_out = [&](int host) { return (static_cast<std::size_t>(host) + night) % 3 == 0; };
     return is_out(src) || is_out(dst) ? 0 : src == 1 && night >= 21 ? 2.0 : 1;
   });
-  EXPECT_THAT(told(prologs.changes), ElementsAre("21 step bandwidth from h1"));
+  EXPECT_THAT(prologs.changes,
+              ElementsAre(is_event(21, EventKind::step, of_endpoint("h1", Direction::send))));
   EXPECT_EQ(prologs.verdict, Trend::slower);
 }
 
@@ -121,7 +152,9 @@ TEST_F(Nights, ARailIsOneChange) {
     }
     return results;
   });
-  EXPECT_THAT(told(history.changes), ElementsAre("7 step bandwidth of rail 2"));
+  using history_subject::Rail;
+  EXPECT_THAT(history.changes, ElementsAre(is_event(7, EventKind::step,
+                                                    VariantWith<Rail>(Field(&Rail::rail, "2")))));
 }
 
 TEST_F(Nights, AnOperationThatStartsToFailIsAChange) {
@@ -131,7 +164,11 @@ TEST_F(Nights, AnOperationThatStartsToFailIsAChange) {
       results.records.back() = {.op = Operation::allreduce, .status = Status::corrupt, .ranks = 16};
     return results;
   });
-  EXPECT_THAT(told(history.changes), ElementsAre("10 fault allreduce on 16 ranks: corrupt"));
+  using history_subject::FailedOperation;
+  EXPECT_THAT(history.changes,
+              ElementsAre(is_event(10, EventKind::fault,
+                                   VariantWith<FailedOperation>(::testing::FieldsAre(
+                                       Operation::allreduce, 16, Status::corrupt, Label())))));
   EXPECT_EQ(history.verdict, Trend::slower);
 }
 
@@ -146,7 +183,9 @@ TEST_F(Nights, WhatIsLeftOfAStepStillCounts) {
 TEST_F(Nights, AFaultOfNoOneHostIsAChangeAndBlamesNone) {
   const History pair = links(
       [](std::size_t night, int src, int dst) { return night >= 13 && src * dst == 5 ? 4 : 1; });
-  ASSERT_THAT(told(pair.changes), ElementsAre("13 fault The path between h1 and h5 is slow"));
+  ASSERT_THAT(pair.changes, ElementsAre(is_event(13, EventKind::fault,
+                                                 of_fault(FindingKind::pair, Symptom::slow))));
+  EXPECT_THAT(pair.changes[0].hosts, ElementsAre("h1", "h5"));
   EXPECT_EQ(pair.hosts[0].state, HostState::fine);
   const History dead = history_of_nights(20, [&](std::size_t night) {
     Results results = night_of_links(8, random, [](int, int) { return 1; });
@@ -156,8 +195,20 @@ TEST_F(Nights, AFaultOfNoOneHostIsAChangeAndBlamesNone) {
     }
     return results;
   });
-  EXPECT_THAT(told(dead.changes), ElementsAre(HasSubstr("13 fault No pair works")));
+  EXPECT_THAT(dead.changes,
+              ElementsAre(is_event(13, EventKind::fault,
+                                   of_fault(FindingKind::group, Symptom::unreachable))));
   EXPECT_EQ(dead.verdict, Trend::slower);
+}
+
+TEST_F(Nights, AFaultAfterRunsWithoutAVerdictIsNotTheSame) {
+  const History history = history_of_nights(12, [&](std::size_t night) {
+    Results results = night_of_links(8, random, [](int, int) { return 1; });
+    if (night < 6) results.unread.push_back({.subject = "lost.log"});
+    if (night >= 6) results.records[0].status = Status::corrupt;
+    return results;
+  });
+  EXPECT_EQ(history.verdict, Trend::inconclusive);
 }
 
 TEST_F(Nights, ALastRunThatLacksWhatWasSlowerClearsNothing) {
@@ -181,19 +232,25 @@ TEST_F(Nights, ALastRunThatLacksWhatWasSlowerClearsNothing) {
 
 TEST_F(Nights, RunsOfTwoHostsNameTheOneThatIsSlowWithEveryPartner) {
   const auto changes_with = [&](bool is_all) {
-    return told(history_of_nights(84, [&](std::size_t night) {
-                  const int one = static_cast<int>(night % 7);
-                  const int other = (one + 1 + static_cast<int>(night / 7 % 6)) % 7;
-                  Results results = night_of_links(7, random, [&](int src, int dst) {
-                    if (std::minmax(src, dst) != std::minmax(one, other)) return 0;
-                    return night >= 44 && (is_all || one == 2 || other == 2) ? 3 : 1;
-                  });
-                  for (Record& record : results.records) record.concurrent = 1;
-                  return results;
-                }).changes);
+    return history_of_nights(84,
+                             [&](std::size_t night) {
+                               const int one = static_cast<int>(night % 7);
+                               const int other = (one + 1 + static_cast<int>(night / 7 % 6)) % 7;
+                               Results results = night_of_links(7, random, [&](int src, int dst) {
+                                 if (std::minmax(src, dst) != std::minmax(one, other)) return 0;
+                                 return night >= 44 && (is_all || one == 2 || other == 2) ? 3 : 1;
+                               });
+                               for (Record& record : results.records)
+                                 record.method.edit()->concurrent = 1;
+                               return results;
+                             })
+        .changes;
   };
-  EXPECT_THAT(changes_with(false), ElementsAre("44 step bandwidth with h2"));
-  EXPECT_THAT(changes_with(true), ElementsAre("44 step bandwidth of all pairs"));
+  EXPECT_THAT(changes_with(false),
+              ElementsAre(is_event(44, EventKind::step, of_endpoint("h2", Direction::both))));
+  EXPECT_THAT(changes_with(true),
+              ElementsAre(is_event(44, EventKind::step,
+                                   VariantWith<history_subject::AllPairs>(::testing::_))));
 }
 
 TEST(Runs, TheyGoByTimeAndElseByName) {

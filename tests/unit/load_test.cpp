@@ -1,10 +1,10 @@
 // Congestion and overlap: their statistics, their logs, and what is made of them.
 #include <random>
 
+#include "analysis/diagnose/assess.hpp"
 #include "analysis/load/congestion.hpp"
 #include "analysis/load/overlap.hpp"
 #include "commgauge/comparison.hpp"
-#include "commgauge/diagnosis.hpp"
 #include "commgauge/prediction.hpp"
 #include "formats/csv/count_matrix.hpp"
 #include "report/html/report.hpp"
@@ -86,7 +86,7 @@ TEST(Gpcnet, GivesTheFactorsThatItPrints) {
   const Results results = read_log(sample_log("gpcnet.log"));
   EXPECT_TRUE(is_complete(results));
   EXPECT_THAT(rows_of(results), Contains("bandwidth 4 131072 50"));
-  EXPECT_EQ(results.records.at(0).concurrent, 4);
+  EXPECT_EQ(results.records.at(0).method->concurrent, 4);
   std::vector<double> factors;
   const std::vector<CongestionSummary> summaries = summarize_congestion(results);
   for (const Impact& impact : summaries.at(0).impacts)
@@ -105,8 +105,8 @@ TEST(Gpcnet, ALogThatBreaksOffIsIncomplete) {
 
 TEST(Congestion, IsNeitherJudgedAsLinksNorTakenForACost) {
   const Results results = read_log(sample_log("gpcnet.log"));
-  const Diagnosis diagnosis = diagnose(results, {.expected_GBps = 50});
-  EXPECT_EQ(diagnosis.verdict, Verdict::unknown);
+  const Assessment assessment = assess(results, {.expected_GBps = 50});
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::unknown);
   EXPECT_THAT(refusal_of([&] { const CostModel model(results); }),
               HasSubstr("no time of an operation"));
 }
@@ -133,12 +133,12 @@ const std::string osu_overlap = R"(
 
 TEST(Overlap, IsReadFromOsuAndImbAndSurvivesOsusLayout) {
   const Results osu = read_log(osu_overlap, {.ranks = 8});
-  EXPECT_EQ(
-      std::tuple(osu.records.at(1).overlap, osu.records[1].compute_us, osu.records[1].overall_us),
-      std::tuple(0.75F, 105.0F, 130.0F));
+  EXPECT_EQ(std::tuple(osu.records.at(1).details->overlap, osu.records[1].details->compute_us,
+                       osu.records[1].details->overall_us),
+            std::tuple(0.75F, 105.0F, 130.0F));
   std::ostringstream written;
   write_osu(written, osu);
-  EXPECT_EQ(read_log(written.str()).records.at(1).overlap, 0.75F);
+  EXPECT_EQ(read_log(written.str()).records.at(1).details->overlap, 0.75F);
   const Results imb = read_log(
       "# Benchmarking Ialltoallv\n# #processes = 4\n"
       "#bytes #repetitions t_ovrl[usec] t_pure[usec] t_CPU[usec] overlap[%]\n1024 1000 15.00 10.00 "
@@ -167,16 +167,17 @@ TEST(OneSidedLogs, MeetOurOwnTests) {
   const Record put = record_in(
       "# OSU MPI_Put Bandwidth Test v7.4\n# Window creation: MPI_Win_allocate\n"
       "# Synchronization: MPI_Win_flush\n# Size Bandwidth (MB/s)\n1000 500.00\n");
-  EXPECT_EQ(std::tuple(put.op, put.time_us, put.test), std::tuple(Operation::put, 2, Label()));
+  EXPECT_EQ(std::tuple(put.op, put.time_us, put.method->test),
+            std::tuple(Operation::put, 2, Label()));
   const Record get = record_in(
       "# OSU MPI_Get-CUDA latency Test v5.8\n# Synchronization: MPI_Win_fence\n# Size Latency "
       "(us)\n8 3.50\n");
-  EXPECT_EQ(std::tuple(get.op, get.memory, get.time_us, get.test),
+  EXPECT_EQ(std::tuple(get.op, get.memory, get.time_us, get.method->test),
             std::tuple(Operation::get, MemoryKind::cuda, 3.5, Label("window 1, MPI_Win_fence")));
   const Record imb = record_in(
       "# Benchmarking Unidir_put\n# #processes = 2\n#    MODE: NON-AGGREGATE\n#bytes #repetitions "
       "t[usec] Mbytes/sec\n8 100 2.00 4.00\n");
-  EXPECT_EQ(std::tuple(imb.op, imb.time_us, imb.test),
+  EXPECT_EQ(std::tuple(imb.op, imb.time_us, imb.method->test),
             std::tuple(Operation::put, 2, Label("window 1")));
 }
 

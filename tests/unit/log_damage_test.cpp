@@ -123,7 +123,8 @@ TEST_P(EveryLog, ReadsBackFromOurWriters) {
       EXPECT_TRUE(std::ranges::any_of(clean.records, [&](const Record& old) {
         const auto traits = [](const Record& one) {
           return std::tie(one.op, one.bytes, one.backend, one.memory, one.in_place, one.nodes,
-                          one.src, one.tool, one.type, one.async, one.status);
+                          one.src, one.method->tool, one.method->type, one.method->async,
+                          one.status);
         };
         return traits(old) == traits(record);
       })) << out.str();

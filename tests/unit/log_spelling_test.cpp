@@ -14,10 +14,10 @@ TEST(LogSpelling, TheCasesGiveTheirValues) {
         << name;
   }
   const Record barrier = read_log(case_log("osu-ibarrier-bare-header.log")).records.at(0);
-  EXPECT_EQ(std::tuple(barrier.op, barrier.async, barrier.time_us),
+  EXPECT_EQ(std::tuple(barrier.op, barrier.method->async, barrier.time_us),
             std::tuple(Operation::barrier, true, 17.5));
   for (const Record& record : read_log(case_log("nccl-fp8-types.log")).records) {
-    EXPECT_EQ(record.type, record.time_us == 130 ? DataType::f8e4m3 : DataType::f8e5m2);
+    EXPECT_EQ(record.method->type, record.time_us == 130 ? DataType::f8e4m3 : DataType::f8e5m2);
   }
 }
 
@@ -43,7 +43,8 @@ TEST(LogSpelling, OsuTitlesNameTheirTests) {
     const Record record =
         read_log(fmt::format("# {}\n# Size (B)  Avg Latency(us)\n8 4.10\n", title), {.ranks = 4})
             .records.at(0);
-    EXPECT_EQ(std::pair(record.op, record.time_us), std::pair(op, std::optional(4.1))) << title;
+    EXPECT_EQ(std::pair(record.op, record.time_us), std::pair(op, CompactOptional<double>(4.1)))
+        << title;
     EXPECT_THAT(seen, Not(Contains(variant_of(record)))) << title;
     seen.push_back(variant_of(record));
   }
@@ -69,7 +70,7 @@ TEST(LogSpelling, AlgorithmsAreTestsOnlyWhereTheyDiffer) {
     return fmt::format("NCCL_ALGO={} all_gather_perf\n", algorithm) + sample_log("nccl-tests.log");
   };
   const Results both = read_log(with("Ring") + with("Tree"));
-  EXPECT_NE(both.records.front().test, both.records.back().test);
+  EXPECT_NE(both.records.front().method->test, both.records.back().method->test);
   EXPECT_EQ(compare(read_log(with("Ring")), read_log(with("Tree"))).rows, 6U);
 }
 
@@ -98,14 +99,16 @@ TEST(LogSpelling, TailsAndTypesAreKept) {
           "Tail Lat(us)\n8 4.00 3.00 5.00 100 Pass 3.50 6.00 9.00\n",
           {.ranks = 4})
           .records.at(0);
-  EXPECT_EQ(std::tuple(osu.type, osu.min_us, osu.max_us, osu.p50_us, osu.p90_us, osu.p99_us),
+  EXPECT_EQ(std::tuple(osu.method->type, osu.details->min_us, osu.details->max_us,
+                       osu.details->p50_us, osu.details->p90_us, osu.details->p99_us),
             std::tuple(DataType::float64, 3, 5, 3.5, 6, 9));
   const Record nccl =
       read_log(
           "# size count type redop root time algbw busbw #wrong i_min i_max i_p99 i_cv%\n1048576 "
           "1048576 fp8_e5m2 mulsum -1 50.00 20.97 31.46 0 45.00 90.00 80.00 3.00\n")
           .records.at(0);
-  EXPECT_EQ(std::tuple(nccl.type, nccl.reduction, nccl.min_us, nccl.max_us, nccl.p99_us),
+  EXPECT_EQ(std::tuple(nccl.method->type, nccl.method->reduction, nccl.details->min_us,
+                       nccl.details->max_us, nccl.details->p99_us),
             std::tuple(DataType::f8e5m2, Reduction::mulsum, 45, 90, 80));
 }
 
@@ -117,7 +120,7 @@ TEST(LogSpelling, ImbTablesDoNotRunIntoEachOther) {
       "rank order (rowwise):\n" +
       table + "# Benchmarking Stencil2D (2 x 4)\n# #processes = 8\n" + table);
   EXPECT_THAT(rows_of(results), ElementsAre("latency 2 8 2"));
-  EXPECT_EQ(results.records[0].concurrent, 4);
+  EXPECT_EQ(results.records[0].method->concurrent, 4);
   EXPECT_THAT(refusal_of([&] { read_log(table); }), HasSubstr("give --op"));
 }
 

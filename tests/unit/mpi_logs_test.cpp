@@ -15,7 +15,7 @@ TEST(OsuLog, LandsOnOurConvention) {
   EXPECT_EQ(results.records.at(0).nodes, 2);
   EXPECT_EQ(results.records.at(2).dst.str(), "cn2");
   EXPECT_DOUBLE_EQ(algbw_GBps(results.records.at(2)).value(), 20);
-  EXPECT_EQ(results.records.at(5).async, true);
+  EXPECT_EQ(results.records.at(5).method->async, true);
   EXPECT_EQ(results.provenance.size(), 5U);
 }
 

@@ -14,9 +14,10 @@ TEST(NcclLog, GivesBothPlacementsWithHostsAndMethod) {
   const Record& record = results.records.at(1);
   EXPECT_TRUE(record.in_place);
   EXPECT_EQ(record.nodes, 2);
-  EXPECT_EQ(fmt::format("{} {} {}", record.tool, record.src, record.dst), "nccl-tests gpu01 gpu02");
-  EXPECT_EQ(record.statistic, Statistic::mean_of_ranks);
-  EXPECT_EQ(record.iterations, 20U);
+  EXPECT_EQ(fmt::format("{} {} {}", record.method->tool, record.src, record.dst),
+            "nccl-tests gpu01 gpu02");
+  EXPECT_EQ(record.method->statistic, Statistic::mean_of_ranks);
+  EXPECT_EQ(record.details->iterations, 20U);
   EXPECT_NEAR(busbw_GBps(record).value(), 19.66, 0.01);
   EXPECT_EQ(results.provenance.at(0).libraries.at("nccl"), "2.28.7");
   EXPECT_TRUE(is_complete(results));
@@ -98,7 +99,7 @@ TEST(NcclLog, ReadsTheOtherLayouts) {
       {.ranks = 2});
   EXPECT_THAT(rows_of(rccl), ElementsAre("broadcast 2 1024 10"));
   EXPECT_TRUE(rccl.records.at(0).in_place);
-  EXPECT_EQ(rccl.records.at(0).tool.str(), "rccl-tests");
+  EXPECT_EQ(rccl.records.at(0).method->tool.str(), "rccl-tests");
 }
 
 TEST(NcclLog, SplitGroupsAreNotOneGroup) {
@@ -106,7 +107,7 @@ TEST(NcclLog, SplitGroupsAreNotOneGroup) {
   text = replaced(replaced(text, "Rank  3 Group  0", "Rank  3 Group  1"), "all_gather", "sendrecv");
   const Record record = read_log(text).records.at(0);
   EXPECT_EQ(record.ranks, 2);
-  EXPECT_EQ(record.concurrent, 2);
+  EXPECT_EQ(record.method->concurrent, 2);
   EXPECT_TRUE(record.src.empty());
 }
 

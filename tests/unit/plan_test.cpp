@@ -3,6 +3,7 @@
 #include "analysis/plan/calibration.hpp"
 #include "analysis/plan/score.hpp"
 #include "analysis/plan/search.hpp"
+#include "analysis/plan/unchecked_features.hpp"
 #include "formats/training/training_files.hpp"
 #include "support/matchers.hpp"
 #include "support/synthetic.hpp"
@@ -134,6 +135,34 @@ TEST_F(Planning, CalibrationOnOneShapeFindsASitesTuningForAnother) {
   EXPECT_LT(after.median_error, 0.05);
   EXPECT_LT(after.memory_error, before.memory_error.value() / 2);
   EXPECT_EQ(calibrate({}, {}), usual_tuning);
+}
+
+TEST_F(Planning, AssumesOnlyTheLinksThatAreNotGiven) {
+  const GpuType gpu = gpu_called("H100").value();
+  const auto warnings_with = [&](const LinkRates& rates, const Shape& shape) {
+    return Prices(CostModel({}, {.rates = rates}), rates)
+        .of(gpu, 8, Operation::allreduce, shape, 1e6, 1)
+        .warnings;
+  };
+  using Warnings = std::vector<CostWarning>;
+  EXPECT_EQ(warnings_with({}, {1, 8}), Warnings{cost_warning::IntraRateAssumed{gpu.intra_GBps}});
+  EXPECT_EQ(warnings_with({}, {2, 16}),
+            (Warnings{cost_warning::InterRateAssumed{8, gpu.nic_GBps}}));
+  EXPECT_EQ(warnings_with({300, 50}, {2, 16}), Warnings{cost_warning::NicPerGpuAssumed{8}});
+  EXPECT_THAT(warnings_with({300, 50, 4, 5}, {2, 16}), IsEmpty());
+}
+
+TEST_F(Planning, KnowsWhatIsUncheckedAndWhatAFrameworkLacks) {
+  const TrainingJob job = job_of("llama2-7b", 1, 8);
+  const ParallelLayout sharded{.dp = 4, .pp = 2, .zero = 3};
+  EXPECT_THAT(unchecked_features(job, {.dp = 8}), IsEmpty());
+  EXPECT_THAT(
+      unchecked_features(job, sharded),
+      ElementsAre(UncheckedFeature::sharding_with_tp_or_pp, UncheckedFeature::memory_savings));
+  EXPECT_EQ(lack_of(Framework::megatron, job.model, sharded),
+            LayoutFeature::zero_2_or_3_in_pipeline);
+  EXPECT_EQ(lack_of(Framework::nanotron, job.model, sharded), LayoutFeature::zero_2_or_3);
+  EXPECT_FALSE(lack_of(Framework::torchtitan, job.model, sharded));
 }
 
 TEST(Nics, AreCountedFromTheMeasuredRails) {

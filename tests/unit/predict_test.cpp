@@ -74,7 +74,7 @@ TEST(Predict, TheRangeWidensWithDistanceAndFarLeapsWarn) {
     const Estimate estimate = allreduce(model, nodes, mebibyte);
     EXPECT_GT(estimate.high_us / estimate.low_us, last_width);
     last_width = estimate.high_us / estimate.low_us;
-    EXPECT_EQ(estimate.caveats.size(), nodes > 64 ? 1U : 0U);
+    EXPECT_EQ(estimate.warnings.size(), nodes > 64 ? 1U : 0U);
   }
 }
 
@@ -119,7 +119,7 @@ TEST(Predict, GroupsThatShareNicsDivideThem) {
 TEST(Predict, DerivesRelativesAndRefusesTheRest) {
   const CostModel model(runs_of(tree, {2, 4}));
   const Estimate gather = model.price(Operation::allgather, {4, 32}, gibibyte);
-  EXPECT_EQ(gather.derived_from, "allreduce");
+  EXPECT_EQ(gather.source, PriceSource(price_source::Relative{Operation::allreduce}));
   EXPECT_NEAR(gather.time_us / tree(32, 0x1p30), 0.5, 0.002);
   // Each of eight ranks sends three quarters of its buffer through the node's NICs.
   EXPECT_NEAR(model.price(Operation::alltoall, {4, 32}, gibibyte).time_us, 6 * 0x1p30 / 2e4, 500);
@@ -133,7 +133,7 @@ TEST(Predict, LinkRatesGiveTwoLevels) {
   const CostModel model({}, {.rates = {300, 50, 4, 10, 1}});
   EXPECT_NEAR(allreduce(model, 1, gibibyte).time_us, 0x1p30 * 1.75 / 3e5 + 6, 1e-6);
   EXPECT_NEAR(allreduce(model, 4, gibibyte).time_us, 0x1p30 * 31 / 16 / 2e5 + 46, 1e-6);
-  EXPECT_EQ(allreduce(model, 4, 8).derived_from, from_link_rates);
+  EXPECT_TRUE(allreduce(model, 4, 8).is_from_link_rates());
   const CostModel pairs(matrix_of(4, [](int, int) { return 12.5; }));
   EXPECT_NEAR(pairs.price(Operation::allgather, {4, 4}, gibibyte).time_us, 0x1p30 * 0.75 / 12500,
               20);
@@ -261,8 +261,18 @@ TEST(Predict, ErraticRunsWidenTheRange) {
 
 TEST(Predict, WarnsFarBelowTheMeasuredScale) {
   const CostModel model(runs_of(tree, {64, 128}));
-  EXPECT_THAT(allreduce(model, 8, mebibyte).caveats, IsEmpty());
-  EXPECT_THAT(allreduce(model, 4, mebibyte).caveats, ElementsAre(HasSubstr("is 16 times this")));
+  EXPECT_THAT(allreduce(model, 8, mebibyte).warnings, IsEmpty());
+  EXPECT_THAT(allreduce(model, 4, mebibyte).warnings,
+              ElementsAre(CostWarning(
+                  cost_warning::FarBelowSmallestRun{Operation::allreduce, {64, 512}, 16})));
+}
+
+TEST(Predict, GivesEachAssumptionOnceForAllSizes) {
+  const CostModel model({}, {.rates = {.inter_GBps = 50}});
+  EXPECT_EQ(
+      predict(model, Operation::allreduce, {2, 16}, {8, mebibyte}).warnings,
+      (std::vector<CostWarning>{cost_warning::OneNicAssumed{}, cost_warning::LatencyAssumed{5},
+                                cost_warning::IntraRateUnknown{}}));
 }
 
 TEST(Predict, ARunAtOneLargeSizeGetsItsLatencyFromTheOthers) {
@@ -270,7 +280,8 @@ TEST(Predict, ARunAtOneLargeSizeGetsItsLatencyFromTheOthers) {
   std::erase_if(results.records, [](const Record& record) { return record.bytes != gibibyte; });
   const Estimate small = CostModel(results).price(Operation::allgather, {32, 256}, kibibyte);
   EXPECT_NEAR(std::log(small.time_us / ring(256, 1024)), 0, 0.05);
-  EXPECT_THAT(small.caveats, Contains(HasSubstr("its latency is a guess")));
+  EXPECT_THAT(small.warnings,
+              Contains(CostWarning(cost_warning::LatencyNotMeasured{Operation::allgather})));
 }
 
 TEST_F(RealData, DerivedOperationsMostlyLieInTheirRanges) {

@@ -2,8 +2,10 @@
 
 #include <set>
 
-#include "commgauge/diagnosis.hpp"
+#include "analysis/diagnose/assess.hpp"
+#include "analysis/diagnose/inspect/inspection.hpp"
 #include "support/checked.hpp"
+#include "support/facts.hpp"
 #include "support/host_builds.hpp"
 #include "support/matchers.hpp"
 
@@ -14,13 +16,13 @@ using Pcie = HostBuild::Pcie;
 using RailNames = std::vector<std::string>;
 
 Verdict verdict_on(const BuiltHost& host, const InspectOptions& options = {}) {
-  return inspect("h", host.hardware, options).verdict;
+  return assess_host("h", host.hardware, options).decisions.verdict;
 }
 
-RailNames surely_blamed(const Diagnosis& diagnosis) {
+RailNames surely_blamed(const Assessment& assessment) {
   RailNames devices;
-  for (const Finding& finding : diagnosis.findings) {
-    if (finding.doubt.empty() && !finding.device.empty()) devices.push_back(finding.device);
+  for (const Fault& fault : assessment.faults) {
+    if (!fault.alternative && !fault.device.empty()) devices.push_back(fault.device);
   }
   return devices;
 }
@@ -49,17 +51,17 @@ TEST(RailLayout, StoragePortsDoNotPassForAllTheRails) {
 TEST(RailLayout, StorageOfTheSameRateDoesNotStandIn) {
   const InspectOptions options{.gpus = 8, .nics = 8, .expected_GBps = 50};
   const BuiltHost apart = with_dead_rails(with_like_storage(Pcie::root_bus, 2, 400), {3});
-  EXPECT_THAT(surely_blamed(inspect("h", apart.hardware, options)), ElementsAre("mlx5_3"));
+  EXPECT_THAT(surely_blamed(assess_host("h", apart.hardware, options)), ElementsAre("mlx5_3"));
 
   const BuiltHost alike = with_dead_rails(with_like_storage(Pcie::root_ports, 2, 400), {3});
-  const Diagnosis diagnosis = inspect("h", alike.hardware, options);
-  EXPECT_EQ(diagnosis.verdict, Verdict::unknown);
-  EXPECT_THAT(diagnosis.unknowns, ElementsAre(HasSubstr("mlx5_3")));
+  const Assessment assessment = assess_host("h", alike.hardware, options);
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::unknown);
+  EXPECT_THAT(the_only<reason::RailsUnclear>(assessment).question.ports, Contains("mlx5_3"));
 }
 
 TEST(RailLayout, SlowerStorageDoesNotStandIn) {
   const BuiltHost host = with_dead_rails(with_like_storage(Pcie::root_bus, 3, 100), {1, 3, 5});
-  EXPECT_THAT(surely_blamed(inspect("h", host.hardware, {.nics = 8})),
+  EXPECT_THAT(surely_blamed(assess_host("h", host.hardware, {.nics = 8})),
               ElementsAre("mlx5_1", "mlx5_3", "mlx5_5"));
   EXPECT_EQ(verdict_on(with_dead_rails(with_like_storage(Pcie::root_ports, 3, 100), {1, 3, 5}),
                        {.nics = 8}),
@@ -122,7 +124,7 @@ TEST(RailLayout, WellKnownBuildsPassWithNoFlagsUntilARailDies) {
       EXPECT_NE(verdict_on(host), Verdict::pass);
       EXPECT_NE(verdict_on(host, counted), Verdict::pass);
       if (std::cmp_less(healthy.rails.size(), std::max(build.gpus, 2))) continue;
-      EXPECT_THAT(surely_blamed(inspect("h", host.hardware)), ElementsAre(host.rails[i]));
+      EXPECT_THAT(surely_blamed(assess_host("h", host.hardware)), ElementsAre(host.rails[i]));
     }
   }
 }
@@ -182,24 +184,24 @@ TEST(RailLayout, NoDeadRailPassesAndNoHealthyHostFails) {
       const bool was_up = random() % 3 == 0;
       for (const std::string& name : dead) host.kill(name, was_up);
       for (const auto& [name, options] : flags) {
-        const Diagnosis diagnosis = inspect("h", host.hardware, options);
+        const Assessment assessment = assess_host("h", host.hardware, options);
+        const Verdict verdict = assessment.decisions.verdict;
         const auto what = [&, flag = name] {
           return fmt::format("{}: {}{}", flag, describe_build(build, dead),
                              was_up ? ", were up" : "");
         };
         ++verdicts[(dead.empty() ? "healthy, " : "faulty, ") + name].at(
-            static_cast<std::size_t>(diagnosis.verdict));
-        if (diagnosis.verdict == Verdict::fail && options.rails.empty() && !options.nics &&
+            static_cast<std::size_t>(verdict));
+        if (verdict == Verdict::fail && options.rails.empty() && !options.nics &&
             looks_like_four_rails(build))
           continue;
-        EXPECT_THAT(surely_blamed(diagnosis), ::testing::IsSubsetOf(dead)) << "BLAMED " << what();
+        EXPECT_THAT(surely_blamed(assessment), ::testing::IsSubsetOf(dead)) << "BLAMED " << what();
         if (!options.rails.empty()) {
-          EXPECT_EQ(diagnosis.verdict, dead.empty() ? Verdict::pass : Verdict::fail)
-              << "NAMED " << what();
-          EXPECT_EQ(surely_blamed(diagnosis).size(), dead.size()) << what();
+          EXPECT_EQ(verdict, dead.empty() ? Verdict::pass : Verdict::fail) << "NAMED " << what();
+          EXPECT_EQ(surely_blamed(assessment).size(), dead.size()) << what();
         } else if (dead.empty()) {
-          EXPECT_NE(diagnosis.verdict, Verdict::fail) << "FAILED " << what();
-        } else if (diagnosis.verdict == Verdict::pass) {
+          EXPECT_NE(verdict, Verdict::fail) << "FAILED " << what();
+        } else if (verdict == Verdict::pass) {
           EXPECT_TRUE(looks_like_uncabled_second_ports(host, dead)) << "PASSED " << what();
         }
       }
@@ -214,13 +216,13 @@ TEST(RailLayout, NoDeadRailPassesAndNoHealthyHostFails) {
 }
 
 // A run of `check` whose traffic shows nothing wrong.
-Diagnosis check_of(const std::vector<BuiltHost>& hosts, const Facts& settings = {}) {
+Decisions check_of(const std::vector<BuiltHost>& hosts, const Facts& settings = {}) {
   std::mt19937 random(1);
   Results results = healthy_check(static_cast<int>(hosts.size()), 0.005, random);
   for (std::size_t i = 0; i < hosts.size(); ++i)
     results.provenance[0].ranks[i].hardware = hosts[i].hardware;
   results.provenance[0].settings = settings;
-  return diagnose(results);
+  return assess(results).decisions;
 }
 
 TEST(RailLayout, InCheckAPortThatIsDownOnEveryHostIsSpare) {
@@ -231,28 +233,28 @@ TEST(RailLayout, InCheckAPortThatIsDownOnEveryHostIsSpare) {
     EXPECT_EQ(verdict_on(hosts[0]), Verdict::unknown);
     EXPECT_EQ(check_of(hosts).verdict, Verdict::pass);
     hosts[2].kill(hosts[2].rails[1]);
-    EXPECT_THAT(check_of(hosts).excluded_hosts, ElementsAre("h2"));
+    EXPECT_THAT(check_of(hosts).excluded, ElementsAre("h2"));
   }
 }
 
 TEST(RailLayout, InCheckOneHostWithAllItsRailsShowsThatTheRestLackSome) {
   std::vector hosts(4, with_dead_rails({}, {1, 3, 5, 7}));
   hosts[0] = BuiltHost({});
-  const Diagnosis diagnosis = check_of(hosts);
-  EXPECT_NE(diagnosis.verdict, Verdict::pass);
-  EXPECT_THAT(diagnosis.healthy_hosts, ElementsAre("h0"));
+  const Decisions decisions = check_of(hosts);
+  EXPECT_NE(decisions.verdict, Verdict::pass);
+  EXPECT_THAT(decisions.cleared, ElementsAre("h0"));
 }
 
 TEST(RailLayout, InCheckAClusterWithoutItsRailsDoesNotPass) {
   for (const Pcie pcie : {Pcie::switch_per_gpu, Pcie::root_bus, Pcie::root_ports}) {
     const HostBuild build = with_like_storage(pcie, 2, 400);
     std::vector hosts(4, with_dead_rails(build, {0, 1, 2, 3, 4, 5, 6, 7}));
-    EXPECT_THAT(check_of(hosts).healthy_hosts, IsEmpty());
-    EXPECT_THAT(check_of(hosts, {{"NCCL_IB_HCA", "mlx5"}}).healthy_hosts, IsEmpty());
-    EXPECT_THAT(check_of(hosts, {{"NCCL_IB_HCA", "=mlx5_0,mlx5_8"}}).healthy_hosts, IsEmpty());
+    EXPECT_THAT(check_of(hosts).cleared, IsEmpty());
+    EXPECT_THAT(check_of(hosts, {{"NCCL_IB_HCA", "mlx5"}}).cleared, IsEmpty());
+    EXPECT_THAT(check_of(hosts, {{"NCCL_IB_HCA", "=mlx5_0,mlx5_8"}}).cleared, IsEmpty());
     EXPECT_EQ(check_of(hosts, {{"NCCL_IB_HCA", "=mlx5_8:1,mlx5_9"}}).verdict, Verdict::pass);
     std::fill(hosts.begin() + 1, hosts.end(), BuiltHost(build));
-    EXPECT_THAT(check_of(hosts).excluded_hosts, ElementsAre("h0"));
+    EXPECT_THAT(check_of(hosts).excluded, ElementsAre("h0"));
   }
 }
 

@@ -82,7 +82,7 @@ TEST(HostMatrix, TakesFromItsTitleOnlyWhatIsMeantForIt) {
   EXPECT_THAT(rows_of(read_log("all_reduce busbw, MB/s" + cells)),
               ElementsAre("allreduce 2 67108864 8389"));
   const Results two = read_log("write, MB/s" + cells + "read, MB/s" + cells);
-  EXPECT_NE(two.records.at(0).test, two.records.at(1).test);
+  EXPECT_NE(two.records.at(0).method->test, two.records.at(1).method->test);
   EXPECT_THAT(cells_in("GB/s,a,b,mean\na,,1,1\nb,2,,2\nmean,2,1,\n"),
               ElementsAre("a>b 1", "b>a 2"));
   EXPECT_THAT(cells_in("GB/s\n   a  b\na     1\nb  2\n"), ElementsAre("a>b 1", "b>a 2"));

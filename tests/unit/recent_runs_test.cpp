@@ -23,7 +23,7 @@ Results twelve_runs(double hours_apart, const std::set<int>& bad, int leaves = 1
 }
 
 std::vector<std::string> excluded_lately(const Results& runs) {
-  return diagnose(recent_runs(runs, {})).excluded_hosts;
+  return diagnose(recent_runs(runs, {}).results).excluded_hosts;
 }
 
 TEST(RecentRuns, ADiagnosisForgetsOnlyWhatLaterRunsHaveOvertaken) {
@@ -47,7 +47,7 @@ TEST(RecentRuns, ADamagedFileCountsUntilItIsOvertaken) {
   for (const int night : {3, 11}) {
     Results runs = twelve_runs(24, {});
     runs.unread.push_back({.subject = "cut.json", .started = format_date(1.7e9 + 86400 * night)});
-    EXPECT_EQ(diagnose(recent_runs(runs, {})).verdict,
+    EXPECT_EQ(diagnose(recent_runs(runs, {}).results).verdict,
               night == 3 ? Verdict::pass : Verdict::unknown);
   }
 }

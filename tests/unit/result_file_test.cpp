@@ -33,8 +33,19 @@ TEST(ResultFile, Version1OpensWhole) {
   std::ifstream original(COMMGAUGE_SAMPLES "/version-1.json");
   for (std::string line; std::getline(original, line);) {
     if (line.starts_with("\"format_version")) continue;
-    ASSERT_THAT(rewritten, HasSubstr(line));
+    // Newer fields follow those of a record.
+    ASSERT_THAT(rewritten, HasSubstr(line.substr(
+                               0, line.starts_with("{\"op") ? line.rfind('}') : line.size())));
   }
+}
+
+TEST(ResultFile, OlderFilesSayOnlyInWordsThatGpusAreHidden) {
+  Results results = sample("version-1.json");
+  results.provenance[0].ranks[0].no_gpu = "the NVIDIA driver shows no device";
+  results.provenance[0].ranks[1].no_gpu = "no NVIDIA driver was found";
+  const std::vector<RankInfo> ranks = parse(text_of(results)).provenance[0].ranks;
+  EXPECT_EQ(ranks[0].driver_shows_no_gpu, true);
+  EXPECT_NE(ranks[1].driver_shows_no_gpu, true);
 }
 
 TEST(ResultFile, PackedVersion1OpensWhole) {
@@ -42,7 +53,7 @@ TEST(ResultFile, PackedVersion1OpensWhole) {
   ASSERT_EQ(results.records.size(), 3);
   Record first = link_record("a", "b", 1);
   first.time_us = 21.5;
-  first.iterations = 12;
+  first.details.edit()->iterations = 12;
   EXPECT_EQ(results.records[0], first);
   EXPECT_EQ(results.records[2].status, Status::timeout);
   EXPECT_EQ(results.records[2].dst, "c");

@@ -96,8 +96,9 @@ TEST(Text, CannotDriveATerminalOrASpreadsheet) {
 
 TEST(Text, Names) {
   EXPECT_TRUE(natural_less("n2", "n10"));
-  EXPECT_EQ(host_of("node:3"), "node");
-  EXPECT_EQ(host_of("node3"), "node3");
+  EXPECT_EQ(Endpoint("node:3").host(), "node");
+  EXPECT_EQ(Endpoint("node3").host(), "node3");
+  EXPECT_EQ(Endpoint("[fd00::4]:2").local_rank(), 2);
   EXPECT_EQ(format_ranges({0, 1, 2, 5}), "0-2,5");
   EXPECT_EQ(Label("a"), Label(std::string("a")));
   EXPECT_NE(Label("a"), Label());

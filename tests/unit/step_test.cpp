@@ -63,9 +63,10 @@ TEST(Step, CheckpointsRepeatForwardPasses) {
 TEST(Step, WarnsOfRowsThatWereWrittenForAnotherLayout) {
   const Workload workload = workload_of(pipeline);
   EXPECT_THAT(misfits(workload, lay_out(workload, {})), IsEmpty());
-  EXPECT_THAT(misfits(workload, lay_out(workload, {{.gpus = 32, .tp = 1}})),
-              ElementsAre(HasSubstr("for 64 GPUs"), HasSubstr("--tp 1 contradicts"),
-                          HasSubstr("its 16 collectives")));
+  EXPECT_EQ(misfits(workload, lay_out(workload, {{.gpus = 32, .tp = 1}})),
+            (std::vector<StepWarning>{step_warning::OtherGpuCount{64, 32},
+                                      step_warning::OtherGroupSize{P::tp, 8, 1},
+                                      step_warning::GroupOfOneRank{P::tp, 16}}));
 }
 
 TEST(Step, GroupsLieWhereTheirRanksDo) {
@@ -100,8 +101,8 @@ TEST(Step, ASlowHostIsSeparatedFromItsNetworkAndPriced) {
     results.records.push_back(
         {.op = Operation::allreduce, .ranks = nodes, .nodes = nodes, .bytes = 8, .time_us = 1});
   }
-  std::vector<std::string> warnings;
-  const auto fault = extract_fault(results, warnings);
+  const auto [fault, unpriced] = extract_faults(results);
+  EXPECT_THAT(unpriced, IsEmpty());
   EXPECT_THAT(fault.value().hosts, ElementsAre("h5"));
   EXPECT_EQ(results.records.size(), 7U * 6 + 2);
   EXPECT_EQ(results.records.end()[-2].bytes, 8U);
@@ -127,6 +128,19 @@ TEST(Step, AFaultCostsLessThanItsShareWhereTheLibraryHeldTheCollectiveBack) {
   EXPECT_DOUBLE_EQ(times(false, {5000, 5000}).faulty_us, 5000);
 }
 
+TEST(Step, ABusTableSaysWhichEntriesWereNotMeasured) {
+  Results results;
+  results.records = {
+      {.op = Operation::allreduce, .ranks = 2, .nodes = 2, .bytes = gibibyte, .time_us = 1e5}};
+  const auto [table, warnings] = bus_table_of(CostModel(results), 1);
+  EXPECT_FALSE(table.rates.contains({P::tp, Operation::allreduce}));
+  EXPECT_THAT(warnings, Contains(BusTableWarning(
+                            bus_table_warning::MissingEntry{P::tp, Operation::allreduce, false})));
+  EXPECT_THAT(warnings,
+              Contains(BusTableWarning(bus_table_warning::DerivedEntry{
+                  P::dp, Operation::allgather, price_source::Relative{Operation::allreduce}})));
+}
+
 TEST(Step, SimaisModelHasItsUnitsAndOwnsUpToWhatIsFree) {
   const Workload workload = workload_of(workload_text(
       "8 all_gpus: 8", {"embedding_layer -1 556000 ALLREDUCE 16777216 1 BROADCAST 8 1 NONE 0",
@@ -135,7 +149,9 @@ TEST(Step, SimaisModelHasItsUnitsAndOwnsUpToWhatIsFree) {
   const BusTable table = bus_table_from("TP:\nallreduce: 300\n");
   const StepTime step = simai_step(workload, layout, table, {});
   EXPECT_NEAR(step.exposed_us[P::tp], 91.145 + 364.583, 1e-9);
-  EXPECT_THAT(step.warnings, ElementsAre(HasSubstr("broadcast in TP groups unpriced")));
+  EXPECT_THAT(
+      step.warnings,
+      ElementsAre(StepWarning(step_warning::SimaiSkipsCollective{P::tp, Operation::broadcast})));
   EXPECT_THAT(refusal_of([&] { predict_step(workload, layout, pricer_of(table)); }),
               HasSubstr("w.txt, line 3: busbw.yaml has no bandwidth for TP.allgather"));
 }

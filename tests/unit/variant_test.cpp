@@ -16,13 +16,13 @@ using Alteration = std::function<void(Record&)>;
 
 const std::map<std::string, Alteration> alterations{
     {"in place", [](Record& record) { record.in_place = true; }},
-    {"non-blocking", [](Record& record) { record.async = true; }},
-    {"max", [](Record& record) { record.reduction = Reduction::max; }},
-    {"double", [](Record& record) { record.type = DataType::float64; }},
-    {"root 1", [](Record& record) { record.root = 1; }},
-    {"2 at once", [](Record& record) { record.concurrent = 2; }},
-    {"graph", [](Record& record) { record.timing = Timing::graph; }},
-    {"rotated", [](Record& record) { record.buffers = BufferPolicy::rotated; }}};
+    {"non-blocking", [](Record& record) { record.method.edit()->async = true; }},
+    {"max", [](Record& record) { record.method.edit()->reduction = Reduction::max; }},
+    {"double", [](Record& record) { record.method.edit()->type = DataType::float64; }},
+    {"root 1", [](Record& record) { record.method.edit()->root = 1; }},
+    {"2 at once", [](Record& record) { record.method.edit()->concurrent = 2; }},
+    {"graph", [](Record& record) { record.method.edit()->timing = Timing::graph; }},
+    {"rotated", [](Record& record) { record.method.edit()->buffers = BufferPolicy::rotated; }}};
 
 // A plain sweep that takes 100 us at each size, and an altered one that takes `altered_us`.
 Results two_sweeps(const Alteration& alter, double altered_us) {
@@ -33,11 +33,11 @@ Results two_sweeps(const Alteration& alter, double altered_us) {
                   .nodes = 4,
                   .bytes = bytes,
                   .time_us = 100,
-                  .type = DataType::float32,
-                  .reduction = Reduction::sum,
-                  .buffers = BufferPolicy::reused,
-                  .timing = Timing::single,
-                  .root = 0};
+                  .method = RecordMethod{.type = DataType::float32,
+                                         .reduction = Reduction::sum,
+                                         .root = 0,
+                                         .buffers = BufferPolicy::reused,
+                                         .timing = Timing::single}};
     results.records.push_back(record);
     alter(record);
     record.time_us = altered_us;
@@ -73,9 +73,11 @@ TEST(Variants, APredictionTakesThePlainOne) {
 }
 
 TEST(Variants, DefaultsAndThePairsNamesMakeNoDifference) {
-  EXPECT_EQ(variant_of({.async = false, .concurrent = 1, .stride = 1}), variant_of({}));
-  EXPECT_EQ(variant_of({.nodes = 2, .src = "a", .dst = "b", .concurrent = 4}),
-            variant_of({.src = "c:1", .dst = "a:1"}));
+  EXPECT_EQ(variant_of({.method = RecordMethod{.async = false, .concurrent = 1, .stride = 1}}),
+            variant_of({}));
+  EXPECT_EQ(
+      variant_of({.nodes = 2, .src = "a", .dst = "b", .method = RecordMethod{.concurrent = 4}}),
+      variant_of({.src = "c:1", .dst = "a:1"}));
   EXPECT_NE(variant_of({.src = "a:0", .dst = "a:1"}), variant_of({.src = "a:0", .dst = "b:1"}));
 }
 

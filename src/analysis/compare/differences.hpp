@@ -1,23 +1,43 @@
 // What sets two sets of results apart, other than their times.
 #pragma once
 
+#include <map>
 #include <set>
-#include "analysis/compare/matching.hpp"
-#include "commgauge/comparison.hpp"
+
+#include "commgauge/results.hpp"
 
 namespace commgauge {
 
-// The values that each fact has on any rank of any launch.
+// One thing that a launch records about where and how it ran.
+struct SetUpItem {
+  enum class Kind : std::uint8_t { cores, gpu, hosts, nic_firmware, own_version, named };
+
+  Kind kind = Kind::named;
+  std::string name;  // of a library, a setting or a fact of the network
+
+  [[nodiscard]] bool is_hardware() const { return kind <= Kind::hosts; }
+  auto operator<=>(const SetUpItem&) const = default;
+};
+
+// The values that each item has on any rank of any launch.
 struct SetUp {
-  std::map<std::string, std::set<std::string>> facts;
-  bool is_whole = false;  // else a fact that it does not mention may be there
+  std::map<SetUpItem, std::set<std::string>> values;
+  bool is_whole = false;  // else an item that it does not mention may be there
+};
+
+struct SetUpDifference {
+  // Of a long list, only the part that the other side lacks is kept.
+  struct Values {
+    std::vector<std::string> kept;
+    std::size_t shared = 0;  // the rest
+  };
+
+  SetUpItem item;
+  Values before;
+  Values after;
 };
 
 SetUp set_up_of(const Results& results);
-std::vector<Difference> differences_between(const SetUp& before, const SetUp& after);
-
-// Lists them, and warns of those that make the comparison unfair.
-void note_differences(const Results& baseline, const Results& candidate, const Matching& matching,
-                      Comparison& comparison);
+std::vector<SetUpDifference> differences_between(const SetUp& before, const SetUp& after);
 
 }  // namespace commgauge

@@ -9,40 +9,43 @@
 namespace commgauge {
 namespace {
 
-using LinkSet = std::set<std::pair<std::string_view, std::string_view>>;
+using NamedLinks = std::set<std::pair<std::string_view, std::string_view>>;
 
 std::array<std::string_view, 2> hosts_of(const Record& record) {
-  return {host_of(record.src.view()), host_of(record.dst.view())};
+  return {record.src.host().view(), record.dst.host().view()};
 }
 
-Change merged(const std::vector<Change>& changes, std::string_view which) {
-  Change whole = changes[0];
-  whole.subject += fmt::format(" {}", which);
+SweepChange merged(const std::vector<SweepChange>& changes, change_scope::Any scope) {
+  SweepChange whole = changes[0];
+  whole.scope = std::move(scope);
   whole.hosts.clear();
   const auto mean = [&](auto value) {
     double sum = 0;
-    for (const Change& change : changes) sum += std::log(value(change));
+    for (const SweepChange& change : changes) sum += std::log(value(change));
     return std::exp(sum / static_cast<double>(changes.size()));
   };
-  whole.time_ratio = mean([](const Change& change) { return change.time_ratio; });
-  for (const Change& change : changes) {
+  whole.time_ratio = mean([](const SweepChange& change) { return change.time_ratio; });
+  for (const SweepChange& change : changes) {
     whole.min_bytes = std::min(whole.min_bytes, change.min_bytes);
     whole.max_bytes = std::max(whole.max_bytes, change.max_bytes);
     if (!change.interval) whole.interval.reset();
   }
   if (!whole.interval) return whole;
-  whole.interval = {mean([](const Change& one) { return one.interval.value_or(Interval()).low; }),
-                    mean([](const Change& one) { return one.interval.value_or(Interval()).high; })};
+  whole.interval = {
+      mean([](const SweepChange& one) { return one.interval.value_or(Interval()).low; }),
+      mean([](const SweepChange& one) { return one.interval.value_or(Interval()).high; })};
   return whole;
 }
 
 // The links on which a host sends, receives, or does either.
-using Role = std::pair<std::string_view, std::size_t>;
-constexpr std::size_t either = 2;
+using Role = std::pair<std::string_view, Direction>;
 
 std::array<Role, 4> roles_of(const Record& record) {
   const auto [src, dst] = hosts_of(record);
-  return {{{src, either}, {dst, either}, {src, 0}, {dst, 1}}};
+  return {{{src, Direction::both},
+           {dst, Direction::both},
+           {src, Direction::send},
+           {dst, Direction::receive}}};
 }
 
 // In each launch, the median of these links, each against its own baseline.
@@ -66,18 +69,17 @@ Profile typical_of(const std::vector<const Profile*>& links) {
   return typical;
 }
 
-void merge_one_way(std::vector<Change> changes, const std::vector<const Profile*>& matrix,
-                   std::vector<Change>& out) {
-  LinkSet changed;
-  std::map<Role, LinkSet> changed_in;
-  for (const Change& change : changes) {
+void merge_one_way(std::vector<SweepChange> changes, const std::vector<const Profile*>& matrix,
+                   std::vector<SweepChange>& out) {
+  NamedLinks changed;
+  std::map<Role, NamedLinks> changed_in;
+  for (const SweepChange& change : changes) {
     const std::pair link{change.example.src.view(), change.example.dst.view()};
     changed.insert(link);
     for (const Role& role : roles_of(change.example)) changed_in[role].insert(link);
   }
   if (changed.size() > 1 && 4 * changed.size() > 3 * matrix.size()) {
-    return out.push_back(
-        merged(changes, fmt::format("on {} of {} pairs", changed.size(), matrix.size())));
+    return out.push_back(merged(changes, change_scope::MostPairs{changed.size(), matrix.size()}));
   }
   std::map<Role, std::size_t> links_in;
   for (const Profile* profile : matrix) {
@@ -86,28 +88,27 @@ void merge_one_way(std::vector<Change> changes, const std::vector<const Profile*
   std::vector<Role> roles;
   for (const auto& [role, links] : changed_in) {
     const bool is_directed = changes[0].example.op == Operation::bandwidth;
-    if (role.second == either || is_directed) roles.push_back(role);
+    if (role.second == Direction::both || is_directed) roles.push_back(role);
   }
   std::ranges::stable_sort(roles, std::greater(),
                            [&](const Role& role) { return changed_in[role].size(); });
   for (const Role& role : roles) {
     std::erase_if(changed_in[role], [&](const auto& link) { return !changed.contains(link); });
-    const LinkSet& links = changed_in[role];
+    const NamedLinks& links = changed_in[role];
     if (links.size() < 2 || 3 * links.size() < 2 * links_in[role]) continue;
     const auto rest =
-        std::stable_partition(changes.begin(), changes.end(), [&](const Change& change) {
+        std::stable_partition(changes.begin(), changes.end(), [&](const SweepChange& change) {
           return !links.contains({change.example.src.view(), change.example.dst.view()});
         });
     out.push_back(
         merged({rest, changes.end()},
-               fmt::format("{} {} ({} pairs)", std::array{"from", "to", "with"}.at(role.second),
-                           role.first, links.size())));
+               change_scope::PairsOfHost{std::string(role.first), role.second, links.size()}));
     out.back().hosts = {std::string(role.first)};
     changes.erase(rest, changes.end());
     for (const auto& link : links) changed.erase(link);
   }
-  for (Change& change : changes) {
-    change.subject += fmt::format(" {} to {}", change.example.src, change.example.dst);
+  for (SweepChange& change : changes) {
+    change.scope = change_scope::OnePair{change.example.src, change.example.dst};
     out.push_back(std::move(change));
   }
 }
@@ -144,7 +145,9 @@ std::vector<const Profile*> shared_link_changes(const std::vector<const Profile*
   for (const Profile* profile : matrix) {
     if (profile->rows.size() != 1 || judge.could_be_placement(*profile, profile->rows[0])) continue;
     const auto [src, dst] = hosts_of(*profile->examples[1]);
-    for (const Role& role : {Role{"", either}, {src, 0}, {dst, 1}}) groups[role].push_back(profile);
+    for (const Role& role :
+         {Role{"", Direction::both}, {src, Direction::send}, {dst, Direction::receive}})
+      groups[role].push_back(profile);
   }
   std::vector<const Profile*> changed;
   for (const auto& [role, links] : groups) {
@@ -160,11 +163,12 @@ std::vector<const Profile*> shared_link_changes(const std::vector<const Profile*
   return changed;
 }
 
-std::vector<Change> merge_link_changes(std::vector<Change> changes,
-                                       const std::vector<const Profile*>& matrix) {
-  const auto faster = std::stable_partition(
-      changes.begin(), changes.end(), [](const Change& change) { return change.time_ratio > 1; });
-  std::vector<Change> out;
+std::vector<SweepChange> merge_link_changes(std::vector<SweepChange> changes,
+                                            const std::vector<const Profile*>& matrix) {
+  const auto faster =
+      std::stable_partition(changes.begin(), changes.end(),
+                            [](const SweepChange& change) { return change.time_ratio > 1; });
+  std::vector<SweepChange> out;
   merge_one_way({changes.begin(), faster}, matrix, out);
   merge_one_way({faster, changes.end()}, matrix, out);
   return out;

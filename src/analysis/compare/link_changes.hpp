@@ -1,8 +1,8 @@
 // Changes in a matrix of links, where a link's neighbours are the other links.
 #pragma once
 
+#include "analysis/compare/changes.hpp"
 #include "analysis/compare/shifts.hpp"
-#include "commgauge/comparison.hpp"
 
 namespace commgauge {
 
@@ -17,7 +17,7 @@ std::vector<const Profile*> shared_link_changes(const std::vector<const Profile*
 
 // One change for all the links of the matrix, or for those of one host, where most of them share
 // it.
-std::vector<Change> merge_link_changes(std::vector<Change> changes,
-                                       const std::vector<const Profile*>& matrix);
+std::vector<SweepChange> merge_link_changes(std::vector<SweepChange> changes,
+                                            const std::vector<const Profile*>& matrix);
 
 }  // namespace commgauge

@@ -29,8 +29,8 @@ Pair pair_of(const Record& record) {
 // `links` shortens its messages on a link that is slow, as far as they still fill it. So a link
 // that became slow has no size in common with itself, and is compared by its time for each byte.
 bool is_rate(const Record& record) {
-  return record.op == Operation::bandwidth && is_link(record) && record.concurrent &&
-         record.tool.empty();
+  return record.op == Operation::bandwidth && is_link(record) && record.method->concurrent &&
+         record.method->tool.empty();
 }
 
 // By size, then by launch.
@@ -46,9 +46,7 @@ Times times_of(const Sweep& sweep, std::optional<Bytes> common_size) {
     const Bytes bytes = common_size.value_or(record->bytes);
     const double scale =
         common_size ? static_cast<double>(bytes) / static_cast<double>(record->bytes) : 1;
-    times[bytes][record->run]
-        .at(record->recheck == true ? 1 : 0)
-        .push_back(*record->time_us * scale);
+    times[bytes][record->run].at(is_recheck(*record) ? 1 : 0).push_back(*record->time_us * scale);
   }
   return times;
 }
@@ -71,7 +69,7 @@ std::optional<Bytes> size_for_rates(const std::array<const Sweep*, 2>& sweeps) {
     std::map<int, Bytes> size_in_run;
     for (const Record* record : *sweep) {
       if (!is_rate(*record)) return std::nullopt;
-      if (record->recheck == true || record->status != Status::ok) continue;
+      if (is_recheck(*record) || record->status != Status::ok) continue;
       if (size_in_run.try_emplace(record->run, record->bytes).first->second != record->bytes) {
         return std::nullopt;
       }

@@ -15,6 +15,10 @@ struct Sample {
 };
 
 // Throughout, the baseline comes first and the candidate second.
+enum class ComparedSide : std::uint8_t { baseline, candidate };
+constexpr auto names_of(ComparedSide /*tag*/) { return std::array{"baseline", "candidate"}; }
+constexpr ComparedSide side_at(std::size_t index) { return static_cast<ComparedSide>(index); }
+
 struct MatchedRow {
   Bytes bytes;
   std::array<std::vector<Sample>, 2> sides;

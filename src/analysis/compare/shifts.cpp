@@ -207,7 +207,8 @@ std::vector<Shift> Judge::seeds(const Profile& profile) const {
   for (std::size_t first = 0, last = 0; first < rows; first = last) {
     const int direction = large_direction(profile, profile.rows[first]);
     while (last < rows && large_direction(profile, profile.rows[last]) == direction) ++last;
-    const bool is_noisy = profile.examples[0]->noisy == true || profile.examples[1]->noisy == true;
+    const bool is_noisy =
+        profile.examples[0]->method->noisy == true || profile.examples[1]->method->noisy == true;
     if (direction == 0 || last - first < (rows == 2 && !is_noisy ? 2 : neighbours)) continue;
     for (std::size_t i = first; i < last; ++i) seeds.push_back(shift_of(profile, i, i + 1));
   }

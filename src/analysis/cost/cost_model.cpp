@@ -1,23 +1,24 @@
 // Chooses the measurements that bear most on a question, and translates between them and it.
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "analysis/cost/distinct.hpp"
 #include "analysis/cost/evidence.hpp"
 #include "analysis/cost/link_model.hpp"
 #include "analysis/matrix/traffic.hpp"
 #include "commgauge/error.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
 
-constexpr double farthest_trusted = 8;
 // More ranks than this on a node are held up by their copies, and no longer by its NICs.
 constexpr double ranks_that_fill_nics = 8;
 
 // How far an operation is from what its relative suggests, as a logarithm, four times in five.
 // docs/performance.md has the check.
-constexpr double derived_latency_doubt = 1.1;
-double derived_transfer_doubt(BackendKind backend, Operation op) {
+constexpr double derived_latency_uncertainty = 1.1;
+double derived_transfer_uncertainty(BackendKind backend, Operation op) {
   if (backend != BackendKind::nccl) return 0.9;
   return has(op, trait::rooted) || is_all_to_all(op) ? 0.5 : 0.15;
 }
@@ -78,40 +79,33 @@ const Curve& nearest_curve(const Scaling& series, const Shape& shape) {
   });
 }
 
-void note_leaps(const Scaling& series, const Shape& shape, double bytes, Estimate& estimate) {
+void warn_of_leaps(const Scaling& series, const Shape& shape, double bytes, Estimate& estimate) {
+  const Operation op = series.op();
   const Shape& largest = series.curves().back().shape();
-  const std::string_view op = name_of(series.op());
   if (const double leap = series.scale_of(shape) / series.scale_of(largest);
-      leap > farthest_trusted) {
-    estimate.caveats.push_back(fmt::format(
-        "this is {:.3g} times the largest run of {} ({}); beyond {} times, the switches and "
-        "algorithms may be others, and even the range may not hold",
-        leap, op, describe(largest), farthest_trusted));
+      leap > farthest_trusted_factor) {
+    estimate.warnings.emplace_back(cost_warning::FarAboveLargestRun{op, largest, leap});
   }
   const Shape& smallest = series.curves().front().shape();
   if (const double leap = series.scale_of(smallest) / series.scale_of(shape);
-      leap > farthest_trusted) {
-    estimate.caveats.push_back(
-        fmt::format("the smallest run of {} ({}) is {:.3g} times this; below 1/{} of it, the "
-                    "switches and algorithms may be others, and even the range may not hold",
-                    op, describe(smallest), leap, farthest_trusted));
+      leap > farthest_trusted_factor) {
+    estimate.warnings.emplace_back(cost_warning::FarBelowSmallestRun{op, smallest, leap});
   }
   const Curve& curve = nearest_curve(series, shape);
-  if (curve.gap(bytes) <= std::log2(farthest_trusted)) return;
-  estimate.caveats.push_back(
-      bytes < curve.sizes()[0]
-          ? fmt::format("no small size of {} was measured, so its latency is a guess", op)
-          : fmt::format("{} is priced at over {} times the largest size that was measured; bench "
-                        "can go further",
-                        op, farthest_trusted));
+  if (curve.gap(bytes) <= std::log2(farthest_trusted_factor)) return;
+  if (bytes < curve.sizes()[0]) {
+    estimate.warnings.emplace_back(cost_warning::LatencyNotMeasured{op});
+  } else {
+    estimate.warnings.emplace_back(cost_warning::FarAboveLargestSize{op});
+  }
 }
 
 void raise_to(const Estimate& floor, Estimate& estimate) {
   if (floor.time_us > estimate.time_us) {
     estimate.time_us = floor.time_us;
     estimate.basis = Basis::extrapolated;
-    if (!floor.derived_from.empty()) estimate.derived_from = floor.derived_from;
-    for (const std::string& caveat : floor.caveats) add_once(estimate.caveats, caveat);
+    if (floor.is_derived()) estimate.source = floor.source;
+    for (const CostWarning& warning : floor.warnings) add_distinct(estimate.warnings, warning);
   }
   estimate.low_us = std::max(estimate.low_us, floor.low_us);
   estimate.high_us = std::max(estimate.high_us, floor.high_us);
@@ -134,12 +128,12 @@ Guess translate(const Scaling& series, BackendKind backend, Operation op, const 
   guess.allow(transfer_us + latency_us * by_passes);
   guess.allow(transfer_us + latency_us * by_rounds);
   if (op != series.op()) {
-    const auto with_doubts = [&](double sign) {
-      return std::abs(std::log(std::lerp(std::exp(sign * derived_latency_doubt),
-                                         std::exp(sign * derived_transfer_doubt(backend, op)),
+    const auto with_uncertainty = [&](double sign) {
+      return std::abs(std::log(std::lerp(std::exp(sign * derived_latency_uncertainty),
+                                         std::exp(sign * derived_transfer_uncertainty(backend, op)),
                                          transfer_us / guess.us)));
     };
-    guess.widen(with_doubts(-1), with_doubts(1));
+    guess.widen(with_uncertainty(-1), with_uncertainty(1));
   }
   if (own != shape) guess.widen(0.15, 0.2);
   if (op != series.op() || own != shape) guess.basis = Basis::extrapolated;
@@ -168,21 +162,19 @@ Estimate price_by_series(const Scaling& all, const Evidence& evidence, Operation
   Estimate estimate;
   if (const double other = size_with(1 << 20); !rates.nics && apart(other + 1, size + 1) > 0.01) {
     guess.allow(translate(series, evidence.backend, op, shape, other).us);
-    estimate.caveats.emplace_back(
-        "the measurements had another number of ranks on each node, so its NICs matter: one is "
-        "assumed, and --nics gives their number");
+    estimate.warnings.emplace_back(cost_warning::OtherRanksPerNode{});
   }
-  note_leaps(series, shape, size, estimate);
+  warn_of_leaps(series, shape, size, estimate);
   estimate.time_us = guess.us;
   estimate.low_us = guess.us / std::exp(guess.down);
   estimate.high_us = guess.us * std::exp(guess.up);
   estimate.basis = shape.nodes > 1 && network_scale != 1 ? Basis::extrapolated : guess.basis;
-  if (op != series.op()) estimate.derived_from = name_of(series.op());
+  if (op != series.op()) estimate.source = price_source::Relative{series.op()};
 
   // Far beyond the measured sizes, the links know more about bandwidth than the slope does.
   const Curve& curve = nearest_curve(series, shape);
   const double largest = curve.sizes().back();
-  if (size <= std::max(farthest_trusted * largest, 4096.0)) return estimate;
+  if (size <= std::max(farthest_trusted_factor * largest, 4096.0)) return estimate;
   const bool has_rate =
       shape.nodes > 1 ? rates.inter_GBps.has_value() : rates.intra_GBps.has_value();
   if (!curve.shows_bandwidth() && largest < 64 * kibibyte) {
@@ -196,7 +188,7 @@ Estimate price_by_series(const Scaling& all, const Evidence& evidence, Operation
   if (has_rate && shape.nodes > 1) {
     const LinkRates at_best{{}, rates.inter_GBps, rates.nics.value_or(1 << 20), 0, 0};
     Estimate floor = price_by_links(at_best, op, shape, bytes, network_scale);
-    floor.caveats.clear();
+    floor.warnings.clear();
     if (floor.time_us > 1.1 * estimate.time_us) raise_to(floor, estimate);
   }
   return estimate;
@@ -208,7 +200,7 @@ Estimate price_without_a_fall(const Scaling& series, const Evidence& evidence, O
   Estimate estimate = price_by_series(series, evidence, op, shape, bytes, network_scale);
   for (const double last_bytes : series.ends_below(bytes)) try {
       Estimate floor = price_by_series(series, evidence, op, shape, last_bytes, network_scale);
-      floor.caveats.clear();
+      floor.warnings.clear();
       if (floor.time_us > estimate.time_us) raise_to(floor, estimate);
     } catch (const InputError&) {
       continue;  // it showed no bandwidth, and gave no time there
@@ -241,14 +233,6 @@ void require_sense(Operation op, const Shape& shape) {
 }  // namespace
 
 struct CostModel::Data : Evidence {};
-
-std::string describe(const Shape& shape) {
-  std::string text =
-      fmt::format("{} on {}", count_of(static_cast<std::size_t>(shape.ranks), "rank"),
-                  count_of(static_cast<std::size_t>(shape.nodes), "node"));
-  if (shape.sharing > 1) text += fmt::format(", whose NICs {} groups share", shape.sharing);
-  return text;
-}
 
 CostModel::CostModel(const Results& results, const CostOptions& options)
     : data_(std::make_shared<Data>(Data{gather_evidence(results, options)})) {}
@@ -293,6 +277,6 @@ std::optional<Backtest> CostModel::backtest(Operation op, Shape near) const {
 BackendKind CostModel::backend() const { return data_->backend; }
 MemoryKind CostModel::memory() const { return data_->memory; }
 const LinkRates& CostModel::rates() const { return data_->rates; }
-const std::vector<std::string>& CostModel::warnings() const { return data_->warnings; }
+const std::vector<CostWarning>& CostModel::warnings() const { return data_->warnings; }
 
 }  // namespace commgauge

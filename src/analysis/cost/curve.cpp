@@ -9,7 +9,7 @@ namespace {
 
 // What a second launch differs by on a quiet cluster, where the data does not show more.
 constexpr double least_spread = 0.03;
-constexpr double doubt_per_doubling = 0.04;
+constexpr double uncertainty_per_doubling = 0.04;
 
 }  // namespace
 
@@ -20,9 +20,10 @@ Curve::Curve(Shape shape, const std::map<Bytes, std::vector<const Record*>>& rec
     for (const Record* record : repeats) times.push_back(record->time_us.value());
     std::ranges::sort(times);
     const Record& first = *repeats.front();
-    const double own = first.time_low_us > 0 && first.time_high_us
-                           ? std::log(*first.time_high_us / first.time_low_us.value()) / 3
-                           : 0;
+    const double own =
+        first.details->time_low_us > 0 && first.details->time_high_us
+            ? std::log(*first.details->time_high_us / first.details->time_low_us.value()) / 3
+            : 0;
     sizes_.push_back(static_cast<double>(bytes));
     times_us_.push_back(quantile(times, 0.5));
     noise_.push_back(
@@ -92,13 +93,13 @@ Guess Curve::guess(double bytes) const {
   if (sizes_[near] == bytes) return guess;
   guess.basis = Basis::extrapolated;
   if (above == 0) {
-    const double doubt = std::log(times_us_[0] / guess.us);
-    guess.widen(least_spread + doubt / 4, least_spread + doubt / 2);
+    const double uncertainty = std::log(times_us_[0] / guess.us);
+    guess.widen(least_spread + uncertainty / 4, least_spread + uncertainty / 2);
   } else if (above == sizes_.size()) {
     const double factor = bytes / std::max(sizes_.back(), 1.0);
-    const double doubt = doubt_per_doubling * std::log2(factor);
+    const double uncertainty = uncertainty_per_doubling * std::log2(factor);
     const double latency_share = std::min(latency_us_ / times_us_.back(), 1.0);
-    guess.widen(doubt + latency_share * std::log(guess.us / times_us_.back()), doubt);
+    guess.widen(uncertainty + latency_share * std::log(guess.us / times_us_.back()), uncertainty);
     guess.allow(std::max(times_us_.back() * bytes / std::max(sizes_.back(), 4096.0), guess.us));
     guess.down = std::min(guess.down, std::log(guess.us / times_us_.back()) + 2 * noise_[near]);
   } else {
@@ -110,7 +111,7 @@ Guess Curve::guess(double bytes) const {
       guess.allow(std::clamp(on_line(above, above + 1, bytes), least, most));
     }
     const double gap = std::log2(std::min(bytes / sizes_[above - 1], sizes_[above] / bytes));
-    guess.widen(doubt_per_doubling * gap, doubt_per_doubling * gap);
+    guess.widen(uncertainty_per_doubling * gap, uncertainty_per_doubling * gap);
   }
   return guess;
 }

@@ -1,11 +1,11 @@
 // The measured time of one operation on one group, against size.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <vector>
 
-#include <algorithm>
 #include "commgauge/prediction.hpp"
 
 namespace commgauge {
@@ -17,7 +17,7 @@ struct Guess {
   double up = 0;
   Basis basis = Basis::measured;
 
-  // Independent doubts add as squares.
+  // Independent uncertainties add as squares.
   void widen(double more_down, double more_up) {
     down = std::hypot(down, more_down);
     up = std::hypot(up, more_up);

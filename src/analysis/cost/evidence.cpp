@@ -11,7 +11,6 @@
 #include "analysis/matrix/traffic.hpp"
 #include "commgauge/error.hpp"
 #include "results/statistics.hpp"
-#include "results/text.hpp"
 #include "results/variant.hpp"
 
 namespace commgauge {
@@ -62,11 +61,8 @@ Records on_one_path(const Results& results, const CostOptions& options, Evidence
   evidence.memory = best->memory;
   const auto others = std::erase_if(
       records, [&](const Record* one) { return preference(one) != preference(best); });
-  if (others > 0) {
-    evidence.warnings.push_back(fmt::format(
-        "only the measurements with {}, {} memory are used; --backend and --memory choose others",
-        name_of(best->backend), name_of(best->memory)));
-  }
+  if (others > 0)
+    evidence.warnings.emplace_back(cost_warning::OtherPathsIgnored{best->backend, best->memory});
   return records;
 }
 
@@ -74,8 +70,8 @@ Shape shape_of(const Record& record, const Results& results, int ranks_per_node)
   Shape shape{variant_of(record).nodes.value_or((record.ranks - 1) / ranks_per_node + 1),
               record.ranks};
   shape.nodes = std::clamp(shape.nodes, 1, shape.ranks);
-  if (shape.nodes == 1 || !record.stride) return shape;
-  shape.sharing = std::max(*record.stride, 1);
+  if (shape.nodes == 1 || !record.method->stride) return shape;
+  shape.sharing = std::max(*record.method->stride, 1);
   const Provenance& run = run_of(results, record.run);
   if (!run.hosts.empty() && run.ranks.size() >= run.hosts.size()) {
     shape.sharing =
@@ -89,7 +85,7 @@ Shape shape_of(const Record& record, const Results& results, int ranks_per_node)
 BySize plainest(const Records& records) {
   std::map<std::pair<Variant, bool>, Records> by_variant;
   for (const Record* record : records) {
-    by_variant[{variant_of(*record), record->recheck == true}].push_back(record);
+    by_variant[{variant_of(*record), is_recheck(*record)}].push_back(record);
   }
   using Entry = decltype(by_variant)::value_type;
   const auto oddness = [](const Entry* entry) {
@@ -191,19 +187,13 @@ Evidence gather_evidence(const Results& results, const CostOptions& options) {
       if (series.op() == op) add_pair_rates(series, evidence.rates);
     }
   }
-  if (unplaced > 0) {
-    evidence.warnings.push_back(fmt::format(
-        "the nodes of {} are unknown, and are taken to have had {} each; --from-nodes gives them",
-        count_of(unplaced, "measurement"),
-        count_of(static_cast<std::size_t>(ranks_per_node), "rank")));
-  }
+  if (unplaced > 0)
+    evidence.warnings.emplace_back(cost_warning::NodesUnknown{unplaced, ranks_per_node});
   const auto is_bad = [](const Record& record) {
     return record.status != Status::ok && record.status != Status::skipped;
   };
   if (const auto bad = std::ranges::count_if(results.records, is_bad); bad > 0) {
-    evidence.warnings.push_back(
-        fmt::format("{} failed or gave wrong data; see commgauge diagnose",
-                    count_of(static_cast<std::size_t>(bad), "measurement")));
+    evidence.warnings.emplace_back(cost_warning::MeasurementsFailed{static_cast<std::size_t>(bad)});
   }
   return evidence;
 }

@@ -10,7 +10,7 @@ struct Evidence {
   MemoryKind memory = MemoryKind::host;
   std::vector<Scaling> series;
   LinkRates rates;  // as given or, failing that, from the pairs
-  std::vector<std::string> warnings;
+  std::vector<CostWarning> warnings;
 };
 
 Evidence gather_evidence(const Results& results, const CostOptions& options);

@@ -1,20 +1,20 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/cost/distinct.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/prediction.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
 
-void describe_curve(const CostModel& model, double network_scale, Forecast& forecast) try {
+void add_latency_and_peak(const CostModel& model, double network_scale, Forecast& forecast) try {
   const auto time_us = [&](Bytes bytes) {
     return model.price(forecast.op, forecast.shape, bytes, network_scale).time_us;
   };
   const Estimate least = model.price(forecast.op, forecast.shape, 1, network_scale);
   forecast.latency_us = least.time_us;
-  for (const std::string& caveat : least.caveats) add_once(forecast.warnings, caveat);
+  for (const CostWarning& warning : least.warnings) add_distinct(forecast.warnings, warning);
   if (has(forecast.op, trait::sizeless)) return;
   const auto busbw = [&](Bytes bytes) {
     return busbw_GBps({.op = forecast.op,
@@ -34,7 +34,7 @@ void describe_curve(const CostModel& model, double network_scale, Forecast& fore
   forecast.peak_busbw_GBps = peak;
   forecast.half_peak_bytes = above;
 } catch (const InputError&) {
-  forecast.warnings.emplace_back("the measured sizes are too small to show a peak bandwidth");
+  forecast.warnings.emplace_back(cost_warning::PeakNotMeasured{});
 }
 
 }  // namespace
@@ -44,20 +44,20 @@ Forecast predict(const CostModel& model, Operation op, Shape shape, const std::v
   Forecast forecast{.op = op, .shape = shape, .warnings = model.warnings()};
   for (const Bytes bytes : sizes) {
     Estimate estimate = model.price(op, shape, bytes, network_scale);
-    for (const std::string& caveat : estimate.caveats) add_once(forecast.warnings, caveat);
-    const Record record{.op = op,
-                        .backend = model.backend(),
-                        .memory = model.memory(),
-                        .ranks = shape.ranks,
-                        .nodes = shape.nodes,
-                        .bytes = bytes,
-                        .time_us = estimate.time_us,
-                        .time_low_us = estimate.low_us,
-                        .time_high_us = estimate.high_us,
-                        .tool = "prediction"};
+    for (const CostWarning& warning : estimate.warnings) add_distinct(forecast.warnings, warning);
+    const Record record{
+        .op = op,
+        .backend = model.backend(),
+        .memory = model.memory(),
+        .ranks = shape.ranks,
+        .nodes = shape.nodes,
+        .bytes = bytes,
+        .time_us = estimate.time_us,
+        .method = RecordMethod{.tool = "prediction"},
+        .details = RecordDetails{.time_low_us = estimate.low_us, .time_high_us = estimate.high_us}};
     forecast.rows.push_back({record, std::move(estimate)});
   }
-  describe_curve(model, network_scale, forecast);
+  add_latency_and_peak(model, network_scale, forecast);
   forecast.backtest = model.backtest(op, shape);
   return forecast;
 }

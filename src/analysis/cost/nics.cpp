@@ -26,10 +26,10 @@ std::optional<int> measured_nics(const Results& results, BackendKind backend, Me
     for (const Record& record : results.records) {
       if (!is_link(record) || record.backend != backend || family_of(record.op) != Family::pair)
         continue;
-      if (host_of(record.src.view()) == host_of(record.dst.view())) continue;
-      for (const Label end : {record.src, record.dst}) {
-        if (seen.insert(end).second && host_of(end.view()) != end.view())
-          by_host[host_of(end.view())].insert(end.view());
+      if (record.src.host() == record.dst.host()) continue;
+      for (const Endpoint end : {record.src, record.dst}) {
+        if (seen.insert(end).second && end.host() != end)
+          by_host[end.host().view()].insert(end.view());
       }
     }
   }

@@ -23,35 +23,38 @@ double stretched(double scale, double power) {
 
 double square(double value) { return value * value; }
 
+double first_power_of_two(const Curve& curve) {
+  return std::exp2(std::floor(std::log2(std::max(curve.sizes()[0], 1.0))));
+}
+
 }  // namespace
 
 Scaling::Scaling(Operation op, std::vector<Curve> curves, std::optional<double> one_node_us)
     : op_(op), curves_(std::move(curves)), one_node_us_(one_node_us) {
-  std::vector<Growth> fits;
-  for (int tenths = 0; tenths <= 10; ++tenths) fits.push_back(fit(tenths / 10.0));
+  std::vector<Growth> fits = fits_to(curves_);
   growth_ = *std::ranges::min_element(fits, {}, &Growth::misfit);
   std::erase_if(fits, [&](const Growth& fit) {
     return curves_.size() > 1 && fit.misfit > growth_.misfit + 0.0002;
   });
   rivals_ = {fits.front(), fits.back()};
   latency_surprise_ = find_latency_surprise();
+  excess_by_doubling_ = find_excess_by_doubling();
   const std::size_t first = curves_.size() - std::min(curves_.size(), runs_in_fit);
   for (std::size_t i = first; i < curves_.size(); ++i)
     raggedness_ += curves_[i].raggedness() / static_cast<double>(curves_.size() - first);
 }
 
-Scaling::Growth Scaling::fit(double power) const {
-  const Curve& last = curves_.back();
+Scaling::Growth Scaling::fit(std::span<const Curve> runs, double power) const {
+  const Curve& last = runs.back();
   const double end = stretched(scale_of(last.shape()), power);
   const double usual = goes_rank_by_rank(op_) ? 1 : 0;
   // Libraries use a tree or a ring; anything between must earn its place.
   Growth growth{power, 0, 0.01 * std::min(square(power - usual), 0.05 + square(power + usual - 1))};
 
   std::vector<std::pair<double, double>> drops;  // in scale and in latency, from the last run
-  for (std::size_t i = curves_.size() - std::min(curves_.size(), runs_in_fit);
-       i + 1 < curves_.size(); ++i) {
-    drops.emplace_back(end - stretched(scale_of(curves_[i].shape()), power),
-                       last.latency_us() - curves_[i].latency_us());
+  for (std::size_t i = runs.size() - std::min(runs.size(), runs_in_fit); i + 1 < runs.size(); ++i) {
+    drops.emplace_back(end - stretched(scale_of(runs[i].shape()), power),
+                       last.latency_us() - runs[i].latency_us());
   }
   if (drops.empty() && one_node_us_) drops.emplace_back(end, last.latency_us() - *one_node_us_);
   if (drops.empty()) {
@@ -73,6 +76,12 @@ Scaling::Growth Scaling::fit(double power) const {
   // A line that gives a single node a negative latency bends the wrong way.
   growth.misfit += square(std::min(1 - growth.slope * end / last.latency_us(), 0.0));
   return growth;
+}
+
+std::vector<Scaling::Growth> Scaling::fits_to(std::span<const Curve> runs) const {
+  std::vector<Growth> fits;
+  for (int tenths = 0; tenths <= 10; ++tenths) fits.push_back(fit(runs, tenths / 10.0));
+  return fits;
 }
 
 double Scaling::latency_us(const Growth& growth, const Curve& base, double scale) const {
@@ -147,16 +156,24 @@ std::vector<double> Scaling::excess_growth(double bytes) const {
   return exponents;
 }
 
+std::vector<double> Scaling::find_excess_by_doubling() const {
+  std::vector<double> medians;
+  for (double size = first_power_of_two(curves_.back());; size *= 2) {
+    const std::vector<double> excess = excess_growth(size);
+    medians.push_back(excess.empty() ? 0 : std::max(median(excess), 0.0));
+    if (size >= curves_.back().sizes().back()) return medians;
+  }
+}
+
 // How far the smaller runs miss the latency of the largest, as a logarithm for each doubling.
 double Scaling::find_latency_surprise() const {
   if (curves_.size() < 2) return 0;
   const Curve& last = curves_.back();
   const Curve& before = curves_.end()[-2];
-  const auto kept = static_cast<std::ptrdiff_t>(std::min(curves_.size(), runs_in_fit + 1));
-  const Scaling smaller(op_, {curves_.end() - kept, curves_.end() - 1}, one_node_us_);
+  const Growth smaller =
+      std::ranges::min(fits_to(std::span(curves_).first(curves_.size() - 1)), {}, &Growth::misfit);
   const double scale = scale_of(last.shape());
-  return std::abs(
-             std::log(last.latency_us() / smaller.latency_us(smaller.growth_, before, scale))) /
+  return std::abs(std::log(last.latency_us() / latency_us(smaller, before, scale))) /
          std::max(std::log2(scale / scale_of(before.shape())), 1.0);
 }
 
@@ -173,16 +190,16 @@ Guess Scaling::between(const Curve& below, const Curve& above, const Shape& shap
   Guess guess = (place(0) < 0.5 ? below : above).guess(bytes);
   guess.us = std::lerp(from_below, from_above, place(0));
   guess.basis = std::max({below.guess(bytes).basis, above.guess(bytes).basis, Basis::interpolated});
-  const double doubt = 0.05 * std::sqrt(place(0) * (1 - place(0))) *
-                       std::log2(scale_of(above.shape()) / scale_of(below.shape()));
-  guess.widen(doubt, 2 * doubt);
+  const double uncertainty = 0.05 * std::sqrt(place(0) * (1 - place(0))) *
+                             std::log2(scale_of(above.shape()) / scale_of(below.shape()));
+  guess.widen(uncertainty, 2 * uncertainty);
   guess.allow(std::sqrt(guess.us * from_below));
   guess.allow(std::sqrt(guess.us * from_above));
   return guess;
 }
 
 // The excess is judged at each power of two. It may shrink from one to the next, but only so far
-// that the time falls no more than the base's does.
+// that the time falls no more than the base's does. Only a leap up from the largest run has any.
 double Scaling::with_excess(const Curve& base, const Shape& shape, double bytes) const {
   const double latency = latency_us(growth_, base, scale_of(shape));
   const double leap = std::log(scale_of(shape) / scale_of(base.shape()));
@@ -193,11 +210,11 @@ double Scaling::with_excess(const Curve& base, const Shape& shape, double bytes)
     double us = 0;
   };
   Point below;
-  for (double size = std::exp2(std::floor(std::log2(std::max(base.sizes()[0], 1.0))));; size *= 2) {
-    const std::vector<double> excess = excess_growth(size);
+  std::size_t doubling = 0;
+  for (double size = first_power_of_two(base);; size *= 2) {
+    const double excess = excess_by_doubling_[std::min(doubling++, excess_by_doubling_.size() - 1)];
     Point above{carry(base, shape, size, latency)};
-    above.us = above.plain_us *
-               (1 + trend_kept * leap * (excess.empty() ? 0 : std::max(median(excess), 0.0)));
+    above.us = above.plain_us * (1 + trend_kept * leap * excess);
     if (below.us == 0) below = above;
     above.us = std::max(above.us, below.us * std::min(above.plain_us / below.plain_us, 1.0));
     if (size >= bytes) {
@@ -234,9 +251,10 @@ Guess Scaling::beyond(const Curve& base, const Shape& shape, double bytes) const
   const double latency_share = std::min(latency_us(growth_, base, scale) / guess.us, 1.0);
   const double erratic = std::hypot(std::hypot(scatter, 4 * raggedness_), 0.4 * trend,
                                     latency_surprise_ * latency_share);
-  const double doubt = std::hypot(0.1 * std::pow(doublings, 0.75), erratic * std::sqrt(doublings));
+  const double uncertainty =
+      std::hypot(0.1 * std::pow(doublings, 0.75), erratic * std::sqrt(doublings));
   // Surprises at scale are mostly bad ones.
-  guess.widen(scale > scale_of(base.shape()) ? 0.8 * doubt : doubt, doubt);
+  guess.widen(scale > scale_of(base.shape()) ? 0.8 * uncertainty : uncertainty, uncertainty);
   return guess;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "analysis/cost/curve.hpp"
@@ -44,11 +45,13 @@ class Scaling {
     double misfit = 0;
   };
 
-  [[nodiscard]] Growth fit(double power) const;
+  [[nodiscard]] Growth fit(std::span<const Curve> runs, double power) const;
+  [[nodiscard]] std::vector<Growth> fits_to(std::span<const Curve> runs) const;
   [[nodiscard]] double latency_us(const Growth& growth, const Curve& base, double scale) const;
   [[nodiscard]] double carry(const Curve& from, const Shape& to, double bytes,
                              double latency_us) const;
   [[nodiscard]] std::vector<double> excess_growth(double bytes) const;
+  [[nodiscard]] std::vector<double> find_excess_by_doubling() const;
   [[nodiscard]] double find_latency_surprise() const;
   [[nodiscard]] double with_excess(const Curve& base, const Shape& shape, double bytes) const;
   [[nodiscard]] Guess between(const Curve& below, const Curve& above, const Shape& shape,
@@ -62,6 +65,8 @@ class Scaling {
   double raggedness_ = 0;
   double latency_surprise_ = 0;
   std::vector<Growth> rivals_;  // that fit nearly as well
+  // The median of excess_growth() at each power of two that spans the largest run's sizes.
+  std::vector<double> excess_by_doubling_;
 };
 
 }  // namespace commgauge

@@ -3,10 +3,9 @@
 #include <set>
 
 #include "analysis/diagnose/examinations.hpp"
-#include "analysis/diagnose/findings/cuts.hpp"
+#include "analysis/diagnose/faults/cuts.hpp"
 #include "analysis/matrix/partition.hpp"
 #include "analysis/matrix/thresholds.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
@@ -19,29 +18,14 @@ const Record& broken_record_of(const Link& link) {
 bool has_also_worked(const Link& link) {
   const Record& broken = broken_record_of(link);
   return std::ranges::any_of(link.records, [&](const Record* record) {
-    return record->status == Status::ok && (record->op == broken.op || !broken.tool.empty()) &&
+    return record->status == Status::ok &&
+           (record->op == broken.op || !broken.method->tool.empty()) &&
            record->bytes >= broken.bytes;
   });
 }
 
-// The reachability pass gives its records no method, and a size only for its large messages.
 bool drops_large_messages(const Link* link) {
-  const Record& broken = broken_record_of(*link);
-  return broken.status == Status::timeout && broken.op == Operation::latency && broken.bytes > 0 &&
-         broken.nodes && broken.tool.empty() && !broken.concurrent && !broken.timing;
-}
-
-void blame_mtu(Finding& finding) {
-  const std::string names = list_some(finding.endpoints);
-  finding.summary = finding.kind == FindingKind::host ? names + " drops large messages"
-                    : finding.kind == FindingKind::pair
-                        ? fmt::format("The path between {} and {} drops large messages",
-                                      finding.endpoints[0], finding.endpoints[1])
-                        : fmt::format("The uplink of {} drops large messages", names);
-  finding.next_step = fmt::format(
-      "The likely cause is an MTU that is smaller on one port than on the rest; compare it on {}.",
-      finding.kind == FindingKind::host ? fmt::format("the NIC and the switch port of {}", names)
-                                        : "every port on the way");
+  return broken_record_of(*link).purpose == Purpose::mtu_probe;
 }
 
 class BrokenLinks {
@@ -88,12 +72,14 @@ class BrokenLinks {
     std::array<Links, 2> broken;
   };
 
-  Finding& complete(Finding& finding, const Links& links) {
-    finding.evidence = broken_record_of(*links.front()).reason.str();
-    if (std::ranges::all_of(links, drops_large_messages)) blame_mtu(finding);
+  Fault& complete(Fault& fault, const Links& links) {
+    if (const Label reason = broken_record_of(*links.front()).reason; !reason.empty())
+      fault.signs = {sign::RecordedReason{reason}};
+    if (std::ranges::all_of(links, drops_large_messages))
+      fault.pattern = pattern::DropsLargeMessages{};
     if (symptom_ == Symptom::unreachable &&
         std::ranges::all_of(links, [](const Link* link) { return has_also_worked(*link); })) {
-      finding.symptom = Symptom::intermittent;
+      fault.symptom = Symptom::intermittent;
     }
     // What is explained no longer says anything about the other end.
     for (const Link* link : links) {
@@ -101,7 +87,7 @@ class BrokenLinks {
       --ends_[link->src].tried[0];
       --ends_[link->dst].tried[1];
     }
-    return finding;
+    return fault;
   }
 
   // Hosts that reach each other and nobody else lie behind one dead uplink. Rails never meet, so
@@ -159,12 +145,10 @@ class BrokenLinks {
           return links_leaving({i}, islands).size() == links.size();
         }))
       return;
-    Finding& finding = complete(
+    Fault& fault = complete(
         diagnosis_.blame(FindingKind::group, endpoints, Direction::both, symptom_, links), links);
-    finding.summary = "No pair works among " + list_some(finding.endpoints, 4);
-    finding.next_step =
-        "Check what they all share: the switch, the subnet manager, and the settings of the job.";
-    finding.blames_hosts = false;
+    fault.pattern = pattern::NoPairWorks{};
+    fault.blames_hosts = false;
   }
 
   void examine(std::size_t endpoint, bool partly_counts) {
@@ -197,14 +181,14 @@ class BrokenLinks {
     const auto counts = [&](const Links& broken) {
       return undirected_ || 4 * broken.size() >= links.size();
     };
-    Finding& finding =
+    Fault& fault =
         complete(diagnosis_.blame(FindingKind::host, {endpoint},
                                   direction_of(counts(end.broken[0]), counts(end.broken[1])),
                                   symptom_, links),
                  links);
     if (wholly || symptom_ == Symptom::corrupt) return;
-    finding.symptom = Symptom::intermittent;
-    finding.evidence = fmt::format("{} of its {} pairs failed", links.size(), tried);
+    fault.symptom = Symptom::intermittent;
+    fault.signs = {sign::SomePairsFailed{links.size(), tried}};
   }
 
   void explain_by_pairs() {
@@ -212,12 +196,12 @@ class BrokenLinks {
       const Link* const link = *open_.begin();
       const Link* back = undirected_ ? link : matrix_.find(link->dst, link->src);
       if (!open_.contains(back)) back = nullptr;
-      Finding& finding = complete(diagnosis_.blame_pair(*link, back, symptom_),
-                                  {link, back == nullptr ? link : back});
+      Fault& fault = complete(diagnosis_.blame_pair(*link, back, symptom_),
+                              {link, back == nullptr ? link : back});
       // A host that rarely fails, or rarely corrupts data, shows in just one of its pairs.
-      if (finding.symptom == Symptom::corrupt) finding.suspected_ends = finding.hosts;
-      if (finding.symptom == Symptom::intermittent) {
-        suspect_ends(finding, {true, true}, "more repeats of all their pairs");
+      if (fault.symptom == Symptom::corrupt) fault.suspected_ends = fault.hosts;
+      if (fault.symptom == Symptom::intermittent) {
+        suspect_ends(fault, {true, true}, alternative::AnEnd::Test::more_repeats);
       }
     }
   }

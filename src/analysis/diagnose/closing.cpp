@@ -4,11 +4,9 @@
 #include <set>
 
 #include "analysis/diagnose/examinations.hpp"
-#include "analysis/diagnose/findings/common_ends.hpp"
-#include "analysis/diagnose/findings/wording.hpp"
+#include "analysis/diagnose/faults/common_ends.hpp"
 #include "analysis/matrix/thresholds.hpp"
 #include "results/statistics.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
@@ -29,7 +27,7 @@ LastLooks last_looks_at(const Link& link) {
   for (const Record* record : link.records) {
     auto& [befores, looks] = runs[record->run];
     const double rate = record->op == Operation::bandwidth ? busbw_GBps(*record).value_or(0) : 0;
-    if (rate > 0 && record->recheck != true && !record->phase) befores.push_back(rate);
+    if (rate > 0 && !is_recheck(*record) && !record->phase) befores.push_back(rate);
     if (rate > 0 && record->phase == CheckPhase::closing)
       looks = {0, std::max(looks.best_GBps, rate), looks.count + 1};
   }
@@ -63,26 +61,24 @@ void cover_closing(const MatrixDiagnosis& diagnosis, const std::vector<Observati
   }
   std::vector<std::size_t> endpoints;
   for (const auto& end : unseen) endpoints.push_back(end.first);
+  LinkSet links = diagnosis.links(false);
+  links.is_after_collectives = true;
   diagnosis.whole.coverage.push_back(
-      {diagnosis.subject(false) + " after the collectives",
-       unseen.empty() ? CoverageStatus::tested : CoverageStatus::partial,
-       fmt::format("{}{}; the test would have caught a fall of {:.0f}%.",
-                   count_of(observations.size(), "pair"),
-                   unseen.empty() ? "" : ", which leave out " + diagnosis.list_hosts(endpoints),
-                   100 - 100 * thresholds.closing.share())});
+      {links, unseen.empty() ? CoverageStatus::tested : CoverageStatus::partial,
+       reason::ClosingLook{observations.size(), diagnosis.hosts_of(endpoints),
+                           1 - thresholds.closing.share()}});
 }
 
 void blame_all(MatrixDiagnosis& diagnosis, const std::vector<Culprit>& culprits) {
   const std::vector<Observation>& evidence = culprits.front().evidence;
   std::vector<std::size_t> everyone(diagnosis.matrix.endpoints.size());
   std::iota(everyone.begin(), everyone.end(), 0);
-  Finding& finding = diagnosis.blame(FindingKind::group, everyone, Direction::both, Symptom::slow,
-                                     links_of(evidence));
-  finding.measured = evidence[0].measured;
-  finding.expected = evidence[0].expected;
-  finding.is_constant = finding.blames_hosts = false;
-  finding.summary = "Nearly every link became slow during the run";
-  finding.next_step = "Look for other jobs' traffic, and at the switch that these hosts share.";
+  Fault& fault = diagnosis.blame(FindingKind::group, everyone, Direction::both, Symptom::slow,
+                                 links_of(evidence));
+  fault.measured = evidence[0].measured;
+  fault.expected = evidence[0].expected;
+  fault.is_constant = fault.blames_hosts = false;
+  fault.pattern = pattern::AllLinksFell{};
 }
 
 }  // namespace
@@ -120,18 +116,15 @@ void examine_closing(MatrixDiagnosis& diagnosis) {
   for (const Culprit& culprit : culprits) {
     if (!has_proof(culprit)) {
       const Links links = links_of(culprit.evidence);
-      diagnosis.leave_untested(fmt::format("These pairs were slow after the collectives, and were "
-                                           "not measured again alone: {}.",
-                                           diagnosis.list_pairs(links)),
-                               links);
+      diagnosis.leave_untested(reason::FellButNotRetested{diagnosis.pairs_of(links)}, links);
       continue;
     }
-    Finding& finding = blame_culprit(diagnosis, culprit, Metric::bandwidth);
-    finding.summary = summary_of(finding);
-    finding.evidence = "it fell during the run";
-    finding.remeasured = true;
-    if (finding.kind == FindingKind::pair && matrix.endpoints.size() == 2)
-      suspect_ends(finding, {true, true}, "a third host");
+    Fault& fault = blame_culprit(diagnosis, culprit, Metric::bandwidth);
+    fault.pattern = pattern::FellDuringRun{};
+    fault.signs = {sign::FasterAtFirst{}};
+    fault.remeasured = true;
+    if (fault.kind == FindingKind::pair && matrix.endpoints.size() == 2)
+      suspect_ends(fault, {true, true}, alternative::AnEnd::Test::third_host);
   }
 }
 

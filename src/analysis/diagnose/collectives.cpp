@@ -3,11 +3,9 @@
 #include <map>
 #include <set>
 
-#include "analysis/diagnose/coverage/coverage.hpp"
 #include "analysis/diagnose/examinations.hpp"
 #include "analysis/matrix/thresholds.hpp"
 #include "analysis/matrix/traffic.hpp"
-#include "results/text.hpp"
 #include "results/variant.hpp"
 
 namespace commgauge {
@@ -28,6 +26,7 @@ struct Scale {
   auto operator<=>(const Scale&) const = default;
 };
 
+using reason::OddSweep;
 using SweepRows = std::vector<const Record*>;
 
 struct Judgement {
@@ -39,17 +38,17 @@ struct Judgement {
 };
 
 // The slowest rate that a ring through the hosts may meet, the faults found included.
-std::optional<double> slowest_link(const Diagnosis& diagnosis, bool on_gpus, bool local) {
+std::optional<double> slowest_link(const Assessment& assessment, bool on_gpus, bool local) {
   const Layer layer = !on_gpus ? Layer::host_memory : local ? Layer::gpu_local : Layer::gpu_network;
   std::optional<double> slowest;
-  for (const Tier& tier : diagnosis.tiers) {
+  for (const Tier& tier : assessment.tiers) {
     if (tier.layer == layer && tier.local == local && tier.GBps)
       slowest = std::min(*tier.GBps, slowest.value_or(*tier.GBps));
   }
-  for (const Finding& finding : diagnosis.findings) {
-    if (slowest && finding.layer == layer && finding.pair_count > 0 &&
-        finding.metric == Metric::bandwidth && finding.measured)
-      slowest = std::min(*slowest, *finding.measured);
+  for (const Fault& fault : assessment.faults) {
+    if (slowest && fault.layer == layer && fault.pair_count > 0 &&
+        fault.metric == Metric::bandwidth && fault.measured)
+      slowest = std::min(*slowest, *fault.measured);
   }
   return slowest;
 }
@@ -68,12 +67,12 @@ double crowding_of(const Provenance& run) {
 class ScaleExamination {
  public:
   ScaleExamination(const Scale& scale, const Provenance& run, std::optional<double> loaded_GBps,
-                   Diagnosis& diagnosis)
+                   Assessment& assessment)
       : scale_(scale),
         run_(run),
-        diagnosis_(diagnosis),
-        across_(slowest_link(diagnosis, scale.on_gpus, false)),
-        inside_(slowest_link(diagnosis, scale.on_gpus, true)),
+        assessment_(assessment),
+        across_(slowest_link(assessment, scale.on_gpus, false)),
+        inside_(slowest_link(assessment, scale.on_gpus, true)),
         crowding_(crowding_of(run)) {
     // NCCL spreads its rings evenly over the rails, so the slowest sets the pace of each.
     const auto loaded_rails = [](const PlannedStage& one) {
@@ -90,32 +89,25 @@ class ScaleExamination {
     if (scale_.nodes == 0 ||
         !(scale_.nodes > 1 ? across_.has_value() : inside_ || stage() != nullptr)) {
       return cover(CoverageStatus::absent,
-                   scale_.nodes == 0
-                       ? "The input does not say on how many hosts they ran; give --nodes."
-                       : "No links were measured to hold them against.");
+                   scale_.nodes == 0 ? Reason(reason::UnknownNodes{}) : reason::NoLinksBeneath{});
     }
     std::vector<Judgement> telling;
-    std::vector<std::string> sizes;
+    reason::SweepsJudged judged;
     for (const auto& [variant, rows] : sweeps) {
       const Judgement judgement = judge(rows);
       if (judgement.is_telling) {
         telling.push_back(judgement);
-        sizes.push_back(fmt::format("{} in {} up to {}", name_of(variant.op),
-                                    count_of(rows.size(), "row"),
-                                    format_memory(judgement.row->bytes)));
-        doubt_slower_links(*judgement.row);
+        judged.sweeps.push_back({variant.op, judgement.row->bytes, rows.size()});
+        hold_links_against_ring(*judgement.row);
       } else if (!has(variant.op, trait::sizeless)) {
-        too_small_.push_back(fmt::format("{} stops at {}", name_of(variant.op),
-                                         format_memory(judgement.row->bytes)));
+        too_small_.push_back({OddSweep::Kind::too_small, variant.op, judgement.row->bytes});
       }
     }
     if (telling.size() < too_small_.size() || telling.empty()) return cover_too_small();
     weigh(telling);
     std::ranges::move(too_small_, std::back_inserter(remarks_));
-    const std::string judged =
-        fmt::format("Held against what the links allow: {}.", list_some(sizes, 12));
     if (remarks_.empty()) return cover(CoverageStatus::tested, judged);
-    cover(CoverageStatus::partial, fmt::format("No finding, but {}.", list_some(remarks_, 6)));
+    cover(CoverageStatus::partial, reason::OddSweeps{remarks_});
   }
 
  private:
@@ -127,9 +119,9 @@ class ScaleExamination {
     return found == run_.plan.end() ? nullptr : &*found;
   }
 
-  void cover(CoverageStatus status, std::string reason) const {
-    diagnosis_.coverage.push_back(
-        {collectives_on(scale_.on_gpus, scale_.nodes), status, std::move(reason),
+  void cover(CoverageStatus status, Reason reason) const {
+    assessment_.coverage.push_back(
+        {CollectiveSet{scale_.on_gpus, scale_.nodes}, status, std::move(reason),
          status == CoverageStatus::untested ? run_.hosts : std::vector<std::string>()});
   }
 
@@ -137,27 +129,24 @@ class ScaleExamination {
   void cover_too_small() const {
     const PlannedStage* const planned = stage();
     if (planned != nullptr && planned->largest)
-      return cover(CoverageStatus::absent, "--largest left out the sizes that show bandwidth.");
+      return cover(CoverageStatus::absent, reason::SizesLeftOut{});
     const bool is_needed = planned != nullptr && std::cmp_equal(scale_.nodes, run_.hosts.size());
-    cover(
-        is_needed ? CoverageStatus::untested : CoverageStatus::partial,
-        fmt::format("Their sizes are too small to show bandwidth: {}.", list_some(too_small_, 2)));
+    cover(is_needed ? CoverageStatus::untested : CoverageStatus::partial,
+          reason::SweepsTooSmall{too_small_});
   }
 
   // A ring sends once over each host's link, so it cannot be much faster than the best of them.
-  void doubt_slower_links(const Record& row) const {
+  void hold_links_against_ring(const Record& row) const {
     if (row.op != Operation::sendrecv || scale_.nodes < 2 || stage() == nullptr) return;
     double best = 0;
-    for (const Tier& tier : diagnosis_.tiers) {
+    for (const Tier& tier : assessment_.tiers) {
       if (!tier.local && (tier.layer != Layer::host_memory) == scale_.on_gpus)
         best = std::max(best, tier.GBps.value_or(0));
     }
     const double factor = busbw_GBps(row).value_or(0) / best;
     if (factor < thresholds.collectives.out_of_order.ratio) return;
-    diagnosis_.coverage.push_back({links_in(scale_.on_gpus, false), CoverageStatus::untested,
-                                   "The links read far slower than the collectives over them, so "
-                                   "something held them back; run check again.",
-                                   run_.hosts});
+    assessment_.coverage.push_back({LinkSet{scale_.on_gpus}, CoverageStatus::untested,
+                                    reason::LinksSlowerThanRing{}, run_.hosts});
   }
 
   // Generous where the algorithm is not known: MPI may send every rank's share through one NIC.
@@ -193,14 +182,15 @@ class ScaleExamination {
         latency_us * (rails_ > 1 ? thresholds.collectives.latencies_on_rails : 1);
     const auto judge_row = [&](const Record* row) {
       const double transfer = transfer_us(*row);
-      return Judgement{row, row->time_low_us.value_or(time_of(row)) / (waiting_us + transfer),
+      return Judgement{row,
+                       row->details->time_low_us.value_or(time_of(row)) / (waiting_us + transfer),
                        transfer >= latency_us || row->bytes >= always_telling ||
                            time_of(row) >= thresholds.collectives.telling_growth * latency_us,
                        0, transfer >= 4 * waiting_us && waiting_us > 0};
     };
     SweepRows first;
     SweepRows rechecks;
-    for (const Record* row : rows) (row->recheck == true ? rechecks : first).push_back(row);
+    for (const Record* row : rows) (is_recheck(*row) ? rechecks : first).push_back(row);
     if (first.empty()) first.swap(rechecks);
     find_rows_out_of_order(first);
     Judgement best = judge_row(first.back());
@@ -218,8 +208,7 @@ class ScaleExamination {
       const double factor = row->time_us.value() / least_above_us;
       least_above_us = std::min(least_above_us, row->time_us.value());
       if (factor < thresholds.collectives.out_of_order.ratio) continue;
-      remarks_.push_back(fmt::format("{} of {} took {:.0f} times as long as a larger size",
-                                     name_of(row->op), format_memory(row->bytes), factor));
+      remarks_.push_back({OddSweep::Kind::out_of_order, row->op, row->bytes, factor});
     }
   }
 
@@ -239,10 +228,8 @@ class ScaleExamination {
     for (const Judgement& one : slow) {
       if (rails_ > 1 && one.row->op == Operation::allreduce && one.is_all_transfer &&
           one.slowdown > thresholds.collectives.worth_a_warning.ratio && !is_short_alone(one)) {
-        diagnosis_.warnings.push_back(fmt::format(
-            "NCCL's all-reduce on {} hosts reaches {:.0f}% of what their rails and NVLink allow; "
-            "NCCL_DEBUG=INFO shows whether its rings use every NIC.",
-            scale_.nodes, 100 / one.slowdown));
+        assessment_.warnings.emplace_back(
+            warning::LaggingAllreduce{scale_.nodes, 1 / one.slowdown});
       }
     }
     std::erase_if(slow, [](const Judgement& one) {
@@ -255,25 +242,23 @@ class ScaleExamination {
       if (are_most || is_short_alone(one)) {
         at_fault.push_back(one);
       } else {
-        remarks_.push_back(fmt::format("{} takes {:.0f} times what the links allow",
-                                       name_of(one.row->op), one.slowdown));
+        remarks_.push_back({OddSweep::Kind::slow, one.row->op, one.row->bytes, one.slowdown});
       }
     }
     if (!at_fault.empty()) blame(at_fault);
   }
 
   void blame(const std::vector<Judgement>& slow) const {
-    std::vector<std::string> ops;
+    std::vector<Operation> ops;
     for (const Judgement& one : slow) {
-      add_once(ops, std::string(name_of(one.row->op)));
+      if (std::ranges::count(ops, one.row->op) == 0) ops.push_back(one.row->op);
       if (one.rechecks < most_collective_rechecks)
-        diagnosis_.suspect_collectives.push_back(*one.row);
+        assessment_.suspect_collectives.push_back(*one.row);
     }
     const Judgement& typical = slow[slow.size() / 2];
     const Record& row = *typical.row;
     const double rate = busbw_GBps(row).value_or(0);
-    const bool is_nccl = scale_.backend == BackendKind::nccl;
-    diagnosis_.findings.push_back(
+    assessment_.faults.push_back(
         {.kind = FindingKind::group,
          .hosts = run_.hosts,
          .endpoints = run_.hosts,
@@ -281,43 +266,31 @@ class ScaleExamination {
          .measured = rate,
          .expected = rate * typical.slowdown,
          .remeasured = typical.rechecks > 0,
-         .summary = is_nccl && ops == std::vector<std::string>{"allreduce"}
-                        ? "NCCL's all-reduce falls far short of the links beneath it"
-                        : "Collectives fall far short of the links beneath them",
-         .evidence =
-             fmt::format("in {} on {}{}{}", list_some(ops),
-                         count_of(static_cast<std::size_t>(scale_.nodes), "host"),
-                         row.slowest.empty() ? "" : "; the slowest group was ", row.slowest),
-         .doubt = typical.rechecks > 0
-                      ? ""
-                      : "A host may have become slow after the links were measured.",
-         .next_step = typical.rechecks == 0
-                          ? "Run check on the same hosts; it measures again to find the host."
-                      : is_nccl ? "Check NCCL_ALGO and any limit on its channels, and with "
-                                  "NCCL_DEBUG=INFO whether its rings use every NIC."
-                                : fmt::format("Check the fabric under load with --expect-across{}.",
-                                              scale_.backend == BackendKind::mpi
-                                                  ? ", and the MPI's choice of algorithms"
-                                                  : ""),
+         .pattern =
+             pattern::SlowCollectives{scale_.backend, ops == std::vector{Operation::allreduce}},
+         .signs = {sign::InCollectives{ops, scale_.nodes, row.details->slowest}},
+         .alternative = typical.rechecks > 0
+                            ? std::nullopt
+                            : std::optional<Alternative>(alternative::LaterSlowHost{}),
          .blames_hosts = false,
          .is_constant = false});
   }
 
   Scale scale_;
   const Provenance& run_;
-  Diagnosis& diagnosis_;
+  Assessment& assessment_;
   std::optional<double> across_;
   std::optional<double> inside_;
   double crowding_;
   double rails_ = 1;  // that were seen to send at once
-  std::vector<std::string> too_small_;
-  std::vector<std::string> remarks_;
+  std::vector<OddSweep> too_small_;
+  std::vector<OddSweep> remarks_;
 };
 
 }  // namespace
 
 void examine_collectives(const Results& results, std::optional<double> loaded_GBps,
-                         Diagnosis& diagnosis) {
+                         Assessment& assessment) {
   std::map<Scale, std::map<Variant, SweepRows>> scales;
   std::set<Operation> others;
   for (const Record& record : results.records) {
@@ -325,7 +298,7 @@ void examine_collectives(const Results& results, std::optional<double> loaded_GB
     const Family family = family_of(record.op);
     if ((family != Family::collective && family != Family::exchange) || record.ranks < 2 ||
         !is_typical(record)) {
-      if (family != Family::pair || record.nodes == 1 || record.congestion)
+      if (family != Family::pair || record.nodes == 1 || record.method->congestion)
         others.insert(record.op);
       continue;
     }
@@ -338,12 +311,10 @@ void examine_collectives(const Results& results, std::optional<double> loaded_GB
         .push_back(&record);
   }
   for (const auto& [scale, sweeps] : scales) {
-    ScaleExamination(scale, run_of(results, scale.run), loaded_GBps, diagnosis).run(sweeps);
+    ScaleExamination(scale, run_of(results, scale.run), loaded_GBps, assessment).run(sweeps);
   }
   for (const Operation op : others) {
-    diagnosis.coverage.push_back(
-        {std::string(name_of(op)), CoverageStatus::absent,
-         "It names no pair or group to judge; compare holds it against another run."});
+    assessment.coverage.push_back({op, CoverageStatus::absent, reason::NothingToJudge{}});
   }
 }
 

@@ -1,7 +1,7 @@
 // The parts of a diagnosis, in the order in which they run.
 #pragma once
 
-#include "analysis/diagnose/findings/matrix_diagnosis.hpp"
+#include "analysis/diagnose/faults/matrix_diagnosis.hpp"
 #include "analysis/diagnose/slowness/blind_spots.hpp"
 
 namespace commgauge {
@@ -20,10 +20,6 @@ void examine_closing(MatrixDiagnosis& diagnosis);
 // Collectives that fall short of their links. `loaded_GBps` is the slowest GPU's rate while all
 // send.
 void examine_collectives(const Results& results, std::optional<double> loaded_GBps,
-                         Diagnosis& diagnosis);
-
-// All of them, for a caller that has the link_matrices() of the results already.
-Diagnosis diagnose(const Results& results, const DiagnoseOptions& options,
-                   std::span<const LinkMatrix> matrices);
+                         Assessment& assessment);
 
 }  // namespace commgauge

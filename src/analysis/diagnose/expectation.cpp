@@ -23,7 +23,9 @@ NicRate nic_rate_of(const Record& test, double busbw, double rise, std::optional
                               op == Operation::gather || op == Operation::scatter;
   const double per_host = busbw / bus_factor(op, test.ranks) * traffic(op, nodes, test.ranks) /
                           (has(op, trait::both_ways) ? 2 : 1);
-  NicRate rate{.test = fmt::format("{} on {} ranks", name_of(op), test.ranks),
+  NicRate rate{.test = {op, test.ranks},
+               .backend = test.backend,
+               .bytes = test.bytes,
                .nics = has_one_stream ? 1 : std::min(nics.value_or(local_ranks), local_ranks)};
   rate.at_most = rate.GBps = per_host / rate.nics;
   const bool is_nccl = test.backend == BackendKind::nccl;
@@ -32,17 +34,15 @@ NicRate nic_rate_of(const Record& test, double busbw, double rise, std::optional
     rate.reach = thresholds.expected.nccl_to_one_peer;
   rate.is_ring =
       op == Operation::allreduce || op == Operation::allgather || op == Operation::reduce_scatter;
-  const auto doubt = [&](double at_most, std::string lack) {
+  const auto may_carry = [&](double at_most, NicRate::Limit limit) {
     rate.at_most = at_most;
-    rate.lack = std::move(lack);
+    rate.limit = limit;
   };
-  if (!nics && rate.nics > 1) doubt(per_host, "if each rank has one; give --nics");
+  if (!nics && rate.nics > 1) may_carry(per_host, NicRate::Limit::unknown_nics);
   if (!is_nccl && family_of(op) == Family::collective)
-    doubt(unbounded,
-          fmt::format("{}'s collectives need not fill a link; run check", title_of(test.backend)));
+    may_carry(unbounded, NicRate::Limit::host_library);
   if (rise > thresholds.expected.still_rising.ratio)
-    doubt(unbounded, fmt::format("the rate still rises at {}; measure larger sizes",
-                                 format_memory(test.bytes)));
+    may_carry(unbounded, NicRate::Limit::small_sizes);
   return rate;
 }
 
@@ -75,7 +75,7 @@ std::map<std::pair<int, std::vector<std::string>>, std::vector<NicRate>> rates_o
     rate.layer = test.memory == MemoryKind::host ? Layer::host_memory : Layer::gpu_collectives;
     std::vector<std::string> hosts = run_of(results, key.first).hosts;
     std::ranges::sort(hosts, natural_less);
-    groups[{test.nodes.value(), hosts}].push_back(std::move(rate));
+    groups[{test.nodes.value(), hosts}].push_back(rate);
   }
   return groups;
 }
@@ -97,37 +97,33 @@ void Expectation::add(const LinkMatrix& matrix, std::span<Tier> tiers) {
     NicRate rate = nic_rate_of(test, *tier.GBps, rise, options_.nics);
     rate.layer = tier.layer;
     tier.share_of_expected = rate.GBps / *options_.expected_GBps;
-    if (!best || rate.GBps > best->GBps) best = std::move(rate);
+    if (!best || rate.GBps > best->GBps) best = rate;
   }
-  if (best) of_pairs_.push_back(std::move(*best));
+  if (best) of_pairs_.push_back(*best);
 }
 
 std::vector<std::string> Expectation::examine(const Results& results,
                                               const std::vector<std::string>& hosts,
-                                              Diagnosis& diagnosis) {
+                                              Assessment& assessment) {
   if (!options_.expected_GBps) return {};
   std::vector<std::string> judged;
   const auto groups = rates_of_groups(results, options_.nics);
-  if (!of_pairs_.empty()) judge(of_pairs_, "the line rate", hosts, diagnosis);
+  if (!of_pairs_.empty()) judge(of_pairs_, {}, hosts, assessment);
   for (const auto& [group, rates] : groups) {
     const auto& [nodes, names] = group;
-    judge(rates,
-          "the line rate of " + (names.empty() ? count_of(static_cast<std::size_t>(nodes), "host")
-                                               : list_some(names, 3)),
-          names, diagnosis);
+    judge(rates, {nodes, names}, names, assessment);
     judged.insert(judged.end(), names.begin(), names.end());
   }
   if (of_pairs_.empty() && groups.empty()) {
-    diagnosis.coverage.push_back(
-        {"the line rate", CoverageStatus::untested,
-         "No bandwidth between hosts was measured to hold against --expect.", hosts});
+    assessment.coverage.push_back(
+        {subject::LineRate{}, CoverageStatus::untested, reason::NoBandwidthBetweenHosts{}, hosts});
   }
   return judged;
 }
 
 // The highest layer is the one that jobs use, and the test with the most NICs says most of it.
-void Expectation::judge(std::vector<NicRate> rates, const std::string& subject,
-                        const std::vector<std::string>& hosts, Diagnosis& diagnosis) {
+void Expectation::judge(std::vector<NicRate> rates, const subject::LineRate& subject,
+                        const std::vector<std::string>& hosts, Assessment& assessment) {
   const double expected = options_.expected_GBps.value();
   const auto rank_of = [](const NicRate& rate) {
     return std::tuple{rate.layer, rate.nics, rate.GBps / rate.reach};
@@ -149,51 +145,36 @@ void Expectation::judge(std::vector<NicRate> rates, const std::string& subject,
   });
   if (decisive != rates.end() && decisive->GBps >= needed(*decisive) && far_short != rates.end())
     decisive = far_short;
-  const std::string line_rate = format_rate(expected, options_.unit);
-  std::vector<std::string> open;
-  for (const NicRate& rate : rates) {
-    if (rate.GBps >= needed(rate) || (decisive != rates.end() && rate.test == decisive->test))
-      continue;
-    add_once(open, fmt::format("{:.0f}% in {}{}", 100 * rate.GBps / expected, rate.test,
-                               rate.lack.empty() ? "" : " (" + rate.lack + ")"));
-  }
-  const std::string remark = fmt::format("Of {}, a NIC carries {}.", line_rate, list_some(open, 3));
+  reason::LineRateOpen open{expected};
+  std::ranges::copy_if(rates, std::back_inserter(open.tests), [&](const NicRate& rate) {
+    return rate.GBps < needed(rate) && (decisive == rates.end() || rate.test != decisive->test);
+  });
   if (decisive == rates.end())
-    return diagnosis.coverage.push_back({subject, CoverageStatus::untested, remark, hosts});
+    return assessment.coverage.push_back({subject, CoverageStatus::untested, open, hosts});
 
   const double share = decisive->GBps / expected;
-  const std::string reached =
-      fmt::format("Links reach {:.0f}% of the expected {}", 100 * share, line_rate);
-  if (share < worst_share_.value_or(unbounded))
-    std::tie(worst_share_, outcome_) = std::pair{share, reached};
+  const reason::LineRateReached reached{share, expected};
+  if (auto& worst = assessment.basis.line_rate; !worst || share < worst->share) worst = reached;
   const bool passes = decisive->GBps >= needed(*decisive);
-  diagnosis.coverage.push_back(passes && !open.empty()
-                                   ? Coverage{subject, CoverageStatus::partial, remark}
-                                   : Coverage{subject, CoverageStatus::tested, reached + '.'});
-  if (share > thresholds.expected.wrong_unit.ratio) {
-    add_once(diagnosis.warnings,
-             fmt::format("Links reach {:.1f} times --expect, so its unit may be wrong: Gb/s is "
-                         "gigabits, and GB/s gigabytes.",
-                         share));
-  }
+  assessment.coverage.push_back(passes && !open.tests.empty()
+                                    ? CoverageItem{subject, CoverageStatus::partial, open}
+                                    : CoverageItem{subject, CoverageStatus::tested, reached});
+  if (share > thresholds.expected.wrong_unit.ratio &&
+      !has_fact<warning::FarAboveLineRate>(assessment.warnings))
+    assessment.warnings.emplace_back(warning::FarAboveLineRate{share});
   if (passes) return;
-  diagnosis.findings.push_back(
+  std::vector<Sign> signs;
+  if (decisive->test.op != Operation::bandwidth)
+    signs = {sign::ThroughNics{decisive->nics, decisive->test}};
+  assessment.faults.push_back(
       {.kind = FindingKind::group,
        .hosts = hosts,
        .endpoints = hosts,
        .layer = layer,
        .measured = decisive->GBps,
        .expected = expected,
-       .summary = "The whole cluster is slower than its line rate",
-       .evidence =
-           decisive->test.starts_with("bandwidth")
-               ? ""
-               : fmt::format("through {} in {}",
-                             decisive->nics == 1 ? "one NIC"
-                                                 : fmt::format("each of {} NICs", decisive->nics),
-                             decisive->test),
-       .next_step = "Check that traffic uses the fast interface and RDMA rather than TCP, and "
-                    "check link speed and MTU.",
+       .pattern = pattern::BelowLineRate{},
+       .signs = signs,
        .reach = static_cast<double>(hosts.size() * hosts.size()) * (1 - share),
        .blames_hosts = false});
 }

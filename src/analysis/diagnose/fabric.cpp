@@ -33,7 +33,7 @@ void list_switches(const std::vector<SlownessSearch>& rails) {
     std::vector<std::string>& names = diagnosis.whole.switches.emplace_back();
     for (const std::size_t endpoint : one.endpoints) {
       const Label name =
-          (has_all_rails && rails.size() > 1 ? matrix.hosts : matrix.endpoints)[endpoint];
+          has_all_rails && rails.size() > 1 ? matrix.hosts[endpoint] : matrix.endpoints[endpoint];
       if (names.empty() || names.back() != name.view()) names.push_back(name.str());
     }
     diagnosis.whole.switch_names.push_back(one.name);
@@ -43,8 +43,7 @@ void list_switches(const std::vector<SlownessSearch>& rails) {
 void describe_tiers(const SlownessSearch& search, bool has_rails) {
   const Switches& switches = search.switches;
   const Baseline& baseline = search.baseline;
-  const auto groups =
-      std::ranges::count(search.diagnosis.findings, FindingKind::group, &Finding::kind);
+  const auto groups = std::ranges::count(search.diagnosis.faults, FindingKind::group, &Fault::kind);
   const bool all_explained =
       !has_rails && groups > 0 && static_cast<std::size_t>(groups) + 1 >= switches.count();
   if (!baseline.across || *baseline.across > baseline.top - thresholds.uplinks.worth_saying.log() ||
@@ -57,44 +56,36 @@ void describe_tiers(const SlownessSearch& search, bool has_rails) {
   const double far = std::exp(baseline.far.value_or(*baseline.across) - baseline.top);
   const bool oversubscribed = std::min(share, far) < thresholds.uplinks.oversubscribed.share();
   const bool are_parts = switches.sparse && switches.names.empty();
-  search.diagnosis.whole.properties.push_back(fmt::format(
-      "{} lie on {}{} switches, and pairs across them get {:.0f}% of what pairs on one get{}{}.{}",
-      has_rails ? "The NICs of a rail" : "The hosts", are_parts ? "at most " : "", switches.count(),
-      100 * share, baseline.in_pod ? fmt::format(", or {:.0f}% between pods", 100 * far) : "",
-      oversubscribed ? ": the fabric is oversubscribed" : "",
-      oversubscribed && switches.count() == 2 && !proven && !has_rails
-          ? " With two switches a slow uplink would look the same; links --serial tells them apart."
-          : ""));
+  search.diagnosis.whole.properties.push_back({property::SlowerAcrossSwitches{
+      .switches = switches.count(),
+      .may_be_fewer = are_parts,
+      .has_rails = has_rails,
+      .share = share,
+      .share_between_pods = baseline.in_pod ? std::optional(far) : std::nullopt,
+      .is_oversubscribed = oversubscribed,
+      .may_be_slow_uplink = oversubscribed && switches.count() == 2 && !proven && !has_rails}});
 }
 
 void warn_of_slight_losses(const MatrixDiagnosis& diagnosis) {
-  constexpr std::size_t most_named = 8;
   const LinkMatrix& matrix = diagnosis.matrix;
   std::vector<SlightLoss> losses = diagnosis.slight_losses;
   if (losses.empty()) return;
   std::ranges::stable_sort(losses, std::greater(), &SlightLoss::share);
   std::vector<std::string>& hosts = diagnosis.whole.slightly_slow_hosts;
-  std::vector<std::string> names;
+  warning::SlightLosses named{diagnosis.links(false)};
   for (const SlightLoss& loss : losses) {
-    names.push_back(fmt::format(
-        "{} ({:.1f}%{})", matrix.endpoints[loss.endpoint], 100 * loss.share,
-        loss.direction == Direction::both ? "" : fmt::format(" to {}", name_of(loss.direction))));
+    named.losses.push_back({matrix.endpoints[loss.endpoint], loss.direction, loss.share});
     hosts.push_back(matrix.hosts[loss.endpoint].str());
   }
   std::ranges::sort(hosts, natural_less);
   hosts.erase(std::unique(hosts.begin(), hosts.end()), hosts.end());
-  const bool is_one = names.size() == 1;
-  diagnosis.whole.warnings.push_back(
-      fmt::format("{} {} slower than the others in {}, by more than noise; --tolerance {:.0f}% "
-                  "makes that a finding.",
-                  list_some(names, most_named), is_one ? "is" : "are", diagnosis.subject(false),
-                  std::max(std::floor(100 * losses.back().share - 0.5), 1.0)));
+  diagnosis.whole.warnings.emplace_back(std::move(named));
 }
 
 // A pair whose NVLink bridge is gone looks like one that never had a bridge.
 void warn_of_unbridged_gpus(const MatrixDiagnosis& diagnosis) {
   const LinkMatrix& matrix = diagnosis.matrix;
-  if (matrix.is_host_path() || !diagnosis.findings.empty()) return;
+  if (matrix.is_host_path() || !diagnosis.faults.empty()) return;
   std::vector<double> best(matrix.endpoints.size());
   std::map<std::string_view, double> best_of_host;
   for (const Link& link : matrix.links) {
@@ -110,11 +101,12 @@ void warn_of_unbridged_gpus(const MatrixDiagnosis& diagnosis) {
     if (best[i] > 0 && best[i] * bridged < best_of_host[matrix.hosts[i].view()])
       alone.push_back(matrix.endpoints[i].str());
   }
-  if (alone.empty()) return;
-  add_once(diagnosis.whole.warnings,
-           fmt::format("Other GPUs of the same host have a fast link that {} lack. If they should "
-                       "have one, check nvidia-smi nvlink -s.",
-                       list_some(alone, 4)));
+  const auto is_the_same = [&](const Warning& earlier) {
+    const auto* const unbridged = std::get_if<warning::UnbridgedGpus>(&earlier);
+    return unbridged != nullptr && unbridged->endpoints == alone;
+  };
+  if (!alone.empty() && std::ranges::none_of(diagnosis.whole.warnings, is_the_same))
+    diagnosis.whole.warnings.emplace_back(warning::UnbridgedGpus{alone});
 }
 
 }  // namespace
@@ -147,12 +139,8 @@ void describe_fabric(const std::vector<SlownessSearch>& rails) {
     gaps.emplace_back(rail.baseline.top - rail.baseline.across.value_or(rail.baseline.top),
                       gaps.size());
   }
-  if (!overruled.empty()) {
-    diagnosis.whole.warnings.push_back(fmt::format(
-        "The speeds of rail {} show other leaves than the topology, so those were learnt from the "
-        "data. Check the cabling, or list each rail's leaves.",
-        list_some(overruled, 8)));
-  }
+  if (!overruled.empty())
+    diagnosis.whole.warnings.emplace_back(warning::RailsUnlikeTopology{overruled});
   if (!diagnosis.whole.switches.empty()) return;
   list_switches(rails);
   std::ranges::sort(gaps);

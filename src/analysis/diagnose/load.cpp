@@ -2,14 +2,13 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/diagnose/assess.hpp"
 #include "analysis/diagnose/expectation.hpp"
 #include "analysis/matrix/thresholds.hpp"
 #include "results/text.hpp"
 
 namespace commgauge {
 namespace {
-
-constexpr const char* load_subject = "the rate across switches";
 
 // The slowest of the highest layer.
 std::optional<Tier> loaded_tier(const Results& results) {
@@ -19,27 +18,46 @@ std::optional<Tier> loaded_tier(const Results& results) {
     if (!rate) continue;
     const Layer layer = record.memory == MemoryKind::host ? Layer::host_memory : Layer::gpu_network;
     if (tier && (layer < tier->layer || (layer == tier->layer && rate >= tier->GBps))) continue;
-    tier = {layer, "across switches, the slowest under load", false,
+    tier = {layer, TierKind::across_switches_loaded, false,
             static_cast<std::size_t>(record.ranks / 2), rate};
   }
   return tier;
 }
 
+bool crosses_switches(const Tier& tier) {
+  return (tier.kind == TierKind::across_switches || tier.kind == TierKind::across_hosts) &&
+         tier.test.op == Operation::bandwidth && tier.GBps;
+}
+
+// What falls short under a lighter load does so under a full one too. A labelled test may be slow
+// by its nature, so the plain test and any faster one of its layer overrule it.
+std::optional<Tier> short_without_load(const std::vector<Tier>& tiers, double needed) {
+  for (const Tier& tier : tiers) {
+    const auto overrules = [&](const Tier& other) {
+      return crosses_switches(other) && other.layer == tier.layer && other.test != tier.test &&
+             !tier.test.is_plain() && (other.test.is_plain() || other.GBps > tier.GBps);
+    };
+    if (crosses_switches(tier) && tier.GBps < needed && std::ranges::none_of(tiers, overrules))
+      return tier;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-std::vector<std::string> hosts_by_switch(const Diagnosis& diagnosis,
+std::vector<std::string> hosts_by_switch(const Assessment& assessment,
                                          const DiagnoseOptions& options) {
   Topology leaves = options.topology;
-  for (std::size_t i = 0; options.topology.empty() && i < diagnosis.switches.size(); ++i) {
-    for (const std::string& endpoint : diagnosis.switches[i])
-      leaves.emplace(host_of(endpoint), std::to_string(i));
+  for (std::size_t i = 0; options.topology.empty() && i < assessment.switches.size(); ++i) {
+    for (const Endpoint endpoint : assessment.switches[i])
+      leaves.emplace(endpoint.host().view(), std::to_string(i));
   }
   std::vector<std::string> hosts;
-  for (const auto* list :
-       {&diagnosis.healthy_hosts, &diagnosis.uncleared_hosts, &diagnosis.excluded_hosts})
+  const Decisions& decisions = assessment.decisions;
+  for (const auto* list : {&decisions.cleared, &decisions.uncleared, &decisions.excluded})
     hosts.insert(hosts.end(), list->begin(), list->end());
-  for (const Finding& finding : diagnosis.findings) {
-    if (finding.kind == FindingKind::host) std::erase(hosts, finding.hosts[0]);
+  for (const Fault& fault : assessment.faults) {
+    if (fault.kind == FindingKind::host) std::erase(hosts, fault.hosts[0]);
   }
   const auto leaf_of = [&](const std::string& host) {
     const std::string* const leaf = switch_of(leaves, host);
@@ -53,7 +71,7 @@ std::vector<std::string> hosts_by_switch(const Diagnosis& diagnosis,
 }
 
 void examine_load(const Results& results, const DiagnoseOptions& options,
-                  const std::vector<std::string>& hosts, Diagnosis& diagnosis) {
+                  const std::vector<std::string>& hosts, Assessment& assessment) {
   if (!options.expected_across_GBps) return;
   const double expected = *options.expected_across_GBps;
   const double needed = expected * thresholds.expected.below.share();
@@ -63,51 +81,37 @@ void examine_load(const Results& results, const DiagnoseOptions& options,
     used.insert(leaf == nullptr ? "" : *leaf);
   }
   if (used.size() == 1 && !used.contains("")) {
-    return diagnosis.coverage.push_back(
-        {load_subject, CoverageStatus::absent, "The hosts all lie on one switch."});
+    return assessment.coverage.push_back(
+        {subject::RateAcrossSwitches{}, CoverageStatus::absent, reason::OneSwitch{}});
   }
 
   std::optional<Tier> tier = loaded_tier(results);
   if (tier) {
     if (options.expected_GBps)
       tier->share_of_expected = tier->GBps.value() / *options.expected_GBps;
-    diagnosis.tiers.push_back(*tier);
+    assessment.tiers.push_back(*tier);
   } else {
-    // What falls short under a lighter load does so under a full one too.
-    const auto lighter = std::ranges::find_if(diagnosis.tiers, [&](const Tier& one) {
-      return (one.name == "across switches" || one.name == "across hosts") && one.GBps &&
-             *one.GBps < needed;
-    });
-    if (lighter == diagnosis.tiers.end()) {
-      return diagnosis.coverage.push_back(
-          {load_subject, CoverageStatus::untested,
-           "The hosts never all sent across the switches at once; check --expect-across does that.",
-           hosts});
+    tier = short_without_load(assessment.tiers, needed);
+    if (!tier) {
+      return assessment.coverage.push_back(
+          {subject::RateAcrossSwitches{}, CoverageStatus::untested, reason::NeverLoaded{}, hosts});
     }
-    tier = *lighter;
   }
   const double rate = tier->GBps.value();
-  const bool knows_switches = !options.topology.empty() || !diagnosis.switches.empty();
-  diagnosis.coverage.push_back(
-      {load_subject, knows_switches ? CoverageStatus::tested : CoverageStatus::partial,
-       fmt::format("Under load, the slowest host gets {:.0f}% of the required {}.{}",
-                   100 * rate / expected, format_rate(expected, options.unit),
-                   knows_switches ? ""
-                                  : " No switches show, so the first half of the hosts sent to the "
-                                    "second; give --topology to be sure that they crossed.")});
+  const bool knows_switches = !options.topology.empty() || !assessment.switches.empty();
+  assessment.coverage.push_back({subject::RateAcrossSwitches{},
+                                 knows_switches ? CoverageStatus::tested : CoverageStatus::partial,
+                                 reason::RateUnderLoad{rate / expected, expected, knows_switches}});
   if (rate >= needed) return;
-  diagnosis.findings.push_back(
-      {.kind = FindingKind::group,
-       .hosts = hosts,
-       .endpoints = hosts,
-       .layer = tier->layer,
-       .measured = rate,
-       .expected = expected,
-       .summary = "The fabric carries less across its switches than is required",
-       .next_step =
-           "Check the number, speed and state of the uplinks, and how flows are spread over them.",
-       .reach = static_cast<double>(tier->pairs) * (1 - rate / expected),
-       .blames_hosts = false});
+  assessment.faults.push_back({.kind = FindingKind::group,
+                               .hosts = hosts,
+                               .endpoints = hosts,
+                               .layer = tier->layer,
+                               .measured = rate,
+                               .expected = expected,
+                               .pattern = pattern::WeakAcrossSwitches{},
+                               .reach = static_cast<double>(tier->pairs) * (1 - rate / expected),
+                               .blames_hosts = false});
 }
 
 }  // namespace commgauge

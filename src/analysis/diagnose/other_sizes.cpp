@@ -3,11 +3,9 @@
 #include <map>
 
 #include "analysis/diagnose/examinations.hpp"
-#include "analysis/diagnose/findings/common_ends.hpp"
-#include "analysis/diagnose/findings/wording.hpp"
+#include "analysis/diagnose/faults/common_ends.hpp"
 #include "analysis/matrix/thresholds.hpp"
 #include "results/statistics.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
@@ -27,10 +25,7 @@ class SizeExamination {
 
   void run() {
     for (const auto& [bytes, rows] : rows_by_size()) examine(bytes, rows);
-    if (oddities_.empty()) return;
-    diagnosis_.cover(
-        local_, CoverageStatus::partial,
-        fmt::format("Single rows are slow, which may be blips: {}.", list_some(oddities_, 4)));
+    if (!oddities_.rows.empty()) diagnosis_.cover(local_, CoverageStatus::partial, oddities_);
   }
 
  private:
@@ -46,7 +41,7 @@ class SizeExamination {
       const double usual = link.reading(metric_).first;
       if (usual == 0 || !link.has_more_records() || matrix_.is_local(link) != local_) continue;
       const auto counts = [&](const Record* record) {
-        return record->recheck != true && figure_of(*record, metric_);
+        return !is_recheck(*record) && figure_of(*record, metric_);
       };
       // `links` gives a slow link a smaller size instead, which the searches have judged.
       const auto first = std::ranges::find_if(link.records, counts);
@@ -95,8 +90,7 @@ class SizeExamination {
         mention(*first.link, bytes, factor);
         continue;
       }
-      Finding& finding = blame_culprit(diagnosis_, culprit, metric_);
-      finding.summary = fmt::format("{} at {}", summary_of(finding), format_memory(bytes));
+      blame_culprit(diagnosis_, culprit, metric_).pattern = pattern::SlowAtOneSize{bytes};
     }
   }
 
@@ -108,20 +102,18 @@ class SizeExamination {
     const double factor =
         (metric_ == Metric::latency ? 1 / std::max(volume, 1.0) : std::min(volume, 1.0)) / share;
     if (factor < thresholds.other_sizes.host.ratio) return;
-    oddities_.push_back(
-        fmt::format("most pairs at {} ({:.0f} times)", format_memory(bytes), factor));
+    oddities_.rows.push_back({std::nullopt, bytes, factor});
   }
 
   void mention(const Link& link, Bytes bytes, double factor) {
-    oddities_.push_back(fmt::format("{} at {} ({:.0f} times)", diagnosis_.list_pairs({&link}),
-                                    format_memory(bytes), factor));
+    oddities_.rows.push_back({matrix_.pair_of(link), bytes, factor});
   }
 
   MatrixDiagnosis& diagnosis_;
   const LinkMatrix& matrix_;
   Metric metric_;
   bool local_;
-  std::vector<std::string> oddities_;
+  reason::SlowRows oddities_;
 };
 
 }  // namespace

@@ -21,9 +21,9 @@ class Planter {
   [[nodiscard]] std::optional<double> smallest_found(const std::vector<BlindSpot>& spots,
                                                      double least_gap) const {
     if (spots.empty()) return std::nullopt;
-    // Beside findings, a planted fault could not be told from them.
+    // Beside faults, a planted fault could not be told from them.
     const bool plants =
-        diagnosis_.findings.empty() && diagnosis_.matrix.records.size() <= most_records_to_plant_in;
+        diagnosis_.faults.empty() && diagnosis_.matrix.records.size() <= most_records_to_plant_in;
     const double gap = std::max(spots[0].gap, 0.0) * (plants ? 1 : allowance_without_planting);
     int percent = percent_of(std::max(gap, least_gap));
     // What a smaller fault showed, a larger one can hide, by passing for another switch.
@@ -65,11 +65,11 @@ class Planter {
 
   [[nodiscard]] bool names(Label endpoint, const Results& results) const {
     const std::vector<LinkMatrix> matrices = link_matrices(results);
-    Diagnosis scratch;
+    Assessment scratch;
     MatrixDiagnosis trial{matrices.at(0), diagnosis_.options, scratch};
     examine_speeds(trial);
-    return std::ranges::any_of(trial.findings, [&](const Finding& finding) {
-      return std::ranges::count(finding.endpoints, endpoint.view()) > 0;
+    return std::ranges::any_of(trial.faults, [&](const Fault& fault) {
+      return std::ranges::count(fault.endpoints, endpoint.view()) > 0;
     });
   }
 

@@ -7,7 +7,6 @@
 #include "analysis/diagnose/slowness/light_load.hpp"
 #include "analysis/diagnose/slowness/search.hpp"
 #include "results/statistics.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
@@ -69,9 +68,9 @@ class SpeedExamination {
     std::vector<std::pair<const Graph*, Switches*>> cabling;
     // A job that is spread thinly over the leaves is so on every rail.
     const auto thin = std::ranges::count_if(
-        parts, [](const Part& part) { return part.switches.has_doubtful_loners; });
+        parts, [](const Part& part) { return part.switches.loners_may_be_slow; });
     for (Part& part : parts) {
-      if (part.switches.has_doubtful_loners && 3 * thin <= std::ssize(parts))
+      if (part.switches.loners_may_be_slow && 3 * thin <= std::ssize(parts))
         part.switches = switches_of(part.graph, false);
       if (!local_ && is_rail(part.graph, diagnosis_.matrix))
         cabling.emplace_back(&part.graph, &part.switches);
@@ -97,7 +96,7 @@ class SpeedExamination {
   }
 
   void examine(std::vector<Part>& parts) {
-    const std::size_t findings_before = diagnosis_.findings.size();
+    const std::size_t faults_before = diagnosis_.faults.size();
     std::vector<SlownessSearch> searches;
     for (Part& part : parts) {
       searches.push_back({diagnosis_, part.graph, part.switches, part.baseline});
@@ -113,14 +112,14 @@ class SpeedExamination {
     std::ranges::for_each(searches, find_slight_hosts);
     const double pair_floor = find_slow_pairs(searches);
     std::unordered_set<std::string_view> blamed;
-    for (const Finding& finding : std::span(diagnosis_.findings).subspan(findings_before))
-      blamed.insert(finding.endpoints.begin(), finding.endpoints.end());
+    for (const Fault& fault : std::span(diagnosis_.faults).subspan(faults_before))
+      blamed.insert(fault.endpoints.begin(), fault.endpoints.end());
     for (std::size_t i = 0; i < parts.size(); ++i) {
       const auto& [graph, switches, baseline, leaves] = parts[i];
       const auto is_blamed = [&](std::size_t endpoint) {
         return blamed.contains(diagnosis_.matrix.endpoints[endpoint].view());
       };
-      if (std::ranges::none_of(graph.endpoints, is_blamed)) raise_doubts(searches[i]);
+      if (std::ranges::none_of(graph.endpoints, is_blamed)) cover_ambiguous_shapes(searches[i]);
       if (graph.metric == Metric::bandwidth) {
         add_blind_spots(searches[i], pair_floor, spots_);
         if (!local_) note_leaves(searches[i], *leaves);
@@ -166,12 +165,8 @@ class SpeedExamination {
       std::vector<std::size_t> all;
       for (const Part& part : parts)
         all.insert(all.end(), part.graph.endpoints.begin(), part.graph.endpoints.end());
-      return diagnosis_.cover(
-          local_, CoverageStatus::untested,
-          fmt::format("The pairs fall into {} parts that share no host, and {} of them are worse "
-                      "in {}; measure pairs between the parts.",
-                      levels.size(), slow, name_of(first.metric)),
-          all);
+      return diagnosis_.cover(local_, CoverageStatus::untested,
+                              reason::UnlikeParts{levels.size(), slow, first.metric}, all);
     }
     for (Part& part : parts) {
       if (part.baseline.top < standard - limit && !has_fast_tier(part, standard - limit / 2))
@@ -205,20 +200,18 @@ class SpeedExamination {
     }
     if (edges.empty() || cleared >= std::min<std::size_t>(edges.size(), 3)) return;
     const Edge& first = graph.edges[edges[0]];
-    Finding& finding =
+    Fault& fault =
         graph.size() == 2 && !local_
             ? diagnosis_.blame_pair(*first.link, graph.edges[first.reverse].link, search.slowness())
             : diagnosis_.blame(local_ ? FindingKind::host : FindingKind::group, graph.endpoints,
                                Direction::both, search.slowness(), graph.links_of(edges));
-    search.weigh(finding, edges);
-    finding.remeasured = search.confirm(edges);
-    if (finding.kind == FindingKind::pair) {
-      suspect_ends(finding, {true, true}, "measuring both with a third host");
-    } else if (finding.kind == FindingKind::group && is_rail(graph, diagnosis_.matrix)) {
-      finding.summary = fmt::format("The rail of {} is slower than the other rails on every host",
-                                    list_some(finding.endpoints, 3));
-      finding.next_step = "Check that rail's switch, and which NIC its ranks use.";
-      finding.blames_hosts = false;
+    search.weigh(fault, edges);
+    fault.remeasured = search.confirm(edges);
+    if (fault.kind == FindingKind::pair) {
+      suspect_ends(fault, {true, true}, alternative::AnEnd::Test::both_with_third_host);
+    } else if (fault.kind == FindingKind::group && is_rail(graph, diagnosis_.matrix)) {
+      fault.pattern = pattern::SlowRail{};
+      fault.blames_hosts = false;
     }
   }
 
@@ -242,20 +235,21 @@ class SpeedExamination {
           latencies.at(edge.top ? 0 : 1).push_back(us);
       }
     }
-    const std::array names =
-        local_ ? std::array{"inside a host", "inside a host, far"}
-               : std::array{levels[1].empty() ? "across hosts" : "same switch", "across switches"};
+    const std::array kinds =
+        local_ ? std::array{TierKind::inside_host, TierKind::inside_host_far}
+               : std::array{levels[1].empty() ? TierKind::across_hosts : TierKind::same_switch,
+                            TierKind::across_switches};
     std::vector<Tier> tiers;
     for (std::size_t i = 0; i < 2 && !levels.at(i).empty(); ++i) {
       Tier& tier =
-          tiers.emplace_back(Tier{diagnosis_.layer(local_), names.at(i), local_, pairs.at(i)});
+          tiers.emplace_back(Tier{diagnosis_.layer(local_), kinds.at(i), local_, pairs.at(i)});
       if (!latencies.at(i).empty()) tier.latency_us = order_statistic(latencies.at(i), 0.5);
       if (parts[0].graph.metric == Metric::latency) continue;
       tier.GBps = parts[0].graph.figure_of(order_statistic(levels.at(i), 0.5));
     }
     // Where no leaf was learnt, only this shows what the links can do.
     if (!light.empty() && median(light) > median(levels[0]) + parts[0].graph.limits.host) {
-      tiers.push_back({diagnosis_.layer(local_), "under a light load", local_, light_pairs,
+      tiers.push_back({diagnosis_.layer(local_), TierKind::light_load, local_, light_pairs,
                        parts[0].graph.figure_of(median(light))});
     }
     return tiers;

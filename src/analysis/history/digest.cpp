@@ -2,10 +2,13 @@
 
 #include <list>
 #include <set>
-#include "analysis/diagnose/examinations.hpp"
+
+#include "analysis/diagnose/assess.hpp"
+#include "analysis/diagnose/decisions/blame.hpp"
 #include "results/side_times.hpp"
 #include "results/statistics.hpp"
 #include "results/text.hpp"
+#include "results/variant.hpp"
 
 namespace commgauge {
 namespace {
@@ -15,7 +18,7 @@ constexpr std::size_t most_shared_faults = 32;
 // `bench` and other tools sweep the sizes on one pair, whichever it is.
 bool is_one_sweep(const LinkMatrix& matrix) {
   return matrix.links.size() <= 2 && std::ranges::none_of(matrix.records, [](const Record* record) {
-           return record->concurrent && record->tool.empty();
+           return record->method->concurrent && record->method->tool.empty();
          });
 }
 
@@ -25,7 +28,7 @@ void digest_sweeps(const std::vector<const Record*>& records, RunDigest& digest)
   for (const Record* record : records) {
     const bool is_empty =
         record->bytes == 0 && record->op != Operation::latency && !has(record->op, trait::sizeless);
-    if (record->status == Status::skipped || record->recheck == true) continue;
+    if (record->status == Status::skipped || is_recheck(*record)) continue;
     if (record->status != Status::ok && failed.emplace(record->op, record->ranks).second)
       digest.failures.push_back(*record);
     if (!record->time_us || is_empty) continue;
@@ -40,63 +43,68 @@ void digest_sweeps(const std::vector<const Record*>& records, RunDigest& digest)
   }
 }
 
-std::optional<double> time_ratio_of(const Finding& finding) {
-  if (!(finding.measured > 0) || !(finding.expected > 0)) return std::nullopt;
-  const double share = finding.measured.value() / finding.expected.value();
-  return finding.metric == Metric::latency ? share : 1 / share;
+std::optional<double> time_ratio_of(const Fault& fault) {
+  if (!(fault.measured > 0) || !(fault.expected > 0)) return std::nullopt;
+  const double share = fault.measured.value() / fault.expected.value();
+  return fault.metric == Metric::latency ? share : 1 / share;
 }
 
-bool is_of_hosts(const Finding& finding) {
-  return finding.blames_hosts && finding.kind != FindingKind::pair;
+FaultDigest digest_fault(Fault fault) {
+  fault.pairs = std::vector<NamedPair>();  // clear() would keep their memory
+  const KeptFault kept = std::make_shared<const Fault>(std::move(fault));
+  return {kept, kept->metric, time_ratio_of(*kept)};
+}
+
+WhyNoVerdict why_no_verdict(const Assessment& assessment) {
+  const auto untested =
+      std::ranges::find(assessment.coverage, CoverageStatus::untested, &CoverageItem::status);
+  if (untested == assessment.coverage.end()) return std::make_shared<const Assessment>(assessment);
+  CoverageItem entry = *untested;
+  entry.hosts = std::vector<std::string>();
+  return entry;
 }
 
 // Their own times and failures tell more.
-bool is_of_sweeps(const Finding& finding) {
-  return finding.kind == FindingKind::group && finding.pair_count == 0 &&
-         finding.symptom <= Symptom::corrupt;
+bool is_of_sweeps(const Fault& fault) {
+  return fault.kind == FindingKind::group && fault.pair_count == 0 &&
+         fault.symptom <= Symptom::corrupt;
 }
 
-void digest_verdict(const Diagnosis& diagnosis, RunDigest& digest) {
-  digest.cleared.assign(diagnosis.healthy_hosts.begin(), diagnosis.healthy_hosts.end());
-  digest.blamed = blames_in(diagnosis);
-  if (diagnosis.verdict == Verdict::unknown) {
-    digest.unknown = diagnosis.unknowns.empty() ? diagnosis.basis : diagnosis.unknowns[0];
+void digest_verdict(const Assessment& assessment, RunDigest& digest) {
+  digest.cleared.assign(assessment.decisions.cleared.begin(), assessment.decisions.cleared.end());
+  std::map<std::size_t, FaultDigest> kept;
+  for (const auto& [host, index] : blame_for(assessment.decisions.excluded, assessment.faults)) {
+    if (!kept.contains(index)) kept[index] = digest_fault(assessment.faults[index]);
+    digest.blamed.push_back({host, kept[index]});
+  }
+  if (assessment.decisions.verdict == Verdict::unknown) {
+    digest.no_verdict = why_no_verdict(assessment);
     return;
   }
-  for (const auto* hosts :
-       {&diagnosis.healthy_hosts, &diagnosis.uncleared_hosts, &diagnosis.excluded_hosts})
+  for (const auto* hosts : {&assessment.decisions.cleared, &assessment.decisions.uncleared,
+                            &assessment.decisions.excluded})
     digest.hosts.insert(digest.hosts.end(), hosts->begin(), hosts->end());
-  std::ranges::sort(digest.hosts, {}, &Label::view);
-  for (const Finding& finding : diagnosis.findings) {
-    if (digest.worst_finding.empty()) digest.worst_finding = finding.summary;
-    if (is_of_hosts(finding) || is_of_sweeps(finding) ||
+  std::ranges::sort(digest.hosts, {}, [](Label name) { return name.view(); });
+  if (!assessment.faults.empty())
+    digest.worst_fault = digest_fault(assessment.faults.front()).fault;
+  for (const Fault& fault : assessment.faults) {
+    if (is_of_hosts(fault) || is_of_sweeps(fault) ||
         digest.shared_faults.size() == most_shared_faults)
       continue;
     std::vector<std::string> ends;
-    if (finding.kind == FindingKind::pair) ends = finding.hosts;
+    if (fault.kind == FindingKind::pair) ends = fault.hosts;
     std::ranges::sort(ends, natural_less);
     digest.shared_faults.push_back(
-        {fmt::format("{} {} {} {}", name_of(finding.symptom), name_of(finding.layer),
-                     finding.switch_name, list_some(ends)),
-         finding.summary, ends, finding.metric, time_ratio_of(finding)});
+        {{fault.symptom, fault.layer, fault.switch_name, std::move(ends)}, digest_fault(fault)});
   }
 }
 
 }  // namespace
 
-std::vector<Blame> blames_in(const Diagnosis& diagnosis) {
-  std::map<std::string_view, const Finding*> worst;
-  for (const Finding& finding : diagnosis.findings) {
-    if (!is_of_hosts(finding)) continue;
-    for (const std::string& host : finding.hosts) worst.try_emplace(host, &finding);
-  }
-  std::vector<Blame> blames;
-  for (const std::string& host : diagnosis.excluded_hosts) {
-    if (const auto found = worst.find(host); found != worst.end())
-      blames.push_back(
-          {host, found->second->summary, found->second->metric, time_ratio_of(*found->second)});
-  }
-  return blames;
+bool SharedFault::Key::operator<(const Key& other) const {
+  if (symptom != other.symptom) return name_of(symptom) < name_of(other.symptom);
+  if (layer != other.layer) return name_of(layer) < name_of(other.layer);
+  return std::tie(switch_name, hosts) < std::tie(other.switch_name, other.hosts);
 }
 
 RunDigest digest_of(const RunStamp& stamp, const Results& run, const DiagnoseOptions& options) {
@@ -119,7 +127,7 @@ RunDigest digest_of(const RunStamp& stamp, const Results& run, const DiagnoseOpt
     if (const auto more = side_time_of(record)) swept.push_back(&side_times.emplace_back(*more));
   }
   digest_sweeps(swept, digest);
-  digest_verdict(diagnose(run, options, matrices), digest);
+  digest_verdict(assess(run, options, matrices), digest);
   return digest;
 }
 

@@ -1,6 +1,4 @@
-#include <cmath>
-
-#include "analysis/history/series.hpp"
+#include "analysis/history/history_builder.hpp"
 #include "commgauge/error.hpp"
 #include "results/text.hpp"
 
@@ -38,17 +36,16 @@ void cover_losses(const std::vector<RunDigest>& runs, std::vector<Coverage> unre
                   History& history) {
   std::ranges::stable_sort(unread, natural_less, &Coverage::subject);
   for (Coverage& entry : unread) {
-    if (entry.status == CoverageStatus::untested && !runs.empty() &&
-        is_before({entry.subject, seconds_of(entry.started)}, runs.back().stamp))
-      entry.status = CoverageStatus::partial;
-    history.coverage.push_back(std::move(entry));
+    const bool is_old = entry.status == CoverageStatus::untested && !runs.empty() &&
+                        is_before({entry.subject, seconds_of(entry.started)}, runs.back().stamp);
+    const CoverageStatus status = is_old ? CoverageStatus::partial : entry.status;
+    history.coverage.push_back({status, HistoryCoverage::UnreadInput{std::move(entry)}});
   }
   for (const RunDigest& run : runs) {
     if (run.is_finished) continue;
     const bool is_latest = &run == &runs.back();
-    history.coverage.push_back(
-        {run.stamp.name, is_latest ? CoverageStatus::untested : CoverageStatus::partial,
-         is_latest ? "The latest run did not finish." : "The run did not finish."});
+    history.coverage.push_back({is_latest ? CoverageStatus::untested : CoverageStatus::partial,
+                                HistoryCoverage::UnfinishedRun{run.stamp.name, is_latest}});
   }
 }
 
@@ -57,15 +54,19 @@ void cover_latest(const std::vector<RunDigest>& runs, History& history) {
   for (const Event& event : history.changes) {
     if (event.is_lost)
       history.coverage.push_back(
-          {event.subject, CoverageStatus::untested,
-           "It was still slower when it was last measured, and the latest run lacks it."});
+          {CoverageStatus::untested, HistoryCoverage::LostWhileSlower{event.subject}});
   }
-  const auto has_verdict = [](const RunDigest& run) { return run.unknown.empty(); };
-  const auto recent = std::span(runs).last(std::min<std::size_t>(runs.size(), 7));
-  if (!runs.empty() && runs.back().is_finished && !has_verdict(runs.back()) &&
-      2 * std::ranges::count_if(recent, has_verdict) > std::ssize(recent))
+  const auto has_verdict = [](const RunDigest& run) { return !run.no_verdict; };
+  if (runs.empty() || !runs.back().is_finished) return;
+  const auto is_sound = [](const RunDigest& run) { return !run.no_verdict && !run.worst_fault; };
+  if (runs.back().worst_fault && runs.front().no_verdict && std::ranges::none_of(runs, is_sound))
     history.coverage.push_back(
-        {runs.back().stamp.name, CoverageStatus::untested, runs.back().unknown});
+        {CoverageStatus::untested, HistoryCoverage::FaultOfUnknownAge{runs.front().stamp.name}});
+  const auto recent = std::span(runs).last(std::min<std::size_t>(runs.size(), 7));
+  if (const auto& why = runs.back().no_verdict;
+      why && 2 * std::ranges::count_if(recent, has_verdict) > std::ssize(recent))
+    history.coverage.push_back({CoverageStatus::untested, HistoryCoverage::LatestWithoutVerdict{
+                                                              runs.back().stamp.name, *why}});
 }
 
 void conclude(History& history) {
@@ -81,20 +82,12 @@ void conclude(History& history) {
                         ? Trend::inconclusive
                     : !history.changes.empty() && is_gain(history.changes.back()) ? Trend::faster
                                                                                   : Trend::same;
-  history.basis = count_of(history.runs.size(), "run");
-  if (!history.runs.empty() && history.runs.front().time_s && history.runs.back().time_s)
-    history.basis += fmt::format(" from {} to {} UTC", format_date(*history.runs.front().time_s),
-                                 format_date(*history.runs.back().time_s));
-  history.basis += fmt::format(", at a threshold of {:g}%. ", 100 * history.threshold);
-  history.basis += history.verdict == Trend::slower ? "The latest runs are worse."
-                   : is_last_bad ? "The latest run is bad; the next will tell whether that lasts."
-                   : !history.undecided.empty()
-                       ? "The latest runs look worse, but noise could explain it."
-                   : history.runs.size() < least_runs
-                       ? fmt::format("It takes {} to show a change; compare takes two.", least_runs)
-                   : history.verdict == Trend::inconclusive
-                       ? "Not everything could be followed into the latest run."
-                       : "The latest runs are no worse than those before.";
+  history.basis = history.verdict == Trend::slower         ? HistoryBasis::worse
+                  : is_last_bad                            ? HistoryBasis::latest_run_bad
+                  : !history.undecided.empty()             ? HistoryBasis::could_be_noise
+                  : history.runs.size() < least_runs       ? HistoryBasis::too_few_runs
+                  : history.verdict == Trend::inconclusive ? HistoryBasis::not_all_followed
+                                                           : HistoryBasis::no_worse;
 }
 
 }  // namespace
@@ -109,40 +102,24 @@ History history_of(std::vector<RunDigest> runs, std::vector<Coverage> unread,
   };
   const double chance =
       false_findings / (any_has(&RunDigest::sweeps) && any_has(&RunDigest::levels) ? 2 : 1);
-  const Chronicle chronicle(runs, history);
-  follow_sweeps(chronicle, chance);
-  follow_links(chronicle, chance);
-  follow_faults(chronicle);
+  const HistoryBuilder builder(runs, history);
+  follow_sweeps(builder, chance);
+  follow_links(builder, chance);
+  follow_faults(builder);
   std::erase_if(history.undecided, [](const Event& event) { return !event.is_current; });
   for (std::vector<Event>* events : {&history.changes, &history.outliers, &history.undecided})
     std::ranges::stable_sort(
         *events, {}, [](const Event& event) { return std::pair(event.run, event.hosts.empty()); });
-  if (std::ranges::all_of(history.coverage, [](const Coverage& entry) {
+  if (std::ranges::all_of(history.coverage, [](const HistoryCoverage& entry) {
         return entry.status == CoverageStatus::absent;
       }))
-    history.coverage.push_back(
-        {"the series", CoverageStatus::untested,
-         fmt::format("Nothing in the latest run was measured in {} runs.", least_runs)});
+    history.coverage.push_back({CoverageStatus::untested, HistoryCoverage::NothingFollowed{}});
   cover_losses(runs, std::move(unread), history);
   cover_latest(runs, history);
   conclude(history);
-  if (history.verdict != Trend::slower && !runs.empty() && !runs.back().worst_finding.empty())
-    history.basis +=
-        fmt::format(" The latest fails its own diagnosis: {}.", runs.back().worst_finding);
+  if (history.verdict != Trend::slower && !runs.empty())
+    history.latest_fault = runs.back().worst_fault;
   return history;
-}
-
-std::string describe_ratio(double time_ratio) {
-  const double factor = std::max(time_ratio, 1 / time_ratio);
-  return fmt::format("{} {}",
-                     factor >= 1.5 ? fmt::format("{:.1f} times", factor)
-                                   : fmt::format("{:.0f}%", 100 * (factor - 1)),
-                     time_ratio > 1 ? "slower" : "faster");
-}
-
-std::string describe(const Event& event) {
-  return event.time_ratio ? event.subject + ": " + describe_ratio(*event.time_ratio)
-                          : event.subject;
 }
 
 }  // namespace commgauge

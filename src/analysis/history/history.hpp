@@ -1,8 +1,8 @@
 // When a series of runs changed. docs/history.md gives the method.
 #pragma once
 
-#include "analysis/history/digest.hpp"
-#include "commgauge/comparison.hpp"
+#include "analysis/history/history_coverage.hpp"
+#include "commgauge/trend.hpp"
 
 namespace commgauge {
 
@@ -18,7 +18,7 @@ struct Event {
   std::size_t run = 0;    // the first that differs
   std::size_t until = 0;  // where a drift ends
   Operation op = Operation::bandwidth;
-  std::string subject;  // such as "allreduce, 8 B to 4 KiB" or "bandwidth from h2"
+  history_subject::Any subject;
   Bytes min_bytes = 0;
   Bytes max_bytes = 0;
   std::vector<std::string> hosts;
@@ -26,9 +26,9 @@ struct Event {
   std::optional<double> time_ratio;
   std::optional<double> time_ratio_now;  // if it lasts, and later changes have added or taken some
   std::optional<std::size_t> recovered;
-  bool is_current = false;              // it is worse, and lasts into the latest runs
-  bool is_lost = false;                 // it lasted, but the latest run or two do not measure it
-  std::vector<Difference> differences;  // from the run before
+  bool is_current = false;  // it is worse, and lasts into the latest runs
+  bool is_lost = false;     // it lasted, but the latest run or two do not measure it
+  std::vector<SetUpDifference> differences;  // from the run before
 
   [[nodiscard]] bool is_worse() const {
     return time_ratio ? *time_ratio > 1 : kind != EventKind::recovery;
@@ -36,9 +36,6 @@ struct Event {
 };
 
 enum class HostState : std::uint8_t { at_fault, recurring, sinking, recovered, fine };
-constexpr auto names_of(HostState /*tag*/) {
-  return std::array{"at fault", "recurring", "sinking", "recovered", "fine"};
-}
 
 struct HostHistory {
   // What a run showed of it: its time over that of its peers, where that is known.
@@ -52,23 +49,34 @@ struct HostHistory {
   HostState state = HostState::fine;
   std::vector<Visit> visits;
   std::size_t runs_blamed = 0;
-  std::size_t spells = 0;
-  std::string reason;                   // the last for which it was blamed
+  std::size_t episodes = 0;             // of runs in a row that blamed it
+  KeptFault last_fault;                 // for which it was blamed
   std::optional<double> sinking_ratio;  // of its time, so far
 };
 
 // One figure over the runs, to be drawn.
 struct TrendLine {
-  std::string subject;
-  std::string detail;
+  history_subject::Any subject;
   bool is_rate = false;  // GB/s, or else microseconds
   bool has_changed = false;
   std::vector<std::pair<std::size_t, double>> points;
 };
 
+// What decided the verdict.
+enum class HistoryBasis : std::uint8_t {
+  worse,
+  latest_run_bad,
+  could_be_noise,
+  too_few_runs,
+  not_all_followed,
+  no_worse
+};
+
 struct History {
   Trend verdict = Trend::inconclusive;
-  std::string basis;
+  HistoryBasis basis = HistoryBasis::too_few_runs;
+  // The worst of the latest run, if the verdict would else hide that it fails.
+  KeptFault latest_fault;
   double threshold = 0;
   std::vector<RunStamp> runs;
   std::vector<Event> changes;      // lasting ones, by run
@@ -76,7 +84,7 @@ struct History {
   std::vector<Event> undecided;    // the latest runs look worse, but noise could explain it
   std::vector<HostHistory> hosts;  // all, the worst first
   std::vector<TrendLine> trends;
-  std::vector<Coverage> coverage;
+  std::vector<HistoryCoverage> coverage;
 };
 
 struct HistoryOptions {
@@ -88,10 +96,5 @@ struct HistoryOptions {
 // The runs may come in any order. `unread` is the files that gave none.
 History history_of(std::vector<RunDigest> runs, std::vector<Coverage> unread,
                    const HistoryOptions& options);
-
-// "12% slower".
-std::string describe_ratio(double time_ratio);
-// "allreduce, 8 B to 4 KiB: 12% slower".
-std::string describe(const Event& event);
 
 }  // namespace commgauge

@@ -1,7 +1,7 @@
 // Links over time: all of them, each rail against the others, and each endpoint against its rail.
 #include <cmath>
 
-#include "analysis/history/series.hpp"
+#include "analysis/history/history_builder.hpp"
 #include "results/statistics.hpp"
 #include "results/text.hpp"
 
@@ -49,8 +49,9 @@ void add_levels(const Levels& levels, std::size_t run, LinkSeries& series) {
          {std::pair{is_directed ? Direction::send : Direction::both, level.send},
           {Direction::receive, level.receive}}) {
       if (figure > 0)
-        rails[levels.is_local ? "" : endpoint.substr(host_of(endpoint).size())].push_back(
-            {endpoint, direction, (levels.is_latency() ? 1.0 : -1.0) * std::log(figure)});
+        rails[levels.is_local ? "" : endpoint.substr(level.endpoint.host().view().size())]
+            .push_back(
+                {endpoint, direction, (levels.is_latency() ? 1.0 : -1.0) * std::log(figure)});
     }
   }
   std::vector<double> of_rails;
@@ -78,7 +79,7 @@ void add_levels(const Levels& levels, std::size_t run, LinkSeries& series) {
 // so that a step of all pairs is no host's.
 void add_couples(LinkSeries& series) {
   const std::span couples = series.couples;
-  // Two runs in a row with one partner would pass for a spell of either.
+  // Two runs in a row with one partner would pass for an episode of either.
   std::map<std::pair<std::string_view, Direction>, std::string_view> last_partners;
   for (std::size_t i = 0; i < couples.size(); ++i) {
     std::vector<double> levels;
@@ -104,43 +105,39 @@ void add_couples(LinkSeries& series) {
 
 class LinkHistory {
  public:
-  LinkHistory(const Chronicle& chronicle, const LinkSeries& series, bool names_path, double chance)
-      : chronicle_(chronicle), series_(series), levels_(*series.example), chance_(chance) {
-    std::vector<std::string> details;
-    if (!levels_.test.empty() && levels_.op == Operation::bandwidth)
-      details.push_back(levels_.test);
-    if (names_path)
-      details.push_back(
-          fmt::format("{}, {} memory", name_of(levels_.backend), name_of(levels_.memory)));
-    name_ = levels_.op == Operation::bandwidth || levels_.is_latency()
-                ? std::string(name_of(levels_.op))
-                : levels_.test;
-    if (!details.empty()) name_ += fmt::format(" ({})", list_some(details));
-    if (levels_.is_local) name_ += " inside hosts";
+  LinkHistory(const HistoryBuilder& builder, const LinkSeries& series, bool names_path,
+              double chance)
+      : builder_(builder),
+        series_(series),
+        levels_(*series.example),
+        chance_(chance),
+        matrix_{levels_.op, levels_.test, levels_.is_local} {
+    if (names_path) matrix_.path = {levels_.backend, levels_.memory};
   }
 
   void run(std::map<std::string, HostHistory>& hosts) {
     Found found;
-    const std::string all = name_ + " of all pairs";
-    chronicle_.cover(all, series_.all.runs,
-                     follow(series_.all, about(all), chance_ / 2, chronicle_.least, found));
+    const history_subject::AllPairs all{matrix_};
+    builder_.cover(all, series_.all.runs,
+                   follow(series_.all, about(all), chance_ / 2, builder_.least, found));
     draw(all, !found[0].empty());
     const auto parts = static_cast<double>(series_.rails.size() + series_.endpoints.size());
     for (const auto& [rail, series] : series_.rails) {
-      Event event = about(fmt::format("{} of rail {}", name_, rail.substr(rail.empty() ? 0 : 1)));
-      event.rail = rail.substr(rail.empty() ? 0 : 1);
-      follow(series, event, chance_ / 2 / parts, chronicle_.least, found);
+      const std::string name(rail.substr(rail.empty() ? 0 : 1));
+      Event event = about(history_subject::Rail{matrix_, name});
+      event.rail = name;
+      follow(series, event, chance_ / 2 / parts, builder_.least, found);
     }
-    const bool is_measured = chronicle_.is_still_measured(series_.all.runs);
+    const bool is_measured = builder_.is_still_measured(series_.all.runs);
     std::array<std::map<Moment, std::vector<EndpointEvent>>, 3> moments;
     for (const auto& [key, series] : series_.endpoints) {
       Found own;
-      follow(series, about(""), chance_ / 2 / parts, std::min(least_sinking, chronicle_.least),
-             own);
-      note_on(hosts[std::string(host_of(key.first))], series, own[0]);
+      // as_one() gives these events their subjects.
+      follow(series, about({}), chance_ / 2 / parts, std::min(least_sinking, builder_.least), own);
+      note_on(hosts[Endpoint(key.first).host().str()], series, own[0]);
       for (std::size_t list = 0; list < own.size(); ++list) {
         for (Event& event : own.at(list)) {
-          if (std::abs(std::log(event.time_ratio.value())) < chronicle_.least) continue;
+          if (std::abs(std::log(event.time_ratio.value())) < builder_.least) continue;
           // A host that alone is missing was drained.
           event.is_lost = event.is_lost && !is_measured;
           // No two drifts start in just the same run.
@@ -154,16 +151,16 @@ class LinkHistory {
         }
       }
     }
-    History& history = chronicle_.history;
+    History& history = builder_.history;
     for (std::size_t list = 0;
          std::vector<Event> * events : {&history.changes, &history.outliers, &history.undecided}) {
       std::ranges::move(found.at(list), std::back_inserter(*events));
-      for (const auto& [moment, together] : moments.at(list++)) tell(together, *events);
+      for (const auto& [moment, together] : moments.at(list++)) add_together(together, *events);
     }
   }
 
  private:
-  using Found = std::array<std::vector<Event>, 3>;  // changes, outliers and doubts
+  using Found = std::array<std::vector<Event>, 3>;  // changes, outliers and possible steps
   using Moment =
       std::tuple<std::string_view, std::size_t, EventKind, bool, std::optional<std::size_t>, bool>;
   struct EndpointEvent {
@@ -172,7 +169,7 @@ class LinkHistory {
     Event event;
   };
 
-  [[nodiscard]] Event about(std::string subject) const {
+  [[nodiscard]] Event about(history_subject::Any subject) const {
     return {.op = levels_.op,
             .subject = std::move(subject),
             .min_bytes = levels_.bytes,
@@ -183,14 +180,14 @@ class LinkHistory {
   double follow(const RunSeries& series, const Event& event, double chance, double least,
                 Found& found) const {
     if (series.runs.size() < least_runs) return HUGE_VAL;
-    const Course course = course_of(series.figures, chronicle_.least, {chance});
-    std::ranges::move(chronicle_.changes_in(series, course, event, least),
+    const ChangePoints points = change_points_of(series.figures, builder_.least, {chance});
+    std::ranges::move(builder_.changes_in(series, points, event, least),
                       std::back_inserter(found[0]));
-    for (const Move& spike : course.spikes)
-      found[1].push_back(chronicle_.event_of(series, spike, event, EventKind::outlier));
-    if (course.doubt)
-      found[2].push_back(chronicle_.event_of(series, *course.doubt, event, EventKind::step));
-    return course.resolution;
+    for (const Move& spike : points.spikes)
+      found[1].push_back(builder_.event_of(series, spike, event, EventKind::outlier));
+    if (points.possible_step)
+      found[2].push_back(builder_.event_of(series, *points.possible_step, event, EventKind::step));
+    return points.resolution;
   }
 
   void note_on(HostHistory& host, const RunSeries& series,
@@ -211,72 +208,70 @@ class LinkHistory {
     bool is_one_way = together[0].direction != Direction::both;
     for (const auto& [endpoint, direction, event] : together) {
       if (endpoints.empty() || endpoints.back() != endpoint) endpoints.emplace_back(endpoint);
-      if (whole.hosts.empty() || whole.hosts.back() != host_of(endpoint))
-        whole.hosts.emplace_back(host_of(endpoint));
+      const std::string_view host = Endpoint(endpoint).host().view();
+      if (whole.hosts.empty() || whole.hosts.back() != host) whole.hosts.emplace_back(host);
       is_one_way = is_one_way && direction == together[0].direction;
       sum += std::log(event.time_ratio.value());
     }
     std::ranges::sort(endpoints, natural_less);
     std::ranges::sort(whole.hosts, natural_less);
     whole.time_ratio = std::exp(sum / static_cast<double>(together.size()));
-    whole.subject = fmt::format("{} {} {}", name_,
-                                !is_one_way                                ? "with"
-                                : together[0].direction == Direction::send ? "from"
-                                                                           : "to",
-                                list_some(endpoints, 6));
+    whole.subject = history_subject::Endpoints{
+        matrix_, std::move(endpoints), is_one_way ? together[0].direction : Direction::both};
     return whole;
   }
 
-  void tell(const std::vector<EndpointEvent>& together, std::vector<Event>& events) const {
+  void add_together(const std::vector<EndpointEvent>& together, std::vector<Event>& events) const {
     const Event whole = as_one(together);
     if (whole.hosts.size() == 1 || whole.hosts.size() > most_told_apart)
       return events.push_back(whole);
     for (const std::string& host : whole.hosts) {
       std::vector<EndpointEvent> own;
-      std::ranges::copy_if(together, std::back_inserter(own),
-                           [&](const EndpointEvent& one) { return host_of(one.endpoint) == host; });
+      std::ranges::copy_if(together, std::back_inserter(own), [&](const EndpointEvent& one) {
+        return Endpoint(one.endpoint).host().view() == host;
+      });
       events.push_back(as_one(own));
     }
   }
 
-  void draw(const std::string& subject, bool has_changed) const {
-    TrendLine line{subject, "", !levels_.is_latency(), has_changed};
+  void draw(const history_subject::AllPairs& subject, bool has_changed) const {
+    TrendLine line{subject, !levels_.is_latency(), has_changed};
     for (std::size_t i = 0; i < series_.all.runs.size(); ++i)
       line.points.emplace_back(series_.all.runs[i],
                                std::exp((line.is_rate ? -1 : 1) * series_.all.figures[i]));
-    if (line.points.size() >= least_runs) chronicle_.history.trends.push_back(std::move(line));
+    if (line.points.size() >= least_runs) builder_.history.trends.push_back(std::move(line));
   }
 
-  const Chronicle& chronicle_;
+  const HistoryBuilder& builder_;
   const LinkSeries& series_;
   const Levels& levels_;
   double chance_;
-  std::string name_;
+  history_subject::Matrix matrix_;
 };
 
 }  // namespace
 
-void follow_links(const Chronicle& chronicle, double chance) {
-  std::map<std::tuple<BackendKind, MemoryKind, Operation, std::string_view, bool>, LinkSeries>
+void follow_links(const HistoryBuilder& builder, double chance) {
+  std::map<std::tuple<BackendKind, MemoryKind, Operation, int, std::string_view, bool>, LinkSeries>
       matrices;
   std::set<std::pair<BackendKind, MemoryKind>> paths;
-  for (std::size_t run = 0; run < chronicle.runs.size(); ++run) {
-    for (const Levels& levels : chronicle.runs[run].levels) {
-      add_levels(
-          levels, run,
-          matrices[{levels.backend, levels.memory, levels.op, levels.test, levels.is_local}]);
+  for (std::size_t run = 0; run < builder.runs.size(); ++run) {
+    for (const Levels& levels : builder.runs[run].levels) {
+      add_levels(levels, run,
+                 matrices[{levels.backend, levels.memory, levels.op, levels.test.ranks,
+                           levels.test.label.view(), levels.is_local}]);
       paths.emplace(levels.backend, levels.memory);
     }
   }
   std::map<std::string, HostHistory> hosts;
   for (auto& [key, series] : matrices) {
     add_couples(series);
-    LinkHistory(chronicle, series, paths.size() > 1, chance / static_cast<double>(matrices.size()))
+    LinkHistory(builder, series, paths.size() > 1, chance / static_cast<double>(matrices.size()))
         .run(hosts);
   }
   for (auto& [name, host] : hosts) {
     host.host = name;
-    chronicle.history.hosts.push_back(std::move(host));
+    builder.history.hosts.push_back(std::move(host));
   }
 }
 

@@ -8,15 +8,15 @@
 namespace commgauge {
 namespace {
 
-// In deviations: what is set aside as a spike, and what makes a run of a spell bad.
+// In deviations: what is set aside as a spike, and what makes a run of an episode bad.
 constexpr double spike_deviations = 3.5;
-constexpr double spell_deviations = 6;
-// A spell is erratic if it scatters this many times as widely as the series.
+constexpr double episode_deviations = 6;
+// An episode is erratic if it scatters this many times as widely as the series.
 constexpr double erratic_scatter = 3;
-// A short spell must be less likely than this among the other odd runs.
-constexpr double luck_of_spell = 0.005;
+// A short episode must be less likely than this among the other odd runs.
+constexpr double luck_of_episode = 0.005;
 constexpr double luck_allowance = 5;  // times the chance of a false move
-constexpr std::size_t longest_lucky_spell = 8;
+constexpr std::size_t longest_lucky_episode = 8;
 
 double median_of(std::span<const double> figures) {
   return median({figures.begin(), figures.end()});
@@ -62,43 +62,45 @@ double share_of_bad_nights(std::span<const double> figures, double least) {
   return count / real(figures.size());
 }
 
-std::vector<double> with_calm_spells(std::span<const double> figures, double least, double noise) {
+std::vector<double> with_calm_episodes(std::span<const double> figures, double least,
+                                       double noise) {
   std::vector<double> calm(figures.begin(), figures.end());
   for (std::size_t first = 3; first < calm.size(); ++first) {
     const double bad =
-        median_of(up_to_before(7, calm, first)) + std::max(2 * least, spell_deviations * noise);
+        median_of(up_to_before(7, calm, first)) + std::max(2 * least, episode_deviations * noise);
     std::size_t last = first;
     while (last < calm.size() && calm[last] >= bad) ++last;
     if (last - first < 2) continue;
-    const auto spell = std::span(calm).first(last).subspan(first);
-    const double scatter = noise_between_neighbours(spell);
+    const auto episode = std::span(calm).first(last).subspan(first);
+    const double scatter = noise_between_neighbours(episode);
     // One that only climbs is a drift.
-    if (scatter < erratic_scatter * noise || (spell.size() > 4 && std::ranges::is_sorted(spell)))
+    if (scatter < erratic_scatter * noise ||
+        (episode.size() > 4 && std::ranges::is_sorted(episode)))
       continue;
-    const double level = median_of(spell);
-    for (double& figure : spell) figure = level + (figure - level) * noise / scatter;
+    const double level = median_of(episode);
+    for (double& figure : episode) figure = level + (figure - level) * noise / scatter;
     first = last - 1;
   }
   return calm;
 }
 
-bool could_be_luck(std::span<const double> figures, const Spell& spell, const Odds& odds) {
+bool could_be_luck(std::span<const double> figures, const Episode& episode, const Odds& odds) {
   const auto goes_as_far = [&](std::size_t i) {
-    return (figures[i] - spell.usual) / (spell.level - spell.usual) > 0.5;
+    return (figures[i] - episode.usual) / (episode.level - episode.usual) > 0.5;
   };
-  const std::size_t length = spell.last - spell.first;
+  const std::size_t length = episode.last - episode.first;
   // One that ends the series had few places to start.
-  const bool is_last = spell.last == figures.size() && length > 2;
+  const bool is_last = episode.last == figures.size() && length > 2;
 
   double excursions = 0;
   for (std::size_t first = 0, last = 0; first < figures.size(); first = last) {
     while (last < figures.size() && goes_as_far(last) == goes_as_far(first)) ++last;
-    if (goes_as_far(first) && (last < spell.first || first > spell.last)) ++excursions;
+    if (goes_as_far(first) && (last < episode.first || first > episode.last)) ++excursions;
   }
   const double share = std::max(excursions / real(figures.size() - length), odds.bad_night);
-  return length <= longest_lucky_spell &&
+  return length <= longest_lucky_episode &&
          (is_last ? 1 : real(figures.size())) * std::pow(share, real(length)) >
-             std::min(luck_of_spell, luck_allowance * odds.false_move);
+             std::min(luck_of_episode, luck_allowance * odds.false_move);
 }
 
 }  // namespace commgauge

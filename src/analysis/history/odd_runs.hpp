@@ -1,5 +1,5 @@
 // Runs that would mislead a search for steps, told by their neighbours alone. Figures are as in
-// course.hpp.
+// change_points.hpp.
 #pragma once
 
 #include <cstddef>
@@ -26,12 +26,12 @@ bool stands_alone(std::span<const double> figures, std::size_t index, double noi
 // The share of the runs that stand alone, and are worse by `least`.
 double share_of_bad_nights(std::span<const double> figures, double least);
 
-// Bad runs in a row are one spell, however unlike they are. This draws each such spell together
+// Bad runs in a row are one episode, however unlike they are. This draws each such episode together
 // until it scatters as the rest do.
-std::vector<double> with_calm_spells(std::span<const double> figures, double least, double noise);
+std::vector<double> with_calm_episodes(std::span<const double> figures, double least, double noise);
 
 // Runs at a level of their own, beside a longer stretch at the usual one.
-struct Spell {
+struct Episode {
   std::size_t first = 0;
   std::size_t last = 0;  // beyond it
   double usual = 0;
@@ -40,6 +40,6 @@ struct Spell {
 
 // Noise is seldom normal. Where other runs often go half as far from the usual level, a few in a
 // row are no more than that.
-bool could_be_luck(std::span<const double> figures, const Spell& spell, const Odds& odds);
+bool could_be_luck(std::span<const double> figures, const Episode& episode, const Odds& odds);
 
 }  // namespace commgauge

@@ -1,9 +1,10 @@
 #include "analysis/history/recent_runs.hpp"
 
 #include <unordered_map>
+#include <utility>
 
+#include "analysis/diagnose/assess.hpp"
 #include "analysis/history/digest.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
@@ -33,12 +34,7 @@ std::vector<Subjects> subjects_of(const Results& results, const std::vector<RunP
     for (const int launch : runs[run].launches)
       of_launch[static_cast<std::size_t>(launch)] = &subjects[run];
   }
-  std::unordered_map<Label, Label> hosts;
-  const auto host = [&](Label endpoint) {
-    auto [entry, is_new] = hosts.try_emplace(endpoint);
-    if (is_new) entry->second = host_of(endpoint.view());
-    return entry->second.view().data();
-  };
+  const auto host = [](Endpoint endpoint) { return endpoint.host().view().data(); };
   for (const Record& record : results.records) {
     if (!is_link(record) || std::cmp_greater_equal(record.run, of_launch.size())) continue;
     Subjects* const own = of_launch[static_cast<std::size_t>(record.run)];
@@ -109,9 +105,9 @@ std::vector<bool> find_old_nights(const Results& results, const std::vector<RunP
     const auto is_left = [&](const std::string& host) {
       return overtaken[*place].left.contains(host);
     };
-    const std::vector<Finding> findings = diagnose(run, options).findings;
-    gone[*place] = !findings.empty() && std::ranges::none_of(findings, [&](const Finding& finding) {
-      return finding.hosts.empty() || std::ranges::any_of(finding.hosts, is_left);
+    const std::vector<Fault> faults = assess(run, options).faults;
+    gone[*place] = !faults.empty() && std::ranges::none_of(faults, [&](const Fault& fault) {
+      return fault.hosts.empty() || std::ranges::any_of(fault.hosts, is_left);
     });
     ++place;
   }
@@ -119,46 +115,50 @@ std::vector<bool> find_old_nights(const Results& results, const std::vector<RunP
 }
 
 // Of the overtaken runs, those that failed for no host which failed again after a good run.
-std::vector<bool> find_single_spells(const Results& results, const std::vector<RunPart>& runs,
-                                     const DiagnoseOptions& options) {
+std::vector<bool> find_single_episodes(const Results& results, const std::vector<RunPart>& runs,
+                                       const DiagnoseOptions& options) {
   const std::vector<Overtaking> overtaken = find_overtaken(results, runs, false);
   std::vector<bool> gone(runs.size());
   if (std::ranges::none_of(overtaken, &Overtaking::is_all)) return gone;
   std::vector<std::optional<std::vector<std::string>>> blamed;
   std::map<std::string, std::vector<std::size_t>> runs_of_host;
   for (const Results& run : split_into(results, runs)) {
-    const Diagnosis diagnosis = diagnose(run, options);
-    for (const std::string& host : diagnosis.excluded_hosts)
+    const Assessment assessment = assess(run, options);
+    for (const std::string& host : assessment.decisions.excluded)
       runs_of_host[host].push_back(blamed.size());
-    blamed.push_back(diagnosis.verdict == Verdict::fail ? std::optional(diagnosis.excluded_hosts)
-                                                        : std::nullopt);
+    blamed.push_back(assessment.decisions.verdict == Verdict::fail
+                         ? std::optional(assessment.decisions.excluded)
+                         : std::nullopt);
   }
-  const auto had_one_spell = [&](const std::string& host) {
+  const auto had_one_episode = [&](const std::string& host) {
     const std::vector<std::size_t>& bad = runs_of_host[host];
     return bad.back() - bad.front() + 1 == bad.size() && overtaken[bad.back()].is_all();
   };
   for (std::size_t run = 0; run < runs.size(); ++run)
-    gone[run] =
-        overtaken[run].is_all() && blamed[run] && std::ranges::all_of(*blamed[run], had_one_spell);
+    gone[run] = overtaken[run].is_all() && blamed[run] &&
+                std::ranges::all_of(*blamed[run], had_one_episode);
   return gone;
 }
 
 // A damaged file has no hosts to go by. It is as old as a run that went, or older.
-void forget_damaged(std::vector<Coverage>& unread, const RunStamp& last_gone) {
-  for (Coverage& entry : unread) {
+std::vector<std::size_t> forget_damaged(std::vector<Coverage>& unread, const RunStamp& last_gone) {
+  std::vector<std::size_t> forgotten;
+  for (std::size_t i = 0; i < unread.size(); ++i) {
+    Coverage& entry = unread[i];
     const RunStamp stamp{entry.subject, seconds_of(entry.started)};
     if (entry.status != CoverageStatus::untested || !stamp.time_s || !is_before(stamp, last_gone))
       continue;
     entry.status = CoverageStatus::absent;
-    entry.reason += " Later runs have overtaken it.";
+    forgotten.push_back(i);
   }
+  return forgotten;
 }
 
 }  // namespace
 
-Results recent_runs(Results results, const DiagnoseOptions& options) {
+RecentRuns recent_runs(Results results, const DiagnoseOptions& options) {
   const std::vector<RunPart> unordered = runs_in(results);
-  if (unordered.size() <= nights_to_overtake) return results;
+  if (unordered.size() <= nights_to_overtake) return {std::move(results)};
   std::vector<RunStamp> stamps;
   for (const RunPart& run : unordered) stamps.push_back(run.stamp);
   std::array<std::vector<RunPart>, 2> kinds;  // without times, and with
@@ -170,22 +170,18 @@ Results recent_runs(Results results, const DiagnoseOptions& options) {
   for (const std::vector<RunPart>& runs : kinds) {
     if (runs.empty()) continue;
     const std::vector<bool> goes =
-        (runs[0].stamp.time_s ? find_old_nights : find_single_spells)(results, runs, options);
+        (runs[0].stamp.time_s ? find_old_nights : find_single_episodes)(results, runs, options);
     for (std::size_t run = 0; run < runs.size(); ++run) {
       if (goes[run]) gone.push_back(runs[run].stamp);
       if (!goes[run]) std::ranges::copy(runs[run].launches, std::back_inserter(kept.launches));
     }
   }
-  if (gone.empty()) return results;
+  if (gone.empty()) return {std::move(results)};
   std::ranges::sort(kept.launches);
-  Results recent = std::move(split_into(results, {&kept, 1})[0]);
-  recent.unread = std::move(results.unread);
-  if (gone.back().time_s) forget_damaged(recent.unread, gone.back());
-  recent.unread.push_back(
-      {count_of(gone.size(), "earlier run"), CoverageStatus::absent,
-       fmt::format("Later runs have measured the same hosts since {}{}. history shows what "
-                   "happened then, and --all-runs counts it.",
-                   gone.back().name, gone.back().time_s ? "" : ", which had a fault")});
+  RecentRuns recent{std::move(split_into(results, {&kept, 1})[0]), std::move(gone)};
+  recent.results.unread = std::move(results.unread);
+  if (const RunStamp& last = recent.overtaken.back(); last.time_s)
+    recent.overtaken_unread = forget_damaged(recent.results.unread, last);
   return recent;
 }
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/history/course.hpp"
+#include "analysis/history/change_points.hpp"
 
 namespace commgauge {
 

@@ -2,8 +2,7 @@
 #include <cmath>
 
 #include "analysis/compare/shifts.hpp"
-#include "analysis/compare/sweep_names.hpp"
-#include "analysis/history/series.hpp"
+#include "analysis/history/history_builder.hpp"
 #include "results/statistics.hpp"
 
 namespace commgauge {
@@ -21,20 +20,18 @@ struct SweepSeries {
 
 class SweepHistory {
  public:
-  SweepHistory(const Chronicle& chronicle, const SweepSeries& sweep, std::string name,
-               double chance)
-      : chronicle_(chronicle), example_(sweep.example), name_(std::move(name)), chance_(chance) {
+  SweepHistory(const HistoryBuilder& builder, const SweepSeries& sweep, SweepKey key, double chance)
+      : builder_(builder), key_(std::move(key)), chance_(chance) {
     for (const auto& [bytes, series] : sweep.sizes) {
       if (series.runs.size() < least_runs) continue;
       rows_.push_back({bytes, &series, median(series.figures)});
-      bad_nights_ +=
-          share_of_bad_nights(series.figures, chronicle.least) / real(sweep.sizes.size());
+      bad_nights_ += share_of_bad_nights(series.figures, builder.least) / real(sweep.sizes.size());
     }
     for_each_window(rows_.size(), [&](std::size_t, std::size_t) { ++windows_; });
   }
 
   void run() {
-    if (rows_.empty()) return chronicle_.cover(name_, {}, 0);
+    if (rows_.empty()) return builder_.cover(history_subject::Sweep{key_}, {}, 0);
     align_rows();
     std::vector<Lead> leads;
     for_each_window(rows_.size(), [&](std::size_t first, std::size_t last) {
@@ -60,7 +57,7 @@ class SweepHistory {
     std::size_t first;
     std::size_t last;
   };
-  enum class Sort : std::uint8_t { move, spike, doubt };
+  enum class Sort : std::uint8_t { move, spike, possible_step };
   // Something that a window shows. Its move counts in runs.
   struct Lead {
     Sort sort;
@@ -106,28 +103,28 @@ class SweepHistory {
     return series;
   }
 
-  [[nodiscard]] Course course_for(const RunSeries& series, Range range) const {
+  [[nodiscard]] ChangePoints change_points_for(const RunSeries& series, Range range) const {
     if (series.runs.size() < least_runs) return {.resolution = HUGE_VAL};
     const bool is_whole = range.last - range.first == rows_.size();
     const double share = windows_ == 1 ? 1
                          : is_whole    ? whole_sweep_share
                                        : (1 - whole_sweep_share) / (windows_ - 1);
-    return course_of(series.figures, chronicle_.least, {chance_ * share, bad_nights_});
+    return change_points_of(series.figures, builder_.least, {chance_ * share, bad_nights_});
   }
 
   void add_leads(Range window, std::vector<Lead>& leads) const {
     const RunSeries series = mean_of(window);
-    const Course course = course_for(series, window);
+    const ChangePoints points = change_points_for(series, window);
     if (window.last - window.first == rows_.size())
-      chronicle_.cover(name_, series.runs, course.resolution);
+      builder_.cover(history_subject::Sweep{key_}, series.runs, points.resolution);
     const auto add = [&](Sort sort, Move move) {
       for (std::size_t* place : {&move.at, &move.until, &move.from}) *place = series.runs[*place];
       move.to = series.runs[move.to - 1] + 1;
       leads.push_back({sort, window, move});
     };
-    for (const Move& move : course.moves) add(Sort::move, move);
-    for (const Move& spike : course.spikes) add(Sort::spike, spike);
-    if (course.doubt) add(Sort::doubt, *course.doubt);
+    for (const Move& move : points.moves) add(Sort::move, move);
+    for (const Move& spike : points.spikes) add(Sort::spike, spike);
+    if (points.possible_step) add(Sort::possible_step, *points.possible_step);
   }
 
   // How far one size moved, as a share of the window's move.
@@ -153,7 +150,7 @@ class SweepHistory {
           lead.move.at <= known.move.until + slack && known.move.at <= lead.move.until + slack;
       return row >= known.window.first && row < known.window.last &&
              known.move.size * lead.move.size > 0 &&
-             (is_then || (lead.sort == Sort::doubt && known.sort == Sort::doubt));
+             (is_then || (lead.sort == Sort::possible_step && known.sort == Sort::possible_step));
     });
   }
 
@@ -183,18 +180,14 @@ class SweepHistory {
     return range;
   }
 
-  [[nodiscard]] std::string sizes_of(Range range) const {
-    if (has(example_.op, trait::sizeless)) return "";
-    const std::string first = format_memory(rows_[range.first].bytes);
-    return range.last - range.first == 1
-               ? first
-               : first + " to " + format_memory(rows_[range.last - 1].bytes);
+  [[nodiscard]] history_subject::Sweep subject_of(Range range) const {
+    if (has(key_.op, trait::sizeless)) return {key_};
+    return {key_, std::pair(rows_[range.first].bytes, rows_[range.last - 1].bytes)};
   }
 
   [[nodiscard]] Event about(Range range) const {
-    const std::string sizes = sizes_of(range);
-    return {.op = example_.op,
-            .subject = sizes.empty() ? name_ : name_ + ", " + sizes,
+    return {.op = key_.op,
+            .subject = subject_of(range),
             .min_bytes = rows_[range.first].bytes,
             .max_bytes = rows_[range.last - 1].bytes};
   }
@@ -212,23 +205,23 @@ class SweepHistory {
   }
 
   bool add_change(const Lead& lead, Range range, const RunSeries& series) {
-    const Course course = course_for(series, range);
+    const ChangePoints points = change_points_for(series, range);
     const auto is_lead = [&](std::size_t at, std::size_t until, double size) {
       const std::size_t slack = std::max(same_moment, (lead.move.to - lead.move.from) / 8);
       return size * lead.move.size > 0 && at <= lead.move.until + slack &&
              lead.move.at <= until + slack;
     };
     const std::vector<Event> events =
-        chronicle_.changes_in(series, course, about(range), chronicle_.least);
+        builder_.changes_in(series, points, about(range), builder_.least);
     const auto own = std::ranges::find_if(events, [&](const Event& event) {
       return is_lead(event.run, event.until, std::log(event.time_ratio.value()));
     });
     if (own == events.end()) {
       // It is there, and too small to matter.
-      const bool is_seen = std::ranges::any_of(course.moves, [&](const Move& move) {
+      const bool is_seen = std::ranges::any_of(points.moves, [&](const Move& move) {
         return is_lead(series.runs[move.at], series.runs[move.until], move.size);
       });
-      return is_seen && std::abs(lead.move.size) < 1.5 * chronicle_.least;
+      return is_seen && std::abs(lead.move.size) < 1.5 * builder_.least;
     }
     for (const Event& event : events) {
       const bool is_other_end = own->recovered == event.until || event.recovered == own->until;
@@ -239,7 +232,7 @@ class SweepHistory {
           {.at = event.run, .until = event.until, .size = std::log(event.time_ratio.value())}};
       if (is_explained((range.first + range.last) / 2, known)) continue;
       explained_.push_back(known);
-      chronicle_.history.changes.push_back(event);
+      builder_.history.changes.push_back(event);
     }
     explained_.push_back({Sort::move, range, lead.move});
     draw(range, true);
@@ -247,24 +240,25 @@ class SweepHistory {
   }
 
   bool add_lesser(const Lead& lead, Range range, const RunSeries& series) {
-    const Course course = course_for(series, range);
-    const auto spike = std::ranges::find(course.spikes, lead.move.at,
+    const ChangePoints points = change_points_for(series, range);
+    const auto spike = std::ranges::find(points.spikes, lead.move.at,
                                          [&](const Move& one) { return series.runs[one.at]; });
     const bool is_spike = lead.sort == Sort::spike;
-    if (is_spike ? spike == course.spikes.end() : !course.doubt) return false;
-    (is_spike ? chronicle_.history.outliers : chronicle_.history.undecided)
-        .push_back(chronicle_.event_of(series, is_spike ? *spike : course.doubt.value(),
-                                       about(range),
-                                       is_spike ? EventKind::outlier : EventKind::step));
+    if (is_spike ? spike == points.spikes.end() : !points.possible_step) return false;
+    (is_spike ? builder_.history.outliers : builder_.history.undecided)
+        .push_back(builder_.event_of(series, is_spike ? *spike : points.possible_step.value(),
+                                     about(range),
+                                     is_spike ? EventKind::outlier : EventKind::step));
     explained_.push_back({lead.sort, range, lead.move});
     return true;
   }
 
   void draw(Range range, bool has_changed) {
-    std::vector<TrendLine>& trends = chronicle_.history.trends;
+    std::vector<TrendLine>& trends = builder_.history.trends;
     has_changed_ = has_changed_ || has_changed;
-    TrendLine line{name_, sizes_of(range), false, has_changed};
-    if (!drawn_.insert(line.detail).second) return;
+    const history_subject::Sweep subject = subject_of(range);
+    if (!drawn_.insert(subject.sizes).second) return;
+    TrendLine line{subject, false, has_changed};
     double typical = 0;
     for (std::size_t row = range.first; row < range.last; ++row)
       typical += rows_[row].typical / static_cast<double>(range.last - range.first);
@@ -274,24 +268,23 @@ class SweepHistory {
     trends.push_back(std::move(line));
   }
 
-  const Chronicle& chronicle_;
-  const Record& example_;
-  std::string name_;
+  const HistoryBuilder& builder_;
+  SweepKey key_;
   double chance_;
   double windows_ = 0;
   double bad_nights_ = 0;
   std::vector<SizeRow> rows_;
   std::vector<Lead> explained_;
-  std::set<std::string> drawn_;
+  std::set<std::optional<std::pair<Bytes, Bytes>>> drawn_;
   bool has_changed_ = false;
 };
 
 }  // namespace
 
-void follow_sweeps(const Chronicle& chronicle, double chance) {
+void follow_sweeps(const HistoryBuilder& builder, double chance) {
   std::map<Variant, SweepSeries> sweeps;
-  for (std::size_t run = 0; run < chronicle.runs.size(); ++run) {
-    for (const SweepDigest& digest : chronicle.runs[run].sweeps) {
+  for (std::size_t run = 0; run < builder.runs.size(); ++run) {
+    for (const SweepDigest& digest : builder.runs[run].sweeps) {
       SweepSeries& sweep = sweeps[variant_of(digest.example)];
       sweep.example = digest.example;
       for (const auto& [bytes, time_us] : digest.times_us)
@@ -300,9 +293,9 @@ void follow_sweeps(const Chronicle& chronicle, double chance) {
   }
   std::vector<Record> examples;
   for (const auto& [variant, sweep] : sweeps) examples.push_back(sweep.example);
-  const SweepNamer namer(examples);
+  const SweepKeys keys(examples);
   for (const auto& [variant, sweep] : sweeps)
-    SweepHistory(chronicle, sweep, namer.name(sweep.example),
+    SweepHistory(builder, sweep, keys.of(sweep.example),
                  chance / static_cast<double>(sweeps.size()))
         .run();
 }

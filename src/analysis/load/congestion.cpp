@@ -16,10 +16,11 @@ struct Figure {
 };
 
 Figure time_figure(const Record& record) {
-  return {record.time_us.value_or(0), record.time_low_us, record.time_high_us};
+  return {record.time_us.value_or(0), record.details->time_low_us, record.details->time_high_us};
 }
 Figure tail_figure(const Record& record) {
-  return {record.p99_us.value_or(0), record.p99_low_us, record.p99_high_us};
+  return {record.details->p99_us.value_or(0), record.details->p99_low_us,
+          record.details->p99_high_us};
 }
 
 // The two errors are independent, so their logarithms add as squares.
@@ -37,13 +38,14 @@ Ratio ratio_of(const Figure& above, const Figure& below) {
 
 Impact impact_of(const Record& quiet, const Record& loaded, const std::vector<const Record*>& all) {
   Impact impact{&quiet, &loaded, ratio_of(time_figure(loaded), time_figure(quiet))};
-  if (quiet.p99_us > 0 && loaded.p99_us > 0)
+  if (quiet.details->p99_us > 0 && loaded.details->p99_us > 0)
     impact.p99 = ratio_of(tail_figure(loaded), tail_figure(quiet));
-  if (quiet.mean_us > 0 && loaded.mean_us > 0) impact.mean = *loaded.mean_us / *quiet.mean_us;
+  if (quiet.details->mean_us > 0 && loaded.details->mean_us > 0)
+    impact.mean = *loaded.details->mean_us / *quiet.details->mean_us;
   Record wanted;
   set_role(wanted, CongestionRole::load, quiet.op);
   for (const Record* record : all) {
-    if (record->test != wanted.test) continue;
+    if (record->method->test != wanted.method->test) continue;
     impact.loads.push_back(record);
     impact.load_GBps = impact.load_GBps.value_or(0) + total_GBps(*record);
   }
@@ -53,8 +55,8 @@ Impact impact_of(const Record& quiet, const Record& loaded, const std::vector<co
 std::optional<double> load_share_of(const CongestionSummary& summary, const Provenance& run) {
   if (summary.lone_pair == nullptr || summary.impacts.empty()) return std::nullopt;
   const Impact& first = summary.impacts.front();
-  const int loading =
-      static_cast<int>(run.ranks.size()) - first.quiet->ranks * first.quiet->concurrent.value_or(1);
+  const int loading = static_cast<int>(run.ranks.size()) -
+                      first.quiet->ranks * first.quiet->method->concurrent.value_or(1);
   if (!first.load_GBps || loading <= 0) return std::nullopt;
   return *first.load_GBps / loading / algbw_GBps(*summary.lone_pair).value_or(1);
 }
@@ -62,13 +64,13 @@ std::optional<double> load_share_of(const CongestionSummary& summary, const Prov
 void fill_in(CongestionSummary& summary, const std::vector<const Record*>& timed) {
   const auto with_role = [&](CongestionRole role, const Record* like = nullptr) -> const Record* {
     const auto found = std::ranges::find_if(timed, [&](const Record* one) {
-      return one->congestion == role &&
+      return one->method->congestion == role &&
              (like == nullptr || (one->op == like->op && one->bytes == like->bytes));
     });
     return found == timed.end() ? nullptr : *found;
   };
   for (const Record* record : timed) {
-    if (record->congestion > CongestionRole::loaded) continue;
+    if (record->method->congestion > CongestionRole::loaded) continue;
     const Record* const quiet = with_role(CongestionRole::quiet, record);
     const Record* const loaded = with_role(CongestionRole::loaded, record);
     if (quiet == nullptr || loaded == nullptr) {
@@ -89,7 +91,7 @@ void fill_in(CongestionSummary& summary, const std::vector<const Record*>& timed
 
 double total_GBps(const Record& record) {
   const bool to_all = record.op == Operation::alltoall || record.op == Operation::broadcast;
-  return algbw_GBps(record).value_or(0) * record.concurrent.value_or(1) *
+  return algbw_GBps(record).value_or(0) * record.method->concurrent.value_or(1) *
          (to_all ? record.ranks - 1 : 1);
 }
 
@@ -98,7 +100,7 @@ std::vector<CongestionSummary> summarize_congestion(const Results& results) {
   constexpr std::size_t most_in_launch = 200;
   std::map<int, std::pair<CongestionSummary, std::vector<const Record*>>> runs;
   for (const Record& record : results.records) {
-    if (!record.congestion) continue;
+    if (!record.method->congestion) continue;
     auto& [summary, timed] = runs[record.run];
     summary.run = record.run;
     (record.time_us > 0 && timed.size() < most_in_launch ? timed : summary.others)

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
+#include "analysis/cost/distinct.hpp"
 #include "results/statistics.hpp"
-#include "results/text.hpp"
-#include "results/variant.hpp"
 
 namespace commgauge {
 
@@ -20,7 +20,8 @@ std::optional<MeasuredOverlap> overlap_for(const Results& results, Parallelism g
   const std::vector<Operation> ops = overlapping_operations(group);
   std::map<std::tuple<bool, bool, int, Bytes>, std::vector<const Record*>> found;
   for (const Record& record : results.records) {
-    if (!record.overlap || !record.time_us || std::ranges::count(ops, record.op) == 0) continue;
+    if (!record.details->overlap || !record.time_us || std::ranges::count(ops, record.op) == 0)
+      continue;
     found[{record.backend == BackendKind::nccl, record.memory != MemoryKind::host, record.ranks,
            record.bytes}]
         .push_back(&record);
@@ -28,14 +29,12 @@ std::optional<MeasuredOverlap> overlap_for(const Results& results, Parallelism g
   if (found.empty()) return std::nullopt;
   const std::vector<const Record*>& best = found.rbegin()->second;
   std::vector<double> shares;
-  std::vector<std::string> names;
+  std::vector<Operation> measured;
   for (const Record* record : best) {
-    shares.push_back(std::min(record->overlap.value_or(0), 1.0F));
-    add_once(names, std::string(name_of(record->op)));
+    shares.push_back(std::min(record->details->overlap.value_or(0), 1.0F));
+    add_distinct(measured, record->op);
   }
-  return MeasuredOverlap{median(shares), with_path(fmt::format("{} of {}", list_some(names),
-                                                               format_memory(best[0]->bytes)),
-                                                   *best[0])};
+  return MeasuredOverlap{median(shares), measured, best[0]};
 }
 
 }  // namespace commgauge

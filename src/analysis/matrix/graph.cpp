@@ -20,6 +20,15 @@ Limits limits_for(Metric metric, bool through_caches) {
 void connect(Graph& graph) {
   graph.sent.assign(graph.size(), {});
   graph.received.assign(graph.size(), {});
+  std::vector<std::array<std::size_t, 2>> degrees(graph.size());
+  for (const Edge& edge : graph.edges) {
+    ++degrees[edge.src][0];
+    ++degrees[edge.dst][1];
+  }
+  for (Node node = 0; node < graph.size(); ++node) {
+    graph.sent[node].reserve(degrees[node][0]);
+    graph.received[node].reserve(degrees[node][1]);
+  }
   for (EdgeIndex i = 0; i < graph.edges.size(); ++i) {
     graph.sent[graph.edges[i].src].push_back(i);
     graph.received[graph.edges[i].dst].push_back(i);
@@ -34,7 +43,7 @@ void connect(Graph& graph) {
 
 bool is_ours(const Edge& edge) {
   return std::ranges::any_of(edge.link->records, [](const Record* record) {
-    return record->statistic == Statistic::median_of_slowest;
+    return record->method->statistic == Statistic::median_of_slowest;
   });
 }
 
@@ -46,7 +55,7 @@ void allow_for_scheduling(Graph& graph, const LinkMatrix& matrix) {
   graph.scheduled = true;
   // Both directions time the same round trip, so what they differ by is the scheduler's doing.
   const auto one_reading = [&](const Edge& edge) {
-    const Reading& reading = graph.reading(edge);
+    const Reading reading = graph.reading(edge);
     return reading.repeats == 1 ? reading.first : matrix.repeats(*edge.link, graph.metric).front();
   };
   std::vector<double> differences{0};
@@ -104,12 +113,13 @@ Links Graph::links_of(const std::vector<EdgeIndex>& indices) const {
 std::optional<double> noise_between_directions(const Graph& graph) {
   constexpr std::size_t least_edges = 48;
   std::vector<double> differences;
+  differences.reserve(graph.edges.size());
   for (const Edge& edge : graph.edges) {
     if (edge.reverse != no_edge)
       differences.push_back(edge.first - graph.edges[edge.reverse].first);
   }
-  const double noise =
-      differences.size() < least_edges ? 0 : robust_deviation(differences) / std::sqrt(2.0);
+  if (differences.size() < least_edges) return std::nullopt;
+  const double noise = robust_deviation(std::move(differences)) / std::sqrt(2.0);
   return noise > 0 ? std::optional(noise) : std::nullopt;
 }
 
@@ -142,6 +152,12 @@ std::vector<Graph> graphs_of(const LinkMatrix& matrix, Metric metric, bool local
     node_of[endpoint] = static_cast<Node>(graphs[index].size());
     graphs[index].endpoints.push_back(endpoint);
   }
+  // Growing by doubling would hold the edges twice.
+  std::vector<std::size_t> edge_counts(graphs.size());
+  for (const Link& link : matrix.links) {
+    if (belongs(link)) ++edge_counts[graph_of_part[parts.root(link.src)]];
+  }
+  for (std::size_t i = 0; i < graphs.size(); ++i) graphs[i].edges.reserve(edge_counts[i]);
   for (const Link& link : matrix.links) {
     if (!belongs(link)) continue;
     Graph& graph = graphs[graph_of_part[parts.root(link.src)]];

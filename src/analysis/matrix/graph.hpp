@@ -48,9 +48,7 @@ struct Graph {
   [[nodiscard]] const std::vector<EdgeIndex>& edges_of(Node node, Direction direction) const {
     return direction == Direction::send ? sent[node] : received[node];
   }
-  [[nodiscard]] const Reading& reading(const Edge& edge) const {
-    return edge.link->reading(metric);
-  }
+  [[nodiscard]] Reading reading(const Edge& edge) const { return edge.link->reading(metric); }
   [[nodiscard]] double speed_of(double figure) const {
     return metric == Metric::latency ? -std::log(figure) : std::log(figure);
   }

@@ -25,6 +25,7 @@ using Neighbours = std::vector<std::vector<Neighbour>>;
 
 Neighbours neighbours_in(const Graph& graph, const Switches* below) {
   Neighbours all(graph.size());
+  for (Node node = 0; node < graph.size(); ++node) all[node].reserve(graph.sent[node].size());
   for (const Edge& edge : graph.edges) {
     if (below != nullptr && below->joins(edge)) continue;
     const double back = edge.reverse == no_edge ? edge.first : graph.edges[edge.reverse].first;
@@ -133,9 +134,9 @@ class Learner {
     group();
     // Two tiers that lie close can both reach that far. Once they are known, the middle is better.
     const auto inside = speeds_between(true);
-    const auto outside = speeds_between(false);
+    auto outside = speeds_between(false);
     if (inside.empty() || outside.empty() || sizes_.size() < 2) return;
-    const double middle = (median(inside) + order_statistic(outside, 0.75)) / 2;
+    const double middle = (median(inside) + order_statistic(std::move(outside), 0.75)) / 2;
     if (middle <= threshold_ || median(inside) - middle < thresholds.tiers.narrowest.log() / 2)
       return;
     threshold_ = middle;
@@ -183,7 +184,8 @@ class Learner {
     Neighbours at_best(graph_.size());
     for (Node node = 0; node < graph_.size(); ++node) {
       for (const Neighbour& other : all_[node]) {
-        if (sound_[node] && sound_[other.node] && labels_[node] != labels_[other.node])
+        // A vote of two groups is counted from the lower one alone.
+        if (sound_[node] && sound_[other.node] && labels_[node] < labels_[other.node])
           at_best[node].push_back({other.node, other.better});
       }
     }
@@ -211,21 +213,32 @@ class Learner {
     return graph_.size() == 3 || 10 * grouped >= 9 * graph_.size() || (plain && sizes_.size() > 1);
   }
 
+  // Each list may hold a million speeds, so one is made at a time, and none is copied.
   [[nodiscard]] bool shows_in_both_directions() const {
-    std::array<std::vector<double>, 2> tiers;
-    std::vector<double> differences;
-    for (const Edge& edge : graph_.edges) {
-      if (below_ != nullptr && below_->joins(edge)) continue;
-      const bool is_inside = labels_[edge.src] == labels_[edge.dst];
-      if (is_inside || sizes_.size() == 1 || (sound_[edge.src] && sound_[edge.dst]))
-        tiers.at(is_inside ? 0 : 1).push_back(edge.first);
-      if (edge.reverse != no_edge)
-        differences.push_back(edge.first - graph_.edges[edge.reverse].first);
-    }
+    const auto collect = [&](auto wanted, auto speed_of) {
+      std::vector<double> speeds;
+      speeds.reserve(graph_.edges.size());
+      for (const Edge& edge : graph_.edges) {
+        if ((below_ == nullptr || !below_->joins(edge)) && wanted(edge))
+          speeds.push_back(speed_of(edge));
+      }
+      return speeds;
+    };
+    std::vector<double> differences =
+        collect([](const Edge& edge) { return edge.reverse != no_edge; },
+                [&](const Edge& edge) { return edge.first - graph_.edges[edge.reverse].first; });
     if (differences.empty()) return true;
-    const double error =
-        robust_deviation(differences) / std::sqrt(2.0 * static_cast<double>(tiers[0].size()));
-    return median(tiers[0]) - median(tiers[1]) > thresholds.tiers.deviations * error;
+    const double deviation = robust_deviation(std::move(differences));
+
+    const auto first_of = [](const Edge& edge) { return edge.first; };
+    const auto is_inside = [&](const Edge& edge) { return labels_[edge.src] == labels_[edge.dst]; };
+    const auto is_outside = [&](const Edge& edge) {
+      return !is_inside(edge) && (sizes_.size() == 1 || (sound_[edge.src] && sound_[edge.dst]));
+    };
+    const double outside = median(collect(is_outside, first_of));
+    std::vector<double> inside = collect(is_inside, first_of);
+    const double error = deviation / std::sqrt(2.0 * static_cast<double>(inside.size()));
+    return median(std::move(inside)) - outside > thresholds.tiers.deviations * error;
   }
 
   // To the sound nodes outside the group that it is fastest to, if it met enough of them.
@@ -328,7 +341,7 @@ class Learner {
         sizes_.size() > 1
             ? gap_ < graph_.limits.distance || (expects_loners && 4 * strays.size() > graph_.size())
             : gap_ < graph_.limits.distance && 2 * strays.size() >= graph_.size();
-    switches.has_doubtful_loners =
+    switches.loners_may_be_slow =
         are_alone && !strays.empty() &&
         gap_ > std::max(thresholds.tiers.plain.log(), graph_.limits.distance);
     labels_ = guesses;

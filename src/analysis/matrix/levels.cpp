@@ -30,7 +30,7 @@ std::vector<Levels> levels_of(const LinkMatrix& matrix) {
       Levels levels{matrix.backend,
                     matrix.memory,
                     metric == Metric::latency ? Operation::latency : matrix.op,
-                    describe_test(matrix),
+                    matrix.pair_test(),
                     is_local,
                     matrix.sizes.at(static_cast<std::size_t>(metric)).reference};
       for (std::size_t i = 0; i < figures.size(); ++i) {

@@ -8,7 +8,7 @@ namespace commgauge {
 // The median of an endpoint's links, in GB/s or microseconds; 0 if it has none. Latency has only
 // `send`.
 struct EndpointLevel {
-  Label endpoint;
+  Endpoint endpoint;
   float send = 0;
   float receive = 0;
 };
@@ -17,7 +17,7 @@ struct Levels {
   BackendKind backend = BackendKind::mpi;
   MemoryKind memory = MemoryKind::host;
   Operation op = Operation::bandwidth;  // or latency, or what else the pairs ran
-  std::string test;                     // as describe_test() gives it
+  PairTest test;
   bool is_local = false;
   Bytes bytes = 0;
   std::vector<EndpointLevel> endpoints;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 #include <tuple>
 #include <unordered_map>
@@ -40,7 +41,7 @@ SizeChoice choose_sizes(const LinkMatrix& matrix, Metric metric) {
   for (const Link& link : matrix.links) {
     for (const Record* record : link.records) {
       const auto figure = figure_of(*record, metric);
-      if (!figure || record->recheck == true) continue;
+      if (!figure || is_recheck(*record)) continue;
       AtSize& at_size = sizes[record->bytes];
       if (std::exchange(at_size.last, &link) != &link) at_size.figures.push_back(*figure);
       most = std::max(most, at_size.figures.size());
@@ -67,16 +68,17 @@ void collect_repeats(const Link& link, Metric metric, const SizeChoice& sizes,
   const Record* nearest = nullptr;  // for a sweep that lacks the reference size
   for (const Record* record : link.records) {
     const auto figure = figure_of(*record, metric);
-    if (!figure || record->recheck == true) continue;
+    if (!figure || is_recheck(*record)) continue;
     if (sizes.scales.contains(record->bytes)) {
       const bool larger = nearest != nullptr && record->bytes > nearest->bytes;
       if (nearest == nullptr || larger == (metric == Metric::bandwidth)) nearest = record;
       continue;
     }
     // `links` shortens messages only while they still fill the link. Others promise no such thing.
-    const bool comparable = metric == Metric::latency
-                                ? record->bytes <= std::max<Bytes>(sizes.reference, 64)
-                                : record->concurrent || 2 * record->bytes >= sizes.reference;
+    const bool comparable =
+        metric == Metric::latency
+            ? record->bytes <= std::max<Bytes>(sizes.reference, 64)
+            : record->method->concurrent || 2 * record->bytes >= sizes.reference;
     if (comparable) values.push_back(*figure);
   }
   if (values.empty() && nearest != nullptr) {
@@ -84,58 +86,70 @@ void collect_repeats(const Link& link, Metric metric, const SizeChoice& sizes,
   }
 }
 
-Reading read(const Link& link, Metric metric, std::vector<double>& repeats) {
-  Reading reading{.repeats = static_cast<std::uint32_t>(repeats.size())};
+void summarize(Link& link, Metric metric, std::vector<double>& repeats) {
+  const auto index = static_cast<std::size_t>(metric);
+  Link::Tally& tally = link.tallies.at(index);
+  constexpr std::uint32_t most = Link::Tally::most_repeats;
+  tally.repeats = std::min<std::size_t>(repeats.size(), most) & most;
   if (!repeats.empty()) {
     std::ranges::sort(repeats);
-    reading.first = repeats[(repeats.size() - (metric == Metric::latency ? 1 : 0)) / 2];
+    link.firsts.at(index) = repeats[(repeats.size() - (metric == Metric::latency ? 1 : 0)) / 2];
   }
   for (const Record* record : link.records) {
-    const auto figure = figure_of(*record, metric);
-    if (!figure) continue;
-    const bool alone = record->concurrent == 1;
-    reading.alone = reading.alone || alone;
-    if (record->recheck == true) {
-      reading.best_recheck = better(reading.best_recheck, *figure, metric);
-      if (reading.rechecks < UINT8_MAX) ++reading.rechecks;
-      if (alone && reading.rechecks_alone < UINT8_MAX) ++reading.rechecks_alone;
-    } else if (record->concurrent > 1) {
-      reading.crowded = true;
+    if (!figure_of(*record, metric)) continue;
+    const std::optional<int> concurrent = record->method->concurrent;
+    if (concurrent == 1) tally.alone = true;
+    if (is_recheck(*record)) {
+      tally.rechecked = true;
+    } else if (concurrent > 1) {
+      tally.crowded = true;
     }
   }
-  return reading;
 }
 
-void form_links(LinkMatrix& matrix) {
-  std::unordered_map<Label, std::size_t> index_of;
-  for (const Record* record : matrix.records) {
+// Of one matrix, in the order of measurement. A deque grows without holding them twice.
+using PathRecords = std::deque<const Record*>;
+using EndpointIndices = std::unordered_map<Endpoint, std::uint32_t>;
+
+EndpointIndices number_endpoints(LinkMatrix& matrix, const PathRecords& records) {
+  EndpointIndices index_of;
+  for (const Record* record : records) {
     index_of.try_emplace(record->src);
     index_of.try_emplace(record->dst);
   }
   for (const auto& entry : index_of) matrix.endpoints.push_back(entry.first);
-  std::ranges::sort(matrix.endpoints, natural_less, &Label::view);
-  for (const Label endpoint : matrix.endpoints) {
-    index_of[endpoint] = matrix.hosts.size();
-    matrix.hosts.emplace_back(host_of(endpoint.view()));
+  std::ranges::sort(matrix.endpoints, natural_less, [](Label name) { return name.view(); });
+  for (const Endpoint endpoint : matrix.endpoints) {
+    index_of[endpoint] = static_cast<std::uint32_t>(matrix.hosts.size());
+    matrix.hosts.push_back(endpoint.host());
   }
+  return index_of;
+}
 
+// Sorts by source with a count, and then each source's row apart, which needs little room.
+void form_links(LinkMatrix& matrix, const PathRecords& records) {
+  const EndpointIndices index_of = number_endpoints(matrix, records);
   const std::size_t count = matrix.endpoints.size();
-  std::vector<std::pair<std::size_t, const Record*>> keyed;
-  keyed.reserve(matrix.records.size());
-  for (const Record* record : matrix.records) {
-    keyed.emplace_back(index_of[record->src] * count + index_of[record->dst], record);
-  }
-  std::ranges::stable_sort(keyed, {}, [](const auto& item) { return item.first; });
-  std::ranges::transform(keyed, matrix.records.begin(),
-                         [](const auto& item) { return item.second; });
+  std::vector<std::size_t> places(count + 1);  // where each row's next record goes
+  for (const Record* record : records) ++places[index_of.at(record->src) + 1];
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  matrix.records.resize(records.size());
+  for (const Record* record : records) matrix.records[places[index_of.at(record->src)]++] = record;
 
-  matrix.links.reserve(std::min(keyed.size(), count * count));
-  for (std::size_t first = 0, last = 0; first < keyed.size(); first = last) {
-    const std::size_t key = keyed[first].first;
-    while (last < keyed.size() && keyed[last].first == key) ++last;
-    matrix.links.push_back({static_cast<std::uint32_t>(key / count),
-                            static_cast<std::uint32_t>(key % count),
-                            std::span(matrix.records).subspan(first, last - first)});
+  matrix.links.reserve(std::min(records.size(), count * count));
+  std::vector<std::pair<std::uint32_t, const Record*>> by_dst;
+  for (std::uint32_t src = 0; src < count; ++src) {
+    const auto row =
+        std::span(matrix.records).first(places[src]).subspan(src > 0 ? places[src - 1] : 0);
+    by_dst.clear();
+    for (const Record* record : row) by_dst.emplace_back(index_of.at(record->dst), record);
+    std::ranges::stable_sort(by_dst, {}, [](const auto& item) { return item.first; });
+    std::ranges::transform(by_dst, row.begin(), [](const auto& item) { return item.second; });
+    for (std::size_t first = 0, last = 0; first < row.size(); first = last) {
+      const std::uint32_t dst = by_dst[first].first;
+      while (last < row.size() && by_dst[last].first == dst) ++last;
+      matrix.links.push_back({src, dst, row.subspan(first, last - first)});
+    }
   }
 }
 
@@ -151,29 +165,27 @@ void summarize_links(LinkMatrix& matrix) {
     for (const Metric metric : metrics) {
       const auto index = static_cast<std::size_t>(metric);
       collect_repeats(link, metric, matrix.sizes.at(index), repeats);
-      link.readings.at(index) = read(link, metric, repeats);
+      summarize(link, metric, repeats);
     }
   }
 }
 
 std::vector<LinkMatrix> matrices_of(const Results& results, bool pools) {
-  std::map<std::tuple<MemoryKind, BackendKind, Operation, int, std::string_view>,
-           std::vector<const Record*>>
+  std::map<std::tuple<MemoryKind, BackendKind, Operation, int, std::string_view>, PathRecords>
       by_path;
   for (const Record& record : results.records) {
     const Operation op = measures_latency(record) ? Operation::bandwidth : record.op;
     if (!is_link(record) || (pools && op == Operation::bandwidth)) continue;
     const int ranks = pools || op == Operation::bandwidth ? 2 : record.ranks;
     by_path[{record.memory, record.backend, pools ? Operation::sendrecv : op, ranks,
-             pools ? "" : record.test.view()}]
+             pools ? "" : record.method->test.view()}]
         .push_back(&record);
   }
   std::vector<LinkMatrix> matrices;
   for (auto& [path, records] : by_path) {
     LinkMatrix& matrix = matrices.emplace_back();
     std::tie(matrix.memory, matrix.backend, matrix.op, matrix.ranks, matrix.test) = path;
-    matrix.records = std::move(records);
-    form_links(matrix);
+    form_links(matrix, std::exchange(records, {}));
     summarize_links(matrix);
   }
   return matrices;
@@ -195,8 +207,27 @@ bool LinkMatrix::is_directed() const {
 }
 
 std::optional<double> Link::value(Metric metric) const {
-  const double best = better(reading(metric).first, reading(metric).best_recheck, metric);
+  const Reading own = reading(metric);
+  const double best = better(own.first, own.best_recheck, metric);
   return best > 0 ? std::optional(best) : std::nullopt;
+}
+
+void Link::add_rechecks(Reading& reading, Metric metric) const {
+  for (const Record* record : records) {
+    const auto figure = is_recheck(*record) ? figure_of(*record, metric) : std::nullopt;
+    if (!figure) continue;
+    reading.best_recheck = better(reading.best_recheck, *figure, metric);
+    if (reading.rechecks < UINT8_MAX) ++reading.rechecks;
+    if (record->method->concurrent == 1 && reading.rechecks_alone < UINT8_MAX)
+      ++reading.rechecks_alone;
+  }
+}
+
+std::optional<int> Link::round(Metric metric) const {
+  for (const Record* record : records) {
+    if (is_first_measurement(*record) && figure_of(*record, metric)) return record->round;
+  }
+  return std::nullopt;
 }
 
 const Link* LinkMatrix::find(std::size_t src, std::size_t dst) const {
@@ -219,12 +250,6 @@ std::vector<LinkMatrix> link_matrices(const Results& results) {
 
 std::vector<LinkMatrix> pooled_matrices(const Results& results) {
   return matrices_of(results, true);
-}
-
-std::string describe_test(const LinkMatrix& matrix) {
-  if (matrix.op == Operation::bandwidth) return matrix.test.str();
-  return fmt::format("{} on {} ranks{}{}", name_of(matrix.op), matrix.ranks,
-                     matrix.test.empty() ? "" : ", ", matrix.test);
 }
 
 }  // namespace commgauge

@@ -28,24 +28,46 @@ struct Reading {
   bool alone : 1 = false;    // it is known to have had the fabric to itself at least once
 };
 
-// All that is known of one directed pair.
+// All that is known of one directed pair. There may be millions, so it keeps of each Reading only
+// what every link has, and reads its rechecks from the records.
 struct Link {
+  struct [[gnu::packed]] Tally {
+    static constexpr std::uint32_t most_repeats = (1U << 21U) - 1;
+
+    std::uint32_t repeats : 21 = 0;
+    bool crowded : 1 = false;
+    bool alone : 1 = false;
+    bool rechecked : 1 = false;
+  };
+
   std::uint32_t src = 0;  // indices into LinkMatrix::endpoints
   std::uint32_t dst = 0;
   std::span<const Record* const> records;  // in the order of measurement
-  std::array<Reading, 2> readings;
+  std::array<double, 2> firsts{};          // by metric
+  std::array<Tally, 2> tallies{};
   Status status = Status::ok;  // the worst
 
-  [[nodiscard]] const Reading& reading(Metric metric) const {
-    return readings.at(static_cast<std::size_t>(metric));
+  [[nodiscard]] Reading reading(Metric metric) const {
+    const Tally tally = tallies.at(static_cast<std::size_t>(metric));
+    Reading own{.first = firsts.at(static_cast<std::size_t>(metric)),
+                .repeats = tally.repeats,
+                .crowded = tally.crowded,
+                .alone = tally.alone};
+    if (tally.rechecked) add_rechecks(own, metric);
+    return own;
   }
+  // In which its first measurement ran, if the input says. Rounds count within Record::run.
+  [[nodiscard]] std::optional<int> round(Metric metric) const;
   // What the link has shown that it can do: one good recheck outweighs a bad first reading.
   [[nodiscard]] std::optional<double> value(Metric metric) const;
   // Whether it has more than one record for each reading. It is quick, since it reads none of them.
   [[nodiscard]] bool has_more_records() const {
-    return records.size() > std::min(readings[0].repeats, 1U) + std::min(readings[1].repeats, 1U);
+    return records.size() > (tallies[0].repeats > 0 ? 1U : 0U) + (tallies[1].repeats > 0 ? 1U : 0U);
   }
   [[nodiscard]] bool is_broken() const { return status != Status::ok && status != Status::skipped; }
+
+ private:
+  void add_rechecks(Reading& reading, Metric metric) const;
 };
 
 using Links = std::vector<const Link*>;
@@ -63,7 +85,7 @@ struct LinkMatrix {
   Operation op = Operation::bandwidth;  // with latency beside it; any other has no direction
   int ranks = 2;                        // that ran each pair
   Label test;
-  std::vector<Label> endpoints;        // in natural order
+  std::vector<Endpoint> endpoints;     // in natural order
   std::vector<Label> hosts;            // of each endpoint
   std::vector<Link> links;             // by source, then destination
   std::vector<const Record*> records;  // what the links' spans refer to
@@ -84,6 +106,7 @@ struct LinkMatrix {
   [[nodiscard]] std::string_view rail_of(std::size_t endpoint) const {
     return endpoints[endpoint].view().substr(hosts[endpoint].view().size());
   }
+  [[nodiscard]] PairTest pair_test() const { return {op, ranks, test}; }
   [[nodiscard]] bool is_host_path() const {
     return memory == MemoryKind::host && backend != BackendKind::nccl;
   }
@@ -99,8 +122,5 @@ std::vector<LinkMatrix> link_matrices(const Results& results);
 // One matrix for each path, of everything but `bandwidth` and `latency`. A host that makes runs
 // fail does so whatever they run, so their failures are weighed together. Its figures mean nothing.
 std::vector<LinkMatrix> pooled_matrices(const Results& results);
-
-// Such as "alltoall on 8 ranks" or "RDMA read". Empty for plain bandwidth and latency.
-std::string describe_test(const LinkMatrix& matrix);
 
 }  // namespace commgauge

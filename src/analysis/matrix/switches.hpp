@@ -23,8 +23,8 @@ struct Switches {
   bool sparse = false;              // a learnt switch may be only a part of a real one
   bool given = false;
   bool overrules_topology = false;
-  bool is_borrowed = false;          // from another rail
-  bool has_doubtful_loners = false;  // hosts that are taken to have a switch each, and may be slow
+  bool is_borrowed = false;         // from another rail
+  bool loners_may_be_slow = false;  // hosts that are taken to have a switch each, and may be slow
 
   [[nodiscard]] std::size_t count() const { return members.size(); }
   [[nodiscard]] bool joins(const Edge& edge) const { return of[edge.src] == of[edge.dst]; }

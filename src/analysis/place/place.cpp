@@ -12,43 +12,49 @@ namespace {
 using HostList = std::vector<std::string>;
 using HostSet = std::set<std::string>;
 
-// A doubt that falls on all hosts alike, or on pairs that collided, is no reason to prefer one.
-HostSet fit_hosts(const Diagnosis& diagnosis, std::vector<std::string>& warnings) {
-  HostSet fit(diagnosis.uncleared_hosts.begin(), diagnosis.uncleared_hosts.end());
-  const auto doubt = [&](const HostList& hosts, bool is_harmless, const std::string& reason) {
-    const HostSet doubted(hosts.begin(), hosts.end());
+// What falls on all hosts alike, or on pairs that collided, is no reason to prefer one.
+HostSet fit_hosts(const Assessment& assessment, Placement& placement) {
+  const Decisions& decisions = assessment.decisions;
+  HostSet fit(decisions.uncleared.begin(), decisions.uncleared.end());
+  const auto falls_on_all = [&](const HostList& hosts) {
+    const HostSet concerned(hosts.begin(), hosts.end());
     const auto has_all = [&](const HostList& some) {
       return std::ranges::all_of(some,
-                                 [&](const std::string& host) { return doubted.contains(host); });
+                                 [&](const std::string& host) { return concerned.contains(host); });
     };
-    const bool falls_on_all =
-        hosts.empty() || (has_all(diagnosis.healthy_hosts) && has_all(diagnosis.uncleared_hosts) &&
-                          has_all(diagnosis.excluded_hosts));
-    if (is_harmless || falls_on_all) return warnings.push_back(reason);
-    for (const std::string& host : hosts) fit.erase(host);
+    return hosts.empty() || (has_all(decisions.cleared) && has_all(decisions.uncleared) &&
+                             has_all(decisions.excluded));
   };
-  for (const Coverage& entry : diagnosis.coverage) {
-    if (entry.status == CoverageStatus::untested)
-      doubt(entry.hosts, entry.may_be_congestion, entry.reason);
+  for (const CoverageItem& item : assessment.coverage) {
+    if (item.status != CoverageStatus::untested) continue;
+    if (item.may_be_congestion() || falls_on_all(item.hosts)) {
+      placement.untested.push_back(item);
+    } else {
+      for (const std::string& host : item.hosts) fit.erase(host);
+    }
   }
-  for (const Finding& finding : diagnosis.findings) {
-    if (finding.blames_hosts) continue;
-    doubt(finding.hosts, false, finding.summary + ", which this choice of hosts does not mend.");
-    if (finding.symptom == Symptom::corrupt) fit.clear();
+  for (const Fault& fault : assessment.faults) {
+    if (fault.blames_hosts) continue;
+    if (falls_on_all(fault.hosts)) {
+      placement.unmended.push_back(fault);
+    } else {
+      for (const std::string& host : fault.hosts) fit.erase(host);
+    }
+    if (fault.symptom == Symptom::corrupt) fit.clear();
   }
-  if (diagnosis.tiers.empty()) fit.clear();
-  fit.insert(diagnosis.healthy_hosts.begin(), diagnosis.healthy_hosts.end());
+  if (assessment.tiers.empty()) fit.clear();
+  fit.insert(assessment.decisions.cleared.begin(), assessment.decisions.cleared.end());
   return fit;
 }
 
 class Placer {
  public:
-  Placer(const Diagnosis& diagnosis, HostSet fit, std::size_t count)
-      : maps_(rail_maps(diagnosis)),
+  Placer(const Assessment& assessment, HostSet fit, std::size_t count)
+      : maps_(rail_maps(assessment)),
         fit_(std::move(fit)),
-        slight_(diagnosis.slightly_slow_hosts.begin(), diagnosis.slightly_slow_hosts.end()),
+        slight_(assessment.slightly_slow_hosts.begin(), assessment.slightly_slow_hosts.end()),
         count_(count),
-        are_whole_(std::ranges::all_of(diagnosis.leaves, &Leaf::is_whole)) {
+        are_whole_(std::ranges::all_of(assessment.leaves, &Leaf::is_whole)) {
     for (const RailMap& map : maps_) {
       for (std::size_t i = 0; i < map.switches.size(); ++i) {
         for (const std::string& host : map.switches[i].hosts) switches_of_[host].push_back(i);
@@ -183,17 +189,13 @@ class Placer {
 
 }  // namespace
 
-Placement place(const Diagnosis& diagnosis, std::size_t count) {
+Placement place(const Assessment& assessment, std::size_t count) {
   Placement placement;
-  HostSet fit = fit_hosts(diagnosis, placement.warnings);
+  HostSet fit = fit_hosts(assessment, placement);
   placement.fit = fit.size();
-  if (!std::ranges::all_of(diagnosis.leaves, &Leaf::is_whole)) {
-    placement.warnings.emplace_back(
-        "Only some pairs were measured, so one switch may count as several; --topology settles "
-        "it.");
-  }
+  placement.may_split_switches = !std::ranges::all_of(assessment.leaves, &Leaf::is_whole);
   if (count == 0 || fit.size() < count) return placement;
-  const Placer placer(diagnosis, std::move(fit), count);
+  const Placer placer(assessment, std::move(fit), count);
   placement.hosts = placer.best();
   placement.spread = placer.spread_of(placement.hosts);
   placement.of_first = placer.spread_of(placer.first_by_name());

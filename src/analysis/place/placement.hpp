@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "commgauge/diagnosis.hpp"
+#include "analysis/diagnose/facts/assessment.hpp"
 
 namespace commgauge {
 
@@ -24,10 +24,13 @@ struct Placement {
   Spread spread;
   Spread of_first;  // of as many hosts, taken by name
   std::size_t fit = 0;
-  std::vector<std::string> warnings;
+  // What concerns the hosts alike, and so was no reason to prefer any.
+  std::vector<CoverageItem> untested;
+  std::vector<Fault> unmended;
+  bool may_split_switches = false;  // since only some pairs were measured
 };
 
-Placement place(const Diagnosis& diagnosis, std::size_t count);
+Placement place(const Assessment& assessment, std::size_t count);
 
 // The switch of each host on one rail.
 struct RailMap {
@@ -41,6 +44,6 @@ struct RailMap {
 };
 
 // Of every rail that shows switches, or of the first alone if all group the hosts alike.
-std::vector<RailMap> rail_maps(const Diagnosis& diagnosis);
+std::vector<RailMap> rail_maps(const Assessment& assessment);
 
 }  // namespace commgauge

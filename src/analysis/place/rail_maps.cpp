@@ -34,31 +34,31 @@ std::optional<Partition> common_leaves(const std::vector<Labels>& rails,
 
 }  // namespace
 
-std::vector<RailMap> rail_maps(const Diagnosis& diagnosis) {
+std::vector<RailMap> rail_maps(const Assessment& assessment) {
   std::vector<std::string> hosts;
-  for (const auto* list :
-       {&diagnosis.healthy_hosts, &diagnosis.uncleared_hosts, &diagnosis.excluded_hosts})
+  for (const auto* list : {&assessment.decisions.cleared, &assessment.decisions.uncleared,
+                           &assessment.decisions.excluded})
     hosts.insert(hosts.end(), list->begin(), list->end());
   std::ranges::sort(hosts, natural_less);
   if (hosts.empty()) return {};
-  if (diagnosis.leaves.empty()) return {{.switches = {{.hosts = hosts}}}};
+  if (assessment.leaves.empty()) return {{.switches = {{.hosts = hosts}}}};
 
   std::vector<std::string> names;
   std::vector<Labels> rails;
-  for (std::size_t i = 0; i < diagnosis.leaves.size(); ++i) {
-    const Leaf& leaf = diagnosis.leaves[i];
+  for (std::size_t i = 0; i < assessment.leaves.size(); ++i) {
+    const Leaf& leaf = assessment.leaves[i];
     const auto rail = static_cast<std::size_t>(std::ranges::find(names, leaf.rail) - names.begin());
     if (rail == names.size()) {
       names.push_back(leaf.rail);
       rails.emplace_back(hosts.size());
     }
-    for (const std::string& endpoint : leaf.endpoints) {
-      const auto host = std::ranges::lower_bound(hosts, host_of(endpoint), natural_less);
-      if (host != hosts.end() && *host == host_of(endpoint))
+    for (const Endpoint endpoint : leaf.endpoints) {
+      const auto host = std::ranges::lower_bound(hosts, endpoint.host().view(), natural_less);
+      if (host != hosts.end() && *host == endpoint.host().view())
         rails[rail][static_cast<std::size_t>(host - hosts.begin())] = i;
     }
   }
-  std::optional<Partition> common = common_leaves(rails, diagnosis.leaves);
+  std::optional<Partition> common = common_leaves(rails, assessment.leaves);
   std::vector<RailMap> maps;
   for (std::size_t rail = 0; rail < (common ? 1 : rails.size()); ++rail) {
     RailMap& map = maps.emplace_back(RailMap{names[rail]});
@@ -66,14 +66,14 @@ std::vector<RailMap> rail_maps(const Diagnosis& diagnosis) {
     for (std::size_t host = 0; host < hosts.size(); ++host) {
       const auto leaf = rails[rail][host];
       const std::size_t label =
-          common ? common->root(host) : leaf.value_or(diagnosis.leaves.size() + host);
+          common ? common->root(host) : leaf.value_or(assessment.leaves.size() + host);
       const auto [entry, is_new] = index_of.try_emplace(label, map.switches.size());
       if (is_new) map.switches.emplace_back();
       RailMap::Switch& own = map.switches[entry->second];
       own.hosts.push_back(hosts[host]);
       if (leaf)
         std::tie(own.name, own.pod) =
-            std::tie(diagnosis.leaves[*leaf].name, diagnosis.leaves[*leaf].pod);
+            std::tie(assessment.leaves[*leaf].name, assessment.leaves[*leaf].pod);
     }
   }
   return maps;

@@ -1,5 +1,7 @@
 #include "analysis/plan/as_workload.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "commgauge/error.hpp"

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <functional>
 
-#include <fmt/format.h>
 #include "analysis/plan/score.hpp"
 #include "results/statistics.hpp"
 
@@ -161,40 +160,36 @@ Tuning calibrate(std::span<const PricedRun> runs, const Conditions& conditions,
   // will be further off than those that were fitted.
   constexpr double runs_that_count_as_much = 10;
   constexpr double other_shape = 0.35;
-  tuning.doubt = 1;
+  tuning.uncertainty = 1;
   std::vector<double> misses;
   for (const PricedRun* run : timed) {
     const StepTime time = estimator_with(*run, tuning).estimate(run->job, run->layout).time;
     misses.push_back(std::abs(time_miss(*run, tuning)) / std::log(time.high_us / time.total_us));
   }
   const auto count = static_cast<double>(misses.size());
-  tuning.doubt =
-      std::lerp(conditions.tuning.doubt, std::hypot(order_statistic(misses, 0.8), other_shape),
-                count / (count + runs_that_count_as_much));
+  tuning.uncertainty = std::lerp(conditions.tuning.uncertainty,
+                                 std::hypot(order_statistic(misses, 0.8), other_shape),
+                                 count / (count + runs_that_count_as_much));
   return tuning;
 }
 
-std::vector<std::string> doubts_of(std::span<const PricedRun> runs, const Conditions& conditions) {
+std::vector<CalibrationWarning> check_calibration(std::span<const PricedRun> runs,
+                                                  const Conditions& conditions) {
   constexpr double largest_error = 0.25;
   constexpr double largest_factor = 5;
   std::vector<LayoutEstimate> estimates;
   for (const PricedRun& run : runs)
     estimates.push_back(Estimator(*run.prices, conditions).estimate(run.job, run.layout));
   const Score score = score_of(std::vector<TrainingRun>(runs.begin(), runs.end()), estimates);
-  std::vector<std::string> doubts;
-  for (const auto& [column, error] :
-       {std::pair("step_s", score.median_error), {"memory_GB", score.memory_error}}) {
-    if (error > largest_error)
-      doubts.push_back(
-          fmt::format("even calibrated, its {} is missed by {:.0f}% at the median; check the unit, "
-                      "the layouts and --from",
-                      column, 100 * error.value()));
-  }
+  std::vector<CalibrationWarning> warnings;
+  if (score.median_error > largest_error)
+    warnings.emplace_back(calibration_warning::StepTimeMissed{score.median_error.value()});
+  if (score.memory_error > largest_error)
+    warnings.emplace_back(calibration_warning::MemoryMissed{score.memory_error.value()});
   const double factor = conditions.tuning.matmul / usual_tuning.matmul;
   if (std::max(factor, 1 / factor) > largest_factor)
-    doubts.push_back(fmt::format(
-        "its steps take {:.3g} times the usual time; check that step_s is seconds", factor));
-  return doubts;
+    warnings.emplace_back(calibration_warning::ImplausibleSpeed{factor});
+  return warnings;
 }
 
 }  // namespace commgauge

@@ -1,9 +1,10 @@
 // Learns a site's tuning from its runs.
 #pragma once
 
-#include <span>
-
 #include <cmath>
+#include <span>
+#include <variant>
+
 #include "analysis/plan/estimate.hpp"
 
 namespace commgauge {
@@ -17,8 +18,29 @@ struct PricedRun : TrainingRun {
 Tuning calibrate(std::span<const PricedRun> runs, const Conditions& conditions,
                  bool is_of_one_site = true);
 
+namespace calibration_warning {
+
+struct StepTimeMissed {
+  double median_error = 0;
+};
+
+struct MemoryMissed {
+  double median_error = 0;
+};
+
+struct ImplausibleSpeed {
+  double factor = 1;  // of the usual time
+};
+
+}  // namespace calibration_warning
+
+using CalibrationWarning =
+    std::variant<calibration_warning::StepTimeMissed, calibration_warning::MemoryMissed,
+                 calibration_warning::ImplausibleSpeed>;
+
 // Why a calibration on these runs, which gave `conditions`, is not to be trusted.
-std::vector<std::string> doubts_of(std::span<const PricedRun> runs, const Conditions& conditions);
+std::vector<CalibrationWarning> check_calibration(std::span<const PricedRun> runs,
+                                                  const Conditions& conditions);
 
 struct TuningKnob {
   std::string_view name;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/cost/distinct.hpp"
 #include "analysis/step/fault_price.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
@@ -16,11 +16,11 @@ constexpr double least_bucket = 40e6;
 constexpr double bucket_per_rank = 1e6;
 
 // How far each part may be off, as a logarithm, four times in five.
-constexpr double compute_doubt = 0.15;
-constexpr double attention_doubt = 0.5;
-constexpr double host_doubt = 0.3;
-constexpr double traffic_doubt = 0.4;
-constexpr double least_doubt = 0.05;
+constexpr double compute_uncertainty = 0.15;
+constexpr double attention_uncertainty = 0.5;
+constexpr double host_uncertainty = 0.3;
+constexpr double traffic_uncertainty = 0.4;
+constexpr double least_uncertainty = 0.05;
 
 // The GPU works while the host issues the next kernels, so the slower sets the pace. Where they
 // are close, each waits for the other now and then.
@@ -118,7 +118,7 @@ class StepEstimate {
                             : each.time_us;
     if (estimate != nullptr) *estimate = &each;
     if (lists_operations_) {
-      for (const std::string& caveat : each.caveats) add_once(step_.warnings, caveat);
+      for (const CostWarning& warning : each.warnings) add_distinct(step_.warnings, warning);
     }
     return us * (on.nodes > 1 ? tuning_.across : tuning_.inside);
   }
@@ -251,12 +251,12 @@ class StepEstimate {
     const double busy_us = step_.compute_us + step_.optimizer_us + step_.host_us + traffic_us;
     step_.total_us = busy_us + step_.bubble_us;
     const double parts =
-        std::hypot(std::hypot(compute_doubt * (step_.compute_us + step_.optimizer_us),
-                              attention_doubt * attention_us),
-                   host_doubt * step_.host_us, traffic_doubt * traffic_us);
-    const double doubt = std::hypot(parts / busy_us * tuning_.doubt, least_doubt);
-    step_.low_us = step_.total_us / std::exp(doubt);
-    step_.high_us = step_.total_us * std::exp(doubt);
+        std::hypot(std::hypot(compute_uncertainty * (step_.compute_us + step_.optimizer_us),
+                              attention_uncertainty * attention_us),
+                   host_uncertainty * step_.host_us, traffic_uncertainty * traffic_us);
+    const double uncertainty = std::hypot(parts / busy_us * tuning_.uncertainty, least_uncertainty);
+    step_.low_us = step_.total_us / std::exp(uncertainty);
+    step_.high_us = step_.total_us * std::exp(uncertainty);
   }
 
   const TrainingJob& job_;
@@ -310,26 +310,6 @@ double tokens_per_s(const TrainingJob& job, const StepTime& time) {
 double mfu_of(const TrainingJob& job, const StepTime& time) {
   return tokens_per_s(job, time) * flops_per_token(job.model, job.seq) /
          (job.gpu.tflops * 1e12 * job.gpus());
-}
-
-std::vector<std::string> unchecked_features(const TrainingJob& job, const ParallelLayout& layout) {
-  const ModelShape& model = job.model;
-  const bool is_checked_gpu =
-      job.gpu.name == "H100-80GB" || job.gpu.name == "A100-80GB" || job.gpu.name == "A100-40GB";
-  std::vector<std::string> features;
-  for (const auto& [is_used, name] : std::initializer_list<std::pair<bool, std::string_view>>{
-           {!is_checked_gpu, job.gpu.name},
-           {model.moe_layers > 0, "experts"},
-           {model.kv_rank > 0, "latent attention"},
-           {model.kv_heads < model.heads, "grouped-query attention"},
-           {model.window > 0 && model.window < job.seq, "a sliding window"},
-           {layout.cp > 1, "context parallelism"},
-           {layout.zero >= 2 && layout.tp * layout.pp > 1, "ZeRO 2 or 3 beside TP or PP"},
-           {layout.zero >= 2 || layout.chunks > 1 || layout.recompute != Recompute::none,
-            "the memory of ZeRO 2 and 3, interleaving and recomputation"}}) {
-    if (is_used) features.emplace_back(name);
-  }
-  return features;
 }
 
 }  // namespace commgauge

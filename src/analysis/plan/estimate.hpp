@@ -29,7 +29,7 @@ class Estimator {
   [[nodiscard]] const Conditions& conditions() const { return conditions_; }
   [[nodiscard]] double step_us(const TrainingJob& job, const ParallelLayout& layout,
                                const Stages& stages) const;
-  // With its operations, its caveats and the answers to the what-ifs.
+  // With its operations, its warnings and the answers to the what-ifs.
   [[nodiscard]] LayoutEstimate estimate(const TrainingJob& job, const ParallelLayout& layout) const;
 
  private:
@@ -40,8 +40,5 @@ class Estimator {
 double tokens_per_s(const TrainingJob& job, const StepTime& time);
 // The share of the GPUs' peak that goes into flops_per_token().
 double mfu_of(const TrainingJob& job, const StepTime& time);
-
-// What it relies on that no published run has checked.
-std::vector<std::string> unchecked_features(const TrainingJob& job, const ParallelLayout& layout);
 
 }  // namespace commgauge

@@ -11,7 +11,7 @@ namespace commgauge {
 
 class Prices {
  public:
-  // What neither `model` nor `rates` covers gets the GPU's usual links, and a caveat that says so.
+  // What neither `model` nor `rates` covers gets the GPU's usual links, and a warning that says so.
   Prices(CostModel model, const LinkRates& rates) : model_(std::move(model)), rates_(rates) {}
 
   // It stays valid as long as this does.
@@ -19,6 +19,8 @@ class Prices {
                      double bytes, double network_scale);
 
  private:
+  [[nodiscard]] std::optional<Estimate> by_model(Operation op, const Shape& shape, Bytes bytes,
+                                                 double network_scale) const;
   [[nodiscard]] Estimate by_usual_links(const GpuType& gpu, int per_node, Operation op,
                                         const Shape& shape, Bytes bytes,
                                         double network_scale) const;

@@ -1,10 +1,12 @@
 #include "analysis/plan/search.hpp"
 
-#include <algorithm>
-#include <numeric>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <climits>
 #include <cmath>
+#include <numeric>
+
 #include "commgauge/error.hpp"
 
 namespace commgauge {
@@ -31,23 +33,32 @@ std::vector<int> divisors_of(int number, std::optional<int> pin, int most = INT_
 
 void require_sound_pins(const TrainingJob& job, const Pins& pins) {
   const ModelShape& model = job.model;
-  const auto must_divide = [](const char* flag, std::optional<int> pin, int number,
-                              std::string_view what) {
-    if (pin && number % *pin != 0)
-      throw InputError(fmt::format("{} {} does not divide the {} {}", flag, *pin, number, what));
+  const auto divides = [](std::optional<int> pin, int number) {
+    return number % pin.value_or(1) == 0;
   };
   for (const auto& [flag, pin] : {std::pair("--dp", pins.dp),
                                   {"--tp", pins.tp},
                                   {"--pp", pins.pp},
                                   {"--cp", pins.cp},
-                                  {"--ep", pins.ep}})
-    must_divide(flag, pin, job.gpus(), "GPUs");
-  must_divide("--tp", pins.tp, model.heads, "heads");
-  must_divide("--dp", pins.dp, job.global_batch, "sequences of --batch");
-  must_divide("--micro-batch", pins.micro_batch, job.global_batch, "sequences of --batch");
-  must_divide("--cp", pins.cp, job.seq, "tokens of --seq");
+                                  {"--ep", pins.ep}}) {
+    if (!divides(pin, job.gpus()))
+      throw InputError(fmt::format("{} {} does not divide the {} GPUs", flag, *pin, job.gpus()));
+  }
+  if (!divides(pins.tp, model.heads))
+    throw InputError(fmt::format("--tp {} does not divide the {} heads", *pins.tp, model.heads));
+  for (const auto& [flag, pin] :
+       {std::pair("--dp", pins.dp), {"--micro-batch", pins.micro_batch}}) {
+    if (!divides(pin, job.global_batch))
+      throw InputError(fmt::format("{} {} does not divide the {} sequences of --batch", flag, *pin,
+                                   job.global_batch));
+  }
+  if (!divides(pins.cp, job.seq))
+    throw InputError(
+        fmt::format("--cp {} does not divide the {} tokens of --seq", *pins.cp, job.seq));
   if (pins.ep > 1 && model.moe_layers == 0) throw InputError("--ep needs a model with experts");
-  must_divide("--ep", pins.ep, model.experts, "experts");
+  if (!divides(pins.ep, model.experts))
+    throw InputError(
+        fmt::format("--ep {} does not divide the {} experts", *pins.ep, model.experts));
   if (pins.pp > model.layers)
     throw InputError(fmt::format("--pp is more than the {} layers", model.layers));
   if (pins.chunks > 1 && pins.schedule == PipelineSchedule::one_f_one_b)
@@ -129,7 +140,7 @@ class Search {
           if (pins_.recompute ? recompute != pins_.recompute
                               : recompute == Recompute::selective && layout.flash)
             continue;
-          if (!pins_.framework || lack_of(*pins_.framework, job_.model, layout).empty())
+          if (!pins_.framework || !lack_of(*pins_.framework, job_.model, layout))
             try_micro_batches(layout, found);
         }
       }
@@ -202,32 +213,6 @@ class Search {
 };
 
 }  // namespace
-
-std::string_view lack_of(Framework framework, const ModelShape& model,
-                         const ParallelLayout& layout) {
-  const bool has_replicas = layout.dp * layout.cp > 1;
-  if (framework != Framework::megatron && layout.tp > model.kv_heads)
-    return "TP beyond the heads for keys";
-  if (framework == Framework::nanotron) {
-    return layout.ep > 1                              ? "expert groups inside DP"
-           : layout.zero > 1                          ? "ZeRO 2 or 3"
-           : layout.chunks > 1                        ? "interleaved schedule"
-           : layout.recompute == Recompute::selective ? "selective recomputation"
-                                                      : "";
-  }
-  if (framework == Framework::torchtitan) {
-    return layout.zero == 1 && has_replicas           ? "ZeRO 1"
-           : layout.recompute == Recompute::selective ? "recomputation of attention alone"
-           : layout.chunks > 2                        ? "flag for over two chunks"
-           : layout.zero == 0 && has_replicas && layout.tp * layout.pp * layout.cp * layout.ep > 1
-               ? "unsharded DP beside other parallelism"
-           : layout.tp > 1 && !layout.sequence_parallel ? "TP without sequence parallelism"
-                                                        : "";
-  }
-  if (model.moe_layers > 0 && layout.tp > 1 && !layout.sequence_parallel)
-    return "experts with TP but without sequence parallelism";
-  return layout.zero > 1 && layout.pp > 1 ? "ZeRO 2 or 3 in a pipeline" : "";
-}
 
 Plan search_layouts(const TrainingJob& job, const Pins& pins, const Estimator& estimator,
                     std::size_t most) {

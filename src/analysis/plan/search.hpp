@@ -2,17 +2,9 @@
 #pragma once
 
 #include "analysis/plan/estimate.hpp"
+#include "analysis/plan/frameworks.hpp"
 
 namespace commgauge {
-
-enum class Framework : std::uint8_t { megatron, nanotron, torchtitan };
-constexpr auto names_of(Framework /*tag*/) {
-  return std::array{"megatron", "nanotron", "torchtitan"};
-}
-
-// What it lacks for this layout, or "".
-std::string_view lack_of(Framework framework, const ModelShape& model,
-                         const ParallelLayout& layout);
 
 // What is set is not searched.
 struct Pins {

@@ -28,7 +28,7 @@ struct Tuning {
   double buffer_bytes = 1;      // for each parameter: the gradients' copy at 16 bits
   double unsharded = 1;         // whole copies of a layer's input that outlive sequence parallelism
 
-  double doubt = 1;  // multiplies the range
+  double uncertainty = 1;  // multiplies the range
 
   bool operator==(const Tuning&) const = default;
 };

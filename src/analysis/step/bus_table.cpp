@@ -1,6 +1,9 @@
 // Prices from a table of bus bandwidths, and such a table from prices.
 #include "analysis/step/bus_table.hpp"
 
+#include <fmt/format.h>
+
+#include "analysis/cost/distinct.hpp"
 #include "analysis/matrix/traffic.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/training.hpp"
@@ -36,17 +39,13 @@ Pricer pricer_of(BusTable table, std::optional<double> latency_us) {
         (table.is_binary ? GB_per_GiB : 1) * (shape.nodes > 1 ? network_scale : 1);
     const double us = static_cast<double>(bytes) * bus_factor(op, shape.ranks) / GBps / 1e3 +
                       rounds(op, shape.nodes) * latency_us.value_or(0);
-    Estimate estimate{us, us, us, Basis::extrapolated, table.name};
-    if (!latency_us) {
-      estimate.caveats.emplace_back(
-          "a table of bandwidths has no latency, so small collectives are too cheap; --latency "
-          "adds one");
-    }
+    Estimate estimate{us, us, us, Basis::extrapolated, price_source::Table{table.name}};
+    if (!latency_us) estimate.warnings.emplace_back(cost_warning::TableHasNoLatency{});
     return estimate;
   };
 }
 
-BusTable bus_table_of(const CostModel& model, int tp, std::vector<std::string>& warnings) {
+PricedBusTable bus_table_of(const CostModel& model, int tp) {
   const std::vector<Shape> shapes = model.shapes();
   if (shapes.empty())
     throw InputError("a busbw.yaml needs collectives; measure with check or bench");
@@ -57,20 +56,17 @@ BusTable bus_table_of(const CostModel& model, int tp, std::vector<std::string>& 
                                  count_of(static_cast<std::size_t>(per_node), "rank")));
   }
   BusTable table{.is_binary = true};
+  std::vector<BusTableWarning> warnings(model.warnings().begin(), model.warnings().end());
   const auto add = [&](Parallelism section, Operation op, Shape shape) {
-    const std::string key = fmt::format("{}.{}", upper_case(name_of(section)), bus_table_key(op));
     try {
       // A size of training, at which latency is no longer much of the time.
       const Estimate estimate = model.price(op, shape, gibibyte);
       table.rates[{section, op}] = bus_factor(op, shape.ranks) / (estimate.time_us / 1e6);
-      for (const std::string& caveat : estimate.caveats) add_once(warnings, caveat);
-      if (!estimate.derived_from.empty()) {
-        warnings.push_back(fmt::format("{} is derived from {}", key, estimate.derived_from));
-      }
+      for (const CostWarning& warning : estimate.warnings) add_distinct(warnings, warning);
+      if (estimate.is_derived())
+        warnings.emplace_back(bus_table_warning::DerivedEntry{section, op, estimate.source});
     } catch (const InputError&) {
-      warnings.push_back(
-          fmt::format("{} is null, as no bandwidth was measured {}; SimAI takes it as free", key,
-                      shape.nodes > 1 ? "across nodes" : "inside one node"));
+      warnings.emplace_back(bus_table_warning::MissingEntry{section, op, shape.nodes > 1});
     }
   };
   const int nodes = std::max(largest.nodes, 2);
@@ -82,12 +78,9 @@ BusTable bus_table_of(const CostModel& model, int tp, std::vector<std::string>& 
     add(Parallelism::ep, op, across);
   }
   add(Parallelism::pp, Operation::sendrecv, {2, 2, per_node});
-  if (tp == 1 && per_node > 1 && largest.nodes > 1) {
-    warnings.emplace_back(
-        "DP and EP are for one group that has whole nodes; with tensor parallelism several share "
-        "each node's NICs, so give --tp");
-  }
-  return table;
+  if (tp == 1 && per_node > 1 && largest.nodes > 1)
+    warnings.emplace_back(bus_table_warning::WholeNodesAssumed{});
+  return {std::move(table), std::move(warnings)};
 }
 
 }  // namespace commgauge

@@ -1,10 +1,9 @@
-// Separates a slow host from the measurements of the network around it.
+#include "analysis/step/fault.hpp"
+
 #include <algorithm>
 #include <set>
 
-#include "analysis/matrix/link_matrix.hpp"
-#include "commgauge/diagnosis.hpp"
-#include "commgauge/training.hpp"
+#include "analysis/diagnose/assess.hpp"
 
 namespace commgauge {
 namespace {
@@ -12,13 +11,13 @@ namespace {
 using SlowHosts = std::set<std::string, std::less<>>;
 
 constexpr std::size_t nowhere = SIZE_MAX;
+constexpr std::size_t most_unpriced_faults = 3;
 
-bool slows_the_network(const Finding& finding) {
-  return finding.symptom == Symptom::slow && finding.kind != FindingKind::pair &&
-         finding.is_constant && finding.pair_count > 0 &&
-         (finding.layer == Layer::host_memory || finding.layer == Layer::gpu_network) &&
-         finding.metric == Metric::bandwidth && finding.measured > 0 &&
-         finding.expected > finding.measured;
+bool slows_the_network(const Fault& fault) {
+  return fault.is_constant && fault.symptom == Symptom::slow && fault.kind != FindingKind::pair &&
+         fault.pair_count > 0 &&
+         (fault.layer == Layer::host_memory || fault.layer == Layer::gpu_network) &&
+         fault.metric == Metric::bandwidth && fault.measured > 0 && fault.expected > fault.measured;
 }
 
 // For each launch, how many of its hosts come before the first of these.
@@ -35,7 +34,7 @@ std::map<int, std::size_t> places_of(const SlowHosts& hosts, const Results& resu
 
 void take_out(NetworkFault& worst, const SlowHosts& slow, Results& results) {
   const auto touches = [&](const Record& link) {
-    return slow.contains(host_of(link.src.view())) || slow.contains(host_of(link.dst.view()));
+    return slow.contains(link.src.host().view()) || slow.contains(link.dst.host().view());
   };
   // Groups have a launch's first hosts. If those are not listed, they may have any.
   std::map<int, std::size_t> any = places_of(slow, results);
@@ -48,7 +47,7 @@ void take_out(NetworkFault& worst, const SlowHosts& slow, Results& results) {
   const auto reaches = [](const Record& record, const std::map<int, std::size_t>& places) {
     const auto found = places.find(record.run);
     return static_cast<std::size_t>(record.nodes.value_or(record.ranks)) *
-               static_cast<std::size_t>(record.concurrent.value_or(1)) >
+               static_cast<std::size_t>(record.method->concurrent.value_or(1)) >
            (found == places.end() ? nowhere : found->second);
   };
   std::erase_if(results.records, [&](const Record& record) {
@@ -66,22 +65,23 @@ void take_out(NetworkFault& worst, const SlowHosts& slow, Results& results) {
 
 }  // namespace
 
-std::optional<NetworkFault> extract_fault(Results& results, std::vector<std::string>& warnings) {
-  if (std::ranges::none_of(results.records, is_link)) return std::nullopt;
-  std::optional<NetworkFault> worst;
+SeparatedFaults separate_faults(Results& results) {
+  if (std::ranges::none_of(results.records, is_link)) return {};
+  SeparatedFaults faults;
   SlowHosts slow;
-  std::size_t others = 0;
-  for (const Finding& finding : diagnose(results).findings) {
-    if (!slows_the_network(finding)) {
-      if (++others <= 3) warnings.push_back("this fault is not priced: " + finding.summary);
+  for (const Fault& fault : assess(results).faults) {
+    if (!slows_the_network(fault)) {
+      if (faults.unpriced.size() < most_unpriced_faults) faults.unpriced.push_back(fault);
       continue;
     }
-    slow.insert(finding.hosts.begin(), finding.hosts.end());
-    const double share = finding.measured.value() / finding.expected.value();
-    if (!worst || share < worst->share) worst = {finding.hosts, share, finding.summary};
+    slow.insert(fault.hosts.begin(), fault.hosts.end());
+    const double share = fault.measured.value() / fault.expected.value();
+    if (faults.price && share >= faults.price->share) continue;
+    faults.price = {fault.hosts, share};
+    faults.priced = fault;
   }
-  if (worst) take_out(*worst, slow, results);
-  return worst;
+  if (faults.price) take_out(*faults.price, slow, results);
+  return faults;
 }
 
 }  // namespace commgauge

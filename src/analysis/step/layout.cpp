@@ -1,11 +1,12 @@
 // Where a job's groups lie, and the order of its work.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <unordered_map>
 #include <utility>
 
 #include "commgauge/error.hpp"
 #include "commgauge/training.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
@@ -79,36 +80,31 @@ JobLayout lay_out(const Workload& workload, const LayoutOptions& options) {
   return layout;
 }
 
-std::vector<std::string> misfits(const Workload& workload, const JobLayout& layout) {
-  std::vector<std::string> warnings;
+std::vector<StepWarning> misfits(const Workload& workload, const JobLayout& layout) {
+  std::vector<StepWarning> warnings;
   const JobSizes& header = workload.sizes;
-  if (header.gpus > 0 && header.gpus != layout.gpus) {
-    warnings.push_back(fmt::format(
-        "the workload is for {} GPUs; on {}, each does the same work, so the global batch changes",
-        header.gpus.value_or(0), layout.gpus));
-  }
-  for (const auto& [flag, written, given] :
-       {std::tuple("--tp", header.tp, layout.tp), std::tuple("--ep", header.ep, layout.ep),
-        std::tuple("--pp", header.pp, layout.pp),
-        std::tuple("--ga", header.ga, layout.micro_batches)}) {
-    if (!(written > 0) || written == given) continue;
-    warnings.push_back(
-        fmt::format("{} {} contradicts the header's {}, and the rows stay as they are; for a "
-                    "what-if, generate the workload again",
-                    flag, given, written.value_or(0)));
-  }
-  ByGroup<std::size_t> alone;
+  const auto differs = [](std::optional<int> written, int given) {
+    return written > 0 && written != given;
+  };
+  if (differs(header.gpus, layout.gpus))
+    warnings.emplace_back(step_warning::OtherGpuCount{header.gpus.value(), layout.gpus});
   const ByGroup<int> sizes = layout.sizes();
+  for (const auto& [group, written] : {std::pair(Parallelism::tp, header.tp),
+                                       {Parallelism::ep, header.ep},
+                                       {Parallelism::pp, header.pp}}) {
+    if (differs(written, sizes[group]))
+      warnings.emplace_back(step_warning::OtherGroupSize{group, written.value(), sizes[group]});
+  }
+  if (differs(header.ga, layout.micro_batches))
+    warnings.emplace_back(step_warning::OtherMicroBatches{header.ga.value(), layout.micro_batches});
+  ByGroup<std::size_t> alone;
   for (const WorkloadRow& row : workload.rows) {
     for (const Phase& phase : row.phases) {
       alone[phase.group] += phase.op && phase.bytes > 0 && sizes[phase.group] == 1 ? 1U : 0U;
     }
   }
   for (const Parallelism group : parallelisms) {
-    if (alone[group] == 0) continue;
-    warnings.push_back(fmt::format("a {} group has one rank, so nothing moves in its {}",
-                                   upper_case(name_of(group)),
-                                   count_of(alone[group], "collective")));
+    if (alone[group] > 0) warnings.emplace_back(step_warning::GroupOfOneRank{group, alone[group]});
   }
   return warnings;
 }

@@ -1,13 +1,15 @@
 // The arithmetic of SimAI's analytical mode with a busbw.yaml, down to its 32-bit floats.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <tuple>
 
+#include "analysis/cost/distinct.hpp"
 #include "analysis/step/bus_table.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/training.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
@@ -104,9 +106,7 @@ class Simai {
     if (!phase.op || phase.bytes == 0 || ranks == 1) return 0;
     const auto entry = entry_of(phase.group, *phase.op);
     if (!entry) {
-      add_once(step.warnings,
-               fmt::format("SimAI leaves {} in {} groups unpriced here, so the total is too low",
-                           name_of(*phase.op), upper_case(name_of(phase.group))));
+      add_distinct(step.warnings, step_warning::SimaiSkipsCollective{phase.group, *phase.op});
       return 0;
     }
     const bool has_floor = workload_.recomputes && phase.pass == Pass::forward;
@@ -116,9 +116,15 @@ class Simai {
     const double factor = phase.op == Operation::allreduce ? 2 : 1;
     const double ns = std::trunc(bytes / 0x1p30 / rate * 1e9 * factor * (ranks - 1) / ranks);
     const double us = ns / 1e3;
-    const OperationCost first{
-        phase.group, *phase.op, phase.bytes, 0, {us, us, us, Basis::extrapolated, table_.name}};
-    ++costs_.try_emplace({phase.group, *phase.op, phase.bytes}, first).first->second.calls;
+    OperationCost& cost = costs_[{phase.group, *phase.op, phase.bytes}];
+    if (cost.calls == 0) {
+      cost = {phase.group,
+              *phase.op,
+              phase.bytes,
+              0,
+              {us, us, us, Basis::extrapolated, price_source::Table{table_.name}}};
+    }
+    ++cost.calls;
     return ns;
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}, line {}: {}", workload_.name, row.line, error.what()));
@@ -136,14 +142,11 @@ StepTime simai_step(const Workload& workload, const JobLayout& layout, const Bus
                     const ByGroup<double>& overlap) {
   Simai simai(workload, layout, table);
   StepTime step = simai.add_up(overlap);
-  for (const std::string& misfit : misfits(workload, layout)) step.warnings.push_back(misfit);
+  for (const StepWarning& misfit : misfits(workload, layout)) step.warnings.push_back(misfit);
   step.no_overlap_us = simai.add_up({{0, 0, 0, 0, simai.has_pipeline_rate() ? 0.0 : 1.0}}).total_us;
   step.full_overlap_us = simai.add_up({{1, 1, 1, 1, 1}}).total_us;
-  if (layout.pp > 1 && (layout.pp_bytes == 0 || overlap[P::pp] == 1)) {
-    step.warnings.push_back(fmt::format(
-        "pipeline traffic is unpriced, as {}",
-        layout.pp_bytes == 0 ? "pp_comm is 0" : "--pp-overlap is 1, which is SimAI's default"));
-  }
+  if (layout.pp > 1 && (layout.pp_bytes == 0 || overlap[P::pp] == 1))
+    step.warnings.emplace_back(step_warning::SimaiSkipsPipeline{layout.pp_bytes > 0});
   return step;
 }
 

@@ -1,12 +1,14 @@
 // Adds up a step: compute, what overlap leaves of each collective, and the pipeline's bubble.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 #include <tuple>
 
+#include "analysis/cost/distinct.hpp"
 #include "analysis/step/fault_price.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/training.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
@@ -160,15 +162,12 @@ void add_warnings(const Workload& workload, StepTime& step) {
   const JobLayout& layout = step.layout;
   step.warnings = misfits(workload, layout);
   for (const OperationCost& cost : step.operations) {
-    for (const std::string& caveat : cost.each.caveats) add_once(step.warnings, caveat);
+    for (const CostWarning& warning : cost.each.warnings) add_distinct(step.warnings, warning);
   }
-  if (layout.pp > 1 && layout.pp_bytes == 0) {
-    step.warnings.emplace_back("pp_comm is 0, so the stages send nothing; --pp-bytes gives a size");
-  }
-  if (layout.chunks > 1 && layout.micro_batches < layout.pp) {
-    step.warnings.emplace_back(
-        "interleaving needs as many micro-batches as stages, so the real bubble is larger");
-  }
+  if (layout.pp > 1 && layout.pp_bytes == 0)
+    step.warnings.emplace_back(step_warning::EmptyPipelineMessages{});
+  if (layout.chunks > 1 && layout.micro_batches < layout.pp)
+    step.warnings.emplace_back(step_warning::TooFewMicroBatchesToInterleave{});
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <iostream>
 
-#include "analysis/history/recent_runs.hpp"
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
 #include "formats/yaml/topology_yaml.hpp"
@@ -10,6 +9,7 @@
 #include "report/drain_commands.hpp"
 #include "report/prometheus.hpp"
 #include "report/verdict.hpp"
+#include "words/history/overtaken_runs.hpp"
 
 namespace commgauge::cli {
 
@@ -111,7 +111,8 @@ void DiagnoseFlags::declare_runs(Flags& flags) {
 }
 
 Results DiagnoseFlags::chosen_runs(Results results) const {
-  return takes_all_runs_ ? std::move(results) : recent_runs(std::move(results), options_);
+  return takes_all_runs_ ? std::move(results)
+                         : with_overtaken_runs_noted(recent_runs(std::move(results), options_));
 }
 
 void DiagnoseFlags::prepare(RateUnit unit) {

@@ -6,6 +6,7 @@
 #include "analysis/load/overlap.hpp"
 #include "report/html/report.hpp"
 #include "report/step.hpp"
+#include "words/prediction/step.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -14,18 +15,31 @@ double measured_overlap(const std::string& path, Parallelism group, CommandFiles
   files.add_input(path);
   InputOptions options;
   options.ranks = 1;  // OSU's logs do not say, and so their sizes stay as they are printed
-  const auto found = overlap_for(read_inputs({path}, options), group);
+  const Results results = read_inputs({path}, options);
+  const auto found = overlap_for(results, group);
   if (!found) {
     throw InputError(
         fmt::format("{} has no overlap of what that group runs; measure it with bench --overlap {}",
                     path, name_of(overlapping_operations(group).front())));
   }
   say(fmt::format("{} overlaps by {:.0f}%, as measured for {}", name_of(group), 100 * found->share,
-                  found->basis));
+                  describe(*found)));
   return found->share;
 }
 
+std::optional<NetworkFault> worst_fault_of(Results& results, std::vector<std::string>& warnings) {
+  const ExtractedFaults faults = extract_faults(results);
+  std::ranges::move(describe_unpriced(faults), std::back_inserter(warnings));
+  return faults.worst;
+}
+
 }  // namespace
+
+std::vector<std::string> StepPrediction::warnings() const {
+  std::vector<std::string> all = input_warnings;
+  for (const StepWarning& warning : time.warnings) all.push_back(describe(warning));
+  return all;
+}
 
 void JobFlags::declare_count(Flags& flags, const std::string& name, const std::string& help,
                              std::optional<int>& target) {
@@ -73,18 +87,18 @@ Network JobFlags::read_network() const {
   if (slow_nic_ && !fault_inputs_.empty()) throw InputError("give either --fault or --slow-nic");
   std::vector<std::string> warnings;
   Results results = costs.read();
-  std::optional<NetworkFault> fault = extract_fault(results, warnings);
+  std::optional<NetworkFault> fault = worst_fault_of(results, warnings);
   if (!fault_inputs_.empty()) {
     Results faulty = read_inputs(fault_inputs_, costs.input_options);
-    fault = extract_fault(faulty, warnings);
+    fault = worst_fault_of(faulty, warnings);
     if (fault) fault->is_measured = false;
     if (!fault) warnings.emplace_back("--fault: no host or switch is slow there");
   }
   if (slow_nic_ && fault && fault->share < slow_nic_) {
     warnings.push_back("--slow-nic changes nothing, as the measurements have a worse fault: " +
-                       fault->summary);
+                       describe(*fault));
   } else if (slow_nic_) {
-    fault = {{"one NIC"}, *slow_nic_, "one NIC is slow"};
+    fault = NetworkFault{.share = *slow_nic_};
   }
   CostOptions options = costs.options;
   options.ranks_per_node = gpus_per_server.value_or(usual_gpus_per_server);
@@ -96,17 +110,21 @@ Network JobFlags::read_network() const {
   if (const std::vector<Shape> measured = network.model.shapes();
       !measured.empty() && !gpus_per_server)
     network.per_server = measured.back().ranks_per_node() * measured.back().sharing;
-  std::ranges::copy(network.model.warnings(), std::back_inserter(network.warnings));
+  for (const CostWarning& warning : network.model.warnings())
+    network.warnings.push_back(describe(warning));
   network.is_of_host_memory = network.model.memory() == MemoryKind::host &&
                               std::ranges::any_of(results.records, [](const Record& record) {
-                                return record.backend_assumed != true;
+                                return record.method->backend_assumed != true;
                               });
   return network;
 }
 
 void JobFlags::print(const StepPrediction& prediction, Format format) const {
-  if (report_) report_->save(html::step_page(prediction.workload.name, prediction.time));
-  if (format == Format::json) return write_step_json(std::cout, prediction.time);
+  if (report_)
+    report_->save(
+        html::step_page(prediction.workload.name, prediction.time, prediction.warnings()));
+  if (format == Format::json)
+    return write_step_json(std::cout, prediction.time, prediction.warnings());
   if (format == Format::table) return print_step(std::cout, prediction.time);
   write_step_csv(std::cout, prediction.workload, prediction.time);
   say(describe_total(prediction.time));

@@ -11,6 +11,10 @@ struct StepPrediction {
   StepTime time;
   std::optional<BackendKind> backend;  // of the measurements behind it
   std::optional<MemoryKind> memory;
+  std::vector<std::string> input_warnings;
+
+  // Those of the inputs, and then those of the step.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 };
 
 // The measurements without their fault, and the fault that a step is to have.
@@ -29,6 +33,8 @@ class JobFlags {
   virtual void validate() const = 0;
   // Reads the files, and prints the warnings.
   [[nodiscard]] virtual StepPrediction predict() const = 0;
+  // Does what the flags ask, without a replay, and gives the exit code.
+  [[nodiscard]] virtual int run(Format format) const = 0;
 
   void print(const StepPrediction& prediction, Format format) const;
   [[nodiscard]] bool asks_what_if() const;

@@ -3,6 +3,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "analysis/cost/distinct.hpp"
 #include "analysis/plan/as_workload.hpp"
 #include "analysis/plan/calibration.hpp"
 #include "cli/flags/spelling.hpp"
@@ -10,6 +11,7 @@
 #include "formats/text_file.hpp"
 #include "report/html/report.hpp"
 #include "results/text.hpp"
+#include "words/prediction/plan.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -59,6 +61,18 @@ GpuType gpu_of(const std::string& name) {
 RunTable runs_in(const std::string& path, const std::optional<GpuType>& own) {
   return read_text_file(
       path, [&](std::istream& in, const std::string& name) { return read_runs(in, name, own); });
+}
+
+// Adds the warnings of these layouts, each once, until there are `most` in all.
+void add_layout_warnings(const std::vector<LayoutEstimate>& estimates,
+                         std::vector<std::string>& warnings, std::size_t most = SIZE_MAX) {
+  std::vector<StepWarning> distinct;
+  for (const LayoutEstimate& estimate : estimates) {
+    for (const StepWarning& warning : estimate.time.warnings) {
+      if (warnings.size() + distinct.size() < most) add_distinct(distinct, warning);
+    }
+  }
+  for (const StepWarning& warning : distinct) warnings.push_back(describe(warning));
 }
 
 }  // namespace
@@ -175,8 +189,9 @@ void PlanFlags::learn(Inputs& inputs) const {
   // The runs were made on the network as it is, and not as the what-ifs have it.
   inputs.conditions.tuning = calibrate(runs, {usual_tuning, overlap_});
   inputs.calibration_runs = runs.size();
-  for (const std::string& doubt : doubts_of(runs, {inputs.conditions.tuning, overlap_}))
-    inputs.network.warnings.push_back(fmt::format("{}: {}", path, doubt));
+  for (const CalibrationWarning& warning :
+       check_calibration(runs, {inputs.conditions.tuning, overlap_}))
+    inputs.network.warnings.push_back(fmt::format("{}: {}", path, describe(warning)));
 }
 
 PlanReport PlanFlags::search(Inputs& inputs) const {
@@ -214,14 +229,14 @@ PlanReport PlanFlags::search(Inputs& inputs) const {
       report.best_without_fault =
           Estimator(inputs.prices, inputs.conditions).estimate(job, otherwise);
   }
-  for (const LayoutEstimate& estimate : report.plan.layouts) {
-    for (const std::string& caveat : estimate.time.warnings) add_once(report.warnings, caveat);
-  }
+  add_layout_warnings(report.plan.layouts, report.warnings);
   if (job.model.positions > 0 && job.seq > job.model.positions)
     report.warnings.push_back(fmt::format(
         "the model has learnt only {} positions, and --seq is more", job.model.positions));
   return report;
 }
+
+int PlanFlags::run(Format format) const { return score_ ? score(format) : plan(format); }
 
 int PlanFlags::plan(Format format) const {
   Inputs inputs = read();
@@ -252,12 +267,9 @@ int PlanFlags::score(Format format) const {
   const RunTable table = runs_in(score_.value(), inputs.gpu);
   const Estimator estimator(inputs.prices, inputs.conditions);
   std::vector<LayoutEstimate> estimates;
-  for (const TrainingRun& run : table.runs) {
-    for (const std::string& caveat :
-         estimates.emplace_back(estimator.estimate(run.job, run.layout)).time.warnings) {
-      if (inputs.network.warnings.size() < 8) add_once(inputs.network.warnings, caveat);
-    }
-  }
+  for (const TrainingRun& run : table.runs)
+    estimates.push_back(estimator.estimate(run.job, run.layout));
+  add_layout_warnings(estimates, inputs.network.warnings, 8);
   std::error_code ignored;
   if (calibrate_ && std::filesystem::equivalent(*calibrate_, *score_, ignored))
     inputs.network.warnings.emplace_back(

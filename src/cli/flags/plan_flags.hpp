@@ -12,11 +12,7 @@ class PlanFlags final : public JobFlags {
   void validate() const override;
   // The best layout, as `step` would take its workload.
   [[nodiscard]] StepPrediction predict() const override;
-
-  // Each does what the flags ask, and gives the exit code.
-  [[nodiscard]] int plan(Format format) const;
-  [[nodiscard]] int score(Format format) const;
-  [[nodiscard]] bool scores() const { return score_.has_value(); }
+  [[nodiscard]] int run(Format format) const override;
 
  private:
   struct Inputs;
@@ -25,6 +21,8 @@ class PlanFlags final : public JobFlags {
   [[nodiscard]] Inputs read() const;
   void learn(Inputs& inputs) const;
   [[nodiscard]] PlanReport search(Inputs& inputs) const;
+  [[nodiscard]] int plan(Format format) const;
+  [[nodiscard]] int score(Format format) const;
 
   std::string model_;
   std::optional<std::string> gpu_;

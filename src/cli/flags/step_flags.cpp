@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cli/output/exit_code.hpp"
+
 namespace commgauge::cli {
 
 void StepFlags::declare(Flags& flags) {
@@ -50,8 +52,13 @@ StepPrediction StepFlags::predict() const {
   } else {
     predict_from_costs(prediction);
   }
-  warn(prediction.time.warnings);
+  warn(prediction.warnings());
   return prediction;
+}
+
+int StepFlags::run(Format format) const {
+  print(predict(), format);
+  return exit_ok;
 }
 
 ByGroup<double> StepFlags::overlaps() const {
@@ -86,11 +93,9 @@ void StepFlags::predict_from_costs(StepPrediction& prediction) const {
       bus_table_ ? pricer_of(read_bus_table(*bus_table_), costs.options.rates.latency_us)
                  : pricer_of(network.model),
       {overlaps(), costs.network_scale, network.fault});
-  prediction.time.warnings.insert(prediction.time.warnings.begin(), network.warnings.begin(),
-                                  network.warnings.end());
-  costs.warn_if_unused(std::ranges::any_of(prediction.time.operations, [](const auto& cost) {
-    return cost.each.derived_from == from_link_rates;
-  }));
+  prediction.input_warnings = network.warnings;
+  costs.warn_if_unused(std::ranges::any_of(
+      prediction.time.operations, [](const auto& cost) { return cost.each.is_from_link_rates(); }));
   prediction.backend = network.model.backend();
   prediction.memory = network.model.memory();
 }

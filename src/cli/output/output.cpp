@@ -21,7 +21,7 @@ void print_results(const Results& results, const OutputOptions& options) {
   }
   const bool is_of_others = options.format == Format::nccl_tests || options.format == Format::osu;
   if (is_of_others && std::ranges::any_of(results.records, [&](const Record& one) {
-        return one.congestion || (one.overlap && options.format != Format::osu);
+        return one.method->congestion || (one.details->overlap && options.format != Format::osu);
       }))
     warn(
         {"this format keeps only the times, without congestion's ratios or the overlap; CSV and "

@@ -7,6 +7,7 @@
 #include "formats/csv/csv_cells.hpp"
 #include "formats/csv/csv_header.hpp"
 #include "formats/text/line_reader.hpp"
+#include "formats/text/purposes.hpp"
 #include "formats/text/words.hpp"
 #include "results/runs.hpp"
 
@@ -38,6 +39,7 @@ class CsvReader {
     if (launches_.empty())
       launches_.push_back({.state = RunState::complete, .imported_from = name_});
     for (Provenance& launch : launches_) launch.notes = notes_;
+    infer_purposes(records);
     return {std::move(launches_), std::move(records)};
   }
 
@@ -147,7 +149,9 @@ class CsvReader {
         parse_cell(cell, separator_, field);
         if (separator_ == ';' && name == std::string_view("time_us")) check_marks(cells_[column]);
       } catch (const InputError& error) {
-        lines_.fail(fmt::format("{}: {}", name, error.what()));
+        // A user's own table may have a column of such a name, with another meaning.
+        if (!is_trailing_column(name)) lines_.fail(fmt::format("{}: {}", name, error.what()));
+        field = {};
       }
     });
     place(record);
@@ -223,7 +227,7 @@ class CsvReader {
   }
 
   void place(Record& record) const {
-    if (!has_cell(backend_column_)) record.backend_assumed = true;
+    if (!has_cell(backend_column_)) record.method.edit()->backend_assumed = true;
     if (!has_cell(memory_column_) && record.backend == BackendKind::nccl)
       record.memory = MemoryKind::cuda;
     if (!options_.op && op_column_ != no_column && !has_cell(op_column_))
@@ -241,7 +245,7 @@ class CsvReader {
       record.reason = "the input gives no time";
     }
     if (record.status != Status::ok) {
-      record.time_us = record.time_low_us = record.time_high_us = std::nullopt;
+      clear_time(record);
     } else if (record.time_us.value_or(0) < 1e-9) {
       lines_.fail("time_us must be above 0; for a run that failed, leave it empty and set status");
     } else if (bytes_column_ != no_column && !has_cell(bytes_column_) &&

@@ -23,13 +23,18 @@ std::string cell(const T& field) {
 }
 
 template <class Cell>
-void write_row(std::ostream& out, const Record& record, std::string_view last_cells, Cell to_cell) {
+void write_row(std::ostream& out, const Record& record, std::string_view launch_cells,
+               Cell to_cell) {
   std::string row;
+  std::string trailing;
   for_each_column(record, [&](std::string_view name, const auto& field) {
-    row += to_cell(name, field);
-    row += ',';
+    if (is_trailing_column(name)) {
+      trailing.append(",").append(to_cell(name, field));
+    } else {
+      row.append(to_cell(name, field)).append(",");
+    }
   });
-  out << row << last_cells << '\n';
+  out << row << launch_cells << trailing << '\n';
 }
 
 }  // namespace

@@ -152,11 +152,11 @@ class MatrixReader {
     if (!size) add_once(results.provenance[0].notes, nominal_size_note(name_, unit.is_rate));
     const std::string title = title_ + head.corner;
     const Operation op = options.op.value_or(operation_in_title(title, unit.is_rate));
-    const Record model{.op = op,
-                       .ranks = family_of(op) == Family::pair ? 2 : options.ranks.value_or(2),
-                       .bytes = size.value_or(nominal_size(unit.is_rate)),
-                       .backend_assumed = true,
-                       .test = trimmed(title).substr(0, 60)};
+    const Record model{
+        .op = op,
+        .ranks = family_of(op) == Family::pair ? 2 : options.ranks.value_or(2),
+        .bytes = size.value_or(nominal_size(unit.is_rate)),
+        .method = RecordMethod{.test = trimmed(title).substr(0, 60), .backend_assumed = true}};
     add_records(head, read_cells(head), unit, model, results.records);
   }
 
@@ -237,7 +237,7 @@ class MatrixReader {
       record.src = hosts[rows_receive ? i % count : i / count];
       record.dst = hosts[rows_receive ? i / count : i % count];
       if (figures[i] > 0) {
-        set_figure(record, figures[i], unit, !mentions(model.test.view(), "algbw"));
+        set_figure(record, figures[i], unit, !mentions(model.method->test.view(), "algbw"));
       } else {
         record.status = figures[i] == no_figure ? Status::skipped : Status::failed;
         record.reason = figures[i] == no_figure ? "its cell is empty" : "its cell shows a failure";
@@ -264,9 +264,9 @@ Results read_host_matrices(std::istream& in, const std::string& name, const Inpu
   while (const auto head = reader.find_next()) reader.read(*head, options, results);
   // A title names a test only where the file has two of one operation.
   std::map<Operation, std::set<std::string_view>> titles;
-  for (const Record& record : results.records) titles[record.op].insert(record.test.view());
+  for (const Record& record : results.records) titles[record.op].insert(record.method->test.view());
   for (Record& record : results.records) {
-    if (titles[record.op].size() == 1) record.test = {};
+    if (titles[record.op].size() == 1) record.method.edit()->test = {};
   }
   return results;
 }

@@ -96,8 +96,8 @@ void HostLists::add(std::string_view hosts, const std::string& leaf, Topology& t
       if (--room_ == 0) throw InputError("there are over a million hosts");
       const auto [first, is_new] = topology.try_emplace(host, leaf);
       if (!by_rail_) continue;
-      if (host_of(host) != host) {
-        topology.try_emplace(std::string(host_of(host)), leaf);
+      if (const Label own = Endpoint(host).host(); own.view() != host) {
+        topology.try_emplace(own.str(), leaf);
       } else if (!is_new && first->second != leaf) {
         topology.try_emplace(host + ":0", first->second);
         for (int rail = 1; rail < most_rails; ++rail) {

@@ -37,13 +37,21 @@ void complete_run(Provenance& run, bool has_sendrecv) {
   }
 }
 
+void complete_rank(RankInfo& rank) {
+  if (!rank.driver_shows_no_gpu && rank.no_gpu.find("shows no device") != std::string::npos)
+    rank.driver_shows_no_gpu = true;
+}
+
 }  // namespace
 
 void complete_first_release(Results& results) {
   // The earliest files of this format are from before `check` ran it.
   const bool has_sendrecv =
       std::ranges::count(results.records, Operation::sendrecv, &Record::op) > 0;
-  for (Provenance& run : results.provenance) complete_run(run, has_sendrecv);
+  for (Provenance& run : results.provenance) {
+    complete_run(run, has_sendrecv);
+    for (RankInfo& rank : run.ranks) complete_rank(rank);
+  }
 }
 
 }  // namespace commgauge

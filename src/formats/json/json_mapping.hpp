@@ -107,6 +107,7 @@ void for_each_member(T& rank, Visitor&& visit) {
   visit("cores", rank.cores);
   visit("gpu", rank.gpu);
   visit("no_gpu", rank.no_gpu);
+  visit("driver_shows_no_gpu", rank.driver_shows_no_gpu);
   visit("libraries", rank.libraries);
   visit("settings", rank.settings);
   visit("network", rank.network);
@@ -189,7 +190,7 @@ Json encode(const T& value) {
     return value ? encode(*value) : Json();
   } else if constexpr (Named<T>) {
     return name_of(value);
-  } else if constexpr (std::is_same_v<T, Label>) {
+  } else if constexpr (std::is_base_of_v<Label, T>) {
     return value.str();
   } else if constexpr (std::is_same_v<T, float>) {
     return widen(value);

@@ -6,6 +6,7 @@
 #include "formats/json/first_release.hpp"
 #include "formats/json/json_mapping.hpp"
 #include "formats/json/packed_records.hpp"
+#include "formats/text/purposes.hpp"
 
 namespace commgauge {
 namespace {
@@ -82,6 +83,7 @@ Results decode_results(std::istream& in) {
   decode_at(root["provenance"], results.provenance, "provenance");
   if (root.contains("unread")) decode_at(root["unread"], results.unread, "unread");
   complete_first_release(results);
+  infer_purposes(results.records);
   for (std::size_t i = 0; i < results.records.size(); ++i) {
     const Record& record = results.records[i];
     if (record.status == Status::ok && record.time_us.value_or(0) <= 0) {

@@ -7,6 +7,7 @@ namespace commgauge {
 std::string annotation_of(const Record& record) {
   Json json = encode(record);
   json.erase("run");
+  json.erase("purpose");  // `recheck` says it
   return std::string(annotation_mark) + json.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
@@ -20,8 +21,9 @@ Record parse_annotation(std::string_view line) {
   if (json.is_object()) decode(json, record);
   if (record.ranks == 0) throw InputError("this comment of commgauge's is damaged; remove it");
   const bool keeps_time = record.status == Status::ok && record.bytes == 0 && record.time_us > 0;
-  if (!keeps_time) record.time_us.reset();
-  record.time_low_us = record.time_high_us = std::nullopt;
+  const std::optional<double> time_us = record.time_us;
+  clear_time(record);
+  if (keeps_time) record.time_us = time_us;
   return record;
 }
 

@@ -49,7 +49,8 @@ const Table* first_finished(const Log& log) {
 
 void complete(Log& log, const std::vector<Label>& hosts, const Table* sibling) {
   if (log.runs.empty() && sibling != nullptr) {
-    Table& table = log.start_table(log.start_run(sibling->model.tool.view()), 1, sibling->model);
+    Table& table =
+        log.start_table(log.start_run(sibling->model.method->tool.view()), 1, sibling->model);
     table.candidates = sibling->candidates;
     log.mark_death(table, log.failure.empty() ? "its log has no table" : log.failure,
                    sibling->rows[0].bytes);

@@ -41,7 +41,7 @@ Operation operation_of(const Log& log, const Table& table, const InputOptions& o
 int ranks_of(const Log& log, const Table& table, Operation op, const InputOptions& options) {
   if (table.group.ranks) return *table.group.ranks;
   if (table.ranks_if.contains(op)) return table.ranks_if.at(op);
-  if (family_of(op) == Family::pair && !table.model.congestion) return 2;
+  if (family_of(op) == Family::pair && !table.model.method->congestion) return 2;
   if (const auto ranks = options.ranks ? options.ranks : ranks_in_name(log.name)) return *ranks;
   refuse(log, table,
          fmt::format("this table of {} does not say how many ranks ran it; give {}ranks",
@@ -75,8 +75,9 @@ void place_rows(const Log& log, Table& table, const InputOptions& options) {
   if (!nodes && options.nodes) nodes = std::min(*options.nodes, ranks);
   if (ranks == 1) nodes = 1;
   // One group of several is no pair: the times are the mean of them all.
-  const bool is_pair = table.group.hosts.size() == 2 &&
-                       (table.model.concurrent.value_or(1) == 1 || op == Operation::multipair);
+  const bool is_pair =
+      table.group.hosts.size() == 2 &&
+      (table.model.method->concurrent.value_or(1) == 1 || op == Operation::multipair);
   const auto end_of = [&](Label host) {
     return table.nic.empty() ? host : Label(fmt::format("{}:{}", host, table.nic));
   };
@@ -88,7 +89,7 @@ void place_rows(const Log& log, Table& table, const InputOptions& options) {
     row.nodes = nodes;
     if (is_pair) std::tie(row.src, row.dst) = ends;
     if (op == Operation::get) std::swap(row.src, row.dst);
-    if (!has(op, trait::reduces)) row.reduction.reset();
+    if (!has(op, trait::reduces)) row.method.edit()->reduction.reset();
     if (table.rates_are_sums && has(op, trait::both_ways) && row.time_us) *row.time_us *= 2;
   }
 }
@@ -105,11 +106,12 @@ void tell_choices_apart(std::span<Log> logs) {
   for (Log& log : logs) {
     for (Table& table : log.tables) {
       if (choices.size() < 2 || table.choices.empty()) continue;
-      const Label test = table.model.test.empty()
-                             ? table.choices
-                             : Label(fmt::format("{}, {}", table.model.test, table.choices));
-      table.model.test = test;
-      for (Record& row : table.rows) row.test = test;
+      const Label test =
+          table.model.method->test.empty()
+              ? table.choices
+              : Label(fmt::format("{}, {}", table.model.method->test, table.choices));
+      table.model.method.edit()->test = test;
+      for (Record& row : table.rows) row.method.edit()->test = test;
     }
   }
 }
@@ -124,7 +126,7 @@ Results import_log(Log& log, const InputOptions& options) {
     if (table.is_skipped) table.rows.clear();
     if (!table.rows.empty() && !table.is_placed) place_rows(log, table, options);
     if (table.rows.empty() && !table.is_skipped) {
-      log.doubts.push_back(
+      log.gaps.push_back(
           fmt::format("{}, line {}: no row of this table could be read.", log.name, table.line));
     }
   }

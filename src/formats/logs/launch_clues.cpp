@@ -137,7 +137,8 @@ std::string death_in(std::string_view line) {
   const std::string_view rest = line.substr(place + sign.size());
   std::string after = shells == shell_signs.end() ? plain_start(rest, host) : "...";
   if (after == "...") after = trimmed(rest).empty() ? "" : " ...";
-  return (dropped > 0 ? "... " : "") + std::string(start, rest.data()) + after;
+  return (dropped > 0 ? "... " : "") +
+         std::string(start, static_cast<std::size_t>(rest.data() - start)) + after;
 }
 
 std::string_view host_in_death(std::string_view line) {

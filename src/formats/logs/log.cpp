@@ -40,7 +40,7 @@ Group Log::pair_of(const Launch& used) const {
 }
 
 Table& Log::start_table(int run, std::size_t line, Record model) {
-  model.statistic = model.statistic.value_or(Statistic::mean_of_ranks);
+  model.method.edit()->statistic = model.method->statistic.value_or(Statistic::mean_of_ranks);
   return tables.emplace_back(Table{.line = line,
                                    .run = run,
                                    .model = model,

@@ -65,7 +65,7 @@ struct Log {
   std::vector<Provenance> runs;
   std::deque<Table> tables;
   Skipped skipped;
-  std::vector<std::string> doubts;        // what rules out a pass, in sentences
+  std::vector<std::string> gaps;          // what rules out a pass, in sentences
   std::vector<std::string> remarks;       // what only deserves a warning
   std::string failure;                    // the first line that reports one
   std::vector<std::string> failed_hosts;  // that such lines name

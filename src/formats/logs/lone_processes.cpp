@@ -11,7 +11,7 @@ void flag_lone_processes(Log& log) {
   std::set<int> joined;
   for (const Table& table : log.tables) {
     if (table.is_placed || table.rows.empty() || !table.rows[0].time_us) continue;
-    if (table.rows[0].ranks > table.ranks_per_process || table.model.concurrent > 1)
+    if (table.rows[0].ranks > table.ranks_per_process || table.model.method->concurrent > 1)
       joined.insert(table.run);
     alone.emplace(table.run, &table);
   }
@@ -26,7 +26,7 @@ void flag_lone_processes(Log& log) {
     for (const Label host : table->group.hosts) hosts.insert(host.view());
   }
   if (was_one_launch || (sent_nothing && hosts.size() > 1)) {
-    log.doubts.push_back(fmt::format(
+    log.gaps.push_back(fmt::format(
         "In {}, the ranks never joined: each process ran alone, so nothing was sent{}. Build the "
         "benchmark with the launcher's MPI (MPI=1), and check srun's --mpi.",
         log.name, sent_nothing ? "" : " between them"));

@@ -6,7 +6,7 @@
 
 namespace commgauge {
 
-// Adds a doubt where the log shows that, and a remark where it could be so. The rows must be
+// Adds a gap where the log shows that, and a remark where it could be so. The rows must be
 // placed.
 void flag_lone_processes(Log& log);
 

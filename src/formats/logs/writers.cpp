@@ -21,10 +21,10 @@ Record model_of(const Record& record) {
   Record model = variant_fields_of(record);
   model.src = record.src;
   model.dst = record.dst;
-  model.recheck = record.recheck;
+  if (is_recheck(record)) model.purpose = Purpose::recheck;
   model.phase = record.phase;
-  model.congestion = record.congestion;
-  model.imbalance = record.imbalance;
+  model.method.edit()->congestion = record.method->congestion;
+  model.details.edit()->imbalance = record.details->imbalance;
   model.run = record.run;
   if (record.time_us) model.reason = record.reason;
   return model;
@@ -93,12 +93,13 @@ void write_nccl_head(std::ostream& out, const Sweep& sweep, const Results& resul
 
 void write_nccl_row(std::ostream& out, std::array<const Record*, 2> placements) {
   const Record& any = *(placements[0] != nullptr ? placements[0] : placements[1]);
-  const DataType type = any.type.value_or(DataType::uint8);
+  const DataType type = any.method->type.value_or(DataType::uint8);
   const auto blocks =
       static_cast<Bytes>(has(any.op, trait::in_blocks) ? std::max(any.ranks, 1) : 1);
   out << fmt::format("{:12}  {:12}  {:>8}  {:>6}  {:6}", any.bytes,
                      any.bytes / size_of(type) / blocks, name_of(type),
-                     any.reduction ? name_of(*any.reduction) : "none", any.root.value_or(-1));
+                     any.method->reduction ? name_of(*any.method->reduction) : "none",
+                     any.method->root.value_or(-1));
   for (const Record* record : placements) {
     if (record == nullptr) {
       out << fmt::format("  {0:>7}  {0:>6}  {0:>6}  {0:>6}", "N/A");
@@ -106,7 +107,7 @@ void write_nccl_row(std::ostream& out, std::array<const Record*, 2> placements) 
     }
     out << fmt::format("  {:>7}  {:6.2f}  {:6.2f}  {:>6}", figure(record->time_us.value_or(0)),
                        algbw_GBps(*record).value_or(0), busbw_GBps(*record).value_or(0),
-                       record->verified == true ? "0" : "N/A");
+                       record->method->verified == true ? "0" : "N/A");
   }
   out << '\n';
 }
@@ -162,12 +163,13 @@ void write_osu_row(std::ostream& out, const Record& record, bool has_overlap) {
   const Bytes size = record.bytes / static_cast<Bytes>(is_block ? std::max(record.ranks, 1) : 1);
   const double time_us = record.time_us.value_or(0);
   const double MBps = algbw_GBps(record).value_or(0) * 1e3;
-  const double pairs = record.concurrent.value_or(1);
+  const double pairs = record.method->concurrent.value_or(1);
   if (has_overlap) {
     out << fmt::format("{:<10}{:>18}{:>18}{:>18}{:>18.2f}\n",
                        has(record.op, trait::sizeless) ? "" : fmt::to_string(size),
-                       figure(record.overall_us.value_or(0)), figure(record.compute_us.value_or(0)),
-                       figure(time_us), 100 * record.overlap.value_or(0));
+                       figure(record.details->overall_us.value_or(0)),
+                       figure(record.details->compute_us.value_or(0)), figure(time_us),
+                       100 * record.details->overlap.value_or(0));
   } else if (has(record.op, trait::sizeless)) {
     out << fmt::format("{:>17}\n", figure(time_us));
   } else if (has(record.op, trait::windowed) && record.bytes == 0) {
@@ -194,15 +196,17 @@ void write_nccl_tests(std::ostream& out, const Results& results) {
 void write_osu(std::ostream& out, const Results& results) {
   for (Sweep& sweep : sweeps_of(results, false)) {
     const Operation op = sweep.model.op;
-    if (op == Operation::multipair && !sweep.model.concurrent) sweep.model.concurrent = 1;
+    if (op == Operation::multipair && !sweep.model.method->concurrent)
+      sweep.model.method.edit()->concurrent = 1;
     out << '\n' << osu_title(sweep.model) << '\n' << annotation_of(sweep.model) << '\n';
     if (op == Operation::multipair) {
-      out << fmt::format("# [ pairs: {} ]\n", sweep.model.concurrent.value_or(1));
+      out << fmt::format("# [ pairs: {} ]\n", sweep.model.method->concurrent.value_or(1));
     }
-    const bool has_overlap =
-        std::ranges::all_of(sweep.records,
-                            [](const Record* one) { return one->overlap || !one->time_us; }) &&
-        sweep.records[0]->overlap;
+    const bool has_overlap = std::ranges::all_of(sweep.records,
+                                                 [](const Record* one) {
+                                                   return one->details->overlap || !one->time_us;
+                                                 }) &&
+                             sweep.records[0]->details->overlap;
     if (has_overlap) out << (has(op, trait::sizeless) ? "#     " : "# Size");
     out << (has_overlap
                 ? "           Overall(us)       Compute(us)    Pure Comm.(us)        Overlap(%)\n"

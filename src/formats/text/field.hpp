@@ -7,6 +7,7 @@
 #include <string>
 
 #include "commgauge/results.hpp"
+#include "formats/text/record_fields.hpp"
 
 namespace commgauge {
 
@@ -14,9 +15,11 @@ template <class T>
 inline constexpr bool is_optional = false;
 template <class T>
 inline constexpr bool is_optional<std::optional<T>> = true;
+template <class T>
+inline constexpr bool is_optional<CompactOptional<T>> = true;
 
 template <class T>
-inline constexpr bool is_text = std::is_same_v<T, std::string> || std::is_same_v<T, Label>;
+inline constexpr bool is_text = std::is_same_v<T, std::string> || std::is_base_of_v<Label, T>;
 
 template <class T>
 bool is_absent(const T& field) {

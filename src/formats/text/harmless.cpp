@@ -66,7 +66,7 @@ std::string without_users(std::string_view path, std::map<std::string_view, std:
     const bool is_file = i + 1 == parts.size() && contains(parts[i], ".");
     const bool is_home = parts[i].starts_with('~') || (i > 0 && holds_homes(parts[i - 1]));
     if (!is_home || is_file) continue;
-    kept.append(copied, parts[i].data());
+    kept.append(copied, static_cast<std::size_t>(parts[i].data() - copied));
     kept += "user-" + std::to_string(users.try_emplace(parts[i], users.size() + 1).first->second);
     copied = parts[i].data() + parts[i].size();
   }

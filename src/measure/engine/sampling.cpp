@@ -80,14 +80,15 @@ std::optional<StopReason> reason_to_stop(const Progress& progress, const Effort&
 void set_times(Record& record, const Summary& time_us) {
   record.time_us = rounded_time(time_us.median);
   if (time_us.interval) {
-    record.time_low_us = rounded_time(time_us.interval->low);
-    record.time_high_us = rounded_time(time_us.interval->high);
+    record.details.edit()->time_low_us = rounded_time(time_us.interval->low);
+    record.details.edit()->time_high_us = rounded_time(time_us.interval->high);
   }
-  record.statistic = Statistic::median_of_slowest;
-  record.noisy = !is_precise(time_us, wanted_precision) || time_us.spread > widest_quiet_spread;
-  record.spread = static_cast<float>(std::round(time_us.spread * 1e4) / 1e4);
-  record.min_us = static_cast<float>(rounded_time(time_us.min));
-  record.max_us = static_cast<float>(rounded_time(time_us.max));
+  record.method.edit()->statistic = Statistic::median_of_slowest;
+  record.method.edit()->noisy =
+      !is_precise(time_us, wanted_precision) || time_us.spread > widest_quiet_spread;
+  record.details.edit()->spread = static_cast<float>(std::round(time_us.spread * 1e4) / 1e4);
+  record.details.edit()->min_us = static_cast<float>(rounded_time(time_us.min));
+  record.details.edit()->max_us = static_cast<float>(rounded_time(time_us.max));
 }
 
 // Six are more than any timing has, and keep files short.

@@ -22,7 +22,7 @@ std::size_t most_steps_in_batch(Timing timing) {
 
 Record record_of(const Outcome& outcome, const Roster& roster) {
   Record record = record_of(outcome.task);
-  if (!has(record.op, trait::sizeless)) record.verified = outcome.verified;
+  if (!has(record.op, trait::sizeless)) record.method.edit()->verified = outcome.verified;
   if (outcome.corruption) {
     mark_corrupt(record, *outcome.corruption, roster);
     return record;
@@ -33,14 +33,14 @@ Record record_of(const Outcome& outcome, const Roster& roster) {
     return record;
   }
   set_times(record, *outcome.time_us);
-  record.iterations = outcome.iterations;
-  record.batches = outcome.batches;
-  record.passes = outcome.passes;
-  record.stopped = outcome.stopped;
+  record.details.edit()->iterations = outcome.iterations;
+  record.details.edit()->batches = outcome.batches;
+  record.details.edit()->passes = outcome.passes;
+  record.method.edit()->stopped = outcome.stopped;
   if (outcome.tail_us) {
-    record.p50_us = static_cast<float>(rounded_time((*outcome.tail_us)[0]));
-    record.p95_us = static_cast<float>(rounded_time((*outcome.tail_us)[1]));
-    record.p99_us = static_cast<float>(rounded_time((*outcome.tail_us)[2]));
+    record.details.edit()->p50_us = static_cast<float>(rounded_time((*outcome.tail_us)[0]));
+    record.details.edit()->p95_us = static_cast<float>(rounded_time((*outcome.tail_us)[1]));
+    record.details.edit()->p99_us = static_cast<float>(rounded_time((*outcome.tail_us)[2]));
   }
   return record;
 }

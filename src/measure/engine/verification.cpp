@@ -47,7 +47,7 @@ void mark_corrupt(Record& record, const Corruption& corruption, const Roster& ro
   }
   record.status = Status::corrupt;
   record.reason = text;
-  record.receiver = roster.endpoint(corruption.receiver, true);
+  record.details.edit()->receiver = roster.endpoint(corruption.receiver, true);
 }
 
 }  // namespace commgauge

@@ -39,6 +39,9 @@ struct RankContext {
   // The first problem that any rank has, or "". With it, all ranks can throw alike.
   [[nodiscard]] std::string first_problem(const std::string& own) const;
 
+  // Numbers the sets of pairs that run at the same time, from 0. It is not collective.
+  int next_round() { return rounds_begun++; }
+
   const Membership& membership;
   const Control& control;
   Watchdog& watchdog;
@@ -48,6 +51,7 @@ struct RankContext {
   std::filesystem::path sysfs = "/sys";
   RankInfo self;
   std::shared_ptr<const gpu::Device> gpu;  // on every rank or on none
+  int rounds_begun = 0;
 };
 
 }  // namespace commgauge

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "commgauge/error.hpp"
+#include "gpu/no_device.hpp"
 
 namespace commgauge {
 namespace {
@@ -85,6 +86,7 @@ void attach_gpus(RankContext& context, const GpuRequest& request) {
       context.self.libraries["nvidia_driver"] = gpu_driver_version();
     } catch (const std::runtime_error& error) {
       context.self.no_gpu = error.what();
+      context.self.driver_shows_no_gpu = dynamic_cast<const gpu::NoDevice*>(&error) != nullptr;
       throw;
     }
   });

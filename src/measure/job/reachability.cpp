@@ -44,15 +44,16 @@ std::set<std::string> cover(std::set<HostPair> dead, const std::string& first_ho
   return left_out;
 }
 
-Record pair_record(const HostPair& pair, Status status, const std::string& reason,
-                   Bytes bytes = 0) {
+Record probe_record(const HostPair& pair, Status status, const std::string& reason,
+                    Purpose purpose = Purpose::reachability_probe) {
   return {.op = Operation::latency,
           .status = status,
+          .purpose = purpose,
           .ranks = 2,
           .nodes = 2,
           .src = pair.first,
           .dst = pair.second,
-          .bytes = bytes,
+          .bytes = purpose == Purpose::mtu_probe ? large_ping_sizes.back() : 0,
           .reason = reason};
 }
 
@@ -281,16 +282,16 @@ class RollCall {
     }
     const std::string silence = fmt::format("no message arrived within {:g} s", deadline_s_);
     for (const HostPair& pair : dead_)
-      reach.records.push_back(pair_record(pair, Status::timeout, silence));
+      reach.records.push_back(probe_record(pair, Status::timeout, silence));
     const std::string loss =
         fmt::format("small messages arrive, but one of {} did not within {:g} s",
                     format_memory(large_ping_sizes.back()), deadline_s_);
     for (const HostPair& pair : narrow_)
-      reach.records.push_back(pair_record(pair, Status::timeout, loss, large_ping_sizes.back()));
+      reach.records.push_back(probe_record(pair, Status::timeout, loss, Purpose::mtu_probe));
     for (const HostPair& pair : untried) {
       if (pair.first == pair.second || dead_.contains(pair) || narrow_.contains(pair)) continue;
       reach.records.push_back(
-          pair_record(pair, Status::skipped, "a host was left out so that the run could go on"));
+          probe_record(pair, Status::skipped, "a host was left out so that the run could go on"));
     }
     reach.left_out.assign(left_out_.begin(), left_out_.end());
   }

@@ -32,18 +32,18 @@ Record record_of(const Task& task) {
   record.ranks = task.ranks;
   record.bytes = task.bytes;
   if (!has(task.op, trait::sizeless)) {
-    record.type = task.type;
-    record.buffers = task.buffers;
+    record.method.edit()->type = task.type;
+    record.method.edit()->buffers = task.buffers;
   }
-  if (has(task.op, trait::reduces)) record.reduction = task.reduction;
-  if (has(task.op, trait::rooted)) record.root = task.root;
-  if (has(task.op, trait::windowed)) record.window = task.window;
+  if (has(task.op, trait::reduces)) record.method.edit()->reduction = task.reduction;
+  if (has(task.op, trait::rooted)) record.method.edit()->root = task.root;
+  if (has(task.op, trait::windowed)) record.method.edit()->window = task.window;
   if (task.counts != nullptr) {
-    record.test = task.counts->name();
-    record.imbalance = static_cast<float>(rounded_to(task.counts->imbalance(), 4));
+    record.method.edit()->test = task.counts->name();
+    record.details.edit()->imbalance = static_cast<float>(rounded_to(task.counts->imbalance(), 4));
   }
-  record.async = task.async;
-  record.timing = task.timing;
+  record.method.edit()->async = task.async;
+  record.method.edit()->timing = task.timing;
   return record;
 }
 

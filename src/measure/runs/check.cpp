@@ -9,23 +9,14 @@
 #include "host/nccl_log.hpp"
 #include "measure/engine/paths/paths.hpp"
 #include "measure/job/survey.hpp"
+#include "measure/runs/check_budget.hpp"
 #include "measure/runs/copies.hpp"
 #include "measure/runs/rail_stages.hpp"
 
 namespace commgauge {
 namespace {
 
-// A slot shorter than this has no room for six batches of each kind.
-constexpr double shortest_slot_s = 0.04;
-// A verdict is worth more than keeping to a very short budget.
-constexpr double least_grace_s = 2;
-// What suspects may take beyond the budget, in all stages together.
-constexpr double most_grace_s = 20;
 constexpr int soak_window = 8;
-
-// Every endpoint then has two peers or more, and all are joined.
-constexpr int least_rounds = 3;
-constexpr double longest_brief_slot_s = 0.15;
 constexpr double loaded_slot_s = 1;
 
 class Check {
@@ -35,7 +26,7 @@ class Check {
         request_(request),
         hosts_(context.roster.hosts().size()),
         collectives_(context, request.method, request.largest),
-        contacts_(context) {}
+        connectivity_(context) {}
 
   void run(std::optional<Path> gpu_path) {
     const Path host_path = host_path_of(context_);
@@ -49,12 +40,12 @@ class Check {
 
     if (hosts_ == 1)
       context_.recorder.note("The ranks that ran are all on one host: no network was tested.");
-    // Some is kept back, since a stage can only stop between two measurements.
-    deadline_s_ = context_.elapsed_s() + 0.9 * request_.budget_s.value_or(hosts_ == 1 ? 10 : 30);
-    for (const Stage& stage : stages_) {
-      stage.run(left_s() * stage.weight / weight_left_);
-      weight_left_ -= stage.weight;
-    }
+    double total_weight = 0;
+    for (const Stage& stage : stages_) total_weight += stage.weight;
+    budget_ = {request_.budget_s.value_or(hosts_ == 1 ? 10 : 30), total_weight,
+               context_.elapsed_s()};
+    for (const Stage& stage : stages_)
+      stage.run(budget_.start_stage(stage.weight, context_.elapsed_s()));
     for (const std::optional<Path> path : {std::optional(host_path), gpu_path}) {
       if (!path) continue;
       with_grace(1, [&](double limit_s) {
@@ -71,7 +62,6 @@ class Check {
 
   void add(double weight, std::function<void(double)> run) {
     stages_.push_back({weight, std::move(run)});
-    weight_left_ += weight;
   }
 
   [[nodiscard]] bool crosses_hosts(Endpoints endpoints) const {
@@ -121,7 +111,7 @@ class Check {
   }
 
   void measure_collectives(Path path, double budget_s) {
-    if (!path.is_host() && contacts_.found_any_dead()) {
+    if (!path.is_host() && connectivity_.found_any_dead()) {
       return context_.recorder.note(
           "The GPU collectives were left out: a dead pair would hang them.");
     }
@@ -136,17 +126,13 @@ class Check {
     plan_pairs(path, endpoints, CheckPhase::closing);
   }
 
-  [[nodiscard]] double left_s() const { return std::max(deadline_s_ - context_.elapsed_s(), 0.0); }
-
   // As many rounds as have room, unless the user chose.
   [[nodiscard]] ScheduleOptions fitted(ScheduleOptions options, double budget_s) const {
     if (options.rounds) return options;
-    const auto slots = static_cast<double>(Schedule(context_.roster, options).size());
-    if (slots * shortest_slot_s <= budget_s) return options;
+    if (least_time_for_slots_s(Schedule(context_.roster, options).size()) <= budget_s)
+      return options;
     options.rounds = 1;
-    const auto slots_per_round = static_cast<double>(Schedule(context_.roster, options).size());
-    options.rounds =
-        std::max(static_cast<int>(budget_s / shortest_slot_s / slots_per_round), least_rounds);
+    options.rounds = rounds_that_fit(budget_s, Schedule(context_.roster, options).size());
     return options;
   }
 
@@ -174,7 +160,7 @@ class Check {
 
   void with_meter(Path path, const LinksRequest& request,
                   const std::function<void(LinkMeter&)>& measure) {
-    LinkMeter meter(context_, path, request, &contacts_);
+    LinkMeter meter(context_, path, request, &connectivity_);
     const bool uses_network =
         path.backend == BackendKind::nccl && crosses_hosts(request.schedule.endpoints);
     if (uses_network) {
@@ -188,12 +174,10 @@ class Check {
     share_routes(context_);
   }
 
-  // Gives `work` this share of the time that is left, or else some beyond the budget.
   void with_grace(double share, const std::function<void(double limit_s)>& work) {
     const double start_s = context_.elapsed_s();
-    const double due_s = std::max(deadline_s_, start_s);
-    work(std::max(share * (due_s - start_s), std::clamp(grace_left_s_, 0.0, 2 * least_grace_s)));
-    grace_left_s_ -= std::max(context_.elapsed_s() - due_s, 0.0);
+    work(budget_.recheck_limit_s(share, start_s));
+    budget_.charge_recheck(start_s, context_.elapsed_s());
   }
 
   void recheck(LinkMeter& meter) {
@@ -216,12 +200,12 @@ class Check {
       if (request_.soak_s) {
         const double start_s = context_.elapsed_s();
         meter.repeat_schedule(soak_s);
-        deadline_s_ += context_.elapsed_s() - start_s;
+        budget_.extend(context_.elapsed_s() - start_s);
       } else {
         // The rounds that the user asks for may be far too many, but ours are all needed.
-        const double least_s = shortest_slot_s * static_cast<double>(meter.schedule().size());
-        const double limit_s = std::max(left_s(), least_grace_s);
-        meter.measure_schedule(request_.schedule.rounds > least_rounds
+        const double least_s = least_time_for_slots_s(meter.schedule().size());
+        const double limit_s = budget_.hard_limit_s(context_.elapsed_s());
+        meter.measure_schedule(request_.schedule.rounds > least_check_rounds
                                    ? LinksBudget{budget_s, limit_s}
                                    : LinksBudget{std::max(budget_s, least_s)});
       }
@@ -237,8 +221,7 @@ class Check {
   // In a sample, busy uplinks may have held back every pair of an endpoint.
   void lighten(LinkMeter& meter) {
     context_.recorder.stage("a few pairs at a time");
-    meter.start_phase(CheckPhase::light,
-                      std::clamp(meter.slot_s(), shortest_slot_s, longest_brief_slot_s));
+    meter.start_phase(CheckPhase::light, brief_slot_s(meter.slot_s()));
     for (const Recheck& batch : plan_light_load(meter.schedule().first_round()))
       meter.recheck(batch.pairs, batch.metric);
     recheck(meter);
@@ -248,7 +231,7 @@ class Check {
     context_.recorder.stage("all rails of each host at once");
     measure_all_rails(context_, meter, CheckPhase::all_rails, request_.find_suspects, budget_s);
     // A message to another rail may borrow any NIC of its host, a dead one too.
-    if (meter.path().is_host() || contacts_.found_any_dead()) return;
+    if (meter.path().is_host() || connectivity_.found_any_dead()) return;
     context_.recorder.stage("GPU to GPU across rails");
     measure_all_rails(context_, meter, CheckPhase::across_rails, request_.find_suspects, budget_s);
   }
@@ -272,12 +255,11 @@ class Check {
     context_.recorder.stage(path.is_host() ? "links again" : "GPU to GPU across hosts again");
     LinksRequest request = links_request(path, endpoints);
     request.schedule.rounds =
-        std::min(request.schedule.rounds.value_or(least_rounds), least_rounds);
+        std::min(request.schedule.rounds.value_or(least_check_rounds), least_check_rounds);
     with_meter(path, request, [&](LinkMeter& meter) {
       const Schedule& schedule = meter.schedule();
       meter.start_phase(CheckPhase::closing,
-                        std::clamp(budget_s / static_cast<double>(schedule.size()), shortest_slot_s,
-                                   longest_brief_slot_s));
+                        brief_slot_s(budget_s / static_cast<double>(schedule.size())));
       for (std::size_t i = 0; i < schedule.size(); ++i)
         meter.recheck(schedule.slot(i), Metric::bandwidth);
       meter.start_phase(CheckPhase::closing, longest_brief_slot_s);
@@ -289,13 +271,11 @@ class Check {
   const CheckRequest& request_;
   std::size_t hosts_;
   CollectiveStages collectives_;
-  Contacts contacts_;
+  ConnectivityProbe connectivity_;
   bool gpus_share_a_network_ = true;
   std::vector<Stage> stages_;
   std::vector<PlannedStage> plan_;
-  double weight_left_ = 0;
-  double deadline_s_ = 0;
-  double grace_left_s_ = most_grace_s;
+  CheckBudget budget_;
   int link_stages_ = 0;
 };
 

@@ -1,4 +1,4 @@
-// The stages of `check`, and their shares of its budget.
+// The stages of `check`, in their order and with their weights.
 #pragma once
 
 #include <optional>

@@ -30,11 +30,7 @@ constexpr double shortest_soak_slot_s = 0.1;
 
 Record without_details(Record record) {
   if (record.time_us) record.time_us = rounded_to(*record.time_us, 4);
-  record.time_low_us = record.time_high_us = std::nullopt;
-  record.spread = record.min_us = record.max_us = std::nullopt;
-  record.p50_us = record.p95_us = record.p99_us = std::nullopt;
-  record.batches = record.passes = std::nullopt;
-  record.iterations = std::nullopt;
+  record.details = RecordDetails{.receiver = record.details->receiver};
   return record;
 }
 
@@ -66,16 +62,17 @@ void validate_links(const RankContext& context, const LinksRequest& request, Pat
   require_memory(context, task, ends);
 }
 
-LinkMeter::LinkMeter(RankContext& context, Path path, LinksRequest request, Contacts* contacts)
+LinkMeter::LinkMeter(RankContext& context, Path path, LinksRequest request,
+                     ConnectivityProbe* connectivity)
     : context_(context),
       connected_(context, groups_for_pairs(context.roster, request, path), path, Traffic::pairs),
-      contacts_(contacts),
+      connectivity_(connectivity),
       request_(std::move(request)),
       sizes_(sizes_of(request_, path)),
       schedule_(context.roster, request_.schedule),
       window_bytes_(window_allowance(context, path)),
       engine_(connected_.engines().engine_for(request_.method.task(Operation::bandwidth, path))) {
-  if (contacts_ != nullptr) contacts_->forget_working();
+  if (connectivity_ != nullptr) connectivity_->forget_working();
 }
 
 void LinkMeter::dismiss() {
@@ -99,9 +96,10 @@ Record LinkMeter::named(Record record, Pair pair, std::size_t concurrent) const 
   record.nodes = context_.roster.count_hosts({pair.src, pair.dst});
   record.src = endpoint(pair.src);
   record.dst = endpoint(pair.dst);
-  record.concurrent = static_cast<int>(concurrent);
-  if (rechecking_) record.recheck = true;
+  record.method.edit()->concurrent = static_cast<int>(concurrent);
+  if (rechecking_) record.purpose = Purpose::recheck;
   record.phase = phase_;
+  record.round = round_;
   return schedule_.size() * concurrent > most_detailed_pairs ? without_details(record) : record;
 }
 
@@ -148,7 +146,7 @@ Trial LinkMeter::climb(const TrialContext& where, Task goal, double slot_s) cons
 }
 
 std::vector<Pair> LinkMeter::working(const std::vector<Pair>& pairs) {
-  return contacts_ == nullptr ? pairs : contacts_->working(connected_, pairs);
+  return connectivity_ == nullptr ? pairs : connectivity_->working(connected_, pairs);
 }
 
 void LinkMeter::greet_rails() {
@@ -235,6 +233,7 @@ void LinkMeter::measure_one(Operation op, Bytes bytes, const std::vector<Pair>& 
 }
 
 void LinkMeter::measure(const std::vector<Pair>& pairs, double slot_s) {
+  round_ = context_.next_round();
   measure_one(Operation::latency, latency_bytes, pairs, latency_share * slot_s);
   for (const Bytes bytes : sizes_) {
     measure_one(Operation::bandwidth, bytes, pairs,
@@ -248,6 +247,7 @@ void LinkMeter::skip(const std::vector<Pair>& pairs) {
     const Task task = task_of(Operation::bandwidth, sizes_.back(), pairs[i]);
     Record& record = records.emplace_back(named(record_of(task), pairs[i], pairs.size()));
     record.status = Status::skipped;
+    record.round.reset();
     record.reason = "the budget was spent; raise --budget or use --rounds";
   }
   context_.recorder.commit(std::move(records));
@@ -308,7 +308,7 @@ void LinkMeter::measure_under_load(const std::vector<Pair>& all_pairs, double sl
   if (pairs.empty()) return;
   const auto of_all = [&](Record record) {
     record.op = Operation::multipair;
-    record.concurrent = static_cast<int>(pairs.size());
+    record.method.edit()->concurrent = static_cast<int>(pairs.size());
     record.nodes = record.ranks = 2 * static_cast<int>(pairs.size());
     record.phase = CheckPhase::loaded;
     return record;
@@ -323,6 +323,7 @@ void LinkMeter::measure_under_load(const std::vector<Pair>& all_pairs, double sl
 
 bool LinkMeter::measure_in_step(const std::vector<Pair>& all_pairs, CheckPhase phase, double slot_s,
                                 bool is_recheck) {
+  round_ = context_.next_round();
   const std::vector<Pair> pairs = working(all_pairs);
   const std::vector<Outcome> outcomes = run_in_step(pairs, slot_s);
   std::vector<Record> records;
@@ -334,7 +335,7 @@ bool LinkMeter::measure_in_step(const std::vector<Pair>& all_pairs, CheckPhase p
     Record& record =
         records.emplace_back(named(record_of(theirs, context_.roster), pairs[i], pairs.size()));
     record.phase = phase;
-    if (is_recheck) record.recheck = true;
+    if (is_recheck) record.purpose = Purpose::recheck;
   }
   context_.recorder.commit(std::move(records));
   return pairs.size() == all_pairs.size();
@@ -347,6 +348,7 @@ void LinkMeter::start_phase(CheckPhase phase, double slot_s) {
 
 void LinkMeter::recheck(const std::vector<Pair>& pairs, Metric metric) {
   const double slot_s = phase_ ? slot_s_ : std::min(slot_s_, 0.3);
+  round_ = context_.next_round();
   rechecking_ = true;
   if (metric == Metric::latency) {
     measure_one(Operation::latency, latency_bytes, pairs, latency_share * slot_s);

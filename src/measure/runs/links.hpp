@@ -9,7 +9,7 @@
 #include "measure/engine/trial.hpp"
 #include "measure/job/schedule.hpp"
 #include "measure/runs/connected_groups.hpp"
-#include "measure/runs/contacts.hpp"
+#include "measure/runs/connectivity_probe.hpp"
 
 namespace commgauge {
 
@@ -40,8 +40,9 @@ void validate_links(const RankContext& context, const LinksRequest& request, Pat
 // Measures pairs.
 class LinkMeter {
  public:
-  // With `contacts`, pairs that NCCL cannot join are left out.
-  LinkMeter(RankContext& context, Path path, LinksRequest request, Contacts* contacts = nullptr);
+  // With `connectivity`, pairs that NCCL cannot join are left out.
+  LinkMeter(RankContext& context, Path path, LinksRequest request,
+            ConnectivityProbe* connectivity = nullptr);
   // The orderly end, which is collective.
   void dismiss();
 
@@ -85,13 +86,14 @@ class LinkMeter {
 
   RankContext& context_;
   ConnectedGroups connected_;
-  Contacts* contacts_;
+  ConnectivityProbe* connectivity_;
   LinksRequest request_;
   std::vector<Bytes> sizes_;
   Schedule schedule_;
   Bytes window_bytes_;
   std::unique_ptr<Engine> engine_;
   double slot_s_ = 0;
+  int round_ = 0;
   bool rechecking_ = false;
   int route_looks_ = 0;
   std::optional<CheckPhase> phase_;

@@ -16,7 +16,7 @@ std::vector<std::size_t> suspect_hosts(RankContext& context, CheckPhase phase,
   context.watchdog.expect({"looking for suspects"});
   std::set<std::string_view> names;
   for (const Suspect& suspect : context.rank() == 0 ? find() : std::vector<Suspect>()) {
-    if (suspect.phase == phase) names.insert(host_of(suspect.pair.src.view()));
+    if (suspect.phase == phase) names.insert(suspect.pair.src.host().view());
   }
   std::vector<std::size_t> hosts;
   for (std::size_t host = 0; host < context.roster.hosts().size(); ++host) {

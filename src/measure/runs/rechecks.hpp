@@ -8,7 +8,7 @@
 
 namespace commgauge {
 
-// Rank 0 calls it, to learn what the results so far leave in doubt.
+// Rank 0 calls it, to learn what the results so far leave suspect.
 using SuspectFinder = std::function<std::vector<Suspect>()>;
 
 struct Recheck {
@@ -28,7 +28,7 @@ std::vector<Recheck> plan_rechecks(const std::vector<SuspectPair>& suspects, int
 // Each pair once, with a small part of them running at a time.
 std::vector<Recheck> plan_light_load(const std::vector<Pair>& pairs);
 
-// Goes on until nothing is in doubt or `limit_s` is spent, and a little longer for a few suspects.
+// Goes on until nothing is suspect or `limit_s` is spent, and a little longer for a few suspects.
 void recheck_suspects(RankContext& context, LinkMeter& meter, const SuspectFinder& find,
                       double limit_s);
 

@@ -61,8 +61,8 @@ class SweepRun {
 
   [[nodiscard]] Record record(const Row& row, StopReason stopped, int slowest) const {
     Record own = record_of(row.trial.outcome(stopped), context_.roster);
-    if (sweep_.is_recheck) own.recheck = true;
-    if (!sweep_.test.empty()) own.test = sweep_.test;
+    if (sweep_.is_recheck) own.purpose = Purpose::recheck;
+    if (!sweep_.test.empty()) own.method.edit()->test = sweep_.test;
     return placed(own, connected_.groups(), context_.roster, slowest);
   }
 
@@ -179,10 +179,10 @@ class SweepRun {
     }
     const double compute_us = where_.sync.max(engine_->computation_s()) * 1e6;
     const double hidden = std::clamp(1 - (*both.time_us - compute_us) / *record.time_us, 0.0, 1.0);
-    record.overlap = static_cast<float>(std::round(hidden * 1e4) / 1e4);
-    record.compute_us = static_cast<float>(rounded_time(compute_us));
-    record.overall_us = static_cast<float>(*both.time_us);
-    if (both.noisy == true) record.noisy = true;
+    record.details.edit()->overlap = static_cast<float>(std::round(hidden * 1e4) / 1e4);
+    record.details.edit()->compute_us = static_cast<float>(rounded_time(compute_us));
+    record.details.edit()->overall_us = static_cast<float>(*both.time_us);
+    if (both.method->noisy == true) record.method.edit()->noisy = true;
   }
 
   RankContext& context_;
@@ -231,9 +231,9 @@ Record placed(Record record, const Groups& groups, const Roster& roster, int slo
     record.ranks = static_cast<int>(everyone.size());
     record.nodes = roster.count_hosts(everyone);
   } else if (groups.size() > 1 && group.size() > 1) {
-    record.stride = std::abs(group[1] - group[0]);
+    record.method.edit()->stride = std::abs(group[1] - group[0]);
   }
-  if (groups.size() > 1) record.concurrent = static_cast<int>(groups.size());
+  if (groups.size() > 1) record.method.edit()->concurrent = static_cast<int>(groups.size());
   if (found != groups.end()) {
     std::vector<std::string> hosts;
     for (const int rank : group) {
@@ -241,8 +241,8 @@ Record placed(Record record, const Groups& groups, const Roster& roster, int slo
     }
     std::vector<int> ranks = group;
     std::ranges::sort(ranks);
-    record.slowest = fmt::format("rank{} {} on {}", ranks.size() == 1 ? "" : "s",
-                                 format_ranges(ranks), list_some(hosts));
+    record.details.edit()->slowest = fmt::format("rank{} {} on {}", ranks.size() == 1 ? "" : "s",
+                                                 format_ranges(ranks), list_some(hosts));
   }
   return record;
 }

@@ -3,6 +3,7 @@
 #include "report/html/chart.hpp"
 #include "report/html/sections.hpp"
 #include "results/text.hpp"
+#include "words/history/history_words.hpp"
 
 namespace commgauge::html {
 namespace {
@@ -17,34 +18,39 @@ std::string short_title(const RunStamp& run) {
   return name.size() > 16 ? printable("…" + name.substr(name.size() - 15)) : name;
 }
 
+// Absent for links, and for an operation without sizes.
+std::optional<std::pair<Bytes, Bytes>> sizes_drawn_in(const TrendLine& line) {
+  const auto* const sweep = std::get_if<history_subject::Sweep>(&line.subject);
+  return sweep == nullptr ? std::nullopt : sweep->sizes;
+}
+
 Html trend_charts(const History& history, RateUnit unit) {
   std::vector<const TrendLine*> lines;
   for (const TrendLine& line : history.trends) lines.push_back(&line);
   std::ranges::stable_sort(lines, std::greater(), [](const TrendLine* line) {
-    return std::pair(line->has_changed, line->detail.empty());
+    return std::pair(line->has_changed, !sizes_drawn_in(*line));
   });
   std::vector<std::string> labels;
   for (const RunStamp& run : history.runs) labels.push_back(short_title(run));
   Html charts;
   for (const TrendLine* trend : std::span(lines).first(std::min(lines.size(), most_trends))) {
-    Line line{trend->detail.empty() ? "a typical pair" : trend->detail,
-              trend->has_changed ? 5U : 0U};
+    const auto sizes = sizes_drawn_in(*trend);
+    Line line{sizes ? describe_size_range(*sizes) : "a typical pair", trend->has_changed ? 5U : 0U};
     for (const auto& [run, figure] : trend->points) {
       line.points.push_back({static_cast<double>(run),
                              trend->is_rate ? in_unit(figure, unit) : figure, std::nullopt,
                              title_of(history.runs[run]),
                              trend->is_rate ? format_rate(figure, unit) : format_time(figure)});
     }
-    charts += draw(Chart{.title = trend->subject,
-                         .x_title = "run",
-                         .y_title = trend->is_rate ? std::string(name_of(unit)) : "time",
-                         .x_axis = Axis::runs,
-                         .y_axis = trend->is_rate ? Axis::number : Axis::time_us,
-                         .lines = {line},
-                         .note = trend->detail.find(" to ") != std::string::npos
-                                     ? "The geometric mean over those sizes."
-                                     : "",
-                         .run_labels = labels});
+    charts += draw(Chart{
+        .title = describe_without_sizes(trend->subject),
+        .x_title = "run",
+        .y_title = trend->is_rate ? std::string(name_of(unit)) : "time",
+        .x_axis = Axis::runs,
+        .y_axis = trend->is_rate ? Axis::number : Axis::time_us,
+        .lines = {line},
+        .note = sizes && sizes->first < sizes->second ? "The geometric mean over those sizes." : "",
+        .run_labels = labels});
   }
   return grid_of(charts) +
          (lines.size() > most_trends
@@ -128,7 +134,7 @@ std::vector<std::string> told(const std::vector<Event>& events, const History& h
                               bool only_current = false) {
   std::vector<std::string> sentences;
   for (const Event& event : events) {
-    if (event.is_current || !only_current) sentences.push_back(tell(event, history));
+    if (event.is_current || !only_current) sentences.push_back(describe_in_full(event, history));
   }
   std::ranges::reverse(sentences);
   return sentences;
@@ -137,9 +143,10 @@ std::vector<std::string> told(const std::vector<Event>& events, const History& h
 }  // namespace
 
 std::string history_page(const History& history, std::string_view title, RateUnit unit) {
-  const Html body = fill("<p>{}</p>", history.basis) +
+  const Html body = fill("<p>{}</p>", describe_basis(history)) +
                     list_of(told(history.changes, history, true), 8) +
-                    list_of(told(history.undecided, history), 4) + coverage_list(history.coverage);
+                    list_of(told(history.undecided, history), 4) +
+                    coverage_list(describe_coverage(history));
   return page_of(title,
                  banner(tone_of(history.verdict), upper_case(name_of(history.verdict)), body),
                  {{"Hosts", table_of(host_rows(history), "llrrl", 20) + host_map(history)},

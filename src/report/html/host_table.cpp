@@ -94,7 +94,7 @@ Html table_for(const Dataset& dataset, const std::string& prefix, RateUnit unit)
   for (std::size_t i = 0; i < diagnosis.switches.size(); ++i) {
     const bool has_name = i < diagnosis.switch_names.size() && !diagnosis.switch_names[i].empty();
     for (const std::string& name : diagnosis.switches[i])
-      add_once(switches[host_of(name)],
+      add_once(switches[Endpoint(name).host().view()],
                has_name ? diagnosis.switch_names[i] : fmt::format("group {}", i + 1));
   }
   const bool is_directed = matrix != nullptr && matrix->is_directed();

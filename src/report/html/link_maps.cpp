@@ -41,7 +41,7 @@ class LinkMap {
     for (std::size_t i = 0; i < fabric.switches.size(); ++i) {
       // The hosts stay whole, in the order of their first rail's switches.
       for (const std::string& name : fabric.switches[i])
-        switch_of_.try_emplace(std::string(host_of(name)), i);
+        switch_of_.try_emplace(std::string(Endpoint(name).host().view()), i);
     }
     std::iota(order_.begin(), order_.end(), 0);
     std::ranges::stable_sort(order_, {}, [&](std::size_t endpoint) { return group_of(endpoint); });
@@ -182,7 +182,8 @@ class LinkMap {
     if ((finding.layer == Layer::host_memory) != (matrix_.memory == MemoryKind::host)) return false;
     if (finding.measured && finding.metric != metric) return false;
     if (finding.layer == Layer::gpu_copies) return false;
-    if (finding.measured && describe_test(matrix_).empty()) return true;
+    if (finding.measured && PairTest{matrix_.op, matrix_.ranks, matrix_.test}.is_plain())
+      return true;
     const std::set<std::string_view> hosts(finding.hosts.begin(), finding.hosts.end());
     return std::ranges::any_of(matrix_.links, [&](const Link& link) {
       const double typical = spans.at(tiers_.of(link)).typical;

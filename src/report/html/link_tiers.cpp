@@ -5,9 +5,9 @@
 namespace commgauge::html {
 
 LinkTiers::LinkTiers(const LinkMatrix& matrix, const Diagnosis& diagnosis) : matrix_(matrix) {
-  const std::string test = describe_test(matrix);
+  const PairTest test = matrix.pair_test();
   for (const Tier& tier : diagnosis.tiers) {
-    if (tier.name == "inside a host, far" + (test.empty() ? "" : ", " + test) &&
+    if (tier.kind == TierKind::inside_host_far && tier.test == test &&
         (tier.layer == Layer::host_memory) == matrix.is_host_path())
       far_GBps_ = 1.3 * tier.GBps.value_or(0);
   }
@@ -15,7 +15,7 @@ LinkTiers::LinkTiers(const LinkMatrix& matrix, const Diagnosis& diagnosis) : mat
   for (const Leaf& leaf : diagnosis.leaves) {
     for (const std::string& endpoint : leaf.endpoints) {
       leaf_of[endpoint] = &leaf;
-      leaf_of.try_emplace(host_of(endpoint), &leaf);
+      leaf_of.try_emplace(Endpoint(endpoint).host().view(), &leaf);
     }
   }
   for (std::size_t i = 0; i < matrix.endpoints.size(); ++i) {

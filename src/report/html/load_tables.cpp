@@ -28,7 +28,7 @@ Html overlap_section(const Datasets& datasets) {
   for (const Dataset& dataset : datasets) {
     std::map<std::pair<Variant, int>, std::vector<const Record*>> sweeps;
     for (const Record& record : dataset.results.records) {
-      if (record.overlap && record.time_us)
+      if (record.details->overlap && record.time_us)
         sweeps[{variant_of(record), record.run}].push_back(&record);
     }
     for (const auto& [key, records] : sweeps) {
@@ -38,8 +38,8 @@ Html overlap_section(const Datasets& datasets) {
       std::vector<Row> rows{{"size", "alone", "computation", "both", "hidden"}};
       for (const Record* record : records) {
         rows.push_back({format_memory(record->bytes), time_of(record->time_us),
-                        time_of(record->compute_us), time_of(record->overall_us),
-                        fmt::format("{:.0f}%", 100 * record->overlap.value_or(0))});
+                        time_of(record->details->compute_us), time_of(record->details->overall_us),
+                        fmt::format("{:.0f}%", 100 * record->details->overlap.value_or(0))});
       }
       const Record& first = *records.front();
       all += fill("<h3>{}</h3>",

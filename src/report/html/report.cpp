@@ -100,8 +100,9 @@ std::string comparison_page(const Comparison& comparison, const std::vector<Data
                   {"Provenance", provenance(sides, unit)}});
 }
 
-std::string step_page(const std::string& workload, const StepTime& step) {
-  std::vector<std::string> caveats = step.warnings;
+std::string step_page(const std::string& workload, const StepTime& step,
+                      const std::vector<std::string>& warnings) {
+  std::vector<std::string> caveats = warnings;
   caveats.emplace_back("compute times come from the workload file, and are not measured");
   return page_of(short_path(workload),
                  banner(Tone::plain, describe_total(step), list_of(describe_step(step))),

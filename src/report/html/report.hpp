@@ -23,7 +23,8 @@ inline constexpr std::size_t most_datasets = 8;
 std::string results_page(const std::vector<Dataset>& datasets, RateUnit unit);
 std::string comparison_page(const Comparison& comparison, const std::vector<Dataset>& sides,
                             std::string_view title, double threshold, RateUnit unit);
-std::string step_page(const std::string& workload, const StepTime& step);
+std::string step_page(const std::string& workload, const StepTime& step,
+                      const std::vector<std::string>& warnings);
 std::string plan_page(const PlanReport& report);
 std::string history_page(const History& history, std::string_view title, RateUnit unit);
 

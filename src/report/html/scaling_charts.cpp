@@ -14,7 +14,7 @@ constexpr int doublings_ahead = 3;
 
 bool is_placed(const Record& record) {
   return family_of(record.op) == Family::collective && record.nodes && record.ranks > 1 &&
-         record.time_us > 0 && record.stride.value_or(1) == 1 && !record.phase &&
+         record.time_us > 0 && record.method->stride.value_or(1) == 1 && !record.phase &&
          is_typical(record) && (record.bytes > 0 || has(record.op, trait::sizeless));
 }
 

@@ -30,7 +30,8 @@ std::vector<std::string> short_endpoints(const std::vector<std::string>& endpoin
                           [](const auto& name) { return name.size() <= longest_whole_label; }))
     return endpoints;
   std::vector<std::vector<std::string_view>> hosts;
-  for (const std::string& endpoint : endpoints) hosts.push_back(words_of_name(host_of(endpoint)));
+  for (const std::string& endpoint : endpoints)
+    hosts.push_back(words_of_name(Endpoint(endpoint).host().view()));
   // Whether all have the same word at each place, from the front and from the back.
   const std::vector<std::string_view>& first = hosts[0];
   std::vector<bool> front(first.size(), true);
@@ -53,7 +54,7 @@ std::vector<std::string> short_endpoints(const std::vector<std::string>& endpoin
         label.pop_back();
       label += !is_shared ? words[i] : label.ends_with("…") ? "" : "…";
     }
-    labels.push_back(label + endpoint.substr(host_of(endpoint).size()));
+    labels.push_back(label + endpoint.substr(Endpoint(endpoint).host().view().size()));
   }
   return labels;
 }

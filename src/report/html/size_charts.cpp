@@ -26,12 +26,13 @@ std::map<Subject, Sweeps> sweeps_of(const Datasets& datasets) {
       paths;
   for (std::size_t i = 0; i < datasets.size(); ++i) {
     for (const Record& record : datasets[i].results.records) {
-      if (!(record.time_us > 0) || record.op == Operation::messages || record.recheck == true ||
-          record.congestion || (record.bytes == 0 && !has(record.op, trait::sizeless))) {
+      if (!(record.time_us > 0) || record.op == Operation::messages || is_recheck(record) ||
+          record.method->congestion || (record.bytes == 0 && !has(record.op, trait::sizeless))) {
         continue;
       }
-      const auto [path, is_new] = paths.try_emplace(
-          {record.backend, record.memory, record.backend_assumed, record.test.view()});
+      const auto [path, is_new] =
+          paths.try_emplace({record.backend, record.memory, record.method->backend_assumed,
+                             record.method->test.view()});
       if (is_new) path->second = describe_path(record);
       all[{record.op, path->second}][{variant_of(record), i}][record.bytes].push_back(&record);
     }
@@ -108,8 +109,8 @@ Point time_of(Bytes bytes, const std::vector<const Record*>& repeats) {
   const Record& first = *repeats[0];
   if (repeats.size() > 1) {
     point.range = {quantile(times, 0.1), quantile(times, 0.9)};
-  } else if (first.time_low_us > 0 && first.time_high_us > 0) {
-    point.range = {first.time_low_us.value(), first.time_high_us.value()};
+  } else if (first.details->time_low_us > 0 && first.details->time_high_us > 0) {
+    point.range = {first.details->time_low_us.value(), first.details->time_high_us.value()};
   }
   return point;
 }

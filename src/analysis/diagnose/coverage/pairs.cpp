@@ -1,5 +1,4 @@
 // Whether a matrix holds enough to clear its hosts.
-#include <fmt/ranges.h>
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
@@ -19,19 +18,20 @@ struct Seen {
 };
 
 // Pairs that would close the gaps: each endpoint with the next.
-std::string pairs_to_add(const LinkMatrix& matrix, const std::vector<std::size_t>& endpoints) {
-  std::vector<std::string> pairs;
+std::vector<NamedPair> pairs_to_add(const LinkMatrix& matrix,
+                                    const std::vector<std::size_t>& endpoints) {
+  std::vector<NamedPair> pairs;
   for (std::size_t i = 0; i < std::min<std::size_t>(endpoints.size(), 3); ++i) {
     const std::size_t from = endpoints[i];
     for (std::size_t step = 1; step < matrix.endpoints.size(); ++step) {
       const std::size_t to = (from + step) % matrix.endpoints.size();
       const Link* const link = matrix.find(from, to);
       if (link != nullptr && link->value(Metric::bandwidth)) continue;
-      pairs.push_back(fmt::format("{} with {}", matrix.endpoints[from], matrix.endpoints[to]));
+      pairs.push_back({matrix.endpoints[from], matrix.endpoints[to]});
       break;
     }
   }
-  return pairs.empty() ? "them with a third host" : list_some(pairs) + ", both ways";
+  return pairs;
 }
 
 // A host that lacks a rail which most hosts have.
@@ -46,15 +46,13 @@ void find_missing_rails(const MatrixDiagnosis& diagnosis) {
   for (const auto& [rail, theirs] : holders) {
     if (rail.empty() || holders.contains("") || 2 * theirs.size() <= hosts.size()) continue;
     for (const Label host : hosts) {
-      if (!theirs.contains(host)) missing.push_back(fmt::format("{}{}", host, rail));
+      if (!theirs.contains(host)) missing.push_back(host.str().append(rail));
     }
   }
   std::ranges::sort(missing, natural_less);
   if (missing.empty()) return;
-  Coverage entry{
-      list_some(missing), CoverageStatus::untested,
-      fmt::format("No pair covers {}, though the other hosts have that rail.", list_some(missing))};
-  for (const std::string& endpoint : missing) entry.hosts.emplace_back(host_of(endpoint));
+  CoverageItem entry{subject::Named{missing}, CoverageStatus::untested, reason::MissingRails{}};
+  for (const Endpoint endpoint : missing) entry.hosts.push_back(endpoint.host().str());
   diagnosis.whole.coverage.push_back(std::move(entry));
 }
 
@@ -68,8 +66,7 @@ void find_incomparable(const MatrixDiagnosis& diagnosis) {
   }
   if (links.empty()) return;
   diagnosis.leave_untested(
-      fmt::format("These pairs used smaller messages than the rest; measure them at {}: {}.",
-                  format_size(diagnosis.matrix.sizes[0].reference), diagnosis.list_pairs(links)),
+      reason::SmallerMessages{diagnosis.matrix.sizes[0].reference, diagnosis.pairs_of(links)},
       links);
 }
 
@@ -81,8 +78,8 @@ void find_short_logs(const MatrixDiagnosis& diagnosis) {
   const auto end_of = [&](const Link& link) {
     Bytes end = 0;
     for (const Record* record : link.records) {
-      if (!record->tool.empty()) end = std::max(end, record->bytes);
-      if (record->tool.empty() && !record->concurrent &&
+      if (!record->method->tool.empty()) end = std::max(end, record->bytes);
+      if (record->method->tool.empty() && !record->method->concurrent &&
           !diagnosis.matrix.sizes[0].scales.empty() && figure_of(*record, Metric::bandwidth))
         end = std::max(end, std::min(record->bytes, reference));
     }
@@ -95,10 +92,7 @@ void find_short_logs(const MatrixDiagnosis& diagnosis) {
     if (!link.is_broken() && end_of(link) > 0 && end_of(link) < longest) links.push_back(&link);
   }
   if (links.empty()) return;
-  diagnosis.leave_untested(
-      fmt::format("These pairs stop short of {}, as if their runs hung; run them again: {}.",
-                  format_size(longest), diagnosis.list_pairs(links)),
-      links);
+  diagnosis.leave_untested(reason::ShortSweeps{longest, diagnosis.pairs_of(links)}, links);
 }
 
 // The links of a matrix that lie inside hosts, or those between them.
@@ -137,17 +131,15 @@ class PairCoverage {
       return link->status != Status::skipped || link->value(metric_);
     });
     if (skipped.empty()) return false;
-    // A host that was left out has no figures, and casts no doubt on the others.
+    // A host that was left out has no figures, and keeps no other from being cleared.
     std::vector<std::size_t> ends;
     for (const Link* link : skipped) {
       if (has_figure(link->src) && has_figure(link->dst))
         ends.insert(ends.end(), {link->src, link->dst});
     }
-    const Label reason = skipped.front()->records.back()->reason;
     diagnosis_.cover(
         local_, CoverageStatus::untested,
-        fmt::format("{} not measured ({}){}{}.", count_of(skipped.size(), "pair"),
-                    diagnosis_.list_pairs(skipped), reason.empty() ? "" : ": ", reason),
+        reason::SkippedPairs{diagnosis_.pairs_of(skipped), skipped.front()->records.back()->reason},
         ends);
     return true;
   }
@@ -167,9 +159,7 @@ class PairCoverage {
     }
     if (thin.empty()) return;
     diagnosis_.cover(local_, CoverageStatus::untested,
-                     fmt::format("Too few pairs cover {} to clear them; measure {}{}.",
-                                 diagnosis_.list_hosts(thin), pairs_to_add(matrix_, thin),
-                                 has_standard || local_ ? "" : ", or give --expect"),
+                     reason::TooFewPeers{pairs_to_add(matrix_, thin), !has_standard && !local_},
                      thin);
   }
 
@@ -198,10 +188,9 @@ class PairCoverage {
     for (const auto& part : members) all.insert(all.end(), part.begin(), part.end());
     diagnosis_.cover(
         local_, CoverageStatus::untested,
-        fmt::format("The pairs fall into {} parts, and none joins {} with {}; measure {} with {}.",
-                    members.size(), diagnosis_.list_hosts(members[0]),
-                    diagnosis_.list_hosts(members[1]), matrix_.endpoints[members[0][0]],
-                    matrix_.endpoints[members[1][0]]),
+        reason::UnjoinedParts{members.size(),
+                              {diagnosis_.hosts_of(members[0]), diagnosis_.hosts_of(members[1])},
+                              {matrix_.endpoints[members[0][0]], matrix_.endpoints[members[1][0]]}},
         all);
   }
 
@@ -213,11 +202,8 @@ class PairCoverage {
         }));
     if (judged == 0) return;
     const std::size_t possible = count_possible();
-    std::string gaps;
-    if (judged < possible) {
-      gaps += fmt::format(" A fault in one path alone would be missed in {}.",
-                          list_missing(possible - judged));
-    }
+    reason::PairsJudged sample{judged, possible};
+    if (judged < possible) sample.missing = missing_pairs(possible - judged);
     Links without_latency;
     std::ranges::copy_if(links_, std::back_inserter(without_latency), [](const Link* link) {
       return link->value(Metric::bandwidth) && !link->value(Metric::latency);
@@ -225,18 +211,19 @@ class PairCoverage {
     const auto has_latency = [](const Link* link) {
       return link->value(Metric::latency).has_value();
     };
-    if (!without_latency.empty() && std::ranges::any_of(links_, has_latency))
-      gaps +=
-          fmt::format(" No latency was measured for {}.", diagnosis_.list_pairs(without_latency));
-    if (metric_ == Metric::latency && std::ranges::any_of(links_, has_latency))
-      gaps += " Only latency was measured, so slow bandwidth would not show.";
-    diagnosis_.cover(local_, gaps.empty() ? CoverageStatus::tested : CoverageStatus::partial,
-                     fmt::format("{} of {}.{}", judged, count_of(possible, "pair"), gaps));
+    if (std::ranges::any_of(links_, has_latency)) {
+      sample.without_latency = diagnosis_.pairs_of(without_latency);
+      sample.has_only_latency = metric_ == Metric::latency;
+    }
+    const bool is_whole =
+        sample.missing.count + sample.without_latency.count == 0 && !sample.has_only_latency;
+    diagnosis_.cover(local_, is_whole ? CoverageStatus::tested : CoverageStatus::partial, sample);
   }
 
  private:
+  // A recheck can only clear or confirm a first measurement.
   [[nodiscard]] bool is_judged(const Link* link) const {
-    return link != nullptr && (link->value(metric_) || link->is_broken());
+    return link != nullptr && (link->reading(metric_).first > 0 || link->is_broken());
   }
 
   // The endpoints that could be paired with each other, if they are on the same host or not.
@@ -260,22 +247,21 @@ class PairCoverage {
     return directed_ ? count : count / 2;
   }
 
-  [[nodiscard]] std::string list_missing(std::size_t count) const {
+  [[nodiscard]] SomePairs missing_pairs(std::size_t count) const {
     const std::size_t most = std::min<std::size_t>(count, 3);
-    std::vector<std::string> names;
+    SomePairs missing{.count = count};
     for (const auto& [name, set] : sets()) {
-      for (std::size_t i = 0; i < set.size() * set.size() && names.size() < most; ++i) {
+      for (std::size_t i = 0; i < set.size() * set.size() && missing.first.size() < most; ++i) {
         const std::size_t src = set[i / set.size()];
         const std::size_t dst = set[i % set.size()];
         if (src == dst || (matrix_.hosts[src] == matrix_.hosts[dst]) != local_ ||
             is_judged(matrix_.find(src, dst)) ||
             (!directed_ && (src > dst || is_judged(matrix_.find(dst, src)))))
           continue;
-        names.push_back(fmt::format("{} to {}", matrix_.endpoints[src], matrix_.endpoints[dst]));
+        missing.first.push_back({matrix_.endpoints[src], matrix_.endpoints[dst]});
       }
     }
-    return count == most ? list_some(names)
-                         : fmt::format("{} and {} more", fmt::join(names, ", "), count - most);
+    return missing;
   }
 
   const MatrixDiagnosis& diagnosis_;

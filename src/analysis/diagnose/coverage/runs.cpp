@@ -1,5 +1,6 @@
 // What launches and files should have given, and did not.
 #include <algorithm>
+#include <utility>
 
 #include "analysis/diagnose/coverage/coverage.hpp"
 
@@ -9,115 +10,108 @@ namespace {
 // The launch, operation, whether on GPUs, nodes and phase of each record.
 using Done = std::set<std::tuple<int, Operation, bool, int, std::optional<CheckPhase>>>;
 
-std::string subject_of(const PlannedStage& stage) {
+subject::Stage stage_of(const PlannedStage& stage) {
   const bool on_gpus = stage.memory != MemoryKind::host;
-  if (family_of(stage.ops.front()) == Family::copy) return std::string(name_of(Layer::gpu_copies));
-  if (family_of(stage.ops.front()) != Family::pair) return collectives_on(on_gpus, stage.nodes);
+  if (family_of(stage.ops.front()) == Family::copy) return Layer::gpu_copies;
+  if (family_of(stage.ops.front()) != Family::pair) return CollectiveSet{on_gpus, stage.nodes};
   if (stage.phase == CheckPhase::all_rails || stage.phase == CheckPhase::across_rails)
-    return rails_in(on_gpus, *stage.phase);
-  return links_in(on_gpus, stage.nodes == 1) + (stage.phase ? " after the collectives" : "");
+    return RailSet{on_gpus, *stage.phase};
+  return LinkSet{on_gpus, stage.nodes == 1, {}, stage.phase.has_value()};
 }
 
-void cover_plan(const Provenance& run, int index, const Done& done, Diagnosis& diagnosis) {
-  std::vector<std::string> never_reached;
+void cover_plan(const Provenance& run, int index, const Done& done, Assessment& assessment) {
+  subject::Stages never_reached;
   for (const PlannedStage& stage : run.plan) {
-    std::vector<std::string> missing;
+    std::vector<Operation> missing;
     for (const Operation op : stage.ops) {
       if (!done.contains({index, op, stage.memory != MemoryKind::host, stage.nodes, stage.phase}))
-        missing.emplace_back(name_of(op));
+        missing.push_back(op);
     }
     if (missing.empty()) continue;
     if (run.state != RunState::complete) {
-      never_reached.push_back(subject_of(stage));
+      never_reached.stages.push_back(stage_of(stage));
       continue;
     }
-    diagnosis.coverage.push_back(
-        {subject_of(stage), CoverageStatus::untested,
-         missing.size() == stage.ops.size()
-             ? "The run planned this, and the results lack it."
-             : fmt::format("The run planned {}, which the results lack.", list_some(missing)),
-         run.hosts});
+    if (missing.size() == stage.ops.size()) missing.clear();
+    assessment.coverage.push_back({subject::Stages{{stage_of(stage)}}, CoverageStatus::untested,
+                                   reason::PlannedButMissing{missing}, run.hosts});
   }
   // A log that ends early has a failed record, which speaks for it.
   if (run.state == RunState::complete || !run.imported_from.empty()) return;
-  const std::string why(first_line(run.state_detail));
-  diagnosis.coverage.push_back(
-      {never_reached.empty() ? "the rest of the run" : list_some(never_reached),
-       CoverageStatus::untested,
-       fmt::format("The run did not finish: {}.",
-                   why.empty() ? "it was killed, or is still going" : why),
-       run.hosts});
+  assessment.coverage.push_back(
+      {never_reached, CoverageStatus::untested, reason::Unfinished{run.state_detail}, run.hosts});
 }
 
-void cover_failed_records(const Results& results, Diagnosis& diagnosis) {
-  std::vector<std::string> failed;
+void cover_failed_records(const Results& results, Assessment& assessment) {
+  std::vector<reason::WithoutResult::Row> failed;
   std::set<int> runs;
   for (const Record& record : results.records) {
     if (is_link(record) ||
         (record.phase == CheckPhase::across_rails && record.status == Status::timeout) ||
         record.status == Status::ok || record.status == Status::corrupt)
       continue;
-    failed.push_back(fmt::format("{} of {} bytes ({})", name_of(record.op), record.bytes,
-                                 name_of(record.status)));
+    failed.push_back({record.op, record.bytes, record.status});
     runs.insert(record.run);
   }
   if (failed.empty()) return;
   Hosts hosts;
   for (const int run : runs)
     hosts.insert(run_of(results, run).hosts.begin(), run_of(results, run).hosts.end());
-  diagnosis.coverage.push_back({count_of(failed.size(), "measurement"),
-                                CoverageStatus::untested,
-                                "No result for " + list_some(failed, 3) + ".",
-                                {hosts.begin(), hosts.end()}});
+  assessment.coverage.push_back({subject::Measurements{failed.size()},
+                                 CoverageStatus::untested,
+                                 reason::WithoutResult{failed},
+                                 {hosts.begin(), hosts.end()}});
 }
 
 // Beside a sweep of pairs, a log that names no hosts is one of its pairs, and could be any.
-void cover_nameless_pairs(const Results& results, Diagnosis& diagnosis) {
+void cover_nameless_pairs(const Results& results, Assessment& assessment) {
   std::set<std::pair<Operation, std::string_view>> swept;
   std::set<std::tuple<Operation, std::string_view, int>> nameless;
   for (const Record& record : results.records) {
-    if (family_of(record.op) != Family::pair || record.nodes == 1 || record.congestion) continue;
-    if (record.src.empty()) nameless.emplace(record.op, record.tool.view(), record.run);
+    if (family_of(record.op) != Family::pair || record.nodes == 1 || record.method->congestion)
+      continue;
+    if (record.src.empty()) nameless.emplace(record.op, record.method->tool.view(), record.run);
   }
   if (nameless.empty()) return;
   for (const Record& record : results.records) {
-    if (is_link(record)) swept.emplace(record.op, record.tool.view());
+    if (is_link(record)) swept.emplace(record.op, record.method->tool.view());
   }
   for (const auto& [op, tool, run] : nameless) {
     const std::string& file = run_of(results, run).imported_from;
-    diagnosis.coverage.push_back(
-        {file.empty() ? std::string(name_of(op)) : file,
+    assessment.coverage.push_back(
+        {file.empty() ? Subject(op) : subject::Named{{file}},
          swept.contains({op, tool}) ? CoverageStatus::untested : CoverageStatus::absent,
-         fmt::format("The {} of two hosts is given without their names.", name_of(op))});
+         reason::NamelessPair{op}});
   }
 }
 
 }  // namespace
 
-void cover_runs(const Results& results, Diagnosis& diagnosis) {
+void cover_runs(const Results& results, Assessment& assessment) {
   Done done;
   for (const Record& record : results.records) {
     if (!run_of(results, record.run).plan.empty())
       done.emplace(record.run, record.op, record.memory != MemoryKind::host,
                    record.nodes.value_or(1), record.phase);
   }
+  bool has_seen_one_host = false;
   for (int index = 0; const Provenance& run : results.provenance) {
-    cover_plan(run, index++, done, diagnosis);
-    const Coverage alone{"the network", CoverageStatus::absent, "The ranks were all on one host."};
-    if (!run.ranks.empty() && run.hosts.size() == 1 &&
-        std::ranges::count(diagnosis.coverage, alone) == 0)
-      diagnosis.coverage.push_back(alone);
+    cover_plan(run, index++, done, assessment);
+    if (!run.ranks.empty() && run.hosts.size() == 1 && !std::exchange(has_seen_one_host, true))
+      assessment.coverage.push_back(
+          {subject::Network{}, CoverageStatus::absent, reason::OneHost{}});
   }
-  cover_failed_records(results, diagnosis);
-  cover_nameless_pairs(results, diagnosis);
+  cover_failed_records(results, assessment);
+  cover_nameless_pairs(results, assessment);
 }
 
 // The host that reports a crash may be its victim, so one crash blames nobody, and neither does
 // one on a host that has worked.
-void cover_inputs(const Results& results, const Hosts& measured, Diagnosis& diagnosis) {
+void cover_inputs(const Results& results, const Hosts& measured, Assessment& assessment) {
   std::map<std::string, std::vector<std::string>, ByName> crashes;
   for (const Coverage& entry : results.unread) {
-    diagnosis.coverage.push_back(entry);
+    assessment.coverage.push_back(
+        {subject::Named{{entry.subject}}, entry.status, reason::Unread{entry}, entry.hosts});
     if (entry.hosts.size() == 1) crashes[entry.hosts[0]].push_back(entry.subject);
   }
   for (const auto& [host, files] : crashes) {
@@ -125,16 +119,13 @@ void cover_inputs(const Results& results, const Hosts& measured, Diagnosis& diag
       return other.substr(0, other.find('.')) == name.substr(0, name.find('.'));
     };
     if (files.size() < 2 || measured.empty() || std::ranges::any_of(measured, is_same)) continue;
-    diagnosis.findings.push_back(
+    assessment.faults.push_back(
         {.hosts = {host},
          .endpoints = {host},
          .symptom = Symptom::unreachable,
-         .layer = diagnosis.tiers.empty() ? Layer::host_memory : diagnosis.tiers.front().layer,
-         .summary = fmt::format("Every run with {} crashed", host),
-         .evidence = fmt::format("{} name it in their errors ({}), and none has a result for it",
-                                 count_of(files.size(), "log"), list_some(files, 2)),
-         .next_step = fmt::format(
-             "Drain {}; read those errors, and check its GPUs, NICs and drivers.", host),
+         .layer = assessment.tiers.empty() ? Layer::host_memory : assessment.tiers.front().layer,
+         .pattern = pattern::EveryRunCrashed{},
+         .signs = {sign::NamedInErrors{files}},
          .reach = static_cast<double>(files.size())});
   }
 }

@@ -2,33 +2,48 @@
 #include <span>
 
 #include "analysis/diagnose/hosts/hosts.hpp"
+#include "analysis/diagnose/hosts/same_cause.hpp"
 
 namespace commgauge {
 namespace {
 
-bool crosses_the_network(const Finding& finding) {
-  const bool is_local = !finding.pairs.empty() && host_of(finding.pairs[0].src.view()) ==
-                                                      host_of(finding.pairs[0].dst.view());
-  return !is_local && (finding.layer == Layer::host_memory || finding.layer == Layer::gpu_network);
+bool crosses_the_network(const Fault& fault) {
+  const bool is_local =
+      !fault.pairs.empty() && fault.pairs[0].src.host() == fault.pairs[0].dst.host();
+  return !is_local && (fault.layer == Layer::host_memory || fault.layer == Layer::gpu_network);
+}
+
+bool are_alike(const Fault& one, const Fault& other) {
+  return one.cause && other.cause ? is_same_cause(*one.cause, *other.cause)
+                                  : one.hints == other.hints;
 }
 
 // What over half of the hosts have alike is one fault, and leaving them out is no remedy.
-std::vector<Cause> merge_alike(std::vector<Cause> causes, std::size_t hosts) {
-  std::map<std::string, std::size_t> counts;
-  for (const Cause& cause : causes) ++counts[cause.finding.summary];
+std::vector<Cause> merge_alike(const std::vector<Cause>& causes, std::size_t hosts) {
+  struct Kind {
+    const Fault* first = nullptr;
+    std::size_t count = 0;
+    std::optional<std::size_t> place;  // among the merged
+  };
+  std::vector<Kind> kinds;
+  const auto kind_of = [&](const Cause& cause) -> Kind& {
+    const auto found = std::ranges::find_if(
+        kinds, [&](const Kind& kind) { return are_alike(*kind.first, cause.fault); });
+    return found == kinds.end() ? kinds.emplace_back(Kind{&cause.fault}) : *found;
+  };
+  for (const Cause& cause : causes) ++kind_of(cause).count;
   std::vector<Cause> merged;
-  std::map<std::string, std::size_t> places;
-  for (Cause& cause : causes) {
-    const std::size_t count = counts[cause.finding.summary];
-    const auto [place, is_new] = places.try_emplace(cause.finding.summary, merged.size());
-    if (is_new || 2 * count <= hosts) {
-      merged.push_back(std::move(cause));
+  for (const Cause& cause : causes) {
+    Kind& kind = kind_of(cause);
+    if (!kind.place || 2 * kind.count <= hosts) {
+      kind.place = merged.size();
+      merged.push_back(cause);
       continue;
     }
-    Finding& all = merged[place->second].finding;
+    Fault& all = merged[*kind.place].fault;
     all.kind = FindingKind::group;
-    all.blames_hosts = count < hosts;
-    all.hosts.push_back(cause.finding.hosts.front());
+    all.blames_hosts = kind.count < hosts;
+    all.hosts.push_back(cause.fault.hosts.front());
     all.endpoints = all.hosts;
   }
   return merged;
@@ -39,34 +54,34 @@ class Explanation {
   Explanation(const Sites& sites, Cause cause)
       : sites_(sites),
         cause_(std::move(cause)),
-        hosts_(cause_.finding.hosts.begin(), cause_.finding.hosts.end()) {}
+        hosts_(cause_.fault.hosts.begin(), cause_.fault.hosts.end()) {}
 
-  // Takes what it explains out of `findings`, and gives the one finding that is left of that.
-  std::optional<Finding> apply(std::vector<Finding>& findings) {
-    const auto rest = std::stable_partition(findings.begin(), findings.end(),
-                                            [&](const Finding& one) { return !explains(one); });
+  // Takes what it explains out of `faults`, and gives the one fault that is left of that.
+  std::optional<Fault> apply(std::vector<Fault>& faults) {
+    const auto rest = std::stable_partition(faults.begin(), faults.end(),
+                                            [&](const Fault& one) { return !explains(one); });
     if (cause_.role == Cause::Role::hint) {
-      for (auto one = rest; one != findings.end(); ++one) add_hint(*one);
+      for (auto one = rest; one != faults.end(); ++one)
+        one->hints.push_back(cause_.fault.hints.front());
       return std::nullopt;
     }
-    std::vector<Finding> shown(std::make_move_iterator(rest),
-                               std::make_move_iterator(findings.end()));
-    findings.erase(rest, findings.end());
+    std::vector<Fault> shown(std::make_move_iterator(rest), std::make_move_iterator(faults.end()));
+    faults.erase(rest, faults.end());
     return shown.empty() || cause_.role == Cause::Role::outright ? alone(shown)
                                                                  : behind(std::move(shown));
   }
 
  private:
-  [[nodiscard]] bool holds_back(const std::string& endpoint, const Finding& finding) const {
+  [[nodiscard]] bool holds_back(const std::string& endpoint, const Fault& fault) const {
     if (cause_.loses_gpu)
-      return finding.layer == Layer::gpu_copies && finding.symptom == Symptom::unreachable;
-    if (cause_.holds_all) return finding.layer >= Layer::gpu_network;
-    if (finding.layer == Layer::gpu_collectives ||
-        cause_.is_local != (finding.layer == Layer::gpu_local && cause_.role == Cause::Role::hint))
+      return fault.layer == Layer::gpu_copies && fault.symptom == Symptom::unreachable;
+    if (cause_.holds_all) return fault.layer >= Layer::gpu_network;
+    if (fault.layer == Layer::gpu_collectives ||
+        cause_.is_local != (fault.layer == Layer::gpu_local && cause_.role == Cause::Role::hint))
       return false;
     const RankInfo* const rank = sites_.rank_of(endpoint);
-    const bool on_gpus = finding.layer != Layer::host_memory;
-    const bool is_network = crosses_the_network(finding);
+    const bool on_gpus = fault.layer != Layer::host_memory;
+    const bool is_network = crosses_the_network(fault);
     if (on_gpus && rank != nullptr && rank->gpu &&
         (is_network || cause_.role != Cause::Role::outright) &&
         std::ranges::count(cause_.gpus, rank->gpu->pci_address) > 0)
@@ -76,75 +91,58 @@ class Explanation {
            std::ranges::find_first_of(route->nics, cause_.ports) != route->nics.end();
   }
 
-  // The other hosts of a finding must be mere witnesses.
-  [[nodiscard]] bool explains(const Finding& finding) const {
-    if (finding.symptom == Symptom::corrupt) return false;
-    const auto is_own = [&](const std::string& endpoint) {
-      return hosts_.contains(std::string(host_of(endpoint)));
-    };
-    const bool has_witness = !std::ranges::all_of(finding.hosts, is_own);
-    if (has_witness && (finding.hosts.size() > 2 || finding.doubt.empty()) &&
-        (!cause_.holds_all || finding.blames_hosts))
+  // The other hosts of a fault must be mere witnesses.
+  [[nodiscard]] bool explains(const Fault& fault) const {
+    if (fault.symptom == Symptom::corrupt) return false;
+    const auto is_own = [&](Endpoint endpoint) { return hosts_.contains(endpoint.host().str()); };
+    const bool has_witness = !std::ranges::all_of(fault.hosts, is_own);
+    if (has_witness && (fault.hosts.size() > 2 || !fault.alternative) &&
+        (!cause_.holds_all || fault.blames_hosts))
       return false;
-    return std::ranges::any_of(finding.endpoints, is_own) &&
-           std::ranges::all_of(finding.endpoints, [&](const std::string& endpoint) {
-             return !is_own(endpoint) || holds_back(endpoint, finding);
+    return std::ranges::any_of(fault.endpoints, is_own) &&
+           std::ranges::all_of(fault.endpoints, [&](Endpoint endpoint) {
+             return !is_own(endpoint) || holds_back(endpoint.str(), fault);
            });
   }
 
-  void add_hint(Finding& finding) const {
-    finding.doubt += (finding.doubt.empty() ? "" : " ") + cause_.finding.summary;
+  [[nodiscard]] Fault alone(const std::vector<Fault>& shown) const {
+    Fault fault = cause_.fault;
+    fault.pattern = pattern::CauseAlone{.is_in_cluster = true};
+    // Its figures are of a PCIe link or a port, and its cause holds them.
+    fault.measured = fault.expected = std::nullopt;
+    fault.reach = static_cast<double>(hosts_.size());
+    for (const Fault& one : shown) fault.reach += one.reach;
+    return fault;
   }
 
-  [[nodiscard]] std::string where() const {
-    return hosts_.size() == 1 ? *hosts_.begin() : fmt::format("{} hosts", hosts_.size());
-  }
-
-  [[nodiscard]] Finding alone(const std::vector<Finding>& shown) const {
-    Finding finding = cause_.finding;
-    finding.summary = fmt::format("On {}, {}", where(), finding.summary);
-    for (const char* word : {", A ", ", Several "}) {
-      if (const std::size_t at = finding.summary.find(word); at != std::string::npos)
-        finding.summary[at + 2] = lower_case(word)[2];
-    }
-    // Its figures are of a PCIe link or a port, and its words give them.
-    finding.measured = finding.expected = std::nullopt;
-    finding.reach = static_cast<double>(hosts_.size());
-    for (const Finding& one : shown) finding.reach += one.reach;
-    return finding;
-  }
-
-  [[nodiscard]] Finding behind(std::vector<Finding> shown) const {
-    std::ranges::stable_sort(shown, std::greater(), [](const Finding& one) {
+  [[nodiscard]] Fault behind(std::vector<Fault> shown) const {
+    std::ranges::stable_sort(shown, std::greater(), [](const Fault& one) {
       return std::tuple{one.metric == Metric::bandwidth, one.is_constant, one.layer};
     });
-    Finding finding = shown.front();
+    Fault fault = shown.front();
     const bool is_of_one_host = hosts_.size() == 1;
-    if (is_of_one_host && finding.hosts.size() > 1 && finding.hosts[0] != finding.hosts[1]) {
-      std::erase_if(finding.endpoints, [&](const std::string& endpoint) {
-        return host_of(endpoint) != *hosts_.begin();
-      });
-      finding.kind = FindingKind::host;
-      finding.hosts = cause_.finding.hosts;
-      finding.blames_hosts = true;
-      finding.summary = finding.doubt = "";
-      finding.suspected_ends.clear();
+    if (is_of_one_host && fault.hosts.size() > 1 && fault.hosts[0] != fault.hosts[1]) {
+      std::erase_if(fault.endpoints,
+                    [&](Endpoint endpoint) { return endpoint.host().view() != *hosts_.begin(); });
+      fault.kind = FindingKind::host;
+      fault.hosts = cause_.fault.hosts;
+      fault.blames_hosts = true;
+      fault.pattern = pattern::Plain{};
+      fault.alternative.reset();
+      fault.suspected_ends.clear();
     }
-    for (const Finding& other : std::span(shown).subspan(1)) {
-      finding.reach += other.reach;
-      if (other.layer != finding.layer || other.kind != FindingKind::host ||
-          finding.kind != FindingKind::host)
+    for (const Fault& other : std::span(shown).subspan(1)) {
+      fault.reach += other.reach;
+      if (other.layer != fault.layer || other.kind != FindingKind::host ||
+          fault.kind != FindingKind::host)
         continue;
-      for (const std::string& endpoint : other.endpoints) add_once(finding.endpoints, endpoint);
+      for (const std::string& endpoint : other.endpoints) add_once(fault.endpoints, endpoint);
     }
-    std::ranges::sort(finding.endpoints, natural_less);
-    if (finding.summary.empty() && finding.kind == FindingKind::host &&
-        finding.endpoints.size() > 1)
-      finding.summary = list_some(finding.endpoints, 4) + " are slow";
-    finding.evidence += (finding.evidence.empty() ? "" : "; ") + cause_.finding.summary;
-    finding.next_step = cause_.finding.next_step;
-    finding.device = cause_.finding.device;
-    return finding;
+    std::ranges::sort(fault.endpoints, natural_less);
+    fault.cause = cause_.fault.cause;
+    fault.signs.emplace_back(sign::CauseFound{fault.cause.value()});
+    fault.device = cause_.fault.device;
+    return fault;
   }
 
   const Sites& sites_;
@@ -152,44 +150,29 @@ class Explanation {
   Hosts hosts_;
 };
 
-// Where `name` stands in `text` as a whole word.
-std::size_t find_endpoint(const std::string& text, const std::string& name) {
-  for (std::size_t at = 0; (at = text.find(name, at)) != std::string::npos; ++at) {
-    const std::size_t end = at + name.size();
-    if ((at == 0 || text[at - 1] == ' ') &&
-        (end == text.size() || text[end] == ' ' || text[end] == ','))
-      return end;
-  }
-  return std::string::npos;
-}
-
 }  // namespace
 
-void apply_causes(const Sites& sites, std::vector<Cause> causes, std::vector<Finding>& findings) {
+void apply_causes(const Sites& sites, std::vector<Cause> causes, std::vector<Fault>& faults) {
   std::ranges::stable_sort(causes, std::greater(), &Cause::role);
-  std::vector<Finding> explained;
-  for (Cause& cause :
-       merge_alike(std::move(causes), std::max<std::size_t>(sites.all().size(), 2))) {
-    if (auto finding = Explanation(sites, std::move(cause)).apply(findings))
-      explained.push_back(std::move(*finding));
+  std::vector<Fault> explained;
+  for (Cause& cause : merge_alike(causes, std::max<std::size_t>(sites.all().size(), 2))) {
+    if (auto fault = Explanation(sites, std::move(cause)).apply(faults))
+      explained.push_back(std::move(*fault));
   }
-  std::ranges::move(explained, std::back_inserter(findings));
+  std::ranges::move(explained, std::back_inserter(faults));
 }
 
-void name_nics(const Sites& sites, Finding& finding) {
-  if (!crosses_the_network(finding) || finding.symptom == Symptom::transport) return;
-  for (const std::string& endpoint : finding.endpoints) {
-    const Route* const route =
-        route_of(sites.rank_of(endpoint), finding.layer != Layer::host_memory);
+void name_nics(const Sites& sites, Fault& fault) {
+  if (!crosses_the_network(fault) || fault.symptom == Symptom::transport) return;
+  for (const std::string& endpoint : fault.endpoints) {
+    const Route* const route = route_of(sites.rank_of(endpoint), fault.layer != Layer::host_memory);
     if (route == nullptr || route->nics.empty()) continue;
-    for (const std::string& nic : route->nics) add_once(finding.nics, nic);
+    for (const std::string& nic : route->nics) add_once(fault.nics, nic);
     // On a host with one NIC, its name adds nothing.
     const Site& site = *sites.of(endpoint);
     const bool has_choice =
         route->transport != Route::sockets && (!site.map || site.map->ports().size() != 1);
-    const std::size_t end = find_endpoint(finding.summary, endpoint);
-    if (has_choice && end != std::string::npos)
-      finding.summary.insert(end, fmt::format(" ({})", list_some(route->nics)));
+    if (has_choice) fault.nics_of_endpoints[endpoint] = route->nics;
   }
 }
 

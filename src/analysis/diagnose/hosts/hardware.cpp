@@ -2,6 +2,7 @@
 #include <set>
 #include <sstream>
 
+#include "analysis/diagnose/hosts/differences.hpp"
 #include "analysis/diagnose/hosts/hosts.hpp"
 #include "analysis/diagnose/inspect/inspection.hpp"
 
@@ -34,13 +35,15 @@ Value most_common(const std::map<Value, std::size_t>& counts) {
       ->first;
 }
 
-std::string kind_of(const HostMap& map) {
+// Its product, and the models of its GPUs and of most of its NICs.
+using HostKind = std::array<std::string, 3>;
+
+HostKind kind_of(const HostMap& map) {
   std::map<std::string, std::size_t> nics{{"", 0}};
   for (const NicPort& port : map.ports()) ++nics[port.nic->model];
   const PciFunction* const gpu =
       map.gpus().empty() ? nullptr : map.function(map.gpus()[0]->address);
-  return fmt::format("{}\n{}\n{}", map.hardware().product, gpu == nullptr ? "" : gpu->id,
-                     most_common(nics));
+  return {map.hardware().product, gpu == nullptr ? "" : gpu->id, most_common(nics)};
 }
 
 class Standard {
@@ -70,24 +73,21 @@ class Standard {
 };
 
 // By model, since the names of devices shift when one is missing.
-Facts comparable_facts(const HostMap& map) {
-  std::map<std::string, std::vector<std::string>> values;
+std::map<SetUpName, Names> set_up_of(const HostMap& map) {
+  using Kind = SetUpName::Kind;
+  std::map<SetUpName, Names> values;
+  const auto add = [&](const SetUpName& item, const std::string& value) {
+    if (!value.empty()) add_once(values[item], value);
+  };
   for (const NicPort& rail : map.rails()) {
-    if (!rail.nic->firmware.empty())
-      add_once(values["The firmware of " + rail.nic->model], rail.nic->firmware);
-    if (!rail.port->gid_type.empty()) add_once(values["The GID type"], rail.port->gid_type);
+    add({Kind::firmware, rail.nic->model}, rail.nic->firmware);
+    add({Kind::gid_type}, rail.port->gid_type);
   }
-  for (const Device* gpu : map.gpus()) {
-    if (!gpu->firmware.empty()) add_once(values["The firmware of " + gpu->model], gpu->firmware);
-  }
-  Facts facts;
-  for (auto& [name, list] : values) {
-    std::ranges::sort(list);
-    facts[name] = list_some(list);
-  }
+  for (const Device* gpu : map.gpus()) add({Kind::firmware, gpu->model}, gpu->firmware);
   for (const auto& [name, version] : map.hardware().modules.value_or(Facts()))
-    facts["The module " + name] = version.empty() ? "loaded" : version;
-  return facts;
+    add({Kind::module, name}, version.empty() ? std::string(SetUpName::loaded) : version);
+  for (auto& [item, list] : values) std::ranges::sort(list);
+  return values;
 }
 
 // The hosts of one kind, as witnesses of how that kind is cabled.
@@ -127,10 +127,12 @@ bool has_its_ports_named(const Site& site) {
       return port->is_active();
     return site.users(false).contains(name) || site.users(true).contains(name);
   };
-  const auto lists = site.settings({"NCCL_IB_HCA", "UCX_NET_DEVICES"});
-  for (const std::string& setting : lists) {
-    std::istringstream list(setting.substr(setting.rfind('=') + 1));
-    if (setting.ends_with('=') || setting.find('^') != std::string::npos) return false;
+  const EnvSettings lists = site.settings({"NCCL_IB_HCA", "UCX_NET_DEVICES"});
+  for (const EnvSetting& setting : lists) {
+    // A leading '=' asks NCCL for exactly these names.
+    const std::string names = setting.value.substr(setting.value.starts_with('=') ? 1 : 0);
+    if (names.empty() || names.find('^') != std::string::npos) return false;
+    std::istringstream list(names);
     for (std::string name; std::getline(list, name, ',');) {
       if (!is_active(name)) return false;
     }
@@ -138,16 +140,24 @@ bool has_its_ports_named(const Site& site) {
   return !lists.empty();
 }
 
+// Hosts whose cautions have one topic share a warning.
+using CautionTopic = std::pair<std::size_t, caution::OddRails::Item>;
+
+CautionTopic topic_of(const Caution& caution) {
+  const auto* const odd = std::get_if<caution::OddRails>(&caution);
+  return {caution.index(), odd == nullptr ? caution::OddRails::Item{} : odd->item};
+}
+
 class HardwareExamination {
  public:
-  HardwareExamination(std::vector<Cause>& causes, Diagnosis& diagnosis)
-      : causes_(causes), diagnosis_(diagnosis) {}
+  HardwareExamination(std::vector<Cause>& causes, Assessment& assessment)
+      : causes_(causes), assessment_(assessment) {}
 
   void examine_kind(const std::vector<const Site*>& sites) {
     Standard standard;
     for (const Site* site : sites) standard.add(equipment_of(site->map.value()));
     const Cabling cabling(sites);
-    Provenance facts;
+    std::vector<SetUpOfOne> set_ups;
     for (const Site* site : sites) {
       const HostMap& map = site->map.value();
       const std::string& host = site->ranks.front()->host;
@@ -159,91 +169,78 @@ class HardwareExamination {
       Inspection inspection = inspect_host(host, map, options);
       for (const UnclearRails& unclear : inspection.unclear) {
         if (!is_as_listed && !cabling.explains(*site, unclear))
-          add_once(unclear_[describe_unclear(map, unclear)], host);
+          add_once(unclear_[question_of(map, unclear)], host);
       }
       take(std::move(inspection));
-      facts.hosts.push_back(host);
-      facts.ranks.push_back({.host = host, .network = comparable_facts(map)});
+      set_ups.push_back({.holder = host, .values = set_up_of(map)});
     }
-    compare_network_facts(facts, diagnosis_);
+    warn_of_differences(set_ups, Items::of_devices, assessment_.warnings);
   }
 
   void conclude() {
-    for (auto& [topic, cautions] : cautions_) {
-      const auto& [text, hosts] = cautions;
-      const std::vector<std::string> others(hosts.begin() + 1, hosts.end());
-      diagnosis_.warnings.push_back(
-          fmt::format("On {}: {}{}", hosts.front(), text,
-                      others.empty() ? "" : fmt::format(" Likewise on {}.", list_some(others, 6))));
-    }
-    for (const auto& [text, hosts] : unclear_) {
-      diagnosis_.coverage.push_back(
-          {unclear_rails, CoverageStatus::untested,
-           fmt::format("On {}: {} If that is as built, list the rails in NCCL_IB_HCA or "
-                       "UCX_NET_DEVICES, and run again.",
-                       list_some(hosts, 6), text),
-           hosts});
-    }
-    if (inspected_ > 0) {
-      diagnosis_.coverage.push_back({"the hosts' hardware", CoverageStatus::tested,
-                                     fmt::format("{} inspected, each against those of its kind.",
-                                                 count_of(inspected_, "host"))});
-    }
-    if (unchecked_.empty()) return;
-    diagnosis_.coverage.push_back({"parts of the hardware", CoverageStatus::absent,
-                                   fmt::format("Not checked on {}: {}. inspect says why.",
-                                               list_some(incomplete_, 4), list_some(unchecked_))});
+    for (auto& [topic, warning] : cautions_) assessment_.warnings.emplace_back(std::move(warning));
+    std::vector<CoverageItem>& coverage = assessment_.coverage;
+    for (const auto& [question, hosts] : unclear_)
+      coverage.push_back({HostPart::rails, CoverageStatus::untested,
+                          reason::RailsUnclearOnHosts{question}, hosts});
+    if (inspected_ > 0)
+      coverage.push_back(
+          {HostPart::all_hardware, CoverageStatus::tested, reason::HostsInspected{inspected_}});
+    if (!unchecked_.parts.empty())
+      coverage.push_back({HostPart::some_hardware, CoverageStatus::absent, unchecked_});
   }
 
  private:
   void take(Inspection inspection) {
     const std::string& host = inspection.host;
-    for (HardwareFault& fault : inspection.faults) {
+    for (HardwareFault& found : inspection.faults) {
       causes_.push_back(
-          {.finding = std::move(fault.finding),
-           .role = fault.is_outage || fault.loses_gpu ? Cause::Role::outright : Cause::Role::fault,
-           .ports = std::move(fault.ports),
-           .gpus = std::move(fault.gpus),
-           .loses_gpu = fault.loses_gpu});
+          {.fault = std::move(found.fault),
+           .role = found.is_outage || found.loses_gpu ? Cause::Role::outright : Cause::Role::fault,
+           .ports = std::move(found.ports),
+           .gpus = std::move(found.gpus),
+           .loses_gpu = found.loses_gpu});
     }
-    for (const Caution& caution : inspection.cautions) {
-      auto& [text, hosts] = cautions_[caution.topic];
-      if (hosts.empty()) text = caution.text;
+    for (const Caution& one : inspection.cautions) {
+      Names& hosts =
+          cautions_.try_emplace(topic_of(one), warning::CautionOnHosts{one}).first->second.hosts;
       if (hosts.empty() || hosts.back() != host) hosts.push_back(host);
-      if (!caution.ports.empty())
-        causes_.push_back(
-            {{.hosts = {host}, .summary = caution.text}, Cause::Role::hint, caution.ports});
+      if (const auto* const acs = std::get_if<caution::AcsOn>(&one))
+        causes_.push_back(hint_on(host, *acs, acs->ports));
+      if (const auto* const link = std::get_if<caution::NarrowLink>(&one))
+        causes_.push_back(hint_on(host, *link, link->ports));
     }
     // A plain host has too little to be worth a line.
     const std::vector<NicPort>& ports = inspection.map.ports();
     if (inspection.map.gpus().empty() && (ports.empty() || !ports.front().nic->is_rdma)) return;
     ++inspected_;
-    for (const Coverage& entry : inspection.coverage) {
-      if (entry.status == CoverageStatus::tested || entry.status == CoverageStatus::partial ||
-          entry.subject == spare_ports)
+    for (const CoverageItem& item : inspection.coverage) {
+      const auto& part = std::get<HostSubject>(item.subject);
+      if (item.status == CoverageStatus::tested || item.status == CoverageStatus::partial ||
+          part == HostSubject(HostPart::spare_ports))
         continue;
-      add_once(unchecked_, entry.subject);
-      if (incomplete_.empty() || incomplete_.back() != host) incomplete_.push_back(host);
+      add_unique(unchecked_.parts, part);
+      Names& hosts = unchecked_.hosts;
+      if (hosts.empty() || hosts.back() != host) hosts.push_back(host);
     }
   }
 
   std::vector<Cause>& causes_;
-  Diagnosis& diagnosis_;
-  std::map<std::string, std::pair<std::string, std::vector<std::string>>> cautions_;
-  std::map<std::string, std::vector<std::string>> unclear_;  // the hosts of each
+  Assessment& assessment_;
+  std::map<CautionTopic, warning::CautionOnHosts> cautions_;
+  std::map<RailQuestion, Names> unclear_;  // the hosts of each
   std::size_t inspected_ = 0;
-  std::vector<std::string> unchecked_;
-  std::vector<std::string> incomplete_;
+  reason::PartsUnchecked unchecked_;
 };
 
 }  // namespace
 
-void examine_hardware(const Sites& sites, std::vector<Cause>& causes, Diagnosis& diagnosis) {
-  std::map<std::string, std::vector<const Site*>> kinds;
+void examine_hardware(const Sites& sites, std::vector<Cause>& causes, Assessment& assessment) {
+  std::map<HostKind, std::vector<const Site*>> kinds;
   for (const auto& [host, site] : sites.all()) {
     if (site.map) kinds[kind_of(*site.map)].push_back(&site);
   }
-  HardwareExamination examination(causes, diagnosis);
+  HardwareExamination examination(causes, assessment);
   for (const auto& [kind, alike] : kinds) examination.examine_kind(alike);
   examination.conclude();
 }

@@ -7,7 +7,7 @@ namespace {
 
 struct PortRate {
   double GBps = 0;
-  std::string source;
+  PortRateSource source;
   bool is_rdma = false;
   bool is_nccl = false;
 };
@@ -31,71 +31,67 @@ std::optional<PortRate> port_rate_of(const Site& site, bool on_gpus) {
     port = site.map->typical_rail();
   if (port == nullptr || !has_true_rate(*site.map, *port) || (!is_used && !port->nic->is_rdma))
     return std::nullopt;
+  using Source = PortRateSource::Kind;
   PortRate rate{port->data_GBps().value(),
-                is_used ? fmt::format("the rate of the ports in use, such as {}", port->name)
-                        : fmt::format("the rate of the hosts' RDMA ports, such as {}", port->name),
+                {is_used ? Source::ports_in_use : Source::rdma_ports, port->name},
                 is_known && route->transport != Route::sockets,
                 route != nullptr && route->backend == BackendKind::nccl};
   if (const auto link = site.map->narrowest_link(*port->nic); link && link->GBps() < rate.GBps) {
     rate.GBps = link->GBps().value();
-    rate.source = fmt::format("what the PCIe link of {} carries", port->name);
+    rate.source.kind = Source::pcie_link;
   }
   return rate;
 }
 
 }  // namespace
 
-std::string examine_port_rates(const Sites& sites, RateUnit unit, Diagnosis& diagnosis) {
+void examine_port_rates(const Sites& sites, Assessment& assessment) {
   const Tier* best = nullptr;
-  for (const Tier& tier : diagnosis.tiers) {
+  for (const Tier& tier : assessment.tiers) {
     if (!tier.local && tier.GBps &&
         (best == nullptr || std::pair{tier.layer, tier.GBps} > std::pair{best->layer, best->GBps}))
       best = &tier;
   }
-  if (best == nullptr) return "";
+  if (best == nullptr) return;
   std::vector<PortRate> rates;
-  std::vector<std::string> hosts;
+  Names hosts;
   for (const auto& [host, site] : sites.all()) {
     hosts.push_back(host);
     if (auto rate = port_rate_of(site, best->layer != Layer::host_memory))
       rates.push_back(std::move(*rate));
   }
-  if (2 * rates.size() <= hosts.size()) return "";
+  if (2 * rates.size() <= hosts.size()) return;
   std::ranges::stable_sort(rates, {}, &PortRate::GBps);
   const PortRate& line = rates[(rates.size() - 1) / 2];
-  for (Tier& tier : diagnosis.tiers) {
+  for (Tier& tier : assessment.tiers) {
     if (!tier.local && tier.layer == best->layer && tier.GBps)
       tier.share_of_expected = *tier.GBps / line.GBps;
   }
 
   const double share = best->share_of_expected.value();
-  std::string outcome = fmt::format("Links reach {:.0f}% of {}, {}", 100 * share,
-                                    format_rate(line.GBps, unit), line.source);
-  diagnosis.coverage.push_back({"the line rate", CoverageStatus::tested, outcome + '.'});
+  const PortRateReached reached{share, line.GBps, line.source};
+  assessment.basis.port_rate = reached;
+  assessment.coverage.push_back({subject::LineRate{}, CoverageStatus::tested, reached});
   const auto& gaps = thresholds.expected;
   const double needed = gaps.below.share() * (line.is_nccl ? gaps.nccl_to_one_peer : 1);
-  if (share >= needed) return outcome;
+  if (share >= needed) return;
   // One TCP stream is bound by its core, long before it fills a fast port.
   if (!line.is_rdma ||
       share >= needed * (line.is_nccl ? gaps.beyond_for_ports : gaps.beyond_from_host).share()) {
-    diagnosis.warnings.push_back(outcome +
-                                 ". The whole cluster may be slow; --expect makes that a failure.");
-    return outcome;
+    assessment.warnings.emplace_back(warning::ShortOfPortRate{reached});
+    return;
   }
-  diagnosis.findings.push_back(
+  assessment.faults.push_back(
       {.kind = FindingKind::group,
        .hosts = hosts,
        .endpoints = hosts,
        .layer = best->layer,
        .measured = best->GBps,
        .expected = line.GBps,
-       .summary = "The whole cluster is slower than its line rate",
-       .evidence = "that is " + line.source,
-       .next_step = "Check GPUDirect, ACS, the MTU and congestion control; if less was agreed, "
-                    "give it as --expect.",
+       .pattern = pattern::BelowPortRate{},
+       .signs = {line.source},
        .reach = static_cast<double>(hosts.size() * hosts.size()) * (1 - share),
        .blames_hosts = false});
-  return outcome;
 }
 
 }  // namespace commgauge

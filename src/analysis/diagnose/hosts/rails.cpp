@@ -1,6 +1,7 @@
 // Holds each rail, while all rails of its host send, against what it should then get.
 #include <unordered_map>
 
+#include "analysis/diagnose/faults/matrix_diagnosis.hpp"
 #include "analysis/diagnose/hosts/hosts.hpp"
 #include "analysis/matrix/thresholds.hpp"
 #include "results/statistics.hpp"
@@ -10,7 +11,7 @@ namespace {
 
 // By endpoint, and then sending and receiving.
 template <class T>
-using ByEnd = std::unordered_map<Label, std::array<T, 2>>;
+using ByEnd = std::unordered_map<Endpoint, std::array<T, 2>>;
 
 struct LoadedRate {
   double GBps = 0;
@@ -30,7 +31,7 @@ std::vector<const Record*> records_in(const Results& results, CheckPhase phase, 
 }
 
 // A rank gets its part of a NIC. Where nothing shows how many there are, there may be only one.
-double sharers_of(const Sites& sites, Label endpoint, bool on_gpus) {
+double sharers_of(const Sites& sites, Endpoint endpoint, bool on_gpus) {
   const Site* const site = sites.of(endpoint.view());
   if (site == nullptr) return 1;
   const Route* const route = route_of(sites.rank_of(endpoint.view()), on_gpus);
@@ -49,17 +50,17 @@ double sharers_of(const Sites& sites, Label endpoint, bool on_gpus) {
 // One good partner clears an endpoint, since a slow one is seen from both ends.
 class RailStage {
  public:
-  RailStage(CheckPhase phase, bool on_gpus, Diagnosis& diagnosis)
-      : phase_(phase), on_gpus_(on_gpus), diagnosis_(diagnosis) {}
+  RailStage(CheckPhase phase, bool on_gpus, Assessment& assessment)
+      : phase_(phase), on_gpus_(on_gpus), assessment_(assessment) {}
 
   void add(const Record& record, double expected) {
     const LoadedRate rate{algbw_GBps(record).value(), expected};
     model_ = &record;
     rates_.push_back(rate.GBps);
-    for (std::size_t way = 0; const Label endpoint : {record.src, record.dst}) {
+    for (std::size_t way = 0; const Endpoint endpoint : {record.src, record.dst}) {
       LoadedRate& best = best_[endpoint].at(way++);
       if (rate.share() > best.share()) best = rate;
-      if (record.recheck == true) rechecked_.emplace(host_of(endpoint.view()));
+      if (is_recheck(record)) rechecked_.emplace(endpoint.host().view());
     }
   }
 
@@ -73,13 +74,13 @@ class RailStage {
 
   void judge(double least_share) {
     if (best_.empty()) return;
-    std::map<std::string, Finding, ByName> slow;
-    std::vector<Label> endpoints;
+    std::map<std::string, Fault, ByName> slow;
+    std::vector<Endpoint> endpoints;
     Hosts hosts;
     for (const auto& entry : best_) endpoints.push_back(entry.first);
-    std::ranges::sort(endpoints, natural_less, &Label::view);
-    for (const Label endpoint : endpoints) {
-      const std::string& host = *hosts.emplace(host_of(endpoint.view())).first;
+    std::ranges::sort(endpoints, natural_less, [](Label name) { return name.view(); });
+    for (const Endpoint endpoint : endpoints) {
+      const std::string& host = *hosts.emplace(endpoint.host().view()).first;
       const auto is_slow = [&](const LoadedRate& rate) {
         return rate.GBps > 0 && rate.share() < least_share;
       };
@@ -88,100 +89,83 @@ class RailStage {
         accuse(slow[host], endpoint, direction_of(is_slow(sent), is_slow(received)),
                is_slow(sent) ? sent : received);
     }
-    diagnosis_.tiers.push_back(
-        {layer(), phase_ == CheckPhase::all_rails ? "all rails at once" : "across rails", false,
-         rates_.size(), median(rates_)});
-    diagnosis_.coverage.push_back(
-        {rails_in(on_gpus_, phase_), CoverageStatus::tested,
-         fmt::format("{}; the test would have caught one that gets under {:.0f}% of its due.",
-                     count_of(best_.size(), "endpoint"), 100 * least_share)});
+    assessment_.tiers.push_back(
+        {layer(), phase_ == CheckPhase::all_rails ? TierKind::all_rails : TierKind::across_rails,
+         false, rates_.size(), median(rates_)});
+    assessment_.coverage.push_back({RailSet{on_gpus_, phase_}, CoverageStatus::tested,
+                                    reason::LoadedRailsJudged{best_.size(), least_share}});
     blame(std::move(slow), hosts);
   }
 
  private:
   [[nodiscard]] Layer layer() const { return on_gpus_ ? Layer::gpu_network : Layer::host_memory; }
 
-  void accuse(Finding& finding, Label endpoint, Direction direction, const LoadedRate& rate) const {
-    const std::string host(host_of(endpoint.view()));
-    if (finding.hosts.empty()) {
-      finding = {.hosts = {host},
-                 .direction = direction,
-                 .layer = layer(),
-                 .measured = rate.GBps,
-                 .expected = rate.expected,
-                 .remeasured = rechecked_.contains(host),
-                 .is_constant = false};
-      diagnosis_.suspects.push_back({{endpoint, endpoint},
-                                     model_->backend,
-                                     model_->memory,
-                                     Metric::bandwidth,
-                                     finding.remeasured ? 1 : 0,
-                                     phase_});
+  void accuse(Fault& fault, Endpoint endpoint, Direction direction, const LoadedRate& rate) const {
+    const std::string host(endpoint.host().view());
+    if (fault.hosts.empty()) {
+      fault = {.hosts = {host},
+               .direction = direction,
+               .layer = layer(),
+               .measured = rate.GBps,
+               .expected = rate.expected,
+               .remeasured = rechecked_.contains(host),
+               .is_constant = false};
+      assessment_.suspects.push_back({{endpoint, endpoint},
+                                      model_->backend,
+                                      model_->memory,
+                                      Metric::bandwidth,
+                                      fault.remeasured ? 1 : 0,
+                                      phase_});
     }
-    if (finding.direction != direction) finding.direction = Direction::both;
-    finding.endpoints.push_back(endpoint.str());
-    finding.reach += 1 - rate.share();
+    if (fault.direction != direction) fault.direction = Direction::both;
+    fault.endpoints.push_back(endpoint.str());
+    fault.reach += 1 - rate.share();
   }
 
-  void put_in_words(Finding& finding) const {
-    const std::string names = list_some(finding.endpoints, 4);
-    const char* const verb = finding.endpoints.size() == 1 ? "is" : "are";
-    if (phase_ == CheckPhase::across_rails) {
-      finding.summary = fmt::format("{} {} slow to reach other rails", names, verb);
-      finding.next_step =
-          "Check the uplinks of that rail's leaf, the host's NVLink, and NCCL_PXN_DISABLE.";
-      return;
-    }
-    finding.summary = fmt::format("{} {} slow while all rails of the host send", names, verb);
-    finding.evidence = "each is faster while the other rails are idle";
-    finding.next_step =
-        "Look for what they share: a PCIe link (commgauge inspect), ACS on its switch, or host "
-        "memory if GPUDirect is off.";
+  void classify(Fault& fault, std::size_t hosts) const {
+    fault.pattern = pattern::SlowLoadedRails{phase_, fault.endpoints, hosts};
+    if (phase_ == CheckPhase::all_rails) fault.signs = {sign::FasterAlone{}};
   }
 
-  void blame(std::map<std::string, Finding, ByName> slow, const Hosts& hosts) {
+  void blame(std::map<std::string, Fault, ByName> slow, const Hosts& hosts) {
     const auto confirmed = static_cast<std::size_t>(
         std::ranges::count_if(slow, [](const auto& entry) { return entry.second.remeasured; }));
     // Those that were measured again speak for the rest, if most of them stayed slow.
     if (2 * confirmed < rechecked_.size() || confirmed == 0) {
-      Coverage doubt{rails_in(on_gpus_, phase_)};
+      CoverageItem untested{RailSet{on_gpus_, phase_}, CoverageStatus::untested,
+                            reason::LoadedRailsNotRetested{}};
       std::erase_if(slow, [&](const auto& entry) {
-        if (!entry.second.remeasured) doubt.hosts.push_back(entry.first);
+        if (!entry.second.remeasured) untested.hosts.push_back(entry.first);
         return !entry.second.remeasured;
       });
-      doubt.reason = fmt::format(
-          "Rails of {} were slow while all hosts sent, and were not measured again; "
-          "the fabric may be oversubscribed.",
-          list_some(doubt.hosts));
-      if (!doubt.hosts.empty()) diagnosis_.coverage.push_back(doubt);
+      if (!untested.hosts.empty()) assessment_.coverage.push_back(untested);
     }
     if (slow.size() == hosts.size()) return blame_all(slow);
-    for (auto& [host, finding] : slow) {
-      put_in_words(finding);
-      diagnosis_.findings.push_back(std::move(finding));
+    for (auto& [host, fault] : slow) {
+      classify(fault, 1);
+      assessment_.faults.push_back(std::move(fault));
     }
   }
 
   // A slow host makes its partners look slow, so no host is sound to go by.
-  void blame_all(const std::map<std::string, Finding, ByName>& slow) {
-    Finding all = slow.begin()->second;
-    put_in_words(all);
-    all.summary += slow.size() == 2 ? ", and so on the other host" : ", and so on every host";
-    for (const auto& [host, finding] : slow) {
+  void blame_all(const std::map<std::string, Fault, ByName>& slow) {
+    Fault all = slow.begin()->second;
+    classify(all, slow.size());
+    for (const auto& [host, fault] : slow) {
       if (host == all.hosts.front()) continue;
       all.hosts.push_back(host);
-      all.endpoints.insert(all.endpoints.end(), finding.endpoints.begin(), finding.endpoints.end());
-      all.reach += finding.reach;
+      all.endpoints.insert(all.endpoints.end(), fault.endpoints.begin(), fault.endpoints.end());
+      all.reach += fault.reach;
     }
     all.kind = FindingKind::group;
     all.blames_hosts = false;
-    if (slow.size() == 2) all.doubt = "Either host alone may be the cause; a third would tell.";
-    diagnosis_.findings.push_back(std::move(all));
+    if (slow.size() == 2) all.alternative = alternative::EitherHost{};
+    assessment_.faults.push_back(std::move(all));
   }
 
   CheckPhase phase_;
   bool on_gpus_;
-  Diagnosis& diagnosis_;
+  Assessment& assessment_;
   const Record* model_ = nullptr;
   ByEnd<LoadedRate> best_;
   std::vector<double> rates_;
@@ -220,45 +204,42 @@ std::map<std::string_view, double> slowest_of_hosts(const Results& results) {
   for (const auto& [endpoint, ways] : best) {
     for (const double rate : ways) {
       if (rate == 0) continue;
-      double& own = slowest.try_emplace(host_of(endpoint.view()), rate).first->second;
+      double& own = slowest.try_emplace(endpoint.host().view(), rate).first->second;
       own = std::min(own, rate);
     }
   }
   return slowest;
 }
 
-void find_dead_crossings(const Results& results, Diagnosis& diagnosis) {
-  Finding finding{
-      .kind = FindingKind::group,
-      .symptom = Symptom::unreachable,
-      .layer = Layer::gpu_network,
-      .summary = "Nothing passes from one rail to another",
-      .next_step =
-          "Check the routes between the rails' subnets. On a fabric with no spine, unset "
-          "NCCL_PXN_DISABLE, so that messages change rail over NVLink.",
-      .blames_hosts = false};
+void find_dead_crossings(const Results& results, Assessment& assessment) {
+  Fault fault{.kind = FindingKind::group,
+              .symptom = Symptom::unreachable,
+              .layer = Layer::gpu_network,
+              .pattern = pattern::RailsDoNotMeet{},
+              .blames_hosts = false};
   Hosts hosts;
   for (const Record& record : results.records) {
     if (record.phase != CheckPhase::across_rails || record.status != Status::timeout) continue;
-    hosts.emplace(host_of(record.src.view()));
-    finding.evidence = record.reason.str();
-    if (finding.pair_count++ < Finding::most_listed_pairs)
-      finding.pairs.push_back({record.src, record.dst});
+    hosts.emplace(record.src.host().view());
+    fault.signs.clear();
+    if (!record.reason.empty()) fault.signs.emplace_back(sign::RecordedReason{record.reason});
+    if (fault.pair_count++ < Finding::most_listed_pairs)
+      fault.pairs.push_back({record.src, record.dst});
   }
   if (hosts.empty()) return;
-  finding.endpoints = finding.hosts = {hosts.begin(), hosts.end()};
-  diagnosis.findings.push_back(std::move(finding));
+  fault.endpoints = fault.hosts = {hosts.begin(), hosts.end()};
+  assessment.faults.push_back(std::move(fault));
 }
 
 }  // namespace
 
 std::optional<double> examine_all_rails(const Results& results, const Sites& sites,
-                                        Diagnosis& diagnosis) {
+                                        Assessment& assessment) {
   for (const bool on_gpus : {false, true}) {
     const std::vector<const Record*> records = records_in(results, CheckPhase::all_rails, on_gpus);
     if (records.empty()) continue;
     ByEnd<Alone> alone = rates_alone(results, on_gpus);
-    RailStage stage(CheckPhase::all_rails, on_gpus, diagnosis);
+    RailStage stage(CheckPhase::all_rails, on_gpus, assessment);
     for (const Record* record : records) {
       const Alone& sender = alone[record->src][0];
       const Alone& receiver = alone[record->dst][1];
@@ -274,14 +255,12 @@ std::optional<double> examine_all_rails(const Results& results, const Sites& sit
     stage.judge(thresholds.all_rails.against_alone.share());
     Hosts unjudged;
     for (const Record* record : records) {
-      if (!stage.best().contains(record->src)) unjudged.emplace(host_of(record->src.view()));
+      if (!stage.best().contains(record->src)) unjudged.emplace(record->src.host().view());
     }
     if (unjudged.empty()) continue;
-    const std::vector<std::string> names(unjudged.begin(), unjudged.end());
-    diagnosis.coverage.push_back(
-        {rails_in(on_gpus, CheckPhase::all_rails), CoverageStatus::untested,
-         fmt::format("Rails of {} have no like figure alone to be held against.", list_some(names)),
-         names});
+    assessment.coverage.push_back({RailSet{on_gpus, CheckPhase::all_rails},
+                                   CoverageStatus::untested, reason::NoRateAlone{},
+                                   Names(unjudged.begin(), unjudged.end())});
   }
   const auto slowest = slowest_of_hosts(results);
   if (slowest.empty()) return std::nullopt;
@@ -290,25 +269,22 @@ std::optional<double> examine_all_rails(const Results& results, const Sites& sit
 }
 
 // A message may leave by any NIC of its host, so the slowest of them sets what is due.
-void examine_across_rails(const Results& results, Diagnosis& diagnosis) {
-  find_dead_crossings(results, diagnosis);
+void examine_across_rails(const Results& results, Assessment& assessment) {
+  find_dead_crossings(results, assessment);
   const auto slowest = slowest_of_hosts(results);
-  RailStage stage(CheckPhase::across_rails, true, diagnosis);
+  RailStage stage(CheckPhase::across_rails, true, assessment);
   for (const Record* record : slowest.empty()
                                   ? std::vector<const Record*>()
                                   : records_in(results, CheckPhase::across_rails, true)) {
-    const auto from = slowest.find(host_of(record->src.view()));
-    const auto to = slowest.find(host_of(record->dst.view()));
+    const auto from = slowest.find(record->src.host().view());
+    const auto to = slowest.find(record->dst.host().view());
     if (from != slowest.end() && to != slowest.end())
       stage.add(*record, std::min(from->second, to->second));
   }
   if (stage.best().empty()) return;
   const double typical = std::min(stage.typical_share(), 1.0);
-  if (typical < thresholds.uplinks.oversubscribed.share()) {
-    diagnosis.properties.push_back(fmt::format(
-        "From one rail to another, GPUs get {:.0f}% of what they get on their own rail.",
-        100 * typical));
-  }
+  if (typical < thresholds.uplinks.oversubscribed.share())
+    assessment.properties.push_back({property::SlowerAcrossRails{typical}});
   stage.judge(std::max(typical * thresholds.all_rails.across_rails.share(),
                        thresholds.uplinks.deepest_oversubscription.share()));
 }

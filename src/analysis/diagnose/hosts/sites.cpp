@@ -4,15 +4,15 @@
 
 namespace commgauge {
 
-std::string Site::endpoint(const RankInfo& rank) const {
-  return ranks.size() == 1 ? rank.host : fmt::format("{}:{}", rank.host, rank.local_rank);
+std::string endpoint_of_rank(const RankInfo& rank) {
+  return rank.host + ':' + std::to_string(rank.local_rank);
 }
 
-std::vector<std::string> Site::settings(std::initializer_list<const char*> names) const {
-  std::vector<std::string> found;
+EnvSettings Site::settings(std::initializer_list<const char*> names) const {
+  EnvSettings found;
   for (const char* name : names) {
     for (const Facts* facts : {&run->settings, &ranks.front()->settings}) {
-      if (facts->contains(name)) found.push_back(fmt::format("{}={}", name, facts->at(name)));
+      if (facts->contains(name)) found.push_back({name, facts->at(name)});
     }
   }
   return found;
@@ -52,17 +52,17 @@ Sites::Sites(const Results& results) {
   }
 }
 
-const Site* Sites::of(std::string_view endpoint) const {
-  const auto found = sites_.find(std::string(host_of(endpoint)));
+const Site* Sites::of(Endpoint endpoint) const {
+  const auto found = sites_.find(endpoint.host().str());
   return found == sites_.end() ? nullptr : &found->second;
 }
 
-const RankInfo* Sites::rank_of(std::string_view endpoint) const {
+const RankInfo* Sites::rank_of(Endpoint endpoint) const {
   const Site* const site = of(endpoint);
   if (site == nullptr) return nullptr;
-  endpoint.remove_prefix(host_of(endpoint).size());
-  const auto place = endpoint.empty() ? 0 : number_in<std::size_t>(endpoint.substr(1));
-  return place && *place < site->ranks.size() ? site->ranks[*place] : nullptr;
+  const auto place =
+      static_cast<std::size_t>(endpoint.rail().empty() ? 0 : endpoint.local_rank().value_or(-1));
+  return place < site->ranks.size() ? site->ranks[place] : nullptr;
 }
 
 }  // namespace commgauge

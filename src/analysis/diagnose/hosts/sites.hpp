@@ -1,7 +1,7 @@
 // What the launches say of each host and endpoint. Where several do, the last one holds.
 #pragma once
 
-#include "analysis/diagnose/coverage/coverage.hpp"
+#include "analysis/diagnose/facts/assessment.hpp"
 #include "analysis/diagnose/inspect/host_map.hpp"
 
 namespace commgauge {
@@ -11,13 +11,14 @@ struct Site {
   std::vector<const RankInfo*> ranks;
   std::optional<HostMap> map;
 
-  // "host:local_rank", or the host if it has one rank.
-  [[nodiscard]] std::string endpoint(const RankInfo& rank) const;
-  // "NAME=VALUE" for those of the settings that its first rank has.
-  [[nodiscard]] std::vector<std::string> settings(std::initializer_list<const char*> names) const;
+  // Those of the settings that its first rank has.
+  [[nodiscard]] EnvSettings settings(std::initializer_list<const char*> names) const;
   // Each NIC, with the ranks that use it.
   [[nodiscard]] std::map<std::string, std::vector<const RankInfo*>> users(bool on_gpus) const;
 };
+
+// "host:local_rank".
+std::string endpoint_of_rank(const RankInfo& rank);
 
 // Null if it is not known, as in all that follows.
 const Route* route_of(const RankInfo* rank, bool on_gpus);
@@ -27,9 +28,9 @@ class Sites {
   explicit Sites(const Results& results);
 
   [[nodiscard]] const std::map<std::string, Site, ByName>& all() const { return sites_; }
-  [[nodiscard]] const Site* of(std::string_view endpoint) const;
+  [[nodiscard]] const Site* of(Endpoint endpoint) const;
   // A bare host stands for its first rank.
-  [[nodiscard]] const RankInfo* rank_of(std::string_view endpoint) const;
+  [[nodiscard]] const RankInfo* rank_of(Endpoint endpoint) const;
 
  private:
   std::map<std::string, Site, ByName> sites_;

@@ -5,7 +5,6 @@
 #include "analysis/diagnose/inspect/inspection.hpp"
 #include "results/counters.hpp"
 #include "results/numbers.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
@@ -20,7 +19,7 @@ bool has_rdma(const HostMap& map) {
 void look_at_acs(Inspection& inspection) {
   const HostMap& map = inspection.map;
   std::set<const PciFunction*> between;
-  std::vector<std::string> held_back;
+  Names held_back;
   for (const NicPort& rail : map.rails()) {
     for (const Device* gpu : map.gpus_beside(*rail.nic)) {
       for (const Device* end : {gpu, rail.nic}) {
@@ -37,23 +36,16 @@ void look_at_acs(Inspection& inspection) {
   const auto has_node = [](const Device* gpu) { return gpu->numa_node.has_value(); };
   if (map.hardware().is_virtual.value_or(std::ranges::none_of(map.gpus(), has_node))) {
     return inspection.coverage.push_back(
-        {"ACS", CoverageStatus::absent, "This is a virtual machine, which needs it on."});
+        {HostPart::acs, CoverageStatus::absent, reason::VirtualMachine{}});
   }
-  std::vector<std::string> on;
-  std::vector<std::string> unread;
+  Names on;
+  DeviceNames unread;
   for (const PciFunction* bridge : between) {
     if (bridge->redirects == true) on.push_back(bridge->address);
-    if (!bridge->redirects) unread.push_back(bridge->address);
+    if (!bridge->redirects) unread.push_back({bridge->address});
   }
-  inspection.cover("ACS", between.size() - unread.size(), unread, "Only root can read it");
-  if (on.empty()) return;
-  inspection.cautions.push_back(
-      {"ACS",
-       fmt::format(
-           "ACS is on at {}, so traffic between GPUs and {} takes a detour through the CPU. "
-           "Turn it off in the firmware, or with setpci.",
-           list_some(on, 4), list_some(held_back, 4)),
-       held_back});
+  inspection.cover(HostPart::acs, between.size() - unread.size(), unread, Obstacle::needs_root);
+  if (!on.empty()) inspection.cautions.emplace_back(caution::AcsOn{on, held_back});
 }
 
 // The two ports of one card often outrun its link by design.
@@ -61,10 +53,7 @@ void look_at_narrow_links(Inspection& inspection) {
   const HostMap& map = inspection.map;
   std::map<std::string, std::pair<PcieLink, std::vector<NicPort>>> users;
   for (const NicPort& rail : map.rails()) {
-    const bool has_finding = std::ranges::any_of(
-        inspection.faults,
-        [&](const HardwareFault& fault) { return std::ranges::count(fault.ports, rail.name) > 0; });
-    if (has_finding || !rail.GBps) continue;
+    if (inspection.has_fault_on(rail) || !rail.GBps) continue;
     for (const PcieLink& link : map.links_in_use(*rail.nic)) {
       auto& [kept, ports] = users[link.key];
       kept = link;
@@ -74,30 +63,19 @@ void look_at_narrow_links(Inspection& inspection) {
   for (const auto& [key, entry] : users) {
     const auto& [link, ports] = entry;
     double needed = 0;
-    std::vector<std::string> names;
-    for (const NicPort& port : ports) {
-      needed += port.data_GBps().value_or(0);
-      names.push_back(port.name);
-    }
-    if (link.GBps().value_or(needed) >= 0.95 * needed) continue;
-    inspection.cautions.push_back(
-        {"a narrow PCIe link",
-         fmt::format("The PCIe link of {} ({}) carries {}, but {} behind it can send {}.",
-                     link.address, link.describe(), describe_line_rate(link.GBps().value_or(0)),
-                     list_some(names), describe_line_rate(needed)),
-         names});
+    for (const NicPort& port : ports) needed += port.data_GBps().value_or(0);
+    const double carried = link.GBps().value_or(needed);
+    if (carried >= 0.95 * needed) continue;
+    inspection.cautions.emplace_back(
+        caution::NarrowLink{link.address, link.mode(), carried, needed, names_of_ports(ports)});
   }
 }
 
 void look_at_locked_memory(Inspection& inspection) {
-  inspection.cover("locked memory", 1, {});
+  inspection.cover(HostPart::locked_memory, 1);
   const Bytes limit = inspection.map.hardware().locked_memory_limit.value_or(least_locked_memory);
-  if (limit >= least_locked_memory) return;
-  inspection.cautions.push_back(
-      {"locked memory",
-       fmt::format("Locked memory is limited to {}, and RDMA needs more. Set ulimit -l unlimited; "
-                   "under Slurm, LimitMEMLOCK=infinity for slurmd.",
-                   format_memory(limit))});
+  if (limit < least_locked_memory)
+    inspection.cautions.emplace_back(caution::LittleLockedMemory{limit});
 }
 
 bool kernel_has_dma_buf(std::string_view release) {
@@ -110,18 +88,15 @@ void look_at_gpu_direct(Inspection& inspection) {
   const Hardware& hardware = inspection.map.hardware();
   const PciFunction* const gpu = inspection.map.function(inspection.map.gpus().front()->address);
   if (!hardware.modules || gpu == nullptr || !gpu->id.starts_with("10de"))
-    return inspection.cover("GPUDirect RDMA", 0, {"the GPUs"},
-                            "No modules of NVIDIA's could be read");
-  inspection.cover("GPUDirect RDMA", 1, {});
+    return inspection.coverage.push_back(
+        {HostPart::gpu_direct, CoverageStatus::absent, reason::NoNvidiaModules{}});
+  inspection.cover(HostPart::gpu_direct, 1);
   const Facts& modules = *hardware.modules;
   if (modules.contains("nvidia_peermem") || modules.contains("nv_peer_mem") ||
       modules.contains("efa") ||
       (hardware.has_open_gpu_driver == true && kernel_has_dma_buf(hardware.kernel)))
     return;
-  inspection.cautions.push_back(
-      {"GPUDirect",
-       "GPUDirect RDMA may be off: nvidia_peermem is not loaded, and DMA-BUF does without it only "
-       "with NVIDIA's open kernel module on Linux 5.12 or later. Run modprobe nvidia_peermem."});
+  inspection.cautions.emplace_back(caution::NoPeerMemory{});
 }
 
 void look_at_numa(Inspection& inspection) {
@@ -130,85 +105,70 @@ void look_at_numa(Inspection& inspection) {
   for (const NicPort& rail : map.rails()) {
     if (rail.nic->numa_node) nodes.insert(*rail.nic->numa_node);
   }
-  std::vector<std::string> unread;
-  std::vector<std::string> far;
+  DeviceNames unread;
+  std::vector<caution::FarNics::Gpu> far;
   for (const Device* gpu : map.gpus()) {
-    const bool has_finding =
-        std::ranges::any_of(inspection.faults, [&](const HardwareFault& fault) {
-          return fault.is_outage && std::ranges::count(fault.gpus, gpu->address) > 0;
-        });
+    const bool has_fault = std::ranges::any_of(inspection.faults, [&](const HardwareFault& fault) {
+      return fault.is_outage && std::ranges::count(fault.gpus, gpu->address) > 0;
+    });
     if (!gpu->numa_node || nodes.empty()) {
-      unread.push_back(describe_device(map, *gpu));
-    } else if (!nodes.contains(*gpu->numa_node) && !has_finding) {
-      far.push_back(fmt::format("{} (node {})", gpu->address, *gpu->numa_node));
+      unread.push_back(name_of_device(map, *gpu));
+    } else if (!nodes.contains(*gpu->numa_node) && !has_fault) {
+      far.push_back({gpu->address, *gpu->numa_node});
     }
   }
   // A NIC on the wrong node shows beside its GPU too, even if that node has another.
   for (const NicPort& rail : map.rails()) {
     for (const Device* gpu : map.gpus_beside(*rail.nic)) {
       if (gpu->numa_node && rail.nic->numa_node && gpu->numa_node != rail.nic->numa_node)
-        add_once(far, fmt::format("{} (node {})", gpu->address, *gpu->numa_node));
+        add_unique(far, {gpu->address, *gpu->numa_node});
     }
   }
-  inspection.cover("NUMA", map.gpus().size() - unread.size(), unread,
-                   "The kernel names no node, as in a virtual machine");
-  if (far.empty()) return;
-  inspection.cautions.push_back(
-      {"NUMA", fmt::format("GPU {} must reach a NIC on another NUMA node, which is slower. Check "
-                           "which slots the NICs are in.",
-                           list_some(far, 4))});
+  inspection.cover(HostPart::numa, map.gpus().size() - unread.size(), unread,
+                   Obstacle::no_numa_node);
+  if (!far.empty()) inspection.cautions.emplace_back(caution::FarNics{far});
 }
 
 void look_at_counters(Inspection& inspection) {
   const HostMap& map = inspection.map;
-  std::vector<std::string> unread;
-  const auto report = [&](const std::string& name, const Facts& errors) {
-    std::vector<std::string> old;
-    std::vector<std::string> stuck;
+  DeviceNames unread;
+  const auto report = [&](const DeviceName& device, const Facts& errors) {
+    Facts old;
+    Facts stuck;
     for (const auto& [counter, count] : errors) {
       const PortCounter* const known = port_counter(counter);
       if (known != nullptr && known->kind == CounterKind::congestion) continue;
       const auto value = number_in<std::uint64_t>(count);
       const bool is_stuck = (known != nullptr && value == known->most) || value == UINT32_MAX;
-      (is_stuck ? stuck : old).push_back(fmt::format("{} {}", counter, count));
+      (is_stuck ? stuck : old).emplace(counter, count);
     }
-    if (!stuck.empty()) {
-      inspection.cautions.push_back(
-          {"a counter at its maximum",
-           fmt::format(
-               "{} has a counter stuck at its maximum, so new errors cannot show: {}. Reset "
-               "it with perfquery -R, and watch it.",
-               name, list_some(stuck))});
-    }
-    if (!old.empty()) {
-      inspection.cautions.push_back(
-          {"old errors", fmt::format("{} has counted errors since its last reset: {}.", name,
-                                     list_some(old, 6))});
-    }
+    if (!stuck.empty()) inspection.cautions.emplace_back(caution::StuckCounters{device, stuck});
+    if (!old.empty()) inspection.cautions.emplace_back(caution::OldErrors{device, old});
   };
   std::size_t read = 0;
   for (const NicPort& port : map.ports()) {
     if (!port.is_active()) continue;
-    if (!port.port->errors) unread.push_back(port.name);
+    if (!port.port->errors) unread.push_back({port.name});
     if (port.port->errors) ++read;
     Facts errors = port.port->errors.value_or(Facts());
     errors.insert(port.nic->pcie_errors.begin(), port.nic->pcie_errors.end());
-    report(port.name, errors);
+    report({port.name}, errors);
   }
-  for (const Device* gpu : map.gpus()) report(describe_device(map, *gpu), gpu->pcie_errors);
-  inspection.cover("error counters", read, unread);
+  for (const Device* gpu : map.gpus()) report(name_of_device(map, *gpu), gpu->pcie_errors);
+  inspection.cover(HostPart::error_counters, read, unread);
 }
 
 // Any value is fine that all the rails of one model share.
 void compare_rails(Inspection& inspection) {
-  using Holders = std::map<std::string, std::vector<std::string>>;
-  std::map<std::pair<std::string, std::string>, Holders> values;
+  using Item = caution::OddRails::Item;
+  using Holders = std::map<std::string, Names>;
+  std::map<std::pair<Item, std::string>, Holders> values;
   for (const NicPort& rail : inspection.map.rails()) {
     const Port& port = *rail.port;
-    for (const auto& [what, value] : {std::pair{"firmware", rail.nic->firmware},
-                                      {"MTU", port.mtu},
-                                      {"GID type", port.gid_type},
-                                      {"IP interface", port.interface_state}}) {
+    for (const auto& [what, value] : {std::pair{Item::firmware, rail.nic->firmware},
+                                      {Item::mtu, port.mtu},
+                                      {Item::gid_type, port.gid_type},
+                                      {Item::ip_interface, port.interface_state}}) {
       if (!value.empty())
         values[{what, rail.nic->model + rail.nic->board}][value].push_back(rail.name);
     }
@@ -218,10 +178,9 @@ void compare_rails(Inspection& inspection) {
         holders, {}, [](const auto& entry) { return entry.second.size(); });
     for (const auto& [value, names] : holders) {
       // The storage ports may be the only ones with an address.
-      if (value == usual->first || (key.first == "IP interface" && usual->first != "up")) continue;
-      inspection.cautions.push_back(
-          {key.first, fmt::format("The {} of {} is {}, but {} on the other rails.", key.first,
-                                  list_some(names), value, usual->first)});
+      if (value == usual->first || (key.first == Item::ip_interface && usual->first != "up"))
+        continue;
+      inspection.cautions.emplace_back(caution::OddRails{key.first, names, value, usual->first});
     }
   }
 }

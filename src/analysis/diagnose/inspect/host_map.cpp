@@ -1,7 +1,5 @@
 #include "analysis/diagnose/inspect/host_map.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "results/numbers.hpp"
@@ -28,7 +26,7 @@ PcieLink link_between(const PciFunction& lower, const PciFunction* upper) {
 
 std::optional<double> rate_in(std::string_view text) {
   const auto gigabits = take_number<double>(text);
-  if (!gigabits || *gigabits <= 0 || !text.starts_with(" Gb")) return std::nullopt;
+  if (!gigabits || *gigabits <= 0 || !trimmed(text).starts_with("Gb")) return std::nullopt;
   return *gigabits / 8;
 }
 
@@ -37,11 +35,6 @@ std::optional<double> rate_in(std::string_view text) {
 std::optional<double> PcieLink::GBps() const {
   if (!speed_GTps || !width) return std::nullopt;
   return *speed_GTps * *width / 8 * (*speed_GTps < 8 ? 0.8 : 128.0 / 130);
-}
-
-std::string PcieLink::describe() const {
-  if (!width) return "";
-  return fmt::format("x{}", *width) + (speed_GTps ? fmt::format(" at {:g} GT/s", *speed_GTps) : "");
 }
 
 HostMap::HostMap(const Hardware& hardware, const std::vector<std::string>& rails)
@@ -65,7 +58,7 @@ HostMap::HostMap(const Hardware& hardware, const std::vector<std::string>& rails
   std::pair best{false, false};
   static const Port unlisted{.state = "UNLISTED"};
   for (const Device& nic : hardware.nics) {
-    if (nic.name.empty()) nameless_.push_back({&nic, &unlisted, "NIC " + nic.address});
+    if (nic.name.empty()) nameless_.push_back({&nic, &unlisted, name_of_bare_nic(nic.address)});
     for (const Port& one : nic.ports) {
       all_ports_.push_back({&nic, &one, name_of_port(nic.name, one.number), rate_in(one.rate)});
       best = std::max(best, standing(nic));
@@ -159,7 +152,7 @@ const NicPort* HostMap::port_by_any_name(const std::string& name) const {
     for (const NicPort& one : *ports) {
       const std::string& address = one.nic->address;
       if (!name.empty() && (name == address || "0000:" + name == address ||
-                            name == fmt::format("{}:{}", one.nic->name, one.port->number)))
+                            name == one.nic->name + ':' + std::to_string(one.port->number)))
         return &one;
     }
   }
@@ -182,12 +175,10 @@ std::vector<NicPort> HostMap::rails() const {
                     [&](const NicPort& one) { return typical_ && one.matches(*typical_); });
 }
 
-std::string describe_device(const HostMap& map, const Device& device) {
-  if (!device.name.empty()) return device.name;
+DeviceName name_of_device(const HostMap& map, const Device& device) {
+  if (!device.name.empty()) return {device.name};
   const bool is_gpu = std::ranges::count(map.hardware().gpus, device.address, &Device::address) > 0;
-  return (is_gpu ? "GPU " : "NIC ") + device.address;
+  return {device.address, is_gpu ? DeviceName::Kind::gpu_address : DeviceName::Kind::nic_address};
 }
-
-std::string describe_line_rate(double GBps) { return fmt::format("{:.4g} Gb/s", 8 * GBps); }
 
 }  // namespace commgauge

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "analysis/diagnose/facts/devices.hpp"
 #include "analysis/diagnose/inspect/rail_layout.hpp"
 
 namespace commgauge {
@@ -24,8 +25,7 @@ struct PcieLink {
   [[nodiscard]] bool is_slowed() const {
     return speed_GTps && most_speed_GTps && *speed_GTps < *most_speed_GTps;
   }
-  // "x16 at 32 GT/s".
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] PcieMode mode() const { return {width, speed_GTps}; }
 };
 
 class HostMap {
@@ -86,13 +86,10 @@ class HostMap {
   std::optional<NicPort> typical_;
 };
 
-// "mlx5_3", or "GPU 0000:18:00.0".
-std::string describe_device(const HostMap& map, const Device& device);
-// What a finding gives as its device.
+DeviceName name_of_device(const HostMap& map, const Device& device);
+// What a fault gives as its device.
 inline const std::string& id_of(const Device& device) {
   return device.is_rdma || device.address.empty() ? device.name : device.address;
 }
-// "400 Gb/s".
-std::string describe_line_rate(double GBps);
 
 }  // namespace commgauge

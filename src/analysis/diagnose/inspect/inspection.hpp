@@ -3,13 +3,13 @@
 
 #include <set>
 
+#include "analysis/diagnose/facts/assessment.hpp"
 #include "analysis/diagnose/inspect/host_map.hpp"
-#include "commgauge/diagnosis.hpp"
 
 namespace commgauge {
 
 struct HardwareFault {
-  Finding finding;
+  Fault fault;
   // What it holds back: ports by name, and GPUs by address.
   std::vector<std::string> ports;
   std::vector<std::string> gpus;
@@ -17,14 +17,7 @@ struct HardwareFault {
   bool loses_gpu = false;
 };
 
-struct Caution {
-  std::string topic;  // which many hosts can share
-  std::string text;
-  std::vector<std::string> ports;  // that it holds back while all send
-};
-
-inline constexpr const char* spare_ports = "ports that are down";
-inline constexpr const char* unclear_rails = "the rails";
+using Obstacle = reason::DevicesUnread::Obstacle;
 
 struct Inspection {
   const std::string& host;
@@ -32,22 +25,30 @@ struct Inspection {
   InspectOptions options;
   std::vector<HardwareFault> faults = {};
   std::vector<Caution> cautions = {};
-  std::vector<Coverage> coverage = {};
-  // Neither a finding nor a flag has settled these. The host must not pass while any is left.
+  std::vector<CoverageItem> coverage = {};
+  // Neither a fault nor a flag has settled these. The host must not pass while any is left.
   std::vector<UnclearRails> unclear = {};
 
-  // The evidence has no full stop yet.
-  HardwareFault& blame(const std::string& device, std::string summary, std::string evidence,
-                       std::string next_step);
-  // Enters `subject` as tested for what could be read, and as absent for the rest.
-  void cover(const std::string& subject, std::size_t read, const std::vector<std::string>& unread,
-             std::string_view why = "Its files are missing or unreadable");
+  HardwareFault& blame(const std::string& device, const KnownCause& cause);
+  [[nodiscard]] bool has_fault_on(const NicPort& port) const;
+  // Enters `part` as tested for what could be read, and as absent for the rest.
+  void cover(HostPart part, std::size_t read, DeviceNames unread = {},
+             Obstacle obstacle = Obstacle::files);
 };
 
+// Judges one host, with no others to go by.
+Assessment assess_host(const std::string& host, const Hardware& hardware,
+                       const InspectOptions& options = {});
 Inspection inspect_host(const std::string& host, const HostMap& map, const InspectOptions& options);
 
-// What is unclear, without a word on how to settle it.
-std::string describe_unclear(const HostMap& map, const UnclearRails& unclear);
+RailQuestion question_of(const HostMap& map, const UnclearRails& unclear);
+// A fault that is known by its cause, with nothing measured.
+Fault fault_from(const KnownCause& cause, const std::string& host, Symptom symptom, Layer layer);
+
+template <class T>
+void add_unique(std::vector<T>& items, const T& item) {
+  if (std::ranges::count(items, item) == 0) items.push_back(item);
+}
 
 // The parts, in the order in which they run.
 

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "analysis/diagnose/inspect/inspection.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
@@ -48,9 +47,7 @@ void look_for_missing_rdma(Inspection& inspection) {
   if (cards.size() > 2 && inspection.options.rails.empty() && inspection.options.nics != 0) {
     inspection.unclear.push_back({UnclearRails::Reason::no_rdma, capable});
   } else if (!cards.empty()) {
-    inspection.cautions.push_back({"no RDMA",
-                                   "No NIC has an RDMA device, so NCCL will use sockets. Load "
-                                   "mlx5_ib, or give the container the devices."});
+    inspection.cautions.emplace_back(caution::NoRdma{});
   }
 }
 
@@ -58,22 +55,19 @@ void look_for_missing_rdma(Inspection& inspection) {
 
 void inspect_outages(Inspection& inspection) {
   for (const auto& [address, devices] : dead_switches(inspection.map)) {
-    std::vector<std::string> names;
-    std::vector<std::string> ids;
+    DeviceNames names;
+    Names ids;
     for (const Device* device : devices) {
-      names.push_back(describe_device(inspection.map, *device));
+      names.push_back(name_of_device(inspection.map, *device));
       ids.push_back(id_of(*device));
     }
     const auto parts = std::stable_partition(
-        inspection.faults.begin(), inspection.faults.end(), [&](const HardwareFault& fault) {
-          return std::ranges::count(ids, fault.finding.device) == 0;
+        inspection.faults.begin(), inspection.faults.end(), [&](const HardwareFault& found) {
+          return std::ranges::count(ids, found.fault.device) == 0;
         });
     const std::vector<HardwareFault> lost(parts, inspection.faults.end());
     inspection.faults.erase(parts, inspection.faults.end());
-    HardwareFault& whole =
-        inspection.blame(address, fmt::format("PCIe switch {} has fallen off the bus", address),
-                         "nothing behind it answers: " + list_some(names),
-                         "Power the host off and on; then reseat the switch's cables and board.");
+    HardwareFault& whole = inspection.blame(address, cause::PcieSwitchLost{address, names});
     for (const HardwareFault& part : lost) {
       whole.ports.insert(whole.ports.end(), part.ports.begin(), part.ports.end());
       whole.is_outage |= part.is_outage;
@@ -85,7 +79,8 @@ void inspect_outages(Inspection& inspection) {
     return port.nic->is_rdma && port.is_active() && !port.nic->has_verbs;
   };
   if (std::ranges::any_of(inspection.map.ports(), is_unlisted))
-    inspection.cover("uverbs devices", 0, {"any port"}, "None is listed; programs need ib_uverbs");
+    inspection.coverage.push_back(
+        {HostPart::uverbs_devices, CoverageStatus::absent, reason::NoUverbs{}});
 }
 
 }  // namespace commgauge

@@ -3,13 +3,9 @@
 #include <utility>
 
 #include "analysis/diagnose/inspect/inspection.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
-
-constexpr const char* gpu_advice =
-    "Look for Xid errors in the kernel's log, and power the host off and on; then reseat the GPU.";
 
 struct UsedLink {
   PcieLink link;
@@ -20,16 +16,16 @@ struct UsedLink {
 std::map<std::string, UsedLink> links_in_the_host(Inspection& inspection) {
   const HostMap& map = inspection.map;
   std::map<std::string, UsedLink> links;
-  std::vector<std::string> unread;
+  DeviceNames unread;
   const auto add = [&](const Device& device, const auto& attach) {
     const std::vector<PcieLink> own = map.links_of(device);
     if (own.empty() || !own[0].width || !own[0].most_width || !own[0].speed_GTps ||
         !own[0].most_speed_GTps) {
-      add_once(unread, describe_device(map, device));
+      add_unique(unread, name_of_device(map, device));
     }
     for (const PcieLink& link : own) {
       if (!link.width && !link.speed_GTps) continue;
-      if (!link.most_width) add_once(unread, describe_device(map, device));
+      if (!link.most_width) add_unique(unread, name_of_device(map, device));
       attach(links.try_emplace(link.key, UsedLink{link}).first->second);
     }
   };
@@ -43,7 +39,7 @@ std::map<std::string, UsedLink> links_in_the_host(Inspection& inspection) {
   }
   const auto read = std::ranges::count_if(
       links, [](const auto& entry) { return entry.second.link.most_width.has_value(); });
-  inspection.cover("PCIe links", static_cast<std::size_t>(read), unread);
+  inspection.cover(HostPart::pcie_links, static_cast<std::size_t>(read), unread);
   return links;
 }
 
@@ -59,39 +55,27 @@ bool is_ample(const UsedLink& used) {
 
 void blame_link(Inspection& inspection, const UsedLink& used, bool is_slowed) {
   const PcieLink& link = used.link;
-  std::vector<std::string> shortfalls;
-  if (link.is_narrowed())
-    shortfalls.push_back(fmt::format("x{} of x{}", link.width.value(), link.most_width.value()));
-  if (is_slowed) {
-    shortfalls.push_back(
-        fmt::format("{:g} of {:g} GT/s", link.speed_GTps.value(), link.most_speed_GTps.value()));
-  }
+  cause::LinkTrainedDown trained;
+  if (link.is_narrowed()) trained.width = {link.width.value(), link.most_width.value()};
+  if (is_slowed) trained.speed_GTps = {link.speed_GTps.value(), link.most_speed_GTps.value()};
   std::vector<const Device*> behind;
   for (const NicPort& port : used.ports) behind.push_back(port.nic);
   behind.insert(behind.end(), used.gpus.begin(), used.gpus.end());
-  std::vector<std::string> names;
-  for (const Device* device : behind) add_once(names, describe_device(inspection.map, *device));
-  const bool is_own = behind.front()->address.starts_with(link.key);
+  for (const Device* device : behind)
+    add_unique(trained.behind, name_of_device(inspection.map, *device));
+  if (!behind.front()->address.starts_with(link.key)) trained.pcie_switch = link.address;
 
-  HardwareFault& fault = inspection.blame(
-      is_own ? id_of(*behind.front()) : link.address,
-      fmt::format("{} has trained at {}{}", is_own ? names.front() : "PCIe switch " + link.address,
-                  shortfalls.front(), shortfalls.size() > 1 ? " and " + shortfalls.back() : ""),
-      is_own && names.size() == 1
-          ? "both ends of its PCIe link can do more"
-          : fmt::format("that PCIe link serves {}, and both its ends can do more",
-                        list_some(names)),
-      fmt::format("Drain {}; reseat the {}, and check the slot's settings in the firmware.",
-                  inspection.host, is_own ? "card and its riser" : "switch's cables and board"));
+  HardwareFault& found =
+      inspection.blame(trained.pcie_switch.value_or(id_of(*behind.front())), trained);
   if (const auto rate = link.GBps(); rate && link.most_width && link.most_speed_GTps) {
-    fault.finding.measured = rate;
-    fault.finding.expected =
+    found.fault.measured = rate;
+    found.fault.expected =
         PcieLink{.speed_GTps = is_slowed ? link.most_speed_GTps : link.speed_GTps,
                  .width = link.most_width}
             .GBps();
   }
-  for (const NicPort& port : used.ports) fault.ports.push_back(port.name);
-  for (const Device* gpu : used.gpus) fault.gpus.push_back(gpu->address);
+  for (const NicPort& port : used.ports) found.ports.push_back(port.name);
+  for (const Device* gpu : used.gpus) found.gpus.push_back(gpu->address);
 }
 
 void count_gpus(Inspection& inspection) {
@@ -100,34 +84,24 @@ void count_gpus(Inspection& inspection) {
   const auto wanted = inspection.options.gpus;
   if (!hardware.has_pci_list) {
     return inspection.coverage.push_back(
-        {"the count of GPUs", wanted > 0 ? CoverageStatus::untested : CoverageStatus::absent,
-         "The PCI devices could not be listed."});
+        {HostPart::gpu_count, wanted > 0 ? CoverageStatus::untested : CoverageStatus::absent,
+         reason::NoPciList{}});
   }
   if (!wanted) {
     if (count == 0) return;
     return inspection.coverage.push_back(
-        {"the count of GPUs", CoverageStatus::partial,
-         fmt::format("{} found; --gpus says how many there should be.", count)});
+        {HostPart::gpu_count, CoverageStatus::partial, reason::GpusFound{count}});
   }
-  inspection.cover("the count of GPUs", 1, {});
+  inspection.cover(HostPart::gpu_count, 1);
   if (const std::size_t alike = inspection.map.gpus().size();
       std::cmp_greater_equal(count, *wanted)) {
     if (std::cmp_less(alike, *wanted))
-      inspection.cautions.push_back(
-          {"GPUs of several models", fmt::format("Only {} of the {} GPUs are of one model. If "
-                                                 "another drives a screen, a GPU is missing.",
-                                                 alike, count)});
+      inspection.cautions.emplace_back(caution::MixedGpus{alike, count});
     return;
   }
-  std::vector<std::string> addresses;
+  Names addresses;
   for (const Device& gpu : hardware.gpus) addresses.push_back(gpu.address);
-  inspection
-      .blame(
-          "",
-          fmt::format("{} of {} GPUs {} on the PCI bus", count, *wanted, count == 1 ? "is" : "are"),
-          addresses.empty() ? "there is none" : "these are there: " + list_some(addresses, 16),
-          gpu_advice)
-      .loses_gpu = true;
+  inspection.blame("", cause::TooFewGpus{addresses, *wanted}).loses_gpu = true;
 }
 
 }  // namespace
@@ -142,16 +116,14 @@ void inspect_gpus(Inspection& inspection) {
   const bool any_is_driven = std::ranges::any_of(map.gpus(), is_driven);
   for (const Device* gpu : map.gpus()) {
     if (!gpu->is_lost && (is_driven(gpu) || !any_is_driven)) continue;
-    inspection
-        .blame(gpu->address,
-               describe_device(map, *gpu) +
-                   (gpu->is_lost ? " has fallen off the bus" : " has no driver"),
-               gpu->is_lost ? "it is listed, but does not answer" : "the other GPUs have one",
-               gpu_advice)
-        .loses_gpu = true;
+    const DeviceName name = name_of_device(map, *gpu);
+    const KnownCause cause =
+        gpu->is_lost ? KnownCause(cause::GpuLost{name}) : cause::GpuWithoutDriver{name};
+    inspection.blame(gpu->address, cause).loses_gpu = true;
   }
   if (!map.gpus().empty() && !any_is_driven)
-    inspection.cover("the GPUs' driver", 0, {"any GPU"}, "None shows as bound to one");
+    inspection.coverage.push_back(
+        {HostPart::gpu_driver, CoverageStatus::absent, reason::NoGpuDriver{}});
 }
 
 void inspect_pcie(Inspection& inspection) {

@@ -1,4 +1,4 @@
-// Findings about ports: those that fail in a way that a spare port cannot, and the rails that the
+// Faults of ports: those that fail in a way that a spare port cannot, and the rails that the
 // layout or the user's flags call for.
 #include <algorithm>
 #include <set>
@@ -6,30 +6,34 @@
 
 #include "analysis/diagnose/inspect/inspection.hpp"
 #include "analysis/diagnose/inspect/rail_cards.hpp"
-#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
 
-std::string describe_state(const Port& port) {
-  return "its state is " + port.state +
-         (port.physical_state.empty() ? "" : " (" + port.physical_state + ")");
-}
+PortState state_of(const NicPort& port) { return {port.port->state, port.port->physical_state}; }
 
-const char* why_it_is_a_rail(LackingRails::Reason reason) {
+RailProof why_it_is_a_rail(LackingRails::Reason reason) {
   switch (reason) {
     case LackingRails::Reason::named:
-      return "; --rails names it";
+      return {RailProof::Kind::named};
     case LackingRails::Reason::others_up:
-      return "; it is built and placed like the rails that are up";
+      return {RailProof::Kind::others_up};
     case LackingRails::Reason::uneven:
-      return "; the rails that are up do not divide evenly among the GPUs";
+      return {RailProof::Kind::uneven};
     case LackingRails::Reason::were_up:
-      return "; it is built like a rail, and has been up since the host started";
+      return {RailProof::Kind::were_up};
     case LackingRails::Reason::storage_up:
       break;
   }
-  return "";
+  return {};
+}
+
+std::vector<PresentPort> present_ports(const HostMap& map) {
+  std::vector<PresentPort> present;
+  for (const NicPort& port : map.ports())
+    present.push_back({port.name, port.port->state,
+                       port.is_active() ? std::optional(port.port->rate) : std::nullopt});
+  return present;
 }
 
 class PortInspection {
@@ -43,7 +47,7 @@ class PortInspection {
 
   void run() {
     for (const NicPort& port : map_.nameless()) {
-      if (!map_.is_hidden(port)) blame_port(port, "");
+      if (!map_.is_hidden(port)) blame_port(port, {});
     }
     for (const NicPort& port : map_.ports()) examine_alone(port);
     for (const std::string& name : layout_.unknown_names) blame_unknown_name(name);
@@ -56,7 +60,7 @@ class PortInspection {
     }
     if (options_.nics) {
       count_rails(*options_.nics);
-    } else if (options_.expected_GBps && !doubt_slow_ports()) {
+    } else if (options_.expected_GBps && !question_slow_ports()) {
       count_rails(std::max(up_ + count_lost_rails(), 1));
     }
     keep_what_is_unclear();
@@ -92,18 +96,15 @@ class PortInspection {
     return count_blamed(layout_.idle) + count_blamed(layout_.second_ports) + gone_;
   }
 
-  HardwareFault& blame(const NicPort& port, const std::string& predicate, std::string evidence,
-                       std::string next_step) {
+  HardwareFault& blame(const NicPort& port, const KnownCause& cause) {
     blamed_.insert(port.name);
-    HardwareFault& fault = inspection_.blame(id_of(*port.nic), port.name + ' ' + predicate,
-                                             std::move(evidence), std::move(next_step));
+    HardwareFault& fault = inspection_.blame(id_of(*port.nic), cause);
     fault.ports = {port.name};
     return fault;
   }
 
-  void blame_outage(const NicPort& port, const std::string& predicate, std::string evidence,
-                    std::string next_step) {
-    HardwareFault& fault = blame(port, predicate, std::move(evidence), std::move(next_step));
+  void blame_outage(const NicPort& port, const KnownCause& cause) {
+    HardwareFault& fault = blame(port, cause);
     fault.is_outage = true;
     // Where no switch ties a rail to its GPUs, any of them may have used it.
     const bool is_flat = std::ranges::all_of(
@@ -120,18 +121,14 @@ class PortInspection {
                            physical == "PortConfigurationTraining";
     const bool was_the_last = port.has_lost_a_link() && map_.typical_rail() == nullptr;
     if (port.nic->is_lost) {
-      blame_outage(port, "has fallen off the bus", "it is listed, but does not answer",
-                   "Power the host off and on; then reseat the card.");
+      blame_outage(port, cause::NicLost{port.name});
     } else if (port.is_active() && port.nic->has_verbs == false) {
-      blame_outage(port, "cannot be opened by programs",
-                   "it has no uverbs device, as the others have",
-                   "Look for it in the kernel's log, and load its driver again.");
+      blame_outage(port, cause::NoUverbsDevice{port.name});
     } else if (facts.state == "INIT" || facts.state == "ARMED") {
-      blame_outage(port, "is not active", describe_state(facts) + ", and should be ACTIVE",
-                   "The link is up, but no subnet manager has set it up; check sminfo.");
+      blame_outage(port, cause::NoSubnetManager{port.name, state_of(port)});
     } else if (port.is_active() ? physical == "LinkErrorRecovery" || lost_lanes(port)
                                 : !facts.state.empty() && (has_cable || was_the_last)) {
-      blame_port(port, "");
+      blame_port(port, {});
     }
   }
 
@@ -148,42 +145,29 @@ class PortInspection {
                     layout_.typical ? layout_.typical->GBps.value_or(0) : 0);
   }
 
-  void blame_port(const NicPort& port, const std::string& because) {
+  void blame_port(const NicPort& port, const RailProof& proof) {
     const Port& facts = *port.port;
-    const std::string cable =
-        fmt::format("Drain {}; reseat or replace the cable of {}, and check its switch port.",
-                    inspection_.host, port.name);
+    const double GBps = port.GBps.value_or(0);
     if (port.is_nameless()) {
-      blame_outage(port, port.nic->is_lost ? "has fallen off the bus" : "has no RDMA device",
-                   "it is on the PCI bus, and should be in class/infiniband too",
-                   "Look for its address in the kernel's log, and load its driver or reset it.");
+      blame_outage(port, cause::NoRdmaDevice{port.name, port.nic->is_lost});
     } else if (!port.is_active() || facts.physical_state == "LinkErrorRecovery") {
-      blame_outage(port, port.is_active() ? "is losing its link" : "is down",
-                   describe_state(facts) + ", and should be ACTIVE (LinkUp)" + because, cable);
-    } else if (port.GBps.value_or(0) < 0.99 * wanted_GBps()) {
-      Finding& finding =
-          blame(port,
-                fmt::format("runs at {} of {}", describe_line_rate(port.GBps.value_or(0)),
-                            describe_line_rate(wanted_GBps())),
-                "its port reports " + facts.rate + because, cable)
-              .finding;
-      finding.measured = port.GBps;
-      finding.expected = wanted_GBps();
+      blame_outage(port, cause::PortDown{port.name, state_of(port), proof, port.is_active()});
+    } else if (GBps < 0.99 * wanted_GBps()) {
+      Fault& fault =
+          blame(port, cause::SlowPort{port.name, GBps, wanted_GBps(), facts.rate, proof}).fault;
+      fault.measured = port.GBps;
+      fault.expected = wanted_GBps();
     } else if (const auto link = map_.narrowest_link(*port.nic);
                link && is_among(port, layout_.up)) {
-      blame(port, "is behind a PCIe link that cannot carry its rate",
-            fmt::format("{} carries {}, and it needs {}", link->describe(),
-                        describe_line_rate(link->GBps().value_or(0)),
-                        describe_line_rate(options_.expected_GBps.value_or(wanted_GBps()))),
-            "Move the card to a wider or faster slot.");
+      blame(port, cause::NarrowSlot{port.name, link->mode(), link->GBps().value_or(0),
+                                    options_.expected_GBps.value_or(wanted_GBps())});
     } else {
-      blame_outage(port, "is set to " + facts.link_layer, "the rails use another link layer",
-                   "Set the port's link type in its firmware, and restart the host.");
+      blame_outage(port, cause::OtherLinkLayer{port.name, facts.link_layer});
     }
   }
 
   // Blames `count` of them, and returns how many more would have been needed.
-  int blame_likeliest(NicPorts suspects, int count, const std::string& because) {
+  int blame_likeliest(NicPorts suspects, int count, const RailProof& proof) {
     suspects = not_blamed(suspects);
     // Active ports that are too slow are the rails only if there are enough of them.
     const auto is_up = [&](const NicPort& port) { return is_among(port, layout_.up); };
@@ -197,27 +181,18 @@ class PortInspection {
     const NicPorts rest(suspects.begin() + taken, suspects.end());
     suspects.resize(static_cast<std::size_t>(taken));
     for (const NicPort& port : suspects) {
-      blame_port(port, because);
+      blame_port(port, proof);
       if (rest.empty() || (is_up(port) && port.GBps >= 0.99 * wanted_GBps())) continue;
-      inspection_.faults.back().finding.doubt =
-          fmt::format("The rail may instead be {}; name the rails with --rails to settle it.",
-                      list_some(names_of_ports(rest)));
+      inspection_.faults.back().fault.alternative = alternative::AnotherPort{names_of_ports(rest)};
     }
     return count - taken;
   }
 
   // No port is named as the device, since only some of them may have had a cable.
   void blame_all_rails(const NicPorts& ports) {
-    const std::vector<std::string> names = names_of_ports(not_blamed(ports));
+    const Names names = names_of_ports(not_blamed(ports));
     if (names.empty()) return;
-    HardwareFault& fault = inspection_.blame(
-        "", "No rail is up",
-        fmt::format("{} share PCIe switches with the GPUs and are down, while other InfiniBand "
-                    "ports are active",
-                    list_some(names, 16)),
-        fmt::format("Drain {}; check the rails' cables and switches. If it is meant to have no "
-                    "rails, give inspect --nics 0.",
-                    inspection_.host));
+    HardwareFault& fault = inspection_.blame("", cause::NoRailUp{names});
     fault.ports = names;
     fault.is_outage = true;
     for (const Device* gpu : map_.gpus()) fault.gpus.push_back(gpu->address);
@@ -226,19 +201,7 @@ class PortInspection {
 
   void blame_unknown_name(const std::string& name) {
     ++gone_;
-    inspection_
-        .blame(name, fmt::format("Rail {} is missing", name),
-               "--rails names it, and " + describe_present_ports(),
-               "Check the name. Then look for the card in lspci and the kernel's log.")
-        .is_outage = true;
-  }
-
-  [[nodiscard]] std::string describe_present_ports() const {
-    std::vector<std::string> present;
-    for (const NicPort& port : map_.ports())
-      present.push_back(
-          fmt::format("{} ({})", port.name, port.is_active() ? port.port->rate : port.port->state));
-    return present.empty() ? "there is no port" : "these are there: " + list_some(present, 12);
+    inspection_.blame(name, cause::NamedRailMissing{name, present_ports(map_)}).is_outage = true;
   }
 
   void explain(const LackingRails& lacking) {
@@ -248,30 +211,24 @@ class PortInspection {
     // A card of another make may have been blamed, which is not among the idle ones.
     if (count > 0) gone_ += count - (count_lost_rails() - lost);
     if (gone <= 0) return;
-    std::vector<std::string> gpus;
+    Names gpus;
     for (const Device* gpu : lacking.gpus) gpus.push_back(gpu->address);
-    HardwareFault& fault = inspection_.blame(
-        lacking.pcie_switch, "A NIC is missing beside GPU " + list_some(gpus),
-        fmt::format("PCIe switch {} has {} fewer than the other GPUs' switches",
-                    lacking.pcie_switch, count_of(static_cast<std::size_t>(gone), "NIC")),
-        "Look in lspci and the kernel's log, and power the host off and on; then reseat the card.");
+    HardwareFault& fault =
+        inspection_.blame(lacking.pcie_switch, cause::NicMissing{lacking.pcie_switch, gpus, gone});
     fault.gpus = gpus;
     fault.is_outage = true;
   }
 
-  // A port that has a finding already needs no second one.
+  // A port that has a fault already needs no second one.
   [[nodiscard]] bool is_good(const NicPort& port) const {
     const auto rate = options_.expected_GBps;
-    const bool has_finding = std::ranges::any_of(
-        inspection_.faults,
-        [&](const HardwareFault& fault) { return std::ranges::count(fault.ports, port.name) > 0; });
-    return port.is_active() &&
-           (!rate || is_blamed(port) ||
-            (port.GBps >= 0.99 * *rate && (map_.can_carry(port, *rate) || has_finding)));
+    return port.is_active() && (!rate || is_blamed(port) ||
+                                (port.GBps >= 0.99 * *rate &&
+                                 (map_.can_carry(port, *rate) || inspection_.has_fault_on(port))));
   }
 
   // Among few cards, slow storage ports can outweigh the rails, and be taken for them.
-  bool doubt_slow_ports() {
+  bool question_slow_ports() {
     const double least = 0.99 * options_.expected_GBps.value();
     const auto is_fast = [&](const NicPort& port) {
       return port.is_active() && port.GBps >= least;
@@ -287,9 +244,7 @@ class PortInspection {
   }
 
   void count_rails(int wanted) {
-    const auto rate = options_.expected_GBps;
-    const std::string rails = count_of(static_cast<std::size_t>(wanted), "rail") +
-                              (rate ? " of " + describe_line_rate(*rate) : "");
+    const RailCount rails{wanted, options_.expected_GBps};
     int lacking = wanted - count_lost_rails();
     int unread = 0;
     NicPorts suspects = layout_.idle;
@@ -304,22 +259,17 @@ class PortInspection {
     }
     if (lacking > 0 && unread > 0) {
       inspection_.coverage.push_back(
-          {rails, CoverageStatus::untested,
-           "Too few ports could be read to tell whether there are " + rails + '.'});
+          {rails, CoverageStatus::untested, reason::RailsUncounted{rails}});
     } else {
-      inspection_.coverage.push_back({rails, CoverageStatus::tested, "The rails were counted."});
+      inspection_.coverage.push_back({rails, CoverageStatus::tested, reason::RailsCounted{}});
     }
     lacking -= unread;
     if (wanted > layout_.cards || !layout_.idle.empty())
       suspects.insert(suspects.end(), layout_.second_ports.begin(), layout_.second_ports.end());
     if (lacking <= 0 || may_others_count(wanted, lacking, suspects)) return;
-    lacking = blame_likeliest(suspects, lacking, "; the host should have " + rails);
+    lacking = blame_likeliest(suspects, lacking, {RailProof::Kind::counted, rails});
     if (lacking <= 0) return;
-    inspection_
-        .blame("", fmt::format("{} of {} {} missing", lacking, rails, lacking == 1 ? "is" : "are"),
-               describe_present_ports(),
-               "Compare lspci with a healthy host's, and look in the kernel's log.")
-        .is_outage = true;
+    inspection_.blame("", cause::TooFewRails{lacking, rails, present_ports(map_)}).is_outage = true;
   }
 
   // Whether the active ports that are no rails keep the host from failing. Where the user seems to
@@ -349,7 +299,7 @@ class PortInspection {
 
   void keep_what_is_unclear() {
     for (UnclearRails unclear : layout_.unclear) {
-      // An uneven count has its explanation once a rail has a finding.
+      // An uneven count has its explanation once a rail has a fault.
       const bool is_explained = unclear.reason == UnclearRails::Reason::uneven &&
                                 (!inspection_.faults.empty() || count_lost_rails() > 0);
       unclear.ports = not_blamed(unclear.ports);
@@ -364,7 +314,7 @@ class PortInspection {
   const InspectOptions& options_;
   int up_;
   std::set<std::string> blamed_;
-  int gone_ = 0;  // rails that have a finding, and no port among the layout's idle ones
+  int gone_ = 0;  // rails that have a fault, and no port among the layout's idle ones
 };
 
 }  // namespace

@@ -271,7 +271,7 @@ class CardSetJudge {
     }
     // A server has more Ethernet ports than it needs.
     if (!set_.is_rdma) return;
-    doubt_idle_ports(whole.idle);
+    question_idle_ports(whole.idle);
     const auto up = static_cast<int>(
         columns_ == 1 ? std::ranges::count_if(
                             set_.cards, [&](const NicPorts& card) { return has_a_port_up(card); })
@@ -285,7 +285,7 @@ class CardSetJudge {
   }
 
   // An active port that is slower, or on another link layer, is most often for storage.
-  void doubt_idle_ports(const NicPorts& idle) {
+  void question_idle_ports(const NicPorts& idle) {
     const NicPorts ports = ports_that(
         idle, [&](const NicPort& port) { return !port.is_active() || is_plainly_rails(); });
     if (ports.empty()) return;
@@ -337,7 +337,7 @@ class CardSetJudge {
 };
 
 // Where the rails are few, little sets them apart from another card that is as wide.
-void doubt_lost_links(const HostMap& map, const CardSet& rails, RailLayout& layout) {
+void question_lost_links(const HostMap& map, const CardSet& rails, RailLayout& layout) {
   if (rails.is_many() || !rails.is_rdma) return;
   const NicPorts lost = ports_that(map.ports(), [&](const NicPort& port) {
     const PciFunction* const function = map.function(port.nic->address);
@@ -368,7 +368,7 @@ RailLayout infer_rail_layout(const HostMap& map) {
     });
   });
   for (const CardSet& set : sets) CardSetJudge(map, set, layout).run(&set == &*leading);
-  if (!sets.empty()) doubt_lost_links(map, *leading, layout);
+  if (!sets.empty()) question_lost_links(map, *leading, layout);
   return layout;
 }
 

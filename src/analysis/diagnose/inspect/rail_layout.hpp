@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "analysis/diagnose/facts/hardware_coverage.hpp"
 #include "analysis/diagnose/inspect/nic_port.hpp"
 
 namespace commgauge {
@@ -26,16 +27,8 @@ struct LackingRails {
   std::optional<int> settling_nics;  // the --nics by which a user says that the host is built so
 };
 
-// A healthy host of one build looks like a faulty host of another.
 struct UnclearRails {
-  enum class Reason : std::uint8_t {
-    idle,       // the ports are dead rails, or else spare or for storage
-    hidden,     // the cards have failed, or else a container was not given them
-    uneven,     // these are all up, but a card may be gone
-    stand_ins,  // these make up the count that was asked for, but may be for storage
-    slow,       // these are slow rails, or else for storage
-    no_rdma,    // these are built like rails, but can only do TCP
-  };
+  using Reason = RailQuestion::Kind;
 
   Reason reason = Reason::idle;
   NicPorts ports;

@@ -109,6 +109,9 @@ Baseline expect_by_tier(Graph& graph, const Switches& switches) {
     edge.expected = baseline.top;
   }
   baseline.top_noise = baseline.top > usual ? 0 : noise_of(inside.empty() ? across : inside);
+  // Each may hold a million speeds, and expect_across() needs as much again.
+  across = std::vector<double>();
+  by_pod = {};
   expect_across(graph, switches, baseline);
   return baseline;
 }

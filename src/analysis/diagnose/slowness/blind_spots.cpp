@@ -61,6 +61,7 @@ void add_blind_spots(const SlownessSearch& search, double pair_floor, BlindSpots
       (direction == Direction::send ? spot.src : spot.dst) = name_of_node(node);
     }
   }
+  own.pairs.reserve(graph.edges.size());
   for (const Edge& edge : graph.edges) {
     const auto [src, dst] = search.diagnosis.matrix.pair_of(*edge.link);
     if (!edge.blamed)

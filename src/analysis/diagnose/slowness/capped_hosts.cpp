@@ -16,7 +16,7 @@ constexpr std::size_t lone_looks_to_blame = 4;
 
 // The endpoints, in the matrix, that never showed the full rate.
 struct Unproven {
-  std::vector<std::size_t> in_doubt;  // they fell short under a light load too
+  std::vector<std::size_t> not_alone;  // they fell short under a light load too
   std::vector<std::size_t> hidden;
   double deepest = 0;  // by which busy uplinks hold those back
   double gap = 0;      // the cap that would have been found in any endpoint
@@ -99,7 +99,7 @@ class CapSearch {
     if (levels.empty()) return;
     const double depth = full_ - order_statistic(levels, 1 - thresholds.host.least_bad_share);
     unproven.gap = std::max(unproven.gap, depth + search_.host_limit(levels.size(), false));
-    if (was_tried) return unproven.in_doubt.push_back(graph_.endpoints[node]);
+    if (was_tried) return unproven.not_alone.push_back(graph_.endpoints[node]);
     if (depth < graph_.limits.host) return;
     unproven.hidden.push_back(graph_.endpoints[node]);
     unproven.deepest = std::max(unproven.deepest, depth);
@@ -115,25 +115,19 @@ class CapSearch {
     }
     std::vector<EdgeIndex> shown = evidence[0];
     shown.insert(shown.end(), evidence[1].begin(), evidence[1].end());
-    Finding& finding =
-        search_.diagnosis.blame(FindingKind::host, {graph_.endpoints[node]},
-                                direction_of(!evidence[0].empty(), !evidence[1].empty()),
-                                Symptom::slow, graph_.links_of(shown));
-    finding.measured = graph_.figure_of(median(speeds));
-    finding.expected = graph_.figure_of(standard_);
-    finding.reach = static_cast<double>(edges.size()) * -std::expm1(median(speeds) - standard_);
-    finding.evidence = "busy uplinks hide it";
-    finding.remeasured = true;
+    Fault& fault = search_.diagnosis.blame(FindingKind::host, {graph_.endpoints[node]},
+                                           direction_of(!evidence[0].empty(), !evidence[1].empty()),
+                                           Symptom::slow, graph_.links_of(shown));
+    fault.measured = graph_.figure_of(median(speeds));
+    fault.expected = graph_.figure_of(standard_);
+    fault.reach = static_cast<double>(edges.size()) * -std::expm1(median(speeds) - standard_);
+    fault.signs = {sign::HiddenByBusyUplinks{}};
+    fault.remeasured = true;
     const auto is_inside_a_leaf = [&](EdgeIndex i) {
       return search_.switches.given && graph_.edges[i].top;
     };
-    if (std::ranges::none_of(shown, is_inside_a_leaf)) {
-      finding.doubt = "These pairs may all share one slow uplink, which would look the same.";
-      finding.next_step = fmt::format(
-          "Run links between {} and a host on its own switch. If that is slow too, check its port; "
-          "if not, the switch's uplinks.",
-          finding.hosts[0]);
-    }
+    if (std::ranges::none_of(shown, is_inside_a_leaf))
+      fault.alternative = alternative::SharedUplink{};
     for (const EdgeIndex i : edges) graph_.edges[i].blamed = true;
   }
 
@@ -153,19 +147,14 @@ SureCap find_capped_hosts(const std::vector<SlownessSearch>& rails) {
   Unproven unproven;
   for (const SlownessSearch& search : rails) CapSearch(search).run(unproven);
   const MatrixDiagnosis& diagnosis = rails[0].diagnosis;
-  if (!unproven.in_doubt.empty()) {
-    diagnosis.cover(false, CoverageStatus::untested,
-                    fmt::format("These fell short under a light load, and were not measured alone: "
-                                "{}; raise --budget.",
-                                diagnosis.list_hosts(unproven.in_doubt)),
-                    unproven.in_doubt);
+  if (!unproven.not_alone.empty()) {
+    diagnosis.cover(false, CoverageStatus::untested, reason::SlowUnderLightLoad{},
+                    unproven.not_alone);
   }
   if (!unproven.hidden.empty()) {
     diagnosis.cover(
         false, CoverageStatus::partial,
-        fmt::format("Only pairs across switches cover {}, so a port that still reaches "
-                    "{:.0f}% of the full rate may not show there.",
-                    diagnosis.list_hosts(unproven.hidden), 100 * std::exp(-unproven.deepest)));
+        reason::HiddenByUplinks{diagnosis.hosts_of(unproven.hidden), std::exp(-unproven.deepest)});
   }
   return {unproven.gap, unproven.is_all_relieved};
 }

@@ -39,7 +39,7 @@ LightLook light_look_at(const Graph& graph, const Edge& edge) {
     const double rate = record->phase == CheckPhase::light ? busbw_GBps(*record).value_or(0) : 0;
     if (rate <= 0) continue;
     look = {std::max(look.speed, graph.speed_of(rate)), look.count + 1,
-            look.was_alone || record->concurrent == 1};
+            look.was_alone || record->method->concurrent == 1};
   }
   return look;
 }

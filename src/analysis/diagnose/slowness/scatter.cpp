@@ -154,7 +154,7 @@ bool Scatter::stands_apart(const SlownessSearch& rail, const Edge& edge) const {
   return edge.expected - edge.first >= (is_inside_a_leaf(rail, edge) ? cutoff_inside_ : cutoff_);
 }
 
-std::string Scatter::describe() const {
+std::optional<property::SlowPairsAllOver> Scatter::summary() const {
   std::vector<double> shares;
   std::size_t pairs = 0;
   bool ran_alone = true;
@@ -167,27 +167,21 @@ std::string Scatter::describe() const {
     shares.push_back(std::exp(-sample.shortfall));
     ran_alone = ran_alone && sample.is_alone;
   }
-  if (shares.empty()) return "";
+  if (shares.empty()) return std::nullopt;
   const double part = static_cast<double>(shares.size()) / static_cast<double>(pairs);
   const double usual = median(shares);
-  const std::string which =
-      fmt::format("{:.2g}% of the pairs{}", 100 * part, spares_leaves_ ? " between leaves" : "");
-  if (metric_ == Metric::latency) {
-    return fmt::format("{} had about {:.1f} times their latency, with no host in common.", which,
-                       1 / usual);
-  }
-  return fmt::format(
-      "{} read about {:.0f}% of their rate one way or both, the worst {:.0f}%, with no host in "
-      "common: {}. A ring "
-      "runs at the pace of its slowest pair, so among {:.0f} links it has an even chance of losing "
-      "about {:.0f}%.",
-      which, 100 * usual, 100 * std::ranges::min(shares),
-      usual < thresholds.scatter.deepest_collision.share()
-          ? "that is deeper than collisions go, so suspect the flow control"
-      : ran_alone      ? "they ran alone, so the noise has a heavy tail"
-      : spares_leaves_ ? "collisions of flows on the uplinks are likely"
-                       : "collisions of flows are likely, or noise with a heavy tail",
-      std::ceil(std::log(0.5) / std::log1p(-std::min(part, 0.5))), 100 * (1 - usual));
+  using Likely = property::SlowPairsAllOver::Cause;
+  return property::SlowPairsAllOver{
+      .metric = metric_,
+      .part = part,
+      .is_between_leaves = spares_leaves_,
+      .usual_share = usual,
+      .worst_share = std::ranges::min(shares),
+      .likely_cause = usual < thresholds.scatter.deepest_collision.share() ? Likely::flow_control
+                      : ran_alone                                          ? Likely::heavy_tail
+                      : spares_leaves_ ? Likely::uplink_collisions
+                                       : Likely::collisions_or_tail,
+      .links_for_even_chance = std::ceil(std::log(0.5) / std::log1p(-std::min(part, 0.5)))};
 }
 
 }  // namespace commgauge

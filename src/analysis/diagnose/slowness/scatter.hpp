@@ -2,6 +2,7 @@
 // rare and stands apart, while the others come in numbers and in all depths.
 #pragma once
 
+#include "analysis/diagnose/facts/remarks.hpp"
 #include "analysis/diagnose/slowness/search.hpp"
 
 namespace commgauge {
@@ -16,7 +17,7 @@ class Scatter {
   // The shortfall from which one more would, if that is more than the limit for a pair.
   [[nodiscard]] double floor() const { return floor_; }
   // How many are slow, what that points to and what it costs.
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::optional<property::SlowPairsAllOver> summary() const;
 
  private:
   struct Sample {

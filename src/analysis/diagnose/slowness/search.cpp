@@ -78,7 +78,7 @@ bool SlownessSearch::confirm(const std::vector<EdgeIndex>& edges) const {
       chosen, [&](const Edge* edge) { return graph.reading(*edge).rechecks_alone > 0; });
 }
 
-void SlownessSearch::weigh(Finding& finding, const std::vector<EdgeIndex>& edges) const {
+void SlownessSearch::weigh(Fault& fault, const std::vector<EdgeIndex>& edges) const {
   // Figures from two tiers would have a median that belongs to neither.
   const bool has_top = std::ranges::any_of(edges, [&](EdgeIndex i) { return graph.edges[i].top; });
   std::vector<double> measured;
@@ -90,11 +90,11 @@ void SlownessSearch::weigh(Finding& finding, const std::vector<EdgeIndex>& edges
   }
   const double speed = median(measured);
   const double standard = median(expected);
-  finding.metric = graph.metric;
-  finding.measured = graph.figure_of(speed);
-  finding.expected = graph.figure_of(standard);
-  finding.reach = static_cast<double>(edges.size()) * (1 - std::exp(speed - standard)) *
-                  (graph.metric == Metric::latency ? 0.5 : 1);
+  fault.metric = graph.metric;
+  fault.measured = graph.figure_of(speed);
+  fault.expected = graph.figure_of(standard);
+  fault.reach = static_cast<double>(edges.size()) * (1 - std::exp(speed - standard)) *
+                (graph.metric == Metric::latency ? 0.5 : 1);
 }
 
 void SlownessSearch::explain(const std::vector<EdgeIndex>& edges) const {

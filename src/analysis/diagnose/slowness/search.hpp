@@ -2,7 +2,7 @@
 // explains, so that the next sees only what is left.
 #pragma once
 
-#include "analysis/diagnose/findings/matrix_diagnosis.hpp"
+#include "analysis/diagnose/faults/matrix_diagnosis.hpp"
 #include "analysis/diagnose/slowness/baseline.hpp"
 
 namespace commgauge {
@@ -32,8 +32,8 @@ struct SlownessSearch {
   // Asks for some of these edges to be measured again alone, unless enough have been.
   // Returns whether that has confirmed them.
   bool confirm(const std::vector<EdgeIndex>& edges) const;
-  // Gives the finding the figures of these edges.
-  void weigh(Finding& finding, const std::vector<EdgeIndex>& edges) const;
+  // Gives the fault the figures of these edges.
+  void weigh(Fault& fault, const std::vector<EdgeIndex>& edges) const;
   // Takes these edges out of the evidence, and expects of them only what their fault leaves.
   void explain(const std::vector<EdgeIndex>& edges) const;
 };
@@ -51,12 +51,12 @@ struct SureCap {
 };
 // Hosts whose limit lies above that of busy uplinks.
 SureCap find_capped_hosts(const std::vector<SlownessSearch>& rails);
-// Hosts that are a little slow: a warning, or a finding within the user's tolerance.
+// Hosts that are a little slow: a warning, or a fault within the user's tolerance.
 void find_slight_hosts(const SlownessSearch& search);
 // Returns the shortfall under which a further pair would be lost in the noise.
 double find_slow_pairs(const std::vector<SlownessSearch>& rails);
 
-// For a graph with no findings: the cases in which a fault could pass for the shape of the fabric.
-void raise_doubts(const SlownessSearch& search);
+// For a graph with no faults: the cases in which a fault could pass for the shape of the fabric.
+void cover_ambiguous_shapes(const SlownessSearch& search);
 
 }  // namespace commgauge

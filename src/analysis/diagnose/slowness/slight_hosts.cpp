@@ -83,10 +83,10 @@ void report(const SlownessSearch& search, const Loss& loss) {
         {endpoint, loss.direction, -std::expm1(-loss.shortfall)});
     return;
   }
-  Finding& finding = search.diagnosis.blame(FindingKind::host, {endpoint}, loss.direction,
-                                            Symptom::slow, graph.links_of(loss.edges));
-  search.weigh(finding, loss.edges);
-  finding.remeasured = search.confirm(loss.edges);
+  Fault& fault = search.diagnosis.blame(FindingKind::host, {endpoint}, loss.direction,
+                                        Symptom::slow, graph.links_of(loss.edges));
+  search.weigh(fault, loss.edges);
+  fault.remeasured = search.confirm(loss.edges);
 }
 
 }  // namespace

@@ -221,21 +221,18 @@ void examine(const SlownessSearch& search, Node node, Direction first, const Acc
     repeats += slowness->repeats;
     good_repeats += slowness->good_repeats;
   }
-  Finding& finding = search.diagnosis.blame(
+  Fault& fault = search.diagnosis.blame(
       FindingKind::host, {graph.endpoints[node]}, found[1] ? Direction::both : first,
       5 * good_repeats >= repeats ? Symptom::intermittent : search.slowness(),
       graph.links_of(edges));
-  search.weigh(finding, edges);
-  finding.remeasured = remeasured;
+  search.weigh(fault, edges);
+  fault.remeasured = remeasured;
   if (search.switches.stray[node] && !graph.local) {
-    finding.doubt =
-        "A healthy host alone on its switch would look the same; --topology settles it.";
+    fault.alternative = alternative::HostAloneOnSwitch{};
   } else if (witnesses(search, node, first, *found[0], accused).empty()) {
-    finding.doubt =
-        "The other ends of all these pairs look as slow; pairs with a further host would tell "
-        "which is.";
+    fault.alternative = alternative::SlowPeers{};
   } else if (graph.size() == 3 && found[1]) {
-    finding.doubt = "With three endpoints, the other two may instead be an unusually fast pair.";
+    fault.alternative = alternative::FastOtherPair{};
   }
 
   for (const auto& [slowness, direction] : {std::pair{&found[0], first}, {&found[1], second}}) {

@@ -28,14 +28,14 @@ class LeafExamination {
                          [&](EdgeIndex i) { return graph_.edges[i].shortfall() > limit; });
     const auto [better, worse] = std::minmax(*sending, *receiving);
     const bool is_one_way = worse > 2 * limit && better < worse / 4;
-    Finding& finding = search_.diagnosis.blame(
+    Fault& fault = search_.diagnosis.blame(
         FindingKind::group, search_.endpoints_of(nodes_),
         is_one_way ? direction_of(*sending > better, *receiving > better) : Direction::both,
         search_.slowness(), graph_.links_of(evidence));
-    search_.weigh(finding, evidence);
-    finding.reach = std::max(finding.reach, static_cast<double>(evidence.size()) / 4);
-    finding.remeasured = search_.confirm(inside_);
-    finding.is_whole_switch = true;
+    search_.weigh(fault, evidence);
+    fault.reach = std::max(fault.reach, static_cast<double>(evidence.size()) / 4);
+    fault.remeasured = search_.confirm(inside_);
+    fault.is_whole_switch = true;
     search_.explain(all);
   }
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "analysis/diagnose/findings/cuts.hpp"
+#include "analysis/diagnose/faults/cuts.hpp"
 #include "analysis/diagnose/slowness/background.hpp"
 #include "analysis/diagnose/slowness/search.hpp"
 #include "results/statistics.hpp"
@@ -85,11 +85,11 @@ class PairSearch {
  private:
   Tally tally_of(const Edge& edge) {
     // The tier of a slow host's pair may be a guess.
-    const double doubt = edge.blamed && (!search_.switches.given || search_.switches.sparse)
-                             ? search_.baseline.top - search_.baseline.lowest
-                             : 0;
+    const double margin = edge.blamed && (!search_.switches.given || search_.switches.sparse)
+                              ? search_.baseline.top - search_.baseline.lowest
+                              : 0;
     const double limit =
-        search_.pair_limit(edge.top) + (search_.switches.count() > 1 ? std::max(doubt, 0.0) : 0);
+        search_.pair_limit(edge.top) + (search_.switches.count() > 1 ? std::max(margin, 0.0) : 0);
     Tally tally{.repeats = graph_.reading(edge).repeats};
     std::vector<double> bad;
     const auto count = [&](double speed) {
@@ -134,13 +134,12 @@ class PairSearch {
         }
       }
       const bool flaps = 5 * share.bad <= 4 * share.repeats;
-      Finding& finding =
-          blame_cut(diagnosis_, cut, flaps ? Symptom::intermittent : search_.slowness());
+      Fault& fault = blame_cut(diagnosis_, cut, flaps ? Symptom::intermittent : search_.slowness());
       if (flaps) {
-        describe_bad_repeats(finding, share);
+        weigh_bad_repeats(fault, share);
       } else {
-        search_.weigh(finding, share.edges);
-        finding.remeasured = search_.confirm(share.edges);
+        search_.weigh(fault, share.edges);
+        fault.remeasured = search_.confirm(share.edges);
       }
       close(share);
     }
@@ -205,12 +204,12 @@ class PairSearch {
         std::ranges::none_of(share.edges, [&](EdgeIndex i) { return open_.at(i).is_mixed(); });
     // Its pairs that look sound may lie in a nearer tier, which the gaps in the data hide.
     const bool is_steady = never_recovers && is_unplaced;
-    Finding& finding = diagnosis_.blame(
+    Fault& fault = diagnosis_.blame(
         FindingKind::host, {graph_.endpoints[node]}, direction_of(sends, receives),
         is_steady ? search_.slowness() : Symptom::intermittent, graph_.links_of(share.edges));
-    if (is_steady) search_.weigh(finding, share.edges);
-    if (!is_steady) describe_bad_repeats(finding, share);
-    if (never_recovers) finding.remeasured = search_.confirm(share.edges);
+    if (is_steady) search_.weigh(fault, share.edges);
+    if (!is_steady) weigh_bad_repeats(fault, share);
+    if (never_recovers) fault.remeasured = search_.confirm(share.edges);
     close(share);
   }
 
@@ -228,15 +227,15 @@ class PairSearch {
     for (const Node node : order) examine_host(node);
   }
 
-  void describe_bad_repeats(Finding& finding, const Share& share) const {
+  void weigh_bad_repeats(Fault& fault, const Share& share) const {
     const auto& [edges, bad, repeats] = share;
     std::vector<double> speeds;
     speeds.reserve(edges.size());
     for (const EdgeIndex i : edges) speeds.push_back(open_.at(i).bad_speed);
-    search_.weigh(finding, edges);
-    finding.measured = graph_.figure_of(median(speeds));
-    finding.reach = 0.5 * static_cast<double>(edges.size());
-    finding.evidence = fmt::format("bad in {} of {} measurements", bad, repeats);
+    search_.weigh(fault, edges);
+    fault.measured = graph_.figure_of(median(speeds));
+    fault.reach = 0.5 * static_cast<double>(edges.size());
+    fault.signs = {sign::BadRepeats{bad, repeats}};
   }
 
   [[nodiscard]] bool exceeds_blips(const Tally& tally) const {
@@ -266,13 +265,11 @@ class PairSearch {
                                [&](EdgeIndex i) { return !open_.contains(i); });
   }
 
-  void doubt_slow_pair(Finding& finding, const Edge& edge) const {
+  void suspect_unproven_ends(Fault& fault, const Edge& edge) const {
     if (graph_.mirrored &&
         std::min(graph_.sent[edge.src].size(), graph_.sent[edge.dst].size()) <= 2) {
-      finding.suspected_ends = finding.hosts;
-      finding.doubt =
-          "With so few pairs, either end may instead be slow one way; measure both ways with "
-          "other hosts.";
+      fault.suspected_ends = fault.hosts;
+      fault.alternative = alternative::AnEndOneWay{};
       return;
     }
     const auto name = [&](Node node) {
@@ -280,14 +277,14 @@ class PairSearch {
     };
     const SuspectedEnds ends{!is_vindicated(edge.src, Direction::send),
                              !is_vindicated(edge.dst, Direction::receive)};
-    std::string third = "a third host";
+    Label third;
     for (Node node = graph_.size() < 3 ? 0 : 3; node-- > 0;) {
-      if (node != edge.src && node != edge.dst) third = name(node).str();
+      if (node != edge.src && node != edge.dst) third = name(node);
     }
-    std::vector<std::string> pairs;
-    if (ends.src) pairs.push_back(fmt::format("{} to {}", name(edge.src), third));
-    if (ends.dst) pairs.push_back(fmt::format("{} to {}", third, name(edge.dst)));
-    suspect_ends(finding, ends, fmt::format("measuring {}", fmt::join(pairs, " and ")));
+    std::vector<NamedPair> pairs;
+    if (ends.src) pairs.push_back({name(edge.src), third});
+    if (ends.dst) pairs.push_back({third, name(edge.dst)});
+    suspect_ends(fault, ends, alternative::AnEnd::Test::these_pairs, std::move(pairs));
   }
 
   // A flapping host spreads its bad repeats over its pairs at random, so a few can meet in one.
@@ -305,27 +302,27 @@ class PairSearch {
       if (both && edge.reverse < i) continue;
       std::vector<EdgeIndex> edges{i};
       if (both) edges.push_back(edge.reverse);
-      Finding& finding = diagnosis_.blame_pair(
+      Fault& fault = diagnosis_.blame_pair(
           *edge.link, both ? graph_.edges[edge.reverse].link : nullptr, symptom);
       if (symptom == Symptom::intermittent) {
         const Tally& tally = open_.at(i);
-        describe_bad_repeats(finding, {edges, tally.bad, tally.repeats});
-        suspect_ends(finding,
+        weigh_bad_repeats(fault, {edges, tally.bad, tally.repeats});
+        suspect_ends(fault,
                      {may_flap_itself(edge.src, Direction::send, tally),
                       may_flap_itself(edge.dst, Direction::receive, tally)},
-                     graph_.size() < 3 ? "a soak with a third host" : "a longer --soak");
+                     graph_.size() < 3 ? alternative::AnEnd::Test::soak_with_third_host
+                                       : alternative::AnEnd::Test::longer_soak);
         continue;
       }
-      search_.weigh(finding, edges);
-      finding.remeasured = search_.confirm(edges);
-      doubt_slow_pair(finding, edge);
-      if (finding.doubt.empty() && only_ran_in_company(i)) {
-        finding.doubt = "It ran beside other pairs; links --serial would rule out congestion.";
-      } else if (finding.doubt.empty() && !edge.top && !graph_.reading(edge).alone &&
+      search_.weigh(fault, edges);
+      fault.remeasured = search_.confirm(edges);
+      suspect_unproven_ends(fault, edge);
+      if (!fault.alternative && only_ran_in_company(i)) {
+        fault.alternative = alternative::Congestion{};
+      } else if (!fault.alternative && !edge.top && !graph_.reading(edge).alone &&
                  graph_.metric == Metric::bandwidth &&
                  edge.shortfall() < thresholds.scatter.two_flows.log()) {
-        finding.doubt =
-            "If other pairs ran beside it, it may have collided with one; measure it alone.";
+        fault.alternative = alternative::Collision{};
       }
     }
   }

@@ -142,8 +142,8 @@ class UplinkSearch {
     return speeds.empty() ? std::nullopt : std::optional(order_statistic(speeds, 0.5));
   }
 
-  Finding& blame(std::vector<Node> nodes, Direction direction, const std::vector<EdgeIndex>& edges,
-                 double standard, double speed) {
+  Fault& blame(std::vector<Node> nodes, Direction direction, const std::vector<EdgeIndex>& edges,
+               double standard, double speed) {
     const auto has_its_own_fault = [&](Node node) {
       return std::ranges::all_of(graph_.sent[node],
                                  [&](EdgeIndex i) { return graph_.edges[i].blamed; });
@@ -153,14 +153,13 @@ class UplinkSearch {
       return switches_.guessed[node] && (!switches_.sparse || has_its_own_fault(node));
     });
     if (!known.empty()) nodes = known;
-    Finding& finding =
-        search_.diagnosis.blame(FindingKind::group, search_.endpoints_of(nodes), direction,
-                                search_.slowness(), graph_.links_of(edges));
-    finding.metric = graph_.metric;
-    finding.measured = graph_.figure_of(speed);
-    finding.expected = graph_.figure_of(standard);
-    finding.reach = static_cast<double>(edges.size()) * (1 - std::exp(speed - standard));
-    return finding;
+    Fault& fault = search_.diagnosis.blame(FindingKind::group, search_.endpoints_of(nodes),
+                                           direction, search_.slowness(), graph_.links_of(edges));
+    fault.metric = graph_.metric;
+    fault.measured = graph_.figure_of(speed);
+    fault.expected = graph_.figure_of(standard);
+    fault.reach = static_cast<double>(edges.size()) * (1 - std::exp(speed - standard));
+    return fault;
   }
 
   // A slow uplink slows all of its pairs, while collisions spare some. Then a pass is withheld.
@@ -173,12 +172,8 @@ class UplinkSearch {
     }
     if (switches_.sparse || slow.empty() || 8 * slow.size() > 7 * edges.size()) return false;
     const Links links = graph_.links_of(slow);
-    search_.diagnosis.leave_untested(
-        fmt::format(
-            "Most pairs over one uplink were slow while others ran, but not all; check tells "
-            "collisions from a fault: {}.",
-            search_.diagnosis.list_pairs(links)),
-        links);
+    search_.diagnosis.leave_untested(reason::PartlySlowUplink{search_.diagnosis.pairs_of(links)},
+                                     links);
     return true;
   }
 
@@ -209,23 +204,19 @@ class UplinkSearch {
       edges.insert(edges.end(), own.begin(), own.end());
     }
     if (directions.empty()) return;
-    Finding& finding =
+    Fault& fault =
         blame(switches_.members[id], directions.size() == 2 ? Direction::both : directions[0],
               edges, standard_, speed);
-    finding.remeasured = remeasured;
+    fault.remeasured = remeasured;
     search_.explain(edges);
     if (is_one) {
-      finding.kind = FindingKind::host;
+      fault.kind = FindingKind::host;
     } else if (fine_alone) {
-      finding.doubt =
-          "Single pairs reach full speed, so the uplink is short of capacity under load.";
+      fault.alternative = alternative::UplinkCapacity{};
     } else if (switches_.count() == 2 && !backbone_) {
-      finding.doubt =
-          "There are two switches, so either end of the link between them may be at fault.";
+      fault.alternative = alternative::EitherOfTwoSwitches{};
     } else if (backbone_) {
-      finding.doubt =
-          "If all the other hosts share one switch, this is oversubscription; --topology settles "
-          "it.";
+      fault.alternative = alternative::Oversubscription{};
     }
     std::erase_if(blocks_, [&](const auto& block) {
       return std::ranges::any_of(directions, [&](Direction direction) {
@@ -251,10 +242,9 @@ class UplinkSearch {
     }
     const auto speed = speed_alone(edges);
     if (!speed || *speed > too_slow) return;
-    Finding& finding = blame(switches_.members[id], Direction::both, edges, standard, *speed);
-    finding.remeasured = remeasured;
-    finding.doubt =
-        "There are two switches, so either end of the link between them may be at fault.";
+    Fault& fault = blame(switches_.members[id], Direction::both, edges, standard, *speed);
+    fault.remeasured = remeasured;
+    fault.alternative = alternative::EitherOfTwoSwitches{};
   }
 
   // In a tree, the way between two switches is never slower than a detour by a third. Where that
@@ -303,12 +293,11 @@ class UplinkSearch {
       }
       const bool remeasured = search_.confirm(edges);
       if (speed_alone(edges) > standard - limit()) continue;
-      Finding& finding = blame(switches_.members[from], both ? Direction::both : Direction::send,
-                               edges, standard, blocks_.at({from, to}));
-      finding.remeasured = remeasured;
-      finding.doubt = fmt::format(
-          "Only its traffic with the switch of {} is slow, so either switch may be at fault.",
-          search_.diagnosis.list_hosts(search_.endpoints_of(switches_.members[to])));
+      Fault& fault = blame(switches_.members[from], both ? Direction::both : Direction::send, edges,
+                           standard, blocks_.at({from, to}));
+      fault.remeasured = remeasured;
+      fault.alternative = alternative::OnlySlowSwitch{
+          search_.diagnosis.hosts_of(search_.endpoints_of(switches_.members[to]))};
     }
   }
 
@@ -316,7 +305,7 @@ class UplinkSearch {
   std::optional<double> fixed_standard_;
   Graph& graph_;
   const Switches& switches_;
-  std::map<Block, double> blocks_;  // those that no finding explains yet
+  std::map<Block, double> blocks_;  // those that no fault explains yet
   double standard_ = 0;
   std::optional<std::size_t> backbone_;
 };
@@ -386,13 +375,12 @@ void find_slow_routes(const SlownessSearch& search, const Switches& leaves) {
     const Direction direction = direction_of(!edges.empty(), !incoming.empty());
     edges.insert(edges.end(), incoming.begin(), incoming.end());
     if (edges.empty()) continue;
-    Finding& finding =
+    Fault& fault =
         search.diagnosis.blame(FindingKind::group, search.endpoints_of(leaves.members[id]),
                                direction, search.slowness(), search.graph.links_of(edges));
-    search.weigh(finding, edges);
-    finding.remeasured = search.confirm(edges);
-    finding.doubt =
-        "Only its routes to some hosts are slow, which points to one uplink of several.";
+    search.weigh(fault, edges);
+    fault.remeasured = search.confirm(edges);
+    fault.alternative = alternative::OneUplinkOfSeveral{};
     for (const EdgeIndex i : edges) {
       search.graph.edges[i].expected = search.graph.edges[i].best;
       search.graph.edges[i].blamed = true;

@@ -38,20 +38,20 @@ bool is_count(const NcclCell& cell) {
 std::size_t take_placement(const Cells& cells, std::size_t at, const NcclColumns& columns,
                            NcclPlacement& placement) {
   placement.time_us = value_of(cells[at]);
-  // The rates only serve to tell the operation, and a doubtful one would mislead.
-  if (!cells[at + 1].is_doubtful && !cells[at + 2].is_doubtful) {
+  // The rates only serve to tell the operation, and a garbled one would mislead.
+  if (!cells[at + 1].may_be_garbled && !cells[at + 2].may_be_garbled) {
     placement.algbw_GBps = value_of(cells[at + 1]);
     placement.busbw_GBps = value_of(cells[at + 2]);
   }
   at += 3;
   if (at == cells.size() || (cells[at].starts_line && !is_count(cells[at]))) {
     placement.wrong = 0;
-    placement.is_doubtful = true;
+    placement.may_be_garbled = true;
     return at;
   }
   const NcclCell& wrong = cells[at++];
   if (wrong.text != "N/A") placement.wrong = to_number<double>(wrong.text).value_or(1e15);
-  placement.is_doubtful = placement.wrong > 0 && (wrong.is_doubtful || wrong.starts_line);
+  placement.may_be_garbled = placement.wrong > 0 && (wrong.may_be_garbled || wrong.starts_line);
   if (!columns.has_tails || at + 4 > cells.size()) return at;
   placement.tails = {.min_us = to_number<float>(cells[at].text),
                      .max_us = to_number<float>(cells[at + 1].text),
@@ -69,12 +69,12 @@ bool starts_placement(const Cells& cells, std::size_t at, Bytes size, bool follo
   if (time_us == 0 || !has_its_decimals(at) || !has_its_decimals(at + 1) ||
       !has_its_decimals(at + 2) || busbw > 2 * algbw + 0.02)
     return false;
-  if (algbw < least_telling_GBps && (follows_junk || cells[at].is_doubtful)) return false;
+  if (algbw < least_telling_GBps && (follows_junk || cells[at].may_be_garbled)) return false;
   const double expected = static_cast<double>(size) / time_us / 1e3;
   const double slack = 0.0051 + expected * (0.002 + 0.0051 / time_us);
   // Hypercube and the old gathers have the bus factor, of a half or more, inside algbw.
   const double least =
-      busbw == algbw && !follows_junk && !cells[at].is_doubtful ? expected / 2 : expected;
+      busbw == algbw && !follows_junk && !cells[at].may_be_garbled ? expected / 2 : expected;
   return algbw >= least - slack && algbw <= expected + slack;
 }
 

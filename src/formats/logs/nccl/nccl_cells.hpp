@@ -8,7 +8,7 @@ namespace commgauge {
 
 struct NcclCell {
   std::string text;
-  bool is_doubtful = false;  // other text touches it
+  bool may_be_garbled = false;  // other text touches it
   bool starts_line = false;
 };
 

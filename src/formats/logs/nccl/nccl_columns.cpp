@@ -40,7 +40,7 @@ bool fits_cells(const Program& program, const NcclLayout& layout, const NcclRow&
     return false;
   }
   if (row.placements.size() != 2 || !row.placements[0].wrong ||
-      std::ranges::any_of(row.placements, &NcclPlacement::is_doubtful))
+      std::ranges::any_of(row.placements, &NcclPlacement::may_be_garbled))
     return true;
   // Early versions checked everything.
   return row.placements[1].wrong ? program.checks_in_place || layout.is_old

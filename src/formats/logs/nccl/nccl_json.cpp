@@ -15,9 +15,10 @@ class NcclJson {
  public:
   explicit NcclJson(Log& log)
       : log_(log),
-        table_(log.start_table(
-            log.start_run("nccl-tests"), 1,
-            {.backend = BackendKind::nccl, .memory = MemoryKind::cuda, .tool = "nccl-tests"})) {}
+        table_(log.start_table(log.start_run("nccl-tests"), 1,
+                               {.backend = BackendKind::nccl,
+                                .memory = MemoryKind::cuda,
+                                .method = RecordMethod{.tool = "nccl-tests"}})) {}
 
   // Takes each part as it ends, so that a file that a crash cut off still gives what it has.
   bool take(int depth, Json::parse_event_t event, const Json& value) {
@@ -68,11 +69,11 @@ class NcclJson {
     run_.last_size = number_at<Bytes>(config, "maximum_bytes").value_or(0);
     run_.factor = std::min<Bytes>(number_at<Bytes>(config, "step_factor").value_or(0), 64);
     run_.step = number_at<Bytes>(config, "step_bytes").value_or(0);
-    table_.model.iterations = number_at<std::uint64_t>(config, "iterations");
-    table_.model.timing = number_at<int>(config, "graph") > 0 ? Timing::graph
-                          : text_of(member(config, "blocking_collectives")) == "true"
-                              ? Timing::single
-                              : Timing::queued;
+    table_.model.details.edit()->iterations = number_at<std::uint64_t>(config, "iterations");
+    table_.model.method.edit()->timing = number_at<int>(config, "graph") > 0 ? Timing::graph
+                                         : text_of(member(config, "blocking_collectives")) == "true"
+                                             ? Timing::single
+                                             : Timing::queued;
     // There is one entry for each process, however many GPUs it drives.
     const double each = number_at<double>(config, "nthreads").value_or(1) *
                         number_at<double>(config, "ngpus").value_or(1);

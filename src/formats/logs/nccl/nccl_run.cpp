@@ -48,7 +48,7 @@ void place_devices(const NcclRun& run, Table& table, Provenance& provenance) {
   }
   if (!names.empty()) provenance.libraries["gpu"] = fmt::format("{}", fmt::join(names, ", "));
   // With NCCL_TESTS_SPLIT, several groups run at once, and the times are their mean.
-  if (groups.size() > 1) table.model.concurrent = static_cast<int>(groups.size());
+  if (groups.size() > 1) table.model.method.edit()->concurrent = static_cast<int>(groups.size());
   const int listed = run.devices.rbegin()->first + 1;
   const bool has_gaps = listed > std::ssize(run.devices);
   // A process that never joined the others lists all that it has. Any other short list was cut.
@@ -114,22 +114,25 @@ void add_rows(const NcclRun& run, Table& table, Log& log) {
     for (const NcclPlacement& placement : row.placements) {
       table.model.in_place = placement.in_place;
       if (!table.is_placed) {
-        table.model.type = row.type;
-        table.model.reduction = row.reduction;
-        table.model.root = row.root;
-        table.model.verified = placement.wrong.has_value();
+        table.model.method.edit()->type = row.type;
+        table.model.method.edit()->reduction = row.reduction;
+        table.model.method.edit()->root = row.root;
+        table.model.method.edit()->verified = placement.wrong.has_value();
       }
-      const bool is_right = !placement.wrong || (placement.is_doubtful && run.is_correct == true) ||
+      const bool is_right = !placement.wrong ||
+                            (placement.may_be_garbled && run.is_correct == true) ||
                             !is_wrong(run, row, *placement.wrong, table.group.ranks.value_or(2));
-      if (placement.is_doubtful && run.is_correct != true && (is_right || !run.is_correct)) {
+      if (placement.may_be_garbled && run.is_correct != true && (is_right || !run.is_correct)) {
         ++log.skipped[garbled_row];
         continue;
       }
       if (is_right) {
         const NcclTails& tails = placement.tails;
         if (Record* own = add_row(log, table, row.size, placement.time_us)) {
-          std::tie(own->min_us, own->max_us, own->p50_us, own->p95_us, own->p99_us) =
+          RecordDetails details = *own->details;
+          std::tie(details.min_us, details.max_us, details.p50_us, details.p95_us, details.p99_us) =
               std::tie(tails.min_us, tails.max_us, tails.p50_us, tails.p95_us, tails.p99_us);
+          own->details = details;
         }
         continue;
       }
@@ -168,7 +171,8 @@ std::optional<DataType> nccl_type_called(std::string_view name) {
 }
 
 void note_aggregation(std::optional<int> operations, Table& table) {
-  if (operations > 1) table.model.test = fmt::format("{} in a group call", operations.value_or(0));
+  if (operations > 1)
+    table.model.method.edit()->test = fmt::format("{} in a group call", operations.value_or(0));
 }
 
 std::string nccl_version_text(int code) {

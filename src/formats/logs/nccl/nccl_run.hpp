@@ -20,7 +20,7 @@ struct NcclPlacement {
   double algbw_GBps = 0;
   double busbw_GBps = 0;
   std::optional<double> wrong;  // elements; in the old layout, the largest deviation
-  bool is_doubtful =
+  bool may_be_garbled =
       false;  // `wrong` is lost or may be another program's text, so the footer decides
   NcclTails tails;
 };

@@ -53,7 +53,7 @@ class NcclText final : public TableReader {
         (contains(line.text, "...") || contains(line.text, "…") || mentions(line.text, "snip"));
     if (is_ellipsis && part_ == Part::device) has_open_list_ = true;
     if (line.is_comment) run_.has_all_devices = !run_.devices.empty() && !has_open_list_;
-    if (begins(line.text, "blocking enabled")) table_->model.timing = Timing::single;
+    if (begins(line.text, "blocking enabled")) table_->model.method.edit()->timing = Timing::single;
     if (begins(line.text, "reducing maxbytes")) run_.last_size = size_after(words, "to");
     if (mentions(line.text, "in-place"))
       columns_.starts_in_place = !mentions(line.text, "out-of-place");
@@ -92,9 +92,10 @@ class NcclText final : public TableReader {
     group.ranks.reset();
     const char* const tool =
         log_.launch.libraries.contains("rccl-tests") ? "rccl-tests" : "nccl-tests";
-    table_ =
-        &log_.start_table(log_.start_run(tool), line,
-                          {.backend = BackendKind::nccl, .memory = MemoryKind::cuda, .tool = tool});
+    table_ = &log_.start_table(log_.start_run(tool), line,
+                               {.backend = BackendKind::nccl,
+                                .memory = MemoryKind::cuda,
+                                .method = RecordMethod{.tool = tool}});
     table_->group = std::move(group);
     columns_ = {};
     has_open_list_ = false;
@@ -107,9 +108,9 @@ class NcclText final : public TableReader {
       if (gpus >= 1 && gpus <= most_ranks) run_.gpus_per_process = static_cast<int>(gpus);
     }
     const std::string_view average = argument_of(log_.current, {"-a", "--average"});
-    if (average == "0") table_->model.statistic = Statistic::first_rank;
+    if (average == "0") table_->model.method.edit()->statistic = Statistic::first_rank;
     if (average == "2" || average == "3")
-      table_->model.test = average == "2" ? "fastest rank" : "slowest rank";
+      table_->model.method.edit()->test = average == "2" ? "fastest rank" : "slowest rank";
   }
 
   void read_part(Part part, const LogLine& line) {
@@ -152,10 +153,11 @@ class NcclText final : public TableReader {
     if (words.cend() - grouped > 2) note_aggregation(to_count(grouped[2]), *table_);
     const auto warm_up = std::ranges::find(words, "iters");
     if (warm_up != words.end()) {
-      table_->model.iterations =
+      table_->model.details.edit()->iterations =
           to_number<std::uint64_t>(word_after({warm_up + 1, words.end()}, "iters"));
     }
-    table_->model.timing = size_after(words, "graph") > 0 ? Timing::graph : Timing::queued;
+    table_->model.method.edit()->timing =
+        size_after(words, "graph") > 0 ? Timing::graph : Timing::queued;
   }
 
   void read_device(const Words& words) {
@@ -191,7 +193,7 @@ class NcclText final : public TableReader {
       libraries()[name] = version;
       if (name != "rccl-tests") continue;
       libraries().erase("nccl-tests");
-      table_->model.tool = name;
+      table_->model.method.edit()->tool = name;
     }
   }
 
@@ -256,12 +258,12 @@ class NcclText final : public TableReader {
     for (std::size_t i = lead; i < words.size() && cells_.size() < most_cells; ++i) {
       std::optional<NcclCell> cell = cell_in(words[i], run_);
       if (!cell) return;
-      const bool is_glued = cell->text.size() + 1 < words[i].size() || cell->is_doubtful;
+      const bool is_glued = cell->text.size() + 1 < words[i].size() || cell->may_be_garbled;
       const bool ends_row = lead > 0 && cells_.size() + 1 == whole_row;
       // A figure that has words after it may be the start of their sentence.
       if (!is_glued && i + 1 < words.size() &&
           (ends_row ? !ends_in_text_ : !cell_in(words[i + 1], run_)))
-        cell->is_doubtful = true;
+        cell->may_be_garbled = true;
       cell->starts_line = i == 0;
       cells_.push_back(std::move(*cell));
       if (ends_row) return end_row();
@@ -305,7 +307,7 @@ class NcclText final : public TableReader {
     if (!run_.layout.has_root || next == words.size()) return next;
     const NcclCell root = cell_in(words[next], run_).value_or(NcclCell{});
     row.root = to_number<int>(root.text);
-    if (root.is_doubtful && row.root > 0 && before.root) row.root = before.root;
+    if (root.may_be_garbled && row.root > 0 && before.root) row.root = before.root;
     return root.text == words[next] ? next + 1 : words.size();
   }
 
@@ -318,7 +320,7 @@ class NcclText final : public TableReader {
     const bool is_whole = cells_.size() == columns_.placements * columns_.each() &&
                           std::ranges::none_of(cells_, &NcclCell::starts_line);
     const bool lacks_some = !is_whole && row.placements.size() < columns_.placements;
-    run_.breaks_off = lacks_some || (!is_whole && row.placements.back().is_doubtful);
+    run_.breaks_off = lacks_some || (!is_whole && row.placements.back().may_be_garbled);
     if (lacks_some) ++log_.skipped["the rest of a row that breaks off"];
     // Its leading cells may be cut too, and would mislead about the operation.
     if (cells_.empty()) run_.rows.pop_back();

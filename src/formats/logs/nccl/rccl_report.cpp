@@ -46,10 +46,10 @@ class RcclReport {
     Table& table = table_of(name, group, line);
     table.ranks_per_process = static_cast<int>(each);
     if (table.candidates.empty()) return log_.skip(table, "rccl-tests' " + name, 1);
-    table.model.type = nccl_type_called(fields["type"]);
-    table.model.reduction = parse_name<Reduction>(lower_case(fields["redop"]));
+    table.model.method.edit()->type = nccl_type_called(fields["type"]);
+    table.model.method.edit()->reduction = parse_name<Reduction>(lower_case(fields["redop"]));
     table.model.in_place = fields["inplace"] == "1" || spells(fields["inplace"], "true");
-    table.model.verified = number("wrong").has_value();
+    table.model.method.edit()->verified = number("wrong").has_value();
     if (number("wrong") > 0) {
       add_untimed_row(table, size, Status::corrupt, fields["wrong"] + " wrong values");
     } else {
@@ -70,9 +70,10 @@ class RcclReport {
     if (!log_.tables.empty() && spells(name, name_) && log_.tables.back().group == group)
       return log_.tables.back();
     name_ = lower_case(name);
-    Table& table = log_.start_table(
-        log_.start_run("rccl-tests"), line,
-        {.backend = BackendKind::nccl, .memory = MemoryKind::cuda, .tool = "rccl-tests"});
+    Table& table = log_.start_table(log_.start_run("rccl-tests"), line,
+                                    {.backend = BackendKind::nccl,
+                                     .memory = MemoryKind::cuda,
+                                     .method = RecordMethod{.tool = "rccl-tests"}});
     table.group = group;
     if (const auto op = operation_called(name); op && op < Operation::messages)
       table.candidates = {*op};

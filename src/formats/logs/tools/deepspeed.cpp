@@ -30,10 +30,10 @@ class DeepSpeed final : public SweepReader {
                 {.backend = BackendKind::nccl,
                  .memory = MemoryKind::cuda,
                  .in_place = op == Operation::allreduce || op == Operation::broadcast,
-                 .tool = "deepspeed",
-                 .timing = Timing::queued,
-                 .statistic = Statistic::first_rank,
-                 .verified = false});
+                 .method = RecordMethod{.tool = "deepspeed",
+                                        .timing = Timing::queued,
+                                        .statistic = Statistic::first_rank,
+                                        .verified = false}});
     if (op && op != Operation::messages) table_->candidates = {*op};
     if (table_->candidates.empty()) foreign_ = name;
     table_->group = {ranks};

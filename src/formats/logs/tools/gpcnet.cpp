@@ -116,9 +116,10 @@ class Gpcnet final : public TableReader {
 
   // Each row is a table of its own. The ranks are those of one ring.
   Table& start_table(Operation op, bool is_loaded) {
-    Record model{.tool = "gpcnet", .timing = Timing::single, .verified = false};
+    Record model{.method =
+                     RecordMethod{.tool = "gpcnet", .timing = Timing::single, .verified = false}};
     set_role(model, is_loaded ? CongestionRole::loaded : CongestionRole::quiet);
-    if (per_node_ > 1) model.concurrent = per_node_;
+    if (per_node_ > 1) model.method.edit()->concurrent = per_node_;
     Table& table = log_.start_table(run_.value_or(0), line_, model);
     table.candidates = {op};
     table.group = {nodes_, nodes_};
@@ -138,11 +139,11 @@ class Gpcnet final : public TableReader {
                                      : std::nullopt;
     };
     Table& table = start_table(test.op, is_loaded_);
-    if (test.test != nullptr) table.model.test = test.test;
+    if (test.test != nullptr) table.model.method.edit()->test = test.test;
     if (Record* const row = add_row(log_, table, bytes, time_under("avg"))) {
-      row->mean_us = tail_under("avg");
-      row->p99_us = tail_under("99%");
-      row->p999_us = tail_under("99.9%");
+      row->details.edit()->mean_us = tail_under("avg");
+      row->details.edit()->p99_us = tail_under("99%");
+      row->details.edit()->p999_us = tail_under("99.9%");
     }
     has_ended_ |= test.op == Operation::allreduce && is_loaded_ == has_load_;
   }

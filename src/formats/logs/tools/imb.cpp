@@ -70,7 +70,7 @@ class Imb final : public SweepReader {
     if (table_ == nullptr) return;
     if (spells(words[0], "mode:")) {
       if (begins(words.back(), "non") && foreign_.empty()) {
-        table_->model.window = 1;
+        table_->model.method.edit()->window = 1;
         add_to_test("window 1");
       }
     } else if (squeezed(words[0]) == "processes" && words.size() > 2) {
@@ -112,7 +112,8 @@ class Imb final : public SweepReader {
     end_table();
     // A title that came to nothing has taken its run with it.
     if (!run_ || *run_ >= std::ssize(log_.runs)) start_run();
-    start_table(run_.value_or(0), line, {.memory = banner_.memory, .tool = "imb"},
+    start_table(run_.value_or(0), line,
+                {.memory = banner_.memory, .method = RecordMethod{.tool = "imb"}},
                 is_tentative && banner_.year == 0);
     name_.clear();
   }
@@ -124,7 +125,7 @@ class Imb final : public SweepReader {
     if (begins(name, "multi-")) name.remove_prefix(6);
     name_ = name;
     if (begins(name, "i")) {
-      model.async = true;
+      model.method.edit()->async = true;
       name = name.substr(1, name.find("_pure") - 1);
     }
     const bool is_ping = begins(name, "pingpong") && (name.size() == 8 || mentions(name, "source"));
@@ -139,13 +140,15 @@ class Imb final : public SweepReader {
       return;
     }
     table_->candidates = {*op};
-    if (is_ping && name.size() > 8) model.test = name;
-    if (mentions(name, "_block")) model.test = "equal blocks";
-    if (banner_.is_p2p) model.test = "IMB-P2P";
-    if (banner_.has_fences && has(*op, trait::one_sided)) model.test = "MPI_Win_fence";
-    model.timing = family_of(*op) == Family::collective ? Timing::single : Timing::queued;
+    if (is_ping && name.size() > 8) model.method.edit()->test = name;
+    if (mentions(name, "_block")) model.method.edit()->test = "equal blocks";
+    if (banner_.is_p2p) model.method.edit()->test = "IMB-P2P";
+    if (banner_.has_fences && has(*op, trait::one_sided))
+      model.method.edit()->test = "MPI_Win_fence";
+    model.method.edit()->timing =
+        family_of(*op) == Family::collective ? Timing::single : Timing::queued;
     if (!has(*op, trait::sizeless))
-      model.type = has(*op, trait::reduces) ? banner_.reduced_type : banner_.type;
+      model.method.edit()->type = has(*op, trait::reduces) ? banner_.reduced_type : banner_.type;
     // Until 2018, Reduce_scatter printed the whole buffer.
     const bool depends_on_year = spells(name_, "reduce_scatter");
     table_->sizes_are_blocks = !depends_on_year || banner_.year > 2018;
@@ -157,7 +160,7 @@ class Imb final : public SweepReader {
   void set_ranks(int ranks, int groups) {
     // IMB-P2P plays in all pairs at once.
     if (banner_.is_p2p && spells(name_, "pingpong")) groups = std::exchange(ranks, 2) / 2;
-    if (groups > 1) table_->model.concurrent = groups;
+    if (groups > 1) table_->model.method.edit()->concurrent = groups;
     Group& group = table_->group;
     if (groups > 1) {
       group = {ranks};
@@ -169,7 +172,7 @@ class Imb final : public SweepReader {
     if (spells(name_, "biband") && ranks > 2) foreign_ = "IMB's Biband on several pairs";
     if (spells(name_, "uniband") && ranks > 2) {
       table_->candidates = {Operation::multipair};
-      table_->model.concurrent = ranks / 2;
+      table_->model.method.edit()->concurrent = ranks / 2;
     }
   }
 
@@ -183,7 +186,7 @@ class Imb final : public SweepReader {
     if (!name_.empty()) return;
     // Without a title, only --op can say what it is.
     table_->may_be_foreign = table_->sizes_are_blocks = true;
-    if (column({"t_pure(us)"}) != absent) table_->model.async = true;
+    if (column({"t_pure(us)"}) != absent) table_->model.method.edit()->async = true;
     if (column({"t(us)"}) != absent) table_->candidates = {Operation::latency};
   }
 
@@ -206,12 +209,14 @@ class Imb final : public SweepReader {
   void add_figures() {
     const auto defects = at({"defects"});
     if (defects > 0) {
-      add_untimed_row(*table_, size(), Status::corrupt, "defects were found").verified = true;
+      add_untimed_row(*table_, size(), Status::corrupt, "defects were found")
+          .method.edit()
+          ->verified = true;
     } else if (Record* row = add_row(log_, *table_, size(), time_us())) {
-      row->verified = defects.has_value();
-      row->iterations = static_cast<std::uint64_t>(at({"repetitions"}).value_or(0));
-      row->min_us = tail_at({"t_min(us)"});
-      row->max_us = tail_at({"t_max(us)"});
+      row->method.edit()->verified = defects.has_value();
+      row->details.edit()->iterations = static_cast<std::uint64_t>(at({"repetitions"}).value_or(0));
+      row->details.edit()->min_us = tail_at({"t_min(us)"});
+      row->details.edit()->max_us = tail_at({"t_max(us)"});
       add_overlap(*row);
     }
   }

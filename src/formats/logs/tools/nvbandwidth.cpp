@@ -49,10 +49,10 @@ class Nvbandwidth {
                     .backend = BackendKind::cuda,
                     .memory = MemoryKind::cuda,
                     .ranks = is_link ? 2 : 1,
-                    .tool = "nvbandwidth",
-                    .timing = Timing::queued,
-                    .statistic = Statistic::first_rank,
-                    .test = test};
+                    .method = RecordMethod{.tool = "nvbandwidth",
+                                           .test = test,
+                                           .timing = Timing::queued,
+                                           .statistic = Statistic::first_rank}};
     for (std::size_t row = 0; row < matrix.size(); ++row) {
       for (std::size_t column = 0; column < matrix[row].size(); ++column) {
         const auto GBps = matrix[row][column];
@@ -73,18 +73,16 @@ class Nvbandwidth {
                     .memory = MemoryKind::cuda,
                     .ranks = 2,
                     .nodes = 1,
-                    .tool = "nvbandwidth",
-                    .test = test};
-    add_untimed_row(
-        table_, bytes(), Status::corrupt,
-        fmt::format("a copy on {} gave wrong data", host_of(endpoint(0, false).view())));
+                    .method = RecordMethod{.tool = "nvbandwidth", .test = test}};
+    add_untimed_row(table_, bytes(), Status::corrupt,
+                    fmt::format("a copy on {} gave wrong data", endpoint(0, false).host()));
   }
 
   void finish(std::string_view failure) {
     if (!failure.empty()) {
       provenance().state = RunState::failed;
       provenance().state_detail = failure;
-      log_.doubts.push_back(
+      log_.gaps.push_back(
           fmt::format("{} has a run of nvbandwidth that did not finish: {}.", log_.name, failure));
     }
     table_.is_skipped = table_.rows.empty();
@@ -104,7 +102,7 @@ class Nvbandwidth {
     return static_cast<Bytes>(size_.value_or(has_small_default_ ? 64 : 512)) * mebibyte;
   }
 
-  [[nodiscard]] Label endpoint(std::size_t gpu, bool is_process) const {
+  [[nodiscard]] Endpoint endpoint(std::size_t gpu, bool is_process) const {
     if (is_process && gpu < processes_.size()) return processes_[gpu];
     const std::string file = std::filesystem::path(log_.name).filename().string();
     return fmt::format("{}:{}", host_.empty() ? file.substr(0, file.find_first_of(". :")) : host_,
@@ -116,11 +114,11 @@ class Nvbandwidth {
         GBps > 0 ? add_row(log_, table_, bytes(), static_cast<double>(bytes()) / GBps / 1e3)
                  : &add_untimed_row(table_, bytes(), Status::skipped, "nvbandwidth gives no rate");
     if (row == nullptr) return;
-    const bool spans_hosts = row->test.view().starts_with("multinode");
+    const bool spans_hosts = row->method->test.view().starts_with("multinode");
     row->src = endpoint(src, spans_hosts);
     row->dst = endpoint(dst, spans_hosts);
-    const Label host(host_of(row->src.view()));
-    row->nodes = host.view() == host_of(row->dst.view()) ? 1 : 2;
+    const Label host = row->src.host();
+    row->nodes = host == row->dst.host() ? 1 : 2;
     if (std::ranges::count(table_.group.hosts, host) == 0) table_.group.hosts.push_back(host);
   }
 

@@ -110,7 +110,7 @@ class Osu final : public SweepReader {
       if (!is_known) add_untimed_row(*table_, 2 * last_size_, Status::corrupt, "validation failed");
     }
     if (const auto type = word_after(words, "datatype:"); !type.empty()) {
-      if (!table_->is_placed) table_->model.type = osu_type(type);
+      if (!table_->is_placed) table_->model.method.edit()->type = osu_type(type);
       rows_before_type_ = rows_;
     }
     if (begins(line.text, "send buffer on") || begins(line.text, "rank 0 memory on"))
@@ -134,8 +134,8 @@ class Osu final : public SweepReader {
     if (launched.op && !is_tentative &&
         std::tie(launched.op, launched.test) != std::tie(own.op, own.test))
       log_.launch = {};
-    model.tool = "osu";
-    if (own.is_async) model.async = true;
+    model.method.edit()->tool = "osu";
+    if (own.is_async) model.method.edit()->async = true;
     start_table(log_.start_run("osu"), line, model, is_tentative);
     add_to_test(own.test);
     const Launch& launch = log_.current;
@@ -150,16 +150,16 @@ class Osu final : public SweepReader {
     if (!own.op) return;
     table_->candidates = {*own.op};
     const bool is_collective = family_of(*own.op) == Family::collective;
-    table_->model.timing = is_collective ? Timing::single : Timing::queued;
+    table_->model.method.edit()->timing = is_collective ? Timing::single : Timing::queued;
     table_->model.in_place = is_collective && has_argument(launch, {"-l", "--in-place"});
     if (family_of(*own.op) != Family::pair) return;
     if (own.test == "window 1") {
-      table_->model.window = 1;
+      table_->model.method.edit()->window = 1;
     } else if (has(*own.op, trait::windowed)) {
       set_window(argument_of(launch, {"-W", "--window-size"}));
     }
     if (own.test == "osu_multi_lat" && table_->group.ranks != 2) {
-      if (table_->group.ranks) table_->model.concurrent = *table_->group.ranks / 2;
+      if (table_->group.ranks) table_->model.method.edit()->concurrent = *table_->group.ranks / 2;
       table_->group = {2};
     } else {
       table_->group = log_.pair_of(launch);
@@ -167,8 +167,8 @@ class Osu final : public SweepReader {
   }
 
   void set_window(std::string_view word) {
-    table_->model.window = to_count(word);
-    if (table_->model.window.value_or(usual_window) != usual_window)
+    table_->model.method.edit()->window = to_count(word);
+    if (table_->model.method->window.value_or(usual_window) != usual_window)
       add_to_test(fmt::format("window {}", word));
   }
 
@@ -191,9 +191,9 @@ class Osu final : public SweepReader {
           {.backend = is_nccl ? BackendKind::nccl : BackendKind::mpi,
            .memory =
                is_nccl || (is_mpi && contains(*library, "-")) ? MemoryKind::cuda : MemoryKind::host,
-           .test = is_python ? "Python"
-                   : is_java ? "Java"
-                             : ""},
+           .method = RecordMethod{.test = is_python ? "Python"
+                                          : is_java ? "Java"
+                                                    : ""}},
           !line.is_comment || is_java);
     if (mentions(*library, "managed")) foreign_ = "managed or mixed buffers";
     if (words.end() - end == 2 && begins(words.back(), "v")) {
@@ -210,7 +210,7 @@ class Osu final : public SweepReader {
 
   void read_pairs(int pairs, const Words& words) {
     if (table_->is_placed || pairs > most_ranks / 2) return;
-    table_->model.concurrent = pairs;
+    table_->model.method.edit()->concurrent = pairs;
     set_window(word_after(words, "size:"));
     if (word_after(words, "size:") == "varied") foreign_ = "OSU's table of varied windows";
     if (table_->group.ranks != 2 * pairs) table_->group = {2 * pairs};
@@ -230,11 +230,11 @@ class Osu final : public SweepReader {
 
   // Without a title, the headings only narrow it down.
   void leave_operation_open() {
-    if (column({"purecomm(us)"}) != absent) table_->model.async = true;
+    if (column({"purecomm(us)"}) != absent) table_->model.method.edit()->async = true;
     table_->may_be_foreign = headings_[0] == "size";
     if (headings_[0] != "size") {
       table_->candidates = {Operation::barrier};
-    } else if (column({"messages/s"}) != absent && !table_->model.concurrent) {
+    } else if (column({"messages/s"}) != absent && !table_->model.method->concurrent) {
       foreign_ = "a table of message rates without its pairs";
     } else if (column(osu_times) == absent) {
       table_->candidates = {Operation::bandwidth, Operation::bibandwidth};
@@ -252,17 +252,19 @@ class Osu final : public SweepReader {
   void add_figures() {
     const auto errors = at({"validation"});
     if (errors > 0) {
-      add_untimed_row(*table_, size(), Status::corrupt, "validation failed").verified = true;
+      add_untimed_row(*table_, size(), Status::corrupt, "validation failed")
+          .method.edit()
+          ->verified = true;
     } else if (Record* row = add_row(log_, *table_, size(), time_us())) {
-      if (!table_->is_placed) row->verified = errors.has_value();
+      if (!table_->is_placed) row->method.edit()->verified = errors.has_value();
       if (const auto count = at({"iterations"}))
-        row->iterations = static_cast<std::uint64_t>(*count);
-      row->min_us = tail_at({"minlatency(us)", "mincomm(us)", "latmin(us)"});
-      row->max_us = tail_at({"maxlatency(us)", "maxcomm(us)", "latmax(us)"});
-      row->p50_us = tail_at({"p50taillat(us)"});
-      row->p90_us = tail_at({"p90taillat(us)"});
-      row->p95_us = tail_at({"p95taillat(us)"});
-      row->p99_us = tail_at({"p99taillat(us)"});
+        row->details.edit()->iterations = static_cast<std::uint64_t>(*count);
+      row->details.edit()->min_us = tail_at({"minlatency(us)", "mincomm(us)", "latmin(us)"});
+      row->details.edit()->max_us = tail_at({"maxlatency(us)", "maxcomm(us)", "latmax(us)"});
+      row->details.edit()->p50_us = tail_at({"p50taillat(us)"});
+      row->details.edit()->p90_us = tail_at({"p90taillat(us)"});
+      row->details.edit()->p95_us = tail_at({"p95taillat(us)"});
+      row->details.edit()->p99_us = tail_at({"p99taillat(us)"});
       add_overlap(*row);
     }
   }
@@ -271,9 +273,10 @@ class Osu final : public SweepReader {
     if (const auto time = at(osu_times)) return *time;
     if (table_->candidates.empty()) return 0;
     const Operation op = table_->candidates[0];
-    const double streams = has(op, trait::both_ways)    ? 2
-                           : op == Operation::multipair ? table_->model.concurrent.value_or(0)
-                                                        : 1;
+    const double streams = has(op, trait::both_ways) ? 2
+                           : op == Operation::multipair
+                               ? table_->model.method->concurrent.value_or(0)
+                               : 1;
     // Both are sums over the pairs. The larger figure has more digits.
     const double MBps = at(osu_rates).value_or(0);
     const double messages = at({"messages/s"}).value_or(0);

@@ -52,11 +52,11 @@ class Perftest final : public SweepReader {
     end_table();
     start_table(log_.start_run("perftest"), line,
                 {.backend = BackendKind::verbs,
-                 .tool = "perftest",
-                 .timing = Timing::queued,
-                 .statistic = Statistic::first_rank,
-                 .verified = false,
-                 .test = verb});
+                 .method = RecordMethod{.tool = "perftest",
+                                        .test = verb,
+                                        .timing = Timing::queued,
+                                        .statistic = Statistic::first_rank,
+                                        .verified = false}});
     table_->group = log_.pair_of(log_.current);
     on_gpu_ = on_gpu_ ||
               !argument_of(log_.current, {"--use_cuda", "--use_cuda_bus_id", "--use_rocm"}).empty();
@@ -108,12 +108,12 @@ class Perftest final : public SweepReader {
     }
     Record* const row = add_row(log_, *table_, size(), time_us());
     if (row == nullptr) return;
-    row->iterations = static_cast<std::uint64_t>(at({"iterations"}).value_or(0));
-    row->min_us = tail_at({"t_min(us)"});
-    row->max_us = tail_at({"t_max(us)"});
-    row->p50_us = tail_at({"t_typical(us)"});
-    row->p99_us = tail_at({"99%percentile(us)"});
-    row->p999_us = tail_at({"999%percentile(us)"});
+    row->details.edit()->iterations = static_cast<std::uint64_t>(at({"iterations"}).value_or(0));
+    row->details.edit()->min_us = tail_at({"t_min(us)"});
+    row->details.edit()->max_us = tail_at({"t_max(us)"});
+    row->details.edit()->p50_us = tail_at({"t_typical(us)"});
+    row->details.edit()->p99_us = tail_at({"99%percentile(us)"});
+    row->details.edit()->p999_us = tail_at({"999%percentile(us)"});
   }
 
   [[nodiscard]] double time_us() const {

@@ -44,8 +44,10 @@ void SweepReader::end_table() {
 }
 
 void SweepReader::add_to_test(std::string_view more) {
-  Label& test = table_->model.test;
-  if (!more.empty()) test = fmt::format("{}{}{:.40}", test, test.empty() ? "" : ", ", more);
+  const Label test = table_->model.method->test;
+  if (!more.empty())
+    table_->model.method.edit()->test =
+        fmt::format("{}{}{:.40}", test, test.empty() ? "" : ", ", more);
 }
 
 void SweepReader::set_headings(std::string_view text) {
@@ -132,9 +134,9 @@ std::optional<float> SweepReader::tail_at(Names names) const {
 void SweepReader::add_overlap(Record& row) const {
   const auto percent = at({"overlap(%)"});
   if (!percent || *percent > 100) return;
-  row.overlap = static_cast<float>(*percent / 100);
-  row.compute_us = tail_at({"compute(us)", "t_cpu(us)"});
-  row.overall_us = tail_at({"overall(us)", "t_ovrl(us)"});
+  row.details.edit()->overlap = static_cast<float>(*percent / 100);
+  row.details.edit()->compute_us = tail_at({"compute(us)", "t_cpu(us)"});
+  row.details.edit()->overall_us = tail_at({"overall(us)", "t_ovrl(us)"});
 }
 
 }  // namespace commgauge

@@ -47,6 +47,7 @@ bool can_bind(const SocketName& name) {
   try {
     const auto found = resolve(name.address, name.port);
     const int trial = socket(found->ai_family, stream_type, 0);
+    if (trial < 0) return false;
     const int yes = 1;
     setsockopt(trial, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
     const bool is_bound = bind(trial, found->ai_addr, found->ai_addrlen) == 0;

@@ -35,7 +35,7 @@ class Bisection {
  public:
   Bisection(RankContext& context, const CongestionPlan& plan, double budget_s)
       : context_(context),
-        hosts_(plan.cast.hosts),
+        hosts_(plan.roles.hosts),
         verifies_(plan.method.effort.checks > 0),
         repeats_(is_simulated() ? 2
                  : budget_s < 3 ? 2
@@ -119,8 +119,8 @@ class Bisection {
   [[nodiscard]] Record model_of(std::size_t host_pairs, CongestionRole role) const {
     Record record = record_of(largest_);
     record.op = Operation::multipair;
-    record.concurrent = static_cast<int>(host_pairs * hosts_[0].size());
-    record.ranks = 2 * record.concurrent.value_or(0);
+    record.method.edit()->concurrent = static_cast<int>(host_pairs * hosts_[0].size());
+    record.ranks = 2 * record.method->concurrent.value_or(0);
     record.nodes = static_cast<int>(std::min(2 * host_pairs, context_.roster.hosts().size()));
     set_role(record, role);
     return record;
@@ -133,16 +133,16 @@ class Bisection {
     for (int i = 0; i < count; ++i) {
       const Pairing pairing = measure_one();
       record = model_of(pairing.pairs.size(), role);
-      times_us.push_back(1e6 * static_cast<double>(record.bytes) * record.concurrent.value_or(1) /
-                         pairing.total());
+      times_us.push_back(1e6 * static_cast<double>(record.bytes) *
+                         record.method->concurrent.value_or(1) / pairing.total());
     }
-    record.verified = verifies_;
+    record.method.edit()->verified = verifies_;
     if (const auto corruption = std::exchange(corruption_, std::nullopt)) {
       mark_corrupt(record, *corruption, context_.roster);
     } else {
       set_times(record, summarize(times_us));
-      record.statistic = Statistic::mean_of_ranks;
-      record.passes = count;
+      record.method.edit()->statistic = Statistic::mean_of_ranks;
+      record.details.edit()->passes = count;
     }
     context_.recorder.commit({record});
   }

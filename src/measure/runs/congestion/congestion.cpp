@@ -33,17 +33,17 @@ std::vector<Task> probes_of(const CongestionPlan& plan) {
 void validate_congestion(const RankContext& context, const CongestionPlan& plan) {
   const auto require = [&](const Task& task, const std::vector<std::size_t>& hosts) {
     require_support(task);
-    require_memory(context, task, plan.cast.groups_on(hosts));
+    require_memory(context, task, plan.roles.groups_on(hosts));
   };
-  for (const Task& probe : probes_of(plan)) require(probe, plan.cast.measuring);
-  for (const Cast::LoadSet& set : plan.cast.loading) {
+  for (const Task& probe : probes_of(plan)) require(probe, plan.roles.measuring);
+  for (const HostRoles::LoadSet& set : plan.roles.loading) {
     for (const Operation op : set.ops) require(load_task(plan, op, set.hosts.size()), set.hosts);
   }
 }
 
 void run_congestion(RankContext& context, const CongestionPlan& plan) {
   const double end_s = context.elapsed_s() + (1 - share_of_bisection) * plan.budget_s;
-  ConnectedGroups measuring(context, plan.cast.groups_on(plan.cast.measuring), plan.path);
+  ConnectedGroups measuring(context, plan.roles.groups_on(plan.roles.measuring), plan.path);
   Load load(context, plan);
   double parts_left = 4;
   for (const Task& probe : probes_of(plan)) {

@@ -4,14 +4,14 @@
 
 #include "measure/engine/method.hpp"
 #include "measure/job/context.hpp"
-#include "measure/runs/congestion/cast.hpp"
+#include "measure/runs/congestion/host_roles.hpp"
 
 namespace commgauge {
 
 inline constexpr Bytes gpcnets_load_bytes = 4 * kibibyte;
 
 struct CongestionPlan {
-  Cast cast;
+  HostRoles roles;
   Path path;
   Method method;
   Bytes bandwidth_bytes = 0;  // both are of one message

@@ -14,10 +14,10 @@ std::size_t steps_in_flight(Bytes message_bytes, std::size_t hosts) {
       std::min<std::size_t>(from_each_sender / message_bytes, most_pending / hosts), 1, 16);
 }
 
-Groups loading_groups(const Cast& cast) {
+Groups loading_groups(const HostRoles& roles) {
   Groups all;
-  for (const Cast::LoadSet& set : cast.loading)
-    std::ranges::move(cast.groups_on(set.hosts), std::back_inserter(all));
+  for (const HostRoles::LoadSet& set : roles.loading)
+    std::ranges::move(roles.groups_on(set.hosts), std::back_inserter(all));
   return all;
 }
 
@@ -40,10 +40,10 @@ Load::Load(RankContext& context, const CongestionPlan& plan)
     : context_(context),
       message_bytes_(plan.load_bytes),
       verifies_(plan.method.effort.checks > 0),
-      connected_(context, loading_groups(plan.cast), plan.path),
+      connected_(context, loading_groups(plan.roles), plan.path),
       messenger_(context.control.messenger(Topic::load)) {
-  for (const Cast::LoadSet& set : plan.cast.loading) {
-    const Groups groups = plan.cast.groups_on(set.hosts);
+  for (const HostRoles::LoadSet& set : plan.roles.loading) {
+    const Groups groups = plan.roles.groups_on(set.hosts);
     for (std::size_t turn = 0; turn < set.ops.size(); ++turn) {
       const Task task = load_task(plan, set.ops[turn], set.hosts.size());
 
@@ -131,13 +131,13 @@ std::vector<Record> Load::records(Operation beside) const {
     if (kind.times_us.empty()) continue;
     Record& record = records.emplace_back(kind.record);
     set_role(record, CongestionRole::load, beside);
-    record.concurrent = static_cast<int>(kind.sources.size());
-    record.verified = verifies_;
+    record.method.edit()->concurrent = static_cast<int>(kind.sources.size());
+    record.method.edit()->verified = verifies_;
     if (kind.corruption) {
       mark_corrupt(record, *kind.corruption, context_.roster);
     } else {
       set_times(record, summarize(kind.times_us));
-      record.statistic = Statistic::mean_of_ranks;
+      record.method.edit()->statistic = Statistic::mean_of_ranks;
     }
   }
   return records;

@@ -83,10 +83,11 @@ class Probe {
     record.ranks = static_cast<int>(group.size());
     record.nodes = context_.roster.count_hosts(group);
     if (measuring_.groups().size() > 1)
-      record.concurrent = static_cast<int>(measuring_.groups().size());
+      record.method.edit()->concurrent = static_cast<int>(measuring_.groups().size());
     set_role(record, condition.role);
     if (condition.role == CongestionRole::loaded && load_.message_bytes() != gpcnets_load_bytes)
-      record.test = fmt::format("{} of {}", record.test, format_memory(load_.message_bytes()));
+      record.method.edit()->test =
+          fmt::format("{} of {}", record.method->test, format_memory(load_.message_bytes()));
     return record;
   }
 
@@ -170,7 +171,7 @@ class Probe {
 
   [[nodiscard]] Record record_in(const Condition& condition, StopReason stopped) const {
     Record record = model_of(condition);
-    record.verified = effort_.checks > 0;
+    record.method.edit()->verified = effort_.checks > 0;
     if (condition.corruption) {
       mark_corrupt(record, *condition.corruption, context_.roster);
       return record;
@@ -179,20 +180,20 @@ class Probe {
     const auto [middle, interval] = condition.times_us.quantile_at(0.5);
     record.time_us = rounded_time(middle);
     if (interval) {
-      record.time_low_us = rounded_time(interval->low);
-      record.time_high_us = rounded_time(interval->high);
+      record.details.edit()->time_low_us = rounded_time(interval->low);
+      record.details.edit()->time_high_us = rounded_time(interval->high);
     }
     const StepPool::Quantile tail = condition.times_us.quantile_at(0.99);
-    record.p99_us = kept(tail.value);
+    record.details.edit()->p99_us = kept(tail.value);
     if (tail.interval) {
-      record.p99_low_us = kept(tail.interval->low);
-      record.p99_high_us = kept(tail.interval->high);
+      record.details.edit()->p99_low_us = kept(tail.interval->low);
+      record.details.edit()->p99_high_us = kept(tail.interval->high);
     }
-    record.mean_us = kept(condition.times_us.mean());
-    record.statistic = Statistic::median_of_all;
-    record.iterations = condition.steps;
-    record.passes = condition.times_us.visits();
-    record.stopped = stopped;
+    record.details.edit()->mean_us = kept(condition.times_us.mean());
+    record.method.edit()->statistic = Statistic::median_of_all;
+    record.details.edit()->iterations = condition.steps;
+    record.details.edit()->passes = condition.times_us.visits();
+    record.method.edit()->stopped = stopped;
     return record;
   }
 

@@ -47,12 +47,13 @@ class MessageMeter {
                 .ranks = context.ranks(),
                 .nodes = static_cast<int>(context.roster.hosts().size()),
                 .bytes = load.bytes,
-                .verified = true,
-                .payload = load.payload,
-                .pattern = request.pattern,
-                .routing = box_.layout().routes_by_node ? Routing::node : Routing::direct,
-                .shared_memory = context.max(box_.layout().shares_memory) > 0,
-                .buffer_bytes = smallest_buffer(box_.layout(), options_for(request, load))} {}
+                .method = RecordMethod{
+                    .payload = load.payload,
+                    .pattern = request.pattern,
+                    .routing = box_.layout().routes_by_node ? Routing::node : Routing::direct,
+                    .shared_memory = context.max(box_.layout().shares_memory) > 0,
+                    .buffer_bytes = smallest_buffer(box_.layout(), options_for(request, load)),
+                    .verified = true}} {}
 
   Record measure(double budget_s) {
     context_.recorder.stage(name_);
@@ -67,13 +68,14 @@ class MessageMeter {
     // To the stopping rule, a whole batch is one step and one pass.
     const Effort effort{.iterations = request_.batches};
     Progress progress;
-    while (is_sound() && !record_.stopped) {
+    while (is_sound() && !record_.method->stopped) {
       progress.step_s = run_batch(count);
       progress.samples_us.push_back(progress.step_s * 1e6 /
                                     static_cast<double>(count * traffic_.hops()));
       progress.iterations = progress.samples_us.size();
       ++progress.passes;
-      record_.stopped = reason_to_stop(progress, effort, 1, deadline_s - context_.elapsed_s());
+      record_.method.edit()->stopped =
+          reason_to_stop(progress, effort, 1, deadline_s - context_.elapsed_s());
     }
     if (!is_sound()) return record_;
     const double batch_s =
@@ -84,7 +86,7 @@ class MessageMeter {
     }
     describe(progress.samples_us, count, before);
     if (batch_s < least_s) {
-      record_.noisy = true;
+      record_.method.edit()->noisy = true;
       record_.reason = "the barrier is over 5% of a batch, so the rate is too low";
       context_.recorder.note(
           "With this --count, the barrier is over 5% of a batch, so the rates are too low.");
@@ -112,7 +114,7 @@ class MessageMeter {
 
   void withhold(double least_s) {
     record_.status = Status::skipped;
-    record_.stopped.reset();
+    record_.method.edit()->stopped.reset();
     record_.reason = fmt::format(
         "its barrier takes {}, which would hide the messages; give each row {:.0f} s of --budget, "
         "or use fewer ranks on a core",
@@ -158,7 +160,7 @@ class MessageMeter {
     if (const std::string problem = context_.first_problem(own); !problem.empty()) {
       record_.status = Status::corrupt;
       record_.reason = problem;
-      record_.receiver =
+      record_.details.edit()->receiver =
           context_.first_problem(own.empty() ? "" : context_.roster.host(context_.rank()));
     }
   }
@@ -166,15 +168,17 @@ class MessageMeter {
   void describe(const std::vector<double>& times_us, std::uint64_t count,
                 const MailboxCounters& before) {
     set_times(record_, summarize(times_us));
-    record_.batches = static_cast<int>(times_us.size());
-    record_.iterations = count * traffic_.hops() * times_us.size();
+    record_.details.edit()->batches = static_cast<int>(times_us.size());
+    record_.details.edit()->iterations = count * traffic_.hops() * times_us.size();
     const MailboxCounters after = box_.counters();
     std::array sums{after.wire_bytes - before.wire_bytes,
                     after.network_bytes - before.network_bytes};
     context_.control.sum(sums);
-    const double messages = static_cast<double>(*record_.iterations) * context_.ranks();
-    record_.wire_bytes = static_cast<float>(static_cast<double>(sums[0]) / messages);
-    record_.network_bytes = static_cast<float>(static_cast<double>(sums[1]) / messages);
+    const double messages = static_cast<double>(*record_.details->iterations) * context_.ranks();
+    record_.details.edit()->wire_bytes =
+        static_cast<float>(static_cast<double>(sums[0]) / messages);
+    record_.details.edit()->network_bytes =
+        static_cast<float>(static_cast<double>(sums[1]) / messages);
   }
 
   RankContext& context_;

@@ -1,0 +1,188 @@
+// Each known cause: what is wrong, what shows it, and what to do.
+#include <fmt/ranges.h>
+
+#include "words/diagnosis/hardware_names.hpp"
+#include "words/diagnosis/host_phrases.hpp"
+
+namespace commgauge {
+namespace {
+
+constexpr const char* step_for_a_gpu =
+    "Look for Xid errors in the kernel's log, and power the host off and on; then reseat the GPU.";
+constexpr const char* listed_but_silent = "it is listed, but does not answer";
+
+std::string step_for_a_cable(const std::string& port) {
+  return fmt::format("Reseat or replace the cable of {}, and check its switch port.", port);
+}
+
+std::string describe_port_state(const PortState& state) {
+  return "its state is " + state.logical +
+         (state.physical.empty() ? "" : " (" + state.physical + ")");
+}
+
+std::string describe_rail_proof(const RailProof& proof) {
+  switch (proof.kind) {
+    case RailProof::Kind::named:
+      return "; --rails names it";
+    case RailProof::Kind::others_up:
+      return "; it is built and placed like the rails that are up";
+    case RailProof::Kind::uneven:
+      return "; the rails that are up do not divide evenly among the GPUs";
+    case RailProof::Kind::were_up:
+      return "; it is built like a rail, and has been up since the host started";
+    case RailProof::Kind::counted:
+      return "; the host should have " + describe_rails(proof.due);
+    case RailProof::Kind::none:
+      break;
+  }
+  return "";
+}
+
+std::string describe_present_ports(const std::vector<PresentPort>& ports) {
+  Names present;
+  for (const PresentPort& port : ports)
+    present.push_back(fmt::format("{} ({})", port.name, port.rate.value_or(port.state)));
+  return present.empty() ? "there is no port" : "these are there: " + list_some(present, 12);
+}
+
+struct KnownCauseWording {
+  CauseWords operator()(const cause::TooFewGpus& fact) const {
+    const std::size_t count = fact.present.size();
+    return {fmt::format("{} of {} GPUs {} on the PCI bus", count, fact.wanted,
+                        count == 1 ? "is" : "are"),
+            count == 0 ? "there is none" : "these are there: " + list_some(fact.present, 16),
+            step_for_a_gpu};
+  }
+  CauseWords operator()(const cause::GpuLost& fact) const {
+    return {describe_device(fact.gpu) + " has fallen off the bus", listed_but_silent,
+            step_for_a_gpu};
+  }
+  CauseWords operator()(const cause::GpuWithoutDriver& fact) const {
+    return {describe_device(fact.gpu) + " has no driver", "the other GPUs have one",
+            step_for_a_gpu};
+  }
+  CauseWords operator()(const cause::PcieSwitchLost& fact) const {
+    return {fmt::format("PCIe switch {} has fallen off the bus", fact.address),
+            "nothing behind it answers: " + list_devices(fact.behind),
+            "Power the host off and on; then reseat the switch's cables and board."};
+  }
+  CauseWords operator()(const cause::LinkTrainedDown& fact) const {
+    Names shortfalls;
+    if (const auto& width = fact.width)
+      shortfalls.push_back(fmt::format("x{} of x{}", width->trained, width->most));
+    if (const auto& speed = fact.speed_GTps)
+      shortfalls.push_back(fmt::format("{:g} of {:g} GT/s", speed->trained, speed->most));
+    return {fmt::format("{} has trained at {}",
+                        fact.pcie_switch ? "PCIe switch " + *fact.pcie_switch
+                                         : describe_device(fact.behind.at(0)),
+                        fmt::join(shortfalls, " and ")),
+            !fact.pcie_switch && fact.behind.size() == 1
+                ? "both ends of its PCIe link can do more"
+                : fmt::format("that PCIe link serves {}, and both its ends can do more",
+                              list_devices(fact.behind)),
+            fmt::format("Reseat the {}, and check the slot's settings in the firmware.",
+                        fact.pcie_switch ? "switch's cables and board" : "card and its riser")};
+  }
+
+  CauseWords operator()(const cause::NicLost& fact) const {
+    return {fact.port + " has fallen off the bus", listed_but_silent,
+            "Power the host off and on; then reseat the card."};
+  }
+  CauseWords operator()(const cause::NoRdmaDevice& fact) const {
+    return {fact.port + (fact.is_lost ? " has fallen off the bus" : " has no RDMA device"),
+            "it is on the PCI bus, and should be in class/infiniband too",
+            "Look for its address in the kernel's log, and load its driver or reset it."};
+  }
+  CauseWords operator()(const cause::NoUverbsDevice& fact) const {
+    return {fact.port + " cannot be opened by programs",
+            "it has no uverbs device, as the others have",
+            "Look for it in the kernel's log, and load its driver again."};
+  }
+  CauseWords operator()(const cause::NoSubnetManager& fact) const {
+    return {fact.port + " is not active",
+            describe_port_state(fact.state) + ", and should be ACTIVE",
+            "The link is up, but no subnet manager has set it up; check sminfo."};
+  }
+  CauseWords operator()(const cause::PortDown& fact) const {
+    return {fact.port + (fact.is_still_active ? " is losing its link" : " is down"),
+            describe_port_state(fact.state) + ", and should be ACTIVE (LinkUp)" +
+                describe_rail_proof(fact.proof),
+            step_for_a_cable(fact.port)};
+  }
+  CauseWords operator()(const cause::SlowPort& fact) const {
+    return {fmt::format("{} runs at {} of {}", fact.port, describe_line_rate(fact.GBps),
+                        describe_line_rate(fact.wanted_GBps)),
+            "its port reports " + fact.reported_rate + describe_rail_proof(fact.proof),
+            step_for_a_cable(fact.port)};
+  }
+  CauseWords operator()(const cause::NarrowSlot& fact) const {
+    return {
+        fact.port + " is behind a PCIe link that cannot carry its rate",
+        fmt::format("{} carries {}, and it needs {}", describe_pcie(fact.link),
+                    describe_line_rate(fact.carried_GBps), describe_line_rate(fact.needed_GBps)),
+        "Move the card to a wider or faster slot."};
+  }
+  CauseWords operator()(const cause::OtherLinkLayer& fact) const {
+    return {fact.port + " is set to " + fact.link_layer, "the rails use another link layer",
+            "Set the port's link type in its firmware, and restart the host."};
+  }
+
+  CauseWords operator()(const cause::NoRailUp& fact) const {
+    return {"No rail is up",
+            fmt::format("{} share PCIe switches with the GPUs and are down, while other InfiniBand "
+                        "ports are active",
+                        list_some(fact.ports, 16)),
+            "Check the rails' cables and switches. If it is meant to have no rails, give inspect "
+            "--nics 0."};
+  }
+  CauseWords operator()(const cause::NamedRailMissing& fact) const {
+    return {fmt::format("Rail {} is missing", fact.name),
+            "--rails names it, and " + describe_present_ports(fact.present),
+            "Check the name. Then look for the card in lspci and the kernel's log."};
+  }
+  CauseWords operator()(const cause::NicMissing& fact) const {
+    return {
+        "A NIC is missing beside GPU " + list_some(fact.gpus),
+        fmt::format("PCIe switch {} has {} fewer than the other GPUs' switches", fact.pcie_switch,
+                    count_of(static_cast<std::size_t>(fact.count), "NIC")),
+        "Look in lspci and the kernel's log, and power the host off and on; then reseat the card."};
+  }
+  CauseWords operator()(const cause::TooFewRails& fact) const {
+    return {fmt::format("{} of {} {} missing", fact.lacking, describe_rails(fact.due),
+                        fact.lacking == 1 ? "is" : "are"),
+            describe_present_ports(fact.present),
+            "Compare lspci with a healthy host's, and look in the kernel's log."};
+  }
+
+  CauseWords operator()(const cause::NcclOnSockets& fact) const {
+    const std::string summary = "NCCL has fallen back to sockets";
+    const std::string sends =
+        "it sends" + (fact.interfaces.empty() ? " by TCP" : over_interfaces(fact.interfaces));
+    if (!fact.rdma_ports) {
+      return {summary, sends + " and has no active RDMA port, while other hosts use RDMA",
+              "Run commgauge inspect there, and load the NICs' RDMA driver."};
+    }
+    return {summary, sends + ", beside " + count_of(*fact.rdma_ports, "active RDMA port"),
+            way_back_to_rdma(fact.settings)};
+  }
+  CauseWords operator()(const cause::GpusShareNic& fact) const {
+    return {
+        "Several GPUs send through one NIC",
+        fmt::format("{}, and {} use {}", describe_sharing(fact.busiest),
+                    count_of(fact.ranks, "rank"),
+                    fact.rdma_ports == 0
+                        ? count_of(fact.nics, "NIC")
+                        : fmt::format("{} of {} active ports", fact.nics, fact.rdma_ports)),
+        unset_or(fact.settings,
+                 "List every rail in NCCL_IB_HCA, and give the job all of /dev/infiniband; in a "
+                 "virtual machine, set NCCL_TOPO_FILE.")};
+  }
+};
+
+}  // namespace
+
+CauseWords words_for_cause(const KnownCause& cause) {
+  return std::visit(KnownCauseWording(), cause);
+}
+
+}  // namespace commgauge

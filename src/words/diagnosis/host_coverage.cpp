@@ -1,0 +1,262 @@
+// What was looked at on the hosts, and what could not be.
+#include <fmt/format.h>
+
+#include "words/diagnosis/hardware_names.hpp"
+#include "words/diagnosis/host_phrases.hpp"
+#include "words/diagnosis/host_words.hpp"
+
+namespace commgauge {
+namespace {
+
+struct HostSubjectWording {
+  std::string operator()(const RailCount& rails) const { return describe_rails(rails); }
+  std::string operator()(HostPart part) const {
+    switch (part) {
+      case HostPart::whole_host:
+        return "the host";
+      case HostPart::gpu_count:
+        return "the count of GPUs";
+      case HostPart::gpu_driver:
+        return "the GPUs' driver";
+      case HostPart::pcie_links:
+        return "PCIe links";
+      case HostPart::port_states:
+        return "the state of ports";
+      case HostPart::port_rates:
+        return "the rate of ports";
+      case HostPart::spare_ports:
+        return "ports that are down";
+      case HostPart::rails:
+        return "the rails";
+      case HostPart::uverbs_devices:
+        return "uverbs devices";
+      case HostPart::acs:
+        return "ACS";
+      case HostPart::gpu_direct:
+        return "GPUDirect RDMA";
+      case HostPart::numa:
+        return "NUMA";
+      case HostPart::locked_memory:
+        return "locked memory";
+      case HostPart::error_counters:
+        return "error counters";
+      case HostPart::all_hardware:
+        return "the hosts' hardware";
+      case HostPart::some_hardware:
+        return "parts of the hardware";
+      case HostPart::gpus:
+        return "GPUs";
+      case HostPart::nics_of_gpus:
+        return "the GPUs' NICs";
+      case HostPart::gpu_transport:
+        return "the transport of the GPUs";
+      case HostPart::gloo_transport:
+        return "the transport of Gloo";
+      case HostPart::mpi_transport:
+        break;
+    }
+    return "the transport of MPI";
+  }
+};
+
+const char* describe_obstacle(reason::DevicesUnread::Obstacle obstacle) {
+  using enum reason::DevicesUnread::Obstacle;
+  switch (obstacle) {
+    case state_file:
+      return "A file is missing or unreadable";
+    case rate_file:
+      return "A file is missing or unreadable, or the port is virtual and has no rate";
+    case needs_root:
+      return "Only root can read it";
+    case no_numa_node:
+      return "The kernel names no node, as in a virtual machine";
+    case files:
+      break;
+  }
+  return "Its files are missing or unreadable";
+}
+
+std::string not_checked_for(std::string_view devices, std::string_view why) {
+  return fmt::format("Not checked for {}. {}.", devices, why);
+}
+
+std::string describe_rail_question(const RailQuestion& question) {
+  using Idleness = RailQuestion::Idleness;
+  const std::string ports = list_some(question.ports, 16);
+  const bool is_one = question.ports.size() == 1;
+  switch (question.kind) {
+    case RailQuestion::Kind::idle:
+      return fmt::format(
+          "{} {} {}. The host's layout does not show whether {}.", ports, is_one ? "is" : "are",
+          question.idleness == Idleness::down_or_unlike ? "down or unlike the other rails"
+          : question.idleness == Idleness::down_after_being_up
+              ? "down, after being up since the host started"
+              : "down",
+          is_one ? "it is a dead rail or a spare port" : "they are dead rails or spare ports");
+    case RailQuestion::Kind::hidden:
+      return fmt::format(
+          "{} may be {}, but {} no RDMA device. Load the RDMA driver, or give the container the "
+          "devices.",
+          ports, is_one ? "a rail" : "rails", is_one ? "has" : "have");
+    case RailQuestion::Kind::uneven:
+      return fmt::format(
+          "The rails that are up ({}) do not divide evenly among {}, so a card may be missing. "
+          "Compare lspci with a healthy host's.",
+          ports, count_of(question.gpus, "GPU"));
+    case RailQuestion::Kind::stand_ins:
+      return fmt::format(
+          "There are enough active ports only if {} {}, and {} for storage or management.", ports,
+          is_one ? "counts" : "count", is_one ? "it seems to be" : "they seem to be");
+    case RailQuestion::Kind::slow:
+      return fmt::format(
+          "{} {} slower than --expect. The host's layout does not show whether {} for storage.",
+          ports, is_one ? "is" : "are", is_one ? "it is a rail or" : "they are rails or");
+    case RailQuestion::Kind::no_rdma:
+      break;
+  }
+  return fmt::format(
+      "{} are built like rails, but have no RDMA device, so NCCL will use sockets. Load "
+      "mlx5_ib, or give the container the devices.",
+      ports);
+}
+
+std::string how_to_settle_rails(std::optional<int> nics) {
+  if (!nics) return "To settle it, name the host's rails with --rails.";
+  if (nics == 0)
+    return "If the host is meant to be so, name the ports that jobs use with --rails, or give "
+           "--nics 0.";
+  return fmt::format(
+      "If the host is meant to be so, give --nics {}, or name its rails with --rails.", *nics);
+}
+
+struct HostReasonWording {
+  const Names& hosts;
+  RateUnit unit;
+
+  std::string operator()(const reason::DevicesRead& fact) const {
+    return fmt::format("{} read.", fact.count);
+  }
+  std::string operator()(const reason::DevicesUnread& fact) const {
+    return not_checked_for(list_devices(fact.devices, 4), describe_obstacle(fact.obstacle));
+  }
+  std::string operator()(const reason::NoDevices& /*fact*/) const {
+    return "No GPU and no NIC was found; in a container, give --sysfs.";
+  }
+  std::string operator()(const reason::NoPciList& /*fact*/) const {
+    return "The PCI devices could not be listed.";
+  }
+  std::string operator()(const reason::GpusFound& fact) const {
+    return fmt::format("{} found; --gpus says how many there should be.", fact.count);
+  }
+  std::string operator()(const reason::NoGpuDriver& /*fact*/) const {
+    return not_checked_for("any GPU", "None shows as bound to one");
+  }
+  std::string operator()(const reason::NoNvidiaModules& /*fact*/) const {
+    return not_checked_for("the GPUs", "No modules of NVIDIA's could be read");
+  }
+  std::string operator()(const reason::NoUverbs& /*fact*/) const {
+    return not_checked_for("any port", "None is listed; programs need ib_uverbs");
+  }
+  std::string operator()(const reason::VirtualMachine& /*fact*/) const {
+    return "This is a virtual machine, which needs it on.";
+  }
+  std::string operator()(const reason::SparePorts& fact) const {
+    return fmt::format("Not rails, and taken to have no cable: {}.", list_some(fact.ports));
+  }
+  std::string operator()(const reason::RailsCounted& /*fact*/) const {
+    return "The rails were counted.";
+  }
+  std::string operator()(const reason::RailsUncounted& fact) const {
+    return fmt::format("Too few ports could be read to tell whether there are {}.",
+                       describe_rails(fact.due));
+  }
+  std::string operator()(const reason::RailsUnclear& fact) const {
+    return describe_rail_question(fact.question) + ' ' + how_to_settle_rails(fact.settling_nics);
+  }
+  std::string operator()(const reason::RailsUnclearOnHosts& fact) const {
+    return fmt::format(
+        "On {}: {} If that is as built, list the rails in NCCL_IB_HCA or UCX_NET_DEVICES, and run "
+        "again.",
+        list_some(hosts, 6), describe_rail_question(fact.question));
+  }
+  std::string operator()(const reason::HostsInspected& fact) const {
+    return fmt::format("{} inspected, each against those of its kind.",
+                       count_of(fact.count, "host"));
+  }
+  std::string operator()(const reason::PartsUnchecked& fact) const {
+    Names parts;
+    for (const HostSubject& part : fact.parts) parts.push_back(describe_subject(part));
+    return fmt::format("Not checked on {}: {}. inspect says why.", list_some(fact.hosts, 4),
+                       list_some(parts));
+  }
+
+  std::string operator()(const reason::TransportsSeen& fact) const {
+    return fmt::format("It is {}.", list_some(fact.transports));
+  }
+  std::string operator()(const reason::TransportUnseen& fact) const {
+    return fmt::format("{} did not show it on {}.",
+                       fact.on_gpus ? "NCCL's log" : "The NICs' counters",
+                       list_some(fact.hosts, 4));
+  }
+  std::string operator()(const reason::StripedMessages& fact) const {
+    return fmt::format(
+        "MPI spread each message over {} NICs, so no figure is of one NIC; --endpoints rails, or "
+        "UCX_MAX_RNDV_RAILS=1, keeps to one.",
+        fact.nics);
+  }
+  std::string operator()(const reason::NvlinkBetweenHosts& /*fact*/) const {
+    return "NVLink carries the traffic between some hosts; NCCL_MNNVL_ENABLE=0 tests the NICs "
+           "instead.";
+  }
+
+  std::string operator()(const reason::GpusLeftOut& /*fact*/) const {
+    return "--memory host left them out.";
+  }
+  std::string operator()(const reason::RanksWithoutGpu& /*fact*/) const {
+    return "Not every rank found one.";
+  }
+  std::string operator()(const reason::GpusWithoutRank& fact) const {
+    const bool is_in_notes = !fact.were_any_tested && fact.search.recorded_problem.empty();
+    return fmt::format(
+        "{0} has {1}, and {2}.{3} Start a rank for each: srun --ntasks-per-node={4} "
+        "--gpus-per-node={4} --cpus-per-task=4, mpirun --map-by ppr:{4}:node --bind-to none, or "
+        "torchrun --nproc_per_node {4}. --gpus N tests fewer, and --memory host none.",
+        fact.host, count_of(fact.installed, "GPU"),
+        describe_gpu_search(fact.search, std::to_string(fact.search.found)),
+        is_in_notes ? " None was tested, as the notes say." : "", fact.ranks_needed);
+  }
+  std::string operator()(const reason::CopiesJudged& fact) const {
+    return fmt::format("{}, each against the others.", count_of(fact.gpus, "GPU"));
+  }
+  std::string operator()(const reason::LoneGpu& /*fact*/) const {
+    return "One GPU has no other to be held against.";
+  }
+
+  std::string operator()(const reason::LoadedRailsJudged& fact) const {
+    return fmt::format("{}; the test would have caught one that gets under {:.0f}% of its due.",
+                       count_of(fact.endpoints, "endpoint"), 100 * fact.least_share);
+  }
+  std::string operator()(const reason::LoadedRailsNotRetested& /*fact*/) const {
+    return fmt::format(
+        "Rails of {} were slow while all hosts sent, and were not measured again; the fabric may "
+        "be oversubscribed.",
+        list_some(hosts));
+  }
+  std::string operator()(const reason::NoRateAlone& /*fact*/) const {
+    return fmt::format("Rails of {} have no like figure alone to be held against.",
+                       list_some(hosts));
+  }
+  std::string operator()(const PortRateReached& fact) const { return describe(fact, unit) + '.'; }
+};
+
+}  // namespace
+
+std::string describe_subject(const HostSubject& subject) {
+  return std::visit(HostSubjectWording(), subject);
+}
+
+std::string describe_reason(const HostReason& reason, const Names& hosts, RateUnit unit) {
+  return std::visit(HostReasonWording{hosts, unit}, reason);
+}
+
+}  // namespace commgauge

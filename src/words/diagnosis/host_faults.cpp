@@ -1,0 +1,117 @@
+// The faults that hosts, GPUs and rails show.
+#include <fmt/format.h>
+
+#include "words/diagnosis/host_phrases.hpp"
+#include "words/diagnosis/host_words.hpp"
+
+namespace commgauge {
+namespace {
+
+struct HostPatternWording {
+  struct Words {
+    std::string summary;
+    std::string next_step;
+  };
+
+  const Fault& fault;
+
+  Words operator()(const pattern::CauseAlone& fact) const {
+    std::string summary = words_for_cause(fault.cause.value()).summary;
+    if (fact.is_in_cluster) {
+      // Most begin with a name, which keeps its case.
+      if (summary.starts_with("A ") || summary.starts_with("Several "))
+        summary = with_small_initial(summary);
+      const std::size_t hosts = Hosts(fault.hosts.begin(), fault.hosts.end()).size();
+      summary =
+          fmt::format("On {}, {}", hosts == 1 ? fault.hosts[0] : count_of(hosts, "host"), summary);
+    }
+    return {summary, words_for_cause(fault.cause.value()).next_step};
+  }
+  Words operator()(const pattern::MissingGpus& /*fact*/) const {
+    const std::string& host = fault.hosts.at(0);
+    return {host + " is missing GPUs that other ranks have",
+            fmt::format("Run nvidia-smi on {}, and look for Xid errors in its kernel log.", host)};
+  }
+  Words operator()(const pattern::SlowCopies& fact) const {
+    return {fmt::format("The GPU of {} is slow to copy {} host memory", fact.endpoint,
+                        std::array{"to", "from", "to and from"}.at(
+                            static_cast<std::size_t>(fault.direction))),
+            "Check that GPU's PCIe generation and width with nvidia-smi -q, and the rank's NUMA "
+            "binding."};
+  }
+  Words operator()(const pattern::BelowPortRate& /*fact*/) const {
+    return {"The whole cluster is slower than its line rate",
+            "Check GPUDirect, ACS, the MTU and congestion control; if less was agreed, give it as "
+            "--expect."};
+  }
+  Words operator()(const pattern::SlowLoadedRails& fact) const {
+    const std::string are_slow =
+        list_some(fact.endpoints, 4) + (fact.endpoints.size() == 1 ? " is slow" : " are slow");
+    const char* const others = fact.hosts == 1   ? ""
+                               : fact.hosts == 2 ? ", and so on the other host"
+                                                 : ", and so on every host";
+    if (fact.phase == CheckPhase::across_rails) {
+      return {are_slow + " to reach other rails" + others,
+              "Check the uplinks of that rail's leaf, the host's NVLink, and NCCL_PXN_DISABLE."};
+    }
+    return {are_slow + " while all rails of the host send" + others,
+            "Look for what they share: a PCIe link (commgauge inspect), ACS on its switch, or host "
+            "memory if GPUDirect is off."};
+  }
+  Words operator()(const pattern::RailsDoNotMeet& /*fact*/) const {
+    return {"Nothing passes from one rail to another",
+            "Check the routes between the rails' subnets. On a fabric with no spine, unset "
+            "NCCL_PXN_DISABLE, so that messages change rail over NVLink."};
+  }
+};
+
+struct HostSignWording {
+  std::string operator()(const sign::OfCause& fact) const {
+    return words_for_cause(fact.cause).evidence;
+  }
+  std::string operator()(const sign::CauseFound& fact) const {
+    return words_for_cause(fact.cause).summary;
+  }
+  std::string operator()(const sign::FasterAlone& /*fact*/) const {
+    return "each is faster while the other rails are idle";
+  }
+  std::string operator()(const NicSharing& fact) const {
+    return "meanwhile " + describe_sharing(fact);
+  }
+  std::string operator()(const GpuSearch& fact) const {
+    return describe_gpu_search(fact, count_of(fact.found, "GPU"));
+  }
+  std::string operator()(const PortRateSource& fact) const {
+    return "that is " + describe_rate_source(fact);
+  }
+};
+
+struct HostAlternativeWording {
+  std::string operator()(const alternative::AnotherPort& fact) const {
+    return fmt::format("The rail may instead be {}; name the rails with --rails to settle it.",
+                       list_some(fact.ports));
+  }
+  std::string operator()(const alternative::EitherHost& /*fact*/) const {
+    return "Either host alone may be the cause; a third would tell.";
+  }
+};
+
+}  // namespace
+
+std::string summary_of(const HostPattern& pattern, const Fault& fault) {
+  return std::visit(HostPatternWording{fault}, pattern).summary;
+}
+
+std::string next_step_of(const HostPattern& pattern, const Fault& fault) {
+  return std::visit(HostPatternWording{fault}, pattern).next_step;
+}
+
+std::string describe_sign(const HostSign& sign, RateUnit /*unit*/) {
+  return std::visit(HostSignWording(), sign);
+}
+
+std::string describe_alternative(const HostAlternative& alternative) {
+  return std::visit(HostAlternativeWording(), alternative);
+}
+
+}  // namespace commgauge

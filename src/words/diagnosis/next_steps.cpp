@@ -1,0 +1,123 @@
+// What to do about a fault.
+#include "words/diagnosis/fault_words.hpp"
+#include "words/diagnosis/host_phrases.hpp"
+#include "words/diagnosis/host_words.hpp"
+#include "words/diagnosis/phrases.hpp"
+
+namespace commgauge {
+namespace {
+
+// If the host is to be drained, the step has named it already.
+std::string remedy_on_host(const Fault& fault, std::string_view remedy) {
+  return fault.action == Action::drain ? fmt::format("{}.", remedy)
+                                       : fmt::format("On {}, {}.", fault.hosts.front(), remedy);
+}
+
+std::string usual_next_step(const Fault& fault) {
+  const std::string& first = fault.hosts.front();
+  if (fault.alternative && std::holds_alternative<alternative::SharedUplink>(*fault.alternative)) {
+    return fmt::format(
+        "Run links between {} and a host on its own switch. If that is slow too, check its port; "
+        "if not, the switch's uplinks.",
+        first);
+  }
+  if (fault.symptom == Symptom::corrupt) {
+    if (fault.action == Action::drain) return "check its memory (ECC), NIC and cable.";
+    return fmt::format("Keep {} out of jobs, and check memory (ECC), NIC and cable.",
+                       list_some(fault.hosts));
+  }
+  const bool inside_a_host =
+      fault.layer == Layer::gpu_local ||
+      (!fault.pairs.empty() && fault.pairs[0].src.host() == fault.pairs[0].dst.host());
+  if (inside_a_host) {
+    return remedy_on_host(fault,
+                          fault.layer == Layer::gpu_local
+                              ? "check nvidia-smi nvlink -s, nvidia-smi topo -m and PCIe ACS"
+                              : "check the ranks' binding, other load and the memory modules");
+  }
+  if (fault.kind == FindingKind::group) {
+    return fault.is_whole_switch
+               ? "Check that switch: its power, heat and firmware, and the speed of its ports."
+               : "Check the speed, state and error counters of the uplinks of that switch.";
+  }
+  if (fault.kind == FindingKind::pair) {
+    return fault.symptom == Symptom::unreachable
+               ? "Check routes, firewall rules, MTU and partition keys between the two."
+               : "Trace the route between the two, and check the ports on it for errors and speed.";
+  }
+  switch (fault.symptom) {
+    case Symptom::unreachable:
+      return remedy_on_host(fault, "check that it is up, and its link state, cable and firewall");
+    case Symptom::latency:
+      return remedy_on_host(fault, "check other load, power saving and the transport that it uses");
+    case Symptom::intermittent:
+      return remedy_on_host(
+          fault, "reseat or replace its cable and transceiver, and watch its port for flaps");
+    default:
+      return remedy_on_host(fault, "check its link speed, PCIe width, cable and switch port");
+  }
+}
+
+struct NextStepWords {
+  const Fault& fault;
+
+  std::string operator()(pattern::Plain /*fact*/) const { return usual_next_step(fault); }
+  std::string operator()(pattern::WentSilent /*fact*/) const { return usual_next_step(fault); }
+  std::string operator()(pattern::SlowAtOneSize /*fact*/) const { return usual_next_step(fault); }
+  std::string operator()(pattern::FellDuringRun /*fact*/) const { return usual_next_step(fault); }
+  std::string operator()(pattern::DropsLargeMessages /*fact*/) const {
+    return fmt::format(
+        "The likely cause is an MTU that is smaller on one port than on the rest; compare it on "
+        "{}.",
+        fault.kind == FindingKind::host
+            ? "the NIC and the switch port of " + list_some(fault.endpoints)
+            : "every port on the way");
+  }
+  std::string operator()(pattern::NoPairWorks /*fact*/) const {
+    return "Check what they all share: the switch, the subnet manager, and the settings of the "
+           "job.";
+  }
+  std::string operator()(pattern::EveryRunCrashed /*fact*/) const {
+    return remedy_on_host(fault, "read those errors, and check its GPUs, NICs and drivers");
+  }
+  std::string operator()(pattern::CorruptionInUnknownPlace /*fact*/) const {
+    return "Run check --soak on the same hosts to find the pair.";
+  }
+  std::string operator()(pattern::AllLinksFell /*fact*/) const {
+    return "Look for other jobs' traffic, and at the switch that these hosts share.";
+  }
+  std::string operator()(pattern::SlowRail /*fact*/) const {
+    return "Check that rail's switch, and which NIC its ranks use.";
+  }
+  std::string operator()(pattern::BelowLineRate /*fact*/) const {
+    return "Check that traffic uses the fast interface and RDMA rather than TCP, and check link "
+           "speed and MTU.";
+  }
+  std::string operator()(pattern::WeakAcrossSwitches /*fact*/) const {
+    return "Check the number, speed and state of the uplinks, and how flows are spread over them.";
+  }
+  std::string operator()(pattern::SlowCollectives fact) const {
+    if (!fault.remeasured)
+      return "Run check on the same hosts; it measures again to find the host.";
+    if (fact.backend == BackendKind::nccl) {
+      return "Check NCCL_ALGO and any limit on its channels, and with NCCL_DEBUG=INFO whether its "
+             "rings use every NIC.";
+    }
+    return fmt::format(
+        "Check the fabric under load with --expect-across{}.",
+        fact.backend == BackendKind::mpi ? ", and the MPI's choice of algorithms" : "");
+  }
+  std::string operator()(const HostPattern& fact) const { return next_step_of(fact, fault); }
+};
+
+}  // namespace
+
+// Only this says to drain, and for just the faults that the drain commands act on.
+std::string next_step_of(const Fault& fault) {
+  std::string step = fault.cause ? words_for_cause(*fault.cause).next_step
+                                 : std::visit(NextStepWords{fault}, fault.pattern);
+  if (fault.action != Action::drain) return step;
+  return fmt::format("Drain {}; {}", fault.hosts.at(0), with_small_initial(step));
+}
+
+}  // namespace commgauge

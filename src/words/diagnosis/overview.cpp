@@ -1,0 +1,91 @@
+// What a verdict rests on, and what its many findings have in common.
+#include "words/diagnosis/host_words.hpp"
+#include "words/diagnosis/phrases.hpp"
+#include "words/diagnosis/words.hpp"
+
+namespace commgauge {
+namespace {
+
+std::string describe_sensitivity(const Assessment& assessment) {
+  const auto [endpoint, pair] = assessment.sensitivity;
+  if (endpoint && pair)
+    return fmt::format("the test would have caught an endpoint {:.0f}% slow, or a pair {:.0f}%",
+                       100 * *endpoint, 100 * *pair);
+  if (endpoint)
+    return fmt::format("the test would have caught an endpoint {:.0f}% slow", 100 * *endpoint);
+  if (pair)
+    return fmt::format("the test would have caught one direction of a pair {:.0f}% slow",
+                       100 * *pair);
+  return assessment.basis.has_bandwidth ? "they are too few to be sure of finding a slow one"
+                                        : "latency only, so slow bandwidth would not show";
+}
+
+std::string describe_line_rate_reached(const Assessment& assessment, RateUnit unit) {
+  const VerdictBasis& basis = assessment.basis;
+  std::string text = basis.line_rate   ? describe(*basis.line_rate, unit)
+                     : basis.port_rate ? describe(*basis.port_rate, unit)
+                                       : "";
+  const auto across = std::ranges::find_if(assessment.tiers, [](const Tier& tier) {
+    return tier.kind == TierKind::across_switches && tier.test.is_plain();
+  });
+  if (!text.empty() && across != assessment.tiers.end() && across->share_of_expected)
+    text +=
+        fmt::format(", and {:.0f}% across switches", 100 * across->share_of_expected.value_or(0));
+  return text;
+}
+
+// Such as "29 of them concern single paths (19 slow, at 6 to 17% of their rate)".
+std::string describe_singles(const CommonCause& cause, const char* noun) {
+  std::string text = fmt::format("{} of them concern single {}", cause.count, noun);
+  if (cause.shares.size() < 2) return text;
+  const auto [low, high] = std::ranges::minmax(cause.shares);
+  return text +
+         fmt::format(
+             " ({} slow, at {:.0f}{}% of their rate)",
+             cause.shares.size() == cause.count ? "all" : fmt::to_string(cause.shares.size()),
+             100 * low, high - low < 0.01 ? "" : fmt::format(" to {:.0f}", 100 * high));
+}
+
+}  // namespace
+
+std::string describe_basis(const Assessment& assessment, RateUnit unit) {
+  const VerdictBasis& basis = assessment.basis;
+  const std::string reached = describe_line_rate_reached(assessment, unit);
+  if (basis.pairs == 0) return reached.empty() ? "There are no speeds to compare." : reached + '.';
+  return fmt::format(
+      "{} on {}, each held against its own tier; {}. {}.", count_of(basis.pairs, "pair"),
+      count_of(basis.hosts, "host"), describe_sensitivity(assessment),
+      !reached.empty()    ? reached
+      : basis.has_network ? "A cluster that is slow all over fails only with --expect"
+                          : "No network was tested");
+}
+
+std::string describe_common_cause(const Assessment& assessment) {
+  if (!assessment.common_cause) return "";
+  const CommonCause& cause = *assessment.common_cause;
+  switch (cause.kind) {
+    case CommonCause::Kind::host:
+      return fmt::format("{} of them name {}, so start there.", cause.count, cause.name);
+    case CommonCause::Kind::leaf:
+      return fmt::format("{} of them touch {}, so start there.", cause.count,
+                         cause.name.empty() ? "the switch of " + list_some(cause.members, 3)
+                                            : "switch " + cause.name);
+    case CommonCause::Kind::rail:
+      return fmt::format("{} of them lie on rail {}, so start with its switches.", cause.count,
+                         cause.name);
+    case CommonCause::Kind::paths:
+      return fmt::format(
+          "{}, spread over {}. That points to the fabric between them more than to any host: its "
+          "spines, routing or flow control.",
+          describe_singles(cause, "paths"), count_of(assessment.faults_by_host.size(), "host"));
+    case CommonCause::Kind::hosts:
+      return describe_singles(cause, "hosts or NICs") +
+             ". Look for a setting, firmware or part that they share" +
+             (assessment.switches.empty() ? ", or for a switch with --topology." : ".");
+    case CommonCause::Kind::none:
+      break;
+  }
+  return "They have no one cause that the data shows.";
+}
+
+}  // namespace commgauge
