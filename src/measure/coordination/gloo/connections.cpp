@@ -1,6 +1,7 @@
 #include "measure/coordination/gloo/connections.hpp"
 
 #include <fmt/format.h>
+#include <gloo/transport/tcp/address.h>
 #include <gloo/transport/unbound_buffer.h>
 
 #include <thread>
@@ -12,10 +13,9 @@ namespace commgauge {
 namespace {
 
 // Gloo gives it only as "[10.0.0.1]:40000".
-SocketName socket_name_of(const gloo::transport::Address& address) {
-  const std::string text = address.str();
-  const std::size_t end = text.find("]:");
-  return {text.substr(1, end - 1), std::stoi(text.substr(end + 2))};
+// Not from its text, in which Gloo prints the port with its bytes swapped.
+sockaddr_storage socket_of(const gloo::transport::Address& address) {
+  return gloo::transport::tcp::Address(address.bytes()).getSockaddr();
 }
 
 }  // namespace
@@ -60,7 +60,7 @@ void Connections::take_address(int peer, const std::string& offer) {
 // scanner, the run ends with no verdict, since the link would else count as dead.
 void Connections::connect(int peer, const std::string& offer) {
   const auto& pair = transport_->getPair(peer);
-  bool has_caller = !is_listened_on(socket_name_of(pair->address()));
+  bool has_caller = !is_listened_on(socket_of(pair->address()));
   try {
     const std::string address = offer.substr(random_secret_length);
     pair->connect({address.begin(), address.end()});
