@@ -52,10 +52,7 @@ std::vector<std::string> hosts_by_switch(const Assessment& assessment,
     for (const Endpoint endpoint : assessment.switches[i])
       leaves.emplace(endpoint.host().view(), std::to_string(i));
   }
-  std::vector<std::string> hosts;
-  const Decisions& decisions = assessment.decisions;
-  for (const auto* list : {&decisions.cleared, &decisions.uncleared, &decisions.excluded})
-    hosts.insert(hosts.end(), list->begin(), list->end());
+  Names hosts = assessment.decisions.all_hosts();
   for (const Fault& fault : assessment.faults) {
     if (fault.kind == FindingKind::host) std::erase(hosts, fault.hosts[0]);
   }
@@ -63,7 +60,6 @@ std::vector<std::string> hosts_by_switch(const Assessment& assessment,
     const std::string* const leaf = switch_of(leaves, host);
     return leaf == nullptr ? std::string_view() : *leaf;
   };
-  std::ranges::sort(hosts, natural_less);
   std::ranges::stable_sort(hosts, natural_less, leaf_of);
   const bool none_cross = !hosts.empty() && !leaf_of(hosts.front()).empty() &&
                           leaf_of(hosts.front()) == leaf_of(hosts.back());

@@ -81,9 +81,7 @@ void digest_verdict(const Assessment& assessment, RunDigest& digest) {
     digest.no_verdict = why_no_verdict(assessment);
     return;
   }
-  for (const auto* hosts : {&assessment.decisions.cleared, &assessment.decisions.uncleared,
-                            &assessment.decisions.excluded})
-    digest.hosts.insert(digest.hosts.end(), hosts->begin(), hosts->end());
+  for (const std::string& host : assessment.decisions.all_hosts()) digest.hosts.emplace_back(host);
   std::ranges::sort(digest.hosts, {}, [](Label name) { return name.view(); });
   if (!assessment.faults.empty())
     digest.worst_fault = digest_fault(assessment.faults.front()).fault;

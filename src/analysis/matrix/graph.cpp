@@ -147,7 +147,8 @@ std::vector<Graph> graphs_of(const LinkMatrix& matrix, Metric metric, bool local
     std::size_t& index = graph_of_part[parts.root(endpoint)];
     if (index == count) {
       index = graphs.size();
-      graphs.push_back({.metric = metric, .local = local, .limits = limits});
+      graphs.push_back(
+          {.metric = metric, .local = local, .through_caches = through_caches, .limits = limits});
     }
     node_of[endpoint] = static_cast<Node>(graphs[index].size());
     graphs[index].endpoints.push_back(endpoint);

@@ -35,7 +35,8 @@ using Limits = LimitsIn<double>;
 struct Graph {
   Metric metric = Metric::bandwidth;
   bool local = false;
-  bool mirrored = false;   // the data has no directions, so each link serves as two edges
+  bool through_caches = false;  // inside a host, and in its memory
+  bool mirrored = false;        // the data has no directions, so each link serves as two edges
   bool scheduled = false;  // its latencies say more of the kernel's scheduling than of the switches
   Limits limits{};
   double scatter = 0;                  // of one link's repeats, which their median hides

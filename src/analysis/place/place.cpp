@@ -123,7 +123,9 @@ class Placer {
   }
 
   [[nodiscard]] std::array<std::size_t, 4> cost_of(const HostList& hosts) const {
-    std::array<std::size_t, 4> cost{0, 0, spread_of(hosts).slightly_slow.size(), 0};
+    std::array<std::size_t, 4> cost{};
+    for (const std::string& host : hosts)
+      cost[2] += fit_.contains(host) && slight_.contains(host) ? 1U : 0U;
     for (std::size_t rail = 0; rail < maps_.size(); ++rail) {
       const Spread spread = spread_on(rail, hosts);
       cost.at(are_whole_ ? 0 : 1) += spread.switches;

@@ -35,11 +35,7 @@ std::optional<Partition> common_leaves(const std::vector<Labels>& rails,
 }  // namespace
 
 std::vector<RailMap> rail_maps(const Assessment& assessment) {
-  std::vector<std::string> hosts;
-  for (const auto* list : {&assessment.decisions.cleared, &assessment.decisions.uncleared,
-                           &assessment.decisions.excluded})
-    hosts.insert(hosts.end(), list->begin(), list->end());
-  std::ranges::sort(hosts, natural_less);
+  const Names hosts = assessment.decisions.all_hosts();
   if (hosts.empty()) return {};
   if (assessment.leaves.empty()) return {{.switches = {{.hosts = hosts}}}};
 

@@ -33,6 +33,14 @@ struct Decisions {
   Names cleared;    // measured, judged and healthy
   Names excluded;   // to be left out of jobs
   Names uncleared;  // neither
+
+  [[nodiscard]] Names all_hosts() const {
+    Names hosts = cleared;
+    for (const Names* others : {&uncleared, &excluded})
+      hosts.insert(hosts.end(), others->begin(), others->end());
+    std::ranges::sort(hosts, natural_less);
+    return hosts;
+  }
 };
 
 struct Assessment {

@@ -41,9 +41,10 @@ std::optional<AmbiguousShape> ambiguity_of_fast_pairs(const SlownessSearch& sear
 std::optional<AmbiguousShape> ambiguity_of_blur(const SlownessSearch& search) {
   const Graph& graph = search.graph;
   const Switches& switches = search.switches;
-  const auto noise = noise_between_directions(graph);
-  if (graph.metric == Metric::latency || !switches.sparse || !switches.names.empty() || !noise)
+  if (graph.metric == Metric::latency || !switches.sparse || !switches.names.empty())
     return std::nullopt;
+  const auto noise = noise_between_directions(graph);
+  if (!noise) return std::nullopt;
   const Baseline& baseline = search.baseline;
   const double lowest_tier = baseline.far.value_or(baseline.across.value_or(baseline.top));
   const auto is_below = [&](const Edge& edge) {

@@ -35,9 +35,7 @@ double SlownessSearch::beyond_noise(std::size_t edges, bool top) const {
 
 std::optional<double> SlownessSearch::tolerance() const {
   const std::optional<double> share = diagnosis.options.tolerance;
-  if (!share || graph.metric != Metric::bandwidth ||
-      (graph.local && diagnosis.matrix.is_host_path()))
-    return std::nullopt;
+  if (!share || graph.metric != Metric::bandwidth || graph.through_caches) return std::nullopt;
   return -std::log1p(-*share);
 }
 

@@ -93,8 +93,7 @@ void report(const SlownessSearch& search, const Loss& loss) {
 
 void find_slight_hosts(const SlownessSearch& search) {
   const Graph& graph = search.graph;
-  const bool through_caches = graph.local && search.diagnosis.matrix.is_host_path();
-  if (graph.metric != Metric::bandwidth || through_caches) return;
+  if (graph.metric != Metric::bandwidth || graph.through_caches) return;
   double least = std::min(thresholds.host.worth_a_warning.log(), search.tolerance().value_or(1));
   std::vector<Loss> losses;
   for (Node node = 0; node < graph.size(); ++node) {
