@@ -51,7 +51,8 @@ target_link_libraries(measure PRIVATE commgauge::measure commgauge::mailbox)
 add_subdirectory(doubles)
 add_executable(mailbox_cases)
 commgauge_add_folders(mailbox_cases mailbox)
-target_compile_options(mailbox_cases PRIVATE -O1 ${sanitizers})  # much of the mailbox is headers
+target_compile_options(mailbox_cases PRIVATE -O1 ${sanitizers}  # much of the mailbox is headers
+                       $<$<CONFIG:Sanitize>:-fsanitize=alignment>)
 target_link_libraries(mailbox_cases PRIVATE commgauge::mailbox GTest::gtest)
 
 set(gpu_tests launched/gpu_test.cpp launched/gpu_check_test.cpp)
