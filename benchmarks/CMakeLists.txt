@@ -7,7 +7,7 @@ if(COMMGAUGE_SIMGRID)
   return()
 endif()
 
-foreach(name comparison_accuracy diagnosis_accuracy fabric_accuracy history_accuracy
+foreach(name comparison_accuracy diagnosis_accuracy fabric_accuracy flow_accuracy history_accuracy
              planning_accuracy prediction_accuracy sensitivity year_of_nights)
   add_executable(${name} ${name}.cpp)
   target_compile_options(${name} PRIVATE -O1)
