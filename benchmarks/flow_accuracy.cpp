@@ -76,9 +76,10 @@ std::string shortened(Names items, std::string_view separator) {
 
 void print_mistake(unsigned seed, Trial& trial, const Judgement& judgement, bool is_check) {
   const bool is_missed = judgement.counts && !judgement.is_exact;
-  if (!is_missed && !judgement.blames_healthy_host) return;
+  if (!is_missed && !judgement.blames_healthy_host && trial.error().empty()) return;
   const Assessment& found = trial.assessment();
   Names findings;
+  if (!trial.error().empty()) findings.push_back("THREW " + trial.error());
   for (const Fault& fault : found.faults) {
     findings.push_back(fmt::format("{} {} {} {}", name_of(fault.kind),
                                    shortened(fault.endpoints, ","), name_of(fault.direction),

@@ -147,8 +147,15 @@ class Trial {
   [[nodiscard]] const Shape& shape() const { return fabric_.shape(); }
   [[nodiscard]] const Truth& truth() const { return truth_; }
   [[nodiscard]] const Results& results() const { return results_; }
+  [[nodiscard]] const std::string& error() const { return error_; }
+  // A diagnosis that throws has found nothing, and leaves its error().
   const Assessment& assessment() {
-    if (!assessment_) assessment_ = assess(results_, options_);
+    try {
+      if (!assessment_) assessment_ = assess(results_, options_);
+    } catch (const std::exception& error) {
+      error_ = error.what();
+      assessment_.emplace();
+    }
     return *assessment_;
   }
 
@@ -317,6 +324,7 @@ class Trial {
   DiagnoseOptions options_;
   Results results_;
   std::optional<Assessment> assessment_;
+  std::string error_;
 };
 
 }  // namespace commgauge::testing::flows
