@@ -21,7 +21,7 @@ target_include_directories(commgauge_archive SYSTEM PRIVATE ${ARCHIVE_INCLUDE_DI
 
 commgauge_library(analysis LEVEL 2
   FOLDERS analysis/diagnose analysis/diagnose/coverage analysis/diagnose/decisions analysis/diagnose/faults
-          analysis/diagnose/hosts analysis/diagnose/slowness analysis/matrix
+          analysis/diagnose/hosts analysis/diagnose/model analysis/matrix
   USES commgauge::results)
 commgauge_add_folders(commgauge_analysis analysis/compare analysis/diagnose/inspect analysis/history
                       analysis/place)

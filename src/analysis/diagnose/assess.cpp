@@ -80,10 +80,10 @@ class Assessor {
 
   void examine_matrix(const LinkMatrix& matrix) {
     MatrixDiagnosis diagnosis{matrix, options_, whole_};
-    if (matrix.op == Operation::bandwidth) examine_broken_links(diagnosis);
     const std::size_t tiers = whole_.tiers.size();
     const std::size_t properties = whole_.properties.size();
-    const Sensitivity sensitivity = sensitivity_of(diagnosis, examine_speeds(diagnosis));
+    const Sensitivity sensitivity = examine_speeds(diagnosis);
+    if (matrix.op == Operation::bandwidth) examine_broken_links(diagnosis);
     expectation_.add(matrix, std::span(whole_.tiers).subspan(tiers));
     examine_other_sizes(diagnosis);
     examine_closing(diagnosis);

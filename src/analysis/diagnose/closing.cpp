@@ -4,7 +4,7 @@
 #include <set>
 
 #include "analysis/diagnose/examinations.hpp"
-#include "analysis/diagnose/faults/common_ends.hpp"
+#include "analysis/diagnose/faults/culprits.hpp"
 #include "analysis/matrix/thresholds.hpp"
 #include "results/statistics.hpp"
 
@@ -48,7 +48,7 @@ bool is_confirmed(const Observation& observation) {
 }
 
 // It is a look at endpoints, and a few pairs of each are enough.
-void cover_closing(const MatrixDiagnosis& diagnosis, const std::vector<Observation>& observations) {
+void cover_closing(const MatrixDiagnosis& diagnosis, const Observations& observations) {
   const LinkMatrix& matrix = diagnosis.matrix;
   std::set<std::pair<std::size_t, Direction>> unseen;
   for (const Link& link : matrix.links) {
@@ -70,7 +70,7 @@ void cover_closing(const MatrixDiagnosis& diagnosis, const std::vector<Observati
 }
 
 void blame_all(MatrixDiagnosis& diagnosis, const std::vector<Culprit>& culprits) {
-  const std::vector<Observation>& evidence = culprits.front().evidence;
+  const Observations& evidence = culprits.front().evidence;
   std::vector<std::size_t> everyone(diagnosis.matrix.endpoints.size());
   std::iota(everyone.begin(), everyone.end(), 0);
   Fault& fault = diagnosis.blame(FindingKind::group, everyone, Direction::both, Symptom::slow,
@@ -85,16 +85,16 @@ void blame_all(MatrixDiagnosis& diagnosis, const std::vector<Culprit>& culprits)
 
 void examine_closing(MatrixDiagnosis& diagnosis) {
   const LinkMatrix& matrix = diagnosis.matrix;
-  std::vector<Observation> observations;
+  Observations observations;
   std::vector<double> befores;
   for (const Link& link : matrix.links) {
     const auto [before, after, count] = last_looks_at(link);
     if (count == 0) continue;
-    observations.push_back({&link, after, before});
+    observations.push_back({&link, false, static_cast<float>(after), static_cast<float>(before)});
     befores.push_back(before);
   }
   if (observations.empty()) return;
-  const double most_expected = order_statistic(befores, 0.75);  // a lucky reading is no standard
+  const auto most_expected = static_cast<float>(order_statistic(befores, 0.75));  // a lucky reading is no standard
   std::size_t fallen = 0;
   for (Observation& one : observations) {
     one.expected = std::min(one.expected, most_expected);
@@ -105,7 +105,7 @@ void examine_closing(MatrixDiagnosis& diagnosis) {
   }
   cover_closing(diagnosis, observations);
 
-  const std::vector<Culprit> culprits = find_culprits(matrix, observations, true);
+  const std::vector<Culprit> culprits = find_culprits(diagnosis, observations, true);
   const auto has_proof = [](const Culprit& one) {
     return std::ranges::any_of(one.evidence, is_confirmed);
   };
@@ -119,8 +119,9 @@ void examine_closing(MatrixDiagnosis& diagnosis) {
       diagnosis.leave_untested(reason::FellButNotRetested{diagnosis.pairs_of(links)}, links);
       continue;
     }
-    Fault& fault = blame_culprit(diagnosis, culprit, Metric::bandwidth);
-    fault.pattern = pattern::FellDuringRun{};
+    Fault& fault = blame_slow_culprit(diagnosis, culprit, Metric::bandwidth);
+    if (!fault.is_of_many_paths()) fault.pattern = pattern::FellDuringRun{};
+    fault.is_constant = false;
     fault.signs = {sign::FasterAtFirst{}};
     fault.remeasured = true;
     if (fault.kind == FindingKind::pair && matrix.endpoints.size() == 2)

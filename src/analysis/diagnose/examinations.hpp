@@ -2,16 +2,13 @@
 #pragma once
 
 #include "analysis/diagnose/faults/matrix_diagnosis.hpp"
-#include "analysis/diagnose/slowness/blind_spots.hpp"
 
 namespace commgauge {
 
+// Bandwidth and latency. It also lists the tiers and the leaves.
+Sensitivity examine_speeds(MatrixDiagnosis& diagnosis);
 // Pairs that timed out, failed or carried corrupt data.
 void examine_broken_links(MatrixDiagnosis& diagnosis);
-// Bandwidth and latency. It also lists the tiers. Returns where a fault would be hardest to see.
-BlindSpots examine_speeds(MatrixDiagnosis& diagnosis);
-// Plants faults there, to learn how large they must be.
-Sensitivity sensitivity_of(const MatrixDiagnosis& diagnosis, const BlindSpots& spots);
 // Sizes at which a host or a pair is far slower than at the size that was judged.
 void examine_other_sizes(MatrixDiagnosis& diagnosis);
 // Links that fell while the collectives ran.

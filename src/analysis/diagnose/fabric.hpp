@@ -1,15 +1,16 @@
-// What the diagnosis says of the fabric's shape: its leaves, its pods and what crossing them costs.
+// What the model shows of a fabric, beside its faults: its leaves, its tiers and their rates.
 #pragma once
 
-#include "analysis/diagnose/slowness/search.hpp"
+#include "analysis/diagnose/model/model.hpp"
 
 namespace commgauge {
 
-// Adds one rail's leaves to its matrix's diagnosis.
-void note_leaves(const SlownessSearch& rail, const Switches& leaves);
-// After all rails have been noted.
-void describe_fabric(const std::vector<SlownessSearch>& rails);
-// Hands the leaves and the slight losses of a matrix to the whole diagnosis.
+// Gives the diagnosis the model's leaves, in place of any earlier ones.
+void note_leaves(const FabricModel& model);
+std::vector<Tier> tiers_of(const FabricModel& model);
+// Once the faults are known.
+void describe_fabric(const FabricModel& model);
+// Adds the leaves and the warnings to the whole diagnosis.
 void publish_fabric(const MatrixDiagnosis& diagnosis);
 
 }  // namespace commgauge

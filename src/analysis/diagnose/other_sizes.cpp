@@ -1,9 +1,9 @@
-// The searches judge a sweep by one size. This holds every other size against that one.
+// The model judges a sweep by one size. This holds every other size against that one.
 #include <algorithm>
 #include <map>
 
 #include "analysis/diagnose/examinations.hpp"
-#include "analysis/diagnose/faults/common_ends.hpp"
+#include "analysis/diagnose/faults/culprits.hpp"
 #include "analysis/matrix/thresholds.hpp"
 #include "results/statistics.hpp"
 
@@ -15,7 +15,7 @@ struct SizeRow {
   const Link* link;
   double best;
   double worst;
-  double usual;  // at the size that the searches judge
+  double usual;  // at the size that the model judges
 };
 
 class SizeExamination {
@@ -43,7 +43,7 @@ class SizeExamination {
       const auto counts = [&](const Record* record) {
         return !is_recheck(*record) && figure_of(*record, metric_);
       };
-      // `links` gives a slow link a smaller size instead, which the searches have judged.
+      // `links` gives a slow link a smaller size instead, which the model has judged.
       const auto first = std::ranges::find_if(link.records, counts);
       if (std::ranges::none_of(link.records, [&](const Record* record) {
             return counts(record) && record->bytes != (*first)->bytes;
@@ -76,21 +76,24 @@ class SizeExamination {
 
     std::vector<Observation> observations;
     for (const SizeRow& row : rows) {
-      // A link that is slow at every size is the searches' to explain.
+      // A link that is slow at every size is the model's to explain.
       const double expected = std::min(typical, share * row.usual);
       const double limit = thresholds.other_sizes.host.share() * expected;
-      observations.push_back({row.link, speed_of(row.best), speed_of(expected), row.best < limit});
+      observations.push_back({row.link, row.best < limit, static_cast<float>(speed_of(row.best)), static_cast<float>(speed_of(expected))});
       if (row.worst < limit && row.best >= limit) mention(*row.link, bytes, expected / row.worst);
     }
     const bool directed = metric_ == Metric::bandwidth && matrix_.is_directed();
-    for (const Culprit& culprit : find_culprits(matrix_, observations, directed)) {
+    for (const Culprit& culprit : find_culprits(diagnosis_, observations, directed)) {
       const Observation& first = culprit.evidence[0];
       const double factor = speed_of(first.expected) / speed_of(first.measured);
-      if (culprit.endpoints.size() == 2 && factor < thresholds.other_sizes.pair.ratio) {
-        mention(*first.link, bytes, factor);
+      const bool is_of_paths = culprit.place == Culprit::Place::pair || culprit.place == Culprit::Place::many_paths;
+      if (is_of_paths && factor < thresholds.other_sizes.pair.ratio) {
+        for (const Observation& one : culprit.evidence) mention(*one.link, bytes, speed_of(one.expected) / speed_of(one.measured));
         continue;
       }
-      blame_culprit(diagnosis_, culprit, metric_).pattern = pattern::SlowAtOneSize{bytes};
+      Fault& fault = blame_slow_culprit(diagnosis_, culprit, metric_);
+      if (!fault.is_of_many_paths()) fault.pattern = pattern::SlowAtOneSize{bytes};
+      fault.is_constant = false;
     }
   }
 

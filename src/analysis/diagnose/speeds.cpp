@@ -1,276 +1,132 @@
-// Runs the searches for slow things over every graph of a matrix, and describes what is normal.
+// Fits the model to the bandwidths and latencies of a matrix, and says what it could have missed.
 #include <algorithm>
-#include <unordered_set>
 
 #include "analysis/diagnose/examinations.hpp"
 #include "analysis/diagnose/fabric.hpp"
-#include "analysis/diagnose/slowness/light_load.hpp"
-#include "analysis/diagnose/slowness/search.hpp"
-#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {
 
-std::size_t count_links(const Graph& graph, bool top) {
-  const auto edges = std::ranges::count(graph.edges, top, &Edge::top);
-  return static_cast<std::size_t>(edges) / (graph.mirrored ? 2 : 1);
+// Among thousands of endpoints, a heavy tail would hit one of them twice or three times in a row.
+constexpr std::size_t most_lone_looks = 4;
+
+// Asks for the next look at a side that has not reached the standard. Returns whether it has had few.
+bool retest_lightly(const FabricModel& model, const Side& side) {
+  const Flows& flows = model.flows;
+  FlowIndices others;
+  int retests = 0;
+  std::size_t alone = 0;
+  for (const FlowIndex i : side.flows) {
+    const auto [sender, receiver] = model.nics.sides_of(flows.all[i]);
+    retests += flows.all[i].retests;
+    alone += flows.all[i].retests_alone > 0 ? 1U : 0U;
+    if (flows.all[i].retests_alone == 0 && (sender->is_proven || receiver->is_proven)) others.push_back(i);
+  }
+  if (alone >= most_lone_looks || others.empty()) return false;
+  // Pairs inside a leaf tell most. One look clears most endpoints.
+  const Flow& next = flows.all[std::ranges::min(others, {}, [&](FlowIndex i) {
+    return std::pair(flows.all[i].retests, !model.layout.joins(flows.all[i]));
+  })];
+  model.retest(next.src, next.dst, retests);
+  return true;
 }
 
-bool is_rail(const Graph& graph, const LinkMatrix& matrix) {
-  return matrix.endpoints[graph.endpoints[0]] != matrix.hosts[graph.endpoints[0]];
+// Busy uplinks hide any cap above their own rate, and in a sample most endpoints never meet a
+// neighbour. So `check` measures pairs again a few at a time, until each has shown the full rate.
+void cover_unproven_nics(const FabricModel& model) {
+  const Flows& flows = model.flows;
+  std::size_t light = 0;
+  std::size_t relieved = 0;
+  for (const Flow& flow : flows.all) {
+    if (flow.company > Company::light) continue;
+    ++light;
+    relieved += flow.best > -flows.limits.nic ? 1U : 0U;
+  }
+  const bool can_prove = flows.has_light_load && 4 * relieved > light;
+  std::vector<std::size_t> pending;
+  std::vector<std::size_t> hidden;
+  double lowest = 0;
+  for (Node node = 0; node < flows.node_count(); ++node) {
+    for (const Side& side : model.nics[node].sides) {
+      if (side.flows.empty() || side.is_proven || model.is_blamed[node]) continue;
+      (can_prove && retest_lightly(model, side) ? pending : hidden).push_back(node);
+      lowest = std::min(lowest, side.ceiling.speed);
+    }
+  }
+  const MatrixDiagnosis& diagnosis = model.diagnosis;
+  if (!pending.empty()) diagnosis.cover(false, CoverageStatus::untested, reason::SlowUnderLightLoad{}, pending);
+  if (!hidden.empty())
+    diagnosis.cover(false, CoverageStatus::partial, reason::HiddenByUplinks{diagnosis.hosts_of(hidden), std::exp(lowest)});
 }
 
-// A rail, or any other set of links that shares no endpoint with the rest.
-struct Part {
-  Graph graph;
-  Switches switches;
-  Baseline baseline;
-  const Switches* leaves = nullptr;  // those switches, or finer ones that latency shows
-};
-
-class SpeedExamination {
- public:
-  SpeedExamination(MatrixDiagnosis& diagnosis, BlindSpots& spots, bool local)
-      : diagnosis_(diagnosis),
-        spots_(spots),
-        local_(local),
-        by_position_(local && count_hosts_with_local_links() >= 3) {}
-
-  // Latency goes first: it shows the switches of a fabric whose bandwidth is even.
-  void run() {
-    std::vector<Tier> tiers;
-    for (const Metric metric : {Metric::latency, Metric::bandwidth}) {
-      std::vector<Part> parts = parts_of(metric);
-      if (parts.empty()) continue;
-      examine(parts);
-      compare_parts(parts);
-      // Tiers that only latency shows are too slight to be sure of, so bandwidth's replace them.
-      tiers = tiers_of(parts);
-    }
-    std::ranges::move(tiers, std::back_inserter(diagnosis_.whole.tiers));
+// No link is faster than its two NICs, so one fast pair is the same matrix as all others slow.
+void cover_fast_pairs(const FabricModel& model) {
+  const Flows& flows = model.flows;
+  const bool is_latency = flows.metric == Metric::latency;
+  // A lone pair can owe its latency to where it lies.
+  const double margin = std::max(parameters.fabric.fast_pair.log() + (is_latency && flows.node_count() > 4 ? flows.limits.distance : 0),
+                                 (parameters.noise.pair_deviations + 2) * flows.noise);
+  std::map<std::pair<Node, Node>, int> ways;
+  Links fast;
+  for (const Flow& flow : flows.all) {
+    if (flow.first > margin && ++ways[std::minmax(flow.src, flow.dst)] == (flows.both_ways ? 2 : 1))
+      fast.push_back(flows.both_ways ? flows.matrix.find(flow.dst, flow.src) : flow.link);
   }
+  if (fast.empty() || flows.scheduled || model.diagnosis.options.expected_GBps) return;
+  using Shape = reason::AmbiguousShape;
+  const Nodes& nodes = flows.parts[flows.part_of[fast[0]->src]].nodes;
+  model.diagnosis.cover(false, CoverageStatus::untested, Shape{Shape::Kind::fast_pairs, flows.metric, model.diagnosis.pairs_of(fast)}, {nodes.begin(), nodes.end()});
+}
 
- private:
-  [[nodiscard]] std::size_t count_hosts_with_local_links() const {
-    std::unordered_set<Label> hosts;
-    for (const Link& link : diagnosis_.matrix.links) {
-      if (diagnosis_.matrix.is_local(link)) hosts.insert(diagnosis_.matrix.hosts[link.src]);
-    }
-    return hosts.size();
-  }
+std::optional<double> share_lost(std::optional<double> gap) {
+  constexpr double most = 0.95;
+  const double share = std::floor(-100 * std::expm1(-gap.value_or(HUGE_VAL)) + 1) / 100;
+  return share <= most ? std::optional(share) : std::nullopt;
+}
 
-  [[nodiscard]] std::vector<Part> parts_of(Metric metric) const {
-    std::vector<Part> parts;
-    for (Graph& graph : graphs_of(diagnosis_.matrix, metric, local_, !by_position_)) {
-      Part& part = parts.emplace_back(Part{std::move(graph)});
-      part.switches = switches_of(part.graph, true);
-    }
-    std::vector<std::pair<const Graph*, Switches*>> cabling;
-    // A job that is spread thinly over the leaves is so on every rail.
-    const auto thin = std::ranges::count_if(
-        parts, [](const Part& part) { return part.switches.loners_may_be_slow; });
-    for (Part& part : parts) {
-      if (part.switches.loners_may_be_slow && 3 * thin <= std::ssize(parts))
-        part.switches = switches_of(part.graph, false);
-      if (!local_ && is_rail(part.graph, diagnosis_.matrix))
-        cabling.emplace_back(&part.graph, &part.switches);
-    }
-    borrow_leaves(diagnosis_.matrix, cabling);
-    std::vector<Baseline*> rails;
-    for (Part& part : parts) {
-      part.baseline = by_position_ ? expect_by_position(part.graph, diagnosis_.matrix)
-                                   : expect_by_tier(part.graph, part.switches);
-      const auto by_latency = leaves_.find(part.graph.endpoints);
-      const bool is_finer =
-          by_latency != leaves_.end() && part.switches.count() == 1 && !part.switches.given;
-      part.leaves = is_finer ? &by_latency->second : &part.switches;
-      if (!local_ && is_rail(part.graph, diagnosis_.matrix)) rails.push_back(&part.baseline);
-    }
-    compare_with_other_rails(rails);
-    for (Part& part : parts) {
-      if (part.baseline.far && !part.baseline.in_pod)
-        expect_across(part.graph, part.switches, part.baseline);
-      expect_under_light_load(part.graph, part.switches, part.baseline);
-    }
-    return parts;
-  }
+Sensitivity explain_flows(FabricModel& model) {
+  const Flows& flows = model.flows;
+  if (!flows.local) note_leaves(model);
+  blame_slow_uplinks(model);
+  blame_slow_nics(model);
+  blame_slow_parts(model);
+  const double pair_gap = blame_slow_paths(model);
+  if (!flows.local) cover_fast_pairs(model);
+  if (flows.metric == Metric::latency) return {};
+  if (!flows.local) cover_unproven_nics(model);
+  // Two endpoints have only each other to go by, so one that is slow both ways is not seen.
+  const bool has_third = flows.parts[0].nodes.size() > 2;
+  return {share_lost(model.nics.smallest_loss_found()), has_third || flows.both_ways ? share_lost(pair_gap) : std::nullopt};
+}
 
-  void examine(std::vector<Part>& parts) {
-    const std::size_t faults_before = diagnosis_.faults.size();
-    std::vector<SlownessSearch> searches;
-    for (Part& part : parts) {
-      searches.push_back({diagnosis_, part.graph, part.switches, part.baseline});
-      find_slow_leaves(searches.back(), *part.leaves);
-    }
-    find_slow_hosts(searches);
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      find_slow_uplinks(searches[i]);
-      find_slow_routes(searches[i], *parts[i].leaves);
-    }
-    if (!local_ && parts[0].graph.metric == Metric::bandwidth)
-      spots_.cap = find_capped_hosts(searches);
-    std::ranges::for_each(searches, find_slight_hosts);
-    const double pair_floor = find_slow_pairs(searches);
-    std::unordered_set<std::string_view> blamed;
-    for (const Fault& fault : std::span(diagnosis_.faults).subspan(faults_before))
-      blamed.insert(fault.endpoints.begin(), fault.endpoints.end());
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      const auto& [graph, switches, baseline, leaves] = parts[i];
-      const auto is_blamed = [&](std::size_t endpoint) {
-        return blamed.contains(diagnosis_.matrix.endpoints[endpoint].view());
-      };
-      if (std::ranges::none_of(graph.endpoints, is_blamed)) cover_ambiguous_shapes(searches[i]);
-      if (graph.metric == Metric::bandwidth) {
-        add_blind_spots(searches[i], pair_floor, spots_);
-        if (!local_) note_leaves(searches[i], *leaves);
-      } else if (baseline.top - baseline.across.value_or(baseline.top) < graph.limits.distance) {
-        leaves_.emplace(graph.endpoints, switches);
-        const auto has_bandwidth = [](const Edge& edge) {
-          return edge.link->reading(Metric::bandwidth).first > 0;
-        };
-        if (!local_ && std::ranges::none_of(graph.edges, has_bandwidth))
-          note_leaves(searches[i], switches);
-      }
-    }
-    if (!local_ && parts[0].graph.metric == Metric::bandwidth) describe_fabric(searches);
-  }
-
-  [[nodiscard]] Switches switches_of(const Graph& graph, bool expects_loners) const {
-    if (by_position_) return one_switch(graph);
-    Switches switches =
-        find_switches(graph, diagnosis_.matrix, diagnosis_.options.topology, expects_loners);
-    const auto by_latency = leaves_.find(graph.endpoints);
-    return by_latency == leaves_.end()
-               ? switches
-               : settle_by_latency(graph, std::move(switches), by_latency->second);
-  }
-
-  // Rails, and the insides of two hosts, share no endpoint, so only their levels can be compared.
-  void compare_parts(std::vector<Part>& parts) const {
-    const Graph& first = parts[0].graph;
-    std::vector<double> levels;
-    levels.reserve(parts.size());
-    for (const Part& part : parts) levels.push_back(part.baseline.top);
-    const auto tolerance =
-        SlownessSearch{diagnosis_, parts[0].graph, parts[0].switches, parts[0].baseline}
-            .tolerance();
-    const double limit =
-        is_rail(first, diagnosis_.matrix) && !local_ && tolerance ? *tolerance : first.limits.rail;
-    double standard = order_statistic(levels, 0.5);
-    if (std::ranges::max(levels) > standard + 2 * std::max(limit, first.limits.rail))
-      standard = std::ranges::max(levels);
-    const auto slow = static_cast<std::size_t>(
-        std::ranges::count_if(levels, [&](double level) { return level < standard - limit; }));
-    if (!is_rail(first, diagnosis_.matrix) && 4 * slow > levels.size()) {
-      std::vector<std::size_t> all;
-      for (const Part& part : parts)
-        all.insert(all.end(), part.graph.endpoints.begin(), part.graph.endpoints.end());
-      return diagnosis_.cover(local_, CoverageStatus::untested,
-                              reason::UnlikeParts{levels.size(), slow, first.metric}, all);
-    }
-    for (Part& part : parts) {
-      if (part.baseline.top < standard - limit && !has_fast_tier(part, standard - limit / 2))
-        blame_part(part.graph, part.baseline, standard, limit);
+// Latency goes first: it shows the leaves of a fabric whose bandwidth is even.
+std::optional<Sensitivity> examine_flows(MatrixDiagnosis& diagnosis, bool local) {
+  std::optional<Layout> by_latency;
+  std::optional<Sensitivity> sensitivity;
+  std::vector<Tier> tiers;
+  for (const Metric metric : {Metric::latency, Metric::bandwidth}) {
+    const Flows flows = flows_of(diagnosis.matrix, metric, local, diagnosis.options.tolerance);
+    if (flows.all.empty()) continue;
+    FabricModel model(diagnosis, flows, by_latency ? &*by_latency : nullptr);
+    const Sensitivity own = explain_flows(model);
+    // Tiers that only latency shows are too slight to be sure of, so bandwidth's replace them.
+    tiers = tiers_of(model);
+    if (metric == Metric::bandwidth) {
+      sensitivity = own;
+      if (!local) describe_fabric(model);
+    } else if (std::ranges::all_of(model.layout.parts, [&](const PartLayout& part) { return part.level(Distance::same_pod) > -flows.limits.distance; })) {
+      by_latency = Layout{.leaf_of = std::move(model.layout.leaf_of)};
     }
   }
-
-  // Few pairs may share a leaf, too few to learn it from. Those still show what the rail can do.
-  static bool has_fast_tier(const Part& part, double speed) {
-    const Graph& graph = part.graph;
-    const auto is_fast = [&](const Edge& edge) {
-      return edge.reverse != no_edge &&
-             std::min(edge.first, graph.edges[edge.reverse].first) > speed;
-    };
-    const auto fast = static_cast<std::size_t>(std::ranges::count_if(graph.edges, is_fast));
-    return part.switches.sparse && part.switches.count() == 1 && fast >= 4 &&
-           100 * fast >= graph.edges.size();
-  }
-
-  void blame_part(Graph& graph, const Baseline& baseline, double standard, double limit) const {
-    const Switches switches = one_switch(graph);
-    const SlownessSearch search{diagnosis_, graph, switches, baseline};
-    std::vector<EdgeIndex> edges;
-    std::size_t cleared = 0;
-    for (EdgeIndex i = 0; i < graph.edges.size(); ++i) {
-      Edge& edge = graph.edges[i];
-      if (!edge.top) continue;
-      edge.expected = standard;
-      if (edge.shortfall() > limit) edges.push_back(i);
-      if (edge.shortfall() <= limit && graph.reading(edge).rechecks > 0) ++cleared;
-    }
-    if (edges.empty() || cleared >= std::min<std::size_t>(edges.size(), 3)) return;
-    const Edge& first = graph.edges[edges[0]];
-    Fault& fault =
-        graph.size() == 2 && !local_
-            ? diagnosis_.blame_pair(*first.link, graph.edges[first.reverse].link, search.slowness())
-            : diagnosis_.blame(local_ ? FindingKind::host : FindingKind::group, graph.endpoints,
-                               Direction::both, search.slowness(), graph.links_of(edges));
-    search.weigh(fault, edges);
-    fault.remeasured = search.confirm(edges);
-    if (fault.kind == FindingKind::pair) {
-      suspect_ends(fault, {true, true}, alternative::AnEnd::Test::both_with_third_host);
-    } else if (fault.kind == FindingKind::group && is_rail(graph, diagnosis_.matrix)) {
-      fault.pattern = pattern::SlowRail{};
-      fault.blames_hosts = false;
-    }
-  }
-
-  [[nodiscard]] std::vector<Tier> tiers_of(const std::vector<Part>& parts) const {
-    std::array<std::vector<double>, 2> levels;
-    std::array<std::vector<double>, 2> latencies;
-    std::array<std::size_t, 2> pairs{};
-    std::vector<double> light;
-    std::size_t light_pairs = 0;
-    for (const Part& part : parts) {
-      levels[0].push_back(part.baseline.top);
-      if (const auto across = part.baseline.across) levels[1].push_back(*across);
-      if (const auto& own = part.baseline.light) {
-        light.push_back(own->speed);
-        light_pairs += own->pairs;
-      }
-      pairs[0] += count_links(part.graph, true);
-      pairs[1] += count_links(part.graph, false);
-      for (const Edge& edge : part.graph.edges) {
-        if (const double us = edge.link->reading(Metric::latency).first; us > 0)
-          latencies.at(edge.top ? 0 : 1).push_back(us);
-      }
-    }
-    const std::array kinds =
-        local_ ? std::array{TierKind::inside_host, TierKind::inside_host_far}
-               : std::array{levels[1].empty() ? TierKind::across_hosts : TierKind::same_switch,
-                            TierKind::across_switches};
-    std::vector<Tier> tiers;
-    for (std::size_t i = 0; i < 2 && !levels.at(i).empty(); ++i) {
-      Tier& tier =
-          tiers.emplace_back(Tier{diagnosis_.layer(local_), kinds.at(i), local_, pairs.at(i)});
-      if (!latencies.at(i).empty()) tier.latency_us = order_statistic(latencies.at(i), 0.5);
-      if (parts[0].graph.metric == Metric::latency) continue;
-      tier.GBps = parts[0].graph.figure_of(order_statistic(levels.at(i), 0.5));
-    }
-    // Where no leaf was learnt, only this shows what the links can do.
-    if (!light.empty() && median(light) > median(levels[0]) + parts[0].graph.limits.host) {
-      tiers.push_back({diagnosis_.layer(local_), TierKind::light_load, local_, light_pairs,
-                       parts[0].graph.figure_of(median(light))});
-    }
-    return tiers;
-  }
-
-  MatrixDiagnosis& diagnosis_;
-  BlindSpots& spots_;
-  bool local_;
-  bool by_position_;
-  std::map<std::vector<std::size_t>, Switches>
-      leaves_;  // by latency, where a few hops explain that
-};
+  std::ranges::move(tiers, std::back_inserter(diagnosis.whole.tiers));
+  return sensitivity;
+}
 
 }  // namespace
 
-BlindSpots examine_speeds(MatrixDiagnosis& diagnosis) {
-  BlindSpots inside_hosts;
-  BlindSpots across_hosts;
-  SpeedExamination(diagnosis, inside_hosts, true).run();
-  SpeedExamination(diagnosis, across_hosts, false).run();
-  return across_hosts.pairs.empty() ? inside_hosts : across_hosts;
+Sensitivity examine_speeds(MatrixDiagnosis& diagnosis) {
+  const std::optional<Sensitivity> inside_hosts = examine_flows(diagnosis, true);
+  return examine_flows(diagnosis, false).value_or(inside_hosts.value_or(Sensitivity{}));
 }
 
 }  // namespace commgauge

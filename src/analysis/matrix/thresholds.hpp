@@ -1,4 +1,4 @@
-// The thresholds of the diagnosis, in the units of the table in docs/diagnosis.md. Their odd last
+// The thresholds of the diagnosis beside its model, which has its own parameters. Their odd last
 // digits keep a round figure, such as exactly half the rate, off the edge.
 #pragma once
 
@@ -19,110 +19,17 @@ struct Gap {
 constexpr Gap percent_below(double percent) { return {100 / (100 - percent)}; }
 constexpr Gap times(double ratio) { return {ratio}; }
 
-// The smallest shortfalls that are faults, however quiet the data is.
-template <class Amount>
-struct LimitsIn {
-  Amount host;      // or one rail of it, against its tier. Many pairs show it, so it is the finest
-  Amount pair;      // against its tier. One measurement shows it, so it needs more
-  Amount uplink;    // against other uplinks
-  Amount rail;      // against other rails, which may lie at other distances from the CPUs
-  Amount distance;  // no fault: what lying on another switch can cost a healthy host
-};
-
 struct Thresholds {
-  // Healthy links of one kind agree within a few percent.
-  LimitsIn<Gap> bandwidth{percent_below(9.06), percent_below(22.1), percent_below(16.5),
-                          percent_below(25.2), percent_below(13.9)};
-  // Every hop and metre of cable adds to latency, so healthy pairs differ far more.
-  LimitsIn<Gap> latency{times(1.699), times(1.804), times(3.004), times(2.01), times(2.51)};
-
-  // Between the cores of one host, shared caches and sockets make healthy pairs differ severalfold.
   struct {
-    LimitsIn<Gap> bandwidth{percent_below(45.1), percent_below(57.3), percent_below(75.3),
-                            percent_below(50.3), percent_below(66.7)};
-    LimitsIn<Gap> latency{times(5.47), times(6.69), times(9.97), times(9.97), times(9.97)};
-    // Two ranks have only each other to go by, and other load on their cores falls unevenly.
-    Gap only_pair = times(10);
-  } through_caches;
-
-  // Longer round trips go through the kernel, and double or halve with where it runs the ranks.
-  struct {
-    double from_us = 5;
-    Gap least = times(4);
-    Gap beyond_scatter = times(2.5);  // on busy cores, they differ by far more
-  } through_kernel;
-
-  // Noise raises the limits of hosts and pairs.
-  struct {
-    // In standard deviations. A cluster has about as many hosts to test as the root of its pairs.
-    double host_deviations = 4.5;
-    double pair_deviations = 5.5;
-    double look_deviations = 2.5;  // under a light load, where one good look of several clears
-    // No noise excuses about half the bandwidth for a host, or a third for a pair.
-    Gap most_for_host = percent_below(45.1);
-    Gap most_for_pair = percent_below(66.7);
-  } noise;
-
-  // What tells a host from its paths.
-  struct {
-    double least_bad_share = 0.75;  // of its pairs; the rest may have been lucky, or limited anyway
-    // Once one direction is at fault, the other needs only this part of the limit.
-    double second_direction = 0.6;
-    // A host this much faster one way than the other shows what its peers can take.
-    Gap proves_better = times(1.733);
-    Gap worth_a_warning = percent_below(3.87);
-    double beyond_spread = 3.5;  // for that, in standard deviations of the hosts
+    double least_bad_share = 0.75;  // of some evidence, that must point at one host
   } host;
-
-  // The chances that faults which come and go are misjudged, in a whole cluster.
-  struct {
-    double flapping_host = 1e-3;  // a healthy host is blamed, which drains it
-    double flapping_pair = 0.05;  // a healthy pair is blamed
-    double cleared_end = 0.02;    // a flapping host is taken for one of its paths
-    double slow_host = 2e-4;  // among few pairs, the slow ones of a noisy fabric meet in one host
-    double one_rail = 0.02;   // NICs that fail by themselves are put down to one leaf
-    double failing_host = 0.01;  // scattered failures are put down to one host
-  } chance;
-
-  // Slow pairs that have no host or switch in common.
-  struct {
-    // Broken paths are rare: up to this many, or a few more among very many pairs.
-    double few = 4;
-    double most = 16;
-    // Two flows on one uplink lose this much. Three or more meet only where two often do.
-    Gap lightest_collision = percent_below(30.2);
-    Gap two_flows = times(2.6);
-    Gap deepest_collision = times(5.02);
-    // Noise has a heavy tail if many pairs lie this far out, though short of the limit.
-    double tail_deviations = 3.7;
-    Gap least_tail = percent_below(4.88);
-    double chance = 1e-4;  // that the worst pairs of a tail are blamed
-  } scatter;
-
-  // Learning which hosts share a switch.
-  struct {
-    Gap top_tier = percent_below(11.3);    // pairs this near the fastest set that tier's level
-    Gap same_level = percent_below(5.82);  // healthy pairs of one tier differ by this much
-    Gap narrowest = percent_below(6.76);   // a smaller gap between two tiers is noise
-    Gap plain = percent_below(22.1);       // a gap this clean needs no majority to be believed
-    double deviations = 6;                 // of the gap; the groups were picked for being fast
-  } tiers;
 
   // Pairs across switches, against pairs on one.
   struct {
     Gap worth_saying = percent_below(4.88);
-    Gap oversubscribed = percent_below(20);  // a longer path alone costs less
-    // Alone, a pair has all of an uplink, and no sound uplink is slower than a host.
-    Gap slow_alone = percent_below(30.2);
+    Gap oversubscribed = percent_below(20);       // a longer path alone costs less
     Gap deepest_oversubscription = times(11.02);  // fabrics are not built with more
   } uplinks;
-
-  // Pairs far above their tier may be the only healthy ones.
-  struct {
-    Gap least = times(1.994);
-    Gap beyond_pair_limit = times(1.35);  // so that noise alone does not reach it
-    Gap more_for_one = times(2.46);       // a lone pair can owe its latency to where it lies
-  } fast_pairs;
 
   // A PCIe link that has trained down a generation or a width has half its speed. A GPU on the far
   // socket from its rank's memory loses less than this.

@@ -77,15 +77,11 @@ std::string describe_shape(const reason::AmbiguousShape& shape) {
           "Either these pairs are unusually fast in {}, or all the others are slow: {}; --expect "
           "settles it.",
           name_of(shape.metric), list_of(shape.pairs));
-    case Kind::blurred:
-      return "Speeds differ in a way that so few pairs cannot put down to switches or to a fault; "
-             "measure more rounds, or give --topology.";
     case Kind::deep_gap:
       return "Pairs between the two switches are too slow for oversubscription alone; links "
              "--serial tells whether the uplink is at fault.";
-    case Kind::too_few_pairs:
-      return "The pairs are too few to tell slow links from links between switches; measure more, "
-             "or give --topology.";
+    case Kind::uneven_leaves:
+      return fmt::format("{} reach the full rate with each other, and less with the rest. That is either a second leaf switch of an oversubscribed fabric, or a slow uplink; --topology or check settles it.", list_some(shape.hosts, 4));
     case Kind::lone_hosts:
       break;
   }
@@ -202,11 +198,15 @@ struct ReasonWords {
         count_of(fact.pairs.count, "pair"), fact.is_deep ? "under a fifth of the usual" : "poor",
         name_of(fact.metric), fact.is_deep ? "a fault" : "congestion", list_of(fact.pairs));
   }
-  std::string operator()(const reason::PartlySlowUplink& fact) const {
-    return fmt::format(
-        "Most pairs over one uplink were slow while others ran, but not all; check tells "
-        "collisions from a fault: {}.",
-        list_of(fact.pairs));
+  std::string operator()(const reason::HiddenByCollisions& fact) const {
+    return fmt::format("{} only ran slowly, as they do when flows meet on an uplink, so a slow path among them would be missed: {}. links --serial measures each alone.",
+        count_of(fact.pairs.count, "pair"), list_of(fact.pairs));
+  }
+  std::string operator()(const reason::OneWayOnly& fact) const {
+    Names gaps;
+    if (!fact.never_sent.empty()) gaps.push_back(list_some(fact.never_sent) + " never sent");
+    if (!fact.never_received.empty()) gaps.push_back(list_some(fact.never_received) + " never received");
+    return fmt::format("Each pair was measured one way only, so {}. Measure both ways.", fmt::join(gaps, ", and "));
   }
   std::string operator()(const reason::AmbiguousShape& fact) const { return describe_shape(fact); }
   std::string operator()(const reason::SweepsJudged& fact) const {

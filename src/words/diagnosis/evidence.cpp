@@ -12,8 +12,8 @@ struct SignWords {
   RateUnit unit;
 
   std::string operator()(const sign::RecordedReason& fact) const { return fact.reason.str(); }
-  std::string operator()(const sign::SomePairsFailed& fact) const {
-    return fmt::format("{} of its {} pairs failed", fact.failed, fact.tried);
+  std::string operator()(const sign::SomePairsAreBad& fact) const {
+    return fmt::format("{} of {} pairs are bad", fact.bad, fact.tried);
   }
   std::string operator()(const sign::BadRepeats& fact) const {
     return fmt::format("bad in {} of {} measurements", fact.bad, fact.repeats);
@@ -29,8 +29,11 @@ struct SignWords {
     return fmt::format("{} name it in their errors ({}), and none has a result for it",
                        count_of(fact.logs.size(), "log"), list_some(fact.logs, 2));
   }
-  std::string operator()(const sign::HiddenByBusyUplinks& /*fact*/) const {
-    return "busy uplinks hide it";
+  std::string operator()(const sign::AlsoSlowPaths& fact) const {
+    return fmt::format("other pairs get only {:.0f}% of their rate", 100 * fact.share);
+  }
+  std::string operator()(const sign::MostlyWith& fact) const {
+    return fmt::format("{} is in more than its share of them", fact.host);
   }
   std::string operator()(const sign::FasterAtFirst& /*fact*/) const {
     return "it fell during the run";
@@ -111,7 +114,7 @@ struct AlternativeWords {
     return "With three endpoints, the other two may instead be an unusually fast pair.";
   }
   std::string operator()(const alternative::SharedUplink& /*fact*/) const {
-    return "These pairs may all share one slow uplink, which would look the same.";
+    return "A bad uplink between the switches would look the same.";
   }
   std::string operator()(const alternative::UplinkCapacity& /*fact*/) const {
     return "Single pairs reach full speed, so the uplink is short of capacity under load.";
@@ -124,16 +127,10 @@ struct AlternativeWords {
            "it.";
   }
   std::string operator()(const alternative::OneUplinkOfSeveral& /*fact*/) const {
-    return "Only its routes to some hosts are slow, which points to one uplink of several.";
+    return "Only some of its routes are bad, which points to one uplink of several.";
   }
-  std::string operator()(const alternative::SwitchOfBadPairs& fact) const {
-    return fmt::format("Its bad pairs are all with {}, whose switch may be at fault instead.",
-                       list_some(fact.hosts));
-  }
-  std::string operator()(const alternative::OnlySlowSwitch& fact) const {
-    return fmt::format(
-        "Only its traffic with the switch of {} is slow, so either switch may be at fault.",
-        list_some(fact.hosts));
+  std::string operator()(const alternative::OneLeaf& /*fact*/) const {
+    return "Several NICs are bad in the same way, so they may share one bad leaf switch; --topology settles it.";
   }
   std::string operator()(const alternative::SeparateNics& /*fact*/) const {
     return "They are alike, so one leaf is the likely cause; --topology settles it.";

@@ -15,9 +15,9 @@ std::string remedy_on_host(const Fault& fault, std::string_view remedy) {
 
 std::string usual_next_step(const Fault& fault) {
   const std::string& first = fault.hosts.front();
-  if (fault.alternative && std::holds_alternative<alternative::SharedUplink>(*fault.alternative)) {
+  if (fault.kind == FindingKind::host && fault.has_one_of<alternative::SharedUplink>()) {
     return fmt::format(
-        "Run links between {} and a host on its own switch. If that is slow too, check its port; "
+        "Run links between {} and a host on its own switch. If that is bad too, check its port; "
         "if not, the switch's uplinks.",
         first);
   }
@@ -76,6 +76,9 @@ struct NextStepWords {
   std::string operator()(pattern::NoPairWorks /*fact*/) const {
     return "Check what they all share: the switch, the subnet manager, and the settings of the "
            "job.";
+  }
+  std::string operator()(pattern::ManyPaths /*fact*/) const {
+    return "Check the spine switches, their links, the routing and the flow control. Draining hosts will not help.";
   }
   std::string operator()(pattern::EveryRunCrashed /*fact*/) const {
     return remedy_on_host(fault, "read those errors, and check its GPUs, NICs and drivers");

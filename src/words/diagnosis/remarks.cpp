@@ -79,24 +79,11 @@ struct PropertyWords {
         "{} looked poor in {} but recovered when measured again: congestion or a blip.",
         count_of(fact.count, "pair"), name_of(fact.metric));
   }
-  std::string operator()(const property::SlowPairsAllOver& fact) const {
-    const std::string which = fmt::format("{:.2g}% of the pairs{}", 100 * fact.part,
-                                          fact.is_between_leaves ? " between leaves" : "");
-    if (fact.metric == Metric::latency) {
-      return fmt::format("{} had about {:.1f} times their latency, with no host in common.", which,
-                         1 / fact.usual_share);
-    }
-    constexpr std::array causes{"that is deeper than collisions go, so suspect the flow control",
-                                "they ran alone, so the noise has a heavy tail",
-                                "collisions of flows on the uplinks are likely",
-                                "collisions of flows are likely, or noise with a heavy tail"};
+  std::string operator()(const property::Collisions& fact) const {
     return fmt::format(
-        "{} read about {:.0f}% of their rate one way or both, the worst {:.0f}%, with no host in "
-        "common: {}. A ring runs at the pace of its slowest pair, so among {:.0f} links it has an "
-        "even chance of losing about {:.0f}%.",
-        which, 100 * fact.usual_share, 100 * fact.worst_share,
-        causes.at(static_cast<std::size_t>(fact.likely_cause)), fact.links_for_even_chance,
-        100 * (1 - fact.usual_share));
+        "{:.2g}% of the pairs read about {:.0f}% of their rate, and the worst {:.0f}%, with no host in common. "
+        "That is what flows do when they meet on an uplink. A ring runs at the pace of its slowest pair.",
+        100 * fact.part, 100 * fact.usual_share, 100 * fact.worst_share);
   }
   std::string operator()(const HostProperty& fact) const { return describe_property(fact); }
 };

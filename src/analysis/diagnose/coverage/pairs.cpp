@@ -163,6 +163,18 @@ class PairCoverage {
                      thin);
   }
 
+  // A sweep that takes each pair one way never has its last host send, or its first receive.
+  void cover_one_way() const {
+    if (directed_ || matrix_.op != Operation::bandwidth || metric_ != Metric::bandwidth) return;
+    std::array<std::vector<std::size_t>, 2> never;
+    for (std::size_t i = 0; i < seen_.size(); ++i) {
+      if (seen_[i].has_figure && seen_[i].sent == 0) never[0].push_back(i);
+      if (seen_[i].has_figure && seen_[i].received == 0) never[1].push_back(i);
+    }
+    if (never[0].empty() && never[1].empty()) return;
+    diagnosis_.cover(local_, CoverageStatus::partial, reason::OneWayOnly{diagnosis_.hosts_of(never[0]), diagnosis_.hosts_of(never[1])});
+  }
+
   // Rails never meet, but the endpoints of one must: the way between two parts could be dead.
   void cover_parts() const {
     Partition parts(seen_.size());
@@ -288,6 +300,7 @@ std::vector<Label> cover_pairs(const MatrixDiagnosis& diagnosis) {
   // Where there is a network, it is what clears a host.
   const PairCoverage& main = across.is_empty() ? inside : across;
   if (!skipped_across && !skipped_inside) main.cover_thin_endpoints();
+  main.cover_one_way();
   across.cover_parts();
 
   std::vector<Label> measured;

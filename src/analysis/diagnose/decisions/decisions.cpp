@@ -48,9 +48,9 @@ Hosts hosts_not_to_clear(const Hosts& hosts, const Assessment& assessment) {
 }
 
 Action action_on(const Fault& fault) {
-  if (fault.kind != FindingKind::host || !fault.blames_hosts || fault.hosts.size() != 1)
-    return Action::look_further;
-  return fault.alternative ? Action::confirm_first : Action::drain;
+  if (fault.kind != FindingKind::host || fault.hosts.size() != 1) return Action::look_further;
+  if (fault.alternative) return fault.blames_hosts || fault.may_be_the_fabric() ? Action::confirm_first : Action::look_further;
+  return fault.blames_hosts ? Action::drain : Action::look_further;
 }
 
 }  // namespace
@@ -60,7 +60,12 @@ void decide(const Hosts& hosts, const Hosts& measured, Assessment& assessment) {
   decisions.verdict = !assessment.faults.empty()          ? Verdict::fail
                       : earns_a_pass(assessment.coverage) ? Verdict::pass
                                                           : Verdict::unknown;
-  for (Fault& fault : assessment.faults) fault.action = action_on(fault);
+  for (Fault& fault : assessment.faults) {
+    // Leaving hosts out mends no switch.
+    const bool is_of_a_switch = fault.kind == FindingKind::group && fault.pair_count > 0 && !fault.cause;
+    if (is_of_a_switch || fault.may_be_the_fabric()) fault.blames_hosts = false;
+    fault.action = action_on(fault);
+  }
   const Hosts excluded = hosts_to_exclude(assessment.faults, measured);
   const Hosts concerned = hosts_not_to_clear(hosts, assessment);
   decisions.excluded.assign(excluded.begin(), excluded.end());

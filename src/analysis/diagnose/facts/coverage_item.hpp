@@ -65,6 +65,10 @@ struct NoPairs {
 };
 struct HostsWithoutPairs {};
 struct MissingRails {};
+struct OneWayOnly {
+  Names never_sent;
+  Names never_received;
+};
 struct SkippedPairs {
   SomePairs pairs;
   Label recorded_reason;
@@ -121,15 +125,15 @@ struct ScatteredSlowPairs {
   SomePairs pairs;
   bool is_deep = false;  // more so than congestion makes them
 };
-struct PartlySlowUplink {
+struct HiddenByCollisions {
   SomePairs pairs;
 };
 
 // A fault could look like the shape of the fabric.
 struct AmbiguousShape {
-  enum class Kind : std::uint8_t { fast_pairs, blurred, deep_gap, too_few_pairs, lone_hosts };
+  enum class Kind : std::uint8_t { fast_pairs, deep_gap, uneven_leaves, lone_hosts };
 
-  Kind kind = Kind::blurred;
+  Kind kind = Kind::fast_pairs;
   Metric metric = Metric::bandwidth;
   SomePairs pairs = {};
   Names hosts = {};
@@ -215,11 +219,11 @@ struct OnMeasuredSwitch {};
 
 using Reason = std::variant<
     reason::PairsJudged, reason::LonePair, reason::NoPairs, reason::HostsWithoutPairs,
-    reason::MissingRails, reason::SkippedPairs, reason::TooFewPeers, reason::UnjoinedParts,
+    reason::MissingRails, reason::OneWayOnly, reason::SkippedPairs, reason::TooFewPeers, reason::UnjoinedParts,
     reason::UnlikeParts, reason::SmallerMessages, reason::ShortSweeps, reason::SlowRows,
     reason::ClosingLook, reason::FellButNotRetested, reason::SlowUnderLightLoad,
     reason::HiddenByUplinks, reason::TooFewRepeats, reason::ScatteredSlowPairs,
-    reason::PartlySlowUplink, reason::AmbiguousShape, reason::SweepsJudged, reason::OddSweeps,
+    reason::HiddenByCollisions, reason::AmbiguousShape, reason::SweepsJudged, reason::OddSweeps,
     reason::SweepsTooSmall, reason::SizesLeftOut, reason::UnknownNodes, reason::NoLinksBeneath,
     reason::LinksSlowerThanRing, reason::NothingToJudge, reason::LineRateReached,
     reason::LineRateOpen, reason::NoBandwidthBetweenHosts, reason::OneSwitch, reason::NeverLoaded,

@@ -13,6 +13,7 @@ namespace pattern {
 struct Plain {};
 struct DropsLargeMessages {};
 struct NoPairWorks {};
+struct ManyPaths {};  // with no host or leaf in common
 struct WentSilent {};
 struct EveryRunCrashed {};
 struct CorruptionInUnknownPlace {};
@@ -32,7 +33,7 @@ struct SlowCollectives {
 }  // namespace pattern
 
 using FaultPattern =
-    std::variant<pattern::Plain, pattern::DropsLargeMessages, pattern::NoPairWorks,
+    std::variant<pattern::Plain, pattern::DropsLargeMessages, pattern::NoPairWorks, pattern::ManyPaths,
                  pattern::WentSilent, pattern::EveryRunCrashed, pattern::CorruptionInUnknownPlace,
                  pattern::SlowAtOneSize, pattern::FellDuringRun, pattern::AllLinksFell,
                  pattern::SlowRail, pattern::BelowLineRate, pattern::WeakAcrossSwitches,
@@ -44,8 +45,8 @@ namespace sign {
 struct RecordedReason {
   Label reason;
 };
-struct SomePairsFailed {
-  std::size_t failed = 0;
+struct SomePairsAreBad {
+  std::size_t bad = 0;
   std::size_t tried = 0;
 };
 struct BadRepeats {
@@ -61,7 +62,12 @@ struct OthersWaited {};
 struct NamedInErrors {
   Names logs;
 };
-struct HiddenByBusyUplinks {};
+struct AlsoSlowPaths {
+  double share = 0;  // of their rate
+};
+struct MostlyWith {
+  std::string host;
+};
 struct FasterAtFirst {};
 struct ThroughNics {
   int nics = 1;
@@ -87,8 +93,8 @@ struct AlsoInMetric {
 }  // namespace sign
 
 using Sign =
-    std::variant<sign::RecordedReason, sign::SomePairsFailed, sign::BadRepeats, sign::CorruptRecord,
-                 sign::OthersWaited, sign::NamedInErrors, sign::HiddenByBusyUplinks,
+    std::variant<sign::RecordedReason, sign::SomePairsAreBad, sign::BadRepeats, sign::CorruptRecord,
+                 sign::OthersWaited, sign::NamedInErrors, sign::AlsoSlowPaths, sign::MostlyWith,
                  sign::FasterAtFirst, sign::ThroughNics, sign::InCollectives, sign::InTest,
                  sign::AlsoInLayer, sign::AlsoInMetric, HostSign>;
 
@@ -123,12 +129,7 @@ struct UplinkCapacity {};
 struct EitherOfTwoSwitches {};
 struct Oversubscription {};
 struct OneUplinkOfSeveral {};
-struct SwitchOfBadPairs {
-  Names hosts;
-};
-struct OnlySlowSwitch {
-  Names hosts;
-};
+struct OneLeaf {};  // that holds all the NICs which are bad alike
 struct SeparateNics {};  // which are alike by chance, and share no leaf
 struct LaterSlowHost {};
 
@@ -140,8 +141,7 @@ using Alternative =
                  alternative::HostAloneOnSwitch, alternative::SlowPeers, alternative::FastOtherPair,
                  alternative::SharedUplink, alternative::UplinkCapacity,
                  alternative::EitherOfTwoSwitches, alternative::Oversubscription,
-                 alternative::OneUplinkOfSeveral, alternative::SwitchOfBadPairs,
-                 alternative::OnlySlowSwitch, alternative::SeparateNics, alternative::LaterSlowHost,
+                 alternative::OneUplinkOfSeveral, alternative::OneLeaf, alternative::SeparateNics, alternative::LaterSlowHost,
                  HostAlternative>;
 
 struct Fault {
@@ -179,11 +179,26 @@ struct Fault {
   Action action = Action::look_further;  // set by decide()
 
   [[nodiscard]] bool is_plain() const { return std::holds_alternative<pattern::Plain>(pattern); }
+  [[nodiscard]] bool is_of_many_paths() const { return std::holds_alternative<pattern::ManyPaths>(pattern); }
+  // Whether the switches, or the other flows in them, would explain it almost as well.
+  [[nodiscard]] bool may_be_the_fabric() const {
+    using namespace alternative;
+    return has_one_of<AnEndOneWay, Congestion, Collision, HostAloneOnSwitch, SlowPeers, SharedUplink, OneLeaf>();
+  }
   // Whether the fabric's topology would tell it from its alternative.
   [[nodiscard]] bool needs_topology() const {
-    return alternative && (fact_in<alternative::HostAloneOnSwitch>(*alternative) != nullptr ||
-                           fact_in<alternative::Oversubscription>(*alternative) != nullptr ||
-                           fact_in<alternative::SeparateNics>(*alternative) != nullptr);
+    using namespace alternative;
+    return has_one_of<HostAloneOnSwitch, Oversubscription, SeparateNics, OneLeaf>();
+  }
+  template <class... Alternatives>
+  [[nodiscard]] bool has_one_of() const {
+    return alternative && (std::holds_alternative<Alternatives>(*alternative) || ...);
+  }
+
+  void set_figures(Metric its_metric, double its_measured, double its_expected) {
+    std::tie(metric, measured, expected) = std::tuple{its_metric, its_measured, its_expected};
+    const double share = its_measured / its_expected;
+    reach = static_cast<double>(pair_count) * (metric == Metric::latency ? (1 - 1 / share) / 2 : 1 - share);
   }
 };
 

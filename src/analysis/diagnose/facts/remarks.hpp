@@ -47,6 +47,7 @@ struct SlowerAcrossSwitches {
   bool has_rails = false;
   double share = 0;  // of what pairs on one switch get
   std::optional<double> share_between_pods;
+  std::optional<double> share_under_load = {};  // while all hosts send across them
   bool is_oversubscribed = false;
   bool may_be_slow_uplink = false;
 };
@@ -58,28 +59,17 @@ struct RecoveredPairs {
   Metric metric = Metric::bandwidth;
   std::size_t count = 0;
 };
-struct SlowPairsAllOver {
-  enum class Cause : std::uint8_t {
-    flow_control,
-    heavy_tail,
-    uplink_collisions,
-    collisions_or_tail
-  };
-
-  Metric metric = Metric::bandwidth;
-  double part = 0;  // of the pairs
-  bool is_between_leaves = false;
+struct Collisions {
+  double part = 0;         // of the pairs that may have met others
   double usual_share = 0;  // of their speed
   double worst_share = 0;
-  Cause likely_cause = Cause::collisions_or_tail;
-  double links_for_even_chance = 0;  // that a ring meets one
 };
 
 }  // namespace property
 
 struct Property {
   std::variant<property::SlowerAcrossSwitches, property::RarelyBadPairs, property::RecoveredPairs,
-               property::SlowPairsAllOver, HostProperty>
+               property::Collisions, HostProperty>
       fact;
   PairTest test = {};  // that shows it
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "results/statistics.hpp"
 
 namespace commgauge {
 
@@ -35,22 +34,25 @@ Fault& MatrixDiagnosis::blame(FindingKind kind, const std::vector<std::size_t>& 
   for (const std::size_t endpoint : endpoints) {
     fault.endpoints.push_back(matrix.endpoints[endpoint].str());
   }
+  if (kind == FindingKind::pair) fault.hosts = {matrix.hosts[endpoints[0]].str(), matrix.hosts[endpoints[1]].str()};
   evidence.resize(std::min(evidence.size(), Finding::most_listed_pairs));
   for (const Link* link : evidence) fault.pairs.push_back(matrix.pair_of(*link));
   return faults.emplace_back(std::move(fault));
 }
 
-Fault& MatrixDiagnosis::blame_pair(const Link& link, const Link* back, Symptom symptom) {
-  Fault& fault = blame(FindingKind::pair, {link.src, link.dst},
-                       back == nullptr ? Direction::send : Direction::both, symptom,
-                       {&link, back == nullptr ? &link : back});
-  fault.hosts = {matrix.hosts[link.src].str(), matrix.hosts[link.dst].str()};
-  return fault;
-}
-
-void MatrixDiagnosis::suspect(const Link& link, Metric metric) {
-  whole.suspects.push_back(
-      {matrix.pair_of(link), matrix.backend, matrix.memory, metric, link.reading(metric).rechecks});
+std::vector<SeenLeaf> MatrixDiagnosis::known_leaves() const {
+  std::vector<SeenLeaf> known = leaves;
+  std::erase_if(known, [](const SeenLeaf& leaf) { return !leaf.name.empty(); });
+  std::set<std::string_view> learnt_rails;
+  for (const SeenLeaf& leaf : known) learnt_rails.insert(matrix.rail_of(leaf.endpoints[0]));
+  // The topology also knows the endpoints that have no speeds.
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<std::size_t>> listed;
+  for (std::size_t i = 0; i < matrix.endpoints.size(); ++i) {
+    const std::string* const name = leaf_in(options.topology, matrix, i);
+    if (name != nullptr && !learnt_rails.contains(matrix.rail_of(i))) listed[{matrix.rail_of(i), *name}].push_back(i);
+  }
+  for (auto& [key, endpoints] : listed) known.push_back({std::string(key.second), std::move(endpoints)});
+  return known;
 }
 
 void MatrixDiagnosis::suspect(const Link& link, CheckPhase phase, int rechecks) {
@@ -86,11 +88,17 @@ void suspect_ends(Fault& pair, SuspectedEnds ends, alternative::AnEnd::Test test
       test, ends.src && ends.dst ? "" : pair.endpoints[ends.src ? 0 : 1], std::move(pairs)};
 }
 
-bool is_improbable(std::size_t bad, std::size_t tries, std::size_t bad_elsewhere,
-                   std::size_t tries_elsewhere, double false_alarm_rate) {
-  const double chance =
-      (static_cast<double>(bad_elsewhere) + 0.5) / (static_cast<double>(tries_elsewhere) + 1);
-  return chance_of_at_least(bad, tries, chance) < false_alarm_rate;
+const std::string* leaf_in(const Topology& topology, const LinkMatrix& matrix, std::size_t endpoint) {
+  const std::string_view host = matrix.hosts[endpoint].view();
+  const std::string* const own = switch_of(topology, host, matrix.rail_of(endpoint));
+  if (own == nullptr) return switch_of(topology, host);
+  // A host that is listed a few times, but not once for each rail, lies on other networks too.
+  std::size_t last = endpoint;
+  while (last + 1 < matrix.hosts.size() && matrix.hosts[last + 1] == matrix.hosts[endpoint]) ++last;
+  const bool is_short = switch_of(topology, host, ":1") != nullptr &&
+                        switch_of(topology, host, ":0") != nullptr &&
+                        switch_of(topology, host, matrix.rail_of(last)) == nullptr;
+  return is_short ? switch_of(topology, host) : own;
 }
 
 }  // namespace commgauge

@@ -23,8 +23,10 @@ struct SeenLeaf {
   std::vector<std::size_t> endpoints;
   std::size_t pod = 0;
   bool is_whole = true;  // else too few pairs were measured to tell which leaves are one
-  bool is_sure = true;   // whole, and not learnt from slow pairs alone
 };
+
+// What shows that a NIC itself is bad, and not the way to it.
+enum class NicProof : std::uint8_t { none, with_all_peers, with_a_neighbour };
 
 struct MatrixDiagnosis {
   const LinkMatrix& matrix;
@@ -33,16 +35,18 @@ struct MatrixDiagnosis {
   std::vector<Fault> faults = {};
   std::vector<SlightLoss> slight_losses = {};
   std::vector<SeenLeaf> leaves = {};
+  std::map<std::size_t, NicProof> proofs = {};     // by endpoint, for those that are blamed
+  std::vector<double> levels_between_leaves = {};  // as logarithms of a share of the standard
+  double level_width = 0.1;                        // within which two such logarithms are alike
 
+  // Those that were seen, and the topology's where the speeds show no others.
+  [[nodiscard]] std::vector<SeenLeaf> known_leaves() const;
   [[nodiscard]] Layer layer(bool local) const;
 
   // Adds a fault about these endpoints, for the caller to complete.
   Fault& blame(FindingKind kind, const std::vector<std::size_t>& endpoints, Direction direction,
                Symptom symptom, Links evidence);
-  // The same for a pair. If `back` is given too, the fault goes both ways.
-  Fault& blame_pair(const Link& link, const Link* back, Symptom symptom);
 
-  void suspect(const Link& link, Metric metric);
   // For one more look at its bandwidth in that phase, after so many.
   void suspect(const Link& link, CheckPhase phase, int rechecks);
 
@@ -71,8 +75,7 @@ struct SuspectedEnds {
 void suspect_ends(Fault& pair, SuspectedEnds ends, alternative::AnEnd::Test test,
                   std::vector<NamedPair> pairs = {});
 
-// Whether `bad` of an endpoint's `tries` is too many to be chance, given how the rest fared.
-bool is_improbable(std::size_t bad, std::size_t tries, std::size_t bad_elsewhere,
-                   std::size_t tries_elsewhere, double false_alarm_rate);
+// That of its rail, or else of its host. Null if neither is listed.
+const std::string* leaf_in(const Topology& topology, const LinkMatrix& matrix, std::size_t endpoint);
 
 }  // namespace commgauge

@@ -42,9 +42,31 @@ void note_also(Fault& first, const Fault& later) {
   if (first.metric != later.metric) add_sign_once(first, sign::AlsoInMetric{later.metric});
 }
 
+// Where many paths are bad, single bad pairs are more of the same, and so is a host with some bad
+// pairs: the routes may put more of its flows on the bad switch.
+void merge_into_many_paths(std::vector<Fault>& faults) {
+  std::ranges::stable_sort(faults, std::greater(), [](const Fault& fault) {
+    return std::tuple{fault.is_of_many_paths(), gravity(fault)};
+  });
+  for (auto fabric = faults.begin(); fabric != faults.end() && fabric->is_of_many_paths(); ++fabric) {
+    const std::set<std::string> endpoints(fabric->endpoints.begin(), fabric->endpoints.end());
+    const auto is_part_of_it = [&](const Fault& other) {
+      const bool is_partial = other.kind == FindingKind::pair || other.is_of_many_paths() || other.may_be_the_fabric() || other.symptom == Symptom::intermittent;
+      if (!is_partial || other.layer != fabric->layer || other.cause || other.pair_count == 0 || gravity(other) > gravity(*fabric) || !endpoints.contains(other.endpoints[0]))
+        return false;
+      if (other.kind == FindingKind::host && !has_fact<sign::MostlyWith>(fabric->signs)) fabric->signs.emplace_back(sign::MostlyWith{other.endpoints[0]});
+      if (other.metric == Metric::bandwidth && other.measured && !fabric->measured && !has_fact<sign::AlsoSlowPaths>(fabric->signs))
+        fabric->signs.emplace_back(sign::AlsoSlowPaths{*other.measured / other.expected.value()});
+      return true;
+    };
+    faults.erase(std::remove_if(std::next(fabric), faults.end(), is_part_of_it), faults.end());
+  }
+}
+
 }  // namespace
 
 void merge_and_rank(std::vector<Fault>& faults) {
+  merge_into_many_paths(faults);
   std::ranges::stable_sort(faults, {}, [](const Fault& fault) {
     return std::pair{fault.layer, -depth(fault)};
   });

@@ -1,0 +1,269 @@
+#include "analysis/diagnose/model/capacities.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "results/statistics.hpp"
+
+namespace commgauge {
+namespace {
+
+// Once one direction is at fault, the other needs only this part of the limit, and this gain.
+constexpr double second_direction = 0.6;
+constexpr double telling_gain = 3;
+
+}  // namespace
+
+Capacities::Capacities(const Flows& flows, PortProblem problem)
+    : flows_(flows),
+      problem_(std::move(problem)),
+      ports_(problem_.ports),
+      price_(std::log(2 * static_cast<double>(problem_.ports) / parameters.chance.port)),
+      margin_(std::max(1.5 * flows.noise, problem_.least_loss / 2)) {
+  for (FlowIndex i = 0; i < flows.all.size(); ++i) {
+    if (problem_.kinds[i] == FlowKind::left_out) continue;
+    ports_[problem_.port_of[flows.all[i].src]].sides[0].flows.push_back(i);
+    ports_[problem_.port_of[flows.all[i].dst]].sides.at(flows.directed ? 1 : 0).flows.push_back(i);
+  }
+  find_ceilings();
+  learn_healthy_speeds();
+  is_standard_sure_ = problem_.are_nics && is_standard_sure();
+  for (PortFit& port : ports_) judge(port);
+}
+
+std::array<const Side*, 2> Capacities::sides_of(const Flow& flow) const {
+  return {ports_[problem_.port_of[flow.src]].sides.data(),
+          &ports_[problem_.port_of[flow.dst]].sides.at(flows_.directed ? 1 : 0)};
+}
+
+double Capacities::share_near(double speed) const {
+  const double reach = flows_.level_width();
+  return healthy_[0].share_above(speed - reach) - healthy_[0].share_above(speed + reach);
+}
+
+double Capacities::limit_for(double limit, std::size_t flows) const {
+  const double by_noise = parameters.noise.port_deviations * flows_.noise / std::sqrt(static_cast<double>(flows));
+  return flows_.beyond_noise(limit, std::max(by_noise, parameters.noise.spread_deviations * spread_),
+                             parameters.noise.most_for_port);
+}
+
+void Capacities::find_ceilings() {
+  const double limit = std::min(problem_.limit, problem_.are_nics ? flows_.limits.nic : problem_.limit);
+  std::vector<double> proven;
+  std::size_t sides = 0;
+  for (PortFit& port : ports_) {
+    for (Side& side : port.sides) {
+      if (side.flows.empty()) continue;
+      Speeds speeds;
+      speeds.reserve(side.flows.size());
+      for (const FlowIndex i : side.flows) speeds.push_back(problem_.speeds[i]);
+      side.ceiling = ceiling_of(std::move(speeds), flows_.noise);
+      side.is_proven = -side.ceiling.speed <= limit_for(limit, side.ceiling.count);
+      if (side.is_proven && side.ceiling.count >= 3) proven.push_back(side.ceiling.speed);
+      ++sides;
+    }
+  }
+  if (proven.size() >= 12) spread_ = robust_deviation(proven);
+  if (2 * proven.size() > sides) highest_ = std::max(median(proven), 0.0);
+}
+
+// From the flows whose ports have both reached the standard with other peers. Had this flow itself
+// been allowed to prove them, a sample would seem to hold far more fast flows than it does.
+void Capacities::learn_healthy_speeds() {
+  SpeedDensity everything(flows_.noise);
+  SpeedDensity standard(flows_.noise);
+  healthy_.assign(static_cast<std::size_t>(FlowKind::left_out), standard);
+  const double least = -std::max(flows_.level_width(), flows_.limits.nic);
+  std::vector<std::array<int, 2>> fast(ports_.size());
+  const auto counts_of = [&](FlowIndex i) {
+    const Flow& flow = flows_.all[i];
+    return std::array{fast[problem_.port_of[flow.src]].data(),
+                      &fast[problem_.port_of[flow.dst]].at(flows_.directed ? 1 : 0)};
+  };
+  for (FlowIndex i = 0; i < flows_.all.size(); ++i) {
+    if (problem_.kinds[i] == FlowKind::left_out || problem_.speeds[i] < least) continue;
+    for (int* count : counts_of(i)) ++*count;
+  }
+  for (FlowIndex i = 0; i < flows_.all.size(); ++i) {
+    const FlowKind kind = problem_.kinds[i];
+    if (kind == FlowKind::left_out) continue;
+    const double speed = problem_.speeds[i];
+    if (kind != FlowKind::inside_a_leaf) everything.add(speed);
+    const int own = kind == FlowKind::usual && speed >= least ? 1 : 0;
+    const auto [sent, received] = counts_of(i);
+    const auto [sender, receiver] = sides_of(flows_.all[i]);
+    if (*sent > own && *received > own && sender->is_proven && receiver->is_proven)
+      healthy_[static_cast<std::size_t>(kind)].add(speed);
+  }
+  standard.add(0);
+  standard.settle();
+  everything.settle(&standard);
+  for (std::size_t kind = 0; kind < healthy_.size(); ++kind) {
+    healthy_[kind].settle(kind == 0 ? &everything
+                          : static_cast<FlowKind>(kind) == FlowKind::inside_a_leaf ? &standard
+                                                                                   : healthy_.data());
+  }
+}
+
+// Most ports have reached it, or a few that are all fast to each other. A few fast pairs among slow
+// ones may instead be luck, or the only neighbours.
+bool Capacities::is_standard_sure() const {
+  std::size_t sides = 0;
+  std::size_t proven = 0;
+  bool has_two_peers = false;
+  for (const PortFit& port : ports_) {
+    for (const Side& side : port.sides) {
+      sides += side.flows.empty() ? 0U : 1U;
+      proven += side.is_proven ? 1U : 0U;
+      has_two_peers |= side.is_proven && side.ceiling.count > 1;
+    }
+  }
+  std::size_t between = 0;
+  std::size_t fast = 0;
+  for (FlowIndex i = 0; i < flows_.all.size(); ++i) {
+    const auto [sender, receiver] = sides_of(flows_.all[i]);
+    if (!sender->is_proven || !receiver->is_proven) continue;
+    ++between;
+    fast += problem_.speeds[i] > -flows_.level_width() ? 1U : 0U;
+  }
+  return 2 * proven > sides || (has_two_peers && 10 * fast >= 9 * between);
+}
+
+Capacities::Looks Capacities::looks_at(const Side& side) const {
+  Looks looks;
+  looks.reserve(side.flows.size());
+  for (const FlowIndex i : side.flows) {
+    const auto [sender, receiver] = sides_of(flows_.all[i]);
+    looks.push_back({problem_.speeds[i], (sender == &side ? receiver : sender)->ceiling.speed,
+                     &healthy_[static_cast<std::size_t>(problem_.kinds[i])]});
+  }
+  return looks;
+}
+
+// Only a peer that has done better can speak against a port.
+void Capacities::fit_cap(Side& side, const Looks& looks) const {
+  const double cap = side.ceiling.speed;
+  side.loss = -cap;
+  for (const Look& look : looks) {
+    if (look.peer_ceiling < cap + margin_) continue;
+    side.gain += std::log(look.healthy->under_cap(look.speed, cap) / look.healthy->at(look.speed));
+    if (look.speed > cap - flows_.level_width()) ++side.witnesses;
+  }
+}
+
+// Lost packets, or a busy processor, take a share of every flow. So does a slight loss that lies
+// above what the uplinks allow.
+void Capacities::fit_scale(Side& side, const Looks& looks) const {
+  Looks held_back = looks;
+  std::erase_if(held_back, [&](const Look& look) { return look.peer_ceiling < look.speed + flows_.noise; });
+  if (held_back.size() < 3 || 4 * held_back.size() < 3 * looks.size()) return;
+  double without = 0;
+  for (const Look& look : looks) without += std::log(look.healthy->at(look.speed));
+  const double most = highest_ - side.ceiling.speed + 2 * flows_.noise / std::sqrt(side.ceiling.count);
+  const double step = flows_.noise / 2;
+  double best = side.gain + telling_gain;
+  for (int steps = 1; steps * step < most; ++steps) {
+    double gain = -without;
+    for (const Look& look : looks) gain += std::log(look.healthy->at(look.speed + steps * step));
+    if (gain <= best) continue;
+    side.gain = best = gain;
+    side.loss = steps * step;
+    side.is_scaled = true;
+  }
+}
+
+void Capacities::judge(PortFit& port) const {
+  auto& [sending, receiving] = port.sides;
+  const bool are_alike = !sending.flows.empty() && !receiving.flows.empty() &&
+                         std::abs(sending.ceiling.speed - receiving.ceiling.speed) < flows_.level_width();
+  double gain = 0;
+  bool is_plain = false;
+  bool is_beyond_limit = false;
+  bool is_beyond_noise = false;
+  std::set<PortIndex> peers;
+  for (Side& side : port.sides) {
+    if (side.flows.empty() || highest_ - side.ceiling.speed < second_direction * problem_.least_loss) continue;
+    const Looks looks = looks_at(side);
+    fit_cap(side, looks);
+    fit_scale(side, looks);
+    // Of a sweep that went one way, the two sides together have met every peer.
+    const std::size_t met = side.flows.size() + (are_alike && !flows_.both_ways ? (&side == &sending ? receiving : sending).flows.size() : 0);
+    const std::size_t others = flows_.parts[flows_.part_of[flows_.all[side.flows[0]].src]].nodes.size() - 1;
+    side.met_all = problem_.are_nics && 10 * met >= 9 * others;
+    // It has met its neighbours, then, so nothing but itself can have kept it from the standard.
+    const bool never_reached = is_standard_sure_ && side.met_all && std::ranges::any_of(looks, [&](const Look& look) {
+      return look.peer_ceiling > side.ceiling.speed + margin_;
+    });
+    const std::size_t count = side.is_scaled ? looks.size() : side.ceiling.count;
+    side.is_slow = (never_reached || side.gain > telling_gain) &&
+                   side.loss > second_direction * limit_for(problem_.least_loss, count);
+    if (!side.is_slow) continue;
+    gain += side.gain;
+    is_plain |= never_reached;
+    is_beyond_limit |= side.loss > limit_for(problem_.limit, count);
+    is_beyond_noise |= side.loss > limit_for(problem_.least_loss, count);
+    for (const FlowIndex i : std::span(side.flows).first(std::min<std::size_t>(side.flows.size(), 64)))
+      peers.insert({problem_.port_of[flows_.all[i].src], problem_.port_of[flows_.all[i].dst]});
+  }
+  // With one peer, it may as well be their path.
+  const bool holds = peers.size() > 2 && is_beyond_noise && (is_plain || gain > price_);
+  port.is_fault = holds && is_beyond_limit;
+  for (Side& side : port.sides) {
+    const bool is_minor = port.is_fault && side.loss < second_direction * problem_.limit;
+    side.is_slow = side.is_slow && holds && !is_minor;
+  }
+}
+
+// Caps the side ever lower, down to where every cap is found. One that is as low as collisions go
+// can hide where a higher one shows.
+double Capacities::deepest_cap_missed(const Side& side) const {
+  const Looks looks = looks_at(side);
+  const double floor = std::ranges::min(looks, {}, &Look::speed).speed;
+  const double step = std::max(flows_.noise / 2, 0.01);
+  double missed = 0;
+  for (int steps = 1; steps * step < -slowest_speed; ++steps) {
+    Side capped{.ceiling = {-steps * step}};
+    Looks under = looks;
+    std::size_t count = 0;
+    for (Look& look : under) {
+      if (look.speed > capped.ceiling.speed - flows_.noise) ++count;
+      look.speed = std::min(look.speed, capped.ceiling.speed);
+    }
+    fit_cap(capped, under);
+    const double blur = 2 * flows_.noise / std::sqrt(std::max<double>(static_cast<double>(count), 1));
+    // Its noise takes about half a unit from the gain of each flow.
+    if (count == 0 || capped.gain - 0.5 * static_cast<double>(count) < price_ || capped.loss < limit_for(problem_.limit, count)) {
+      missed = capped.loss + step + blur;
+    } else if (capped.ceiling.speed < floor - 1) {
+      return missed;
+    }
+  }
+  return HUGE_VAL;
+}
+
+std::optional<double> Capacities::smallest_loss_found() const {
+  constexpr std::size_t most_tried = 12;
+  double gap = 0;
+  std::vector<std::pair<double, const Side*>> sampled;
+  for (const PortFit& port : ports_) {
+    for (const Side& side : port.sides) {
+      if (side.flows.size() < 2 || port.is_slow()) continue;
+      const std::size_t others = flows_.parts[flows_.part_of[flows_.all[side.flows[0]].src]].nodes.size() - 1;
+      if (is_standard_sure_ && 10 * side.flows.size() >= 9 * others) {
+        const double blur = 2 * flows_.noise / std::sqrt(side.ceiling.count);
+        gap = std::max(gap, limit_for(problem_.limit, side.ceiling.count) + std::max(side.ceiling.speed, blur));
+        continue;
+      }
+      // A cap shows in the flows that it would hold back.
+      double reach = 0;
+      for (const FlowIndex i : side.flows) reach += std::exp(3 * problem_.speeds[i]);
+      sampled.emplace_back(reach, &side);
+    }
+  }
+  const auto last = sampled.begin() + std::ptrdiff_t(std::min(sampled.size(), most_tried));
+  std::ranges::partial_sort(sampled, last, {}, &std::pair<double, const Side*>::first);
+  for (const auto& hardest : std::span(sampled.begin(), last)) gap = std::max(gap, deepest_cap_missed(*hardest.second));
+  return gap > 0 && gap < HUGE_VAL ? std::optional(gap) : std::nullopt;
+}
+
+}  // namespace commgauge

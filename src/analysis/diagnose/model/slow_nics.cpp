@@ -1,0 +1,152 @@
+// Turns the NICs that the fit finds slow into faults, each with what else would look the same.
+#include "analysis/diagnose/model/model.hpp"
+
+namespace commgauge {
+namespace {
+
+class NicBlame {
+ public:
+  explicit NicBlame(FabricModel& model) : model_(model), flows_(model.flows), nics_(model.nics) {
+    for (Node node = 0; node < flows_.node_count(); ++node) {
+      if (nics_[node].is_fault && !model.is_blamed[node]) slow_.push_back(node);
+    }
+  }
+
+  void run() {
+    Nodes loners;
+    for (const Node node : slow_) {
+      if (may_be_a_loner(node)) {
+        loners.push_back(node);
+      } else {
+        blame(node, alternative_to(node));
+      }
+    }
+    judge_loners(loners);
+    for (Node node = 0; node < flows_.node_count(); ++node) {
+      const PortFit& nic = nics_[node];
+      if (nic.is_slow() && !nic.is_fault)
+        model_.diagnosis.slight_losses.push_back({node, direction_in(nic), -std::expm1(-nic.worst().loss)});
+    }
+  }
+
+ private:
+  [[nodiscard]] Direction direction_in(const PortFit& nic) const {
+    return direction_of(nic.sides[0].is_slow, nic.sides[1].is_slow || !flows_.directed);
+  }
+
+  // A host with no sound neighbour reads what flows between leaves read, and is none the worse.
+  [[nodiscard]] bool may_be_a_loner(Node node) const {
+    const PortFit& nic = nics_[node];
+    if (flows_.by_position || nic.worst().is_scaled || model_.is_slow_inside_its_leaf(node)) return false;
+    const double ceiling = nic.worst().ceiling.speed;
+    const PartLayout& part = model_.layout_of(node);
+    const bool lacks_neighbours = part.source != PartLayout::Source::topology;
+    // Many that are all a little slow may each lie a hop further off.
+    if (lacks_neighbours && -ceiling < flows_.limits.distance && direction_in(nic) == Direction::both &&
+        flows_.metric == Metric::bandwidth && slow_.size() > 2 && 2 * slow_.size() > flows_.parts[flows_.part_of[node]].nodes.size() * flows_.parts.size())
+      return true;
+    const double across = part.level(part.leaves.empty() ? Distance::unknown : Distance::same_pod);
+    const bool is_usual = nics_.share_near(ceiling) > 0.1 || (!part.leaves.empty() && (nic.worst().met_all || !lacks_neighbours) && std::abs(ceiling - across) < flows_.level_width());
+    const bool has_other_side = std::ranges::any_of(nic.sides, &Side::is_proven);
+    return is_usual && across < ceiling + flows_.level_width() && !(has_other_side && slow_.size() == 1);
+  }
+
+  void judge_loners(const Nodes& loners) {
+    std::vector<std::size_t> far;
+    for (const Node node : loners) {
+      const Side& side = nics_[node].worst();
+      const bool is_known = model_.layout_of(node).source == PartLayout::Source::topology;
+      const bool is_near = flows_.local || side.loss < flows_.limits.distance;
+      if (!is_known && !is_near && side.met_all && loners.size() == slow_.size()) far.push_back(node);
+    }
+    if (4 * far.size() > flows_.node_count()) {
+      return model_.diagnosis.cover(false, CoverageStatus::untested,
+                                    reason::AmbiguousShape{.kind = reason::AmbiguousShape::Kind::lone_hosts, .hosts = model_.diagnosis.hosts_of(far)}, far);
+    }
+    for (const std::size_t node : far) blame(static_cast<Node>(node), alternative::HostAloneOnSwitch{});
+  }
+
+  // A NIC is at fault itself if it is slow even where no uplink is in the way.
+  [[nodiscard]] std::optional<Alternative> alternative_to(Node node) const {
+    const PortFit& nic = nics_[node];
+    const auto any_slow_side = [&](auto holds) {
+      return std::ranges::any_of(nic.sides, [&](const Side& side) { return side.is_slow && holds(side); });
+    };
+    if (!any_slow_side([](const Side& side) { return side.witnesses > 0 || side.is_scaled; })) return alternative::SlowPeers{};
+    if (flows_.parts[flows_.part_of[node]].nodes.size() == 3 && direction_in(nic) == Direction::both && !flows_.by_position)
+      return alternative::FastOtherPair{};
+    if (flows_.local || model_.is_slow_inside_its_leaf(node)) return std::nullopt;
+    const std::uint32_t leaf = model_.layout.leaf_of[node];
+    const bool knows_leaf = model_.layout_of(node).source == PartLayout::Source::topology;
+    if (knows_leaf && model_.layout.members[leaf].size() == 1) return alternative::SharedUplink{};
+    if (any_slow_side([](const Side& side) { return side.met_all; })) return std::nullopt;
+    // With static routes, one cable between switches carries all that a host receives.
+    if (direction_in(nic) != Direction::both) return alternative::SharedUplink{};
+    const bool ran_alone = any_slow_side([&](const Side& side) {
+      return std::ranges::count(side.flows, Company::none, [&](FlowIndex i) { return flows_.all[i].company; }) > 1;
+    });
+    if (!ran_alone && nics_.share_near(nic.worst().ceiling.speed) > 0.02) return alternative::Congestion{};
+    return std::nullopt;
+  }
+
+  // A pair with a sound neighbour tells a NIC from an uplink, so that is asked for first.
+  void retest_with_a_neighbour(Node node) const {
+    const std::uint32_t leaf = model_.layout.leaf_of[node];
+    if (leaf == Layout::none) return;
+    for (const Node other : model_.layout.members[leaf]) {
+      if (other == node || nics_[other].is_slow()) continue;
+      const auto [src, dst] = nics_[node].sides[0].is_slow ? std::pair(node, other) : std::pair(other, node);
+      const Link* const link = flows_.matrix.find(src, dst);
+      if (link == nullptr || (link->records.size() == 1 && link->records[0]->phase)) model_.retest(src, dst, 0);
+      return;
+    }
+  }
+
+  [[nodiscard]] bool recovers_at_times(const FlowIndices& evidence, const Side& side) const {
+    std::size_t repeats = 0;
+    std::size_t good = 0;
+    for (const FlowIndex i : evidence) {
+      const Flow& flow = flows_.all[i];
+      for (const float speed : flows_.repeats_of(flow)) {
+        ++repeats;
+        good += speed > flow.first + std::max(0.75 * side.loss, flows_.limits.pair) ? 1U : 0U;
+      }
+    }
+    return 5 * good >= repeats;
+  }
+
+  void blame(Node node, std::optional<Alternative> other) {
+    const PortFit& nic = nics_[node];
+    const Side& worst = nic.worst();
+    FlowIndices evidence;
+    bool is_confirmed = true;
+    for (const Side& side : nic.sides) {
+      if (!side.is_slow) continue;
+      FlowIndices own = side.flows;
+      std::ranges::stable_sort(own, std::greater(), [&](FlowIndex i) {
+        const Flow& flow = flows_.all[i];
+        return std::tuple{!nics_[flow.peer_of(node)].is_fault, model_.layout.joins(flow), flow.first > side.ceiling.speed - flows_.level_width()};
+      });
+      is_confirmed &= model_.confirm(own);
+      evidence.insert(evidence.end(), own.begin(), own.end());
+    }
+    if (other) retest_with_a_neighbour(node);
+    Fault& fault = model_.blame(FindingKind::host, {node}, direction_in(nic), evidence, worst.ceiling.speed, worst.ceiling.speed + worst.loss);
+    if (recovers_at_times(evidence, worst)) fault.symptom = Symptom::intermittent;
+    fault.remeasured = is_confirmed;
+    fault.alternative = std::move(other);
+    model_.is_blamed[node] = true;
+    model_.diagnosis.proofs[node] = model_.is_slow_inside_its_leaf(node) ? NicProof::with_a_neighbour : worst.met_all ? NicProof::with_all_peers : NicProof::none;
+  }
+
+  FabricModel& model_;
+  const Flows& flows_;
+  const Capacities& nics_;
+  Nodes slow_;
+};
+
+}  // namespace
+
+void blame_slow_nics(FabricModel& model) { NicBlame(model).run(); }
+
+}  // namespace commgauge

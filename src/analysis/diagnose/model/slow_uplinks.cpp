@@ -1,0 +1,222 @@
+// Leaves whose way to the others is slow: all of it, or one uplink of several.
+#include <numeric>
+
+#include "analysis/diagnose/model/model.hpp"
+#include "results/statistics.hpp"
+
+namespace commgauge {
+namespace {
+
+// Leaves of about one size load their uplinks alike.
+constexpr double like_sizes = 1.3;
+
+class UplinkBlame {
+ public:
+  explicit UplinkBlame(FabricModel& model) : model_(model), flows_(model.flows), layout_(model.layout), crossing_(layout_.members.size()) {
+    for (const PartLayout& part : layout_.parts) {
+      if (part.leaves.size() >= 2) leaves_.insert(leaves_.end(), part.leaves.begin(), part.leaves.end());
+    }
+  }
+
+  void run() {
+    if (leaves_.size() < 3) return;
+    PortProblem problem = uplink_problem();
+    speeds_ = problem.speeds;
+    const Capacities uplinks(flows_, std::move(problem));
+    std::vector<std::uint32_t> sound;
+    std::ranges::copy_if(leaves_, std::back_inserter(sound), [&](auto leaf) { return !uplinks[leaf].is_fault; });
+    for (const std::uint32_t leaf : leaves_) {
+      if (uplinks[leaf].is_fault && layout_.members[leaf].size() > 1 && is_slower_than_its_like(leaf, uplinks[leaf], sound))
+        blame_all_of(leaf, uplinks[leaf]);
+    }
+    if (flows_.metric == Metric::bandwidth) find_one_of_several();
+  }
+
+ private:
+  // A leaf is one port, and so is a node that lies on none.
+  PortProblem uplink_problem() {
+    const std::size_t leaves = layout_.members.size();
+    PortProblem problem{.ports = leaves + flows_.node_count(), .limit = flows_.limits.uplink, .least_loss = flows_.limits.uplink};
+    std::vector<bool> is_own_fault;
+    for (Node node = 0; node < flows_.node_count(); ++node) {
+      const std::uint32_t leaf = layout_.leaf_of[node];
+      problem.port_of.push_back(leaf == Layout::none ? static_cast<PortIndex>(leaves + node) : leaf);
+      const auto has_neighbour = [&](const Side& side) {
+        return side.is_slow && std::ranges::any_of(side.flows, [&](FlowIndex i) { return layout_.joins(flows_.all[i]); });
+      };
+      is_own_fault.push_back(model_.nics[node].is_fault && (leaf == Layout::none || std::ranges::any_of(model_.nics[node].sides, has_neighbour)));
+    }
+    for (FlowIndex i = 0; i < flows_.all.size(); ++i) {
+      const Flow& flow = flows_.all[i];
+      const PartLayout& part = model_.layout_of(flow.src);
+      const bool counts = part.leaves.size() >= 2 && !layout_.joins(flow) && !is_own_fault[flow.src] && !is_own_fault[flow.dst];
+      problem.speeds.push_back(flow.first - static_cast<float>(part.level(Distance::same_pod)));
+      problem.kinds.push_back(counts ? FlowKind::usual : FlowKind::left_out);
+      for (const Node end : {flow.src, flow.dst}) {
+        if (counts && layout_.leaf_of[end] != Layout::none) crossing_[layout_.leaf_of[end]].push_back(i);
+      }
+    }
+    return problem;
+  }
+
+  [[nodiscard]] double size_of(std::uint32_t leaf) const { return static_cast<double>(layout_.members[leaf].size()); }
+  [[nodiscard]] bool touches(FlowIndex i, std::uint32_t leaf) const {
+    return layout_.leaf_of[flows_.all[i].src] == leaf || layout_.leaf_of[flows_.all[i].dst] == leaf;
+  }
+  [[nodiscard]] bool knows_size(std::uint32_t leaf) const {
+    const Node node = layout_.members[leaf][0];
+    return !layout_.names[leaf].empty() || flows_.parts[flows_.part_of[node]].is_whole;
+  }
+  [[nodiscard]] double mean_speed(const FlowIndices& indices) const {
+    double sum = 0;
+    for (const FlowIndex i : indices) sum += speeds_[i];
+    return sum / static_cast<double>(std::max<std::size_t>(indices.size(), 1));
+  }
+
+  // More hosts behind the same uplinks get less each, when they all send.
+  [[nodiscard]] bool is_slower_than_its_like(std::uint32_t leaf, const PortFit& fit, const std::vector<std::uint32_t>& sound) const {
+    const Side& side = fit.worst();
+    const PartLayout& part = model_.layout_of(layout_.members[leaf][0]);
+    const double far = part.level(Distance::other_pod) - part.level(Distance::same_pod);
+    if (part.pods > 0 && !side.is_scaled && std::abs(side.ceiling.speed - far) < flows_.level_width() / 2) return false;  // alone in its pod
+    const bool ran_alone = std::ranges::none_of(side.flows, [&](FlowIndex i) {
+      return flows_.all[i].was_crowded || flows_.all[i].company != Company::none;
+    });
+    std::vector<double> expected;
+    for (const std::uint32_t other : sound) {
+      if (crossing_[other].empty()) continue;
+      const double excuse = ran_alone || !knows_size(leaf) ? 0 : std::max(std::log(size_of(leaf) / size_of(other)), 0.0);
+      FlowIndices apart = crossing_[other];
+      std::erase_if(apart, [&](FlowIndex i) { return touches(i, leaf); });
+      if (!apart.empty()) expected.push_back(mean_speed(apart) - excuse);
+    }
+    return !expected.empty() && mean_speed(side.flows) < median(expected) - flows_.limits.uplink / 2;
+  }
+
+  Fault& blame(std::uint32_t leaf, Direction direction, const FlowIndices& evidence, double measured, double expected) {
+    const double level = model_.layout_of(layout_.members[leaf][0]).level(Distance::same_pod);
+    Fault& fault = model_.blame(FindingKind::group, layout_.members[leaf], direction, evidence, level + measured, level + expected);
+    fault.remeasured = model_.confirm(evidence);
+    const auto has_recovered = [&](FlowIndex i) { return flows_.all[i].best > level + (measured + expected) / 2 && flows_.all[i].retests > 0; };
+    if (std::ranges::any_of(evidence, has_recovered)) {
+      fault.alternative = alternative::UplinkCapacity{};
+      fault.remeasured = false;
+    }
+    return fault;
+  }
+
+  void blame_all_of(std::uint32_t leaf, const PortFit& fit) {
+    const Side& worst = fit.worst();
+    const Nodes& members = layout_.members[leaf];
+    const double level = model_.layout_of(members[0]).level(Distance::same_pod) + worst.ceiling.speed;
+    // Those that never met a neighbour seemed slow themselves. One that is slower still, is.
+    Nodes behind;
+    std::ranges::copy_if(members, std::back_inserter(behind), [&](Node node) {
+      const PortFit& nic = model_.nics[node];
+      return !nic.is_fault || (!model_.is_slow_inside_its_leaf(node) &&
+             (nic.worst().ceiling.speed > level - flows_.level_width() || model_.nics.share_near(nic.worst().ceiling.speed - level) > 0.05));
+    });
+    if (2 * behind.size() <= members.size()) return;
+    for (const Node node : behind) model_.is_blamed[node] = true;
+    FlowIndices evidence;
+    for (const Side& side : fit.sides) {
+      if (side.is_slow) evidence.insert(evidence.end(), side.flows.begin(), side.flows.end());
+    }
+    blame(leaf, direction_of(fit.sides[0].is_slow, fit.sides[1].is_slow || !flows_.directed), evidence, worst.ceiling.speed, worst.ceiling.speed + worst.loss);
+  }
+
+  // One slow uplink holds a share of its leaf's flows at one speed, which the other leaves hardly
+  // ever read. Two flows on one uplink read half, on any leaf that the schedule favours, so half
+  // tells only if most flows read it.
+  void find_one_of_several() {
+    const double width = flows_.level_width();
+    const auto band_of = [&](FlowIndex i) { return static_cast<std::size_t>(std::clamp<double>(-speeds_[i], 0, -slowest_speed) / width); };
+    const auto is_open = [&](FlowIndex i) {
+      return !model_.explained[i] && !model_.nics[flows_.all[i].src].is_fault && !model_.nics[flows_.all[i].dst].is_fault;
+    };
+    const auto bands = static_cast<std::size_t>(-slowest_speed / width) + 3;
+    for (FlowIndices& indices : crossing_) std::erase_if(indices, std::not_fn(is_open));
+    std::vector<std::vector<std::size_t>> counts(crossing_.size(), std::vector<std::size_t>(bands));
+    for (const std::uint32_t leaf : leaves_) {
+      for (const FlowIndex i : crossing_[leaf]) ++counts[leaf][band_of(i)];
+    }
+    for (const std::uint32_t leaf : leaves_) {
+      if (!knows_size(leaf) || crossing_[leaf].empty()) continue;
+      std::vector<bool> is_like(crossing_.size());
+      std::vector<std::size_t> others(bands);
+      for (const std::uint32_t other : leaves_) {
+        is_like[other] = other != leaf && size_of(other) * like_sizes > size_of(leaf);
+        if (is_like[other]) std::ranges::transform(others, counts[other], others.begin(), std::plus());
+      }
+      for (const FlowIndex i : crossing_[leaf]) {
+        for (const Node end : {flows_.all[i].src, flows_.all[i].dst}) {
+          if (layout_.leaf_of[end] != Layout::none && is_like[layout_.leaf_of[end]]) --others[band_of(i)];
+        }
+      }
+      if (const auto band = odd_band(counts[leaf], others)) {
+        FlowIndices evidence = crossing_[leaf];
+        std::erase_if(evidence, [&](FlowIndex i) { return band_of(i) != *band && band_of(i) != *band + 1; });
+        blame_one_of(leaf, evidence);
+      }
+    }
+  }
+
+  // The first of two bands of speed that hold far more of a leaf's flows than of the others'.
+  [[nodiscard]] std::optional<std::size_t> odd_band(const std::vector<std::size_t>& own, const std::vector<std::size_t>& others) const {
+    constexpr double plainly_more = 3;
+    const double width = flows_.level_width();
+    const std::size_t tries = std::reduce(own.begin(), own.end());
+    const auto other_tries = static_cast<double>(std::reduce(others.begin(), others.end()));
+    std::optional<std::size_t> oddest;
+    double least_chance = parameters.chance.port / static_cast<double>(leaves_.size() * own.size());
+    double own_faster = 0;
+    double others_faster = 0;
+    for (std::size_t band = 0; band + 1 < own.size() && other_tries > 0; ++band) {
+      const double depth = static_cast<double>(band + 1) * width;
+      const std::size_t hits = own[band] + own[band + 1];
+      const double share = static_cast<double>(hits) / static_cast<double>(tries);
+      const double usual = (static_cast<double>(others[band] + others[band + 1]) + 1) / (other_tries + 1);
+      const bool is_half = std::abs(depth - std::log(2)) < 1.5 * width;
+      // The flows of that band must have come down from a faster one.
+      if (depth > flows_.limits.pair && share > plainly_more * usual && own_faster < others_faster && (!is_half || share > 0.75)) {
+        const double chance = chance_of_at_least(hits, tries, 1.5 * usual);
+        if (chance < least_chance) std::tie(oddest, least_chance) = std::pair{band, chance};
+      }
+      own_faster += static_cast<double>(own[band]) / static_cast<double>(tries);
+      others_faster += static_cast<double>(others[band]) / other_tries;
+    }
+    return oddest;
+  }
+
+  void blame_one_of(std::uint32_t leaf, const FlowIndices& evidence) {
+    std::size_t sent = 0;
+    std::map<std::uint32_t, std::size_t> by_far_leaf;
+    for (const FlowIndex i : evidence) {
+      const Flow& flow = flows_.all[i];
+      const bool sends = layout_.leaf_of[flow.src] == leaf;
+      sent += sends ? 1 : 0;
+      ++by_far_leaf[layout_.leaf_of[sends ? flow.dst : flow.src]];
+    }
+    // Slow flows that all go to one other leaf are as much that one's.
+    if (std::ranges::any_of(by_far_leaf, [&](const auto& far) { return 10 * far.second > 8 * evidence.size(); })) return;
+    const Direction direction = flows_.both_ways ? direction_of(8 * sent > evidence.size(), 8 * sent < 7 * evidence.size()) : Direction::both;
+    Fault& fault = blame(leaf, direction, evidence, mean_speed(evidence), 0);
+    if (!fault.alternative && 2 * evidence.size() < crossing_[leaf].size()) fault.alternative = alternative::OneUplinkOfSeveral{};
+    for (const FlowIndex i : crossing_[leaf]) model_.explained[i] = true;
+  }
+
+  FabricModel& model_;
+  const Flows& flows_;
+  const Layout& layout_;
+  std::vector<std::uint32_t> leaves_;
+  std::vector<FlowIndices> crossing_;  // by leaf
+  Speeds speeds_;                      // by flow, against what flows between leaves reach
+};
+
+}  // namespace
+
+void blame_slow_uplinks(FabricModel& model) {
+  if (!model.flows.local) UplinkBlame(model).run();
+}
+
+}  // namespace commgauge
