@@ -147,6 +147,7 @@ class Trial {
   [[nodiscard]] const Shape& shape() const { return fabric_.shape(); }
   [[nodiscard]] const Truth& truth() const { return truth_; }
   [[nodiscard]] const Results& results() const { return results_; }
+  [[nodiscard]] const DiagnoseOptions& options() const { return options_; }
   [[nodiscard]] const std::string& error() const { return error_; }
   // A diagnosis that throws has found nothing, and leaves its error().
   const Assessment& assessment() {

@@ -133,7 +133,7 @@ void note_leaves(const FabricModel& model) {
       // A leaf whose pod is not known may have one to itself.
       const std::uint32_t pod = layout.pod_of[nodes[0]];
       diagnosis.leaves.push_back({layout.names[leaf], {nodes.begin(), nodes.end()},
-                                  part.pods == 0 ? 0 : pod == Layout::none ? layout.pod_of.size() + leaf : pod, is_whole});
+                                  part.pods == 0 ? 0 : pod == Layout::none ? layout.pod_of.size() + leaf : pod, is_whole, part.is_sure});
     }
     for (const Distance distance : {Distance::same_pod, Distance::other_pod, Distance::unknown}) diagnosis.levels_between_leaves.push_back(part.level(distance));
   }

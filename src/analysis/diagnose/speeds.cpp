@@ -86,6 +86,8 @@ std::optional<double> share_lost(std::optional<double> gap) {
 
 Sensitivity explain_flows(FabricModel& model) {
   const Flows& flows = model.flows;
+  if (getenv("DBG")) for (std::size_t i=0;i<flows.parts.size();++i) { auto& p=model.layout.parts[i]; fprintf(stderr,"DBG part metric %d std %.2f noise %.3f whole %d source %d sure %d pods %zu levels %.2f %.2f %.2f leaves", int(flows.metric), flows.figure_of(flows.parts[i].standard), flows.noise, flows.parts[i].is_whole, int(p.source), p.is_sure, p.pods, std::exp(p.levels[1]), std::exp(p.levels[2]), std::exp(p.levels[3])); for (auto l: p.leaves) fprintf(stderr," %zu", model.layout.members[l].size()); fprintf(stderr,"\n"); } //DBG
+  if (const char* w=getenv("DBG"); w && flows.metric==Metric::bandwidth) for (Node n=0;n<flows.node_count();++n) if (std::string(w).find(" "+flows.matrix.endpoints[n].str()+" ")!=std::string::npos) for (auto& s: model.nics[n].sides) fprintf(stderr,"DBG side %s n %zu ceil %.2f x%zu slow %d fault %d loss %.2f gain %.1f wit %zu all %d sc %d\n", flows.matrix.endpoints[n].str().c_str(), s.flows.size(), std::exp(s.ceiling.speed), s.ceiling.count, s.is_slow, model.nics[n].is_fault, s.loss, s.gain, s.witnesses, s.met_all, s.is_scaled); //DBG
   if (!flows.local) note_leaves(model);
   blame_slow_uplinks(model);
   blame_slow_nics(model);

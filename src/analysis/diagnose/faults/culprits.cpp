@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "analysis/diagnose/model/grouping.hpp"
 #include "analysis/diagnose/model/parameters.hpp"
@@ -31,8 +32,10 @@ class CulpritSearch {
     if (diagnosis.matrix.is_local(*all[indices_[0]].link)) return;
     for (SeenLeaf& leaf : diagnosis.known_leaves()) {
       std::erase_if(leaf.endpoints, [&](std::size_t end) { return !std::ranges::binary_search(endpoints_, end); });
-      for (const std::size_t end : leaf.endpoints) leaf_of_[end] = leaves_.size();
-      if (!leaf.endpoints.empty()) leaves_.push_back(std::move(leaf.endpoints));
+      if (leaf.endpoints.empty()) continue;
+      for (const std::size_t end : leaf.is_sure ? leaf.endpoints : Endpoints()) leaf_of_[end] = leaves_.size();
+      (leaf.is_sure ? leaves_ : guesses_).push_back(std::move(leaf.endpoints));
+      knows_all_leaves_ = leaf.is_sure && leaf.is_whole;
     }
   }
 
@@ -125,37 +128,76 @@ class CulpritSearch {
         const std::size_t peer = all_[i].link->src + all_[i].link->dst - own;
         return leaf_of_[peer] == leaf_of_[own] && !is_suspect[peer];
       });
-      const bool met_all = 10 * count_pairs(bad) >= 9 * (endpoints_.size() - 1);
+      const bool met_all = are_nearly_all(count_pairs(bad), endpoints_.size() - 1);
       take({.place = Place::endpoint, .endpoints = {end}, .direction = direction,
             .proof = fails_a_neighbour ? NicProof::with_a_neighbour : met_all ? NicProof::with_all_peers : NicProof::none}, bad);
     }
   }
 
-  // Sets of endpoints that may lie behind something bad: the known leaves, the worst endpoints, each
-  // of those with the peers that it does reach, and the groups that the good pairs form.
-  [[nodiscard]] std::vector<Endpoints> candidates() const {
+  // Takes endpoints in and out of a set for as long as its cut explains the bad pairs better.
+  [[nodiscard]] Endpoints improved(const Endpoints& set, double hits, double tries) const {
+    std::vector<bool> is_inside(sides_.size());
+    double own_hits = 0;
+    double own_tries = 0;
+    const auto toggle = [&](std::size_t end) {
+      for (const Indices& side : sides_[end]) {
+        for (const std::uint32_t i : side) {
+          if (!is_open_[i]) continue;
+          const double change = is_inside[all_[i].link->src] == is_inside[all_[i].link->dst] ? 1 : -1;
+          own_tries += change;
+          own_hits += all_[i].is_bad ? change : 0;
+        }
+      }
+      is_inside[end] = !is_inside[end];
+      // A bad pair elsewhere is a second fault, and costs that.
+      return likelihood_of_rate(own_hits, own_tries) + std::min(likelihood_of_rate(hits - own_hits, tries - own_tries), (own_hits - hits) * std::log(tries));
+    };
+    double best = 0;
+    for (const std::size_t end : set) best = toggle(end);
+    for (bool has_changed = true; std::exchange(has_changed, false);) {
+      for (const std::size_t end : endpoints_) {
+        const double score = toggle(end);
+        if (score > best + 1) {
+          best = score;
+          has_changed = true;
+        } else {
+          toggle(end);
+        }
+      }
+    }
+    const bool is_smaller = 2 * static_cast<std::size_t>(std::ranges::count(is_inside, true)) <= endpoints_.size();
+    Endpoints inside;
+    std::ranges::copy_if(endpoints_, std::back_inserter(inside), [&](std::size_t end) { return is_inside[end] == is_smaller; });
+    return inside;
+  }
+
+  // Sets of endpoints that may lie behind something bad: the leaves, the worst endpoints, each of
+  // those with the peers that it does reach, and the groups that the good pairs form.
+  [[nodiscard]] std::vector<Endpoints> candidates(const Indices& open, double hits) const {
     std::vector<Endpoints> sets = leaves_;
+    std::vector<Endpoints> guesses;
     std::vector<std::tuple<std::size_t, std::size_t, std::size_t>> worst;
     for (const std::size_t end : endpoints_) {
       for (std::size_t way = 0; way < 2; ++way) worst.emplace_back(bad_in(sides_[end].at(way)).size(), end, way);
     }
     std::ranges::sort(worst, std::greater());
-    for (const auto& [bad, end, way] : std::span(worst).first(4)) {
+    for (const auto& [bad, end, way] : std::span(worst).first(3)) {
       sets.push_back({end});
       std::set<std::size_t> reached{end};
       for (const std::uint32_t i : sides_[end].at(way)) {
         if (!all_[i].is_bad) reached.insert({all_[i].link->src, all_[i].link->dst});
       }
-      if (2 * reached.size() <= endpoints_.size() && leaf_of_[end] == no_leaf) sets.emplace_back(reached.begin(), reached.end());
+      guesses.push_back(2 * reached.size() <= endpoints_.size() ? Endpoints(reached.begin(), reached.end()) : Endpoints{end});
+      std::ranges::copy_if(guesses_, std::back_inserter(guesses), [own = end](const Endpoints& leaf) { return std::ranges::binary_search(leaf, own); });
     }
+    if (knows_all_leaves_ && leaves_.size() > 1) return sets;
     std::vector<Tie> ties;
-    for (const std::uint32_t i : open_in(indices_)) ties.push_back({all_[i].link->src, all_[i].link->dst, !all_[i].is_bad});
-    std::map<std::uint32_t, Endpoints> groups;
+    for (const std::uint32_t i : open) ties.push_back({all_[i].link->src, all_[i].link->dst, !all_[i].is_bad});
     const std::vector<std::uint32_t> group_of = learn_groups(sides_.size(), ties);
-    for (const std::size_t end : group_of.empty() ? Endpoints() : endpoints_) groups[group_of[end]].push_back(end);
-    for (const auto& group : groups) {
-      if (group.second.size() > 1) sets.push_back(group.second);
+    for (const auto& [bad, end, way] : std::span(worst).first(group_of.empty() ? 0 : 2)) {
+      std::ranges::copy_if(endpoints_, std::back_inserter(guesses.emplace_back()), [&, own = end](std::size_t other) { return group_of[other] == group_of[own]; });
     }
+    for (const Endpoints& guess : guesses) sets.push_back(improved(guess, hits, static_cast<double>(open.size())));
     return sets;
   }
 
@@ -195,7 +237,7 @@ class CulpritSearch {
     const auto hits = static_cast<double>(bad.size());
     std::optional<Cut> best;
     std::tuple<bool, double, std::ptrdiff_t> best_rank;
-    for (const Endpoints& set : candidates()) {
+    for (const Endpoints& set : candidates(open, hits)) {
       Cut cut = cut_around(set);
       if (!cut.within.empty() && bad_in(cut.within).size() == cut.within.size() && 2 * cut.within.size() > bad.size()) {
         take({Place::leaf, set}, cut.within);
@@ -242,7 +284,7 @@ class CulpritSearch {
   void find_pairs(std::size_t among) {
     const Indices bad = bad_in(indices_);
     const std::size_t possible = endpoints_.size() * (endpoints_.size() - 1) / 2;
-    const bool stand_for_more = 200 * bad.size() > among && 2 * count_pairs(indices_) < possible;
+    const bool stand_for_more = std::ranges::count(culprits_, Place::uplinks, &Culprit::place) > 0 || (200 * bad.size() > among && 2 * count_pairs(indices_) < possible);
     for (const std::uint32_t i : bad) {
       if (!is_open_[i]) continue;
       const Link& link = *all_[i].link;
@@ -259,6 +301,8 @@ class CulpritSearch {
   std::vector<std::array<Indices, 2>> sides_;  // by endpoint: sent, and received
   Endpoints endpoints_;
   std::vector<Endpoints> leaves_;
+  std::vector<Endpoints> guesses_;  // at leaves
+  bool knows_all_leaves_ = false;
   std::vector<std::size_t> leaf_of_;
   std::vector<Culprit> culprits_;
 };

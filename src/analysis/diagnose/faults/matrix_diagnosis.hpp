@@ -23,6 +23,7 @@ struct SeenLeaf {
   std::vector<std::size_t> endpoints;
   std::size_t pod = 0;
   bool is_whole = true;  // else too few pairs were measured to tell which leaves are one
+  bool is_sure = true;   // else it may hold a stranger, or lack a member
 };
 
 // What shows that a NIC itself is bad, and not the way to it.

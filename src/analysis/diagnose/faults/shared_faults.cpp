@@ -35,6 +35,7 @@ class SharedFaultSearch {
     for (auto& [key, members] : by_rail) {
       while (!members.empty()) explain_together(take_most_alike(members));
     }
+    absorb_into_switches();
     merge_hosts();
     merge_across_rails();
     std::erase_if(diagnosis_.faults, is_absorbed);
@@ -115,12 +116,20 @@ class SharedFaultSearch {
   void explain_together(Members alike) const {
     const std::size_t count = endpoints_of(alike).size();
     const std::size_t on_rail = rails_.at(matrix_.rail_of(first_of(*alike[0]))).size();
+    const auto is_of_a_bad_host = [&](const Fault* one) { return one->kind == FindingKind::host && is_bad_all_over(first_of(*one)); };
+    if (rails_.size() > 1 && 2 * std::ranges::count_if(alike, is_of_a_bad_host) < std::ssize(alike)) std::erase_if(alike, is_of_a_bad_host);
+    // What was learnt as a leaf may be a pod, with a bad leaf in it.
+    std::map<const SeenLeaf*, std::size_t> beside_sound_ones;
+    for (const Fault* one : alike) beside_sound_ones[leaf_of_[first_of(*one)]] += proof_of(*one) == NicProof::with_a_neighbour ? 1U : 0U;
+    const auto [fullest, most] = *std::ranges::max_element(beside_sound_ones, {}, [](const auto& entry) { return entry.second; });
+    const bool may_be_a_pod = fullest != nullptr && fullest->name.empty() && 4 * most >= 3 * count && most >= parameters.fabric.smallest_unknown_leaf;
+    if (may_be_a_pod) return explain_unplaced(alike, on_rail);
     const auto own = std::erase_if(alike, [&](const Fault* one) { return proof_of(*one) == NicProof::with_a_neighbour; });
     const bool are_nics = own >= 2 && 4 * own >= count;
     std::map<const SeenLeaf*, Members> by_leaf;
     for (Fault* one : alike) {
       const SeenLeaf* const leaf = leaf_of_[first_of(*one)];
-      by_leaf[leaf != nullptr && leaf->is_whole ? leaf : nullptr].push_back(one);
+      by_leaf[leaf != nullptr && leaf->is_whole && leaf->is_sure ? leaf : nullptr].push_back(one);
     }
     for (const auto& [leaf, members] : by_leaf) {
       const bool fills_it = leaf != nullptr && members.size() >= 2 && 2 * members.size() > leaf->endpoints.size();
@@ -150,30 +159,51 @@ class SharedFaultSearch {
     std::set<std::size_t> sizes;
     std::size_t leaves = 0;
     std::size_t in_a_row = 0;
+    bool form_a_leaf = false;
     for (const SeenLeaf& leaf : leaves_) {
       if (!leaf.is_whole || matrix_.rail_of(leaf.endpoints[0]) != matrix_.rail_of(endpoints[0])) continue;
       sizes.insert(leaf.endpoints.size());
       ++leaves;
+      const auto shared = static_cast<std::size_t>(std::ranges::count_if(endpoints, [&](std::size_t i) { return leaf_of_[i] == &leaf; }));
+      form_a_leaf |= 4 * shared >= 3 * std::max(count, leaf.endpoints.size());
       in_a_row += are_in_a_row(leaf.endpoints) ? 1U : 0U;
     }
     const bool fits_a_leaf = count <= 2 * parameters.fabric.largest_leaf && 2 * count <= on_rail;
     const bool is_row = are_in_a_row(endpoints);
     const bool looks_like_the_others = sizes == std::set{count} || (is_row && leaves > 0 && in_a_row == leaves);
     const bool is_a_rack = is_row && (2 * count < on_rail || on_rail > 8) && (on_rail % count == 0 || is_sampled);
-    if (fits_a_leaf && (looks_like_the_others || is_a_rack || favour_one_rail(endpoints)))
+    if (fits_a_leaf && (form_a_leaf || looks_like_the_others || is_a_rack || favour_one_rail(endpoints)))
       return join_leaf(members, endpoints, alternative::SeparateNics{});
     // A leaf holds a fair part of a cluster, and leaves room for another.
     const bool may_be_a_leaf = fits_a_leaf ? 32 * count >= on_rail || is_sampled : count <= parameters.fabric.largest_leaf && on_rail - count >= parameters.fabric.smallest_unknown_leaf;
     if (may_be_a_leaf) doubt(members);
   }
 
+  [[nodiscard]] bool is_bad_all_over(std::size_t endpoint) const {
+    const auto bad = bad_rails_.find(matrix_.hosts[endpoint]);
+    return bad != bad_rails_.end() && bad->second >= rails_of_host_.at(bad->first);
+  }
+
+  // What else is bad behind a bad switch, and has no proof of its own, is that switch's doing.
+  void absorb_into_switches() const {
+    for (const Fault& group : diagnosis_.faults) {
+      if (group.kind != FindingKind::group || !group.is_plain()) continue;
+      const std::set<std::string> members(group.endpoints.begin(), group.endpoints.end());
+      for (Fault& other : diagnosis_.faults) {
+        if (&other == &group || is_absorbed(other) || other.symptom != group.symptom || other.layer != group.layer) continue;
+        const auto inside = static_cast<std::size_t>(std::ranges::count_if(other.endpoints, [&](const std::string& name) { return members.contains(name); }));
+        const bool is_own = other.kind == FindingKind::host && (proof_of(other) != NicProof::none || is_bad_all_over(first_of(other))) && !other.alternative;
+        const bool is_within = other.kind == FindingKind::pair ? inside > 0 && other.alternative : inside == other.endpoints.size();
+        if (is_within && !is_own) other.endpoints.clear();
+      }
+    }
+  }
+
   // NICs fail on any rail, so many that are alike on one have a leaf in common, seen or not.
   [[nodiscard]] bool favour_one_rail(const Endpoints& endpoints) const {
     std::size_t all = 0;
     for (const auto& [host, bad] : bad_rails_) all += bad < rails_of_host_.at(host) ? bad : 0;
-    const auto own = static_cast<std::size_t>(std::ranges::count_if(endpoints, [&](std::size_t i) {
-      return bad_rails_.at(matrix_.hosts[i]) < rails_of_host_.at(matrix_.hosts[i]);
-    }));
+    const auto own = static_cast<std::size_t>(std::ranges::count_if(endpoints, [&](std::size_t i) { return !is_bad_all_over(i); }));
     const auto rails = static_cast<double>(rails_.size());
     return own > 0 && rails * chance_of_at_least(own, all, 1 / rails) < parameters.chance.one_rail;
   }

@@ -28,7 +28,13 @@ Capacities::Capacities(const Flows& flows, PortProblem problem)
   find_ceilings();
   learn_healthy_speeds();
   is_standard_sure_ = problem_.are_nics && is_standard_sure();
-  for (PortFit& port : ports_) judge(port);
+  for (PortFit& port : ports_) fit(port);
+  for (PortFit& port : ports_) judge(port, price_, 2);
+  // Where many ports are slow, one more is no surprise.
+  const auto faults = static_cast<double>(std::ranges::count(ports_, true, &PortFit::is_fault));
+  if (faults < 3) return;
+  const double price = std::log(2 * static_cast<double>(ports_.size()) / faults / parameters.chance.one_more_port);
+  for (PortFit& port : ports_) judge(port, price, 1);
 }
 
 std::array<const Side*, 2> Capacities::sides_of(const Flow& flow) const {
@@ -39,6 +45,10 @@ std::array<const Side*, 2> Capacities::sides_of(const Flow& flow) const {
 double Capacities::share_near(double speed) const {
   const double reach = flows_.level_width();
   return healthy_[0].share_above(speed - reach) - healthy_[0].share_above(speed + reach);
+}
+
+std::size_t Capacities::peers_of(const Side& side) const {
+  return flows_.parts[flows_.part_of[flows_.all[side.flows[0]].src]].nodes.size() - 1;
 }
 
 double Capacities::limit_for(double limit, std::size_t flows) const {
@@ -105,8 +115,8 @@ void Capacities::learn_healthy_speeds() {
   }
 }
 
-// Most ports have reached it, or a few that are all fast to each other. A few fast pairs among slow
-// ones may instead be luck, or the only neighbours.
+// Most ports have reached it, or some with several peers. A few fast pairs may instead be luck, or
+// the only neighbours.
 bool Capacities::is_standard_sure() const {
   std::size_t sides = 0;
   std::size_t proven = 0;
@@ -118,15 +128,7 @@ bool Capacities::is_standard_sure() const {
       has_two_peers |= side.is_proven && side.ceiling.count > 1;
     }
   }
-  std::size_t between = 0;
-  std::size_t fast = 0;
-  for (FlowIndex i = 0; i < flows_.all.size(); ++i) {
-    const auto [sender, receiver] = sides_of(flows_.all[i]);
-    if (!sender->is_proven || !receiver->is_proven) continue;
-    ++between;
-    fast += problem_.speeds[i] > -flows_.level_width() ? 1U : 0U;
-  }
-  return 2 * proven > sides || (has_two_peers && 10 * fast >= 9 * between);
+  return 2 * proven > sides || has_two_peers;
 }
 
 Capacities::Looks Capacities::looks_at(const Side& side) const {
@@ -157,59 +159,68 @@ void Capacities::fit_scale(Side& side, const Looks& looks) const {
   Looks held_back = looks;
   std::erase_if(held_back, [&](const Look& look) { return look.peer_ceiling < look.speed + flows_.noise; });
   if (held_back.size() < 3 || 4 * held_back.size() < 3 * looks.size()) return;
-  double without = 0;
-  for (const Look& look : looks) without += std::log(look.healthy->at(look.speed));
+  const auto likelihood = [](const Looks& some, double loss) {
+    double sum = 0;
+    for (const Look& look : some) sum += std::log(look.healthy->at(look.speed + loss));
+    return sum;
+  };
+  double best = telling_gain;
+  for (const Look& look : held_back) best += std::log(std::max(look.healthy->under_cap(look.speed, side.ceiling.speed), look.healthy->at(slowest_speed)));
   const double most = highest_ - side.ceiling.speed + 2 * flows_.noise / std::sqrt(side.ceiling.count);
   const double step = flows_.noise / 2;
-  double best = side.gain + telling_gain;
   for (int steps = 1; steps * step < most; ++steps) {
-    double gain = -without;
-    for (const Look& look : looks) gain += std::log(look.healthy->at(look.speed + steps * step));
-    if (gain <= best) continue;
-    side.gain = best = gain;
+    const double own = likelihood(held_back, steps * step);
+    if (own <= best) continue;
+    best = own;
     side.loss = steps * step;
     side.is_scaled = true;
   }
+  if (side.is_scaled) side.gain = best - likelihood(held_back, 0);
 }
 
-void Capacities::judge(PortFit& port) const {
+void Capacities::fit(PortFit& port) const {
   auto& [sending, receiving] = port.sides;
-  const bool are_alike = !sending.flows.empty() && !receiving.flows.empty() &&
-                         std::abs(sending.ceiling.speed - receiving.ceiling.speed) < flows_.level_width();
-  double gain = 0;
-  bool is_plain = false;
-  bool is_beyond_limit = false;
-  bool is_beyond_noise = false;
-  std::set<PortIndex> peers;
   for (Side& side : port.sides) {
     if (side.flows.empty() || highest_ - side.ceiling.speed < second_direction * problem_.least_loss) continue;
     const Looks looks = looks_at(side);
     fit_cap(side, looks);
     fit_scale(side, looks);
     // Of a sweep that went one way, the two sides together have met every peer.
-    const std::size_t met = side.flows.size() + (are_alike && !flows_.both_ways ? (&side == &sending ? receiving : sending).flows.size() : 0);
-    const std::size_t others = flows_.parts[flows_.part_of[flows_.all[side.flows[0]].src]].nodes.size() - 1;
-    side.met_all = problem_.are_nics && 10 * met >= 9 * others;
+    const Side& other = &side == &sending ? receiving : sending;
+    const bool is_joint = !flows_.both_ways && other.ceiling.speed < side.ceiling.speed + flows_.level_width();
+    side.met_all = problem_.are_nics && are_nearly_all(side.flows.size() + (is_joint ? other.flows.size() : 0), peers_of(side));
     // It has met its neighbours, then, so nothing but itself can have kept it from the standard.
-    const bool never_reached = is_standard_sure_ && side.met_all && std::ranges::any_of(looks, [&](const Look& look) {
+    side.never_reached = is_standard_sure_ && side.met_all && std::ranges::any_of(looks, [&](const Look& look) {
       return look.peer_ceiling > side.ceiling.speed + margin_;
     });
-    const std::size_t count = side.is_scaled ? looks.size() : side.ceiling.count;
-    side.is_slow = (never_reached || side.gain > telling_gain) &&
-                   side.loss > second_direction * limit_for(problem_.least_loss, count);
+  }
+}
+
+// With one peer, it may as well be their path.
+void Capacities::judge(PortFit& port, double price, std::size_t least_peers) const {
+  double gain = 0;
+  bool is_plain = false;
+  bool is_beyond_limit = false;
+  bool is_beyond_noise = false;
+  std::set<PortIndex> ends;
+  for (Side& side : port.sides) {
+    const std::size_t count = side.is_scaled ? side.flows.size() : std::max<std::size_t>(side.ceiling.count, 1);
+    side.is_slow = (side.never_reached || side.gain > telling_gain) && side.loss > second_direction * limit_for(problem_.least_loss, count);
     if (!side.is_slow) continue;
     gain += side.gain;
-    is_plain |= never_reached;
+    is_plain |= side.never_reached;
     is_beyond_limit |= side.loss > limit_for(problem_.limit, count);
     is_beyond_noise |= side.loss > limit_for(problem_.least_loss, count);
-    for (const FlowIndex i : std::span(side.flows).first(std::min<std::size_t>(side.flows.size(), 64)))
-      peers.insert({problem_.port_of[flows_.all[i].src], problem_.port_of[flows_.all[i].dst]});
+    for (auto i = side.flows.begin(); i != side.flows.end() && ends.size() <= least_peers; ++i)
+      ends.insert({problem_.port_of[flows_.all[*i].src], problem_.port_of[flows_.all[*i].dst]});
   }
-  // With one peer, it may as well be their path.
-  const bool holds = peers.size() > 2 && is_beyond_noise && (is_plain || gain > price_);
+  const bool holds = ends.size() > least_peers && is_beyond_noise && (is_plain || gain > price);
   port.is_fault = holds && is_beyond_limit;
+  port.pays_its_price = gain > price_;
   for (Side& side : port.sides) {
-    const bool is_minor = port.is_fault && side.loss < second_direction * problem_.limit;
+    // A side that reads what many healthy flows do may only have had the wrong peers.
+    const bool is_usual = !side.never_reached && 3 * side.gain < gain && side.gain < price_ && share_near(side.ceiling.speed) > 0.2;
+    const bool is_minor = port.is_fault && (is_usual || side.loss < second_direction * problem_.limit);
     side.is_slow = side.is_slow && holds && !is_minor;
   }
 }
@@ -248,8 +259,7 @@ std::optional<double> Capacities::smallest_loss_found() const {
   for (const PortFit& port : ports_) {
     for (const Side& side : port.sides) {
       if (side.flows.size() < 2 || port.is_slow()) continue;
-      const std::size_t others = flows_.parts[flows_.part_of[flows_.all[side.flows[0]].src]].nodes.size() - 1;
-      if (is_standard_sure_ && 10 * side.flows.size() >= 9 * others) {
+      if (is_standard_sure_ && are_nearly_all(side.flows.size(), peers_of(side))) {
         const double blur = 2 * flows_.noise / std::sqrt(side.ceiling.count);
         gap = std::max(gap, limit_for(problem_.limit, side.ceiling.count) + std::max(side.ceiling.speed, blur));
         continue;

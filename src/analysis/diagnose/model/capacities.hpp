@@ -31,6 +31,7 @@ struct Side {
   bool is_proven = false;  // it has reached the standard
   bool is_slow = false;
   bool met_all = false;    // of its peers
+  bool never_reached = false;  // the standard, for all that
   bool is_scaled = false;  // its flows all lose one share, and do not stop at a cap
   double loss = 0;
   double gain = 0;            // in the logarithm of the likelihood, by that loss
@@ -39,11 +40,12 @@ struct Side {
 
 struct PortFit {
   std::array<Side, 2> sides;  // sending and receiving; only the first if flows have no direction
+  bool pays_its_price = false;  // by its own gain, whatever else is slow
   bool is_fault = false;      // else what is slow is slightly so
 
   [[nodiscard]] bool is_slow() const { return sides[0].is_slow || sides[1].is_slow; }
-  [[nodiscard]] const Side& worst() const {
-    return sides.at(sides[1].is_slow && (!sides[0].is_slow || sides[1].loss > sides[0].loss) ? 1 : 0);
+  [[nodiscard]] const Side& plainest() const {
+    return sides.at(sides[1].is_slow && (!sides[0].is_slow || sides[1].gain > sides[0].gain) ? 1 : 0);
   }
 };
 
@@ -69,11 +71,13 @@ class Capacities {
   void find_ceilings();
   void learn_healthy_speeds();
   [[nodiscard]] bool is_standard_sure() const;
+  [[nodiscard]] std::size_t peers_of(const Side& side) const;
   [[nodiscard]] Looks looks_at(const Side& side) const;
   [[nodiscard]] double limit_for(double limit, std::size_t flows) const;
   void fit_cap(Side& side, const Looks& looks) const;
   void fit_scale(Side& side, const Looks& looks) const;
-  void judge(PortFit& port) const;
+  void fit(PortFit& port) const;
+  void judge(PortFit& port, double price, std::size_t least_peers) const;
   [[nodiscard]] double deepest_cap_missed(const Side& side) const;
 
   const Flows& flows_;

@@ -170,13 +170,15 @@ void share_the_standard(Flows& flows) {
 void set_standards_by_part(Flows& flows) {
   const double guess = first_guess_at_noise(flows);
   std::vector<double> noises;
-  for (Part& part : flows.parts) {
+  for (const Part& part : flows.parts) {
     const SpeedLevel level = top_level(flows.speeds_of(part.flows, &Flow::standard),
                                        support_for_standard(flows, part), guess);
-    part.standard = level.speed;
-    noises.push_back(level.noise);
+    // A level of few speeds may be narrow by chance.
+    noises.push_back(level.count < 200 ? std::clamp(guess, level.noise, 2 * level.noise) : level.noise);
   }
-  flows.noise = median(noises);
+  flows.noise = order_statistic(noises, 0.3);
+  for (Part& part : flows.parts)
+    part.standard = top_speed(flows.speeds_of(part.flows, &Flow::standard), support_for_standard(flows, part), flows.noise);
   share_the_standard(flows);
   for (Flow& flow : flows.all)
     flow.standard = static_cast<float>(flows.parts[flows.part_of[flow.src]].standard);

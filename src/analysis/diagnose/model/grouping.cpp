@@ -31,7 +31,7 @@ class Grouping {
     for (Member seed = 0; seed < group_of_.size(); ++seed) {
       if (is_alone(seed)) grow_from(seed);
     }
-    for (int sweep = 0; sweep < 6 && improve(); ++sweep) weigh_ties();
+    for (int sweep = 0; sweep < 6 && improve(); ++sweep) {}
     return pays_for_itself() ? group_of_ : Members();
   }
 
@@ -103,6 +103,7 @@ class Grouping {
   }
 
   bool improve() {
+    weigh_ties();
     bool has_moved = false;
     for (Member member = 0; member < group_of_.size(); ++member) has_moved |= place({member});
     for (const Members& group : groups_) has_moved |= group.size() > 1 && place(Members(group));

@@ -46,6 +46,9 @@ class LayoutLearner {
     const bool can_learn = !flows_.scheduled && !flows_.by_position;
     if (can_learn && (!own_.is_given() || is_contradicted())) learn_leaves();
     sort_by_distance();
+    const FlowIndices& across = own_.at(Distance::same_pod);
+    if (!across.empty()) own_.fastest_across = quantile_of(flows_.speeds_of(across, &Flow::first), 0.98) - 2 * flows_.noise;
+    own_.is_sure = own_.is_given() || own_.fastest_across < -flows_.level_width();
     if (can_learn && !flows_.local && own_.leaves.size() >= 4) learn_pods();
   }
 
@@ -74,7 +77,7 @@ class LayoutLearner {
       if (is_slow(i)) slow.push_back(flows_.all[i].first);
     }
     if (slow.empty()) return {};
-    const double telling = quantile_of(std::move(slow), 0.5) + flows_.level_width();
+    const double telling = quantile_of(std::move(slow), 0.9) + flows_.level_width();
     std::vector<Tie> ties;
     ties.reserve(part_.flows.size());
     for (const FlowIndex i : part_.flows) {
@@ -115,7 +118,7 @@ class LayoutLearner {
       if (speeds.empty() || flows_.by_position) continue;
       const std::size_t support = std::max<std::size_t>(speeds.size() / 10, std::min<std::size_t>(speeds.size() / 2, 3));
       own_.levels.at(distance) = flows_.metric == Metric::latency ? quantile_of(std::move(speeds), 0.5)
-                                                                  : top_level(std::move(speeds), support, flows_.noise).speed;
+                                                                  : top_speed(std::move(speeds), support, flows_.noise);
     }
     if (own_.pods > 0) own_.levels.back() = own_.level(Distance::other_pod);
   }
@@ -130,7 +133,7 @@ class LayoutLearner {
     }
     const FlowIndices& across = own_.at(Distance::same_pod);
     if (across.empty()) return;
-    const double near = top_level(flows_.speeds_of(across, &Flow::first), across.size() / 20, flows_.noise).speed;
+    const double near = top_speed(flows_.speeds_of(across, &Flow::first), across.size() / 20, flows_.noise);
     std::vector<Tie> ties;
     ties.reserve(across.size());
     for (const FlowIndex i : across) {

@@ -19,10 +19,13 @@ struct PartLayout {
 
   Source source = Source::none;
   bool overrules_topology = false;
+  // A leaf that was learnt from where collisions are missing may hold a stranger.
+  bool is_sure = false;
   std::vector<std::uint32_t> leaves = {};
   std::size_t pods = 0;
   std::array<FlowIndices, 4> flows = {};  // by distance, without those of slow NICs
   std::array<double, 4> levels = {};      // that flows reach there when nothing holds them back
+  double fastest_across = 0;
 
   // Else they are the very speeds that are to be judged.
   [[nodiscard]] bool is_given() const { return source > Source::speeds; }

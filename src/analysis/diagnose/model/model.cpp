@@ -39,11 +39,11 @@ FabricModel::FabricModel(MatrixDiagnosis& its_diagnosis, const Flows& its_flows,
 }
 
 bool FabricModel::is_slow_inside_its_leaf(Node node) const {
-  return std::ranges::any_of(nics[node].sides, [&](const Side& side) {
+  return layout_of(node).is_sure && std::ranges::any_of(nics[node].sides, [&](const Side& side) {
     return side.is_slow && std::ranges::any_of(side.flows, [&](FlowIndex i) {
              const auto [sender, receiver] = nics.sides_of(flows.all[i]);
              const Side* const peer = sender == &side ? receiver : sender;
-             return layout.joins(flows.all[i]) && peer->ceiling.speed > flows.all[i].best + side.loss / 2;
+             return layout.joins(flows.all[i]) && peer->ceiling.speed > flows.all[i].best + side.loss / 2 && (!peer->is_slow || peer->loss < side.loss / 2);
            });
   });
 }

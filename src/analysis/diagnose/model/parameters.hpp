@@ -53,6 +53,7 @@ struct ModelParameters {
   // The chance, in a whole cluster, that something healthy is named. It sets the price of a fault.
   struct {
     double port = 1e-4;
+    double one_more_port = 0.01;  // among many that are slow. It is named with a doubt
     double flapping_host = 1e-3;
     double flapping_pair = 0.05;
     double cleared_end = 0.02;  // a flapping host is taken for one of its paths
@@ -74,5 +75,10 @@ struct ModelParameters {
 };
 
 inline constexpr ModelParameters parameters;
+
+// Whether an endpoint that met so many of its peers must have met one of its own leaf.
+constexpr bool are_nearly_all(std::size_t met, std::size_t peers) {
+  return met + parameters.fabric.smallest_unknown_leaf - 1 > peers && 4 * met >= 3 * peers;
+}
 
 }  // namespace commgauge

@@ -74,6 +74,13 @@ class PartBlame {
     for (auto& entry : by_group) groups.push_back(std::move(entry.second));
     std::ranges::sort(groups);
     std::ranges::stable_sort(groups, std::greater(), &Nodes::size);
+    // In a sample, those beside a majority that is all fast may be the parts of one leaf.
+    const Part& own = flows_.parts[part];
+    while (!own.is_whole && !layout_.parts[part].is_given() && groups.size() > 2 && 2 * groups[0].size() > own.nodes.size()) {
+      groups[1].insert(groups[1].end(), groups.back().begin(), groups.back().end());
+      std::ranges::sort(groups[1]);
+      groups.pop_back();
+    }
     return groups;
   }
 

@@ -40,6 +40,7 @@ class PathBlame {
                    : is_busy_ && path.may_collide && !is_spine && shortfall(path) <= reach_ && flows_.all[path.flow].company != Company::none ? State::collided
                    : State::bad;
     }
+    if (getenv("DBG")) fprintf(stderr,"DBG paths %zu near %zu busy %d reach %.2f limit %.2f bad %ld spine %d\n", paths_.size(), near_misses_, is_busy_, reach_, limit_, std::ranges::count(paths_, State::bad, &Path::state), spine_band.has_value());
     set_the_tail_aside();
     blame_bad_paths();
     report_collisions();
@@ -69,9 +70,7 @@ class PathBlame {
     const double level = part.level(distance);
     const double usual = std::min(level, quantile_of(flows_.speeds_of(indices, &Flow::first), 0.15) + flows_.noise);
     const auto slow = static_cast<std::size_t>(std::ranges::count_if(indices, [&](FlowIndex i) { return flows_.all[i].first < level - limit_; }));
-    // A leaf that was learnt from where collisions are missing may hold a stranger.
-    const bool is_sheltered = distance == Distance::same_leaf && 10 * slow <= indices.size() &&
-                              (part.is_given() || part.level(Distance::same_pod) < -flows_.level_width());
+    const bool is_sheltered = distance == Distance::same_leaf && 10 * slow <= indices.size() && part.is_sure;
     lowest_level_ = std::min(lowest_level_, level);
     for (const FlowIndex i : indices) {
       const Flow& flow = flows_.all[i];
@@ -80,7 +79,7 @@ class PathBlame {
       const bool may_collide = flows_.metric == Metric::latency ? distance == Distance::unknown && !flows_.scheduled
                                                                 : !is_sheltered && (flow.was_crowded || flow.company != Company::none);
       paths_.push_back({i, static_cast<float>(level), may_collide});
-      if (usual - flow.first > flows_.level_width() && level - flow.first <= limit_) ++near_misses_;
+      if (usual - flow.first > std::min(flows_.level_width(), 0.65 * limit_) && level - flow.first <= limit_) ++near_misses_;
     }
   }
 
@@ -129,7 +128,7 @@ class PathBlame {
     };
     // Only hashed routes are known to look like this; adaptive ones share in any proportion.
     const double alone = shares[0] + shares[1];
-    if (alone < 0.3 || near(2) < 0.1) return std::nullopt;
+    if (lowest_level_ < -width || alone < 0.3 || near(2) < 0.1 || near(1.5) > 0.05) return std::nullopt;
     for (std::size_t band = 0; band + 2 < shares.size(); ++band) {
       const double flows = std::exp(static_cast<double>(band + 1) * width);
       const double share = shares[band] + shares[band + 1];
@@ -150,7 +149,7 @@ class PathBlame {
     }
     if (depths.empty() || !has_tail(depths.size())) return;
     const double middle = quantile_of(depths, 0.5);
-    const auto alike = static_cast<std::size_t>(std::ranges::count_if(depths, [&](double depth) { return std::abs(depth - middle) < 2 * flows_.level_width(); }));
+    const auto alike = static_cast<std::size_t>(std::ranges::count_if(depths, [&](double depth) { return std::abs(depth - middle) < 0.75 * flows_.level_width(); }));
     if (alike > 2 * parameters.fabric.few_pairs && 2 * alike > depths.size() && middle > 2 * limit_) return;
     const double far = std::max(limit_, is_busy_ ? reach_ : 0) + std::log(8);
     Links undecided;

@@ -10,6 +10,8 @@ namespace {
 // Leaves of about one size load their uplinks alike.
 constexpr double like_sizes = 1.3;
 
+using Bands = std::pair<std::size_t, std::size_t>;
+
 class UplinkBlame {
  public:
   explicit UplinkBlame(FabricModel& model) : model_(model), flows_(model.flows), layout_(model.layout), crossing_(layout_.members.size()) {
@@ -25,8 +27,14 @@ class UplinkBlame {
     const Capacities uplinks(flows_, std::move(problem));
     std::vector<std::uint32_t> sound;
     std::ranges::copy_if(leaves_, std::back_inserter(sound), [&](auto leaf) { return !uplinks[leaf].is_fault; });
+    // Where many leaves are slow, the few others are the odd ones.
+    const bool has_like = 3 * (sound.size() + 1) >= 2 * leaves_.size() || !knows_size(leaves_[0]);
     for (const std::uint32_t leaf : leaves_) {
-      if (uplinks[leaf].is_fault && layout_.members[leaf].size() > 1 && is_slower_than_its_like(leaf, uplinks[leaf], sound))
+      // A leaf whose only neighbour in its pod is slow reads what flows between pods do.
+      const Side& side = uplinks[leaf].plainest();
+      const auto is_slower = [&](std::uint32_t other) { return uplinks[other].is_fault && uplinks[other].plainest().gain > side.gain; };
+      if (!side.is_scaled && uplinks.share_near(side.ceiling.speed) > 0.3 && std::ranges::any_of(leaves_, is_slower)) continue;
+      if (has_like && uplinks[leaf].is_fault && uplinks[leaf].pays_its_price && layout_.members[leaf].size() > 1 && is_slower_than_its_like(leaf, uplinks[leaf], sound))
         blame_all_of(leaf, uplinks[leaf]);
     }
     if (flows_.metric == Metric::bandwidth) find_one_of_several();
@@ -75,7 +83,7 @@ class UplinkBlame {
 
   // More hosts behind the same uplinks get less each, when they all send.
   [[nodiscard]] bool is_slower_than_its_like(std::uint32_t leaf, const PortFit& fit, const std::vector<std::uint32_t>& sound) const {
-    const Side& side = fit.worst();
+    const Side& side = fit.plainest();
     const PartLayout& part = model_.layout_of(layout_.members[leaf][0]);
     const double far = part.level(Distance::other_pod) - part.level(Distance::same_pod);
     if (part.pods > 0 && !side.is_scaled && std::abs(side.ceiling.speed - far) < flows_.level_width() / 2) return false;  // alone in its pod
@@ -97,6 +105,9 @@ class UplinkBlame {
     const double level = model_.layout_of(layout_.members[leaf][0]).level(Distance::same_pod);
     Fault& fault = model_.blame(FindingKind::group, layout_.members[leaf], direction, evidence, level + measured, level + expected);
     fault.remeasured = model_.confirm(evidence);
+    for (const FlowIndex i : flows_.parts[flows_.part_of[layout_.members[leaf][0]]].flows) {
+      if (touches(i, leaf) && !layout_.joins(flows_.all[i])) model_.explained[i] = true;
+    }
     const auto has_recovered = [&](FlowIndex i) { return flows_.all[i].best > level + (measured + expected) / 2 && flows_.all[i].retests > 0; };
     if (std::ranges::any_of(evidence, has_recovered)) {
       fault.alternative = alternative::UplinkCapacity{};
@@ -106,7 +117,7 @@ class UplinkBlame {
   }
 
   void blame_all_of(std::uint32_t leaf, const PortFit& fit) {
-    const Side& worst = fit.worst();
+    const Side& worst = fit.plainest();
     const Nodes& members = layout_.members[leaf];
     const double level = model_.layout_of(members[0]).level(Distance::same_pod) + worst.ceiling.speed;
     // Those that never met a neighbour seemed slow themselves. One that is slower still, is.
@@ -114,21 +125,24 @@ class UplinkBlame {
     std::ranges::copy_if(members, std::back_inserter(behind), [&](Node node) {
       const PortFit& nic = model_.nics[node];
       return !nic.is_fault || (!model_.is_slow_inside_its_leaf(node) &&
-             (nic.worst().ceiling.speed > level - flows_.level_width() || model_.nics.share_near(nic.worst().ceiling.speed - level) > 0.05));
+             (nic.plainest().ceiling.speed > level - flows_.level_width() || model_.nics.share_near(nic.plainest().ceiling.speed - level) > 0.05));
     });
     if (2 * behind.size() <= members.size()) return;
     for (const Node node : behind) model_.is_blamed[node] = true;
+    if (getenv("DBG")) fprintf(stderr,"DBG all_of leaf %u ceil %.2f loss %.2f gain %.1f scaled %d\n", leaf, worst.ceiling.speed, worst.loss, worst.gain, worst.is_scaled);
     FlowIndices evidence;
     for (const Side& side : fit.sides) {
       if (side.is_slow) evidence.insert(evidence.end(), side.flows.begin(), side.flows.end());
     }
-    blame(leaf, direction_of(fit.sides[0].is_slow, fit.sides[1].is_slow || !flows_.directed), evidence, worst.ceiling.speed, worst.ceiling.speed + worst.loss);
+    const Direction direction = direction_of(fit.sides[0].is_slow, fit.sides[1].is_slow || !flows_.directed);
+    blame(leaf, direction, evidence, worst.ceiling.speed, worst.ceiling.speed + worst.loss);
   }
 
   // One slow uplink holds a share of its leaf's flows at one speed, which the other leaves hardly
   // ever read. Two flows on one uplink read half, on any leaf that the schedule favours, so half
   // tells only if most flows read it.
   void find_one_of_several() {
+    if (flows_.level_width() > flows_.limits.pair) return;
     const double width = flows_.level_width();
     const auto band_of = [&](FlowIndex i) { return static_cast<std::size_t>(std::clamp<double>(-speeds_[i], 0, -slowest_speed) / width); };
     const auto is_open = [&](FlowIndex i) {
@@ -153,37 +167,46 @@ class UplinkBlame {
           if (layout_.leaf_of[end] != Layout::none && is_like[layout_.leaf_of[end]]) --others[band_of(i)];
         }
       }
-      if (const auto band = odd_band(counts[leaf], others)) {
+      if (const auto odd = odd_bands(counts[leaf], others, model_.layout_of(layout_.members[leaf][0]).level(Distance::same_pod))) {
         FlowIndices evidence = crossing_[leaf];
-        std::erase_if(evidence, [&](FlowIndex i) { return band_of(i) != *band && band_of(i) != *band + 1; });
+        std::erase_if(evidence, [&](FlowIndex i) { return band_of(i) < odd->first || band_of(i) > odd->second; });
         blame_one_of(leaf, evidence);
       }
     }
   }
 
-  // The first of two bands of speed that hold far more of a leaf's flows than of the others'.
-  [[nodiscard]] std::optional<std::size_t> odd_band(const std::vector<std::size_t>& own, const std::vector<std::size_t>& others) const {
-    constexpr double plainly_more = 3;
+  // The first and last band of a range of speeds that many of a leaf's flows read, and the others'
+  // hardly ever: one level, or all below some speed. Schedules and sizes make leaves differ a lot
+  // within the speeds that all read.
+  [[nodiscard]] std::optional<Bands> odd_bands(const std::vector<std::size_t>& own, const std::vector<std::size_t>& others, double level) const {
+    constexpr double plainly_more = 10;
+    constexpr double least_share = 0.04;  // few leaves have over 20 uplinks
     const double width = flows_.level_width();
-    const std::size_t tries = std::reduce(own.begin(), own.end());
+    const auto share_in = [](const std::vector<std::size_t>& counts, Bands bands) {
+      const auto some = std::span(counts).subspan(bands.first, bands.second + 1 - bands.first);
+      return static_cast<double>(std::reduce(some.begin(), some.end())) / std::max(static_cast<double>(std::reduce(counts.begin(), counts.end())), 1.0);
+    };
+    const auto tries = static_cast<double>(std::reduce(own.begin(), own.end()));
     const auto other_tries = static_cast<double>(std::reduce(others.begin(), others.end()));
-    std::optional<std::size_t> oddest;
-    double least_chance = parameters.chance.port / static_cast<double>(leaves_.size() * own.size());
-    double own_faster = 0;
-    double others_faster = 0;
-    for (std::size_t band = 0; band + 1 < own.size() && other_tries > 0; ++band) {
+    const bool is_busy = share_in(others, {0, 1}) < 0.9 || level < -flows_.limits.pair;
+    std::optional<Bands> oddest;
+    double least_chance = parameters.chance.port / static_cast<double>(leaves_.size());
+    for (auto band = static_cast<std::size_t>(flows_.limits.pair / width); band + 2 < own.size() && other_tries > 0; ++band) {
       const double depth = static_cast<double>(band + 1) * width;
-      const std::size_t hits = own[band] + own[band + 1];
-      const double share = static_cast<double>(hits) / static_cast<double>(tries);
-      const double usual = (static_cast<double>(others[band] + others[band + 1]) + 1) / (other_tries + 1);
-      const bool is_half = std::abs(depth - std::log(2)) < 1.5 * width;
-      // The flows of that band must have come down from a faster one.
-      if (depth > flows_.limits.pair && share > plainly_more * usual && own_faster < others_faster && (!is_half || share > 0.75)) {
-        const double chance = chance_of_at_least(hits, tries, 1.5 * usual);
-        if (chance < least_chance) std::tie(oddest, least_chance) = std::pair{band, chance};
+      if (own[band] == 0) continue;
+      for (const Bands& bands : {Bands{band, band + 1}, Bands{band, own.size() - 1}}) {
+        const double share = share_in(own, bands);
+        // The others must not read a little faster, either: a few more hosts would explain that.
+        const double usual = share_in(others, {is_busy ? band - 1 : band, bands.second}) + 1 / other_tries;
+        const bool has_half = depth < std::log(2) + 1.5 * width && static_cast<double>(bands.second + 1) * width > std::log(2) - width / 2;
+        const bool came_down = share_in(own, {0, band - 1}) < share_in(others, {0, band - 1});
+        if (share < std::max(plainly_more * usual, least_share) || !came_down || (has_half && share < 0.75)) continue;
+        // Flows that meet are slow together, and count as one.
+        const double together = is_busy ? std::min(std::exp(depth - level), 4.0) : 1;
+        const double chance = chance_of_at_least(static_cast<std::size_t>(share * tries / together), static_cast<std::size_t>(tries / together), usual);
+        if (chance < least_chance && getenv("DBG")) fprintf(stderr,"DBG band %.2f..%zu share %.3f usual %.4f tries %.0f busy %d chance %.1e\n", std::exp(-depth), bands.second-bands.first, share, usual, tries, is_busy, chance);
+        if (chance < least_chance) std::tie(oddest, least_chance) = std::pair{bands, chance};
       }
-      own_faster += static_cast<double>(own[band]) / static_cast<double>(tries);
-      others_faster += static_cast<double>(others[band]) / other_tries;
     }
     return oddest;
   }
@@ -202,7 +225,6 @@ class UplinkBlame {
     const Direction direction = flows_.both_ways ? direction_of(8 * sent > evidence.size(), 8 * sent < 7 * evidence.size()) : Direction::both;
     Fault& fault = blame(leaf, direction, evidence, mean_speed(evidence), 0);
     if (!fault.alternative && 2 * evidence.size() < crossing_[leaf].size()) fault.alternative = alternative::OneUplinkOfSeveral{};
-    for (const FlowIndex i : crossing_[leaf]) model_.explained[i] = true;
   }
 
   FabricModel& model_;

@@ -34,16 +34,24 @@ double sort_a_sample(Speeds& speeds) {
   return static_cast<double>(speeds.size()) / static_cast<double>(count);
 }
 
-// Moves and widens a level until it holds all the sorted speeds around it.
-SpeedLevel settle_level(const Speeds& sorted, SpeedLevel level, double noise_if_few) {
+// The speed that so many reach.
+double sort_and_pick(Speeds& speeds, std::size_t support) {
+  const double kept = sort_a_sample(speeds);
+  const auto rank = static_cast<std::size_t>(kept * static_cast<double>(support));
+  return speeds[speeds.size() - std::clamp<std::size_t>(rank, 1, speeds.size())];
+}
+
+// Moves a level until it holds all the sorted speeds around it. With `noise_if_few`, it also widens.
+SpeedLevel settle_level(const Speeds& sorted, SpeedLevel level, std::optional<double> noise_if_few) {
   for (int step = 0; step < 30; ++step) {
     const std::vector<double> near(
         std::ranges::lower_bound(sorted, level.speed - level_reach * level.noise),
         std::ranges::upper_bound(sorted, level.speed + level_reach * level.noise));
-    const double least = near.size() < least_speeds_for_noise ? noise_if_few : 0;
-    const SpeedLevel next{quantile(near, 0.5),
-                          std::max({robust_deviation(near), least, parameters.noise.least}),
-                          near.size()};
+    SpeedLevel next{quantile(near, 0.5), level.noise, near.size()};
+    if (noise_if_few) {
+      const double least = near.size() < least_speeds_for_noise ? *noise_if_few : 0;
+      next.noise = std::max({robust_deviation(near), least, parameters.noise.least});
+    }
     const bool is_settled = next.count == level.count;
     level = next;
     if (is_settled) break;
@@ -70,12 +78,15 @@ double rough_noise(Speeds speeds) {
   return settle_level(speeds, {speeds[first + span / 2], 1.5 * width}, width).noise;
 }
 
-SpeedLevel top_level(Speeds speeds, std::size_t support, double noise) {
+SpeedLevel top_level(Speeds speeds, std::size_t support, double guess) {
   constexpr double usual_noise = 0.03;
-  const double kept = sort_a_sample(speeds);
-  const auto rank = std::clamp<std::size_t>(
-      static_cast<std::size_t>(kept * static_cast<double>(support)), 1, speeds.size());
-  return settle_level(speeds, {speeds[speeds.size() - rank], std::min(noise, usual_noise)}, noise);
+  const double anchor = sort_and_pick(speeds, support);
+  return settle_level(speeds, {anchor, std::min(guess, usual_noise)}, guess);
+}
+
+double top_speed(Speeds speeds, std::size_t support, double noise) {
+  const double anchor = sort_and_pick(speeds, support);
+  return settle_level(speeds, {anchor, noise}, std::nullopt).speed;
 }
 
 SpeedLevel ceiling_of(Speeds speeds, double noise) {

@@ -19,8 +19,10 @@ struct SpeedLevel {
 // The noise of the level that most speeds lie on, however many other levels there are.
 double rough_noise(Speeds speeds);
 
-// The highest level that at least `support` speeds reach. Fewer are lucky readings.
-SpeedLevel top_level(Speeds speeds, std::size_t support, double noise);
+// The highest level that at least `support` speeds reach; fewer are lucky readings. The first finds
+// its noise from a guess, and the second takes that as given.
+SpeedLevel top_level(Speeds speeds, std::size_t support, double guess);
+double top_speed(Speeds speeds, std::size_t support, double noise);
 
 // The level of the very best speeds, given the noise. A port can carry at least that.
 SpeedLevel ceiling_of(Speeds speeds, double noise);
