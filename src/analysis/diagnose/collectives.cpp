@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/diagnose/examinations.hpp"
+#include "analysis/diagnose/fleet.hpp"
 #include "analysis/matrix/thresholds.hpp"
 #include "analysis/matrix/traffic.hpp"
 #include "results/variant.hpp"
@@ -85,9 +86,12 @@ class ScaleExamination {
     }
   }
 
+  [[nodiscard]] bool has_links_beneath() const {
+    return scale_.nodes > 1 ? across_.has_value() : inside_ || stage() != nullptr;
+  }
+
   void run(const std::map<Variant, SweepRows>& sweeps) {
-    if (scale_.nodes == 0 ||
-        !(scale_.nodes > 1 ? across_.has_value() : inside_ || stage() != nullptr)) {
+    if (scale_.nodes == 0 || !has_links_beneath()) {
       return cover(CoverageStatus::absent,
                    scale_.nodes == 0 ? Reason(reason::UnknownNodes{}) : reason::NoLinksBeneath{});
     }
@@ -310,8 +314,10 @@ void examine_collectives(const Results& results, std::optional<double> loaded_GB
             record.ranks}][variant_of(record)]
         .push_back(&record);
   }
+  const std::set<int> of_fleet = examine_fleet(results, assessment);
   for (const auto& [scale, sweeps] : scales) {
-    ScaleExamination(scale, run_of(results, scale.run), loaded_GBps, assessment).run(sweeps);
+    ScaleExamination examination(scale, run_of(results, scale.run), loaded_GBps, assessment);
+    if (examination.has_links_beneath() || !of_fleet.contains(scale.run)) examination.run(sweeps);
   }
   for (const Operation op : others) {
     assessment.coverage.push_back({op, CoverageStatus::absent, reason::NothingToJudge{}});
