@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/diagnose/hosts/fleet_standard.hpp"
 #include "analysis/diagnose/hosts/hosts.hpp"
 #include "analysis/matrix/thresholds.hpp"
 #include "results/statistics.hpp"
@@ -96,54 +97,129 @@ void find_missing_gpus(const Provenance& run, const Inventories& hosts, Assessme
   }
 }
 
-void find_slow_copies(const Results& results, Assessment& assessment) {
-  std::map<std::pair<Operation, std::string_view>, std::vector<const Record*>> tests;
-  for (const Record& record : results.records) {
-    if (family_of(record.op) == Family::copy && !record.src.empty() && algbw_GBps(record))
-      tests[{record.op, record.method->test.view()}].push_back(&record);
-  }
-  std::map<std::string_view, Fault> slow;
-  for (const auto& [key, records] : tests) {
-    const Operation op = key.first;
-    std::map<Bytes, std::vector<double>> rates;
-    for (const Record* record : records)
-      rates[record->bytes].push_back(algbw_GBps(*record).value_or(0));
-    const auto& [bytes, largest] = *rates.rbegin();
-    const double typical = order_statistic(largest, 0.5);
-    assessment.tiers.push_back(
-        {.layer = Layer::gpu_copies,
-         .kind = op == Operation::host_to_device ? TierKind::to_gpu : TierKind::from_gpu,
-         .local = true,
-         .pairs = largest.size(),
-         .GBps = typical,
-         .test = {.label = records.front()->method->test}});
-    if (key == tests.begin()->first) {
-      assessment.coverage.push_back(
-          largest.size() > 1
-              ? CoverageItem{Layer::gpu_copies, CoverageStatus::tested,
-                             reason::CopiesJudged{largest.size()}}
-              : CoverageItem{Layer::gpu_copies, CoverageStatus::absent, reason::LoneGpu{}});
+// Holds the copies of each GPU against those of the same test, and of the same model if a log says.
+class CopyExamination {
+ public:
+  CopyExamination(const Results& results, Assessment& assessment) : assessment_(assessment) {
+    for (const Record& record : results.records) {
+      if (family_of(record.op) != Family::copy || record.src.empty() || !algbw_GBps(record))
+        continue;
+      const bool is_log = !record.method->tool.empty();
+      tests_[{record.method->concurrent.value_or(1), record.op, record.method->test.view(),
+              is_log ? gpu_model_of(run_of(results, record.run)) : ""}]
+          .push_back(&record);
     }
+  }
+
+  void run() {
+    if (tests_.empty()) return;
+    std::size_t gpus = 0;
+    for (auto& [key, records] : tests_) {
+      const Bytes largest = std::ranges::max(records, {}, &Record::bytes)->bytes;
+      std::erase_if(records, [&](const Record* record) { return record->bytes != largest; });
+      gpus = std::max(gpus, records.size());
+      judge(records);
+    }
+    assessment_.coverage.push_back(
+        gpus > 1
+            ? CoverageItem{Layer::gpu_copies, CoverageStatus::tested, reason::CopiesJudged{gpus}}
+            : CoverageItem{Layer::gpu_copies, CoverageStatus::absent, reason::LoneGpu{}});
+    for (auto& [endpoint, fault] : slow_) {
+      unproven_.erase(std::string(endpoint));
+      assessment_.faults.push_back(std::move(fault));
+    }
+    if (unproven_.empty()) return;
+    Names hosts;
+    for (const Endpoint endpoint : unproven_) add_once(hosts, endpoint.host().str());
+    assessment_.coverage.push_back({Layer::gpu_copies, CoverageStatus::untested,
+                                    reason::SlowOnlyInCompany{{unproven_.begin(), unproven_.end()}},
+                                    hosts});
+  }
+
+ private:
+  using Records = std::vector<const Record*>;
+
+  static double rate_of(const Record* record) { return algbw_GBps(*record).value_or(0); }
+
+  // Of one GPU of each host.
+  static std::map<std::string_view, double> mean_rates_of(const Records& records) {
+    std::map<std::string_view, double> means;
+    std::map<std::string_view, double> counts;
     for (const Record* record : records) {
-      const double rate = algbw_GBps(*record).value_or(0);
-      if (record->bytes != bytes || rate >= thresholds.gpu_copies.share() * typical) continue;
-      const Direction direction =
-          op == Operation::host_to_device ? Direction::receive : Direction::send;
-      const auto [entry, is_new] = slow.try_emplace(
-          record->src.view(),
-          Fault{.hosts = {std::string(record->src.host().view())},
-                .endpoints = {record->src.str()},
-                .direction = direction,
-                .layer = Layer::gpu_copies,
-                .measured = rate,
-                .expected = typical,
-                .pattern = pattern::SlowCopies{record->src.str()},
-                .reach = static_cast<double>(largest.size()) * (1 - rate / typical)});
-      if (entry->second.direction != direction) entry->second.direction = Direction::both;
+      means[record->src.host().view()] += rate_of(record);
+      ++counts[record->src.host().view()];
+    }
+    for (auto& [host, mean] : means) mean /= counts[host];
+    return means;
+  }
+
+  void judge(const Records& records) {
+    const Record& first = *records.front();
+    std::vector<double> rates;
+    for (const Record* record : records) rates.push_back(rate_of(record));
+    const double typical = order_statistic(rates, 0.5);
+    assessment_.tiers.push_back(
+        {.layer = Layer::gpu_copies,
+         .kind = first.op == Operation::host_to_device ? TierKind::to_gpu : TierKind::from_gpu,
+         .local = true,
+         .pairs = records.size(),
+         .GBps = typical,
+         .test = {.label = first.method->test}});
+
+    const double limit = thresholds.gpu_copies.share();
+    const auto means = mean_rates_of(records);
+    std::vector<double> of_hosts;
+    for (const auto& [host, mean] : means) of_hosts.push_back(mean);
+    const double typical_host = order_statistic(of_hosts, 0.5);
+    // Among the logs of many hosts, the faster ones set the standard even if they are few.
+    const double fast_host =
+        of_hosts.size() > 2 && !first.method->tool.empty() && std::ranges::min(of_hosts) > 0
+            ? fleet_standard(of_hosts, 1 - limit).GBps
+            : typical_host;
+    const bool are_most_slow = typical_host < limit * fast_host;
+    const double standard = are_most_slow ? fast_host : typical;
+    const bool has_company = first.method->concurrent > 1;
+    for (const Record* record : records) {
+      if (!has_company) seen_alone_.emplace(record->op, record->src.view());
+      if (rate_of(record) >= limit * standard) continue;
+      // GPUs that compete do not share evenly, so only what they get together tells.
+      if (!has_company || means.at(record->src.host().view()) <
+                              limit * (are_most_slow ? fast_host : typical_host)) {
+        blame(*record, standard, records.size(), rate_of(record) >= limit * typical);
+      } else if (!seen_alone_.contains({record->op, record->src.view()})) {
+        unproven_.insert(record->src.str());
+      }
     }
   }
-  for (auto& [endpoint, fault] : slow) assessment.faults.push_back(std::move(fault));
-}
+
+  void blame(const Record& record, double standard, std::size_t gpus, bool is_like_most) {
+    const double rate = rate_of(&record);
+    const Direction direction =
+        record.op == Operation::host_to_device ? Direction::receive : Direction::send;
+    const auto [entry, is_new] = slow_.try_emplace(
+        record.src.view(), Fault{.hosts = {std::string(record.src.host().view())},
+                                 .endpoints = {record.src.str()},
+                                 .direction = direction,
+                                 .layer = Layer::gpu_copies,
+                                 .measured = rate,
+                                 .expected = standard,
+                                 .pattern = pattern::SlowCopies{record.src.str()},
+                                 .reach = static_cast<double>(gpus) * (1 - rate / standard)});
+    Fault& fault = entry->second;
+    if (fault.direction != direction) fault.direction = Direction::both;
+    if (is_new && is_like_most) {
+      fault.alternative =
+          alternative::UnlikeConditions{alternative::UnlikeConditions::Kind::most_are_slow};
+    }
+  }
+
+  Assessment& assessment_;
+  // By how many GPUs copied at once, so that those which ran alone come first.
+  std::map<std::tuple<int, Operation, std::string_view, std::string>, Records> tests_;
+  std::set<std::pair<Operation, std::string_view>> seen_alone_;
+  std::map<std::string_view, Fault> slow_;
+  Hosts unproven_;
+};
 
 }  // namespace
 
@@ -153,7 +229,7 @@ void examine_gpus(const Results& results, Assessment& assessment) {
     find_missing_gpus(run, hosts, assessment);
     if (!run.plan.empty() && !hosts.empty()) cover_gpus(run, hosts, assessment);
   }
-  find_slow_copies(results, assessment);
+  CopyExamination(results, assessment).run();
 }
 
 }  // namespace commgauge

@@ -1,5 +1,8 @@
 // nvbandwidth's matrices, as text or as the JSON of -j.
+#include <fmt/ranges.h>
+
 #include <filesystem>
+#include <set>
 
 #include "formats/logs/json_values.hpp"
 #include "formats/logs/launchers.hpp"
@@ -24,6 +27,14 @@ class Nvbandwidth {
     has_small_default_ = version.size() == 4 && version < "v0.7";
   }
   void set_host(std::string_view host) { host_ = host; }
+  // "0: NVIDIA H100 80GB HBM3 (00000000:1a:00)", whatever stands before and after it.
+  void add_device(std::string_view text) {
+    const std::size_t colon = text.find(": ");
+    if (colon == std::string_view::npos) return;
+    text.remove_prefix(colon + 2);
+    models_.emplace(text.substr(0, text.find(" (")));
+    provenance().libraries["gpu"] = fmt::format("{}", fmt::join(models_, ", "));
+  }
   void add_process(std::string_view host, std::string_view device) {
     processes_.push_back(fmt::format("{}:{}", host, device));
   }
@@ -53,6 +64,10 @@ class Nvbandwidth {
                                            .test = test,
                                            .timing = Timing::queued,
                                            .statistic = Statistic::first_rank}};
+    // In these, every other GPU copies too while one is timed.
+    if (is_copy && (test.starts_with("all_to_host") || test.starts_with("host_to_all")) &&
+        !matrix.empty())
+      table_.model.method.edit()->concurrent = static_cast<int>(matrix[0].size());
     for (std::size_t row = 0; row < matrix.size(); ++row) {
       for (std::size_t column = 0; column < matrix[row].size(); ++column) {
         const auto GBps = matrix[row][column];
@@ -128,6 +143,7 @@ class Nvbandwidth {
   bool has_small_default_ = false;
   std::string host_;
   std::vector<std::string> processes_;
+  std::set<std::string> models_;
 };
 
 // "Running host_to_device_memcpy_ce."
@@ -155,6 +171,8 @@ class NvbandwidthText final : public TableReader {
     if (is_nvbandwidth_title(words)) run_->set_version(words[2]);
     if (words.size() > 2 && words[0] == "Device" && words[1] == "0:" && !lone_word_.empty())
       run_->set_host(lone_word_);
+    if (words.size() > 2 && words[0] == "Device" && is_digit(words[1][0]))
+      run_->add_device(line.text);
     if (words.size() > 4 && words[0] == "Process" && words[3] == "device") {
       const Words names = split_words({words[2].begin(), words[4].end()}, " ():");
       if (names.size() == 3) run_->add_process(names[0], names[2]);
@@ -280,6 +298,7 @@ Log read_nvbandwidth_json(std::istream& in, const std::string& name) {
   Nvbandwidth run(log, 1);
   run.set_version(text_of(member(root, "version")));
   run.set_host(text_of(member(root, "Hostname")));
+  for (const Json& device : member(root, "GPU Device list")) run.add_device(text_of(device));
   std::string failure = text_of(member(root, "error"));
   for (const Json& test : member(root, "testcases")) {
     add_json_test(test, run);
