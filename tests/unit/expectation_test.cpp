@@ -1,6 +1,8 @@
 // --expect and --expect-across, and which hosts a verdict clears.
+#include "host/hardware.hpp"
 #include "support/checked.hpp"
 #include "support/facts.hpp"
+#include "support/gpu_host.hpp"
 #include "support/logs.hpp"
 
 namespace commgauge::testing {
@@ -86,6 +88,91 @@ TEST(Expectation, OneGoodTestExcusesNoOther) {
   EXPECT_EQ(verdict_beside(Operation::alltoall, 10), Verdict::fail);
 }
 
+TEST(Expectation, ARingThatLagsOnLinksThatAnotherFillsIsAWarning) {
+  const auto beside = [](double allreduce, Operation op, double busbw) {
+    Results results = nccl_sweep(Operation::allreduce, 4, 32, allreduce);
+    append(results, nccl_sweep(op, 4, 32, busbw));
+    return results;
+  };
+  const DiagnoseOptions options{.expected_GBps = 50, .nics = 8};
+  Results pairs = nccl_pairs(Operation::allreduce, 16, 243);
+  append(pairs, nccl_pairs(Operation::reduce_scatter, 16, 370));
+  for (const Results& results : {beside(243, Operation::allgather, 370), pairs}) {
+    const Assessment assessment = assess(results, options);
+    EXPECT_EQ(assessment.decisions.verdict, Verdict::pass);
+    const auto lagging = the_only<warning::LaggingOperation>(assessment);
+    EXPECT_EQ(lagging.test.op, Operation::allreduce);
+    EXPECT_NEAR(lagging.share, 0.61, 0.01);
+  }
+  // A sendrecv shows one NIC of the eight.
+  EXPECT_EQ(verdict_at(50, beside(243, Operation::sendrecv, 49), 8), Verdict::fail);
+  EXPECT_EQ(verdict_at(50, beside(100, Operation::allgather, 370), 8), Verdict::fail);
+  Results at_times = beside(243, Operation::allgather, 370);
+  append(at_times, nccl_sweep(Operation::allreduce, 4, 32, 370));
+  EXPECT_EQ(verdict_at(50, at_times, 8), Verdict::fail);
+}
+
+// Six hosts, of which h2 reaches this share of what the rest do.
+Results cluster_with_straggler(double GBps, double share) {
+  return matrix_of(6, [&](int s, int d) { return s == 2 || d == 2 ? share * GBps : GBps; });
+}
+
+TEST(Expectation, AClusterFarUnderItsLineRateBlamesNoHostThatIsSomewhatSlower) {
+  const Results results = cluster_with_straggler(13, 0.75);
+  const Assessment assessment = assess(results, {.expected_GBps = 50});
+  EXPECT_EQ(assessment.faults.size(), 1);
+  EXPECT_TRUE(shows<pattern::BelowLineRate>(assessment));
+  EXPECT_THAT(assessment.decisions.excluded, IsEmpty());
+  EXPECT_THAT(assessment.decisions.cleared, IsEmpty());
+  EXPECT_THAT(the_only<warning::SlowerInSlowCluster>(assessment).hosts, ElementsAre("h2"));
+  EXPECT_GT(assessment.sensitivity.endpoint.value(), 0.6);
+  EXPECT_THAT(assess(results, {.expected_GBps = 14}).decisions.excluded, ElementsAre("h2"));
+}
+
+TEST(Expectation, ASlowClusterExcusesNoHostThatIsFarWorse) {
+  const auto excluded_in = [](const Results& results) {
+    const Assessment assessment = assess(results, {.expected_GBps = 50});
+    EXPECT_TRUE(shows<pattern::BelowLineRate>(assessment));
+    return assessment.decisions.excluded;
+  };
+  EXPECT_THAT(excluded_in(cluster_with_straggler(13, 0.2)), ElementsAre("h2"));
+  EXPECT_THAT(excluded_in(cluster_with_straggler(37, 0.85)), IsEmpty());
+  EXPECT_THAT(excluded_in(cluster_with_straggler(37, 0.6)), ElementsAre("h2"));
+  for (const Status status : {Status::timeout, Status::corrupt}) {
+    Results results = cluster_with_straggler(13, 1);
+    for (Record& record : results.records) {
+      if (!touches(record, "h2")) continue;
+      record.status = status;
+      clear_time(record);
+    }
+    EXPECT_THAT(excluded_in(results), ElementsAre("h2"));
+  }
+  // In host memory the others do fill their links.
+  Results results = cluster_with_straggler(48, 0.75);
+  append(results, nccl_pairs(Operation::sendrecv, 2, 13));
+  EXPECT_THAT(excluded_in(results), ElementsAre("h2"));
+}
+
+TEST(Expectation, TheRateOfThePortsExcusesAHostOnlyIfTheClusterFails) {
+  const Folder folder;
+  const Hardware hardware = read_hardware(GpuHost(folder, "h", 2).sysfs());
+  const auto assess_at = [&](double GBps) {
+    Results results = cluster_with_straggler(GBps, 0.75);
+    Provenance& run = results.provenance.emplace_back(Provenance{.state = RunState::complete});
+    for (int host = 0; host < 6; ++host) {
+      run.hosts.push_back(host_name(host));
+      run.ranks.push_back({.host = host_name(host),
+                           .hardware = hardware,
+                           .routes = {{.transport = "RDMA", .nics = {"mlx5_0"}}}});
+    }
+    return assess(results);
+  };
+  const Assessment slow = assess_at(6);
+  EXPECT_TRUE(shows<pattern::BelowPortRate>(slow));
+  EXPECT_THAT(slow.decisions.excluded, IsEmpty());
+  EXPECT_THAT(assess_at(16).decisions.excluded, ElementsAre("h2"));
+}
+
 TEST(Expectation, TheLoadLeavesOutSlowHostsButNotThoseBehindASlowUplink) {
   const DiagnoseOptions options{.topology = {{"h0", "b"}, {"h1", "a"}, {"h2", "b"}, {"h3", "a"}}};
   Assessment assessment{
@@ -140,6 +227,7 @@ TEST(Expectation, AcrossSwitchesNeedsEveryHostToHaveSentAtOnce) {
                              .time_us = 400});
   EXPECT_EQ(verdict(10), Verdict::fail);
   EXPECT_EQ(verdict(2.5), Verdict::pass);
+  EXPECT_TRUE(shows<reason::RateUnderLoad>(assess(results, {.expected_across_GBps = 10})));
 }
 
 TEST(Expectation, AcrossSwitchesHoldsWhateverTheTestIsCalled) {
@@ -149,6 +237,8 @@ TEST(Expectation, AcrossSwitchesHoldsWhateverTheTestIsCalled) {
     const Assessment assessment = assess(results, {.expected_across_GBps = 50});
     EXPECT_TRUE(shows<pattern::WeakAcrossSwitches>(assessment)) << label;
     EXPECT_NEAR(assessment.faults.at(0).measured.value(), 12, 1e-3) << label;
+    EXPECT_NEAR(the_only<reason::RateWithoutLoad>(assessment).share, 0.24, 1e-3) << label;
+    EXPECT_FALSE(shows<reason::RateUnderLoad>(assessment)) << label;
   }
 }
 

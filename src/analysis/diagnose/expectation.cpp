@@ -4,6 +4,8 @@
 #include <limits>
 #include <set>
 
+#include "analysis/diagnose/fleet.hpp"
+#include "analysis/diagnose/slow_cluster.hpp"
 #include "analysis/matrix/thresholds.hpp"
 #include "analysis/matrix/traffic.hpp"
 #include "results/text.hpp"
@@ -80,6 +82,51 @@ std::map<std::pair<int, std::vector<std::string>>, std::vector<NicRate>> rates_o
   return groups;
 }
 
+double needed_by(const NicRate& rate, double expected) {
+  return expected * rate.reach * thresholds.expected.below.share();
+}
+
+// The test that shows the links to be sound although `lagging` falls short: another operation that
+// reached the line rate through as many NICs. An all-reduce shows no such thing, since trees and
+// switches that reduce give it more bus bandwidth than its NICs carry. Nothing excuses an operation
+// that reached the rate in another launch, or one that lacks half.
+const NicRate* proof_of_links(const NicRate& lagging, const std::vector<NicRate>& rates,
+                              double expected) {
+  if (lagging.at_most < needed_by(lagging, expected) * thresholds.expected.second_test.share())
+    return nullptr;
+  const auto passes = [&](const NicRate& rate) { return rate.GBps >= needed_by(rate, expected); };
+  const auto reached_it_too = [&](const NicRate& rate) {
+    return rate.test == lagging.test && passes(rate);
+  };
+  if (std::ranges::any_of(rates, reached_it_too)) return nullptr;
+  const auto proof = std::ranges::find_if(rates, [&](const NicRate& rate) {
+    return passes(rate) && rate.nics >= lagging.nics && rate.test.op != lagging.test.op &&
+           rate.test.op != Operation::allreduce;
+  });
+  return proof == rates.end() ? nullptr : &*proof;
+}
+
+// Takes the rings that lag on sound links out of `rates`, with one warning for each operation.
+void excuse_lagging_rings(std::vector<NicRate>& rates, double expected, Assessment& assessment) {
+  const std::vector<NicRate> all = rates;
+  std::erase_if(rates, [&](const NicRate& rate) {
+    const bool is_open =
+        rate.limit == NicRate::Limit::host_library || rate.limit == NicRate::Limit::small_sizes;
+    if (!rate.is_ring || is_open || rate.GBps >= needed_by(rate, expected)) return false;
+    const NicRate* const proof = proof_of_links(rate, all, expected);
+    if (proof == nullptr) return false;
+    const auto says_it = [&](const Warning& one) {
+      const auto* const lagging = fact_in<warning::LaggingOperation>(one);
+      return lagging != nullptr && lagging->test == rate.test;
+    };
+    if (std::ranges::none_of(assessment.warnings, says_it)) {
+      assessment.warnings.emplace_back(warning::LaggingOperation{
+          rate.test, rate.GBps / expected, proof->test, proof->GBps / expected});
+    }
+    return true;
+  });
+}
+
 }  // namespace
 
 void Expectation::add(const LinkMatrix& matrix, std::span<Tier> tiers) {
@@ -105,7 +152,15 @@ void Expectation::add(const LinkMatrix& matrix, std::span<Tier> tiers) {
 std::vector<std::string> Expectation::examine(const Results& results,
                                               const std::vector<std::string>& hosts,
                                               Assessment& assessment) {
-  if (!options_.expected_GBps) return {};
+  std::vector<std::string> judged;
+  if (options_.expected_GBps) judged = hold_against_line_rate(results, hosts, assessment);
+  excuse_hosts_of_slow_cluster(assessment);
+  return judged;
+}
+
+std::vector<std::string> Expectation::hold_against_line_rate(const Results& results,
+                                                             const std::vector<std::string>& hosts,
+                                                             Assessment& assessment) {
   std::vector<std::string> judged;
   const auto groups = rates_of_groups(results, options_.nics);
   if (!of_pairs_.empty()) judge(of_pairs_, {}, hosts, assessment);
@@ -115,8 +170,9 @@ std::vector<std::string> Expectation::examine(const Results& results,
     judged.insert(judged.end(), names.begin(), names.end());
   }
   if (of_pairs_.empty() && groups.empty()) {
-    assessment.coverage.push_back(
-        {subject::LineRate{}, CoverageStatus::untested, reason::NoBandwidthBetweenHosts{}, hosts});
+    assessment.coverage.push_back({subject::LineRate{}, CoverageStatus::untested,
+                                   reason::NoBandwidthBetweenHosts{},
+                                   hosts.empty() ? hosts_of_lone_fleet(assessment) : hosts});
   }
   return judged;
 }
@@ -131,9 +187,8 @@ void Expectation::judge(std::vector<NicRate> rates, const subject::LineRate& sub
   std::ranges::sort(rates, std::greater(), rank_of);
   const Layer layer = rates[0].layer;
   std::erase_if(rates, [&](const NicRate& rate) { return rate.layer != layer; });
-  const auto needed = [&](const NicRate& rate) {
-    return expected * rate.reach * thresholds.expected.below.share();
-  };
+  excuse_lagging_rings(rates, expected, assessment);
+  const auto needed = [&](const NicRate& rate) { return needed_by(rate, expected); };
   auto decisive = std::ranges::find_if(rates, [&](const NicRate& rate) {
     return rate.GBps >= needed(rate) || rate.at_most < needed(rate);
   });

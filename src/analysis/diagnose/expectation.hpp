@@ -14,10 +14,15 @@ class Expectation {
   // Sets their shares of the line rate.
   void add(const LinkMatrix& matrix, std::span<Tier> tiers);
   // `hosts` are those of the matrices. Returns the hosts that were judged without a pair.
+  // It runs after all that blames a link, since a cluster that is slow all over excuses some of
+  // that.
   std::vector<std::string> examine(const Results& results, const std::vector<std::string>& hosts,
                                    Assessment& assessment);
 
  private:
+  std::vector<std::string> hold_against_line_rate(const Results& results,
+                                                  const std::vector<std::string>& hosts,
+                                                  Assessment& assessment);
   void judge(std::vector<NicRate> rates, const subject::LineRate& subject,
              const std::vector<std::string>& hosts, Assessment& assessment);
 
