@@ -82,7 +82,8 @@ void examine_load(const Results& results, const DiagnoseOptions& options,
   }
 
   std::optional<Tier> tier = loaded_tier(results);
-  if (tier) {
+  const bool was_loaded = tier.has_value();
+  if (was_loaded) {
     if (options.expected_GBps)
       tier->share_of_expected = tier->GBps.value() / *options.expected_GBps;
     assessment.tiers.push_back(*tier);
@@ -95,9 +96,13 @@ void examine_load(const Results& results, const DiagnoseOptions& options,
   }
   const double rate = tier->GBps.value();
   const bool knows_switches = !options.topology.empty() || !assessment.switches.empty();
+  const Reason reached =
+      was_loaded ? Reason(reason::RateUnderLoad{rate / expected, expected, knows_switches})
+                 : reason::RateWithoutLoad{rate / expected, expected,
+                                           tier->kind == TierKind::across_switches};
   assessment.coverage.push_back({subject::RateAcrossSwitches{},
                                  knows_switches ? CoverageStatus::tested : CoverageStatus::partial,
-                                 reason::RateUnderLoad{rate / expected, expected, knows_switches}});
+                                 reached});
   if (rate >= needed) return;
   assessment.faults.push_back({.kind = FindingKind::group,
                                .hosts = hosts,
