@@ -10,6 +10,7 @@
 #include "analysis/diagnose/expectation.hpp"
 #include "analysis/diagnose/fabric.hpp"
 #include "analysis/diagnose/faults/merging.hpp"
+#include "analysis/diagnose/fleet.hpp"
 #include "analysis/diagnose/hosts/hosts.hpp"
 #include "results/text.hpp"
 
@@ -225,6 +226,8 @@ class Assessor {
           {subject::Named{names}, CoverageStatus::untested, reason::HostsWithoutPairs{}, names});
     } else if (whole_.basis.line_rate) {
       whole_.coverage.push_back({subject::Links{}, CoverageStatus::partial, reason::NoPairs{true}});
+    } else if (const Names fleet = hosts_of_lone_fleet(whole_); !fleet.empty()) {
+      measured_.insert(fleet.begin(), fleet.end());
     } else if (whole_.faults.empty()) {
       whole_.coverage.push_back({subject::Links{}, CoverageStatus::untested, reason::NoPairs{}});
     }
