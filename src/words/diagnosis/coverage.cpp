@@ -1,5 +1,6 @@
 // What was tested, what was not, and why.
 #include "words/diagnosis/host_words.hpp"
+#include "words/diagnosis/peer_words.hpp"
 #include "words/diagnosis/phrases.hpp"
 #include "words/diagnosis/words.hpp"
 
@@ -300,6 +301,9 @@ struct ReasonWords {
     return fmt::format(
         "No pair covers {}, though the topology has {} on a switch that was measured.", subject(),
         item.hosts.size() == 1 ? "it" : "them");
+  }
+  std::string operator()(const PeerReason& fact) const {
+    return describe_reason(fact, item.hosts, unit);
   }
   std::string operator()(const HostReason& fact) const {
     return describe_reason(fact, item.hosts, unit);

@@ -3,6 +3,7 @@
 
 #include "words/diagnosis/fault_words.hpp"
 #include "words/diagnosis/host_words.hpp"
+#include "words/diagnosis/peer_words.hpp"
 #include "words/diagnosis/phrases.hpp"
 
 namespace commgauge {
@@ -140,6 +141,9 @@ struct AlternativeWords {
   }
   std::string operator()(const alternative::LaterSlowHost& /*fact*/) const {
     return "A host may have become slow after the links were measured.";
+  }
+  std::string operator()(alternative::UnlikeConditions fact) const {
+    return describe_alternative(fact);
   }
   std::string operator()(const HostAlternative& fact) const { return describe_alternative(fact); }
 };

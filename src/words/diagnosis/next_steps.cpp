@@ -2,6 +2,7 @@
 #include "words/diagnosis/fault_words.hpp"
 #include "words/diagnosis/host_phrases.hpp"
 #include "words/diagnosis/host_words.hpp"
+#include "words/diagnosis/peer_words.hpp"
 #include "words/diagnosis/phrases.hpp"
 
 namespace commgauge {
@@ -107,6 +108,7 @@ struct NextStepWords {
         "Check the fabric under load with --expect-across{}.",
         fact.backend == BackendKind::mpi ? ", and the MPI's choice of algorithms" : "");
   }
+  std::string operator()(pattern::SlowerThanFleet fact) const { return next_step_of(fact, fault); }
   std::string operator()(const HostPattern& fact) const { return next_step_of(fact, fault); }
 };
 

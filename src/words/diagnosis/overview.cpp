@@ -1,5 +1,6 @@
 // What a verdict rests on, and what its many findings have in common.
 #include "words/diagnosis/host_words.hpp"
+#include "words/diagnosis/peer_words.hpp"
 #include "words/diagnosis/phrases.hpp"
 #include "words/diagnosis/words.hpp"
 
@@ -51,7 +52,8 @@ std::string describe_singles(const CommonCause& cause, const char* noun) {
 std::string describe_basis(const Assessment& assessment, RateUnit unit) {
   const VerdictBasis& basis = assessment.basis;
   const std::string reached = describe_line_rate_reached(assessment, unit);
-  if (basis.pairs == 0) return reached.empty() ? "There are no speeds to compare." : reached + '.';
+  if (basis.pairs == 0)
+    return reached.empty() ? describe_basis_without_pairs(assessment) : reached + '.';
   return fmt::format(
       "{} on {}, each held against its own tier; {}. {}.", count_of(basis.pairs, "pair"),
       count_of(basis.hosts, "host"), describe_sensitivity(assessment),

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "words/diagnosis/host_words.hpp"
+#include "words/diagnosis/peer_words.hpp"
 #include "words/diagnosis/phrases.hpp"
 #include "words/diagnosis/words.hpp"
 
@@ -52,6 +53,7 @@ struct WarningWords {
         "gigabytes.",
         fact.factor);
   }
+  std::string operator()(const PeerWarning& fact) const { return describe_warning(fact); }
   std::string operator()(const HostWarning& fact) const { return describe_warning(fact, unit); }
 };
 

@@ -1,5 +1,6 @@
 // What is wrong, and where.
 #include "words/diagnosis/host_words.hpp"
+#include "words/diagnosis/peer_words.hpp"
 #include "words/diagnosis/phrases.hpp"
 #include "words/diagnosis/words.hpp"
 
@@ -99,6 +100,7 @@ struct SummaryWords {
                ? "NCCL's all-reduce falls far short of the links beneath it"
                : "Collectives fall far short of the links beneath them";
   }
+  std::string operator()(pattern::SlowerThanFleet fact) const { return summary_of(fact, fault); }
   std::string operator()(const HostPattern& fact) const { return summary_of(fact, fault); }
 
   [[nodiscard]] std::string plain() const {

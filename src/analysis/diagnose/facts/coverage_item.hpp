@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diagnose/facts/host_facts.hpp"
+#include "analysis/diagnose/facts/peer_facts.hpp"
 
 namespace commgauge {
 
@@ -225,7 +226,7 @@ using Reason = std::variant<
     reason::LineRateOpen, reason::NoBandwidthBetweenHosts, reason::OneSwitch, reason::NeverLoaded,
     reason::RateUnderLoad, reason::PlannedButMissing, reason::Unfinished, reason::WithoutResult,
     reason::NamelessPair, reason::OneHost, reason::Unread, reason::OutsideTheJob,
-    reason::OnMeasuredSwitch, HostReason>;
+    reason::OnMeasuredSwitch, PeerReason, HostReason>;
 
 struct CoverageItem {
   Subject subject;

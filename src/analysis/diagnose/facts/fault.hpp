@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/diagnose/facts/host_facts.hpp"
+#include "analysis/diagnose/facts/peer_facts.hpp"
 
 namespace commgauge {
 
@@ -36,7 +37,7 @@ using FaultPattern =
                  pattern::WentSilent, pattern::EveryRunCrashed, pattern::CorruptionInUnknownPlace,
                  pattern::SlowAtOneSize, pattern::FellDuringRun, pattern::AllLinksFell,
                  pattern::SlowRail, pattern::BelowLineRate, pattern::WeakAcrossSwitches,
-                 pattern::SlowCollectives, HostPattern>;
+                 pattern::SlowCollectives, pattern::SlowerThanFleet, HostPattern>;
 
 // What shows a fault, beside its figures and its pairs.
 namespace sign {
@@ -142,7 +143,7 @@ using Alternative =
                  alternative::EitherOfTwoSwitches, alternative::Oversubscription,
                  alternative::OneUplinkOfSeveral, alternative::SwitchOfBadPairs,
                  alternative::OnlySlowSwitch, alternative::SeparateNics, alternative::LaterSlowHost,
-                 HostAlternative>;
+                 alternative::UnlikeConditions, HostAlternative>;
 
 struct Fault {
   FindingKind kind = FindingKind::host;

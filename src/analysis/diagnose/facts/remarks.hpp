@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diagnose/facts/host_facts.hpp"
+#include "analysis/diagnose/facts/peer_facts.hpp"
 
 namespace commgauge {
 
@@ -35,9 +36,10 @@ struct FarAboveLineRate {
 
 }  // namespace warning
 
-using Warning = std::variant<warning::SlightLosses, warning::UnbridgedGpus,
-                             warning::RailsUnlikeTopology, warning::NotInTopology,
-                             warning::LaggingAllreduce, warning::FarAboveLineRate, HostWarning>;
+using Warning =
+    std::variant<warning::SlightLosses, warning::UnbridgedGpus, warning::RailsUnlikeTopology,
+                 warning::NotInTopology, warning::LaggingAllreduce, warning::FarAboveLineRate,
+                 PeerWarning, HostWarning>;
 
 namespace property {
 
