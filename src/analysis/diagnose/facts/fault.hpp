@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/diagnose/facts/host_facts.hpp"
+#include "analysis/diagnose/facts/peer_facts.hpp"
 
 namespace commgauge {
 
@@ -37,7 +38,7 @@ using FaultPattern =
                  pattern::WentSilent, pattern::EveryRunCrashed, pattern::CorruptionInUnknownPlace,
                  pattern::SlowAtOneSize, pattern::FellDuringRun, pattern::AllLinksFell,
                  pattern::SlowRail, pattern::BelowLineRate, pattern::WeakAcrossSwitches,
-                 pattern::SlowCollectives, HostPattern>;
+                 pattern::SlowCollectives, pattern::SlowerThanFleet, HostPattern>;
 
 // What shows a fault, beside its figures and its pairs.
 namespace sign {
@@ -141,8 +142,7 @@ using Alternative =
                  alternative::HostAloneOnSwitch, alternative::SlowPeers, alternative::FastOtherPair,
                  alternative::SharedUplink, alternative::UplinkCapacity,
                  alternative::EitherOfTwoSwitches, alternative::Oversubscription,
-                 alternative::OneUplinkOfSeveral, alternative::OneLeaf, alternative::SeparateNics, alternative::LaterSlowHost,
-                 HostAlternative>;
+alternative::OneUplinkOfSeveral, alternative::OneLeaf, alternative::SeparateNics, alternative::LaterSlowHost, alternative::UnlikeConditions, HostAlternative>;
 
 struct Fault {
   FindingKind kind = FindingKind::host;
