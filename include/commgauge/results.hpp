@@ -37,6 +37,16 @@ struct Route {
   bool operator==(const Route&) const = default;
 };
 
+// How a rank's main thread spent the time for which the run measured. For the rest, it slept.
+struct ProcessorTime {
+  double wall_s = 0;
+  double running_s = 0;
+  std::optional<double> queued_s;  // ready to run, with no core; not every kernel tells
+  double stopped_s = 0;            // with its whole process, as by a signal; from samples
+
+  bool operator==(const ProcessorTime&) const = default;
+};
+
 struct RankInfo {
   std::string host;
   int local_rank = 0;
@@ -52,6 +62,7 @@ struct RankInfo {
   Facts counters;  // how far error counters rose during the run; on a host's first rank
   std::optional<Hardware> hardware;  // likewise, from `check`
   std::vector<Route> routes;
+  std::optional<ProcessorTime> processor;
 
   bool operator==(const RankInfo&) const = default;
 };
@@ -69,6 +80,7 @@ struct Criteria {
   Topology topology;
   std::optional<int> gpus;  // of each host that are to be tested, if not all
   std::optional<double> tolerance;
+  std::optional<bool> strict;
 
   bool operator==(const Criteria&) const = default;
 };

@@ -11,6 +11,7 @@
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
 #include "host/hardware.hpp"
+#include "host/processor.hpp"
 #include "measure/job/survey.hpp"
 
 namespace commgauge::cli {
@@ -225,8 +226,11 @@ std::optional<int> MeasuringCommand::run_job(const Launcher& launch, Watchdog& w
   } catch (const Unavailable& error) {
     return refuse(error, exit_no_answer);
   }
+  std::optional<ProcessorWatch> watch;
+  if (!is_simulated()) watch.emplace();
   measure(*context);
-  log().add_counters(gather_counter_rises(*context));
+  log().add_disturbances(
+      gather_disturbances(*context, watch ? std::optional(watch->finish()) : std::nullopt));
   share_routes(*context);
   if (is_simulated())
     log().note(

@@ -108,10 +108,12 @@ void RunLog::commit(std::vector<Record> records) {
   save_if_due();
 }
 
-void RunLog::add_counters(std::vector<Facts> by_rank) {
+void RunLog::add_disturbances(std::vector<RankInfo> by_rank) {
   const std::scoped_lock lock(mutex_);
   for (std::size_t i = 0; open_ && i < by_rank.size(); ++i) {
-    results_.provenance[0].ranks.at(i).counters = std::move(by_rank[i]);
+    RankInfo& rank = results_.provenance[0].ranks.at(i);
+    rank.counters = std::move(by_rank[i].counters);
+    rank.processor = by_rank[i].processor;
   }
 }
 

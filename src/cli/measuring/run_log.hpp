@@ -40,7 +40,7 @@ class RunLog final : public Recorder {
   void revise(std::vector<Record> records) override;
   void commit(std::vector<Record> records) override;
 
-  void add_counters(std::vector<Facts> by_rank);
+  void add_disturbances(std::vector<RankInfo> by_rank);
   template <class Reader>
   auto read(Reader reader) {
     const std::scoped_lock lock(mutex_);

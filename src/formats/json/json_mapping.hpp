@@ -98,6 +98,14 @@ void for_each_member(T& route, Visitor&& visit) {
   visit("local", route.local);
 }
 
+template <Like<ProcessorTime> T, class Visitor>
+void for_each_member(T& time, Visitor&& visit) {
+  visit("wall_s", time.wall_s);
+  visit("running_s", time.running_s);
+  visit("queued_s", time.queued_s);
+  visit("stopped_s", time.stopped_s);
+}
+
 template <Like<RankInfo> T, class Visitor>
 void for_each_member(T& rank, Visitor&& visit) {
   visit("host", rank.host);
@@ -112,6 +120,7 @@ void for_each_member(T& rank, Visitor&& visit) {
   visit("settings", rank.settings);
   visit("network", rank.network);
   visit("counters", rank.counters);
+  visit("processor", rank.processor);
   visit("routes", rank.routes);
   visit("hardware", rank.hardware);
 }
@@ -123,6 +132,7 @@ void for_each_member(T& criteria, Visitor&& visit) {
   visit("topology", criteria.topology);
   visit("gpus", criteria.gpus);
   visit("tolerance", criteria.tolerance);
+  visit("strict", criteria.strict);
 }
 
 template <Like<PlannedStage> T, class Visitor>

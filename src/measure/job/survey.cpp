@@ -135,15 +135,13 @@ void share_routes(RankContext& context) {
   context.recorder.routes(std::move(by_rank));
 }
 
-std::vector<Facts> gather_counter_rises(RankContext& context) {
+std::vector<RankInfo> gather_disturbances(RankContext& context,
+                                          const std::optional<ProcessorTime>& processor) {
   context.watchdog.expect({"reading the error counters"});
-  RankInfo own;
+  RankInfo own{.processor = processor};
   if (const Facts& before = context.self.counters; !before.empty())
     own.counters = rise_between(before, read_counters(context.sysfs));
-  std::vector<Facts> rises;
-  for (RankInfo& rank : gather_infos(context.control, own))
-    rises.push_back(std::move(rank.counters));
-  return rises;
+  return gather_infos(context.control, own);
 }
 
 }  // namespace commgauge

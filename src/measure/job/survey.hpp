@@ -15,7 +15,9 @@ Topology gather_switches(const RankContext& context);
 // stay as they were: it starts with the rank's own rail.
 void share_routes(RankContext& context);
 
-// Rank 0 gets, for each rank, how far its host's counters have risen since the survey.
-std::vector<Facts> gather_counter_rises(RankContext& context);
+// Rank 0 gets, for each rank, its `processor` time, and as its `counters` how far those of its host
+// have risen since the survey.
+std::vector<RankInfo> gather_disturbances(RankContext& context,
+                                          const std::optional<ProcessorTime>& processor);
 
 }  // namespace commgauge
