@@ -26,11 +26,12 @@ enum class Symptom : std::uint8_t {
   corrupt,
   intermittent,
   hardware,
-  transport
+  transport,
+  warning  // that `strict` has made a finding
 };
 constexpr auto names_of(Symptom /*tag*/) {
   return std::array{"slow",         "latency",  "unreachable", "corrupt",
-                    "intermittent", "hardware", "transport"};
+                    "intermittent", "hardware", "transport",   "warning"};
 }
 
 // From the bottom up: a fault in one layer shows in those above it too.
@@ -166,6 +167,7 @@ struct DiagnoseOptions {
   std::optional<double> expected_across_GBps;  // of each host across switches, while all send
   std::optional<int> nics;                     // of each host, for a log of several ranks on each
   std::optional<double> tolerance;  // the smallest shortfall of a host or rail that is a fault
+  bool strict = false;              // every warning is a finding, though none excludes a host
 };
 
 Diagnosis diagnose(const Results& results, const DiagnoseOptions& options = {});
@@ -176,6 +178,7 @@ struct InspectOptions {
   std::optional<int> nics;              // rails that are up
   std::optional<double> expected_GBps;  // of each of them, and of the PCIe links behind them
   std::vector<std::string> rails = {};  // each by its RDMA name, interface or PCI address
+  bool strict = false;                  // as in DiagnoseOptions
 };
 
 // Judges a host by what it says of itself. docs/inspecting.md gives the rules.

@@ -110,9 +110,12 @@ class Check final : public MeasuringCommand {
 
   void complete(Provenance& run) const override {
     const DiagnoseOptions& given = verdict_.options();
-    run.criteria = {given.expected_GBps, given.expected_across_GBps,
-                    given.topology.empty() ? slurms_topology_ : given.topology, gpus_,
-                    given.tolerance};
+    run.criteria = {given.expected_GBps,
+                    given.expected_across_GBps,
+                    given.topology.empty() ? slurms_topology_ : given.topology,
+                    gpus_,
+                    given.tolerance,
+                    given.strict ? std::optional(true) : std::nullopt};
   }
 
   [[nodiscard]] LocalLaunch local_launch() const override {

@@ -29,6 +29,7 @@ class Inspect final : public Command {
                 });
     flags.value("--expect", "RATE", "Their rate, as in 400Gb/s, with PCIe links to carry it",
                 [&](const std::string& text) { options_.expected_GBps = parse_rate(text); });
+    declare_strict_flag(flags, options_.strict);
   }
 
   int run() override {

@@ -39,7 +39,7 @@ class Report final : public Command {
       remove_input_folders(own);
       datasets.push_back({name, own, diagnose(own, options),
                           options.expected_GBps || options.expected_across_GBps ||
-                              options.tolerance || !options.topology.empty()});
+                              options.tolerance || options.strict || !options.topology.empty()});
     };
     if (merge_ || inputs_.size() > html::most_datasets) {
       if (!merge_)

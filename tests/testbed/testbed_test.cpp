@@ -104,6 +104,7 @@ TEST_F(Testbed, AHealthyClusterPasses) {
   ASSERT_EXIT_CODE(outcome, 0);
   EXPECT_THAT(saved("result.json").provenance.at(0).ranks.at(5).routes,
               ElementsAre(Route{.transport = "Socket", .nics = {"data0"}}));
+  EXPECT_GT(saved("result.json").provenance.at(0).ranks.at(5).processor.value().running_s, 0);
 }
 
 TEST_F(Testbed, SeveralFaultsAreNamedExactly) {
@@ -197,8 +198,9 @@ TEST_F(Testbed, LinksAloneTimeOutOnADeadPair) {
 TEST_F(Testbed, LossAndAnOddMtuAreReported) {
   start("4", {"loss 2 3"});
   ASSERT_EXIT_CODE(rig("exec 1 ip link set mgmt0 mtu 1500"), 0);
-  run("check --budget 5");
-  EXPECT_EQ(the_only<warning::LossTowardsHost>(verdict()).host, "h2");
+  ASSERT_EXIT_CODE(run("check --budget 5"), 1);
+  EXPECT_NEAR(the_only<cause::PacketLoss>(verdict()).share, 0.03, 0.02);
+  EXPECT_THAT(verdict().decisions.excluded, ElementsAre("h2"));
   EXPECT_THAT(facts_in<warning::OddSetUp>(verdict()),
               Contains(AllOf(Field(&warning::OddSetUp::holders, ElementsAre("h1")),
                              Field(&warning::OddSetUp::value, ElementsAre("1500")))));

@@ -202,17 +202,17 @@ TEST(Hosts, LossIsPutDownToTheHostThatItIsOnTheWayTo) {
     }
     return assess(results);
   };
-  for (const Assessment& assessment : {with_counters({200, 180, 90, 220}, {0, 3, 900, 0}),
-                                       with_counters({200, 180, 5, 220}, {})}) {
-    EXPECT_EQ(assessment.warnings.size(), 1);
-    EXPECT_EQ(the_only<warning::LossTowardsHost>(assessment).host, "h2");
-  }
+  EXPECT_THAT(keys_of(with_counters({200, 180, 90, 220}, {0, 3, 900, 0})),
+              ElementsAre("host h2 receive intermittent"));
+  EXPECT_EQ(the_only<warning::LossTowardsHost>(with_counters({200, 180, 5, 220}, {})).host, "h2");
   EXPECT_THAT(with_counters({12, 15, 0, 14}, {0, 0, 20, 0}).warnings, IsEmpty());
   const auto worst_sender = [](const Assessment& assessment) {
     EXPECT_EQ(assessment.warnings.size(), 1);
     return the_only<warning::Retransmissions>(assessment).senders.at(0).host;
   };
-  EXPECT_EQ(worst_sender(with_counters({0, 1, 600, 0}, {300, 300, 0, 300})), "h2");
+  EXPECT_THAT(keys_of(with_counters({0, 1, 600, 0}, {300, 300, 0, 300})),
+              ElementsAre("host h2 send intermittent"));
+  EXPECT_EQ(worst_sender(with_counters({0, 1, 600, 0}, {})), "h2");
   EXPECT_EQ(worst_sender(with_counters({200, 180, 190, 220}, {300, 300, 300, 300})), "h3");
 }
 

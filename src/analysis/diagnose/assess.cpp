@@ -10,7 +10,9 @@
 #include "analysis/diagnose/expectation.hpp"
 #include "analysis/diagnose/fabric.hpp"
 #include "analysis/diagnose/faults/merging.hpp"
+#include "analysis/diagnose/hosts/counters.hpp"
 #include "analysis/diagnose/hosts/hosts.hpp"
+#include "analysis/diagnose/hosts/strict.hpp"
 #include "results/text.hpp"
 
 namespace commgauge {
@@ -26,6 +28,7 @@ DiagnoseOptions with_criteria(DiagnoseOptions options, const Results& results) {
         std::max(kept.expected_across_GBps, run.criteria->expected_across_GBps);
     if (const auto own = run.criteria->tolerance)
       kept.tolerance = std::min(*own, kept.tolerance.value_or(1));
+    options.strict = options.strict || run.criteria->strict.value_or(false);
     kept.topology.insert(run.criteria->topology.begin(), run.criteria->topology.end());
   }
   if (!options.expected_GBps) options.expected_GBps = kept.expected_GBps;
@@ -70,10 +73,15 @@ class Assessor {
 
  private:
   void conclude() {
+    for (const Provenance& run : results_.provenance)
+      find_starved_ranks(run, disturbances_, whole_);
+    std::ranges::move(disturbances_.causes, std::back_inserter(causes_));
     apply_causes(sites_, std::move(causes_), whole_.faults);
+    spare_bystanders(disturbances_.hold_ups, whole_);
     merge_and_rank(whole_.faults);
     for (Fault& fault : whole_.faults) name_nics(sites_, fault);
     find_common_cause(whole_);
+    if (options_.strict) make_warnings_faults(whole_, options_.unit);
     whole_.basis.hosts = measured_.size();
     decide(hosts_, measured_, whole_);
   }
@@ -136,31 +144,11 @@ class Assessor {
     std::ranges::move(diagnosis.faults, std::back_inserter(whole_.faults));
   }
 
-  [[nodiscard]] bool is_blamed(const std::string& host) const {
-    return std::ranges::any_of(whole_.faults, [&](const Fault& fault) {
-      return fault.kind != FindingKind::pair && !fault.measured &&
-             std::ranges::count(fault.hosts, host) > 0;
-    });
-  }
-
   void examine_run(const Provenance& run) {
     examine_set_up(run, whole_);
+    examine_counters(run, sites_, options_.topology, disturbances_, whole_.warnings);
+    examine_silence(run, whole_.faults);
     hosts_.insert(run.hosts.begin(), run.hosts.end());
-    // A rank that died was killed or crashed, which says nothing of its host's links.
-    if (run.state == RunState::failed) return;
-    for (const std::string& host : run.silent_hosts) {
-      if (is_blamed(host)) continue;
-      // Its partners waited for it, which is no fault of the path between them.
-      std::erase_if(whole_.faults, [&](const Fault& fault) {
-        return fault.symptom == Symptom::unreachable && std::ranges::count(fault.hosts, host) > 0;
-      });
-      whole_.faults.push_back({.hosts = {host},
-                               .endpoints = {host},
-                               .symptom = Symptom::unreachable,
-                               .pattern = pattern::WentSilent{},
-                               .signs = {sign::OthersWaited{}},
-                               .reach = static_cast<double>(run.hosts.size())});
-    }
   }
 
   // When a run stalls in a pair, nothing shows which end it was.
@@ -175,6 +163,7 @@ class Assessor {
     }
     for (Fault& fault : whole_.faults) {
       if (fault.kind != FindingKind::pair || fault.measured || fault.symptom == Symptom::corrupt ||
+          fact_in<pattern::SilentOrCutOff>(fault.pattern) != nullptr ||
           !stalled.contains({fault.endpoints[0], fault.endpoints[1]}))
         continue;
       fault.blames_hosts = false;
@@ -233,6 +222,7 @@ class Assessor {
   const Results& results_;
   Sites sites_;
   std::vector<Cause> causes_;
+  Disturbances disturbances_;
   DiagnoseOptions options_;
   Expectation expectation_;
   Assessment whole_;

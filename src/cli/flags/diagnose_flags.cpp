@@ -18,6 +18,10 @@ void declare_sysfs_flag(Flags& flags, std::filesystem::path& sysfs) {
               [&](const std::string& path) { sysfs = path; });
 }
 
+void declare_strict_flag(Flags& flags, bool& strict) {
+  flags.toggle("--strict", "Make every warning a finding; that alone drains no host", strict);
+}
+
 void declare_node_name_flag(Flags& flags, std::optional<std::string>& name) {
   flags.value("--node-name", "NAME", "What to call this host, as in a pod (COMMGAUGE_NODE_NAME)",
               [&](const std::string& text) { name = text; });
@@ -95,6 +99,7 @@ void DiagnoseFlags::declare_criteria(Flags& flags, bool reads_logs) {
                 options_.tolerance = parse_share(text);
                 if (options_.tolerance > 0.9) throw InputError("it must be at most 90%, as in 4%");
               });
+  declare_strict_flag(flags, options_.strict);
   flags.topology_file("--topology", "Slurm's topology.conf or .yaml (else switches are learnt)",
                       topology_);
 }

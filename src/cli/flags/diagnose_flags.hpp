@@ -14,6 +14,8 @@ void declare_sysfs_flag(Flags& flags, std::filesystem::path& sysfs);
 // Throws InputError if it is no such folder.
 void require_sysfs(const std::filesystem::path& sysfs);
 
+void declare_strict_flag(Flags& flags, bool& strict);
+
 // --node-name, and else COMMGAUGE_NODE_NAME. Throws InputError if that is no host's name.
 void declare_node_name_flag(Flags& flags, std::optional<std::string>& name);
 std::optional<std::string> node_name(const std::optional<std::string>& flag);

@@ -177,6 +177,46 @@ struct KnownCauseWording {
                  "List every rail in NCCL_IB_HCA, and give the job all of /dev/infiniband; in a "
                  "virtual machine, set NCCL_TOPO_FILE.")};
   }
+
+  CauseWords operator()(const cause::LinkFlapped& fact) const {
+    return {fmt::format("the link of {} went down {} during the run", fact.port,
+                        fact.outages == 1 ? "once" : fmt::format("{} times", fact.outages)),
+            fmt::format("the counter {} rose by {}", fact.counter, fact.rise),
+            fmt::format("Reseat or replace the cable and transceivers of {}, and look for link "
+                        "flaps in its switch's log.",
+                        fact.port)};
+  }
+  CauseWords operator()(const cause::PacketLoss& fact) const {
+    const bool is_inbound = fact.direction == Direction::receive;
+    return {
+        fmt::format("about {:.{}f}% of the {} are lost", 100 * fact.share, fact.share < 0.1 ? 1 : 0,
+                    is_inbound                          ? "incoming packets"
+                    : fact.direction == Direction::send ? "outgoing packets"
+                                                        : "packets in both directions"),
+        is_inbound ? fmt::format(
+                         "its peers retransmitted {} TCP segments, and it received {} out of order",
+                         fact.retransmitted, fact.out_of_order)
+                   : fmt::format(
+                         "it retransmitted {} TCP segments, and its peers received {} out of order",
+                         fact.retransmitted, fact.out_of_order),
+        "Check its cable, NIC and switch port for errors and drops."};
+  }
+  CauseWords operator()(const cause::RankStarved& fact) const {
+    const bool is_stopped = fact.kind == cause::RankStarved::Kind::stopped;
+    return {
+        fact.ranks.size() == 1
+            ? "a rank did not get its processor"
+            : fmt::format("{} ranks did not get their processors", fact.ranks.size()),
+        fmt::format("{} {} {:.0f}% of the {}, against {:.0f}% for a typical rank",
+                    fact.ranks.size() == 1 ? "the process of " + fact.ranks[0]
+                                           : "the worst of " + list_some(fact.ranks, 4),
+                    is_stopped ? "was stopped for" : "waited for a CPU core for", 100 * fact.share,
+                    is_stopped ? "run" : "time that it was ready to run", 100 * fact.usual_share),
+        is_stopped ? "Look on that host for what suspends the process, such as a CPU limiter, a "
+                     "debugger or a hypervisor; then run check again."
+                   : "Look on that host for other load with top, and at the job's CPU binding and "
+                     "quota; then run check again."};
+  }
 };
 
 }  // namespace

@@ -246,6 +246,12 @@ struct HostReasonWording {
     return fmt::format("Rails of {} have no like figure alone to be held against.",
                        list_some(hosts));
   }
+  std::string operator()(const reason::HeldUpByFlaps& fact) const {
+    return fmt::format(
+        "A few measurements of {} were slow, as happens while all ranks wait for the link of {}. "
+        "Run check again once that link is repaired.",
+        list_some(hosts), list_some(fact.flapping));
+  }
   std::string operator()(const PortRateReached& fact) const { return describe(fact, unit) + '.'; }
 };
 

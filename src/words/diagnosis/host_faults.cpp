@@ -1,8 +1,10 @@
 // The faults that hosts, GPUs and rails show.
 #include <fmt/format.h>
 
+#include "analysis/diagnose/facts/strict_warning.hpp"
 #include "words/diagnosis/host_phrases.hpp"
 #include "words/diagnosis/host_words.hpp"
+#include "words/diagnosis/words.hpp"
 
 namespace commgauge {
 namespace {
@@ -63,6 +65,27 @@ struct HostPatternWording {
             "Check the routes between the rails' subnets. On a fabric with no spine, unset "
             "NCCL_PXN_DISABLE, so that messages change rail over NVLink."};
   }
+  Words operator()(const pattern::SilentOrCutOff& /*fact*/) const {
+    const std::string& first = fault.hosts.at(0);
+    const std::string& silent = fault.hosts.at(1);
+    return {fmt::format("The path between {0} and {1} was cut, or {1} went silent", first, silent),
+            fmt::format("Run check again on the same hosts: it tries every path first. If {} is "
+                        "up, check routes and firewall rules between the two.",
+                        silent)};
+  }
+  Words operator()(const pattern::SilentTogether& /*fact*/) const {
+    return {list_some(fault.hosts, 6) + " went silent together",
+            "Check what they share: a switch and its uplinks, power, or a file system. Then run "
+            "check again on the same hosts."};
+  }
+  // A warning says what is odd, and may go on to say what to do.
+  Words operator()(const pattern::Warned& fact) const {
+    std::string text = describe(fact.what->warning, fact.what->unit);
+    if (const std::size_t end = text.find(". "); end != std::string::npos)
+      return {text.substr(0, end), text.substr(end + 2)};
+    if (text.ends_with('.')) text.pop_back();
+    return {text, "Correct it, or leave out --strict if it is acceptable."};
+  }
 };
 
 struct HostSignWording {
@@ -74,6 +97,12 @@ struct HostSignWording {
   }
   std::string operator()(const sign::FasterAlone& /*fact*/) const {
     return "each is faster while the other rails are idle";
+  }
+  std::string operator()(const sign::Unheard& /*fact*/) const {
+    return "the run hung, and only the other hosts reported what they were waiting for";
+  }
+  std::string operator()(const sign::Strict& /*fact*/) const {
+    return "--strict makes this warning a finding";
   }
   std::string operator()(const NicSharing& fact) const {
     return "meanwhile " + describe_sharing(fact);
@@ -93,6 +122,31 @@ struct HostAlternativeWording {
   }
   std::string operator()(const alternative::EitherHost& /*fact*/) const {
     return "Either host alone may be the cause; a third would tell.";
+  }
+  std::string operator()(const alternative::SwitchSharedWith& fact) const {
+    return fmt::format(
+        "The same happened on {}, so a switch that they share may be at fault instead.",
+        list_some(fact.hosts));
+  }
+  std::string operator()(const alternative::PortMayBeUnused& /*fact*/) const {
+    return "The run did not record whether it used that port, which may be a spare one.";
+  }
+  std::string operator()(const alternative::LimitsOfTheJob& /*fact*/) const {
+    return "The job's own limits would do the same to a healthy host. Its speeds say nothing about "
+           "its network.";
+  }
+  std::string operator()(const alternative::HeldUpByOthers& fact) const {
+    return fmt::format("It may only have waited for {}; run check again without {}.",
+                       list_some(fact.hosts), fact.hosts.size() == 1 ? "that host" : "those hosts");
+  }
+  std::string operator()(const alternative::HostOrPathToFirst& fact) const {
+    return fmt::format(
+        "On Gloo every host reports to {0} alone, so the data cannot tell that path from {1} "
+        "itself.",
+        fact.first, fact.host);
+  }
+  std::string operator()(const alternative::EachHostStopped& /*fact*/) const {
+    return "Each may instead have stopped by itself.";
   }
 };
 

@@ -126,6 +126,10 @@ struct HostWarningWording {
     return fmt::format("TCP retransmitted segments, so packets are being lost: {}.",
                        list_some(senders, 4));
   }
+  std::string operator()(const warning::ShortOfProcessor& fact) const {
+    const CauseWords words = words_for_cause(fact.starved);
+    return fmt::format("On {}, {}. {}", fact.host, words.evidence, words.next_step);
+  }
   std::string operator()(const warning::ShortOfPortRate& fact) const {
     return describe(fact.reached, unit) +
            ". The whole cluster may be slow; --expect makes that a failure.";

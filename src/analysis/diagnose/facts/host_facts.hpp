@@ -1,6 +1,9 @@
 // The facts that come from what hosts say of themselves, and from what their ranks used.
 #pragma once
 
+#include <memory>
+
+#include "analysis/diagnose/facts/disturbance_facts.hpp"
 #include "analysis/diagnose/facts/gpu_facts.hpp"
 #include "analysis/diagnose/facts/hardware_cautions.hpp"
 #include "analysis/diagnose/facts/hardware_coverage.hpp"
@@ -16,13 +19,20 @@ using KnownCause =
                  cause::LinkTrainedDown, cause::NicLost, cause::NoRdmaDevice, cause::NoUverbsDevice,
                  cause::NoSubnetManager, cause::PortDown, cause::SlowPort, cause::NarrowSlot,
                  cause::OtherLinkLayer, cause::NoRailUp, cause::NamedRailMissing, cause::NicMissing,
-                 cause::TooFewRails, cause::NcclOnSockets, cause::GpusShareNic>;
+                 cause::TooFewRails, cause::NcclOnSockets, cause::GpusShareNic, cause::LinkFlapped,
+                 cause::PacketLoss, cause::RankStarved>;
+
+struct StrictWarning;
 
 namespace pattern {
 
 // Nothing but its `cause` shows it.
 struct CauseAlone {
   bool is_in_cluster = false;  // else one host was inspected
+};
+// A warning that --strict has made a fault.
+struct Warned {
+  std::shared_ptr<const StrictWarning> what;
 };
 
 }  // namespace pattern
@@ -37,17 +47,22 @@ struct OfCause {
 struct CauseFound {
   KnownCause cause;
 };
+struct Strict {};
 
 }  // namespace sign
 
 using HostPattern =
     std::variant<pattern::CauseAlone, pattern::MissingGpus, pattern::SlowCopies,
-                 pattern::BelowPortRate, pattern::SlowLoadedRails, pattern::RailsDoNotMeet>;
+                 pattern::BelowPortRate, pattern::SlowLoadedRails, pattern::RailsDoNotMeet,
+                 pattern::SilentOrCutOff, pattern::SilentTogether, pattern::Warned>;
 
-using HostSign = std::variant<sign::OfCause, sign::CauseFound, sign::FasterAlone, NicSharing,
-                              GpuSearch, PortRateSource>;
+using HostSign = std::variant<sign::OfCause, sign::CauseFound, sign::FasterAlone, sign::Unheard,
+                              sign::Strict, NicSharing, GpuSearch, PortRateSource>;
 
-using HostAlternative = std::variant<alternative::AnotherPort, alternative::EitherHost>;
+using HostAlternative = std::variant<alternative::AnotherPort, alternative::EitherHost,
+                                     alternative::SwitchSharedWith, alternative::PortMayBeUnused,
+                                     alternative::LimitsOfTheJob, alternative::HeldUpByOthers,
+                                     alternative::HostOrPathToFirst, alternative::EachHostStopped>;
 
 using Hint =
     std::variant<caution::AcsOn, caution::NarrowLink, detour::NoGpuDirect, hint::ThroughHostMemory>;
@@ -61,13 +76,14 @@ using HostReason =
                  reason::TransportUnseen, reason::StripedMessages, reason::NvlinkBetweenHosts,
                  reason::GpusLeftOut, reason::RanksWithoutGpu, reason::GpusWithoutRank,
                  reason::CopiesJudged, reason::LoneGpu, reason::LoadedRailsJudged,
-                 reason::LoadedRailsNotRetested, reason::NoRateAlone, PortRateReached>;
+                 reason::LoadedRailsNotRetested, reason::NoRateAlone, reason::HeldUpByFlaps,
+                 PortRateReached>;
 
 using HostWarning =
     std::variant<Caution, warning::CautionOnHosts, warning::DetourOnHosts, warning::OddSetUp,
                  warning::SharedCores, warning::StarvedNcclThread, warning::BoundFarFromGpu,
                  warning::UnreadableSetUp, warning::CounterRose, warning::LossTowardsHost,
-                 warning::Retransmissions, warning::ShortOfPortRate>;
+                 warning::Retransmissions, warning::ShortOfPortRate, warning::ShortOfProcessor>;
 
 using HostProperty = std::variant<property::RanksShareNics, property::SlowerAcrossRails>;
 

@@ -42,7 +42,8 @@ std::vector<Cause> merge_alike(const std::vector<Cause>& causes, std::size_t hos
     }
     Fault& all = merged[*kind.place].fault;
     all.kind = FindingKind::group;
-    all.blames_hosts = kind.count < hosts;
+    all.blames_hosts = kind.count < hosts && !cause.is_disturbance;
+    std::ranges::copy(cause.ranks, std::back_inserter(merged[*kind.place].ranks));
     all.hosts.push_back(cause.fault.hosts.front());
     all.endpoints = all.hosts;
   }
@@ -75,6 +76,12 @@ class Explanation {
   [[nodiscard]] bool holds_back(const std::string& endpoint, const Fault& fault) const {
     if (cause_.loses_gpu)
       return fault.layer == Layer::gpu_copies && fault.symptom == Symptom::unreachable;
+    if (!cause_.ranks.empty()) {
+      const RankInfo* const rank = sites_.rank_of(endpoint);
+      return rank != nullptr && std::ranges::count(cause_.ranks, endpoint_of_rank(*rank)) > 0;
+    }
+    if (cause_.is_disturbance && cause_.ports.empty())
+      return crosses_the_network(fault) && uses_tcp(endpoint, fault);
     if (cause_.holds_all) return fault.layer >= Layer::gpu_network;
     if (fault.layer == Layer::gpu_collectives ||
         cause_.is_local != (fault.layer == Layer::gpu_local && cause_.role == Cause::Role::hint))
@@ -91,14 +98,33 @@ class Explanation {
            std::ranges::find_first_of(route->nics, cause_.ports) != route->nics.end();
   }
 
+  [[nodiscard]] bool uses_tcp(const std::string& endpoint, const Fault& fault) const {
+    const Route* const route =
+        route_of(sites_.rank_of(endpoint), fault.layer != Layer::host_memory);
+    return route == nullptr || route->transport == Route::sockets;
+  }
+
+  // Only a link that is down makes a pair fail. The rest slow it.
+  [[nodiscard]] bool may_follow_from_disturbance(const Fault& fault) const {
+    if (fault.kind == FindingKind::group) return false;
+    return fault.measured || (!cause_.ports.empty() && fault.symptom == Symptom::intermittent);
+  }
+
   // The other hosts of a fault must be mere witnesses.
   [[nodiscard]] bool explains(const Fault& fault) const {
     if (fault.symptom == Symptom::corrupt) return false;
     const auto is_own = [&](Endpoint endpoint) { return hosts_.contains(endpoint.host().str()); };
     const bool has_witness = !std::ranges::all_of(fault.hosts, is_own);
-    if (has_witness && (fault.hosts.size() > 2 || !fault.alternative) &&
-        (!cause_.holds_all || fault.blames_hosts))
+    if (cause_.is_disturbance) {
+      // A collective runs at the pace of its slowest rank.
+      if (fact_in<pattern::SlowCollectives>(fault.pattern) != nullptr)
+        return fault.layer == Layer::host_memory &&
+               (fault.hosts.empty() || std::ranges::any_of(fault.hosts, is_own));
+      if (!may_follow_from_disturbance(fault)) return false;
+    } else if (has_witness && (fault.hosts.size() > 2 || !fault.alternative) &&
+               (!cause_.holds_all || fault.blames_hosts)) {
       return false;
+    }
     return std::ranges::any_of(fault.endpoints, is_own) &&
            std::ranges::all_of(fault.endpoints, [&](Endpoint endpoint) {
              return !is_own(endpoint) || holds_back(endpoint.str(), fault);
@@ -112,7 +138,23 @@ class Explanation {
     fault.measured = fault.expected = std::nullopt;
     fault.reach = static_cast<double>(hosts_.size());
     for (const Fault& one : shown) fault.reach += one.reach;
+    if (cause_.is_disturbance) keep_figures(shown, fault);
     return fault;
+  }
+
+  // How slow it made its host is what it costs a job.
+  static void keep_figures(const std::vector<Fault>& shown, Fault& fault) {
+    const auto slow = std::ranges::find_if(shown, [](const Fault& one) {
+      return one.kind == FindingKind::host && one.symptom == Symptom::slow && one.is_constant &&
+             one.metric == Metric::bandwidth;
+    });
+    if (slow == shown.end() || fault.kind != FindingKind::host) return;
+    fault.symptom = Symptom::slow;
+    fault.layer = slow->layer;
+    fault.measured = slow->measured;
+    fault.expected = slow->expected;
+    fault.pairs = slow->pairs;
+    fault.pair_count = slow->pair_count;
   }
 
   [[nodiscard]] Fault behind(std::vector<Fault> shown) const {

@@ -10,17 +10,16 @@ namespace {
 
 constexpr double least_retransmitted = 10;
 
-double rise_of(const RankInfo& rank, const std::string& name) {
-  const auto found = rank.counters.find(name);
-  return found == rank.counters.end() ? 0 : number_in<double>(found->second).value_or(0);
-}
-
-void report_counters(const Provenance& run, std::vector<Warning>& warnings) {
+// Leaves out the hosts and counters that are `told` of already.
+void report_counters(const Provenance& run,
+                     const std::set<std::pair<std::string, std::string>>& told,
+                     std::vector<Warning>& warnings) {
   using Rise = warning::CounterRose::Rise;
   std::map<std::string, std::vector<Rise>> risen;
   for (const RankInfo& rank : run.ranks) {
     for (const auto& [name, text] : rank.counters) {
-      if (is_tcp_counter(name) || rise_of(rank, name) <= 0) continue;
+      if (is_tcp_counter(name) || rise_of(rank, name) <= 0 || told.contains({rank.host, name}))
+        continue;
       risen[name].push_back({rank.host, rise_of(rank, name)});
     }
   }
@@ -91,9 +90,15 @@ void report_loss(const Provenance& run, std::vector<Warning>& warnings) {
 
 }  // namespace
 
-void warn_of_counters(const Provenance& run, std::vector<Warning>& warnings) {
-  report_counters(run, warnings);
-  report_loss(run, warnings);
+double rise_of(const RankInfo& rank, const std::string& counter) {
+  const auto found = rank.counters.find(counter);
+  return found == rank.counters.end() ? 0 : number_in<double>(found->second).value_or(0);
+}
+
+void examine_counters(const Provenance& run, const Sites& sites, const Topology& topology,
+                      Disturbances& found, std::vector<Warning>& warnings) {
+  report_counters(run, find_flaps(run, sites, topology, found), warnings);
+  if (!find_loss(run, topology, found)) report_loss(run, warnings);
 }
 
 }  // namespace commgauge

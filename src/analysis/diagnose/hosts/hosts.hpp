@@ -21,14 +21,20 @@ struct Cause {
   bool holds_all = false;
   bool is_local = false;  // only between the GPUs of a host
   bool loses_gpu = false;
+  // It comes and goes, so it may show in any one pair of its host. Without `ports` or `ranks`, it
+  // holds back all that the host sends over the network.
+  bool is_disturbance = false;
+  Names ranks;  // as "host:local_rank"
 };
 
 inline Cause hint_on(const std::string& host, Hint hint, Names ports = {}) {
   return {{.hosts = {host}, .hints = {std::move(hint)}}, Cause::Role::hint, std::move(ports)};
 }
 
-// Ranks that are set up unlike the rest, and error counters that rose.
+// Ranks that are set up unlike the rest.
 void examine_set_up(const Provenance& run, Assessment& assessment);
+// Hosts that left no note when the run hung. They take over the pairs that waited for them.
+void examine_silence(const Provenance& run, std::vector<Fault>& faults);
 // Missing or hidden GPUs, and slow copies.
 void examine_gpus(const Results& results, Assessment& assessment);
 

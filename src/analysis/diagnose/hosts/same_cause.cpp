@@ -30,6 +30,9 @@ struct IdentityOfCause {
   auto operator()(const cause::TooFewRails& c) const { return std::tie(c.lacking, c.due); }
   auto operator()(const cause::NcclOnSockets& /*c*/) const { return std::tie(); }
   auto operator()(const cause::GpusShareNic& /*c*/) const { return std::tie(); }
+  auto operator()(const cause::LinkFlapped& c) const { return std::tie(c.port); }
+  auto operator()(const cause::PacketLoss& c) const { return std::tie(c.direction); }
+  auto operator()(const cause::RankStarved& /*c*/) const { return std::tie(); }
 };
 
 }  // namespace

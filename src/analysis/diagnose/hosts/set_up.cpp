@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/diagnose/hosts/counters.hpp"
 #include "analysis/diagnose/hosts/differences.hpp"
 #include "analysis/diagnose/hosts/hosts.hpp"
 #include "results/numbers.hpp"
@@ -102,7 +101,6 @@ void examine_set_up(const Provenance& run, Assessment& assessment) {
   warn_of_differences(set_ups_in(run, &RankInfo::network), Items::of_devices, warnings);
   find_shared_cores(run, warnings);
   look_at_gpu_bindings(run, warnings);
-  warn_of_counters(run, warnings);
   find_unreadable(run, warnings);
 }
 
