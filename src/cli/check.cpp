@@ -88,13 +88,15 @@ class Check final : public MeasuringCommand {
     options().judges_links = true;
     request_.gpu = options().gpu;
     request_.budget_s = options().budget_s;
-    request_.loads_uplinks = verdict_.options().expected_across_GBps.has_value();
+    request_.requires_rate_across = verdict_.options().expected_across_GBps.has_value();
     request_.find_suspects = [this] { return assessment_so_far().suspects; };
     request_.find_slow_collectives = [this] { return assessment_so_far().suspect_collectives; };
     request_.order_hosts = [this] {
       DiagnoseOptions options = verdict_.options();
       if (options.topology.empty()) options.topology = slurms_topology_;
-      return hosts_by_switch(assessment_so_far(), options);
+      const Assessment so_far = assessment_so_far();
+      const bool is_worth_it = request_.requires_rate_across || (so_far.switches.size() > 1 && so_far.faults.empty());
+      return is_worth_it ? hosts_by_switch(so_far, options) : Names();
     };
   }
 

@@ -63,7 +63,7 @@ void describe_tiers(const FabricModel& model) {
   if (lowest > -thresholds.uplinks.worth_saying.log()) return;
   const bool has_rails = levels.size() > 1;
   const bool is_oversubscribed = lowest < -thresholds.uplinks.oversubscribed.log();
-  const bool ran_alone = std::ranges::any_of(part.at(Distance::same_pod), [&](FlowIndex i) { return model.flows.all[i].company == Company::none; });
+  const bool ran_alone = std::ranges::any_of(part.at(Distance::same_pod), [&](FlowIndex i) { return model.flows.all[i].company == OtherTraffic::none; });
   model.diagnosis.whole.properties.push_back({property::SlowerAcrossSwitches{
       .switches = part.leaves.size(),
       .may_be_fewer = part.source != PartLayout::Source::topology && !model.flows.parts[usual_rail].is_whole,

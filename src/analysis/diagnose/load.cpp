@@ -43,6 +43,19 @@ std::optional<Tier> short_without_load(const std::vector<Tier>& tiers, double ne
   return std::nullopt;
 }
 
+void describe_load(Tier loaded, const DiagnoseOptions& options, Assessment& assessment) {
+  const double rate = loaded.GBps.value();
+  if (options.expected_GBps) loaded.share_of_expected = rate / *options.expected_GBps;
+  const auto nearest = std::ranges::find_if(assessment.tiers, [&](const Tier& tier) {
+    return tier.layer == loaded.layer && !tier.local && tier.test.is_plain() && tier.GBps;
+  });
+  for (Property& property : assessment.properties) {
+    auto* const across = std::get_if<property::SlowerAcrossSwitches>(&property.fact);
+    if (across != nullptr && nearest != assessment.tiers.end()) across->share_under_load = rate / nearest->GBps.value();
+  }
+  assessment.tiers.push_back(loaded);
+}
+
 }  // namespace
 
 std::vector<std::string> hosts_by_switch(const Assessment& assessment,
@@ -68,6 +81,8 @@ std::vector<std::string> hosts_by_switch(const Assessment& assessment,
 
 void examine_load(const Results& results, const DiagnoseOptions& options,
                   const std::vector<std::string>& hosts, Assessment& assessment) {
+  std::optional<Tier> tier = loaded_tier(results);
+  if (tier) describe_load(*tier, options, assessment);
   if (!options.expected_across_GBps) return;
   const double expected = *options.expected_across_GBps;
   const double needed = expected * thresholds.expected.below.share();
@@ -81,13 +96,8 @@ void examine_load(const Results& results, const DiagnoseOptions& options,
         {subject::RateAcrossSwitches{}, CoverageStatus::absent, reason::OneSwitch{}});
   }
 
-  std::optional<Tier> tier = loaded_tier(results);
   const bool was_loaded = tier.has_value();
-  if (was_loaded) {
-    if (options.expected_GBps)
-      tier->share_of_expected = tier->GBps.value() / *options.expected_GBps;
-    assessment.tiers.push_back(*tier);
-  } else {
+  if (!was_loaded) {
     tier = short_without_load(assessment.tiers, needed);
     if (!tier) {
       return assessment.coverage.push_back(

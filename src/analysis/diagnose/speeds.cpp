@@ -38,7 +38,7 @@ void cover_unproven_nics(const FabricModel& model) {
   std::size_t light = 0;
   std::size_t relieved = 0;
   for (const Flow& flow : flows.all) {
-    if (flow.company > Company::light) continue;
+    if (flow.company > OtherTraffic::light) continue;
     ++light;
     relieved += flow.best > -flows.limits.nic ? 1U : 0U;
   }

@@ -214,7 +214,7 @@ class Check {
       if (meter.schedule().is_sample() && !request.schedule.serial && crosses_hosts(endpoints))
         lighten(meter);
       if (has_rails(endpoints)) load_rails(meter, rails_s);
-      if (request_.loads_uplinks && crosses_hosts(endpoints)) load_uplinks(meter, endpoints);
+      if (crosses_hosts(endpoints)) load_uplinks(meter, endpoints);
     });
   }
 
@@ -236,8 +236,8 @@ class Check {
     measure_all_rails(context_, meter, CheckPhase::across_rails, request_.find_suspects, budget_s);
   }
 
+  // A tournament keeps many pairs inside their leaves, and so makes 4:1 read as 2:1.
   void load_uplinks(LinkMeter& meter, Endpoints endpoints) {
-    context_.recorder.stage("all hosts across the switches at once");
     std::vector<std::size_t> order;
     const std::vector<std::string>& names = context_.roster.hosts();
     for (const std::string& host :
@@ -246,9 +246,12 @@ class Check {
       if (found != names.end()) order.push_back(static_cast<std::size_t>(found - names.begin()));
     }
     context_.share(order);
+    if (order.empty()) return;
+    context_.recorder.stage("all hosts across the switches at once");
+    const bool is_required = request_.requires_rate_across;
     for (const std::vector<Pair>& pairs :
-         slots_across(context_.roster, order, endpoints == Endpoints::rails))
-      meter.measure_under_load(pairs, loaded_slot_s);
+         slots_across(context_.roster, order, is_required && endpoints == Endpoints::rails))
+      meter.measure_under_load(pairs, is_required ? loaded_slot_s : loaded_slot_s / 2);
   }
 
   void closing(Path path, Endpoints endpoints, double budget_s) {

@@ -17,7 +17,7 @@ struct CheckRequest {
   std::optional<double> soak_s;
   std::vector<Bytes> link_sizes;
   std::optional<Bytes> largest;  // of the collectives and copies
-  bool loads_uplinks = false;
+  bool requires_rate_across = false;  // else one rail is loaded, briefly, to describe the fabric
 
   // Rank 0 calls these, to learn what the results so far show.
   SuspectFinder find_suspects;

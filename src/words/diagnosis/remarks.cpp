@@ -62,11 +62,12 @@ struct PropertyWords {
     const std::optional<double>& far = fact.share_between_pods;
     return fmt::format(
         "{} lie on {}{} switches, and pairs across them get {:.0f}% of what pairs on one "
-        "get{}{}.{}",
+        "get{}{}.{}{}",
         fact.has_rails ? "The NICs of a rail" : "The hosts", fact.may_be_fewer ? "at most " : "",
         fact.switches, 100 * fact.share,
         far ? fmt::format(", or {:.0f}% between pods", 100 * *far) : "",
         fact.is_oversubscribed ? ": the fabric is oversubscribed" : "",
+        fact.share_under_load ? fmt::format(" When all hosts send across them at once, the slowest gets {:.0f}%, or 1 in {:.2g}.", 100 * *fact.share_under_load, 1 / *fact.share_under_load) : "",
         fact.may_be_slow_uplink ? " With two switches a slow uplink would look the same; links "
                                   "--serial tells them apart."
                                 : "");

@@ -50,7 +50,9 @@ class CulpritSearch {
     const Indices rest = open_in(indices_);
     const std::size_t certain = culprits_.size();
     while (culprits_.size() < certain + 3 && find_a_place()) {}
-    const auto partial = std::ranges::count(culprits_, Place::some_of_its_pairs, &Culprit::place);
+    const auto partial = std::ranges::count_if(culprits_, [](const Culprit& one) {
+      return one.place == Place::some_of_its_pairs || (one.place == Place::uplinks && 2 * one.evidence.size() < one.tried);
+    });
     if (!are_few(bad_in(indices_), rest.size()) || partial > 1) {
       culprits_.resize(certain);
       for (const std::uint32_t i : rest) is_open_[i] = true;
@@ -134,6 +136,15 @@ class CulpritSearch {
     }
   }
 
+  // Itself, and the peers of its good pairs in that direction.
+  [[nodiscard]] Endpoints reached_by(std::size_t end, std::size_t way) const {
+    std::set<std::size_t> reached{end};
+    for (const std::uint32_t i : sides_[end].at(way)) {
+      if (!all_[i].is_bad) reached.insert({all_[i].link->src, all_[i].link->dst});
+    }
+    return {reached.begin(), reached.end()};
+  }
+
   // Takes endpoints in and out of a set for as long as its cut explains the bad pairs better.
   [[nodiscard]] Endpoints improved(const Endpoints& set, double hits, double tries) const {
     std::vector<bool> is_inside(sides_.size());
@@ -183,11 +194,8 @@ class CulpritSearch {
     std::ranges::sort(worst, std::greater());
     for (const auto& [bad, end, way] : std::span(worst).first(3)) {
       sets.push_back({end});
-      std::set<std::size_t> reached{end};
-      for (const std::uint32_t i : sides_[end].at(way)) {
-        if (!all_[i].is_bad) reached.insert({all_[i].link->src, all_[i].link->dst});
-      }
-      guesses.push_back(2 * reached.size() <= endpoints_.size() ? Endpoints(reached.begin(), reached.end()) : Endpoints{end});
+      const Endpoints reached = reached_by(end, way);
+      guesses.push_back(2 * reached.size() <= endpoints_.size() ? reached : Endpoints{end});
       std::ranges::copy_if(guesses_, std::back_inserter(guesses), [own = end](const Endpoints& leaf) { return std::ranges::binary_search(leaf, own); });
     }
     if (knows_all_leaves_ && leaves_.size() > 1) return sets;
@@ -274,6 +282,9 @@ class CulpritSearch {
       const auto far = static_cast<std::size_t>(std::ranges::count_if(crossing, std::not_fn(is_with_neighbour)));
       if (has_leaf && culprit.proof == NicProof::none && bad.size() == far && far < crossing.size()) {
         culprit.endpoints = leaves_[leaf_of_[end]];
+      } else if (const Endpoints reached = reached_by(end, cut.bad[0] > 0 ? 0 : 1);
+                 !has_leaf && reached.size() >= 3 && reached.size() <= parameters.fabric.largest_leaf && 2 * reached.size() <= endpoints_.size() && culprit.direction != Direction::both) {
+        culprit.endpoints = reached;
       } else {
         culprit.place = Place::some_of_its_pairs;
       }

@@ -30,7 +30,9 @@ class SharedFaultSearch {
     for (Fault& fault : diagnosis_.faults) {
       if (!is_of_ports(fault)) continue;
       by_rail[{matrix_.rail_of(first_of(fault)), fault.symptom, fault.pattern.index()}].push_back(&fault);
-      if (fault.kind == FindingKind::host) ++bad_rails_[matrix_.hosts[first_of(fault)]];
+      if (fault.kind != FindingKind::host) continue;
+      ++bad_rails_[matrix_.hosts[first_of(fault)]];
+      nics_.push_back(fault);
     }
     for (auto& [key, members] : by_rail) {
       while (!members.empty()) explain_together(take_most_alike(members));
@@ -157,22 +159,16 @@ class SharedFaultSearch {
     const bool is_sampled = std::ranges::all_of(members, [&](const Fault* one) { return proof_of(*one) == NicProof::none; });
     if (count < parameters.fabric.smallest_unknown_leaf) return is_sampled ? doubt(members) : void();
     std::set<std::size_t> sizes;
-    std::size_t leaves = 0;
-    std::size_t in_a_row = 0;
     bool form_a_leaf = false;
     for (const SeenLeaf& leaf : leaves_) {
       if (!leaf.is_whole || matrix_.rail_of(leaf.endpoints[0]) != matrix_.rail_of(endpoints[0])) continue;
       sizes.insert(leaf.endpoints.size());
-      ++leaves;
       const auto shared = static_cast<std::size_t>(std::ranges::count_if(endpoints, [&](std::size_t i) { return leaf_of_[i] == &leaf; }));
       form_a_leaf |= 4 * shared >= 3 * std::max(count, leaf.endpoints.size());
-      in_a_row += are_in_a_row(leaf.endpoints) ? 1U : 0U;
     }
     const bool fits_a_leaf = count <= 2 * parameters.fabric.largest_leaf && 2 * count <= on_rail;
-    const bool is_row = are_in_a_row(endpoints);
-    const bool looks_like_the_others = sizes == std::set{count} || (is_row && leaves > 0 && in_a_row == leaves);
-    const bool is_a_rack = is_row && (2 * count < on_rail || on_rail > 8) && (on_rail % count == 0 || is_sampled);
-    if (fits_a_leaf && (form_a_leaf || looks_like_the_others || is_a_rack || favour_one_rail(endpoints)))
+    const bool is_a_rack = are_in_a_row(endpoints) && (2 * count < on_rail || on_rail > 8);
+    if (fits_a_leaf && (form_a_leaf || sizes == std::set{count} || is_a_rack || favour_one_rail(*members[0], endpoints)))
       return join_leaf(members, endpoints, alternative::SeparateNics{});
     // A leaf holds a fair part of a cluster, and leaves room for another.
     const bool may_be_a_leaf = fits_a_leaf ? 32 * count >= on_rail || is_sampled : count <= parameters.fabric.largest_leaf && on_rail - count >= parameters.fabric.smallest_unknown_leaf;
@@ -192,7 +188,8 @@ class SharedFaultSearch {
       for (Fault& other : diagnosis_.faults) {
         if (&other == &group || is_absorbed(other) || other.symptom != group.symptom || other.layer != group.layer) continue;
         const auto inside = static_cast<std::size_t>(std::ranges::count_if(other.endpoints, [&](const std::string& name) { return members.contains(name); }));
-        const bool is_own = other.kind == FindingKind::host && (proof_of(other) != NicProof::none || is_bad_all_over(first_of(other))) && !other.alternative;
+        const bool is_own = other.kind == FindingKind::host && (proof_of(other) != NicProof::none || is_bad_all_over(first_of(other))) && !other.alternative &&
+                            (!group.is_whole_switch || (rails_.size() > 1 && is_bad_all_over(first_of(other))) || other.measured < group.measured.value_or(0) / 2);
         const bool is_within = other.kind == FindingKind::pair ? inside > 0 && other.alternative : inside == other.endpoints.size();
         if (is_within && !is_own) other.endpoints.clear();
       }
@@ -200,12 +197,13 @@ class SharedFaultSearch {
   }
 
   // NICs fail on any rail, so many that are alike on one have a leaf in common, seen or not.
-  [[nodiscard]] bool favour_one_rail(const Endpoints& endpoints) const {
-    std::size_t all = 0;
-    for (const auto& [host, bad] : bad_rails_) all += bad < rails_of_host_.at(host) ? bad : 0;
+  [[nodiscard]] bool favour_one_rail(const Fault& one, const Endpoints& endpoints) const {
+    const auto all = static_cast<std::size_t>(std::ranges::count_if(nics_, [&](const Fault& nic) {
+      return nic.symptom == one.symptom && are_alike(one, nic) && !is_bad_all_over(first_of(nic));
+    }));
     const auto own = static_cast<std::size_t>(std::ranges::count_if(endpoints, [&](std::size_t i) { return !is_bad_all_over(i); }));
     const auto rails = static_cast<double>(rails_.size());
-    return own > 0 && rails * chance_of_at_least(own, all, 1 / rails) < parameters.chance.one_rail;
+    return own > 0 && rails * chance_of_at_least(own, std::max(own, all), 1 / rails) < parameters.chance.one_rail;
   }
 
   // A host whose every rail is bad has one fault, and no one cable between switches explains it.
@@ -244,6 +242,7 @@ class SharedFaultSearch {
 
   MatrixDiagnosis& diagnosis_;
   const LinkMatrix& matrix_;
+  std::vector<Fault> nics_;  // as they were before any was joined
   std::vector<SeenLeaf> leaves_;
   std::vector<const SeenLeaf*> leaf_of_;
   std::unordered_map<std::string_view, std::size_t> index_of_;

@@ -34,7 +34,10 @@ Capacities::Capacities(const Flows& flows, PortProblem problem)
   const auto faults = static_cast<double>(std::ranges::count(ports_, true, &PortFit::is_fault));
   if (faults < 3) return;
   const double price = std::log(2 * static_cast<double>(ports_.size()) / faults / parameters.chance.one_more_port);
-  for (PortFit& port : ports_) judge(port, price, 1);
+  for (PortFit& port : ports_) {
+    const auto is_unusual = [&](const Side& side) { return side.gain > telling_gain && !is_usual(side); };
+    if (std::ranges::any_of(port.sides, is_unusual)) judge(port, price, 1);
+  }
 }
 
 std::array<const Side*, 2> Capacities::sides_of(const Flow& flow) const {
@@ -45,6 +48,12 @@ std::array<const Side*, 2> Capacities::sides_of(const Flow& flow) const {
 double Capacities::share_near(double speed) const {
   const double reach = flows_.level_width();
   return healthy_[0].share_above(speed - reach) - healthy_[0].share_above(speed + reach);
+}
+
+// Whether its gain comes from the number of its flows, and not from any that is odd itself.
+bool Capacities::is_usual(const Side& side) const {
+  const auto count = static_cast<double>(side.is_scaled ? side.flows.size() : side.witnesses);
+  return share_near(side.ceiling.speed) > 0.1 && side.gain < telling_gain * count;
 }
 
 std::size_t Capacities::peers_of(const Side& side) const {
@@ -157,17 +166,19 @@ void Capacities::fit_cap(Side& side, const Looks& looks) const {
 // above what the uplinks allow.
 void Capacities::fit_scale(Side& side, const Looks& looks) const {
   Looks held_back = looks;
-  std::erase_if(held_back, [&](const Look& look) { return look.peer_ceiling < look.speed + flows_.noise; });
-  if (held_back.size() < 3 || 4 * held_back.size() < 3 * looks.size()) return;
+  std::erase_if(held_back, [&](const Look& look) { return look.peer_ceiling < std::min(look.speed + flows_.noise, -problem_.limit); });
+  if (held_back.size() < 3 || 3 * held_back.size() < looks.size()) return;
   const auto likelihood = [](const Looks& some, double loss) {
     double sum = 0;
     for (const Look& look : some) sum += std::log(look.healthy->at(look.speed + loss));
     return sum;
   };
-  double best = telling_gain;
+  // If both fit, the smaller loss holds, unless it has met its neighbours and shown no more.
+  double best = side.met_all ? telling_gain : -telling_gain;
   for (const Look& look : held_back) best += std::log(std::max(look.healthy->under_cap(look.speed, side.ceiling.speed), look.healthy->at(slowest_speed)));
   const double most = highest_ - side.ceiling.speed + 2 * flows_.noise / std::sqrt(side.ceiling.count);
   const double step = flows_.noise / 2;
+  const double cap_loss = side.loss;
   for (int steps = 1; steps * step < most; ++steps) {
     const double own = likelihood(held_back, steps * step);
     if (own <= best) continue;
@@ -175,7 +186,10 @@ void Capacities::fit_scale(Side& side, const Looks& looks) const {
     side.loss = steps * step;
     side.is_scaled = true;
   }
-  if (side.is_scaled) side.gain = best - likelihood(held_back, 0);
+  const double gain = best - likelihood(held_back, 0);
+  side.is_scaled = side.is_scaled && gain > telling_gain && (side.loss < cap_loss - flows_.level_width() || gain > side.gain + telling_gain);
+  if (side.is_scaled) side.gain = gain;
+  if (!side.is_scaled) side.loss = cap_loss;
 }
 
 void Capacities::fit(PortFit& port) const {
@@ -183,12 +197,12 @@ void Capacities::fit(PortFit& port) const {
   for (Side& side : port.sides) {
     if (side.flows.empty() || highest_ - side.ceiling.speed < second_direction * problem_.least_loss) continue;
     const Looks looks = looks_at(side);
-    fit_cap(side, looks);
-    fit_scale(side, looks);
     // Of a sweep that went one way, the two sides together have met every peer.
     const Side& other = &side == &sending ? receiving : sending;
     const bool is_joint = !flows_.both_ways && other.ceiling.speed < side.ceiling.speed + flows_.level_width();
     side.met_all = problem_.are_nics && are_nearly_all(side.flows.size() + (is_joint ? other.flows.size() : 0), peers_of(side));
+    fit_cap(side, looks);
+    fit_scale(side, looks);
     // It has met its neighbours, then, so nothing but itself can have kept it from the standard.
     side.never_reached = is_standard_sure_ && side.met_all && std::ranges::any_of(looks, [&](const Look& look) {
       return look.peer_ceiling > side.ceiling.speed + margin_;
@@ -214,13 +228,15 @@ void Capacities::judge(PortFit& port, double price, std::size_t least_peers) con
     for (auto i = side.flows.begin(); i != side.flows.end() && ends.size() <= least_peers; ++i)
       ends.insert({problem_.port_of[flows_.all[*i].src], problem_.port_of[flows_.all[*i].dst]});
   }
-  const bool holds = ends.size() > least_peers && is_beyond_noise && (is_plain || gain > price);
+  // On its own, a side that reads what many healthy flows do may only have had the wrong peers.
+  const auto is_telling = [&](const Side& side) { return side.is_slow && (side.met_all || !is_usual(side)); };
+  const bool is_told = !problem_.are_nics || std::ranges::any_of(port.sides, is_telling) || std::ranges::all_of(port.sides, &Side::is_slow);
+  const bool holds = is_told && ends.size() > least_peers && is_beyond_noise && (is_plain || gain > price);
   port.is_fault = holds && is_beyond_limit;
   port.pays_its_price = gain > price_;
   for (Side& side : port.sides) {
-    // A side that reads what many healthy flows do may only have had the wrong peers.
-    const bool is_usual = !side.never_reached && 3 * side.gain < gain && side.gain < price_ && share_near(side.ceiling.speed) > 0.2;
-    const bool is_minor = port.is_fault && (is_usual || side.loss < second_direction * problem_.limit);
+    const bool is_weak = !side.never_reached && 3 * side.gain < gain && side.gain < price_ && is_usual(side);
+    const bool is_minor = port.is_fault && (is_weak || side.loss < second_direction * problem_.limit);
     side.is_slow = side.is_slow && holds && !is_minor;
   }
 }
@@ -228,24 +244,27 @@ void Capacities::judge(PortFit& port, double price, std::size_t least_peers) con
 // Caps the side ever lower, down to where every cap is found. One that is as low as collisions go
 // can hide where a higher one shows.
 double Capacities::deepest_cap_missed(const Side& side) const {
-  const Looks looks = looks_at(side);
+  Looks looks = looks_at(side);
+  looks.resize(std::min<std::size_t>(looks.size(), 64));
   const double floor = std::ranges::min(looks, {}, &Look::speed).speed;
   const double step = std::max(flows_.noise / 2, 0.01);
   double missed = 0;
   for (int steps = 1; steps * step < -slowest_speed; ++steps) {
-    Side capped{.ceiling = {-steps * step}};
+    Side capped{.flows = FlowIndices(looks.size()), .ceiling = {-steps * step}};
     Looks under = looks;
     std::size_t count = 0;
     for (Look& look : under) {
       if (look.speed > capped.ceiling.speed - flows_.noise) ++count;
       look.speed = std::min(look.speed, capped.ceiling.speed);
     }
+    capped.ceiling.count = std::max<std::size_t>(count, 1);
     fit_cap(capped, under);
+    if (capped.gain > price_ && capped.ceiling.speed > floor - 2 * problem_.limit) fit_scale(capped, under);
     const double blur = 2 * flows_.noise / std::sqrt(std::max<double>(static_cast<double>(count), 1));
     // Its noise takes about half a unit from the gain of each flow.
-    if (count == 0 || capped.gain - 0.5 * static_cast<double>(count) < price_ || capped.loss < limit_for(problem_.limit, count)) {
-      missed = capped.loss + step + blur;
-    } else if (capped.ceiling.speed < floor - 1) {
+    if (count == 0 || capped.gain - 0.5 * static_cast<double>(count) < price_ || (flows_.directed && is_usual(capped)) || capped.loss < limit_for(problem_.limit, count)) {
+      missed = step + blur - capped.ceiling.speed;
+    } else if (capped.ceiling.speed < std::min(floor, -missed) - 0.7) {
       return missed;
     }
   }

@@ -71,6 +71,7 @@ class Capacities {
   void find_ceilings();
   void learn_healthy_speeds();
   [[nodiscard]] bool is_standard_sure() const;
+  [[nodiscard]] bool is_usual(const Side& side) const;
   [[nodiscard]] std::size_t peers_of(const Side& side) const;
   [[nodiscard]] Looks looks_at(const Side& side) const;
   [[nodiscard]] double limit_for(double limit, std::size_t flows) const;

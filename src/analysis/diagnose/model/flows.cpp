@@ -22,7 +22,7 @@ LimitsIn<double> limits_for(Metric metric, bool in_memory) {
 std::optional<Flow> flow_of(const Link& link, Flows& flows) {
   const Reading reading = link.reading(flows.metric);
   Flow flow{&link, link.src, link.dst};
-  flow.company = reading.alone ? Company::none : reading.crowded ? Company::heavy : Company::unknown;
+  flow.company = reading.alone ? OtherTraffic::none : reading.crowded ? OtherTraffic::heavy : OtherTraffic::unknown;
   flow.was_crowded = reading.crowded;
   flow.retests = static_cast<std::uint8_t>(reading.rechecks);
   flow.retests_alone = reading.rechecks_alone;
@@ -31,7 +31,7 @@ std::optional<Flow> flow_of(const Link& link, Flows& flows) {
     if (record->phase != CheckPhase::light || flows.metric == Metric::latency) continue;
     const bool is_alone = record->method->concurrent == 1;
     light = std::max(light, busbw_GBps(*record).value_or(0));
-    flow.company = std::min(flow.company, is_alone ? Company::none : Company::light);
+    flow.company = std::min(flow.company, is_alone ? OtherTraffic::none : OtherTraffic::light);
     if (is_alone) ++flow.retests_alone;
     ++flow.retests;
   }

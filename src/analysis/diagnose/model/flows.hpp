@@ -16,7 +16,7 @@ using FlowIndex = std::uint32_t;
 using FlowIndices = std::vector<FlowIndex>;
 
 // Whether other flows ran beside one. They can only lower its rate.
-enum class Company : std::uint8_t { none, light, unknown, heavy };
+enum class OtherTraffic : std::uint8_t { none, light, unknown, heavy };
 
 // One directed pair. Its speeds are logarithms, more is better for latency too, and 0 is the
 // standard of its rail.
@@ -27,7 +27,7 @@ struct Flow {
   float first = 0;     // under the same conditions as the other flows
   float best = 0;      // retests included
   float standard = 0;  // what was taken off both
-  Company company = Company::unknown;  // the least that it has had
+  OtherTraffic company = OtherTraffic::unknown;  // the least that it has had
   bool was_crowded = false;            // at first
   std::uint8_t retests = 0;
   std::uint8_t retests_alone = 0;

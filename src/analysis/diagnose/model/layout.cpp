@@ -109,7 +109,7 @@ class LayoutLearner {
     return far == Layout::none ? Distance::unknown : near == far ? Distance::same_pod : Distance::other_pod;
   }
 
-  // Company only lowers a rate, so the level of a distance is its highest. Latency has its usual one.
+  // OtherTraffic only lowers a rate, so the level of a distance is its highest. Latency has its usual one.
   void sort_by_distance() {
     own_.flows = {};
     for (const FlowIndex i : sound_) own_.flows.at(static_cast<std::size_t>(distance_of(flows_.all[i]))).push_back(i);

@@ -20,7 +20,7 @@ PortProblem nic_problem(const Flows& flows, const Layout& layout) {
     problem.speeds.push_back(flow.best);
     problem.kinds.push_back(layout.joins(flow)               ? FlowKind::inside_a_leaf
                             : flow.retests_alone > 0         ? FlowKind::retested_alone
-                            : flow.company == Company::light ? FlowKind::lightly_loaded
+                            : flow.company == OtherTraffic::light ? FlowKind::lightly_loaded
                                                              : FlowKind::usual);
   }
   return problem;

@@ -51,7 +51,7 @@ class NicBlame {
         by_peers += peer.is_slow && nics_[flow.peer_of(node)].pays_its_price && peer.ceiling.speed < flow.best + flows_.level_width() ? 1U : 0U;
       }
     }
-    return by_uplinks == best || (!nic.pays_its_price && 2 * by_peers > best && needs_a_neighbour() && !model_.is_slow_inside_its_leaf(node));
+    return by_uplinks == best || (by_peers == best && !nic.plainest().met_all) || (!nic.pays_its_price && 2 * by_peers > best && needs_a_neighbour() && !model_.is_slow_inside_its_leaf(node));
   }
 
   // Whether healthy flows differ, so that a NIC needs a sound neighbour to show the full rate.
@@ -118,7 +118,7 @@ class NicBlame {
     };
     if (std::ranges::count_if(knows_leaf ? model_.layout.members[leaf] : flows_.parts[flows_.part_of[node]].nodes, is_as_low) >= 2) return alternative::SharedUplink{};
     const bool ran_alone = any_slow_side([&](const Side& side) {
-      return std::ranges::count(side.flows, Company::none, [&](FlowIndex i) { return flows_.all[i].company; }) > 1;
+      return std::ranges::count(side.flows, OtherTraffic::none, [&](FlowIndex i) { return flows_.all[i].company; }) > 1;
     });
     if (!ran_alone && nics_.share_near(nic.plainest().ceiling.speed) > 0.02) return alternative::Congestion{};
     return std::nullopt;

@@ -16,8 +16,9 @@ class PartBlame {
     if (flows_.local) return;
     for (const PartLayout& part : layout_.parts) {
       Speeds speeds;
+      const FlowIndices& across = part.at(Distance::same_pod);
       for (const FlowIndices& some : part.flows) std::ranges::copy(flows_.speeds_of(open(some), &Flow::first), std::back_inserter(speeds));
-      means_.push_back({speeds.empty() ? 0 : mean_of(speeds), static_cast<double>(speeds.size())});
+      means_.push_back({speeds.empty() ? 0 : mean_of(speeds), static_cast<double>(speeds.size()), open(across).size() < across.size()});
     }
     for (std::size_t part = 0; part < flows_.parts.size(); ++part) examine_top_tier(part);
   }
@@ -26,6 +27,7 @@ class PartBlame {
   struct Mean {
     double speed = 0;
     double flows = 0;
+    bool has_switch_fault = false;
   };
 
   [[nodiscard]] FlowIndices open(FlowIndices indices) const {
@@ -88,9 +90,10 @@ class PartBlame {
   [[nodiscard]] std::optional<double> loss_against_other_rails(std::size_t part, std::size_t flows) const {
     std::vector<double> others;
     for (std::size_t other = 0; other < means_.size(); ++other) {
-      if (other != part && means_[other].flows > means_[part].flows / 2) others.push_back(means_[other].speed);
+      // Where flows are missing, the rest had more room.
+      if (other != part && std::abs(std::log(means_[other].flows / means_[part].flows)) < 0.15 && !means_[other].has_switch_fault) others.push_back(means_[other].speed);
     }
-    if (others.empty() || !flows_.is_rail(flows_.parts[part])) return std::nullopt;
+    if (others.empty() || means_[part].has_switch_fault || !flows_.is_rail(flows_.parts[part])) return std::nullopt;
     return (order_statistic(others, 0.49) - means_[part].speed) * means_[part].flows / static_cast<double>(flows);
   }
 
@@ -127,7 +130,7 @@ class PartBlame {
     for (const FlowIndex i : across) {
       const Flow& flow = flows_.all[i];
       ways.at(std::ranges::binary_search(groups[1], flow.src) ? 0 : 1).push_back(flow.first);
-      if (flow.company == Company::none) alone.push_back(flow.best);
+      if (flow.company == OtherTraffic::none) alone.push_back(flow.best);
     }
     const Speeds speeds = flows_.speeds_of(across, &Flow::first);
     const double top = quantile_of(speeds, 0.9);

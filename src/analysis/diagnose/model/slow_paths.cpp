@@ -2,6 +2,7 @@
 // fault. What is slow alone, inside a leaf, or by more than company explains, is a bad path.
 #include "analysis/diagnose/faults/culprits.hpp"
 #include "analysis/diagnose/model/model.hpp"
+#include "results/statistics.hpp"
 
 namespace commgauge {
 namespace {
@@ -37,10 +38,11 @@ class PathBlame {
     for (Path& path : paths_) {
       const bool is_spine = spine_band && path.may_collide && band_of(path) - *spine_band < 2;
       path.state = shortfall(path) <= limit_ ? State::good
-                   : is_busy_ && path.may_collide && !is_spine && shortfall(path) <= reach_ && flows_.all[path.flow].company != Company::none ? State::collided
+                   : is_busy_ && path.may_collide && !is_spine && shortfall(path) <= reach_ && flows_.all[path.flow].company != OtherTraffic::none ? State::collided
                    : State::bad;
     }
     if (getenv("DBG")) fprintf(stderr,"DBG paths %zu near %zu busy %d reach %.2f limit %.2f bad %ld spine %d\n", paths_.size(), near_misses_, is_busy_, reach_, limit_, std::ranges::count(paths_, State::bad, &Path::state), spine_band.has_value());
+    find_choked_sides();
     set_the_tail_aside();
     blame_bad_paths();
     report_collisions();
@@ -69,16 +71,29 @@ class PathBlame {
     if (indices.empty()) return;
     const double level = part.level(distance);
     const double usual = std::min(level, quantile_of(flows_.speeds_of(indices, &Flow::first), 0.15) + flows_.noise);
-    const auto slow = static_cast<std::size_t>(std::ranges::count_if(indices, [&](FlowIndex i) { return flows_.all[i].first < level - limit_; }));
-    const bool is_sheltered = distance == Distance::same_leaf && 10 * slow <= indices.size() && part.is_sure;
-    lowest_level_ = std::min(lowest_level_, level);
+    // A topology by which most leaves have collisions inside is that of another network.
+    std::set<std::uint32_t> with_slow_flows;
+    for (const FlowIndex i : distance == Distance::same_leaf ? indices : FlowIndices()) {
+      if (flows_.all[i].first < level - limit_) with_slow_flows.insert(model_.layout.leaf_of[flows_.all[i].src]);
+    }
+    const bool is_sheltered = distance == Distance::same_leaf && part.is_sure && (with_slow_flows.size() < 2 || 3 * with_slow_flows.size() < 2 * part.leaves.size());
+    // Retests show what these paths carry when few flows run.
+    Speeds retested;
+    for (const FlowIndex i : indices) {
+      if (flows_.all[i].retests > 0 && flows_.all[i].was_crowded) retested.push_back(flows_.all[i].best);
+    }
+    const bool can_tell = retested.size() >= 6 && !is_sheltered && flows_.metric == Metric::bandwidth;
+    const double relieved = can_tell ? std::min(top_speed(retested, retested.size() / 3, flows_.noise), 0.0) : level;
+    const double expected = relieved > level + limit_ ? relieved : level;
+    relief_ = std::max(relief_, expected - level);
+    lowest_level_ = std::min(lowest_level_, expected);
     for (const FlowIndex i : indices) {
       const Flow& flow = flows_.all[i];
       if (model_.explained[i]) continue;
       // Distances that could not be learnt do to latency what company does to bandwidth.
       const bool may_collide = flows_.metric == Metric::latency ? distance == Distance::unknown && !flows_.scheduled
-                                                                : !is_sheltered && (flow.was_crowded || flow.company != Company::none);
-      paths_.push_back({i, static_cast<float>(level), may_collide});
+                                                                : !is_sheltered && (flow.was_crowded || flow.company != OtherTraffic::none);
+      paths_.push_back({i, static_cast<float>(may_collide ? expected : level), may_collide});
       if (usual - flow.first > std::min(flows_.level_width(), 0.65 * limit_) && level - flow.first <= limit_) ++near_misses_;
     }
   }
@@ -95,7 +110,7 @@ class PathBlame {
     }
     std::ranges::sort(depths);
     const bool is_latency = flows_.metric == Metric::latency;
-    reach_ = is_latency ? flows_.limits.distance : std::log(flows_on_an_uplink);
+    reach_ = is_latency ? flows_.limits.distance : std::log(flows_on_an_uplink) + relief_;
     std::size_t within = 0;
     for (const double depth : depths) {
       if (depth > reach_) break;
@@ -107,7 +122,7 @@ class PathBlame {
   }
 
   [[nodiscard]] bool has_tail(std::size_t slow) const {
-    return near_misses_ >= 2 && 700 * near_misses_ >= paths_.size() && 8 * near_misses_ >= slow;
+    return near_misses_ >= 2 && 8 * near_misses_ >= slow && (700 * near_misses_ >= paths_.size() || slow > parameters.fabric.few_pairs);
   }
 
   // Collisions grow rarer as they grow deeper. A slow spine piles flows up at its own speed.
@@ -128,7 +143,7 @@ class PathBlame {
     };
     // Only hashed routes are known to look like this; adaptive ones share in any proportion.
     const double alone = shares[0] + shares[1];
-    if (lowest_level_ < -width || alone < 0.3 || near(2) < 0.1 || near(1.5) > 0.05) return std::nullopt;
+    if (lowest_level_ - relief_ < -width || alone < 0.3 || near(2) < 0.1 || near(1.5) > 0.05) return std::nullopt;
     for (std::size_t band = 0; band + 2 < shares.size(); ++band) {
       const double flows = std::exp(static_cast<double>(band + 1) * width);
       const double share = shares[band] + shares[band + 1];
@@ -138,6 +153,37 @@ class PathBlame {
       if (share > (is_whole || flows > 4 ? 1.5 * near(std::ceil(flows - 1.5)) : 0.06) && share > near(std::ceil(flows + 0.5))) return band;
     }
     return std::nullopt;
+  }
+
+  // With static routes, one cable between switches carries all that a host gets from other leaves.
+  // If that is slow, most of those flows lie at a depth which collisions elsewhere seldom reach.
+  void find_choked_sides() {
+    std::vector<Speeds> depths(2 * flows_.node_count());
+    std::vector<std::size_t> counts(depths.size());
+    Speeds all;
+    const auto sides_of = [&](const Path& path) {
+      const Flow& flow = flows_.all[path.flow];
+      return std::array<std::size_t, 2>{2 * std::size_t{flow.src}, 2 * std::size_t{flow.dst} + 1};
+    };
+    for (const Path& path : paths_) {
+      if (path.state == State::collided) all.push_back(static_cast<float>(shortfall(path)));
+      for (const std::size_t side : sides_of(path)) {
+        ++counts[side];
+        if (path.state == State::collided) depths[side].push_back(all.back());
+      }
+    }
+    std::ranges::sort(all);
+    std::vector<bool> is_choked(depths.size());
+    for (std::size_t side = 0; side < depths.size(); ++side) {
+      if (5 * depths[side].size() < 3 * counts[side] || counts[side] == 0) continue;
+      const double depth = quantile_of(depths[side], 0.1) - flows_.level_width() / 2;
+      const auto as_deep = static_cast<std::size_t>(all.end() - std::ranges::lower_bound(all, depth));
+      const double usual = (static_cast<double>(as_deep) - 0.9 * static_cast<double>(depths[side].size()) + 1) / static_cast<double>(paths_.size());
+      is_choked[side] = usual < 0.05 && chance_of_at_least(depths[side].size() * 9 / 10, counts[side], 2 * std::max(usual, 0.01)) * static_cast<double>(depths.size()) < parameters.chance.port;
+    }
+    for (Path& path : paths_) {
+      if (path.state == State::collided && std::ranges::any_of(sides_of(path), [&](std::size_t side) -> bool { return is_choked[side]; })) path.state = State::bad;
+    }
   }
 
   // Noise with a heavy tail gives slow pairs of every depth. They are faults only if they are slow
@@ -205,7 +251,7 @@ class PathBlame {
     if (ends.dst) pairs.push_back({third == nodes.end() ? Label() : name(*third), name(flow.dst)});
     suspect_ends(fault, ends, alternative::AnEnd::Test::these_pairs, std::move(pairs));
     if (ends.src && ends.dst && nodes.size() > 2 && !flows_.local) fault.blames_hosts = false;  // it may be their leaf
-    if (fault.alternative || !path.may_collide || flow.company == Company::none || flows_.metric == Metric::latency || flows_.local) return;
+    if (fault.alternative || !path.may_collide || flow.company == OtherTraffic::none || flows_.metric == Metric::latency || flows_.local) return;
     if (flow.was_crowded) fault.alternative = alternative::Congestion{};
     if (!flow.was_crowded && (is_busy_ || std::abs(shortfall(path) - std::log(2)) < flows_.level_width())) fault.alternative = alternative::Collision{};
   }
@@ -223,25 +269,29 @@ class PathBlame {
       if (path.may_collide) depths.push_back(static_cast<float>(first_shortfall(path)));
     }
     MatrixDiagnosis& diagnosis = model_.diagnosis;
-    if (recovered > 0) diagnosis.whole.properties.push_back({property::RecoveredPairs{flows_.metric, recovered}});
-    if (flows_.metric == Metric::latency || !is_busy_ || depths.empty()) return;
-    diagnosis.whole.properties.push_back({property::Collisions{static_cast<double>(depths.size()) / static_cast<double>(exposed),
+    if (recovered > 0 && !is_busy_) diagnosis.whole.properties.push_back({property::RecoveredPairs{flows_.metric, recovered}});
+    if (flows_.metric == Metric::latency) return;
+    ask_for_telling_retests();
+    if (!is_busy_ || depths.empty()) return;
+    if (relief_ == 0) diagnosis.whole.properties.push_back({property::Collisions{static_cast<double>(depths.size()) / static_cast<double>(exposed),
         std::exp(-quantile_of(depths, 0.5)), std::exp(-std::ranges::max(depths))}});
     if (collided.empty()) return;
     diagnosis.cover(flows_.local, CoverageStatus::partial, reason::HiddenByCollisions{diagnosis.pairs_of(collided)});
-    ask_for_telling_retests();
   }
 
   // A slow uplink among collisions is as slow alone. To retest every slow flow would take too long,
   // so each NIC offers the one whose speed is rarest. Once one is slow alone, the flows of its two
   // ends follow, until they show what they have in common.
   void ask_for_telling_retests() const {
-    std::map<std::size_t, std::size_t> band_sizes;
+    if (flows_.local || (!is_busy_ && lowest_level_ > -limit_)) return;
+    // It must not depend on the retests, or each pass would offer other flows.
+    const auto own_band = [&](const Path& path) { return std::lround(flows_.all[path.flow].first / flows_.level_width()); };
+    std::unordered_map<long, std::size_t> band_sizes;
     std::vector<bool> is_near_a_bad_path(flows_.node_count());
     std::size_t confirmed = 0;
     for (const Path& path : paths_) {
       const Flow& flow = flows_.all[path.flow];
-      if (first_shortfall(path) > limit_) ++band_sizes[band_of(path)];
+      ++band_sizes[own_band(path)];
       if (path.state != State::bad || flow.retests_alone == 0) continue;
       is_near_a_bad_path[flow.src] = is_near_a_bad_path[flow.dst] = true;
       ++confirmed;
@@ -250,14 +300,15 @@ class PathBlame {
     std::vector<const Path*> wanted;
     for (const Path& path : paths_) {
       const Flow& flow = flows_.all[path.flow];
-      if (first_shortfall(path) <= limit_ || !path.may_collide) continue;
+      if (flow.first >= -limit_ || !path.may_collide) continue;
       for (const Path** own : {&offered[2 * flow.src], &offered[2 * flow.dst + 1]}) {
-        if (*own == nullptr || band_sizes[band_of(path)] < band_sizes[band_of(**own)]) *own = &path;
+        if (*own == nullptr || band_sizes[own_band(path)] < band_sizes[own_band(**own)]) *own = &path;
       }
       if (confirmed < enough_confirmed && path.state == State::collided && wanted.size() < 4 * enough_confirmed && (is_near_a_bad_path[flow.src] || is_near_a_bad_path[flow.dst]))
         wanted.push_back(&path);
     }
-    std::ranges::copy_if(offered, std::back_inserter(wanted), [](const Path* path) { return path != nullptr && path->state == State::collided; });
+    std::ranges::copy_if(offered, std::back_inserter(wanted), [&](const Path* path) {
+ return path != nullptr && (path->state == State::collided || (path->state == State::good && flows_.all[path->flow].retests == 0 && flows_.all[path->flow].was_crowded)); });
     std::ranges::sort(wanted);
     wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
     for (const Path* path : wanted) {
@@ -272,6 +323,7 @@ class PathBlame {
   std::vector<Path> paths_;
   std::size_t near_misses_ = 0;  // beyond the noise, but within the limit
   double lowest_level_ = 0;
+  double relief_ = 0;  // by which retests beat the usual flow between leaves
   bool is_busy_ = false;  // flows have met
   double reach_ = 0;      // the deepest shortfall that this explains
 };

@@ -10,14 +10,25 @@ namespace {
 // Leaves of about one size load their uplinks alike.
 constexpr double like_sizes = 1.3;
 
+using Leaves = std::vector<std::uint32_t>;
 using Bands = std::pair<std::size_t, std::size_t>;
+
+struct OddBands {
+  Bands bands;
+  double chance = 0;
+  bool is_busy = false;  // the other leaves' flows meet
+};
 
 class UplinkBlame {
  public:
   explicit UplinkBlame(FabricModel& model) : model_(model), flows_(model.flows), layout_(model.layout), crossing_(layout_.members.size()) {
+    std::vector<double> levels;
     for (const PartLayout& part : layout_.parts) {
-      if (part.leaves.size() >= 2) leaves_.insert(leaves_.end(), part.leaves.begin(), part.leaves.end());
+      if (part.leaves.size() < 2) continue;
+      leaves_.insert(leaves_.end(), part.leaves.begin(), part.leaves.end());
+      levels.push_back(part.level(Distance::same_pod));
     }
+    if (!levels.empty()) usual_level_ = order_statistic(levels, 0.5);
   }
 
   void run() {
@@ -25,22 +36,26 @@ class UplinkBlame {
     PortProblem problem = uplink_problem();
     speeds_ = problem.speeds;
     const Capacities uplinks(flows_, std::move(problem));
-    std::vector<std::uint32_t> sound;
+    Leaves sound;
     std::ranges::copy_if(leaves_, std::back_inserter(sound), [&](auto leaf) { return !uplinks[leaf].is_fault; });
     // Where many leaves are slow, the few others are the odd ones.
     const bool has_like = 3 * (sound.size() + 1) >= 2 * leaves_.size() || !knows_size(leaves_[0]);
-    for (const std::uint32_t leaf : leaves_) {
-      // A leaf whose only neighbour in its pod is slow reads what flows between pods do.
-      const Side& side = uplinks[leaf].plainest();
-      const auto is_slower = [&](std::uint32_t other) { return uplinks[other].is_fault && uplinks[other].plainest().gain > side.gain; };
-      if (!side.is_scaled && uplinks.share_near(side.ceiling.speed) > 0.3 && std::ranges::any_of(leaves_, is_slower)) continue;
-      if (has_like && uplinks[leaf].is_fault && uplinks[leaf].pays_its_price && layout_.members[leaf].size() > 1 && is_slower_than_its_like(leaf, uplinks[leaf], sound))
-        blame_all_of(leaf, uplinks[leaf]);
+    Leaves plainest_first = leaves_;
+    std::ranges::stable_sort(plainest_first, std::greater(), [&](auto leaf) { return uplinks[leaf].plainest().gain; });
+    for (const std::uint32_t leaf : plainest_first) {
+      const PortFit& fit = uplinks[leaf];
+      if (!has_like || !fit.is_fault || !fit.pays_its_price || layout_.members[leaf].size() < 2) continue;
+      // Beside another fault, a leaf that reads a usual speed may only have lost its best peers.
+      if (is_disturbed(leaf) && uplinks.share_near(fit.plainest().ceiling.speed) > 0.1) continue;
+      if (is_slower_than_its_like(leaf, fit, sound)) blame_all_of(leaf, fit);
     }
     if (flows_.metric == Metric::bandwidth) find_one_of_several();
   }
 
  private:
+  // What flows between leaves reach on its rail, or on most rails if that is less.
+  [[nodiscard]] double level_at(Node node) const { return std::min(model_.layout_of(node).level(Distance::same_pod), usual_level_); }
+
   // A leaf is one port, and so is a node that lies on none.
   PortProblem uplink_problem() {
     const std::size_t leaves = layout_.members.size();
@@ -58,13 +73,20 @@ class UplinkBlame {
       const Flow& flow = flows_.all[i];
       const PartLayout& part = model_.layout_of(flow.src);
       const bool counts = part.leaves.size() >= 2 && !layout_.joins(flow) && !is_own_fault[flow.src] && !is_own_fault[flow.dst];
-      problem.speeds.push_back(flow.first - static_cast<float>(part.level(Distance::same_pod)));
+      problem.speeds.push_back(flow.first - static_cast<float>(level_at(flow.src)));
       problem.kinds.push_back(counts ? FlowKind::usual : FlowKind::left_out);
       for (const Node end : {flow.src, flow.dst}) {
         if (counts && layout_.leaf_of[end] != Layout::none) crossing_[layout_.leaf_of[end]].push_back(i);
       }
     }
     return problem;
+  }
+
+  // Whether its rail has another fault that moves much traffic.
+  [[nodiscard]] bool is_disturbed(std::uint32_t leaf) const {
+    const std::uint32_t part = flows_.part_of[layout_.members[leaf][0]];
+    const auto is_slow_elsewhere = [&](Node node) { return layout_.leaf_of[node] != leaf && model_.nics[node].is_fault; };
+    return blamed_parts_.contains(part) || std::ranges::count_if(flows_.parts[part].nodes, is_slow_elsewhere) >= std::ptrdiff_t(parameters.fabric.smallest_unknown_leaf);
   }
 
   [[nodiscard]] double size_of(std::uint32_t leaf) const { return static_cast<double>(layout_.members[leaf].size()); }
@@ -82,14 +104,15 @@ class UplinkBlame {
   }
 
   // More hosts behind the same uplinks get less each, when they all send.
-  [[nodiscard]] bool is_slower_than_its_like(std::uint32_t leaf, const PortFit& fit, const std::vector<std::uint32_t>& sound) const {
+  [[nodiscard]] bool is_slower_than_its_like(std::uint32_t leaf, const PortFit& fit, const Leaves& sound) const {
     const Side& side = fit.plainest();
     const PartLayout& part = model_.layout_of(layout_.members[leaf][0]);
-    const double far = part.level(Distance::other_pod) - part.level(Distance::same_pod);
+    const double far = part.level(Distance::other_pod) - level_at(layout_.members[leaf][0]);
     if (part.pods > 0 && !side.is_scaled && std::abs(side.ceiling.speed - far) < flows_.level_width() / 2) return false;  // alone in its pod
     const bool ran_alone = std::ranges::none_of(side.flows, [&](FlowIndex i) {
-      return flows_.all[i].was_crowded || flows_.all[i].company != Company::none;
+      return flows_.all[i].was_crowded || flows_.all[i].company != OtherTraffic::none;
     });
+    const bool is_steady = ran_alone || part.fastest_across < part.level(Distance::same_pod) + flows_.level_width();
     std::vector<double> expected;
     for (const std::uint32_t other : sound) {
       if (crossing_[other].empty()) continue;
@@ -98,13 +121,14 @@ class UplinkBlame {
       std::erase_if(apart, [&](FlowIndex i) { return touches(i, leaf); });
       if (!apart.empty()) expected.push_back(mean_speed(apart) - excuse);
     }
-    return !expected.empty() && mean_speed(side.flows) < median(expected) - flows_.limits.uplink / 2;
+    return !expected.empty() && mean_speed(side.flows) < median(expected) - flows_.limits.uplink * (is_steady ? 0.5 : 1);
   }
 
   Fault& blame(std::uint32_t leaf, Direction direction, const FlowIndices& evidence, double measured, double expected) {
-    const double level = model_.layout_of(layout_.members[leaf][0]).level(Distance::same_pod);
+    const double level = level_at(layout_.members[leaf][0]);
     Fault& fault = model_.blame(FindingKind::group, layout_.members[leaf], direction, evidence, level + measured, level + expected);
     fault.remeasured = model_.confirm(evidence);
+    blamed_parts_.insert(flows_.part_of[layout_.members[leaf][0]]);
     for (const FlowIndex i : flows_.parts[flows_.part_of[layout_.members[leaf][0]]].flows) {
       if (touches(i, leaf) && !layout_.joins(flows_.all[i])) model_.explained[i] = true;
     }
@@ -119,7 +143,7 @@ class UplinkBlame {
   void blame_all_of(std::uint32_t leaf, const PortFit& fit) {
     const Side& worst = fit.plainest();
     const Nodes& members = layout_.members[leaf];
-    const double level = model_.layout_of(members[0]).level(Distance::same_pod) + worst.ceiling.speed;
+    const double level = level_at(members[0]) + worst.ceiling.speed;
     // Those that never met a neighbour seemed slow themselves. One that is slower still, is.
     Nodes behind;
     std::ranges::copy_if(members, std::back_inserter(behind), [&](Node node) {
@@ -154,6 +178,7 @@ class UplinkBlame {
     for (const std::uint32_t leaf : leaves_) {
       for (const FlowIndex i : crossing_[leaf]) ++counts[leaf][band_of(i)];
     }
+    std::vector<std::pair<OddBands, std::uint32_t>> found;
     for (const std::uint32_t leaf : leaves_) {
       if (!knows_size(leaf) || crossing_[leaf].empty()) continue;
       std::vector<bool> is_like(crossing_.size());
@@ -167,18 +192,24 @@ class UplinkBlame {
           if (layout_.leaf_of[end] != Layout::none && is_like[layout_.leaf_of[end]]) --others[band_of(i)];
         }
       }
-      if (const auto odd = odd_bands(counts[leaf], others, model_.layout_of(layout_.members[leaf][0]).level(Distance::same_pod))) {
-        FlowIndices evidence = crossing_[leaf];
-        std::erase_if(evidence, [&](FlowIndex i) { return band_of(i) < odd->first || band_of(i) > odd->second; });
-        blame_one_of(leaf, evidence);
-      }
+      if (const auto odd = odd_bands(counts[leaf], others, level_at(layout_.members[leaf][0])))
+        found.emplace_back(*odd, leaf);
+    }
+    std::ranges::stable_sort(found, {}, [](const auto& one) { return one.first.chance; });
+    for (const auto& [odd, leaf] : found) {
+      const auto is_slow = [&](Node node) { return model_.nics[node].is_fault; };
+      // A slow NIC leaves more to the flows beside it, in proportions that no other leaf reads.
+      if (odd.is_busy && (is_disturbed(leaf) || std::ranges::any_of(layout_.members[leaf], is_slow))) continue;
+      FlowIndices evidence = crossing_[leaf];
+      std::erase_if(evidence, [&, bands = odd.bands](FlowIndex i) { return model_.explained[i] || band_of(i) < bands.first || band_of(i) > bands.second; });
+      if (!evidence.empty()) blame_one_of(leaf, evidence);
     }
   }
 
   // The first and last band of a range of speeds that many of a leaf's flows read, and the others'
   // hardly ever: one level, or all below some speed. Schedules and sizes make leaves differ a lot
   // within the speeds that all read.
-  [[nodiscard]] std::optional<Bands> odd_bands(const std::vector<std::size_t>& own, const std::vector<std::size_t>& others, double level) const {
+  [[nodiscard]] std::optional<OddBands> odd_bands(const std::vector<std::size_t>& own, const std::vector<std::size_t>& others, double level) const {
     constexpr double plainly_more = 10;
     constexpr double least_share = 0.04;  // few leaves have over 20 uplinks
     const double width = flows_.level_width();
@@ -189,7 +220,7 @@ class UplinkBlame {
     const auto tries = static_cast<double>(std::reduce(own.begin(), own.end()));
     const auto other_tries = static_cast<double>(std::reduce(others.begin(), others.end()));
     const bool is_busy = share_in(others, {0, 1}) < 0.9 || level < -flows_.limits.pair;
-    std::optional<Bands> oddest;
+    std::optional<OddBands> oddest;
     double least_chance = parameters.chance.port / static_cast<double>(leaves_.size());
     for (auto band = static_cast<std::size_t>(flows_.limits.pair / width); band + 2 < own.size() && other_tries > 0; ++band) {
       const double depth = static_cast<double>(band + 1) * width;
@@ -205,7 +236,7 @@ class UplinkBlame {
         const double together = is_busy ? std::min(std::exp(depth - level), 4.0) : 1;
         const double chance = chance_of_at_least(static_cast<std::size_t>(share * tries / together), static_cast<std::size_t>(tries / together), usual);
         if (chance < least_chance && getenv("DBG")) fprintf(stderr,"DBG band %.2f..%zu share %.3f usual %.4f tries %.0f busy %d chance %.1e\n", std::exp(-depth), bands.second-bands.first, share, usual, tries, is_busy, chance);
-        if (chance < least_chance) std::tie(oddest, least_chance) = std::pair{bands, chance};
+        if (chance < least_chance) std::tie(oddest, least_chance) = std::pair{OddBands{bands, chance, is_busy}, chance};
       }
     }
     return oddest;
@@ -230,8 +261,10 @@ class UplinkBlame {
   FabricModel& model_;
   const Flows& flows_;
   const Layout& layout_;
-  std::vector<std::uint32_t> leaves_;
+  Leaves leaves_;
   std::vector<FlowIndices> crossing_;  // by leaf
+  std::set<std::uint32_t> blamed_parts_;
+  double usual_level_ = 0;
   Speeds speeds_;                      // by flow, against what flows between leaves reach
 };
 
