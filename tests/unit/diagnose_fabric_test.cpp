@@ -55,12 +55,12 @@ TEST_P(EachFabric, IsDiagnosedExactly) {
   EXPECT_EQ(score.wrong + score.missed, 0) << score.mistakes;
 }
 
-TEST(Fabrics, CollisionsAreUnknownUntilMeasuredAgain) {
+TEST(Fabrics, CollisionsPassInPartUntilOneIsSlowAlone) {
   Results results = SyntheticFabric(1, FabricKind::collisions, {.across = 0.8}).measure();
   const Assessment first = assess(results);
-  EXPECT_EQ(first.decisions.verdict, Verdict::unknown);
-  const auto slow_pairs = the_only<property::SlowPairsAllOver>(first);
-  EXPECT_EQ(slow_pairs.likely_cause, property::SlowPairsAllOver::Cause::uplink_collisions);
+  EXPECT_EQ(first.decisions.verdict, Verdict::pass);
+  EXPECT_TRUE(shows<reason::HiddenByCollisions>(first));
+  const auto slow_pairs = the_only<property::Collisions>(first);
   EXPECT_NEAR(slow_pairs.usual_share, 0.55, 0.05);
   ASSERT_GT(first.suspects.size(), 50);
 
@@ -97,7 +97,8 @@ TEST(Fabrics, AnUplinkThatSparesSomePairsInCompanyIsNotBlamed) {
   for (Record& record : results.records) record.method.edit()->concurrent = 32;
   const Assessment assessment = assess(results);
   EXPECT_THAT(keys_of(assessment), IsEmpty());
-  EXPECT_EQ(assessment.decisions.verdict, Verdict::unknown);
+  EXPECT_TRUE(shows<reason::HiddenByCollisions>(assessment));
+  EXPECT_THAT(assessment.suspects, Not(IsEmpty()));
 }
 
 TEST(Fabrics, ASlightLossIsAWarningOrAFindingByTheTolerance) {

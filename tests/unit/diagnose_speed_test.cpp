@@ -92,11 +92,9 @@ TEST(Diagnose, AFaultThatCouldPassForTheFabricsShapeIsNoPass) {
             Verdict::unknown);
   EXPECT_EQ(verdict(6, [](int s, int d) { return s / 2 == d / 2 && s > 1 ? 10 : 5; }),
             Verdict::unknown);
-  EXPECT_EQ(verdict(16,
-                    [](int s, int d) {
-                      return std::abs(s - d) % 14 != 1 ? 0 : (s + d) % 14 == 7 ? 2 : 10;
-                    }),
-            Verdict::unknown);
+  const Decisions ring = assess(matrix_of(16, [](int s, int d) { return std::abs(s - d) % 14 != 1 ? 0 : (s + d) % 14 == 7 ? 2 : 10; })).decisions;
+  EXPECT_NE(ring.verdict, Verdict::pass);
+  EXPECT_THAT(ring.excluded, IsEmpty());
 }
 
 TEST(Diagnose, ASlowRouteBetweenTwoSwitchesIsOneFinding) {
@@ -111,7 +109,7 @@ TEST(Diagnose, ASlowRouteBetweenTwoSwitchesIsOneFinding) {
 
 TEST(Diagnose, LatencyTellsUnevenSwitchesFromASlowUplink) {
   Results results = matrix_of(24, [](int s, int d) { return s / 16 == d / 16 ? 10 : 5; });
-  EXPECT_EQ(assess(results).decisions.verdict, Verdict::fail);
+  EXPECT_EQ(the_gap<reason::AmbiguousShape>(assess(results)).hosts.size(), 8);
   for (const Record& record :
        matrix_of(24, [](int s, int d) { return s / 16 == d / 16 ? 10 : 6; }).records) {
     results.records.push_back(
@@ -169,7 +167,7 @@ TEST(Diagnose, ATopologySettlesWhatTheDataCannot) {
   EXPECT_THAT(blamed(9, lone_host, with_switches_of(4, 9)), IsEmpty());
 
   const auto uneven = [](int s, int d) { return s / 8 == d / 8 ? 10 : 5; };
-  EXPECT_TRUE(assess(matrix_of(11, uneven)).faults.at(0).needs_topology());
+  EXPECT_EQ(assess(matrix_of(11, uneven)).decisions.verdict, Verdict::unknown);
   EXPECT_THAT(blamed(11, uneven, with_switches_of(8, 11)), IsEmpty());
 
   EXPECT_THAT(
@@ -220,21 +218,21 @@ TEST(Diagnose, ARecheckClearsOrConfirms) {
   EXPECT_THAT(assess(confirmed).suspects, IsEmpty());
 }
 
-TEST(Diagnose, ManyScatteredSlowPairsInCompanyAreUndecided) {
+TEST(Diagnose, ManyScatteredSlowPairsInCompanyAreCollisions) {
   const Assessment assessment =
       assess(crowded(matrix_of(16, [](int s, int d) { return d == (s + 5) % 16 ? 5 : 10; })));
-  EXPECT_EQ(assessment.decisions.verdict, Verdict::unknown);
-  EXPECT_EQ(the_gap<reason::ScatteredSlowPairs>(assessment).pairs.count, 16);
+  EXPECT_EQ(assessment.decisions.verdict, Verdict::pass);
+  EXPECT_EQ(the_only<reason::HiddenByCollisions>(assessment).pairs.count, 16);
   EXPECT_EQ(assessment.suspects.size(), 16);
 }
 
-TEST(Diagnose, AHostWhosePairsCollideIsNotBlamedUntilTheyAreSlowAlone) {
-  Results results =
-      crowded(matrix_of(32, [](int s, int d) { return s == 31 && d % 2 == 0 ? 5 : 10; }));
-  EXPECT_THAT(keys_of(assess(results)), IsEmpty());
-  EXPECT_EQ(assess(results).suspects.size(), 16);
-  results.records.push_back(again(link_record("h31", "h0", 5)));
-  EXPECT_THAT(keys_of(assess(results)), ElementsAre("host h31 send intermittent"));
+TEST(Diagnose, SlowPairsOfOneHostAloneAreNoCollisionsButMayBeItsUplink) {
+  const Assessment assessment =
+      assess(crowded(matrix_of(32, [](int s, int d) { return s == 31 && d % 3 == 0 ? 5 : 10; })));
+  ASSERT_THAT(keys_of(assessment), ElementsAre("host h31 send intermittent"));
+  EXPECT_EQ(assessment.faults[0].action, Action::confirm_first);
+  EXPECT_THAT(assessment.decisions.excluded, IsEmpty());
+  EXPECT_THAT(assessment.decisions.uncleared, ElementsAre("h31"));
 }
 
 TEST(Diagnose, FindsWhatComesAndGoes) {

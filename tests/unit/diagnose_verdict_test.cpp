@@ -61,7 +61,7 @@ TEST(Verdict, AStarCannotClearItsHosts) {
 TEST(Verdict, PartialAndUndirectedMatricesWork) {
   const auto speed = [](int s, int d) { return s == 4 || d == 4 ? 6 : s + 10 * d == 71 ? 3 : 10; };
   EXPECT_THAT(keys_of(assess(matrix_of(8, [&](int s, int d) { return s < d ? speed(s, d) : 0; }))),
-              ElementsAre("host h4 both slow", "pair h1,h7 both slow"));
+              ElementsAre("host h4 both slow", "pair h1,h7 send slow"));
   EXPECT_EQ(assess(matrix_of(8, [](int s, int d) { return s < d ? 10 : 0; })).decisions.verdict,
             Verdict::pass);
   EXPECT_THAT(keys_of(assess(matrix_of(

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <unordered_set>
+#include <utility>
 
 #include "analysis/diagnose/coverage/coverage.hpp"
 #include "analysis/diagnose/decisions/decisions.hpp"

@@ -33,7 +33,8 @@ bool retest_lightly(const FabricModel& model, const Side& side) {
 
 // Busy uplinks hide any cap above their own rate, and in a sample most endpoints never meet a
 // neighbour. So `check` measures pairs again a few at a time, until each has shown the full rate.
-void cover_unproven_nics(const FabricModel& model) {
+// Returns whether it has done so.
+bool cover_unproven_nics(const FabricModel& model) {
   const Flows& flows = model.flows;
   std::size_t light = 0;
   std::size_t relieved = 0;
@@ -57,6 +58,7 @@ void cover_unproven_nics(const FabricModel& model) {
   if (!pending.empty()) diagnosis.cover(false, CoverageStatus::untested, reason::SlowUnderLightLoad{}, pending);
   if (!hidden.empty())
     diagnosis.cover(false, CoverageStatus::partial, reason::HiddenByUplinks{diagnosis.hosts_of(hidden), std::exp(lowest)});
+  return can_prove;
 }
 
 // No link is faster than its two NICs, so one fast pair is the same matrix as all others slow.
@@ -78,27 +80,92 @@ void cover_fast_pairs(const FabricModel& model) {
   model.diagnosis.cover(false, CoverageStatus::untested, Shape{Shape::Kind::fast_pairs, flows.metric, model.diagnosis.pairs_of(fast)}, {nodes.begin(), nodes.end()});
 }
 
-std::optional<double> share_lost(std::optional<double> gap) {
+std::optional<double> share_lost(double gap) {
   constexpr double most = 0.95;
-  const double share = std::floor(-100 * std::expm1(-gap.value_or(HUGE_VAL)) + 1) / 100;
+  const double share = std::floor(-100 * std::expm1(-gap) + 1) / 100;
   return share <= most ? std::optional(share) : std::nullopt;
 }
 
-Sensitivity explain_flows(FabricModel& model) {
-  const Flows& flows = model.flows;
-  if (getenv("DBG")) for (std::size_t i=0;i<flows.parts.size();++i) { auto& p=model.layout.parts[i]; fprintf(stderr,"DBG part metric %d std %.2f noise %.3f whole %d source %d sure %d pods %zu levels %.2f %.2f %.2f leaves", int(flows.metric), flows.figure_of(flows.parts[i].standard), flows.noise, flows.parts[i].is_whole, int(p.source), p.is_sure, p.pods, std::exp(p.levels[1]), std::exp(p.levels[2]), std::exp(p.levels[3])); for (auto l: p.leaves) fprintf(stderr," %zu", model.layout.members[l].size()); fprintf(stderr,"\n"); } //DBG
-  if (const char* w=getenv("DBG"); w && flows.metric==Metric::bandwidth) for (Node n=0;n<flows.node_count();++n) if (std::string(w).find(" "+flows.matrix.endpoints[n].str()+" ")!=std::string::npos) for (auto& s: model.nics[n].sides) fprintf(stderr,"DBG side %s n %zu ceil %.2f x%zu slow %d fault %d loss %.2f gain %.1f wit %zu all %d sc %d\n", flows.matrix.endpoints[n].str().c_str(), s.flows.size(), std::exp(s.ceiling.speed), s.ceiling.count, s.is_slow, model.nics[n].is_fault, s.loss, s.gain, s.witnesses, s.met_all, s.is_scaled); //DBG
-  if (!flows.local) note_leaves(model);
+// Returns the shortfall from which one more slow pair would have been found.
+double blame_all(FabricModel& model) {
   blame_slow_uplinks(model);
   blame_slow_nics(model);
   blame_slow_parts(model);
-  const double pair_gap = blame_slow_paths(model);
+  return blame_slow_paths(model);
+}
+
+// Among a few noisy flows, a fault also moves the standard and the noise that it is held against.
+// So the claim is raised until the fit finds such a fault in each of these places.
+class ClaimCheck {
+ public:
+  explicit ClaimCheck(const FabricModel& model) : model_(model), flows_(model.flows) {}
+
+  [[nodiscard]] bool is_needed() const {
+    return flows_.all.size() <= 300 && (flows_.noise > 1.5 * parameters.noise.least || flows_.all.size() <= 12) && model_.diagnosis.faults.empty();
+  }
+
+  [[nodiscard]] double for_a_nic(double gap) const {
+    std::vector<Place> places;
+    for (Node node = 0; node < flows_.node_count(); ++node) {
+      FlowIndices both;
+      for (const Side& side : model_.nics[node].sides) {
+        if (flows_.both_ways && side.flows.size() > 1) places.emplace_back(node, side.flows);
+        both.insert(both.end(), side.flows.begin(), side.flows.end());
+      }
+      if (both.size() > 1) places.emplace_back(node, both);
+    }
+    return raised(gap, std::move(places));
+  }
+
+  [[nodiscard]] double for_a_pair(double gap) const {
+    std::vector<Place> places;
+    for (FlowIndex i = 0; i < flows_.all.size(); ++i) places.emplace_back(flows_.all[i].src, FlowIndices{i});
+    return raised(gap, std::move(places));
+  }
+
+ private:
+  using Place = std::pair<Node, FlowIndices>;
+
+  [[nodiscard]] double raised(double gap, std::vector<Place> places) const {
+    constexpr std::size_t most_places = 12;
+    std::ranges::stable_sort(places, std::greater(), [&](const Place& place) { return mean_of(flows_.speeds_of(place.second, &Flow::best)); });
+    places.resize(std::min(places.size(), most_places));
+    for (const Place& place : places) {
+      while (share_lost(gap) && !is_found(place, gap)) gap *= 1.12;
+    }
+    return gap;
+  }
+
+  [[nodiscard]] bool is_found(const Place& place, double loss) const {
+    Assessment scratch;
+    MatrixDiagnosis trial{flows_.matrix, model_.diagnosis.options, scratch};
+    const Flows faulty = slowed(flows_, place.second, loss);
+    FabricModel model(trial, faulty, nullptr);
+    blame_all(model);
+    return std::ranges::any_of(trial.faults, [&](const Fault& fault) {
+      return std::ranges::count(fault.endpoints, flows_.matrix.endpoints[place.first].view()) > 0;
+    });
+  }
+
+  const FabricModel& model_;
+  const Flows& flows_;
+};
+
+Sensitivity explain_flows(FabricModel& model) {
+  const Flows& flows = model.flows;
+  if (!flows.local) note_leaves(model);
+  double pair_gap = blame_all(model);
   if (!flows.local) cover_fast_pairs(model);
   if (flows.metric == Metric::latency) return {};
-  if (!flows.local) cover_unproven_nics(model);
-  // Two endpoints have only each other to go by, so one that is slow both ways is not seen.
-  const bool has_third = flows.parts[0].nodes.size() > 2;
-  return {share_lost(model.nics.smallest_loss_found()), has_third || flows.both_ways ? share_lost(pair_gap) : std::nullopt};
+  const bool retests_until_proven = !flows.local && cover_unproven_nics(model);
+  double nic_gap = model.nics.smallest_loss_found(retests_until_proven);
+  // Two endpoints have only each other to go by.
+  if (flows.parts[0].nodes.size() == 2 && !flows.both_ways) pair_gap = HUGE_VAL;
+  if (const ClaimCheck check(model); check.is_needed()) {
+    nic_gap = check.for_a_nic(nic_gap);
+    pair_gap = check.for_a_pair(pair_gap);
+  }
+  return {share_lost(nic_gap), share_lost(pair_gap)};
 }
 
 // Latency goes first: it shows the leaves of a fabric whose bandwidth is even.

@@ -168,7 +168,7 @@ class CulpritSearch {
     for (bool has_changed = true; std::exchange(has_changed, false);) {
       for (const std::size_t end : endpoints_) {
         const double score = toggle(end);
-        if (score > best + 1) {
+        if (score > best + (is_inside[end] ? 2 * std::log(endpoints_.size()) : 1)) {
           best = score;
           has_changed = true;
         } else {
@@ -258,10 +258,13 @@ class CulpritSearch {
       const auto own_hits = static_cast<double>(cut.bad[0] + cut.bad[1]);
       if (own_hits < 3 || own_hits * (tries - own_tries) < 4 * (hits - own_hits) * own_tries) continue;
       const double gain = likelihood_of_rate(own_hits, own_tries) + likelihood_of_rate(hits - own_hits, tries - own_tries) - likelihood_of_rate(hits, tries);
-      // Every bad pair between two leaves lies on the cut of each, so that takes no proof.
-      const double price = std::log(static_cast<double>(set.size() == 1 ? endpoints_.size() : leaves_.size() + 2) / 0.02);
-      if (gain < price && !(own_hits == hits && leaves_.size() == 2 && set.size() > 1)) continue;
-      const std::tuple rank{own_hits >= 0.9 * hits, std::round(gain * 1e3), -std::ssize(set)};
+      // A guess pays for saying who is in it. Every bad pair between two leaves lies on the cut of each.
+      const auto size = static_cast<double>(set.size());
+      const bool is_a_leaf = size > 1 && std::ranges::count(leaves_, set) > 0;
+      const double price = 4 + (is_a_leaf ? std::log(leaves_.size()) : size == 1 ? std::log(endpoints_.size()) : -likelihood_of_rate(size, static_cast<double>(endpoints_.size())));
+      const bool explains_all = own_hits >= 0.9 * hits || (size == 1 && hits - own_hits <= parameters.fabric.few_pairs);
+      if (gain < price && !(own_hits == hits && (own_hits == own_tries || (is_a_leaf && leaves_.size() == 2)))) continue;
+      const std::tuple rank{explains_all, std::round((gain - price) * 1e3), -std::ssize(set)};
       if (!best || rank >= best_rank) std::tie(best, best_rank) = std::pair{std::move(cut), rank};
     }
     if (best) take_cut(*best);

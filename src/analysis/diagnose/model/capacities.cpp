@@ -52,8 +52,12 @@ double Capacities::share_near(double speed) const {
 
 // Whether its gain comes from the number of its flows, and not from any that is odd itself.
 bool Capacities::is_usual(const Side& side) const {
-  const auto count = static_cast<double>(side.is_scaled ? side.flows.size() : side.witnesses);
-  return share_near(side.ceiling.speed) > 0.1 && side.gain < telling_gain * count;
+  return !side.has_an_odd_flow && share_near(side.ceiling.speed) > 0.1;
+}
+
+// A host that has no neighbour among its peers is a little slower to all, as many healthy flows are.
+bool Capacities::may_be_distance(double speed) const {
+  return -speed < flows_.limits.pair && healthy_[0].share_above(speed + flows_.noise) < 0.75;
 }
 
 std::size_t Capacities::peers_of(const Side& side) const {
@@ -157,7 +161,9 @@ void Capacities::fit_cap(Side& side, const Looks& looks) const {
   side.loss = -cap;
   for (const Look& look : looks) {
     if (look.peer_ceiling < cap + margin_) continue;
-    side.gain += std::log(look.healthy->under_cap(look.speed, cap) / look.healthy->at(look.speed));
+    const double gain = std::log(look.healthy->under_cap(look.speed, cap) / look.healthy->at(look.speed));
+    side.gain += gain;
+    side.has_an_odd_flow |= gain > telling_gain;
     if (look.speed > cap - flows_.level_width()) ++side.witnesses;
   }
 }
@@ -189,6 +195,7 @@ void Capacities::fit_scale(Side& side, const Looks& looks) const {
   const double gain = best - likelihood(held_back, 0);
   side.is_scaled = side.is_scaled && gain > telling_gain && (side.loss < cap_loss - flows_.level_width() || gain > side.gain + telling_gain);
   if (side.is_scaled) side.gain = gain;
+  side.has_an_odd_flow |= side.is_scaled && gain > telling_gain * static_cast<double>(held_back.size()) / 2;
   if (!side.is_scaled) side.loss = cap_loss;
 }
 
@@ -204,7 +211,7 @@ void Capacities::fit(PortFit& port) const {
     fit_cap(side, looks);
     fit_scale(side, looks);
     // It has met its neighbours, then, so nothing but itself can have kept it from the standard.
-    side.never_reached = is_standard_sure_ && side.met_all && std::ranges::any_of(looks, [&](const Look& look) {
+    side.never_reached = is_standard_sure_ && side.met_all && !may_be_distance(side.ceiling.speed) && std::ranges::any_of(looks, [&](const Look& look) {
       return look.peer_ceiling > side.ceiling.speed + margin_;
     });
   }
@@ -239,6 +246,7 @@ void Capacities::judge(PortFit& port, double price, std::size_t least_peers) con
     const bool is_minor = port.is_fault && (is_weak || side.loss < second_direction * problem_.limit);
     side.is_slow = side.is_slow && holds && !is_minor;
   }
+  port.is_far_off = port.is_fault || (port.is_slow() && port.plainest().loss > flows_.limits.nic);
 }
 
 // Caps the side ever lower, down to where every cap is found. One that is as low as collisions go
@@ -271,16 +279,19 @@ double Capacities::deepest_cap_missed(const Side& side) const {
   return HUGE_VAL;
 }
 
-std::optional<double> Capacities::smallest_loss_found() const {
+double Capacities::smallest_loss_found(bool retests_until_proven) const {
   constexpr std::size_t most_tried = 12;
   double gap = 0;
   std::vector<std::pair<double, const Side*>> sampled;
   for (const PortFit& port : ports_) {
     for (const Side& side : port.sides) {
       if (side.flows.size() < 2 || port.is_slow()) continue;
-      if (is_standard_sure_ && are_nearly_all(side.flows.size(), peers_of(side))) {
+      if (retests_until_proven ? side.is_proven : is_standard_sure_ && are_nearly_all(side.flows.size(), peers_of(side))) {
         const double blur = 2 * flows_.noise / std::sqrt(side.ceiling.count);
-        gap = std::max(gap, limit_for(problem_.limit, side.ceiling.count) + std::max(side.ceiling.speed, blur));
+        const double limit = limit_for(problem_.limit, side.ceiling.count);
+        gap = std::max(gap, limit + std::max(side.ceiling.speed, 0.0) / 2 + blur);
+        const bool has_few_neighbours = side.ceiling.count + 1 < parameters.fabric.smallest_unknown_leaf;
+        if (has_few_neighbours && !retests_until_proven && may_be_distance(-limit)) gap = std::max(gap, flows_.limits.pair + blur);
         continue;
       }
       // A cap shows in the flows that it would hold back.
@@ -292,7 +303,7 @@ std::optional<double> Capacities::smallest_loss_found() const {
   const auto last = sampled.begin() + std::ptrdiff_t(std::min(sampled.size(), most_tried));
   std::ranges::partial_sort(sampled, last, {}, &std::pair<double, const Side*>::first);
   for (const auto& hardest : std::span(sampled.begin(), last)) gap = std::max(gap, deepest_cap_missed(*hardest.second));
-  return gap > 0 && gap < HUGE_VAL ? std::optional(gap) : std::nullopt;
+  return gap > 0 ? gap : HUGE_VAL;
 }
 
 }  // namespace commgauge

@@ -33,6 +33,7 @@ struct Side {
   bool met_all = false;    // of its peers
   bool never_reached = false;  // the standard, for all that
   bool is_scaled = false;  // its flows all lose one share, and do not stop at a cap
+  bool has_an_odd_flow = false;  // that a healthy port hardly ever reads
   double loss = 0;
   double gain = 0;            // in the logarithm of the likelihood, by that loss
   std::size_t witnesses = 0;  // flows at its ceiling whose other port has done better
@@ -42,6 +43,7 @@ struct PortFit {
   std::array<Side, 2> sides;  // sending and receiving; only the first if flows have no direction
   bool pays_its_price = false;  // by its own gain, whatever else is slow
   bool is_fault = false;      // else what is slow is slightly so
+  bool is_far_off = false;  // a fault, or else within a wide tolerance only
 
   [[nodiscard]] bool is_slow() const { return sides[0].is_slow || sides[1].is_slow; }
   [[nodiscard]] const Side& plainest() const {
@@ -57,8 +59,8 @@ class Capacities {
   [[nodiscard]] std::array<const Side*, 2> sides_of(const Flow& flow) const;
   // The share of healthy flows that read about this speed.
   [[nodiscard]] double share_near(double speed) const;
-  // From which a cap on any port would have been found.
-  [[nodiscard]] std::optional<double> smallest_loss_found() const;
+  // From which a cap on any port would have been found. It is infinite if none need be.
+  [[nodiscard]] double smallest_loss_found(bool retests_until_proven) const;
 
  private:
   struct Look {
@@ -72,6 +74,7 @@ class Capacities {
   void learn_healthy_speeds();
   [[nodiscard]] bool is_standard_sure() const;
   [[nodiscard]] bool is_usual(const Side& side) const;
+  [[nodiscard]] bool may_be_distance(double speed) const;
   [[nodiscard]] std::size_t peers_of(const Side& side) const;
   [[nodiscard]] Looks looks_at(const Side& side) const;
   [[nodiscard]] double limit_for(double limit, std::size_t flows) const;

@@ -201,6 +201,18 @@ void set_standards_by_position(Flows& flows) {
   for (Part& part : flows.parts) part.standard = quantile_of(standards, 0.5);
 }
 
+void set_standards(Flows& flows) {
+  if (flows.by_position) {
+    set_standards_by_position(flows);
+  } else {
+    set_standards_by_part(flows);
+  }
+  for (Flow& flow : flows.all) {
+    flow.first -= flow.standard;
+    flow.best -= flow.standard;
+  }
+}
+
 }  // namespace
 
 Links Flows::links_of(const FlowIndices& indices) const {
@@ -251,15 +263,19 @@ Flows flows_of(const LinkMatrix& matrix, Metric metric, bool local, std::optiona
     flows.limits.pair = parameters.only_pair_in_memory.log();
   flows.noise_of_repeats = noise_of_repeats(flows);
   flows.by_position = hosts.size() >= 3;
-  if (flows.by_position) {
-    set_standards_by_position(flows);
-  } else {
-    set_standards_by_part(flows);
-  }
+  set_standards(flows);
+  return flows;
+}
+
+Flows slowed(Flows flows, const FlowIndices& some, double loss) {
   for (Flow& flow : flows.all) {
-    flow.first -= flow.standard;
-    flow.best -= flow.standard;
+    flow.best += flow.standard;
+    flow.standard = flow.first += flow.standard;
   }
+  for (const FlowIndex i : some) {
+    for (float* speed : {&flows.all[i].first, &flows.all[i].best, &flows.all[i].standard}) *speed -= static_cast<float>(loss);
+  }
+  set_standards(flows);
   return flows;
 }
 

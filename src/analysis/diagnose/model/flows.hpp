@@ -87,5 +87,7 @@ struct Flows {
 };
 
 Flows flows_of(const LinkMatrix& matrix, Metric metric, bool local, std::optional<double> tolerance);
+// What they would be if some had lost that much.
+Flows slowed(Flows flows, const FlowIndices& some, double loss);
 
 }  // namespace commgauge

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <numeric>
-#include <span>
 
 namespace commgauge {
 namespace {
@@ -113,11 +113,12 @@ class Grouping {
   // It must explain more than it takes to say who is in which group. In a sample nothing can, so
   // there it is enough that the fast ties are few, and all lie in groups that have no slow ones.
   [[nodiscard]] bool pays_for_itself() const {
+    const auto tied = static_cast<double>(std::ranges::count_if(neighbours_, std::not_fn(&Members::empty)));
     double price = 2;
     int real_groups = 0;
     for (const Members& group : groups_) {
       const auto size = static_cast<double>(group.size());
-      if (size > 0) price += size * std::log(static_cast<double>(group_of_.size()) / size);
+      if (size > 0 && !neighbours_[group[0]].empty()) price += size * std::log(tied / size);
       real_groups += size > 1 ? 1 : 0;
     }
     const auto [between, inside] = count_ties();

@@ -38,7 +38,7 @@ class LayoutLearner {
     for (std::uint32_t i = 0; i < part_.nodes.size(); ++i) place_of_[part_.nodes[i]] = i;
     std::ranges::copy_if(part_.flows, std::back_inserter(sound_), [&](FlowIndex i) {
       const auto [sender, receiver] = nics.sides_of(flows.all[i]);
-      return !(sender->is_slow && nics[flows.all[i].src].is_fault) && !(receiver->is_slow && nics[flows.all[i].dst].is_fault);
+      return !(sender->is_slow && nics[flows.all[i].src].is_far_off) && !(receiver->is_slow && nics[flows.all[i].dst].is_far_off);
     });
   }
 

@@ -175,7 +175,9 @@ class PathBlame {
     std::ranges::sort(all);
     std::vector<bool> is_choked(depths.size());
     for (std::size_t side = 0; side < depths.size(); ++side) {
-      if (5 * depths[side].size() < 3 * counts[side] || counts[side] == 0) continue;
+      // A collision also slows a flow of some other host.
+      is_choked[side] = depths[side].size() >= 3 && 3 * depths[side].size() > 2 * all.size();
+      if (is_choked[side] || 5 * depths[side].size() < 3 * counts[side] || counts[side] == 0) continue;
       const double depth = quantile_of(depths[side], 0.1) - flows_.level_width() / 2;
       const auto as_deep = static_cast<std::size_t>(all.end() - std::ranges::lower_bound(all, depth));
       const double usual = (static_cast<double>(as_deep) - 0.9 * static_cast<double>(depths[side].size()) + 1) / static_cast<double>(paths_.size());
@@ -229,6 +231,9 @@ class PathBlame {
       FlowIndices evidence;
       for (const Observation& one : culprit.evidence) evidence.push_back(bad.at(one.link)->flow);
       fault.remeasured = model_.confirm(evidence);
+      if (culprit.endpoints.size() <= 2) {
+ for (const std::size_t node : culprit.endpoints) model_.is_blamed[node] = true;
+ }
       if (culprit.place == Culprit::Place::pair) doubt_pair(fault, *bad.at(culprit.evidence[0].link));
       // The NICs' own fit has found it no slower than its paths explain.
       if (culprit.place == Culprit::Place::endpoint && !fault.alternative && !flows_.local) fault.alternative = alternative::SharedUplink{};

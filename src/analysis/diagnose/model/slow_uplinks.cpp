@@ -67,7 +67,7 @@ class UplinkBlame {
       const auto has_neighbour = [&](const Side& side) {
         return side.is_slow && std::ranges::any_of(side.flows, [&](FlowIndex i) { return layout_.joins(flows_.all[i]); });
       };
-      is_own_fault.push_back(model_.nics[node].is_fault && (leaf == Layout::none || std::ranges::any_of(model_.nics[node].sides, has_neighbour)));
+      is_own_fault.push_back(model_.nics[node].is_far_off && (leaf == Layout::none || std::ranges::any_of(model_.nics[node].sides, has_neighbour)));
     }
     for (FlowIndex i = 0; i < flows_.all.size(); ++i) {
       const Flow& flow = flows_.all[i];
@@ -85,7 +85,7 @@ class UplinkBlame {
   // Whether its rail has another fault that moves much traffic.
   [[nodiscard]] bool is_disturbed(std::uint32_t leaf) const {
     const std::uint32_t part = flows_.part_of[layout_.members[leaf][0]];
-    const auto is_slow_elsewhere = [&](Node node) { return layout_.leaf_of[node] != leaf && model_.nics[node].is_fault; };
+    const auto is_slow_elsewhere = [&](Node node) { return layout_.leaf_of[node] != leaf && model_.nics[node].is_far_off; };
     return blamed_parts_.contains(part) || std::ranges::count_if(flows_.parts[part].nodes, is_slow_elsewhere) >= std::ptrdiff_t(parameters.fabric.smallest_unknown_leaf);
   }
 
@@ -170,7 +170,7 @@ class UplinkBlame {
     const double width = flows_.level_width();
     const auto band_of = [&](FlowIndex i) { return static_cast<std::size_t>(std::clamp<double>(-speeds_[i], 0, -slowest_speed) / width); };
     const auto is_open = [&](FlowIndex i) {
-      return !model_.explained[i] && !model_.nics[flows_.all[i].src].is_fault && !model_.nics[flows_.all[i].dst].is_fault;
+      return !model_.explained[i] && !model_.nics[flows_.all[i].src].is_far_off && !model_.nics[flows_.all[i].dst].is_far_off;
     };
     const auto bands = static_cast<std::size_t>(-slowest_speed / width) + 3;
     for (FlowIndices& indices : crossing_) std::erase_if(indices, std::not_fn(is_open));
@@ -197,7 +197,7 @@ class UplinkBlame {
     }
     std::ranges::stable_sort(found, {}, [](const auto& one) { return one.first.chance; });
     for (const auto& [odd, leaf] : found) {
-      const auto is_slow = [&](Node node) { return model_.nics[node].is_fault; };
+      const auto is_slow = [&](Node node) { return model_.nics[node].is_far_off; };
       // A slow NIC leaves more to the flows beside it, in proportions that no other leaf reads.
       if (odd.is_busy && (is_disturbed(leaf) || std::ranges::any_of(layout_.members[leaf], is_slow))) continue;
       FlowIndices evidence = crossing_[leaf];

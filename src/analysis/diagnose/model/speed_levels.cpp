@@ -49,7 +49,10 @@ SpeedLevel settle_level(const Speeds& sorted, SpeedLevel level, std::optional<do
         std::ranges::upper_bound(sorted, level.speed + level_reach * level.noise));
     SpeedLevel next{quantile(near, 0.5), level.noise, near.size()};
     if (noise_if_few) {
-      const double least = near.size() < least_speeds_for_noise ? *noise_if_few : 0;
+      // A bump in the tail of a wider level has as many just below it.
+      const auto below = std::ranges::lower_bound(sorted, level.speed - level_reach * level.noise) - std::ranges::lower_bound(sorted, level.speed - 2 * level_reach * level.noise);
+      const bool is_unsure = near.size() < least_speeds_for_noise || (near.size() < 100 && below > std::ssize(near));
+      const double least = is_unsure ? *noise_if_few : 0;
       next.noise = std::max({robust_deviation(near), least, parameters.noise.least});
     }
     const bool is_settled = next.count == level.count;
@@ -66,10 +69,10 @@ double normal_density(double deviations) {
 }  // namespace
 
 double rough_noise(Speeds speeds) {
-  if (speeds.size() < least_speeds_for_noise) return parameters.noise.least;
+  if (2 * speeds.size() < least_speeds_for_noise) return parameters.noise.least;
   sort_a_sample(speeds);
   // The narrowest range that holds a quarter of them lies in the fullest level.
-  const std::size_t span = std::max(speeds.size() / 4, least_speeds_for_noise / 2 - 1);
+  const std::size_t span = std::max(speeds.size() / 4, std::min(speeds.size(), least_speeds_for_noise) / 2 - 1);
   std::size_t first = 0;
   for (std::size_t i = 0; i + span < speeds.size(); ++i) {
     if (speeds[i + span] - speeds[i] < speeds[first + span] - speeds[first]) first = i;
