@@ -79,16 +79,19 @@ class SizeExamination {
       // A link that is slow at every size is the model's to explain.
       const double expected = std::min(typical, share * row.usual);
       const double limit = thresholds.other_sizes.host.share() * expected;
-      observations.push_back({row.link, row.best < limit, static_cast<float>(speed_of(row.best)), static_cast<float>(speed_of(expected))});
+      observations.push_back({row.link, row.best < limit, static_cast<float>(speed_of(row.best)),
+                              static_cast<float>(speed_of(expected))});
       if (row.worst < limit && row.best >= limit) mention(*row.link, bytes, expected / row.worst);
     }
     const bool directed = metric_ == Metric::bandwidth && matrix_.is_directed();
     for (const Culprit& culprit : find_culprits(diagnosis_, observations, directed)) {
       const Observation& first = culprit.evidence[0];
       const double factor = speed_of(first.expected) / speed_of(first.measured);
-      const bool is_of_paths = culprit.place == Culprit::Place::pair || culprit.place == Culprit::Place::many_paths;
+      const bool is_of_paths =
+          culprit.place == Culprit::Place::pair || culprit.place == Culprit::Place::many_paths;
       if (is_of_paths && factor < thresholds.other_sizes.pair.ratio) {
-        for (const Observation& one : culprit.evidence) mention(*one.link, bytes, speed_of(one.expected) / speed_of(one.measured));
+        for (const Observation& one : culprit.evidence)
+          mention(*one.link, bytes, speed_of(one.expected) / speed_of(one.measured));
         continue;
       }
       Fault& fault = blame_slow_culprit(diagnosis_, culprit, metric_);
@@ -122,6 +125,7 @@ class SizeExamination {
 }  // namespace
 
 void examine_other_sizes(MatrixDiagnosis& diagnosis) {
+  if (std::ranges::none_of(diagnosis.matrix.links, &Link::has_more_records)) return;
   for (const Metric metric : {Metric::bandwidth, Metric::latency}) {
     for (const bool local : {false, true}) SizeExamination(diagnosis, metric, local).run();
   }

@@ -10,7 +10,8 @@ namespace {
 // Among thousands of endpoints, a heavy tail would hit one of them twice or three times in a row.
 constexpr std::size_t most_lone_looks = 4;
 
-// Asks for the next look at a side that has not reached the standard. Returns whether it has had few.
+// Asks for the next look at a side that has not reached the standard. Returns whether it has had
+// few.
 bool retest_lightly(const FabricModel& model, const Side& side) {
   const Flows& flows = model.flows;
   FlowIndices others;
@@ -20,7 +21,8 @@ bool retest_lightly(const FabricModel& model, const Side& side) {
     const auto [sender, receiver] = model.nics.sides_of(flows.all[i]);
     retests += flows.all[i].retests;
     alone += flows.all[i].retests_alone > 0 ? 1U : 0U;
-    if (flows.all[i].retests_alone == 0 && (sender->is_proven || receiver->is_proven)) others.push_back(i);
+    if (flows.all[i].retests_alone == 0 && (sender->is_proven || receiver->is_proven))
+      others.push_back(i);
   }
   if (alone >= most_lone_looks || others.empty()) return false;
   // Pairs inside a leaf tell most. One look clears most endpoints.
@@ -55,9 +57,11 @@ bool cover_unproven_nics(const FabricModel& model) {
     }
   }
   const MatrixDiagnosis& diagnosis = model.diagnosis;
-  if (!pending.empty()) diagnosis.cover(false, CoverageStatus::untested, reason::SlowUnderLightLoad{}, pending);
+  if (!pending.empty())
+    diagnosis.cover(false, CoverageStatus::untested, reason::SlowUnderLightLoad{}, pending);
   if (!hidden.empty())
-    diagnosis.cover(false, CoverageStatus::partial, reason::HiddenByUplinks{diagnosis.hosts_of(hidden), std::exp(lowest)});
+    diagnosis.cover(false, CoverageStatus::partial,
+                    reason::HiddenByUplinks{diagnosis.hosts_of(hidden), std::exp(lowest)});
   return can_prove;
 }
 
@@ -66,8 +70,10 @@ void cover_fast_pairs(const FabricModel& model) {
   const Flows& flows = model.flows;
   const bool is_latency = flows.metric == Metric::latency;
   // A lone pair can owe its latency to where it lies.
-  const double margin = std::max(parameters.fabric.fast_pair.log() + (is_latency && flows.node_count() > 4 ? flows.limits.distance : 0),
-                                 (parameters.noise.pair_deviations + 2) * flows.noise);
+  const double margin =
+      std::max(parameters.fabric.fast_pair.log() +
+                   (is_latency && flows.node_count() > 4 ? flows.limits.distance : 0),
+               (parameters.noise.pair_deviations + 2) * flows.noise);
   std::map<std::pair<Node, Node>, int> ways;
   Links fast;
   for (const Flow& flow : flows.all) {
@@ -77,7 +83,10 @@ void cover_fast_pairs(const FabricModel& model) {
   if (fast.empty() || flows.scheduled || model.diagnosis.options.expected_GBps) return;
   using Shape = reason::AmbiguousShape;
   const Nodes& nodes = flows.parts[flows.part_of[fast[0]->src]].nodes;
-  model.diagnosis.cover(false, CoverageStatus::untested, Shape{Shape::Kind::fast_pairs, flows.metric, model.diagnosis.pairs_of(fast)}, {nodes.begin(), nodes.end()});
+  model.diagnosis.cover(
+      false, CoverageStatus::untested,
+      Shape{Shape::Kind::fast_pairs, flows.metric, model.diagnosis.pairs_of(fast)},
+      {nodes.begin(), nodes.end()});
 }
 
 std::optional<double> share_lost(double gap) {
@@ -101,7 +110,9 @@ class ClaimCheck {
   explicit ClaimCheck(const FabricModel& model) : model_(model), flows_(model.flows) {}
 
   [[nodiscard]] bool is_needed() const {
-    return flows_.all.size() <= 300 && (flows_.noise > 1.5 * parameters.noise.least || flows_.all.size() <= 12) && model_.diagnosis.faults.empty();
+    return flows_.all.size() <= 300 &&
+           (flows_.noise > 1.5 * parameters.noise.least || flows_.all.size() <= 12) &&
+           model_.diagnosis.faults.empty();
   }
 
   [[nodiscard]] double for_a_nic(double gap) const {
@@ -119,7 +130,8 @@ class ClaimCheck {
 
   [[nodiscard]] double for_a_pair(double gap) const {
     std::vector<Place> places;
-    for (FlowIndex i = 0; i < flows_.all.size(); ++i) places.emplace_back(flows_.all[i].src, FlowIndices{i});
+    for (FlowIndex i = 0; i < flows_.all.size(); ++i)
+      places.emplace_back(flows_.all[i].src, FlowIndices{i});
     return raised(gap, std::move(places));
   }
 
@@ -128,7 +140,9 @@ class ClaimCheck {
 
   [[nodiscard]] double raised(double gap, std::vector<Place> places) const {
     constexpr std::size_t most_places = 12;
-    std::ranges::stable_sort(places, std::greater(), [&](const Place& place) { return mean_of(flows_.speeds_of(place.second, &Flow::best)); });
+    std::ranges::stable_sort(places, std::greater(), [&](const Place& place) {
+      return mean_of(flows_.speeds_of(place.second, &Flow::best));
+    });
     places.resize(std::min(places.size(), most_places));
     for (const Place& place : places) {
       while (share_lost(gap) && !is_found(place, gap)) gap *= 1.12;
@@ -174,6 +188,7 @@ std::optional<Sensitivity> examine_flows(MatrixDiagnosis& diagnosis, bool local)
   std::optional<Sensitivity> sensitivity;
   std::vector<Tier> tiers;
   for (const Metric metric : {Metric::latency, Metric::bandwidth}) {
+    if (metric == Metric::latency && !diagnosis.matrix.has_latencies) continue;
     const Flows flows = flows_of(diagnosis.matrix, metric, local, diagnosis.options.tolerance);
     if (flows.all.empty()) continue;
     FabricModel model(diagnosis, flows, by_latency ? &*by_latency : nullptr);
@@ -183,7 +198,9 @@ std::optional<Sensitivity> examine_flows(MatrixDiagnosis& diagnosis, bool local)
     if (metric == Metric::bandwidth) {
       sensitivity = own;
       if (!local) describe_fabric(model);
-    } else if (std::ranges::all_of(model.layout.parts, [&](const PartLayout& part) { return part.level(Distance::same_pod) > -flows.limits.distance; })) {
+    } else if (std::ranges::all_of(model.layout.parts, [&](const PartLayout& part) {
+                 return part.level(Distance::same_pod) > -flows.limits.distance;
+               })) {
       by_latency = Layout{.leaf_of = std::move(model.layout.leaf_of)};
     }
   }

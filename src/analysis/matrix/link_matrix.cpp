@@ -30,6 +30,17 @@ double better(double a, double b, Metric metric) {
   return a > 0 && b > 0 && metric == Metric::latency ? std::min(a, b) : std::max(a, b);
 }
 
+// A link's records lie anywhere in memory, so those of a later link are asked for early.
+void fetch_ahead(const LinkMatrix& matrix, const Link& link) {
+  constexpr std::size_t ahead = 24;
+  const auto later = static_cast<std::size_t>(link.records.data() - matrix.records.data()) + ahead;
+  for (std::size_t i = later;
+       i < std::min(later + std::min(link.records.size(), ahead), matrix.records.size()); ++i) {
+    __builtin_prefetch(matrix.records[i]);
+    __builtin_prefetch(std::next(matrix.records[i]));
+  }
+}
+
 // The largest size for bandwidth, or the smallest for latency, that half of the links have.
 SizeChoice choose_sizes(const LinkMatrix& matrix, Metric metric) {
   struct AtSize {
@@ -38,7 +49,9 @@ SizeChoice choose_sizes(const LinkMatrix& matrix, Metric metric) {
   };
   std::map<Bytes, AtSize> sizes;
   std::size_t most = 0;
+  if (metric == Metric::latency && !matrix.has_latencies) return {};
   for (const Link& link : matrix.links) {
+    fetch_ahead(matrix, link);
     for (const Record* record : link.records) {
       const auto figure = figure_of(*record, metric);
       if (!figure || is_recheck(*record)) continue;
@@ -114,6 +127,8 @@ using EndpointIndices = std::unordered_map<Endpoint, std::uint32_t>;
 EndpointIndices number_endpoints(LinkMatrix& matrix, const PathRecords& records) {
   EndpointIndices index_of;
   for (const Record* record : records) {
+    matrix.has_latencies |= measures_latency(*record);
+    matrix.has_logs |= !record->method->tool.empty();
     index_of.try_emplace(record->src);
     index_of.try_emplace(record->dst);
   }
@@ -142,6 +157,7 @@ void form_links(LinkMatrix& matrix, const PathRecords& records) {
     const auto row =
         std::span(matrix.records).first(places[src]).subspan(src > 0 ? places[src - 1] : 0);
     by_dst.clear();
+    for (const Record* record : row) __builtin_prefetch(&record->dst);
     for (const Record* record : row) by_dst.emplace_back(index_of.at(record->dst), record);
     std::ranges::stable_sort(by_dst, {}, [](const auto& item) { return item.first; });
     std::ranges::transform(by_dst, row.begin(), [](const auto& item) { return item.second; });
@@ -159,10 +175,12 @@ void summarize_links(LinkMatrix& matrix) {
   }
   std::vector<double> repeats;
   for (Link& link : matrix.links) {
+    fetch_ahead(matrix, link);
     for (const Record* record : link.records) {
       if (severity(record->status) > severity(link.status)) link.status = record->status;
     }
     for (const Metric metric : metrics) {
+      if (metric == Metric::latency && !matrix.has_latencies) continue;
       const auto index = static_cast<std::size_t>(metric);
       collect_repeats(link, metric, matrix.sizes.at(index), repeats);
       summarize(link, metric, repeats);
@@ -206,10 +224,9 @@ bool LinkMatrix::is_directed() const {
          });
 }
 
-std::optional<double> Link::value(Metric metric) const {
+double Link::best_with_rechecks(Metric metric) const {
   const Reading own = reading(metric);
-  const double best = better(own.first, own.best_recheck, metric);
-  return best > 0 ? std::optional(best) : std::nullopt;
+  return better(own.first, own.best_recheck, metric);
 }
 
 void Link::add_rechecks(Reading& reading, Metric metric) const {
@@ -221,13 +238,6 @@ void Link::add_rechecks(Reading& reading, Metric metric) const {
     if (record->method->concurrent == 1 && reading.rechecks_alone < UINT8_MAX)
       ++reading.rechecks_alone;
   }
-}
-
-std::optional<int> Link::round(Metric metric) const {
-  for (const Record* record : records) {
-    if (is_first_measurement(*record) && figure_of(*record, metric)) return record->round;
-  }
-  return std::nullopt;
 }
 
 const Link* LinkMatrix::find(std::size_t src, std::size_t dst) const {

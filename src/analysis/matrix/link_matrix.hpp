@@ -56,10 +56,12 @@ struct Link {
     if (tally.rechecked) add_rechecks(own, metric);
     return own;
   }
-  // In which its first measurement ran, if the input says. Rounds count within Record::run.
-  [[nodiscard]] std::optional<int> round(Metric metric) const;
   // What the link has shown that it can do: one good recheck outweighs a bad first reading.
-  [[nodiscard]] std::optional<double> value(Metric metric) const;
+  [[nodiscard]] std::optional<double> value(Metric metric) const {
+    const auto index = static_cast<std::size_t>(metric);
+    const double best = tallies.at(index).rechecked ? best_with_rechecks(metric) : firsts.at(index);
+    return best > 0 ? std::optional(best) : std::nullopt;
+  }
   // Whether it has more than one record for each reading. It is quick, since it reads none of them.
   [[nodiscard]] bool has_more_records() const {
     return records.size() > (tallies[0].repeats > 0 ? 1U : 0U) + (tallies[1].repeats > 0 ? 1U : 0U);
@@ -67,6 +69,7 @@ struct Link {
   [[nodiscard]] bool is_broken() const { return status != Status::ok && status != Status::skipped; }
 
  private:
+  [[nodiscard]] double best_with_rechecks(Metric metric) const;
   void add_rechecks(Reading& reading, Metric metric) const;
 };
 
@@ -90,6 +93,8 @@ struct LinkMatrix {
   std::vector<Link> links;             // by source, then destination
   std::vector<const Record*> records;  // what the links' spans refer to
   std::array<SizeChoice, 2> sizes;
+  bool has_latencies = false;
+  bool has_logs = false;  // of other tools
 
   LinkMatrix() = default;
   LinkMatrix(LinkMatrix&&) = default;

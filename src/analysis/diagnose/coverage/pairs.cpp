@@ -59,10 +59,11 @@ void find_missing_rails(const MatrixDiagnosis& diagnosis) {
 void find_incomparable(const MatrixDiagnosis& diagnosis) {
   Links links;
   for (const Link& link : diagnosis.matrix.links) {
+    if (link.value(Metric::bandwidth)) continue;
     const bool has_rate = std::ranges::any_of(link.records, [](const Record* record) {
       return record->op != Operation::latency && !record->phase && algbw_GBps(*record) > 0.0;
     });
-    if (has_rate && !link.value(Metric::bandwidth)) links.push_back(&link);
+    if (has_rate) links.push_back(&link);
   }
   if (links.empty()) return;
   diagnosis.leave_untested(
@@ -72,6 +73,7 @@ void find_incomparable(const MatrixDiagnosis& diagnosis) {
 
 // The logs of OSU and IMB have no last line, so a run that hung looks like a shorter sweep.
 void find_short_logs(const MatrixDiagnosis& diagnosis) {
+  if (!diagnosis.matrix.has_logs && diagnosis.matrix.sizes[0].scales.empty()) return;
   // Of other sources, a few pairs may have further sizes, and `links` gives a slow one smaller
   // ones.
   const Bytes reference = diagnosis.matrix.sizes[0].reference;
@@ -172,7 +174,9 @@ class PairCoverage {
       if (seen_[i].has_figure && seen_[i].received == 0) never[1].push_back(i);
     }
     if (never[0].empty() && never[1].empty()) return;
-    diagnosis_.cover(local_, CoverageStatus::partial, reason::OneWayOnly{diagnosis_.hosts_of(never[0]), diagnosis_.hosts_of(never[1])});
+    diagnosis_.cover(
+        local_, CoverageStatus::partial,
+        reason::OneWayOnly{diagnosis_.hosts_of(never[0]), diagnosis_.hosts_of(never[1])});
   }
 
   // Rails never meet, but the endpoints of one must: the way between two parts could be dead.

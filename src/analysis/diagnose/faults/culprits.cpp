@@ -19,8 +19,14 @@ using Place = Culprit::Place;
 // Explains the bad pairs of one rail, or of any other set that no pair joins to the rest.
 class CulpritSearch {
  public:
-  CulpritSearch(const MatrixDiagnosis& diagnosis, const Observations& all, Indices indices, bool directed)
-      : all_(all), indices_(std::move(indices)), directed_(directed), is_open_(all.size()), sides_(diagnosis.matrix.endpoints.size()), leaf_of_(sides_.size(), no_leaf) {
+  CulpritSearch(const MatrixDiagnosis& diagnosis, const Observations& all, Indices indices,
+                bool directed)
+      : all_(all),
+        indices_(std::move(indices)),
+        directed_(directed),
+        is_open_(all.size()),
+        sides_(diagnosis.matrix.endpoints.size()),
+        leaf_of_(sides_.size(), no_leaf) {
     for (const std::uint32_t i : indices_) {
       is_open_[i] = true;
       sides_[all[i].link->src][0].push_back(i);
@@ -31,34 +37,42 @@ class CulpritSearch {
     }
     if (diagnosis.matrix.is_local(*all[indices_[0]].link)) return;
     for (SeenLeaf& leaf : diagnosis.known_leaves()) {
-      std::erase_if(leaf.endpoints, [&](std::size_t end) { return !std::ranges::binary_search(endpoints_, end); });
+      std::erase_if(leaf.endpoints,
+                    [&](std::size_t end) { return !std::ranges::binary_search(endpoints_, end); });
       if (leaf.endpoints.empty()) continue;
-      for (const std::size_t end : leaf.is_sure ? leaf.endpoints : Endpoints()) leaf_of_[end] = leaves_.size();
+      for (const std::size_t end : leaf.is_sure ? leaf.endpoints : Endpoints())
+        leaf_of_[end] = leaves_.size();
       (leaf.is_sure ? leaves_ : guesses_).push_back(std::move(leaf.endpoints));
       knows_all_leaves_ = leaf.is_sure && leaf.is_whole;
     }
   }
 
   std::vector<Culprit> run() {
-    const auto is_in_all = [&](std::size_t end) { return sides_[end][0].size() + sides_[end][1].size() == indices_.size(); };
+    const auto is_in_all = [&](std::size_t end) {
+      return sides_[end][0].size() + sides_[end][1].size() == indices_.size();
+    };
     if (bad_in(indices_).size() == indices_.size() && std::ranges::none_of(endpoints_, is_in_all)) {
       take({Place::every_pair, endpoints_}, indices_);
       return culprits_;
     }
     find_wholly_bad_endpoints();
     // Some places must explain nearly all that is left, or else it lies in the fabric at large.
-    const Indices rest = open_in(indices_);
+    if (bad_in(indices_).empty()) return culprits_;
+    const std::size_t among = static_cast<std::size_t>(std::ranges::count(is_open_, true));
+    const std::vector<bool> was_open = is_open_;
     const std::size_t certain = culprits_.size();
-    while (culprits_.size() < certain + 3 && find_a_place()) {}
-    const auto partial = std::ranges::count_if(culprits_, [](const Culprit& one) {
-      return one.place == Place::some_of_its_pairs || (one.place == Place::uplinks && 2 * one.evidence.size() < one.tried);
-    });
-    if (!are_few(bad_in(indices_), rest.size()) || partial > 1) {
-      culprits_.resize(certain);
-      for (const std::uint32_t i : rest) is_open_[i] = true;
-      take({Place::many_paths, endpoints_}, rest);
+    while (culprits_.size() < certain + 3 && find_a_place()) {
     }
-    find_pairs(rest.size());
+    const auto partial = std::ranges::count_if(culprits_, [](const Culprit& one) {
+      return one.place == Place::some_of_its_pairs ||
+             (one.place == Place::uplinks && 2 * one.evidence.size() < one.tried);
+    });
+    if (!are_few(bad_in(indices_), among) || partial > 1) {
+      culprits_.resize(certain);
+      is_open_ = was_open;
+      take({Place::many_paths, endpoints_}, indices_);
+    }
+    find_pairs(among);
     return culprits_;
   }
 
@@ -71,19 +85,23 @@ class CulpritSearch {
   }
   [[nodiscard]] Indices bad_in(const Indices& some) const {
     Indices bad;
-    std::ranges::copy_if(some, std::back_inserter(bad), [&](std::uint32_t i) { return is_open_[i] && all_[i].is_bad; });
+    std::ranges::copy_if(some, std::back_inserter(bad),
+                         [&](std::uint32_t i) { return is_open_[i] && all_[i].is_bad; });
     return bad;
   }
   [[nodiscard]] std::size_t count_pairs(const Indices& some) const {
     std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs;
-    for (const std::uint32_t i : some) pairs.emplace_back(std::minmax(all_[i].link->src, all_[i].link->dst));
+    for (const std::uint32_t i : some)
+      pairs.emplace_back(std::minmax(all_[i].link->src, all_[i].link->dst));
     std::ranges::sort(pairs);
     return static_cast<std::size_t>(std::unique(pairs.begin(), pairs.end()) - pairs.begin());
   }
   // Two may break anywhere, and a few more among many.
   [[nodiscard]] bool are_few(const Indices& bad, std::size_t among) const {
     const std::size_t few = parameters.fabric.few_pairs;
-    return count_pairs(bad) <= (1000 * bad.size() <= among ? 4 * few : 50 * bad.size() <= among ? few : few / 2);
+    return count_pairs(bad) <= (1000 * bad.size() <= among ? 4 * few
+                                : 50 * bad.size() <= among ? few
+                                                           : few / 2);
   }
 
   void take(Culprit culprit, const Indices& through_it) {
@@ -101,7 +119,9 @@ class CulpritSearch {
     std::array<bool, 2> is_bad{};
     for (std::size_t way = 0; way < 2; ++way) {
       const Indices& side = sides_[end].at(way);
-      is_bad.at(way) = !side.empty() && std::ranges::all_of(side, [&](auto i) { return all_[i].is_bad; }) && !open_in(side).empty();
+      is_bad.at(way) = !side.empty() &&
+                       std::ranges::all_of(side, [&](auto i) { return all_[i].is_bad; }) &&
+                       !open_in(side).empty();
       if (is_bad.at(way)) bad.insert(bad.end(), side.begin(), side.end());
     }
     return {bad, direction_of(is_bad[0], is_bad[1] || !directed_)};
@@ -115,24 +135,39 @@ class CulpritSearch {
     }
     std::vector<bool> is_suspect(sides_.size());
     for (const auto& suspect : suspects) is_suspect[suspect.second] = true;
+    if (suspects.empty()) return;
     Indices elsewhere = indices_;
-    std::erase_if(elsewhere, [&](auto i) { return is_suspect[all_[i].link->src] || is_suspect[all_[i].link->dst]; });
+    std::erase_if(elsewhere, [&](auto i) {
+      return is_suspect[all_[i].link->src] || is_suspect[all_[i].link->dst];
+    });
     const Indices bad_elsewhere = bad_in(elsewhere);
     // Where many paths are bad, a few meet in one endpoint by chance.
-    const double rate = are_few(bad_elsewhere, elsewhere.size()) ? 0 : static_cast<double>(bad_elsewhere.size()) / static_cast<double>(elsewhere.size());
-    std::ranges::stable_sort(suspects, std::greater(), [](const auto& suspect) { return suspect.first; });
+    const double rate =
+        are_few(bad_elsewhere, elsewhere.size())
+            ? 0
+            : static_cast<double>(bad_elsewhere.size()) / static_cast<double>(elsewhere.size());
+    std::ranges::stable_sort(suspects, std::greater(),
+                             [](const auto& suspect) { return suspect.first; });
     for (const auto& [count, end] : suspects) {
       const auto [bad, direction] = wholly_bad_sides(end);
       const Indices open = open_in(bad);
       const std::size_t peers = count_pairs(open);
-      if (peers < 2 || std::pow(rate, peers) * static_cast<double>(endpoints_.size()) > parameters.chance.port) continue;
-      const bool fails_a_neighbour = leaf_of_[end] != no_leaf && std::ranges::any_of(open, [&, own = end](auto i) {
-        const std::size_t peer = all_[i].link->src + all_[i].link->dst - own;
-        return leaf_of_[peer] == leaf_of_[own] && !is_suspect[peer];
-      });
+      if (peers < 2 ||
+          std::pow(rate, peers) * static_cast<double>(endpoints_.size()) > parameters.chance.port)
+        continue;
+      const bool fails_a_neighbour =
+          leaf_of_[end] != no_leaf && std::ranges::any_of(open, [&, own = end](auto i) {
+            const std::size_t peer = all_[i].link->src + all_[i].link->dst - own;
+            return leaf_of_[peer] == leaf_of_[own] && !is_suspect[peer];
+          });
       const bool met_all = are_nearly_all(count_pairs(bad), endpoints_.size() - 1);
-      take({.place = Place::endpoint, .endpoints = {end}, .direction = direction,
-            .proof = fails_a_neighbour ? NicProof::with_a_neighbour : met_all ? NicProof::with_all_peers : NicProof::none}, bad);
+      take({.place = Place::endpoint,
+            .endpoints = {end},
+            .direction = direction,
+            .proof = fails_a_neighbour ? NicProof::with_a_neighbour
+                     : met_all         ? NicProof::with_all_peers
+                                       : NicProof::none},
+           bad);
     }
   }
 
@@ -154,14 +189,17 @@ class CulpritSearch {
       for (const Indices& side : sides_[end]) {
         for (const std::uint32_t i : side) {
           if (!is_open_[i]) continue;
-          const double change = is_inside[all_[i].link->src] == is_inside[all_[i].link->dst] ? 1 : -1;
+          const double change =
+              is_inside[all_[i].link->src] == is_inside[all_[i].link->dst] ? 1 : -1;
           own_tries += change;
           own_hits += all_[i].is_bad ? change : 0;
         }
       }
       is_inside[end] = !is_inside[end];
       // A bad pair elsewhere is a second fault, and costs that.
-      return likelihood_of_rate(own_hits, own_tries) + std::min(likelihood_of_rate(hits - own_hits, tries - own_tries), (own_hits - hits) * std::log(tries));
+      return likelihood_of_rate(own_hits, own_tries) +
+             std::min(likelihood_of_rate(hits - own_hits, tries - own_tries),
+                      (own_hits - hits) * std::log(tries));
     };
     double best = 0;
     for (const std::size_t end : set) best = toggle(end);
@@ -176,9 +214,11 @@ class CulpritSearch {
         }
       }
     }
-    const bool is_smaller = 2 * static_cast<std::size_t>(std::ranges::count(is_inside, true)) <= endpoints_.size();
+    const bool is_smaller =
+        2 * static_cast<std::size_t>(std::ranges::count(is_inside, true)) <= endpoints_.size();
     Endpoints inside;
-    std::ranges::copy_if(endpoints_, std::back_inserter(inside), [&](std::size_t end) { return is_inside[end] == is_smaller; });
+    std::ranges::copy_if(endpoints_, std::back_inserter(inside),
+                         [&](std::size_t end) { return is_inside[end] == is_smaller; });
     return inside;
   }
 
@@ -189,23 +229,30 @@ class CulpritSearch {
     std::vector<Endpoints> guesses;
     std::vector<std::tuple<std::size_t, std::size_t, std::size_t>> worst;
     for (const std::size_t end : endpoints_) {
-      for (std::size_t way = 0; way < 2; ++way) worst.emplace_back(bad_in(sides_[end].at(way)).size(), end, way);
+      for (std::size_t way = 0; way < 2; ++way)
+        worst.emplace_back(bad_in(sides_[end].at(way)).size(), end, way);
     }
     std::ranges::sort(worst, std::greater());
     for (const auto& [bad, end, way] : std::span(worst).first(3)) {
       sets.push_back({end});
       const Endpoints reached = reached_by(end, way);
       guesses.push_back(2 * reached.size() <= endpoints_.size() ? reached : Endpoints{end});
-      std::ranges::copy_if(guesses_, std::back_inserter(guesses), [own = end](const Endpoints& leaf) { return std::ranges::binary_search(leaf, own); });
+      std::ranges::copy_if(
+          guesses_, std::back_inserter(guesses),
+          [own = end](const Endpoints& leaf) { return std::ranges::binary_search(leaf, own); });
     }
     if (knows_all_leaves_ && leaves_.size() > 1) return sets;
     std::vector<Tie> ties;
-    for (const std::uint32_t i : open) ties.push_back({all_[i].link->src, all_[i].link->dst, !all_[i].is_bad});
+    for (const std::uint32_t i : open)
+      ties.push_back({all_[i].link->src, all_[i].link->dst, !all_[i].is_bad});
     const std::vector<std::uint32_t> group_of = learn_groups(sides_.size(), ties);
     for (const auto& [bad, end, way] : std::span(worst).first(group_of.empty() ? 0 : 2)) {
-      std::ranges::copy_if(endpoints_, std::back_inserter(guesses.emplace_back()), [&, own = end](std::size_t other) { return group_of[other] == group_of[own]; });
+      std::ranges::copy_if(
+          endpoints_, std::back_inserter(guesses.emplace_back()),
+          [&, own = end](std::size_t other) { return group_of[other] == group_of[own]; });
     }
-    for (const Endpoints& guess : guesses) sets.push_back(improved(guess, hits, static_cast<double>(open.size())));
+    for (const Endpoints& guess : guesses)
+      sets.push_back(improved(guess, hits, static_cast<double>(open.size())));
     return sets;
   }
 
@@ -238,32 +285,44 @@ class CulpritSearch {
   // The set whose cut holds bad pairs far more often than the rest do. One that explains nearly all
   // of them goes first, and then the likelier.
   bool find_a_place() {
-    const Indices open = open_in(indices_);
-    const Indices bad = bad_in(open);
+    const Indices bad = bad_in(indices_);
     if (count_pairs(bad) < 3) return false;
+    const Indices open = open_in(indices_);
     const auto tries = static_cast<double>(open.size());
     const auto hits = static_cast<double>(bad.size());
     std::optional<Cut> best;
     std::tuple<bool, double, std::ptrdiff_t> best_rank;
     for (const Endpoints& set : candidates(open, hits)) {
       Cut cut = cut_around(set);
-      if (!cut.within.empty() && bad_in(cut.within).size() == cut.within.size() && 2 * cut.within.size() > bad.size()) {
+      if (!cut.within.empty() && bad_in(cut.within).size() == cut.within.size() &&
+          2 * cut.within.size() > bad.size()) {
         take({Place::leaf, set}, cut.within);
         return true;
       }
       for (std::size_t way = 0; way < 2; ++way) {
-        if (10 * cut.bad.at(way) < cut.bad.at(1 - way)) cut.ways.at(way).clear(), cut.bad.at(way) = 0;
+        if (10 * cut.bad.at(way) < cut.bad.at(1 - way))
+          cut.ways.at(way).clear(), cut.bad.at(way) = 0;
       }
       const auto own_tries = static_cast<double>(cut.ways[0].size() + cut.ways[1].size());
       const auto own_hits = static_cast<double>(cut.bad[0] + cut.bad[1]);
-      if (own_hits < 3 || own_hits * (tries - own_tries) < 4 * (hits - own_hits) * own_tries) continue;
-      const double gain = likelihood_of_rate(own_hits, own_tries) + likelihood_of_rate(hits - own_hits, tries - own_tries) - likelihood_of_rate(hits, tries);
-      // A guess pays for saying who is in it. Every bad pair between two leaves lies on the cut of each.
+      if (own_hits < 3 || own_hits * (tries - own_tries) < 4 * (hits - own_hits) * own_tries)
+        continue;
+      const double gain = likelihood_of_rate(own_hits, own_tries) +
+                          likelihood_of_rate(hits - own_hits, tries - own_tries) -
+                          likelihood_of_rate(hits, tries);
+      // A guess pays for saying who is in it. Every bad pair between two leaves lies on the cut of
+      // each.
       const auto size = static_cast<double>(set.size());
       const bool is_a_leaf = size > 1 && std::ranges::count(leaves_, set) > 0;
-      const double price = 4 + (is_a_leaf ? std::log(leaves_.size()) : size == 1 ? std::log(endpoints_.size()) : -likelihood_of_rate(size, static_cast<double>(endpoints_.size())));
-      const bool explains_all = own_hits >= 0.9 * hits || (size == 1 && hits - own_hits <= parameters.fabric.few_pairs);
-      if (gain < price && !(own_hits == hits && (own_hits == own_tries || (is_a_leaf && leaves_.size() == 2)))) continue;
+      const double price =
+          4 + (is_a_leaf   ? std::log(leaves_.size())
+               : size == 1 ? std::log(endpoints_.size())
+                           : -likelihood_of_rate(size, static_cast<double>(endpoints_.size())));
+      const bool explains_all =
+          own_hits >= 0.9 * hits || (size == 1 && hits - own_hits <= parameters.fabric.few_pairs);
+      if (gain < price &&
+          !(own_hits == hits && (own_hits == own_tries || (is_a_leaf && leaves_.size() == 2))))
+        continue;
       const std::tuple rank{explains_all, std::round((gain - price) * 1e3), -std::ssize(set)};
       if (!best || rank >= best_rank) std::tie(best, best_rank) = std::pair{std::move(cut), rank};
     }
@@ -274,19 +333,28 @@ class CulpritSearch {
   void take_cut(const Cut& cut) {
     Indices crossing = cut.ways[0];
     crossing.insert(crossing.end(), cut.ways[1].begin(), cut.ways[1].end());
-    Culprit culprit{Place::uplinks, cut.inside, direction_of(cut.bad[0] > 0, cut.bad[1] > 0 || !directed_)};
+    Culprit culprit{Place::uplinks, cut.inside,
+                    direction_of(cut.bad[0] > 0, cut.bad[1] > 0 || !directed_)};
     if (cut.inside.size() == 1) {
-      // With static routes, one cable between switches carries all that a host gets from other leaves.
+      // With static routes, one cable between switches carries all that a host gets from other
+      // leaves.
       const std::size_t end = cut.inside[0];
-      const auto is_with_neighbour = [&](std::uint32_t i) { return leaf_of_[all_[i].link->src] == leaf_of_[all_[i].link->dst]; };
+      const auto is_with_neighbour = [&](std::uint32_t i) {
+        return leaf_of_[all_[i].link->src] == leaf_of_[all_[i].link->dst];
+      };
       const Indices bad = bad_in(crossing);
       const bool has_leaf = leaf_of_[end] != no_leaf;
-      if (has_leaf && std::ranges::any_of(bad, is_with_neighbour)) culprit.proof = NicProof::with_a_neighbour;
-      const auto far = static_cast<std::size_t>(std::ranges::count_if(crossing, std::not_fn(is_with_neighbour)));
-      if (has_leaf && culprit.proof == NicProof::none && bad.size() == far && far < crossing.size()) {
+      if (has_leaf && std::ranges::any_of(bad, is_with_neighbour))
+        culprit.proof = NicProof::with_a_neighbour;
+      const auto far =
+          static_cast<std::size_t>(std::ranges::count_if(crossing, std::not_fn(is_with_neighbour)));
+      if (has_leaf && culprit.proof == NicProof::none && bad.size() == far &&
+          far < crossing.size()) {
         culprit.endpoints = leaves_[leaf_of_[end]];
       } else if (const Endpoints reached = reached_by(end, cut.bad[0] > 0 ? 0 : 1);
-                 !has_leaf && reached.size() >= 3 && reached.size() <= parameters.fabric.largest_leaf && 2 * reached.size() <= endpoints_.size() && culprit.direction != Direction::both) {
+                 !has_leaf && reached.size() >= 3 &&
+                 reached.size() <= parameters.fabric.largest_leaf &&
+                 2 * reached.size() <= endpoints_.size() && culprit.direction != Direction::both) {
         culprit.endpoints = reached;
       } else {
         culprit.place = Place::some_of_its_pairs;
@@ -298,13 +366,23 @@ class CulpritSearch {
   void find_pairs(std::size_t among) {
     const Indices bad = bad_in(indices_);
     const std::size_t possible = endpoints_.size() * (endpoints_.size() - 1) / 2;
-    const bool stand_for_more = std::ranges::count(culprits_, Place::uplinks, &Culprit::place) > 0 || (200 * bad.size() > among && 2 * count_pairs(indices_) < possible);
+    std::set<std::uint32_t> ends;
+    for (const std::uint32_t i : bad) ends.insert({all_[i].link->src, all_[i].link->dst});
+    const bool are_entwined = count_pairs(bad) >= 3 && ends.size() <= count_pairs(bad) + 1;
+    const bool stand_for_more =
+        are_entwined || std::ranges::count(culprits_, Place::uplinks, &Culprit::place) > 0 ||
+        (200 * bad.size() > among && 2 * count_pairs(indices_) < possible);
     for (const std::uint32_t i : bad) {
       if (!is_open_[i]) continue;
       const Link& link = *all_[i].link;
       Indices ways{i};
-      std::ranges::copy_if(bad, std::back_inserter(ways), [&](auto j) { return all_[j].link->src == link.dst && all_[j].link->dst == link.src; });
-      take({.endpoints = {link.src, link.dst}, .direction = direction_of(true, ways.size() > 1 || !directed_), .stands_for_more = stand_for_more}, ways);
+      std::ranges::copy_if(bad, std::back_inserter(ways), [&](auto j) {
+        return all_[j].link->src == link.dst && all_[j].link->dst == link.src;
+      });
+      take({.endpoints = {link.src, link.dst},
+            .direction = direction_of(true, ways.size() > 1 || !directed_),
+            .stands_for_more = stand_for_more},
+           ways);
     }
   }
 
@@ -323,8 +401,10 @@ class CulpritSearch {
 
 }  // namespace
 
-std::vector<Culprit> find_culprits(const MatrixDiagnosis& diagnosis, const Observations& observations, bool directed) {
-  if (std::ranges::none_of(observations, &Observation::is_bad)) return {};
+std::vector<Culprit> find_culprits(const MatrixDiagnosis& diagnosis,
+                                   const Observations& observations, bool directed) {
+  if (std::ranges::none_of(observations, [](const Observation& one) { return one.is_bad; }))
+    return {};
   Partition joined(diagnosis.matrix.endpoints.size());
   for (const Observation& one : observations) joined.join(one.link->src, one.link->dst);
   std::map<std::size_t, Indices> parts;
@@ -332,31 +412,43 @@ std::vector<Culprit> find_culprits(const MatrixDiagnosis& diagnosis, const Obser
     if (one.is_bad) parts.try_emplace(joined.root(one.link->src));
   }
   for (std::uint32_t i = 0; i < observations.size(); ++i) {
-    if (const auto part = parts.find(joined.root(observations[i].link->src)); part != parts.end()) part->second.push_back(i);
+    if (const auto part = parts.find(joined.root(observations[i].link->src)); part != parts.end())
+      part->second.push_back(i);
   }
   std::vector<Culprit> culprits;
   for (auto& part : parts)
-    std::ranges::move(CulpritSearch(diagnosis, observations, std::move(part.second), directed).run(), std::back_inserter(culprits));
+    std::ranges::move(
+        CulpritSearch(diagnosis, observations, std::move(part.second), directed).run(),
+        std::back_inserter(culprits));
   return culprits;
 }
 
 Links links_of(const Observations& observations) {
   Links links(observations.size());
-  std::ranges::transform(observations, links.begin(), &Observation::link);
+  std::ranges::transform(observations, links.begin(),
+                         [](const Observation& one) { return one.link; });
   return links;
 }
 
 Fault& blame_culprit(MatrixDiagnosis& diagnosis, const Culprit& culprit, Symptom symptom) {
-  const bool is_endpoint = culprit.place == Place::endpoint || culprit.place == Place::some_of_its_pairs;
-  const FindingKind kind = is_endpoint ? FindingKind::host : culprit.place == Place::pair ? FindingKind::pair : FindingKind::group;
-  Fault& fault = diagnosis.blame(kind, culprit.endpoints, culprit.direction, symptom, links_of(culprit.evidence));
+  const bool is_endpoint =
+      culprit.place == Place::endpoint || culprit.place == Place::some_of_its_pairs;
+  const FindingKind kind = is_endpoint                    ? FindingKind::host
+                           : culprit.place == Place::pair ? FindingKind::pair
+                                                          : FindingKind::group;
+  Fault& fault = diagnosis.blame(kind, culprit.endpoints, culprit.direction, symptom,
+                                 links_of(culprit.evidence));
   const bool is_partial = culprit.evidence.size() < culprit.tried;
   if (is_partial) fault.signs = {sign::SomePairsAreBad{culprit.evidence.size(), culprit.tried}};
   if (is_endpoint) diagnosis.proofs[culprit.endpoints[0]] = culprit.proof;
-  if (is_endpoint && culprit.proof == NicProof::none && fault.pairs[0].src.host() != fault.pairs[0].dst.host() && (is_partial || culprit.direction != Direction::both))
+  if (is_endpoint && culprit.proof == NicProof::none &&
+      fault.pairs[0].src.host() != fault.pairs[0].dst.host() &&
+      (is_partial || culprit.direction != Direction::both))
     fault.alternative = alternative::SharedUplink{};
-  if (is_endpoint && is_partial && symptom != Symptom::corrupt) fault.symptom = Symptom::intermittent;
-  if (culprit.place == Place::uplinks && 2 * culprit.evidence.size() < culprit.tried) fault.alternative = alternative::OneUplinkOfSeveral{};
+  if (is_endpoint && is_partial && symptom != Symptom::corrupt)
+    fault.symptom = Symptom::intermittent;
+  if (culprit.place == Place::uplinks && 2 * culprit.evidence.size() < culprit.tried)
+    fault.alternative = alternative::OneUplinkOfSeveral{};
   if (culprit.place == Place::many_paths) fault.pattern = pattern::ManyPaths{};
   if (culprit.place == Place::every_pair) fault.pattern = pattern::NoPairWorks{};
   if (culprit.stands_for_more) fault.alternative = alternative::SharedUplink{};
@@ -365,10 +457,12 @@ Fault& blame_culprit(MatrixDiagnosis& diagnosis, const Culprit& culprit, Symptom
 }
 
 Fault& blame_slow_culprit(MatrixDiagnosis& diagnosis, const Culprit& culprit, Metric metric) {
-  Fault& fault = blame_culprit(diagnosis, culprit, metric == Metric::latency ? Symptom::latency : Symptom::slow);
+  Fault& fault = blame_culprit(diagnosis, culprit,
+                               metric == Metric::latency ? Symptom::latency : Symptom::slow);
   Observations evidence = culprit.evidence;
   const auto middle = evidence.begin() + std::ssize(evidence) / 2;
-  std::ranges::nth_element(evidence, middle, {}, &Observation::measured);
+  std::ranges::nth_element(evidence, middle, {},
+                           [](const Observation& one) { return one.measured; });
   fault.set_figures(metric, middle->measured, middle->expected);
   return fault;
 }

@@ -5,7 +5,8 @@
 
 namespace commgauge {
 
-struct Observation {
+// There may be millions.
+struct [[gnu::packed]] Observation {
   const Link* link = nullptr;
   bool is_bad = false;
   float measured = 0;  // GB/s or microseconds, if it has a figure
@@ -15,9 +16,9 @@ using Observations = std::vector<Observation>;
 
 struct Culprit {
   enum class Place : std::uint8_t {
-    endpoint,         // all its pairs are bad, one way or both
+    endpoint,           // all its pairs are bad, one way or both
     some_of_its_pairs,  // of one endpoint
-    uplinks,          // of these endpoints
+    uplinks,            // of these endpoints
     leaf,
     pair,
     many_paths,
@@ -28,13 +29,14 @@ struct Culprit {
   std::vector<std::size_t> endpoints;
   Direction direction = Direction::both;
   Observations evidence;
-  std::size_t tried = 0;          // pairs that pass the place, good or bad
+  std::size_t tried = 0;            // pairs that pass the place, good or bad
   NicProof proof = NicProof::none;  // of an endpoint
-  bool stands_for_more = false;   // a pair, of a sample in which such pairs are common
+  bool stands_for_more = false;     // a pair, of a sample in which such pairs are common
 };
 
 // The fewest places that explain the bad ones. Without `directed`, a link stands for both its ways.
-std::vector<Culprit> find_culprits(const MatrixDiagnosis& diagnosis, const Observations& observations, bool directed);
+std::vector<Culprit> find_culprits(const MatrixDiagnosis& diagnosis,
+                                   const Observations& observations, bool directed);
 
 Links links_of(const Observations& observations);
 

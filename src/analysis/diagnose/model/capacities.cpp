@@ -25,6 +25,9 @@ Capacities::Capacities(const Flows& flows, PortProblem problem)
     ports_[problem_.port_of[flows.all[i].src]].sides[0].flows.push_back(i);
     ports_[problem_.port_of[flows.all[i].dst]].sides.at(flows.directed ? 1 : 0).flows.push_back(i);
   }
+  for (PortFit& port : ports_) {
+    for (Side& side : port.sides) side.flows.shrink_to_fit();
+  }
   find_ceilings();
   learn_healthy_speeds();
   is_standard_sure_ = problem_.are_nics && is_standard_sure();
@@ -33,9 +36,12 @@ Capacities::Capacities(const Flows& flows, PortProblem problem)
   // Where many ports are slow, one more is no surprise.
   const auto faults = static_cast<double>(std::ranges::count(ports_, true, &PortFit::is_fault));
   if (faults < 3) return;
-  const double price = std::log(2 * static_cast<double>(ports_.size()) / faults / parameters.chance.one_more_port);
+  const double price =
+      std::log(2 * static_cast<double>(ports_.size()) / faults / parameters.chance.one_more_port);
   for (PortFit& port : ports_) {
-    const auto is_unusual = [&](const Side& side) { return side.gain > telling_gain && !is_usual(side); };
+    const auto is_unusual = [&](const Side& side) {
+      return side.gain > telling_gain && !is_usual(side);
+    };
     if (std::ranges::any_of(port.sides, is_unusual)) judge(port, price, 1);
   }
 }
@@ -55,23 +61,32 @@ bool Capacities::is_usual(const Side& side) const {
   return !side.has_an_odd_flow && share_near(side.ceiling.speed) > 0.1;
 }
 
-// A host that has no neighbour among its peers is a little slower to all, as many healthy flows are.
+// A host that has no neighbour among its peers is a little slower to all, as many healthy flows
+// are.
 bool Capacities::may_be_distance(double speed) const {
   return -speed < flows_.limits.pair && healthy_[0].share_above(speed + flows_.noise) < 0.75;
 }
 
-std::size_t Capacities::peers_of(const Side& side) const {
-  return flows_.parts[flows_.part_of[flows_.all[side.flows[0]].src]].nodes.size() - 1;
+// In a sweep that went one way, the peers that a side lacks are just its neighbours by name.
+bool Capacities::met_all(const Side& side, std::size_t on_the_other_side) const {
+  const std::size_t peers =
+      flows_.parts[flows_.part_of[flows_.all[side.flows[0]].src]].nodes.size() - 1;
+  const bool is_one_way = flows_.directed && !flows_.both_ways && on_the_other_side == 0;
+  return is_one_way ? side.flows.size() == peers
+                    : are_nearly_all(side.flows.size() + on_the_other_side, peers);
 }
 
 double Capacities::limit_for(double limit, std::size_t flows) const {
-  const double by_noise = parameters.noise.port_deviations * flows_.noise / std::sqrt(static_cast<double>(flows));
-  return flows_.beyond_noise(limit, std::max(by_noise, parameters.noise.spread_deviations * spread_),
+  const double by_noise =
+      parameters.noise.port_deviations * flows_.noise / std::sqrt(static_cast<double>(flows));
+  return flows_.beyond_noise(limit,
+                             std::max(by_noise, parameters.noise.spread_deviations * spread_),
                              parameters.noise.most_for_port);
 }
 
 void Capacities::find_ceilings() {
-  const double limit = std::min(problem_.limit, problem_.are_nics ? flows_.limits.nic : problem_.limit);
+  const double limit =
+      std::min(problem_.limit, problem_.are_nics ? flows_.limits.nic : problem_.limit);
   std::vector<double> proven;
   std::size_t sides = 0;
   for (PortFit& port : ports_) {
@@ -123,8 +138,9 @@ void Capacities::learn_healthy_speeds() {
   everything.settle(&standard);
   for (std::size_t kind = 0; kind < healthy_.size(); ++kind) {
     healthy_[kind].settle(kind == 0 ? &everything
-                          : static_cast<FlowKind>(kind) == FlowKind::inside_a_leaf ? &standard
-                                                                                   : healthy_.data());
+                          : static_cast<FlowKind>(kind) == FlowKind::inside_a_leaf
+                              ? &standard
+                              : healthy_.data());
   }
 }
 
@@ -161,7 +177,8 @@ void Capacities::fit_cap(Side& side, const Looks& looks) const {
   side.loss = -cap;
   for (const Look& look : looks) {
     if (look.peer_ceiling < cap + margin_) continue;
-    const double gain = std::log(look.healthy->under_cap(look.speed, cap) / look.healthy->at(look.speed));
+    const double gain =
+        std::log(look.healthy->under_cap(look.speed, cap) / look.healthy->at(look.speed));
     side.gain += gain;
     side.has_an_odd_flow |= gain > telling_gain;
     if (look.speed > cap - flows_.level_width()) ++side.witnesses;
@@ -172,7 +189,9 @@ void Capacities::fit_cap(Side& side, const Looks& looks) const {
 // above what the uplinks allow.
 void Capacities::fit_scale(Side& side, const Looks& looks) const {
   Looks held_back = looks;
-  std::erase_if(held_back, [&](const Look& look) { return look.peer_ceiling < std::min(look.speed + flows_.noise, -problem_.limit); });
+  std::erase_if(held_back, [&](const Look& look) {
+    return look.peer_ceiling < std::min(look.speed + flows_.noise, -problem_.limit);
+  });
   if (held_back.size() < 3 || 3 * held_back.size() < looks.size()) return;
   const auto likelihood = [](const Looks& some, double loss) {
     double sum = 0;
@@ -181,8 +200,11 @@ void Capacities::fit_scale(Side& side, const Looks& looks) const {
   };
   // If both fit, the smaller loss holds, unless it has met its neighbours and shown no more.
   double best = side.met_all ? telling_gain : -telling_gain;
-  for (const Look& look : held_back) best += std::log(std::max(look.healthy->under_cap(look.speed, side.ceiling.speed), look.healthy->at(slowest_speed)));
-  const double most = highest_ - side.ceiling.speed + 2 * flows_.noise / std::sqrt(side.ceiling.count);
+  for (const Look& look : held_back)
+    best += std::log(std::max(look.healthy->under_cap(look.speed, side.ceiling.speed),
+                              look.healthy->at(slowest_speed)));
+  const double most =
+      highest_ - side.ceiling.speed + 2 * flows_.noise / std::sqrt(side.ceiling.count);
   const double step = flows_.noise / 2;
   const double cap_loss = side.loss;
   for (int steps = 1; steps * step < most; ++steps) {
@@ -193,27 +215,34 @@ void Capacities::fit_scale(Side& side, const Looks& looks) const {
     side.is_scaled = true;
   }
   const double gain = best - likelihood(held_back, 0);
-  side.is_scaled = side.is_scaled && gain > telling_gain && (side.loss < cap_loss - flows_.level_width() || gain > side.gain + telling_gain);
+  side.is_scaled = side.is_scaled && gain > telling_gain &&
+                   (side.loss < cap_loss - flows_.level_width() || gain > side.gain + telling_gain);
   if (side.is_scaled) side.gain = gain;
-  side.has_an_odd_flow |= side.is_scaled && gain > telling_gain * static_cast<double>(held_back.size()) / 2;
+  side.has_an_odd_flow |=
+      side.is_scaled && gain > telling_gain * static_cast<double>(held_back.size()) / 2;
   if (!side.is_scaled) side.loss = cap_loss;
 }
 
 void Capacities::fit(PortFit& port) const {
   auto& [sending, receiving] = port.sides;
   for (Side& side : port.sides) {
-    if (side.flows.empty() || highest_ - side.ceiling.speed < second_direction * problem_.least_loss) continue;
+    if (side.flows.empty() ||
+        highest_ - side.ceiling.speed < second_direction * problem_.least_loss)
+      continue;
     const Looks looks = looks_at(side);
     // Of a sweep that went one way, the two sides together have met every peer.
     const Side& other = &side == &sending ? receiving : sending;
-    const bool is_joint = !flows_.both_ways && other.ceiling.speed < side.ceiling.speed + flows_.level_width();
-    side.met_all = problem_.are_nics && are_nearly_all(side.flows.size() + (is_joint ? other.flows.size() : 0), peers_of(side));
+    const bool is_joint =
+        !flows_.both_ways && other.ceiling.speed < side.ceiling.speed + flows_.level_width();
+    side.met_all = problem_.are_nics && met_all(side, is_joint ? other.flows.size() : 0);
     fit_cap(side, looks);
     fit_scale(side, looks);
     // It has met its neighbours, then, so nothing but itself can have kept it from the standard.
-    side.never_reached = is_standard_sure_ && side.met_all && !may_be_distance(side.ceiling.speed) && std::ranges::any_of(looks, [&](const Look& look) {
-      return look.peer_ceiling > side.ceiling.speed + margin_;
-    });
+    side.never_reached = is_standard_sure_ && side.met_all &&
+                         !may_be_distance(side.ceiling.speed) &&
+                         std::ranges::any_of(looks, [&](const Look& look) {
+                           return look.peer_ceiling > side.ceiling.speed + margin_;
+                         });
   }
 }
 
@@ -225,8 +254,10 @@ void Capacities::judge(PortFit& port, double price, std::size_t least_peers) con
   bool is_beyond_noise = false;
   std::set<PortIndex> ends;
   for (Side& side : port.sides) {
-    const std::size_t count = side.is_scaled ? side.flows.size() : std::max<std::size_t>(side.ceiling.count, 1);
-    side.is_slow = (side.never_reached || side.gain > telling_gain) && side.loss > second_direction * limit_for(problem_.least_loss, count);
+    const std::size_t count =
+        side.is_scaled ? side.flows.size() : std::max<std::size_t>(side.ceiling.count, 1);
+    side.is_slow = (side.never_reached || side.gain > telling_gain) &&
+                   side.loss > second_direction * limit_for(problem_.least_loss, count);
     if (!side.is_slow) continue;
     gain += side.gain;
     is_plain |= side.never_reached;
@@ -236,14 +267,21 @@ void Capacities::judge(PortFit& port, double price, std::size_t least_peers) con
       ends.insert({problem_.port_of[flows_.all[*i].src], problem_.port_of[flows_.all[*i].dst]});
   }
   // On its own, a side that reads what many healthy flows do may only have had the wrong peers.
-  const auto is_telling = [&](const Side& side) { return side.is_slow && (side.met_all || !is_usual(side)); };
-  const bool is_told = !problem_.are_nics || std::ranges::any_of(port.sides, is_telling) || std::ranges::all_of(port.sides, &Side::is_slow);
-  const bool holds = is_told && ends.size() > least_peers && is_beyond_noise && (is_plain || gain > price);
+  const auto is_telling = [&](const Side& side) {
+    return side.is_slow && (side.met_all || !is_usual(side));
+  };
+  const bool is_told = (!problem_.are_nics && flows_.both_ways) ||
+                       std::ranges::any_of(port.sides, is_telling) ||
+                       std::ranges::all_of(port.sides, &Side::is_slow);
+  const bool holds =
+      is_told && ends.size() > least_peers && is_beyond_noise && (is_plain || gain > price);
   port.is_fault = holds && is_beyond_limit;
   port.pays_its_price = gain > price_;
   for (Side& side : port.sides) {
-    const bool is_weak = !side.never_reached && 3 * side.gain < gain && side.gain < price_ && is_usual(side);
-    const bool is_minor = port.is_fault && (is_weak || side.loss < second_direction * problem_.limit);
+    const bool is_weak =
+        !side.never_reached && 3 * side.gain < gain && side.gain < price_ && is_usual(side);
+    const bool is_minor =
+        port.is_fault && (is_weak || side.loss < second_direction * problem_.limit);
     side.is_slow = side.is_slow && holds && !is_minor;
   }
   port.is_far_off = port.is_fault || (port.is_slow() && port.plainest().loss > flows_.limits.nic);
@@ -267,10 +305,13 @@ double Capacities::deepest_cap_missed(const Side& side) const {
     }
     capped.ceiling.count = std::max<std::size_t>(count, 1);
     fit_cap(capped, under);
-    if (capped.gain > price_ && capped.ceiling.speed > floor - 2 * problem_.limit) fit_scale(capped, under);
-    const double blur = 2 * flows_.noise / std::sqrt(std::max<double>(static_cast<double>(count), 1));
+    if (capped.gain > price_ && capped.ceiling.speed > floor - 2 * problem_.limit)
+      fit_scale(capped, under);
+    const double blur =
+        2 * flows_.noise / std::sqrt(std::max<double>(static_cast<double>(count), 1));
     // Its noise takes about half a unit from the gain of each flow.
-    if (count == 0 || capped.gain - 0.5 * static_cast<double>(count) < price_ || (flows_.directed && is_usual(capped)) || capped.loss < limit_for(problem_.limit, count)) {
+    if (count == 0 || capped.gain - 0.5 * static_cast<double>(count) < price_ ||
+        (flows_.directed && is_usual(capped)) || capped.loss < limit_for(problem_.limit, count)) {
       missed = step + blur - capped.ceiling.speed;
     } else if (capped.ceiling.speed < std::min(floor, -missed) - 0.7) {
       return missed;
@@ -286,12 +327,14 @@ double Capacities::smallest_loss_found(bool retests_until_proven) const {
   for (const PortFit& port : ports_) {
     for (const Side& side : port.sides) {
       if (side.flows.size() < 2 || port.is_slow()) continue;
-      if (retests_until_proven ? side.is_proven : is_standard_sure_ && are_nearly_all(side.flows.size(), peers_of(side))) {
+      if (retests_until_proven ? side.is_proven : is_standard_sure_ && met_all(side, 0)) {
         const double blur = 2 * flows_.noise / std::sqrt(side.ceiling.count);
         const double limit = limit_for(problem_.limit, side.ceiling.count);
         gap = std::max(gap, limit + std::max(side.ceiling.speed, 0.0) / 2 + blur);
-        const bool has_few_neighbours = side.ceiling.count + 1 < parameters.fabric.smallest_unknown_leaf;
-        if (has_few_neighbours && !retests_until_proven && may_be_distance(-limit)) gap = std::max(gap, flows_.limits.pair + blur);
+        const bool has_few_neighbours =
+            side.ceiling.count + 1 < parameters.fabric.smallest_unknown_leaf;
+        if (has_few_neighbours && !retests_until_proven && may_be_distance(-limit))
+          gap = std::max(gap, flows_.limits.pair + blur);
         continue;
       }
       // A cap shows in the flows that it would hold back.
@@ -302,7 +345,8 @@ double Capacities::smallest_loss_found(bool retests_until_proven) const {
   }
   const auto last = sampled.begin() + std::ptrdiff_t(std::min(sampled.size(), most_tried));
   std::ranges::partial_sort(sampled, last, {}, &std::pair<double, const Side*>::first);
-  for (const auto& hardest : std::span(sampled.begin(), last)) gap = std::max(gap, deepest_cap_missed(*hardest.second));
+  for (const auto& hardest : std::span(sampled.begin(), last))
+    gap = std::max(gap, deepest_cap_missed(*hardest.second));
   return gap > 0 ? gap : HUGE_VAL;
 }
 

@@ -12,15 +12,21 @@ namespace commgauge {
 using PortIndex = std::uint32_t;
 
 // Flows of one kind have like speeds when nothing is wrong.
-enum class FlowKind : std::uint8_t { usual, inside_a_leaf, lightly_loaded, retested_alone, left_out };
+enum class FlowKind : std::uint8_t {
+  usual,
+  inside_a_leaf,
+  lightly_loaded,
+  retested_alone,
+  left_out
+};
 
 struct PortProblem {
   std::vector<PortIndex> port_of;  // by node
   std::size_t ports = 0;
   Speeds speeds;  // by flow, against the standard of these ports
   std::vector<FlowKind> kinds;
-  double limit = 0;         // the least loss that is a fault
-  double least_loss = 0;    // that is reported at all
+  double limit = 0;       // the least loss that is a fault
+  double least_loss = 0;  // that is reported at all
   bool are_nics = false;  // then one that met all its peers has met those of its own leaf
 };
 
@@ -30,9 +36,9 @@ struct Side {
   SpeedLevel ceiling;
   bool is_proven = false;  // it has reached the standard
   bool is_slow = false;
-  bool met_all = false;    // of its peers
-  bool never_reached = false;  // the standard, for all that
-  bool is_scaled = false;  // its flows all lose one share, and do not stop at a cap
+  bool met_all = false;          // of its peers
+  bool never_reached = false;    // the standard, for all that
+  bool is_scaled = false;        // its flows all lose one share, and do not stop at a cap
   bool has_an_odd_flow = false;  // that a healthy port hardly ever reads
   double loss = 0;
   double gain = 0;            // in the logarithm of the likelihood, by that loss
@@ -40,14 +46,15 @@ struct Side {
 };
 
 struct PortFit {
-  std::array<Side, 2> sides;  // sending and receiving; only the first if flows have no direction
+  std::array<Side, 2> sides;    // sending and receiving; only the first if flows have no direction
   bool pays_its_price = false;  // by its own gain, whatever else is slow
-  bool is_fault = false;      // else what is slow is slightly so
-  bool is_far_off = false;  // a fault, or else within a wide tolerance only
+  bool is_fault = false;        // else what is slow is slightly so
+  bool is_far_off = false;      // a fault, or else within a wide tolerance only
 
   [[nodiscard]] bool is_slow() const { return sides[0].is_slow || sides[1].is_slow; }
   [[nodiscard]] const Side& plainest() const {
-    return sides.at(sides[1].is_slow && (!sides[0].is_slow || sides[1].gain > sides[0].gain) ? 1 : 0);
+    return sides.at(sides[1].is_slow && (!sides[0].is_slow || sides[1].gain > sides[0].gain) ? 1
+                                                                                             : 0);
   }
 };
 
@@ -75,7 +82,7 @@ class Capacities {
   [[nodiscard]] bool is_standard_sure() const;
   [[nodiscard]] bool is_usual(const Side& side) const;
   [[nodiscard]] bool may_be_distance(double speed) const;
-  [[nodiscard]] std::size_t peers_of(const Side& side) const;
+  [[nodiscard]] bool met_all(const Side& side, std::size_t on_the_other_side) const;
   [[nodiscard]] Looks looks_at(const Side& side) const;
   [[nodiscard]] double limit_for(double limit, std::size_t flows) const;
   void fit_cap(Side& side, const Looks& looks) const;

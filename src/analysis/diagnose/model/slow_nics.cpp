@@ -8,7 +8,8 @@ class NicBlame {
  public:
   explicit NicBlame(FabricModel& model) : model_(model), flows_(model.flows), nics_(model.nics) {
     for (Node node = 0; node < flows_.node_count(); ++node) {
-      if (nics_[node].is_fault && !model.is_blamed[node] && !is_explained(node)) slow_.push_back(node);
+      if (nics_[node].is_fault && !model.is_blamed[node] && !is_explained(node))
+        slow_.push_back(node);
     }
   }
 
@@ -25,7 +26,8 @@ class NicBlame {
     for (Node node = 0; node < flows_.node_count(); ++node) {
       const PortFit& nic = nics_[node];
       if (nic.is_slow() && !nic.is_fault)
-        model_.diagnosis.slight_losses.push_back({node, direction_in(nic), -std::expm1(-nic.plainest().loss)});
+        model_.diagnosis.slight_losses.push_back(
+            {node, direction_in(nic), -std::expm1(-nic.plainest().loss)});
     }
   }
 
@@ -48,10 +50,15 @@ class NicBlame {
         const Side& peer = *(sender == &side ? receiver : sender);
         ++best;
         by_uplinks += model_.explained[i] ? 1U : 0U;
-        by_peers += peer.is_slow && nics_[flow.peer_of(node)].pays_its_price && peer.ceiling.speed < flow.best + flows_.level_width() ? 1U : 0U;
+        by_peers += peer.is_slow && nics_[flow.peer_of(node)].pays_its_price &&
+                            peer.ceiling.speed < flow.best + flows_.level_width()
+                        ? 1U
+                        : 0U;
       }
     }
-    return by_uplinks == best || (by_peers == best && !nic.plainest().met_all) || (!nic.pays_its_price && 2 * by_peers > best && needs_a_neighbour() && !model_.is_slow_inside_its_leaf(node));
+    return by_uplinks == best || (by_peers == best && !nic.plainest().met_all) ||
+           (!nic.pays_its_price && 2 * by_peers > best && needs_a_neighbour() &&
+            !model_.is_slow_inside_its_leaf(node));
   }
 
   // Whether healthy flows differ, so that a NIC needs a sound neighbour to show the full rate.
@@ -60,20 +67,31 @@ class NicBlame {
   // A host with no sound neighbour reads what flows between leaves read, and is none the worse.
   [[nodiscard]] bool may_be_a_loner(Node node) const {
     const PortFit& nic = nics_[node];
-    if (flows_.by_position || nic.plainest().is_scaled || model_.is_slow_inside_its_leaf(node)) return false;
+    if (flows_.by_position || nic.plainest().is_scaled || model_.is_slow_inside_its_leaf(node))
+      return false;
     const double ceiling = nic.plainest().ceiling.speed;
     const PartLayout& part = model_.layout_of(node);
     const bool lacks_neighbours = part.source != PartLayout::Source::topology;
     // Many that are all a little slow may each lie a hop further off.
-    if (lacks_neighbours && -ceiling < flows_.limits.distance && direction_in(nic) == Direction::both &&
-        flows_.metric == Metric::bandwidth && slow_.size() > 2 && 2 * slow_.size() > flows_.parts[flows_.part_of[node]].nodes.size() * flows_.parts.size())
+    if (lacks_neighbours && -ceiling < flows_.limits.distance &&
+        direction_in(nic) == Direction::both && flows_.metric == Metric::bandwidth &&
+        slow_.size() > 2 &&
+        2 * slow_.size() > flows_.parts[flows_.part_of[node]].nodes.size() * flows_.parts.size())
       return true;
-    if (part.leaves.empty()) return nics_.share_near(ceiling) > 0.5 && part.level(Distance::unknown) < ceiling / 2;
-    const auto is_inside = [&](FlowIndex i) { return model_.layout.joins(flows_.all[i]) && flows_.all[i].best > ceiling - flows_.level_width(); };
-    if (part.fastest_across > ceiling / 2 || (part.is_given() && std::ranges::any_of(nic.plainest().flows, is_inside))) return false;
-    const bool is_usual = nics_.share_near(ceiling) > 0.1 || nic.plainest().met_all || !lacks_neighbours;
+    if (part.leaves.empty())
+      return nics_.share_near(ceiling) > 0.5 && part.level(Distance::unknown) < ceiling / 2;
+    const auto is_inside = [&](FlowIndex i) {
+      return model_.layout.joins(flows_.all[i]) &&
+             flows_.all[i].best > ceiling - flows_.level_width();
+    };
+    if (part.fastest_across > ceiling / 2 ||
+        (part.is_given() && std::ranges::any_of(nic.plainest().flows, is_inside)))
+      return false;
+    const bool is_usual =
+        nics_.share_near(ceiling) > 0.1 || nic.plainest().met_all || !lacks_neighbours;
     const bool has_other_side = std::ranges::any_of(nic.sides, &Side::is_proven);
-    return is_usual && std::abs(part.fastest_across - ceiling) < flows_.level_width() && !(has_other_side && slow_.size() < parameters.fabric.smallest_unknown_leaf);
+    return is_usual && std::abs(part.fastest_across - ceiling) < flows_.level_width() &&
+           !(has_other_side && slow_.size() < parameters.fabric.smallest_unknown_leaf);
   }
 
   void judge_loners(const Nodes& loners) {
@@ -85,42 +103,66 @@ class NicBlame {
       if (!is_known && !is_near && side.met_all) far.push_back(node);
     }
     if (4 * far.size() > flows_.node_count() && loners.size() == slow_.size()) {
-      return model_.diagnosis.cover(false, CoverageStatus::untested,
-                                    reason::AmbiguousShape{.kind = reason::AmbiguousShape::Kind::lone_hosts, .hosts = model_.diagnosis.hosts_of(far)}, far);
+      return model_.diagnosis.cover(
+          false, CoverageStatus::untested,
+          reason::AmbiguousShape{.kind = reason::AmbiguousShape::Kind::lone_hosts,
+                                 .hosts = model_.diagnosis.hosts_of(far)},
+          far);
     }
-    for (const std::size_t node : far) blame(static_cast<Node>(node), alternative::HostAloneOnSwitch{});
+    for (const std::size_t node : far)
+      blame(static_cast<Node>(node), alternative::HostAloneOnSwitch{});
+  }
+
+  // Others that did no better, or often read just the same, may lie behind the same switch.
+  [[nodiscard]] bool has_twins(Node node) const {
+    const double ceiling = nics_[node].plainest().ceiling.speed;
+    const auto is_like = [&](const Side& side) {
+      const auto alike = std::ranges::count_if(side.flows, [&](FlowIndex i) {
+        return std::abs(flows_.all[i].first - ceiling) < flows_.level_width() / 2;
+      });
+      return side.ceiling.speed < ceiling + flows_.level_width() ||
+             (alike >= 3 && 4 * alike >= std::ssize(side.flows));
+    };
+    const Nodes& others = flows_.parts[flows_.part_of[node]].nodes;
+    return std::ranges::count_if(others, [&](Node other) {
+             return !nics_[other].is_fault &&
+                    std::ranges::all_of(nics_[other].sides, [&](const Side& side) {
+                      return side.flows.empty() || is_like(side);
+                    });
+           }) >= 2;
   }
 
   // A NIC is at fault itself if it is slow even where no uplink is in the way.
   [[nodiscard]] std::optional<Alternative> alternative_to(Node node) const {
     const PortFit& nic = nics_[node];
     const auto any_slow_side = [&](auto holds) {
-      return std::ranges::any_of(nic.sides, [&](const Side& side) { return side.is_slow && holds(side); });
+      return std::ranges::any_of(nic.sides,
+                                 [&](const Side& side) { return side.is_slow && holds(side); });
     };
-    if (!any_slow_side([](const Side& side) { return side.witnesses > 0 || side.is_scaled; })) return alternative::SlowPeers{};
-    if (flows_.parts[flows_.part_of[node]].nodes.size() == 3 && direction_in(nic) == Direction::both && !flows_.by_position)
+    if (!any_slow_side([](const Side& side) { return side.witnesses > 0 || side.is_scaled; }))
+      return alternative::SlowPeers{};
+    if (flows_.parts[flows_.part_of[node]].nodes.size() == 3 &&
+        direction_in(nic) == Direction::both && !flows_.by_position)
       return alternative::FastOtherPair{};
     const bool met_all = any_slow_side([](const Side& side) { return side.met_all; });
     if (!nic.pays_its_price && !met_all) return alternative::SharedUplink{};
     if (flows_.local || model_.is_slow_inside_its_leaf(node)) return std::nullopt;
-    if (!nic.pays_its_price && needs_a_neighbour() && slow_.size() >= parameters.fabric.smallest_unknown_leaf) return alternative::SlowPeers{};
-    const std::uint32_t leaf = model_.layout.leaf_of[node];
+    if (!nic.pays_its_price && needs_a_neighbour() &&
+        slow_.size() >= parameters.fabric.smallest_unknown_leaf)
+      return alternative::SlowPeers{};
     const bool knows_leaf = model_.layout_of(node).source == PartLayout::Source::topology;
-    if (knows_leaf && model_.layout.members[leaf].size() == 1) return alternative::SharedUplink{};
+    if (knows_leaf && model_.layout.members[model_.layout.leaf_of[node]].size() == 1)
+      return alternative::SharedUplink{};
     if (met_all) return std::nullopt;
     // With static routes, one cable between switches carries all that a host receives.
     if (direction_in(nic) != Direction::both) return alternative::SharedUplink{};
-    // Others that did no better, but too seldom to be named, may be the rest of its leaf.
-    const auto is_as_low = [&](Node other) {
-      return !nics_[other].is_fault && std::ranges::all_of(nics_[other].sides, [&](const Side& side) {
-        return side.flows.empty() || side.ceiling.speed < nic.plainest().ceiling.speed + flows_.level_width();
-      });
-    };
-    if (std::ranges::count_if(knows_leaf ? model_.layout.members[leaf] : flows_.parts[flows_.part_of[node]].nodes, is_as_low) >= 2) return alternative::SharedUplink{};
+    if (has_twins(node)) return alternative::SharedUplink{};
     const bool ran_alone = any_slow_side([&](const Side& side) {
-      return std::ranges::count(side.flows, OtherTraffic::none, [&](FlowIndex i) { return flows_.all[i].company; }) > 1;
+      return std::ranges::count(side.flows, OtherTraffic::none,
+                                [&](FlowIndex i) { return flows_.all[i].company; }) > 1;
     });
-    if (!ran_alone && nics_.share_near(nic.plainest().ceiling.speed) > 0.02) return alternative::Congestion{};
+    if (!ran_alone && nics_.share_near(nic.plainest().ceiling.speed) > 0.02)
+      return alternative::Congestion{};
     return std::nullopt;
   }
 
@@ -130,9 +172,11 @@ class NicBlame {
     if (leaf == Layout::none) return;
     for (const Node other : model_.layout.members[leaf]) {
       if (other == node || nics_[other].is_slow()) continue;
-      const auto [src, dst] = nics_[node].sides[0].is_slow ? std::pair(node, other) : std::pair(other, node);
+      const auto [src, dst] =
+          nics_[node].sides[0].is_slow ? std::pair(node, other) : std::pair(other, node);
       const Link* const link = flows_.matrix.find(src, dst);
-      if (link == nullptr || (link->records.size() == 1 && link->records[0]->phase)) model_.retest(src, dst, 0);
+      if (link == nullptr || (link->records.size() == 1 && link->records[0]->phase))
+        model_.retest(src, dst, 0);
       return;
     }
   }
@@ -160,19 +204,23 @@ class NicBlame {
       FlowIndices own = side.flows;
       std::ranges::stable_sort(own, std::greater(), [&](FlowIndex i) {
         const Flow& flow = flows_.all[i];
-        return std::tuple{!nics_[flow.peer_of(node)].is_fault, model_.layout.joins(flow), flow.first > side.ceiling.speed - flows_.level_width()};
+        return std::tuple{!nics_[flow.peer_of(node)].is_fault, model_.layout.joins(flow),
+                          flow.first > side.ceiling.speed - flows_.level_width()};
       });
       is_confirmed &= model_.confirm(own);
       evidence.insert(evidence.end(), own.begin(), own.end());
     }
-    if (getenv("DBG")) fprintf(stderr,"DBG nic %s ceil %.2f loss %.2f gain %.1f+%.1f scaled %d wit %zu all %d inside %d alt %d near %.3f\n", flows_.matrix.endpoints[node].str().c_str(), std::exp(worst.ceiling.speed), worst.loss, nic.sides[0].gain, nic.sides[1].gain, worst.is_scaled, worst.witnesses, worst.met_all, model_.is_slow_inside_its_leaf(node), other ? int(other->index()) : -1, nics_.share_near(worst.ceiling.speed));
     if (other) retest_with_a_neighbour(node);
-    Fault& fault = model_.blame(FindingKind::host, {node}, direction_in(nic), evidence, worst.ceiling.speed, worst.ceiling.speed + worst.loss);
+    Fault& fault = model_.blame(FindingKind::host, {node}, direction_in(nic), evidence,
+                                worst.ceiling.speed, worst.ceiling.speed + worst.loss);
     if (recovers_at_times(evidence, worst)) fault.symptom = Symptom::intermittent;
     fault.remeasured = is_confirmed;
     fault.alternative = std::move(other);
     model_.is_blamed[node] = true;
-    model_.diagnosis.proofs[node] = model_.is_slow_inside_its_leaf(node) ? NicProof::with_a_neighbour : worst.met_all ? NicProof::with_all_peers : NicProof::none;
+    model_.diagnosis.proofs[node] = model_.is_slow_inside_its_leaf(node)
+                                        ? NicProof::with_a_neighbour
+                                    : worst.met_all ? NicProof::with_all_peers
+                                                    : NicProof::none;
   }
 
   FabricModel& model_;

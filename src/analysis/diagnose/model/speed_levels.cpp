@@ -19,30 +19,31 @@ constexpr double level_reach = 3;  // in standard deviations, each way
 
 constexpr double bins_per_deviation = 4;
 
-// Sorts them, or a sample that is as good. Returns the share that it kept.
-double sort_a_sample(Speeds& speeds) {
+// Keeps as many as show all that they do. Returns the share that it kept.
+double keep_a_sample(Speeds& speeds) {
   constexpr std::size_t most = 1U << 15U;
   const std::size_t count = speeds.size();
-  if (count > most) {
-    // An even stride could fall in step with the leaves.
-    const std::size_t stride = count / most + 1;
-    for (std::size_t i = 0; i < count / stride; ++i)
-      speeds[i] = speeds[i * stride + (i * 2654435761U >> 12U) % stride];
-    speeds.resize(count / stride);
-  }
-  std::ranges::sort(speeds);
-  return static_cast<double>(speeds.size()) / static_cast<double>(count);
+  if (count <= most) return 1;
+  // An even stride could fall in step with the leaves.
+  const std::size_t stride = count / most + 1;
+  for (std::size_t i = 0; i < count / stride; ++i)
+    speeds[i] = speeds[i * stride + (i * 2654435761U >> 12U) % stride];
+  speeds.resize(count / stride);
+  return 1 / static_cast<double>(stride);
 }
 
 // The speed that so many reach.
 double sort_and_pick(Speeds& speeds, std::size_t support) {
-  const double kept = sort_a_sample(speeds);
+  const double kept = keep_a_sample(speeds);
+  std::ranges::sort(speeds);
   const auto rank = static_cast<std::size_t>(kept * static_cast<double>(support));
   return speeds[speeds.size() - std::clamp<std::size_t>(rank, 1, speeds.size())];
 }
 
-// Moves a level until it holds all the sorted speeds around it. With `noise_if_few`, it also widens.
-SpeedLevel settle_level(const Speeds& sorted, SpeedLevel level, std::optional<double> noise_if_few) {
+// Moves a level until it holds all the sorted speeds around it. With `noise_if_few`, it also
+// widens.
+SpeedLevel settle_level(const Speeds& sorted, SpeedLevel level,
+                        std::optional<double> noise_if_few) {
   for (int step = 0; step < 30; ++step) {
     const std::vector<double> near(
         std::ranges::lower_bound(sorted, level.speed - level_reach * level.noise),
@@ -50,8 +51,11 @@ SpeedLevel settle_level(const Speeds& sorted, SpeedLevel level, std::optional<do
     SpeedLevel next{quantile(near, 0.5), level.noise, near.size()};
     if (noise_if_few) {
       // A bump in the tail of a wider level has as many just below it.
-      const auto below = std::ranges::lower_bound(sorted, level.speed - level_reach * level.noise) - std::ranges::lower_bound(sorted, level.speed - 2 * level_reach * level.noise);
-      const bool is_unsure = near.size() < least_speeds_for_noise || (near.size() < 100 && below > std::ssize(near));
+      const auto below =
+          std::ranges::lower_bound(sorted, level.speed - level_reach * level.noise) -
+          std::ranges::lower_bound(sorted, level.speed - 2 * level_reach * level.noise);
+      const bool is_unsure =
+          near.size() < least_speeds_for_noise || (near.size() < 100 && below > std::ssize(near));
       const double least = is_unsure ? *noise_if_few : 0;
       next.noise = std::max({robust_deviation(near), least, parameters.noise.least});
     }
@@ -70,14 +74,17 @@ double normal_density(double deviations) {
 
 double rough_noise(Speeds speeds) {
   if (2 * speeds.size() < least_speeds_for_noise) return parameters.noise.least;
-  sort_a_sample(speeds);
+  keep_a_sample(speeds);
+  std::ranges::sort(speeds);
   // The narrowest range that holds a quarter of them lies in the fullest level.
-  const std::size_t span = std::max(speeds.size() / 4, std::min(speeds.size(), least_speeds_for_noise) / 2 - 1);
+  const std::size_t span =
+      std::max(speeds.size() / 4, std::min(speeds.size(), least_speeds_for_noise) / 2 - 1);
   std::size_t first = 0;
   for (std::size_t i = 0; i + span < speeds.size(); ++i) {
     if (speeds[i + span] - speeds[i] < speeds[first + span] - speeds[first]) first = i;
   }
-  const double width = std::max<double>(speeds[first + span] - speeds[first], parameters.noise.least);
+  const double width =
+      std::max<double>(speeds[first + span] - speeds[first], parameters.noise.least);
   return settle_level(speeds, {speeds[first + span / 2], 1.5 * width}, width).noise;
 }
 
@@ -105,6 +112,7 @@ SpeedLevel ceiling_of(Speeds speeds, double noise) {
 }
 
 double quantile_of(Speeds speeds, double fraction) {
+  keep_a_sample(speeds);
   const auto at = speeds.begin() + std::lround(fraction * static_cast<double>(speeds.size() - 1));
   std::ranges::nth_element(speeds, at);
   return *at;
@@ -116,7 +124,9 @@ double mean_of(const Speeds& speeds) {
 
 SpeedDensity::SpeedDensity(double noise)
     : noise_(noise),
-      density_(static_cast<std::size_t>((fastest_speed - slowest_speed) / noise * bins_per_deviation) + 1),
+      density_(
+          static_cast<std::size_t>((fastest_speed - slowest_speed) / noise * bins_per_deviation) +
+          1),
       above_(density_.size()) {}
 
 std::size_t SpeedDensity::bin_of(double speed) const {
@@ -131,7 +141,7 @@ void SpeedDensity::add(double speed) {
 
 void SpeedDensity::settle(const SpeedDensity* prior) {
   constexpr double outlier_range = 2;
-  constexpr int reach = 10;  // bins
+  constexpr int reach = 10;     // bins
   constexpr double blur = 0.7;  // standard deviations
   const std::vector<double> counts = std::exchange(density_, std::vector<double>(density_.size()));
   for (std::size_t bin = reach; bin + reach < counts.size(); ++bin) {
