@@ -127,7 +127,7 @@ TEST(Record, AUsersOwnPurposeAndRoundColumnsAreIgnored) {
   EXPECT_FALSE(records.at(0).round);
 }
 
-TEST(Link, KnowsTheRoundOfItsFirstMeasurement) {
+TEST(Link, CountsItsRechecksApart) {
   const Results results = run_with({pair_in_round(9, Purpose::recheck), pair_in_round(4)});
   const std::vector<LinkMatrix> matrices = link_matrices(results);
   const Link& link = matrices.at(0).links.at(0);
