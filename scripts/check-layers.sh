@@ -3,6 +3,7 @@
 # that table, close a cycle between folders, or lead from measure/ to analysis/ or report/. Only the
 # folders called mpi, and the mailbox, may use MPI, and only those called gloo may use Gloo. Commands
 # write files only through OutputFile. The analysis builds no sentence, but for an error that it throws.
+# No two types of one namespace share a name: the linker would give both the same destructor.
 #
 #   scripts/check-layers.sh [CHECKOUT]
 set -euo pipefail
@@ -55,6 +56,14 @@ edges=$(awk '
     for (count = split(code, parts, "\"") - 1; count > 0; count -= 2) if (parts[count] ~ /[A-Za-z}][,.:;]? | [A-Za-z{(]/) has_words = 1
     if (has_words && !in_error) complain("this builds a sentence; return a fact, and word it in words/")
     if (code ~ /;$/) in_error = 0
+  }
+  FNR == 1 { depth = 0 }
+  /^namespace .*\{$/ { ++depth; scope[depth] = scope[depth - 1] "::" ($2 == "{" ? FILENAME : $2) }
+  /^}  \/\/ namespace/ { --depth }
+  /^(struct|class) [A-Za-z]+ (final )?[{:]/ {
+    type = scope[depth] "::" $2
+    if (type in defined && defined[type] != FILENAME) complain($2 " is also defined in " defined[type])
+    defined[type] = FILENAME
   }
   /^#include <gloo\// && folder !~ /\/gloo\// { complain("this uses Gloo; go through Control or a back end") }
   /^#include ("|<commgauge\/)/ && layer != "" {

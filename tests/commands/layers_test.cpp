@@ -29,6 +29,7 @@ TEST_F(Layers, EachKindOfWrongIncludeIsRefused) {
         {"src/analysis/cost/new.cpp", "why = fmt::format(\"{} hosts\", n);", "builds a sentence"},
         {"src/analysis/cost/new.cpp", "why = list_some(hosts);", "builds a sentence"},
         {"src/analysis/cost/new.cpp", "#include \"words/diagnosis/words.hpp\"", "above"},
+        {"src/measure/job/new.hpp", "namespace commgauge {\nstruct Flow {};", "also defined"},
         {"src/elsewhere/new.cpp", "int i;", "not in the table"}}) {
     const Outcome run = check_with(file, line);
     EXPECT_EQ(run.code, 1) << file << ": " << line;

@@ -84,7 +84,8 @@ TEST_F(RealData, PairSweepsGetTheirVerdicts) {
       0);
   const Outcome faulty = shell("$commgauge diagnose b");
   ASSERT_EXIT_CODE(faulty, 1);
-  EXPECT_THAT(faulty.out, AllOf(HasSubstr(" 1. cnode2-003 fails"), HasSubstr("8 of its 16 pairs")));
+  EXPECT_THAT(faulty.out, AllOf(HasSubstr("FAIL: 1 finding"), HasSubstr("18 of 136 pairs"),
+                                Not(HasSubstr("--exclude"))));
   std::set<std::string> pairs;
   for (const Record& record : saved("b").records) {
     if (record.status == Status::failed) pairs.insert(record.src.str() + record.dst.str());

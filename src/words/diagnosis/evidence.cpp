@@ -131,7 +131,8 @@ struct AlternativeWords {
     return "Only some of its routes are bad, which points to one uplink of several.";
   }
   std::string operator()(const alternative::OneLeaf& /*fact*/) const {
-    return "Several NICs are bad in the same way, so they may share one bad leaf switch; --topology settles it.";
+    return "Several NICs are bad in the same way, so they may share one bad leaf switch; "
+           "--topology settles it.";
   }
   std::string operator()(const alternative::SeparateNics& /*fact*/) const {
     return "They are alike, so one leaf is the likely cause; --topology settles it.";
@@ -164,7 +165,10 @@ std::string evidence_of(const Fault& fault, RateUnit unit) {
   if (fault.kind != FindingKind::pair && fault.pair_count > 0) {
     SomePairs pairs{fault.pairs, fault.pair_count};
     pairs.first.resize(std::min<std::size_t>(pairs.first.size(), 2));
-    parts.push_back(fmt::format("seen on {} ({})", count_of(pairs.count, "pair"), list_of(pairs)));
+    parts.push_back(
+        has_fact<sign::SomePairsAreBad>(fault.signs)
+            ? "they include " + list_of(SomePairs{pairs.first, pairs.first.size()})
+            : fmt::format("seen on {} ({})", count_of(pairs.count, "pair"), list_of(pairs)));
   }
   if (fault.remeasured) parts.emplace_back("confirmed by measuring alone");
   if (parts.empty())

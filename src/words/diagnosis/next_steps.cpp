@@ -37,9 +37,11 @@ std::string usual_next_step(const Fault& fault) {
                               : "check the ranks' binding, other load and the memory modules");
   }
   if (fault.kind == FindingKind::group) {
-    return fault.is_whole_switch
-               ? "Check that switch: its power, heat and firmware, and the speed of its ports."
-               : "Check the speed, state and error counters of the uplinks of that switch.";
+    return fmt::format(
+        "{} Its hosts are not at fault; commgauge place keeps jobs off them meanwhile.",
+        fault.is_whole_switch
+            ? "Check that switch: its power, heat and firmware, and the speed of its ports."
+            : "Check the speed, state and error counters of the uplinks of that switch.");
   }
   if (fault.kind == FindingKind::pair) {
     return fault.symptom == Symptom::unreachable
@@ -79,7 +81,8 @@ struct NextStepWords {
            "job.";
   }
   std::string operator()(pattern::ManyPaths /*fact*/) const {
-    return "Check the spine switches, their links, the routing and the flow control. Draining hosts will not help.";
+    return "Check the spine switches, their links, the routing and the flow control. Draining "
+           "hosts will not help.";
   }
   std::string operator()(pattern::EveryRunCrashed /*fact*/) const {
     return remedy_on_host(fault, "read those errors, and check its GPUs, NICs and drivers");

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "analysis/diagnose/faults/merging.hpp"
-#include "analysis/diagnose/model/parameters.hpp"
+#include "analysis/matrix/model_parameters.hpp"
 #include "results/statistics.hpp"
 
 namespace commgauge {

@@ -331,8 +331,10 @@ double Capacities::smallest_loss_found(bool retests_until_proven) const {
         const double blur = 2 * flows_.noise / std::sqrt(side.ceiling.count);
         const double limit = limit_for(problem_.limit, side.ceiling.count);
         gap = std::max(gap, limit + std::max(side.ceiling.speed, 0.0) / 2 + blur);
+        const auto neighbours = std::ranges::count_if(
+            side.flows, [&](FlowIndex i) { return problem_.speeds[i] > -flows_.limits.nic; });
         const bool has_few_neighbours =
-            side.ceiling.count + 1 < parameters.fabric.smallest_unknown_leaf;
+            static_cast<std::size_t>(neighbours) + 1 < parameters.fabric.smallest_unknown_leaf;
         if (has_few_neighbours && !retests_until_proven && may_be_distance(-limit))
           gap = std::max(gap, flows_.limits.pair + blur);
         continue;

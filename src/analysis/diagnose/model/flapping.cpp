@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "analysis/diagnose/faults/culprits.hpp"
-#include "analysis/diagnose/model/model.hpp"
+#include "analysis/diagnose/model/paths.hpp"
 #include "results/statistics.hpp"
 
 namespace commgauge {
@@ -14,14 +14,19 @@ struct Repeats {
   std::size_t all = 0;
 
   Repeats& operator+=(Repeats other) { return *this = {bad + other.bad, all + other.all}; }
-  [[nodiscard]] Repeats without(Repeats some) const { return {bad - std::min(bad, some.bad), all - some.all}; }
+  [[nodiscard]] Repeats without(Repeats some) const {
+    return {bad - std::min(bad, some.bad), all - some.all};
+  }
 };
 
 class FlapBlame {
  public:
-  FlapBlame(FabricModel& model, const std::vector<Expected>& expected, double limit)
+  FlapBlame(FabricModel& model, const Paths& paths)
       : model_(model), flows_(model.flows), sides_(flows_.node_count()) {
-    for (const auto [i, speed] : expected) count(i, speed, limit);
+    for (const PathFlow& path : paths.all) {
+      if (flows_.all[path.flow].link->has_more_records())
+        count(path.flow, path.expected, paths.limit, paths.is_busy && path.may_collide);
+    }
   }
 
   void run() {
@@ -29,7 +34,8 @@ class FlapBlame {
     for (Node node = 0; node < sides_.size(); ++node) {
       if (sides_[node][0].bad + sides_[node][1].bad >= 3) order.push_back(node);
     }
-    std::ranges::stable_sort(order, std::greater(), [&](Node node) { return sides_[node][0].bad + sides_[node][1].bad; });
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](Node node) { return sides_[node][0].bad + sides_[node][1].bad; });
     for (const Node node : order) examine_host(node);
     examine_pairs();
   }
@@ -39,9 +45,10 @@ class FlapBlame {
     Repeats repeats;
     double bad_speed = 0;
     double expected = 0;
+    bool collides = false;  // so its repeats may differ by the company that they had
   };
 
-  void count(FlowIndex i, double expected, double limit) {
+  void count(FlowIndex i, double expected, double limit, bool collides) {
     const Flow& flow = flows_.all[i];
     Speeds speeds = flows_.repeats_of(flow);
     const std::size_t all = speeds.size();
@@ -54,19 +61,23 @@ class FlapBlame {
     sides_[flow.src][0] += repeats;
     sides_[flow.dst][1] += repeats;
     ++flow_count_;
-    if (repeats.bad > 0) mixed_.emplace(i, Mixed{repeats, quantile_of(speeds, 0.5), expected});
+    if (repeats.bad > 0)
+      mixed_.emplace(i, Mixed{repeats, quantile_of(speeds, 0.5), expected, collides});
   }
 
   // Where many flows blip, they do so in bursts, and chance is no guide.
   [[nodiscard]] bool stands_out(Repeats own, Repeats others, double false_alarms) const {
     const double caution = flows_.scheduled ? 1e-3 : 1;
-    return chance_of_at_least(own.bad, own.all, (static_cast<double>(others.bad) + 0.5) / (static_cast<double>(others.all) + 1)) < caution * false_alarms;
+    return chance_of_at_least(own.bad, own.all,
+                              (static_cast<double>(others.bad) + 0.5) /
+                                  (static_cast<double>(others.all) + 1)) < caution * false_alarms;
   }
 
   void describe(Fault& fault, const FlowIndices& evidence, Repeats repeats) {
     const Mixed& middle = mixed_.at(evidence[evidence.size() / 2]);
     const double standard = flows_.all[evidence[evidence.size() / 2]].standard;
-    fault.set_figures(flows_.metric, flows_.figure_of(standard + middle.bad_speed), flows_.figure_of(standard + middle.expected));
+    fault.set_figures(flows_.metric, flows_.figure_of(standard + middle.bad_speed),
+                      flows_.figure_of(standard + middle.expected));
     fault.reach = 0.5 * static_cast<double>(evidence.size());
     fault.signs = {sign::BadRepeats{repeats.bad, repeats.all}};
   }
@@ -93,8 +104,13 @@ class FlapBlame {
       evidence.insert(evidence.end(), bad.at(way).begin(), bad.at(way).end());
       repeats += own.at(way);
     }
-    const Direction direction = direction_of(is_bad(0, 2, 0.01), is_bad(1, 2, 0.01) || !flows_.directed);
-    describe(model_.diagnosis.blame(FindingKind::host, {node}, direction, Symptom::intermittent, flows_.links_of(evidence)), evidence, repeats);
+    const Direction direction =
+        direction_of(is_bad(0, 2, 0.01), is_bad(1, 2, 0.01) || !flows_.directed);
+    Fault& fault = model_.diagnosis.blame(FindingKind::host, {node}, direction,
+                                          Symptom::intermittent, flows_.links_of(evidence));
+    describe(fault, evidence, repeats);
+    if (std::ranges::all_of(evidence, [&](FlowIndex i) { return mixed_.at(i).collides; }))
+      fault.alternative = alternative::Congestion{};
     model_.diagnosis.proofs[node] = NicProof::with_all_peers;
     total_.bad -= repeats.bad;
     for (const FlowIndex i : evidence) {
@@ -108,7 +124,8 @@ class FlapBlame {
     std::vector<std::size_t> counts;
     for (const auto& entry : mixed_) counts.push_back(entry.second.repeats.bad);
     std::ranges::sort(counts, std::greater());
-    const std::size_t spared = std::min(counts.size(), flow_count_ > 400 ? 2 : std::max<std::size_t>(flow_count_ / 20, 2));
+    const std::size_t spared =
+        std::min(counts.size(), flow_count_ > 400 ? 2 : std::max<std::size_t>(flow_count_ / 20, 2));
     return std::reduce(counts.begin() + static_cast<std::ptrdiff_t>(spared), counts.end());
   }
 
@@ -120,6 +137,7 @@ class FlapBlame {
 
   void examine_pairs() {
     MatrixDiagnosis& diagnosis = model_.diagnosis;
+    std::erase_if(mixed_, [](const auto& entry) { return entry.second.collides; });
     const Repeats blips{count_blips(), total_.all};
     std::map<const Link*, FlowIndex> flapping;
     Links undecided;
@@ -127,7 +145,9 @@ class FlapBlame {
     for (const auto& [i, mixed] : mixed_) {
       const Flow& flow = flows_.all[i];
       model_.explained[i] = true;
-      if (mixed.repeats.bad >= 2 && stands_out(mixed.repeats, {blips.bad, blips.all - mixed.repeats.all}, parameters.chance.flapping_pair / static_cast<double>(flow_count_))) {
+      if (mixed.repeats.bad >= 2 &&
+          stands_out(mixed.repeats, {blips.bad, blips.all - mixed.repeats.all},
+                     parameters.chance.flapping_pair / static_cast<double>(flow_count_))) {
         flapping.emplace(flow.link, i);
       } else if (3 * mixed.repeats.bad >= mixed.repeats.all) {
         undecided.push_back(flow.link);
@@ -136,22 +156,31 @@ class FlapBlame {
         rare.push_back(flow.link);
       }
     }
-    if (!rare.empty()) diagnosis.whole.properties.push_back({property::RarelyBadPairs{flows_.metric, diagnosis.pairs_of(rare)}});
-    if (!undecided.empty()) diagnosis.leave_untested(reason::TooFewRepeats{flows_.metric, diagnosis.pairs_of(undecided)}, undecided);
+    if (!rare.empty())
+      diagnosis.whole.properties.push_back(
+          {property::RarelyBadPairs{flows_.metric, diagnosis.pairs_of(rare)}});
+    if (!undecided.empty())
+      diagnosis.leave_untested(reason::TooFewRepeats{flows_.metric, diagnosis.pairs_of(undecided)},
+                               undecided);
     if (flapping.empty()) return;
     Observations observations;
-    for (const Flow& flow : flows_.all) observations.push_back({flow.link, flapping.contains(flow.link)});
+    for (const Flow& flow : flows_.all)
+      observations.push_back({flow.link, flapping.contains(flow.link)});
     for (const Culprit& culprit : find_culprits(diagnosis, observations, flows_.directed)) {
       FlowIndices evidence;
       Repeats repeats;
-      for (const Observation& one : culprit.evidence) repeats += mixed_.at(evidence.emplace_back(flapping.at(one.link))).repeats;
+      for (const Observation& one : culprit.evidence)
+        repeats += mixed_.at(evidence.emplace_back(flapping.at(one.link))).repeats;
       Fault& fault = blame_culprit(diagnosis, culprit, Symptom::intermittent);
       describe(fault, evidence, repeats);
       if (culprit.place != Culprit::Place::pair) continue;
       const Flow& flow = flows_.all[evidence[0]];
       const Repeats own = mixed_.at(evidence[0]).repeats;
-      suspect_ends(fault, {may_flap_itself(sides_[flow.src][0], own), may_flap_itself(sides_[flow.dst][1], own)},
-                   flows_.node_count() < 3 ? alternative::AnEnd::Test::soak_with_third_host : alternative::AnEnd::Test::longer_soak);
+      suspect_ends(
+          fault,
+          {may_flap_itself(sides_[flow.src][0], own), may_flap_itself(sides_[flow.dst][1], own)},
+          flows_.node_count() < 3 ? alternative::AnEnd::Test::soak_with_third_host
+                                  : alternative::AnEnd::Test::longer_soak);
     }
   }
 
@@ -165,8 +194,6 @@ class FlapBlame {
 
 }  // namespace
 
-void blame_flapping(FabricModel& model, const std::vector<Expected>& expected, double limit) {
-  if (!expected.empty()) FlapBlame(model, expected, limit).run();
-}
+void blame_flapping(FabricModel& model, const Paths& paths) { FlapBlame(model, paths).run(); }
 
 }  // namespace commgauge

@@ -13,8 +13,9 @@ constexpr std::size_t most_differences = 20'000;
 
 LimitsIn<double> limits_for(Metric metric, bool in_memory) {
   const LimitsIn<Gap>& gaps =
-      metric == Metric::latency ? (in_memory ? parameters.latency_in_memory : parameters.latency)
-                                : (in_memory ? parameters.bandwidth_in_memory : parameters.bandwidth);
+      metric == Metric::latency
+          ? (in_memory ? parameters.latency_in_memory : parameters.latency)
+          : (in_memory ? parameters.bandwidth_in_memory : parameters.bandwidth);
   return {gaps.nic.log(), gaps.pair.log(), gaps.uplink.log(), gaps.rail.log(), gaps.distance.log()};
 }
 
@@ -22,7 +23,9 @@ LimitsIn<double> limits_for(Metric metric, bool in_memory) {
 std::optional<Flow> flow_of(const Link& link, Flows& flows) {
   const Reading reading = link.reading(flows.metric);
   Flow flow{&link, link.src, link.dst};
-  flow.company = reading.alone ? OtherTraffic::none : reading.crowded ? OtherTraffic::heavy : OtherTraffic::unknown;
+  flow.company = reading.alone     ? OtherTraffic::none
+                 : reading.crowded ? OtherTraffic::heavy
+                                   : OtherTraffic::unknown;
   flow.was_crowded = reading.crowded;
   flow.retests = static_cast<std::uint8_t>(reading.rechecks);
   flow.retests_alone = reading.rechecks_alone;
@@ -52,7 +55,8 @@ std::optional<Flow> flow_of(const Link& link, Flows& flows) {
 const Flow* reverse_of(const Flows& flows, const Flow& flow) {
   const auto ends = [](const Flow& one) { return std::pair(one.src, one.dst); };
   const auto found = std::ranges::lower_bound(flows.all, std::pair(flow.dst, flow.src), {}, ends);
-  return found != flows.all.end() && ends(*found) == std::pair(flow.dst, flow.src) ? &*found : nullptr;
+  return found != flows.all.end() && ends(*found) == std::pair(flow.dst, flow.src) ? &*found
+                                                                                   : nullptr;
 }
 
 // How far apart the two directions of some pairs lie, by `speed`.
@@ -86,11 +90,12 @@ void join_round_trips(Flows& flows) {
   if (!flows.scheduled) return;
   Speeds gaps = gaps_between_directions(flows, [&](const Flow& flow) {
     const std::vector<double> repeats = flows.matrix.repeats(*flow.link, flows.metric);
- return repeats.empty() ? flow.first : static_cast<float>(flows.speed_of(repeats.front()));
+    return repeats.empty() ? flow.first : static_cast<float>(flows.speed_of(repeats.front()));
   });
   gaps.push_back(0);
-  const double least = std::max(parameters.through_kernel.least.log(),
-                                quantile_of(gaps, 0.9) + parameters.through_kernel.beyond_scatter.log());
+  const double least =
+      std::max(parameters.through_kernel.least.log(),
+               quantile_of(gaps, 0.9) + parameters.through_kernel.beyond_scatter.log());
   for (double* limit : {&flows.limits.nic, &flows.limits.pair, &flows.limits.rail})
     *limit = std::max(*limit, least);
 }
@@ -112,7 +117,7 @@ void find_parts(Flows& flows) {
     if (is_new) flows.parts.emplace_back();
     flows.parts[flows.part_of[node] = entry->second].nodes.push_back(node);
   }
-  for (Part& part : flows.parts) {
+  for (Component& part : flows.parts) {
     std::size_t ends = 0;
     for (const Node node : part.nodes) ends += degrees[node];
     part.flows.reserve(ends / 2);
@@ -130,13 +135,16 @@ double noise_of_repeats(const Flows& flows) {
     const std::vector<double> repeats = flows.matrix.repeats(*flow.link, flows.metric);
     differences.push_back(std::log(repeats.front() / repeats.back()));
   }
-  return 2 * differences.size() < least_differences ? 0 : robust_deviation(differences) / std::sqrt(2.0);
+  return 2 * differences.size() < least_differences
+             ? 0
+             : robust_deviation(differences) / std::sqrt(2.0);
 }
 
 // Both directions of a pair have the same distance and mostly the same faults, so they show the
 // noise even where no level is full.
 double first_guess_at_noise(const Flows& flows) {
-  const auto largest = std::ranges::max_element(flows.parts, {}, [](const Part& part) { return part.flows.size(); });
+  const auto largest = std::ranges::max_element(
+      flows.parts, {}, [](const Component& part) { return part.flows.size(); });
   const double noise = rough_noise(flows.speeds_of(largest->flows, &Flow::first));
   const Speeds gaps = gaps_between_directions(flows, [](const Flow& flow) { return flow.first; });
   constexpr double median_gap = 0.95;  // of two normal readings, in standard deviations
@@ -145,7 +153,7 @@ double first_guess_at_noise(const Flows& flows) {
 }
 
 // One fast pair sets no standard, unless there is hardly another.
-std::size_t support_for_standard(const Flows& flows, const Part& part) {
+std::size_t support_for_standard(const Flows& flows, const Component& part) {
   const std::size_t of_one_pair = flows.both_ways ? 2 : 1;
   if (part.nodes.size() <= 3) return std::min(part.nodes.size() - 1, of_one_pair);
   return std::max(of_one_pair + 1, std::min(part.flows.size() / 200, part.nodes.size() / 2));
@@ -153,14 +161,14 @@ std::size_t support_for_standard(const Flows& flows, const Part& part) {
 
 // In a sample, no two endpoints of a leaf may have met on some rail. It is no slower for that.
 void share_the_standard(Flows& flows) {
-  const Part best = std::ranges::max(flows.parts, {}, &Part::standard);
-  const auto count_fast = [&](const Part& part) {
+  const Component best = std::ranges::max(flows.parts, {}, &Component::standard);
+  const auto count_fast = [&](const Component& part) {
     return static_cast<double>(std::ranges::count_if(part.flows, [&](FlowIndex i) {
       return flows.all[i].standard > best.standard - flows.level_width();
     }));
   };
   const double share = count_fast(best) / static_cast<double>(best.flows.size());
-  for (Part& part : flows.parts) {
+  for (Component& part : flows.parts) {
     if (part.is_whole || part.standard > best.standard - flows.level_width()) continue;
     if (share * static_cast<double>(part.flows.size()) < 12 || count_fast(part) >= 2)
       part.standard = best.standard;
@@ -170,15 +178,17 @@ void share_the_standard(Flows& flows) {
 void set_standards_by_part(Flows& flows) {
   const double guess = first_guess_at_noise(flows);
   std::vector<double> noises;
-  for (const Part& part : flows.parts) {
+  for (const Component& part : flows.parts) {
     const SpeedLevel level = top_level(flows.speeds_of(part.flows, &Flow::standard),
                                        support_for_standard(flows, part), guess);
     // A level of few speeds may be narrow by chance.
-    noises.push_back(level.count < 200 ? std::clamp(guess, level.noise, 2 * level.noise) : level.noise);
+    noises.push_back(level.count < 200 ? std::clamp(guess, level.noise, 2 * level.noise)
+                                       : level.noise);
   }
   flows.noise = order_statistic(noises, 0.3);
-  for (Part& part : flows.parts)
-    part.standard = top_speed(flows.speeds_of(part.flows, &Flow::standard), support_for_standard(flows, part), flows.noise);
+  for (Component& part : flows.parts)
+    part.standard = top_speed(flows.speeds_of(part.flows, &Flow::standard),
+                              support_for_standard(flows, part), flows.noise);
   share_the_standard(flows);
   for (Flow& flow : flows.all)
     flow.standard = static_cast<float>(flows.parts[flows.part_of[flow.src]].standard);
@@ -187,18 +197,21 @@ void set_standards_by_part(Flows& flows) {
 void set_standards_by_position(Flows& flows) {
   std::map<std::pair<std::string_view, std::string_view>, FlowIndices> positions;
   for (FlowIndex i = 0; i < flows.all.size(); ++i)
-    positions[{flows.matrix.rail_of(flows.all[i].src), flows.matrix.rail_of(flows.all[i].dst)}].push_back(i);
+    positions[{flows.matrix.rail_of(flows.all[i].src), flows.matrix.rail_of(flows.all[i].dst)}]
+        .push_back(i);
   Speeds residuals;
   Speeds standards;
   for (const auto& [position, indices] : positions) {
-    standards.push_back(static_cast<float>(quantile_of(flows.speeds_of(indices, &Flow::first), 0.5)));
+    standards.push_back(
+        static_cast<float>(quantile_of(flows.speeds_of(indices, &Flow::first), 0.5)));
     for (const FlowIndex i : indices) {
       flows.all[i].standard = standards.back();
-      if (flows.all[i].first != standards.back()) residuals.push_back(flows.all[i].first - standards.back());
+      if (flows.all[i].first != standards.back())
+        residuals.push_back(flows.all[i].first - standards.back());
     }
   }
   flows.noise = rough_noise(residuals);
-  for (Part& part : flows.parts) part.standard = quantile_of(standards, 0.5);
+  for (Component& part : flows.parts) part.standard = quantile_of(standards, 0.5);
 }
 
 void set_standards(Flows& flows) {
@@ -237,15 +250,18 @@ Speeds Flows::repeats_of(const Flow& flow) const {
   return speeds.size() > 1 ? speeds : Speeds{flow.first};
 }
 
-Flows flows_of(const LinkMatrix& matrix, Metric metric, bool local, std::optional<double> tolerance) {
+Flows flows_of(const LinkMatrix& matrix, Metric metric, bool local,
+               std::optional<double> tolerance) {
   const bool in_memory = local && matrix.is_host_path();
   Flows flows{.matrix = matrix,
               .metric = metric,
               .local = local,
               .both_ways = matrix.is_directed(),
               .limits = limits_for(metric, in_memory)};
-  flows.directed = flows.both_ways || (matrix.op == Operation::bandwidth && metric == Metric::bandwidth);
-  if (tolerance && metric == Metric::bandwidth && !in_memory) flows.tolerance = -std::log1p(-*tolerance);
+  flows.directed =
+      flows.both_ways || (matrix.op == Operation::bandwidth && metric == Metric::bandwidth);
+  if (tolerance && metric == Metric::bandwidth && !in_memory)
+    flows.tolerance = -std::log1p(-*tolerance);
   std::unordered_set<Label> hosts;
   for (const Link& link : matrix.links) {
     if (matrix.is_local(link) != local) continue;
@@ -273,7 +289,8 @@ Flows slowed(Flows flows, const FlowIndices& some, double loss) {
     flow.standard = flow.first += flow.standard;
   }
   for (const FlowIndex i : some) {
-    for (float* speed : {&flows.all[i].first, &flows.all[i].best, &flows.all[i].standard}) *speed -= static_cast<float>(loss);
+    for (float* speed : {&flows.all[i].first, &flows.all[i].best, &flows.all[i].standard})
+      *speed -= static_cast<float>(loss);
   }
   set_standards(flows);
   return flows;

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <cstdint>
 
-#include "analysis/diagnose/model/parameters.hpp"
 #include "analysis/diagnose/model/speed_levels.hpp"
 #include "analysis/matrix/link_matrix.hpp"
+#include "analysis/matrix/model_parameters.hpp"
 
 namespace commgauge {
 
@@ -24,11 +24,11 @@ struct Flow {
   const Link* link = nullptr;
   Node src = 0;
   Node dst = 0;
-  float first = 0;     // under the same conditions as the other flows
-  float best = 0;      // retests included
-  float standard = 0;  // what was taken off both
+  float first = 0;                               // under the same conditions as the other flows
+  float best = 0;                                // retests included
+  float standard = 0;                            // what was taken off both
   OtherTraffic company = OtherTraffic::unknown;  // the least that it has had
-  bool was_crowded = false;            // at first
+  bool was_crowded = false;                      // at first
   std::uint8_t retests = 0;
   std::uint8_t retests_alone = 0;
 
@@ -36,7 +36,7 @@ struct Flow {
 };
 
 // Endpoints that pairs join to each other and to no others: a rail, or the inside of a host.
-struct Part {
+struct Component {
   Nodes nodes;
   FlowIndices flows;
   double standard = 0;
@@ -49,9 +49,9 @@ struct Flows {
   const LinkMatrix& matrix;
   Metric metric = Metric::bandwidth;
   bool local = false;
-  bool both_ways = true;   // pairs were measured in both directions
-  bool directed = true;    // else a flow speaks of both directions
-  bool scheduled = false;  // latencies that say more of the kernel's scheduler than of switches
+  bool both_ways = true;     // pairs were measured in both directions
+  bool directed = true;      // else a flow speaks of both directions
+  bool scheduled = false;    // latencies that say more of the kernel's scheduler than of switches
   bool by_position = false;  // each is held against the same two local ranks on the other hosts
   bool has_light_load = false;
   LimitsIn<double> limits{};
@@ -59,7 +59,7 @@ struct Flows {
   double noise = 0;
   double noise_of_repeats = 0;
   std::vector<Flow> all = {};
-  std::vector<Part> parts = {};
+  std::vector<Component> parts = {};
   std::vector<std::uint32_t> part_of = {};  // by node
 
   [[nodiscard]] std::size_t node_count() const { return part_of.size(); }
@@ -69,7 +69,7 @@ struct Flows {
   [[nodiscard]] double figure_of(double speed) const {
     return std::exp(metric == Metric::latency ? -speed : speed);
   }
-  [[nodiscard]] bool is_rail(const Part& part) const {
+  [[nodiscard]] bool is_rail(const Component& part) const {
     return !local && !matrix.rail_of(part.nodes[0]).empty();
   }
   // Two speeds that are nearer than this may be one level.
@@ -86,7 +86,8 @@ struct Flows {
   [[nodiscard]] Speeds repeats_of(const Flow& flow) const;
 };
 
-Flows flows_of(const LinkMatrix& matrix, Metric metric, bool local, std::optional<double> tolerance);
+Flows flows_of(const LinkMatrix& matrix, Metric metric, bool local,
+               std::optional<double> tolerance);
 // What they would be if some had lost that much.
 Flows slowed(Flows flows, const FlowIndices& some, double loss);
 

@@ -29,11 +29,15 @@ struct PartLayout {
 
   // Else they are the very speeds that are to be judged.
   [[nodiscard]] bool is_given() const { return source > Source::speeds; }
-  [[nodiscard]] const FlowIndices& at(Distance distance) const { return flows.at(static_cast<std::size_t>(distance)); }
-  [[nodiscard]] double level(Distance distance) const { return levels.at(static_cast<std::size_t>(distance)); }
+  [[nodiscard]] const FlowIndices& at(Distance distance) const {
+    return flows.at(static_cast<std::size_t>(distance));
+  }
+  [[nodiscard]] double level(Distance distance) const {
+    return levels.at(static_cast<std::size_t>(distance));
+  }
 };
 
-struct Layout {
+struct FabricLayout {
   static constexpr std::uint32_t none = UINT32_MAX;
 
   std::vector<PartLayout> parts;
@@ -48,9 +52,10 @@ struct Layout {
 };
 
 // What the topology says, or else what the latencies have shown.
-Layout given_layout(const Flows& flows, const Topology& topology, const Layout* by_latency);
+FabricLayout given_layout(const Flows& flows, const Topology& topology,
+                          const FabricLayout* by_latency);
 
 // Learns the leaves where none are given or the speeds plainly show others, and then the pods.
-void complete_layout(const Flows& flows, const Capacities& nics, Layout& layout);
+void complete_layout(const Flows& flows, const Capacities& nics, FabricLayout& layout);
 
 }  // namespace commgauge

@@ -5,30 +5,32 @@
 namespace commgauge {
 namespace {
 
-PortProblem nic_problem(const Flows& flows, const Layout& layout) {
+PortProblem nic_problem(const Flows& flows, const FabricLayout& layout) {
   const double limit = flows.tolerance.value_or(flows.limits.nic);
   const bool has_slight = flows.metric == Metric::bandwidth && !flows.local;
-  PortProblem problem{.port_of = std::vector<PortIndex>(flows.node_count()),
-                      .ports = flows.node_count(),
-                      .limit = limit,
-                      .least_loss = has_slight ? std::min(limit, parameters.slight_loss.log()) : limit,
-                      .are_nics = true};
+  PortProblem problem{
+      .port_of = std::vector<PortIndex>(flows.node_count()),
+      .ports = flows.node_count(),
+      .limit = limit,
+      .least_loss = has_slight ? std::min(limit, parameters.slight_loss.log()) : limit,
+      .are_nics = true};
   std::iota(problem.port_of.begin(), problem.port_of.end(), 0);
   problem.speeds.reserve(flows.all.size());
   problem.kinds.reserve(flows.all.size());
   for (const Flow& flow : flows.all) {
     problem.speeds.push_back(flow.best);
-    problem.kinds.push_back(layout.joins(flow)               ? FlowKind::inside_a_leaf
-                            : flow.retests_alone > 0         ? FlowKind::retested_alone
+    problem.kinds.push_back(layout.joins(flow)                    ? FlowKind::inside_a_leaf
+                            : flow.retests_alone > 0              ? FlowKind::retested_alone
                             : flow.company == OtherTraffic::light ? FlowKind::lightly_loaded
-                                                             : FlowKind::usual);
+                                                                  : FlowKind::usual);
   }
   return problem;
 }
 
 }  // namespace
 
-FabricModel::FabricModel(MatrixDiagnosis& its_diagnosis, const Flows& its_flows, const Layout* by_latency)
+FabricModel::FabricModel(MatrixDiagnosis& its_diagnosis, const Flows& its_flows,
+                         const FabricLayout* by_latency)
     : diagnosis(its_diagnosis),
       flows(its_flows),
       layout(given_layout(flows, diagnosis.options.topology, by_latency)),
@@ -40,26 +42,34 @@ FabricModel::FabricModel(MatrixDiagnosis& its_diagnosis, const Flows& its_flows,
 
 bool FabricModel::is_slow_inside_its_leaf(Node node) const {
   return layout_of(node).is_sure && std::ranges::any_of(nics[node].sides, [&](const Side& side) {
-    return side.is_slow && std::ranges::any_of(side.flows, [&](FlowIndex i) {
-             const auto [sender, receiver] = nics.sides_of(flows.all[i]);
-             const Side* const peer = sender == &side ? receiver : sender;
-             return layout.joins(flows.all[i]) && peer->ceiling.speed > flows.all[i].best + side.loss / 2 && (!peer->is_slow || peer->loss < side.loss / 2);
-           });
-  });
+           return side.is_slow && std::ranges::any_of(side.flows, [&](FlowIndex i) {
+                    const auto [sender, receiver] = nics.sides_of(flows.all[i]);
+                    const Side* const peer = sender == &side ? receiver : sender;
+                    return layout.joins(flows.all[i]) &&
+                           peer->ceiling.speed > flows.all[i].best + side.loss / 2 &&
+                           (!peer->is_slow || peer->loss < side.loss / 2);
+                  });
+         });
 }
 
-Fault& FabricModel::blame(FindingKind kind, const Nodes& nodes, Direction direction, const FlowIndices& evidence, double measured, double expected) {
-  Fault& fault = diagnosis.blame(kind, {nodes.begin(), nodes.end()}, direction, slowness(), flows.links_of(evidence));
+Fault& FabricModel::blame(FindingKind kind, const Nodes& nodes, Direction direction,
+                          const FlowIndices& evidence, double measured, double expected) {
+  Fault& fault = diagnosis.blame(kind, {nodes.begin(), nodes.end()}, direction, slowness(),
+                                 flows.links_of(evidence));
   for (const FlowIndex i : evidence) explained[i] = true;
   const double standard = quantile_of(flows.speeds_of(evidence, &Flow::standard), 0.5);
-  fault.set_figures(flows.metric, flows.figure_of(standard + measured), flows.figure_of(standard + expected));
+  fault.set_figures(flows.metric, flows.figure_of(standard + measured),
+                    flows.figure_of(standard + expected));
   return fault;
 }
 
 void FabricModel::retest(Node src, Node dst, int retests) const {
   const bool is_light = flows.has_light_load;
   diagnosis.whole.suspects.push_back({{flows.matrix.endpoints[src], flows.matrix.endpoints[dst]},
-                                      flows.matrix.backend, flows.matrix.memory, flows.metric, retests,
+                                      flows.matrix.backend,
+                                      flows.matrix.memory,
+                                      flows.metric,
+                                      retests,
                                       is_light ? std::optional(CheckPhase::light) : std::nullopt});
 }
 
@@ -77,6 +87,13 @@ bool FabricModel::confirm(FlowIndices evidence) const {
     is_confirmed &= flow.retests_alone > 0;
   }
   return is_confirmed;
+}
+
+double explain_flows(FabricModel& model) {
+  blame_slow_uplinks(model);
+  blame_slow_nics(model);
+  blame_slow_parts(model);
+  return blame_slow_paths(model);
 }
 
 }  // namespace commgauge

@@ -169,7 +169,7 @@ class NicBlame {
   // A pair with a sound neighbour tells a NIC from an uplink, so that is asked for first.
   void retest_with_a_neighbour(Node node) const {
     const std::uint32_t leaf = model_.layout.leaf_of[node];
-    if (leaf == Layout::none) return;
+    if (leaf == FabricLayout::none) return;
     for (const Node other : model_.layout.members[leaf]) {
       if (other == node || nics_[other].is_slow()) continue;
       const auto [src, dst] =

@@ -67,7 +67,9 @@ class UplinkBlame {
   }
 
   // Against that level.
-  [[nodiscard]] double speed_of(FlowIndex i) const { return flows_.all[i].first - level_at(flows_.all[i].src); }
+  [[nodiscard]] double speed_of(FlowIndex i) const {
+    return flows_.all[i].first - level_at(flows_.all[i].src);
+  }
 
   // A leaf is one port, and so is a node that lies on none.
   PortProblem uplink_problem() {
@@ -78,16 +80,16 @@ class UplinkBlame {
     std::vector<bool> is_own_fault;
     for (Node node = 0; node < flows_.node_count(); ++node) {
       const std::uint32_t leaf = layout_.leaf_of[node];
-      problem.port_of.push_back(leaf == Layout::none ? static_cast<PortIndex>(leaves + node)
-                                                     : leaf);
+      problem.port_of.push_back(leaf == FabricLayout::none ? static_cast<PortIndex>(leaves + node)
+                                                           : leaf);
       const auto has_neighbour = [&](const Side& side) {
         return side.is_slow && std::ranges::any_of(side.flows, [&](FlowIndex i) {
                  return layout_.joins(flows_.all[i]);
                });
       };
-      is_own_fault.push_back(
-          model_.nics[node].is_far_off &&
-          (leaf == Layout::none || std::ranges::any_of(model_.nics[node].sides, has_neighbour)));
+      is_own_fault.push_back(model_.nics[node].is_far_off &&
+                             (leaf == FabricLayout::none ||
+                              std::ranges::any_of(model_.nics[node].sides, has_neighbour)));
     }
     problem.speeds.reserve(flows_.all.size());
     for (FlowIndex i = 0; i < flows_.all.size(); ++i) {
@@ -98,7 +100,7 @@ class UplinkBlame {
       problem.speeds.push_back(static_cast<float>(speed_of(i)));
       problem.kinds.push_back(counts ? FlowKind::usual : FlowKind::left_out);
       for (const Node end : {flow.src, flow.dst}) {
-        if (counts && layout_.leaf_of[end] != Layout::none)
+        if (counts && layout_.leaf_of[end] != FabricLayout::none)
           crossing_[layout_.leaf_of[end]].push_back(i);
       }
     }
@@ -235,7 +237,7 @@ class UplinkBlame {
       }
       for (const FlowIndex i : crossing_[leaf]) {
         for (const Node end : {flows_.all[i].src, flows_.all[i].dst}) {
-          if (layout_.leaf_of[end] != Layout::none && is_like[layout_.leaf_of[end]])
+          if (layout_.leaf_of[end] != FabricLayout::none && is_like[layout_.leaf_of[end]])
             --others[band_of(i)];
         }
       }
@@ -326,7 +328,7 @@ class UplinkBlame {
 
   FabricModel& model_;
   const Flows& flows_;
-  const Layout& layout_;
+  const FabricLayout& layout_;
   Leaves leaves_;
   std::vector<FlowIndices> crossing_;  // by leaf
   std::set<std::uint32_t> blamed_parts_;

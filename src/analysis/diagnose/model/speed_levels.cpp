@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-#include "analysis/diagnose/model/parameters.hpp"
+#include "analysis/matrix/model_parameters.hpp"
 #include "results/statistics.hpp"
 
 namespace commgauge {

@@ -39,16 +39,26 @@ struct ModelParameters {
   } through_kernel;
 
   struct {
-    double least = 0.01;          // as a standard deviation; made-up data has none at all
-    double outliers = 0.02;       // the share of healthy readings that may lie anywhere
-    double port_deviations = 4.5;  // a cluster has about as many NICs as the root of its pairs
+    double least = 0.01;             // as a standard deviation; made-up data has none at all
+    double outliers = 0.02;          // the share of healthy readings that may lie anywhere
+    double port_deviations = 4.5;    // a cluster has about as many NICs as the root of its pairs
     double spread_deviations = 3.5;  // of the healthy ports themselves, which differ a little
     double pair_deviations = 5.5;
     // No noise excuses about half the bandwidth for a NIC, or a third for a pair.
     Gap most_for_port = percent_below(45.1);
     Gap most_for_pair = percent_below(66.7);
     Gap same_level = percent_below(5.82);  // healthy pairs of one kind differ by this much
+    // It has a heavy tail if this share of the flows lie beyond it, though short of the limit.
+    double in_a_tail = 0.0014;
+    Gap beyond_a_tail = times(8);
   } noise;
+
+  struct {
+    Gap two_flows = times(2.6);  // with noise; more are taken to meet only where two are seen to
+    Gap deep = times(5.02);      // few collisions go further
+    double in_one_pile = 0.8;    // of the slow flows, at one speed
+    double seldom = 0.05;        // a depth that this share of the flows reach
+  } collisions;
 
   // The chance, in a whole cluster, that something healthy is named. It sets the price of a fault.
   struct {

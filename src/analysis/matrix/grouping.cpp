@@ -1,6 +1,6 @@
 // Inside a group a tie is nearly always fast, and between groups it is fast at some lower rate. So
 // each tie counts for or against its two members being together, by the ratio of those chances.
-#include "analysis/diagnose/model/grouping.hpp"
+#include "analysis/matrix/grouping.hpp"
 
 #include <algorithm>
 #include <array>
@@ -31,7 +31,8 @@ class Grouping {
     for (Member seed = 0; seed < group_of_.size(); ++seed) {
       if (is_alone(seed)) grow_from(seed);
     }
-    for (int sweep = 0; sweep < 6 && improve(); ++sweep) {}
+    for (int sweep = 0; sweep < 6 && improve(); ++sweep) {
+    }
     return pays_for_itself() ? group_of_ : Members();
   }
 
@@ -39,11 +40,14 @@ class Grouping {
   // By whether a tie lies inside a group, and then by whether it is fast.
   using Counts = std::array<std::array<double, 2>, 2>;
 
-  [[nodiscard]] bool is_alone(Member member) const { return groups_[group_of_[member]].size() == 1; }
+  [[nodiscard]] bool is_alone(Member member) const {
+    return groups_[group_of_[member]].size() == 1;
+  }
 
   [[nodiscard]] Counts count_ties() const {
     Counts counts{};
-    for (const Tie& tie : ties_) ++counts.at(group_of_[tie.a] == group_of_[tie.b] ? 1 : 0).at(tie.is_fast ? 1 : 0);
+    for (const Tie& tie : ties_)
+      ++counts.at(group_of_[tie.a] == group_of_[tie.b] ? 1 : 0).at(tie.is_fast ? 1 : 0);
     return counts;
   }
 
@@ -90,13 +94,15 @@ class Grouping {
     const Member own = group_of_[movers[0]];
     std::ranges::fill(scores_, 0);
     for (const Member member : movers) {
-      for (const Member tie : neighbours_[member]) scores_[group_of_[tie / 2]] += weights_.at(tie % 2);
+      for (const Member tie : neighbours_[member])
+        scores_[group_of_[tie / 2]] += weights_.at(tie % 2);
     }
     if (movers.size() == groups_[own].size()) scores_[own] = 0;
     // An empty group scores 0, and so takes one that fits nowhere.
     Member best = own;
     for (Member group = 0; group < groups_.size(); ++group) {
-      if (scores_[group] > scores_[best] + 1e-9 && (scores_[group] > 0 || groups_[group].empty())) best = group;
+      if (scores_[group] > scores_[best] + 1e-9 && (scores_[group] > 0 || groups_[group].empty()))
+        best = group;
     }
     if (best != own) move(movers, best);
     return best != own;
@@ -113,7 +119,8 @@ class Grouping {
   // It must explain more than it takes to say who is in which group. In a sample nothing can, so
   // there it is enough that the fast ties are few, and all lie in groups that have no slow ones.
   [[nodiscard]] bool pays_for_itself() const {
-    const auto tied = static_cast<double>(std::ranges::count_if(neighbours_, std::not_fn(&Members::empty)));
+    const auto tied =
+        static_cast<double>(std::ranges::count_if(neighbours_, std::not_fn(&Members::empty)));
     double price = 2;
     int real_groups = 0;
     for (const Members& group : groups_) {
@@ -122,7 +129,9 @@ class Grouping {
       real_groups += size > 1 ? 1 : 0;
     }
     const auto [between, inside] = count_ties();
-    const auto likelihood = [](double slow, double fast) { return likelihood_of_rate(slow, slow + fast); };
+    const auto likelihood = [](double slow, double fast) {
+      return likelihood_of_rate(slow, slow + fast);
+    };
     const double gain = likelihood(between[0], between[1]) + likelihood(inside[0], inside[1]) -
                         likelihood(between[0] + inside[0], between[1] + inside[1]);
     const bool is_clean = 10 * (between[1] + inside[0]) <= inside[1] && 2 * inside[1] < between[0];
