@@ -66,7 +66,8 @@ TEST_F(PlaceCommand, ManyFindingsLeadWithTheirCauseAndGiveTheAdviceOnce) {
   write(matrix_of(24, [](int src, int) { return src < 18 && src % 2 == 0 ? 1 + 0.35 * src : 10; }));
   const Outcome run = shell("$commgauge diagnose pairs.csv");
   EXPECT_THAT(run.out, ContainsRegex("^FAIL: 9 findings.\n9 of them concern single hosts"));
-  EXPECT_THAT(run.out, AllOf(HasSubstr("By host: one each on 9 hosts"), HasSubstr("h8 (38%)")));
+  EXPECT_THAT(run.out,
+              AllOf(HasSubstr("By host: one each on 9 hosts"), HasSubstr("h8 to send (38%)")));
   EXPECT_EQ(run.out.find("Next:"), run.out.rfind("Next:"));
 }
 

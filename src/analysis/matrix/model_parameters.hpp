@@ -44,6 +44,7 @@ struct ModelParameters {
     double port_deviations = 4.5;    // a cluster has about as many NICs as the root of its pairs
     double spread_deviations = 3.5;  // of the healthy ports themselves, which differ a little
     double pair_deviations = 5.5;
+    double most_spread = 0.04;  // of those; ports that differ by more are not all healthy
     // No noise excuses about half the bandwidth for a NIC, or a third for a pair.
     Gap most_for_port = percent_below(45.1);
     Gap most_for_pair = percent_below(66.7);
@@ -80,7 +81,7 @@ struct ModelParameters {
     // Broken paths are rare. More of them than this have a cause in common.
     std::size_t few_pairs = 4;
     // A pair that is this far above all others may be the only healthy one.
-    Gap fast_pair = times(1.994);
+    Gap fast_pair = times(1.41);
   } fabric;
 };
 

@@ -82,7 +82,11 @@ std::string describe_shape(const reason::AmbiguousShape& shape) {
       return "Pairs between the two switches are too slow for oversubscription alone; links "
              "--serial tells whether the uplink is at fault.";
     case Kind::uneven_leaves:
-      return fmt::format("{} reach the full rate with each other, and less with the rest. That is either a second leaf switch of an oversubscribed fabric, or a slow uplink; --topology or check settles it.", list_some(shape.hosts, 4));
+      return fmt::format(
+          "{} reach the full rate with each other, and less with the rest. That is either a second "
+          "leaf switch of an oversubscribed fabric, or a slow uplink; --topology or check settles "
+          "it.",
+          list_some(shape.hosts, 4));
     case Kind::lone_hosts:
       break;
   }
@@ -105,7 +109,7 @@ struct ReasonWords {
     if (fact.without_latency.count > 0)
       text += fmt::format(" No latency was measured for {}.", list_of(fact.without_latency));
     if (fact.has_only_latency)
-      text += " Only latency was measured, so slow bandwidth would not show.";
+      text += " This test measured only latency, so slow bandwidth would not show in it.";
     return text;
   }
   std::string operator()(const reason::LonePair& /*fact*/) const {
@@ -183,8 +187,8 @@ struct ReasonWords {
   }
   std::string operator()(const reason::HiddenByUplinks& fact) const {
     return fmt::format(
-        "Only pairs across switches cover {}, so a port that still reaches {:.0f}% of the full "
-        "rate may not show there.",
+        "No pair of {} reached the full rate, which may be only because they crossed switches. A "
+        "port that still carries {:.0f}% of that rate may not show there.",
         list_some(fact.hosts), 100 * fact.share);
   }
   std::string operator()(const reason::TooFewRepeats& fact) const {
@@ -200,14 +204,18 @@ struct ReasonWords {
         name_of(fact.metric), fact.is_deep ? "a fault" : "congestion", list_of(fact.pairs));
   }
   std::string operator()(const reason::HiddenByCollisions& fact) const {
-    return fmt::format("{} only ran slowly, as they do when flows meet on an uplink, so a slow path among them would be missed: {}. links --serial measures each alone.",
+    return fmt::format(
+        "{} only ran slowly, as they do when flows meet on an uplink, so a slow path among them "
+        "would be missed: {}. links --serial measures each alone.",
         count_of(fact.pairs.count, "pair"), list_of(fact.pairs));
   }
   std::string operator()(const reason::OneWayOnly& fact) const {
     Names gaps;
     if (!fact.never_sent.empty()) gaps.push_back(list_some(fact.never_sent) + " never sent");
-    if (!fact.never_received.empty()) gaps.push_back(list_some(fact.never_received) + " never received");
-    return fmt::format("Each pair was measured one way only, so {}. Measure both ways.", fmt::join(gaps, ", and "));
+    if (!fact.never_received.empty())
+      gaps.push_back(list_some(fact.never_received) + " never received");
+    return fmt::format("Each pair was measured one way only, so {}. Measure both ways.",
+                       fmt::join(gaps, ", and "));
   }
   std::string operator()(const reason::AmbiguousShape& fact) const { return describe_shape(fact); }
   std::string operator()(const reason::SweepsJudged& fact) const {

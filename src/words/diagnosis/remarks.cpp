@@ -67,7 +67,11 @@ struct PropertyWords {
         fact.switches, 100 * fact.share,
         far ? fmt::format(", or {:.0f}% between pods", 100 * *far) : "",
         fact.is_oversubscribed ? ": the fabric is oversubscribed" : "",
-        fact.share_under_load ? fmt::format(" When all hosts send across them at once, the slowest gets {:.0f}%, or 1 in {:.2g}.", 100 * *fact.share_under_load, 1 / *fact.share_under_load) : "",
+        fact.share_under_load
+            ? fmt::format(" When all hosts send across them at once, the slowest gets {:.0f}%, or "
+                          "1 in {:.2g}.",
+                          100 * *fact.share_under_load, 1 / *fact.share_under_load)
+            : "",
         fact.may_be_slow_uplink ? " With two switches a slow uplink would look the same; links "
                                   "--serial tells them apart."
                                 : "");
@@ -84,8 +88,10 @@ struct PropertyWords {
   }
   std::string operator()(const property::Collisions& fact) const {
     return fmt::format(
-        "{:.2g}% of the pairs read about {:.0f}% of their rate, and the worst {:.0f}%, with no host in common. "
-        "That is what flows do when they meet on an uplink. A ring runs at the pace of its slowest pair.",
+        "{:.2g}% of the pairs that may share an uplink read about {:.0f}% of their rate, and the "
+        "worst {:.0f}%, with no host in common. "
+        "That is what flows do when they meet on an uplink. A ring runs at the pace of its slowest "
+        "pair.",
         100 * fact.part, 100 * fact.usual_share, 100 * fact.worst_share);
   }
   std::string operator()(const HostProperty& fact) const { return describe_property(fact); }

@@ -28,6 +28,8 @@ Fault& blame_culprit(MatrixDiagnosis& diagnosis, const Culprit& culprit, Symptom
     fault.alternative = alternative::SharedUplink{};
   if (is_endpoint && is_partial && symptom != Symptom::corrupt)
     fault.symptom = Symptom::intermittent;
+  if (culprit.place == Place::uplinks && culprit.is_one_of_two)
+    fault.alternative = alternative::EitherOfTwoSwitches{};
   if (culprit.place == Place::uplinks && 2 * culprit.evidence.size() < culprit.tried)
     fault.alternative = alternative::OneUplinkOfSeveral{};
   if (culprit.place == Place::many_paths) fault.pattern = pattern::ManyPaths{};

@@ -360,6 +360,7 @@ class CulpritSearch {
         culprit.place = Place::some_of_its_pairs;
       }
     }
+    culprit.is_one_of_two = leaves_.size() == 2 || 2 * cut.inside.size() == endpoints_.size();
     take(std::move(culprit), crossing);
   }
 
@@ -369,8 +370,15 @@ class CulpritSearch {
     std::set<std::uint32_t> ends;
     for (const std::uint32_t i : bad) ends.insert({all_[i].link->src, all_[i].link->dst});
     const bool are_entwined = count_pairs(bad) >= 3 && ends.size() <= count_pairs(bad) + 1;
+    const bool all_cross = count_pairs(bad) >= 2 && std::ranges::all_of(bad, [&](std::uint32_t i) {
+                             const Link& link = *all_[i].link;
+                             return leaf_of_[link.src] != no_leaf &&
+                                    leaf_of_[link.src] != leaf_of_[link.dst] &&
+                                    all_[i].measured == 0;
+                           });
     const bool stand_for_more =
-        are_entwined || std::ranges::count(culprits_, Place::uplinks, &Culprit::place) > 0 ||
+        are_entwined || all_cross ||
+        std::ranges::count(culprits_, Place::uplinks, &Culprit::place) > 0 ||
         (200 * bad.size() > among && 2 * count_pairs(indices_) < possible);
     for (const std::uint32_t i : bad) {
       if (!is_open_[i]) continue;

@@ -31,6 +31,7 @@ struct Culprit {
   Observations evidence;
   std::size_t tried = 0;            // pairs that pass the place, good or bad
   NicProof proof = NicProof::none;  // of an endpoint
+  bool is_one_of_two = false;       // sets, which lie at the two ends of these uplinks
   bool stands_for_more = false;     // a pair, of a sample in which such pairs are common
 };
 

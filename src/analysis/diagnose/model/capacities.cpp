@@ -67,13 +67,17 @@ bool Capacities::may_be_distance(double speed) const {
   return -speed < flows_.limits.pair && healthy_[0].share_above(speed + flows_.noise) < 0.75;
 }
 
+const Component& Capacities::part_of(const Side& side) const {
+  return flows_.parts[flows_.part_of[flows_.all[side.flows[0]].src]];
+}
+
 // In a sweep that went one way, the peers that a side lacks are just its neighbours by name.
 bool Capacities::met_all(const Side& side, std::size_t on_the_other_side) const {
-  const std::size_t peers =
-      flows_.parts[flows_.part_of[flows_.all[side.flows[0]].src]].nodes.size() - 1;
+  const std::size_t peers = part_of(side).nodes.size() - 1;
   const bool is_one_way = flows_.directed && !flows_.both_ways && on_the_other_side == 0;
-  return is_one_way ? side.flows.size() == peers
-                    : are_nearly_all(side.flows.size() + on_the_other_side, peers);
+  return is_one_way
+             ? side.flows.size() == peers
+             : are_nearly_all(side.flows.size() / flows_.rows_per_pair + on_the_other_side, peers);
 }
 
 double Capacities::limit_for(double limit, std::size_t flows) const {
@@ -101,7 +105,9 @@ void Capacities::find_ceilings() {
       ++sides;
     }
   }
-  if (proven.size() >= 12) spread_ = robust_deviation(proven);
+  if (proven.size() >= 12)
+    spread_ = std::min(robust_deviation(proven),
+                       std::max(parameters.noise.most_spread, flows_.noise / 2));
   if (2 * proven.size() > sides) highest_ = std::max(median(proven), 0.0);
 }
 
@@ -127,7 +133,8 @@ void Capacities::learn_healthy_speeds() {
     if (kind == FlowKind::left_out) continue;
     const double speed = problem_.speeds[i];
     if (kind != FlowKind::inside_a_leaf) everything.add(speed);
-    const int own = kind == FlowKind::usual && speed >= least ? 1 : 0;
+    const int own =
+        kind == FlowKind::usual && speed >= least ? static_cast<int>(flows_.rows_per_pair) : 0;
     const auto [sent, received] = counts_of(i);
     const auto [sender, receiver] = sides_of(flows_.all[i]);
     if (*sent > own && *received > own && sender->is_proven && receiver->is_proven)
@@ -154,7 +161,7 @@ bool Capacities::is_standard_sure() const {
     for (const Side& side : port.sides) {
       sides += side.flows.empty() ? 0U : 1U;
       proven += side.is_proven ? 1U : 0U;
-      has_two_peers |= side.is_proven && side.ceiling.count > 1;
+      has_two_peers |= side.is_proven && side.ceiling.count > flows_.rows_per_pair;
     }
   }
   return 2 * proven > sides || has_two_peers;
@@ -199,7 +206,10 @@ void Capacities::fit_scale(Side& side, const Looks& looks) const {
     return sum;
   };
   // If both fit, the smaller loss holds, unless it has met its neighbours and shown no more.
-  double best = side.met_all ? telling_gain : -telling_gain;
+  const bool met_most =
+      problem_.are_nics &&
+      4 * side.flows.size() >= 3 * flows_.rows_per_pair * (part_of(side).nodes.size() - 1);
+  double best = side.met_all || met_most ? telling_gain : -telling_gain;
   for (const Look& look : held_back)
     best += std::log(std::max(look.healthy->under_cap(look.speed, side.ceiling.speed),
                               look.healthy->at(slowest_speed)));
@@ -220,7 +230,7 @@ void Capacities::fit_scale(Side& side, const Looks& looks) const {
   if (side.is_scaled) side.gain = gain;
   side.has_an_odd_flow |=
       side.is_scaled && gain > telling_gain * static_cast<double>(held_back.size()) / 2;
-  if (!side.is_scaled) side.loss = cap_loss;
+  if (!side.is_scaled || std::abs(side.loss - cap_loss) < 2 * step) side.loss = cap_loss;
 }
 
 void Capacities::fit(PortFit& port) const {
@@ -296,7 +306,7 @@ double Capacities::deepest_cap_missed(const Side& side) const {
   const double step = std::max(flows_.noise / 2, 0.01);
   double missed = 0;
   for (int steps = 1; steps * step < -slowest_speed; ++steps) {
-    Side capped{.flows = FlowIndices(looks.size()), .ceiling = {-steps * step}};
+    Side capped{.flows = side.flows, .ceiling = {-steps * step}};
     Looks under = looks;
     std::size_t count = 0;
     for (Look& look : under) {
@@ -330,7 +340,7 @@ double Capacities::smallest_loss_found(bool retests_until_proven) const {
       if (retests_until_proven ? side.is_proven : is_standard_sure_ && met_all(side, 0)) {
         const double blur = 2 * flows_.noise / std::sqrt(side.ceiling.count);
         const double limit = limit_for(problem_.limit, side.ceiling.count);
-        gap = std::max(gap, limit + std::max(side.ceiling.speed, 0.0) / 2 + blur);
+        gap = std::max(gap, limit + std::clamp(side.ceiling.speed, 0.0, limit) / 2 + blur);
         const auto neighbours = std::ranges::count_if(
             side.flows, [&](FlowIndex i) { return problem_.speeds[i] > -flows_.limits.nic; });
         const bool has_few_neighbours =

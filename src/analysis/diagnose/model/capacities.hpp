@@ -66,6 +66,7 @@ class Capacities {
   [[nodiscard]] std::array<const Side*, 2> sides_of(const Flow& flow) const;
   // The share of healthy flows that read about this speed.
   [[nodiscard]] double share_near(double speed) const;
+  [[nodiscard]] double share_above(double speed) const { return healthy_[0].share_above(speed); }
   // From which a cap on any port would have been found. It is infinite if none need be.
   [[nodiscard]] double smallest_loss_found(bool retests_until_proven) const;
 
@@ -82,6 +83,7 @@ class Capacities {
   [[nodiscard]] bool is_standard_sure() const;
   [[nodiscard]] bool is_usual(const Side& side) const;
   [[nodiscard]] bool may_be_distance(double speed) const;
+  [[nodiscard]] const Component& part_of(const Side& side) const;
   [[nodiscard]] bool met_all(const Side& side, std::size_t on_the_other_side) const;
   [[nodiscard]] Looks looks_at(const Side& side) const;
   [[nodiscard]] double limit_for(double limit, std::size_t flows) const;

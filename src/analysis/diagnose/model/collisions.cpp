@@ -58,6 +58,11 @@ void add_paths(const FabricModel& model, const PartLayout& part, Distance distan
   }
 }
 
+// Whether a shortfall is what so many flows on one uplink have.
+bool is_share_of(const Flows& flows, double depth, double count) {
+  return std::abs(depth - std::log(count)) < flows.level_width() * 2 / count;
+}
+
 bool has_heavy_tail(const Paths& paths, std::size_t slow) {
   return paths.near_misses >= 2 && 8 * paths.near_misses >= slow &&
          (static_cast<double>(paths.near_misses) >=
@@ -95,7 +100,7 @@ void measure_collisions(Paths& paths) {
   paths.reach = is_latency ? flows.limits.distance : collisions.two_flows.log() + paths.relief;
   FlowIndices within;
   for (const auto& [depth, i] : slow) {
-    if (depth > paths.reach) break;
+    if (depth > paths.reach && (is_latency || !is_share_of(flows, depth, 3))) break;
     within.push_back(i);
     if (within.size() > 2 && !is_latency)
       paths.reach = std::max(paths.reach, std::log(2 * std::exp(depth) + 0.5));
@@ -124,10 +129,6 @@ Speeds depths_of(const Paths& paths, PathState state) {
   return depths;
 }
 
-bool is_half(const Flows& flows, double depth) {
-  return std::abs(depth - std::log(2)) < flows.level_width();
-}
-
 // Where most flows meet no other, those that do mostly read half. A slow spine or uplink piles them
 // up at its own speed instead.
 void find_a_pile(const FabricModel& model, Paths& paths) {
@@ -141,8 +142,8 @@ void find_a_pile(const FabricModel& model, Paths& paths) {
   const auto [count, depth] = fullest_level(depths, 1.5 * flows.level_width());
   const bool is_all =
       static_cast<double>(count) >= collisions.in_one_pile * static_cast<double>(depths.size());
-  if (!is_all || count <= 2 * parameters.fabric.few_pairs || is_half(flows, depth) ||
-      has_heavy_tail(paths, depths.size()))
+  if (!is_all || count <= 2 * parameters.fabric.few_pairs || is_share_of(flows, depth, 2) ||
+      is_share_of(flows, depth, 3) || has_heavy_tail(paths, depths.size()))
     return;
   for (PathFlow& path : paths.all) {
     // In company, flows that are spread over the uplinks share them in any proportion.
@@ -175,7 +176,7 @@ void find_choked_sides(Paths& paths) {
     // A collision also slows a flow of some other host.
     if (own.size() >= 3 && 3 * own.size() > 2 * all.size()) return true;
     // The schedule may pit one host against another flow in every round, which gives half.
-    if (2 * own.size() <= count || is_half(flows, quantile_of(own, 0.5))) return false;
+    if (2 * own.size() <= count || is_share_of(flows, quantile_of(own, 0.5), 2)) return false;
     const double depth = quantile_of(own, 0.1) - flows.level_width() / 2;
     const std::size_t hits = own.size() * 9 / 10;
     const auto as_deep = static_cast<std::size_t>(all.end() - std::ranges::lower_bound(all, depth));

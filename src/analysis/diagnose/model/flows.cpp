@@ -100,6 +100,8 @@ void join_round_trips(Flows& flows) {
     *limit = std::max(*limit, least);
 }
 
+std::size_t flows_per_pair(const Flows& flows) { return flows.both_ways ? 2 : flows.rows_per_pair; }
+
 void find_parts(Flows& flows) {
   const std::size_t count = flows.matrix.endpoints.size();
   Partition joined(count);
@@ -122,7 +124,7 @@ void find_parts(Flows& flows) {
     for (const Node node : part.nodes) ends += degrees[node];
     part.flows.reserve(ends / 2);
     const std::size_t size = part.nodes.size();
-    part.is_whole = 10 * ends >= 9 * size * (size - 1) * (flows.both_ways ? 2 : 1);
+    part.is_whole = 4 * ends >= 3 * size * (size - 1) * flows_per_pair(flows);
   }
   for (FlowIndex i = 0; i < flows.all.size(); ++i)
     flows.parts[flows.part_of[flows.all[i].src]].flows.push_back(i);
@@ -140,12 +142,37 @@ double noise_of_repeats(const Flows& flows) {
              : robust_deviation(differences) / std::sqrt(2.0);
 }
 
+// How far each flow lies from the best other flow of its slower end. No slow port widens that.
+Speeds gaps_to_ceilings(const Flows& flows, const Component& part) {
+  std::vector<std::array<float, 2>> best_two(2 * flows.node_count(), {-HUGE_VALF, -HUGE_VALF});
+  const auto sides_of = [&](const Flow& flow) {
+    return std::array{&best_two[2 * std::size_t{flow.src}],
+                      &best_two[2 * std::size_t{flow.dst} + (flows.directed ? 1 : 0)]};
+  };
+  for (const FlowIndex i : part.flows) {
+    for (auto* two : sides_of(flows.all[i]))
+      *two = {std::max(two->at(0), flows.all[i].first),
+              std::clamp(flows.all[i].first, two->at(1), std::max(two->at(0), two->at(1)))};
+  }
+  Speeds gaps;
+  for (const FlowIndex i : part.flows) {
+    const float speed = flows.all[i].first;
+    float ceiling = HUGE_VALF;
+    for (const auto* two : sides_of(flows.all[i]))
+      ceiling = std::min(ceiling, two->at(speed == two->at(0) ? 1 : 0));
+    if (ceiling > -HUGE_VALF) gaps.push_back(speed - ceiling);
+  }
+  return gaps;
+}
+
 // Both directions of a pair have the same distance and mostly the same faults, so they show the
 // noise even where no level is full.
 double first_guess_at_noise(const Flows& flows) {
   const auto largest = std::ranges::max_element(
       flows.parts, {}, [](const Component& part) { return part.flows.size(); });
-  const double noise = rough_noise(flows.speeds_of(largest->flows, &Flow::first));
+  double noise = rough_noise(flows.speeds_of(largest->flows, &Flow::first));
+  if (noise > parameters.noise.most_spread && largest->nodes.size() > 4 && flows.rows_per_pair == 1)
+    noise = std::min(noise, rough_noise(gaps_to_ceilings(flows, *largest)));
   const Speeds gaps = gaps_between_directions(flows, [](const Flow& flow) { return flow.first; });
   constexpr double median_gap = 0.95;  // of two normal readings, in standard deviations
   const double by_gaps = gaps.size() < least_differences ? 0 : quantile_of(gaps, 0.5) / median_gap;
@@ -154,7 +181,7 @@ double first_guess_at_noise(const Flows& flows) {
 
 // One fast pair sets no standard, unless there is hardly another.
 std::size_t support_for_standard(const Flows& flows, const Component& part) {
-  const std::size_t of_one_pair = flows.both_ways ? 2 : 1;
+  const std::size_t of_one_pair = flows_per_pair(flows);
   if (part.nodes.size() <= 3) return std::min(part.nodes.size() - 1, of_one_pair);
   return std::max(of_one_pair + 1, std::min(part.flows.size() / 200, part.nodes.size() / 2));
 }
@@ -185,7 +212,11 @@ void set_standards_by_part(Flows& flows) {
     noises.push_back(level.count < 200 ? std::clamp(guess, level.noise, 2 * level.noise)
                                        : level.noise);
   }
-  flows.noise = order_statistic(noises, 0.3);
+  // The top level also holds what healthy ports differ by, but that is little.
+  const double most = flows.metric == Metric::latency
+                          ? HUGE_VAL
+                          : std::max(2 * guess, parameters.noise.most_spread);
+  flows.noise = std::min(order_statistic(noises, 0.3), most);
   for (Component& part : flows.parts)
     part.standard = top_speed(flows.speeds_of(part.flows, &Flow::standard),
                               support_for_standard(flows, part), flows.noise);
@@ -273,6 +304,11 @@ Flows flows_of(const LinkMatrix& matrix, Metric metric, bool local,
     if (local) hosts.insert(matrix.hosts[link.src]);
   }
   if (flows.all.empty()) return flows;
+  if (!flows.directed) {
+    const auto twice = std::ranges::count_if(
+        flows.all, [&](const Flow& flow) { return reverse_of(flows, flow) != nullptr; });
+    if (2 * twice > std::ssize(flows.all)) flows.rows_per_pair = 2;
+  }
   if (metric == Metric::latency) join_round_trips(flows);
   find_parts(flows);
   if (in_memory && flows.parts[0].nodes.size() == 2)

@@ -40,7 +40,7 @@ struct Component {
   Nodes nodes;
   FlowIndices flows;
   double standard = 0;
-  bool is_whole = false;  // nearly every two of its endpoints were measured
+  bool is_whole = false;  // most of its pairs were measured
 };
 
 struct Flows {
@@ -49,7 +49,9 @@ struct Flows {
   const LinkMatrix& matrix;
   Metric metric = Metric::bandwidth;
   bool local = false;
-  bool both_ways = true;     // pairs were measured in both directions
+  bool both_ways = true;  // pairs were measured in both directions
+  std::size_t rows_per_pair =
+      1;                     // on a side: 2 if flows have no direction, yet are listed both ways
   bool directed = true;      // else a flow speaks of both directions
   bool scheduled = false;    // latencies that say more of the kernel's scheduler than of switches
   bool by_position = false;  // each is held against the same two local ranks on the other hosts

@@ -41,15 +41,23 @@ FabricModel::FabricModel(MatrixDiagnosis& its_diagnosis, const Flows& its_flows,
 }
 
 bool FabricModel::is_slow_inside_its_leaf(Node node) const {
-  return layout_of(node).is_sure && std::ranges::any_of(nics[node].sides, [&](const Side& side) {
-           return side.is_slow && std::ranges::any_of(side.flows, [&](FlowIndex i) {
-                    const auto [sender, receiver] = nics.sides_of(flows.all[i]);
-                    const Side* const peer = sender == &side ? receiver : sender;
-                    return layout.joins(flows.all[i]) &&
-                           peer->ceiling.speed > flows.all[i].best + side.loss / 2 &&
-                           (!peer->is_slow || peer->loss < side.loss / 2);
-                  });
-         });
+  const PartLayout& part = layout_of(node);
+  // A slow NIC is put on a learnt leaf by these very flows, so they must all agree.
+  const bool is_placed =
+      part.is_given() ||
+      (part.is_sure && flows.parts[flows.part_of[node]].is_whole && nics[node].pays_its_price);
+  bool is_slow = false;
+  for (const Side& side : nics[node].sides) {
+    for (const FlowIndex i : side.is_slow&& is_placed ? side.flows : FlowIndices()) {
+      const Flow& flow = flows.all[i];
+      const auto [sender, receiver] = nics.sides_of(flow);
+      const Side& peer = *(sender == &side ? receiver : sender);
+      if (!layout.joins(flow) || (peer.is_slow && peer.loss >= side.loss / 2)) continue;
+      if (!part.is_given() && flow.best < side.ceiling.speed - flows.limits.pair) return false;
+      is_slow |= peer.ceiling.speed > flow.best + side.loss / 2;
+    }
+  }
+  return is_slow;
 }
 
 Fault& FabricModel::blame(FindingKind kind, const Nodes& nodes, Direction direction,

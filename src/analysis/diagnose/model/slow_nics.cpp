@@ -100,7 +100,12 @@ class NicBlame {
       const Side& side = nics_[node].plainest();
       const bool is_known = model_.layout_of(node).source == PartLayout::Source::topology;
       const bool is_near = flows_.local || side.loss < flows_.limits.distance;
-      if (!is_known && !is_near && side.met_all) far.push_back(node);
+      const PartLayout& part = model_.layout_of(node);
+      const double across =
+          part.level(part.leaves.empty() ? Distance::unknown : Distance::same_pod);
+      const bool is_slower =
+          side.ceiling.speed < across - parameters.slight_loss.log() && nics_[node].pays_its_price;
+      if (!is_near && (is_slower || (!is_known && side.met_all))) far.push_back(node);
     }
     if (4 * far.size() > flows_.node_count() && loners.size() == slow_.size()) {
       return model_.diagnosis.cover(
@@ -109,8 +114,31 @@ class NicBlame {
                                  .hosts = model_.diagnosis.hosts_of(far)},
           far);
     }
-    for (const std::size_t node : far)
-      blame(static_cast<Node>(node), alternative::HostAloneOnSwitch{});
+    for (const std::size_t node : far) {
+      const bool is_known =
+          model_.layout_of(static_cast<Node>(node)).source == PartLayout::Source::topology;
+      blame(static_cast<Node>(node),
+            is_known ? Alternative(alternative::SharedUplink{}) : alternative::HostAloneOnSwitch{});
+    }
+  }
+
+  // It is slow by what a hop costs, or has read nothing that flows between leaves do not.
+  [[nodiscard]] bool reads_like_a_loner(Node node) const {
+    const PortFit& nic = nics_[node];
+    const Side& side = nic.plainest();
+    if (direction_in(nic) != Direction::both || flows_.metric == Metric::latency) return false;
+    if (side.loss < flows_.limits.distance && !flows_.is_rail(flows_.parts[flows_.part_of[node]]))
+      return true;
+    const FlowIndices& across = model_.layout_of(node).at(Distance::same_pod);
+    const double price = -std::log(parameters.chance.port);
+    if (across.empty() ||
+        (side.has_an_odd_flow && nic.sides[0].gain + nic.sides[1].gain > 3 * price))
+      return false;
+    const auto faster = std::ranges::count_if(across, [&](FlowIndex i) {
+      return flows_.all[i].first > side.ceiling.speed + flows_.level_width();
+    });
+    const auto own = static_cast<double>(nic.sides[0].flows.size() + nic.sides[1].flows.size());
+    return own * static_cast<double>(faster) / static_cast<double>(across.size()) < price;
   }
 
   // Others that did no better, or often read just the same, may lie behind the same switch.
@@ -153,7 +181,10 @@ class NicBlame {
     const bool knows_leaf = model_.layout_of(node).source == PartLayout::Source::topology;
     if (knows_leaf && model_.layout.members[model_.layout.leaf_of[node]].size() == 1)
       return alternative::SharedUplink{};
-    if (met_all) return std::nullopt;
+    if (met_all)
+      return !knows_leaf && reads_like_a_loner(node)
+                 ? std::optional<Alternative>(alternative::HostAloneOnSwitch{})
+                 : std::nullopt;
     // With static routes, one cable between switches carries all that a host receives.
     if (direction_in(nic) != Direction::both) return alternative::SharedUplink{};
     if (has_twins(node)) return alternative::SharedUplink{};
@@ -161,7 +192,9 @@ class NicBlame {
       return std::ranges::count(side.flows, OtherTraffic::none,
                                 [&](FlowIndex i) { return flows_.all[i].company; }) > 1;
     });
-    if (!ran_alone && nics_.share_near(nic.plainest().ceiling.speed) > 0.02)
+    // A cap that most flows between leaves do not reach may be the luck of its company.
+    const double ceiling = nic.plainest().ceiling.speed;
+    if (!ran_alone && (nics_.share_near(ceiling) > 0.02 || nics_.share_above(ceiling) < 0.3))
       return alternative::Congestion{};
     return std::nullopt;
   }

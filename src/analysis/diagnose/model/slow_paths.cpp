@@ -17,6 +17,13 @@ void doubt_pair(const FabricModel& model, const Paths& paths, const PathFlow& pa
     fault.alternative = alternative::AnEndOneWay{};
     return;
   }
+  const bool is_oversubscribed = paths.lowest_level - paths.relief < -paths.limit;
+  if (is_oversubscribed && path.may_collide && flow.company != OtherTraffic::none &&
+      flows.metric == Metric::bandwidth && !flows.local &&
+      paths.shortfall(path) < parameters.collisions.two_flows.log()) {
+    fault.alternative = alternative::Collision{};
+    return;
+  }
   const Nodes& nodes = flows.parts[flows.part_of[flow.src]].nodes;
   const auto third =
       std::ranges::find_if(nodes, [&](Node node) { return node != flow.src && node != flow.dst; });
@@ -30,7 +37,11 @@ void doubt_pair(const FabricModel& model, const Paths& paths, const PathFlow& pa
   // Where flows share uplinks, a slow path is seldom one pair's alone.
   if (!fault.alternative && paths.is_busy && path.may_collide && flow.company == OtherTraffic::none)
     fault.alternative = alternative::SharedUplink{};
-  if (fault.alternative || !path.may_collide || flow.company == OtherTraffic::none ||
+  // What was learnt as a leaf may be several.
+  const bool is_sheltered =
+      !path.may_collide && (model.layout_of(flow.src).is_given() ||
+                            paths.shortfall(path) > parameters.collisions.two_flows.log());
+  if (fault.alternative || is_sheltered || flow.company == OtherTraffic::none ||
       flows.metric == Metric::latency || flows.local)
     return;
   if (flow.was_crowded) fault.alternative = alternative::Congestion{};
@@ -66,6 +77,13 @@ void blame_bad_paths(FabricModel& model, const Paths& paths) {
     }
     if (culprit.place == Culprit::Place::pair)
       doubt_pair(model, paths, *bad.at(culprit.evidence[0].link), fault);
+    const auto has_unproven_peer = [&](FlowIndex i) {
+      const auto [sender, receiver] = model.nics.sides_of(flows.all[i]);
+      return !(flows.all[i].src == culprit.endpoints[0] ? receiver : sender)->is_proven;
+    };
+    if (fault.kind == FindingKind::host && std::ranges::any_of(evidence, has_unproven_peer) &&
+        !fault.alternative && !flows.local)
+      fault.alternative = alternative::SlowPeers{};
     // The NICs' own fit has found it no slower than its paths explain.
     if (culprit.place == Culprit::Place::endpoint && !fault.alternative && !flows.local)
       fault.alternative = alternative::SharedUplink{};

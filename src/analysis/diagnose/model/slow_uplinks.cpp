@@ -276,10 +276,18 @@ class UplinkBlame {
     const auto tries = static_cast<double>(std::reduce(own.begin(), own.end()));
     const auto other_tries = static_cast<double>(std::reduce(others.begin(), others.end()));
     const bool is_busy = share_in(others, {0, 1}) < 0.9 || level < -flows_.limits.pair;
+    const auto mean_band = [](const std::vector<std::size_t>& counts, double total) {
+      double sum = 0;
+      for (std::size_t band = 0; band < counts.size(); ++band)
+        sum += static_cast<double>(band * counts[band]);
+      return sum / total;
+    };
+    if (other_tries == 0 || mean_band(own, tries) <= mean_band(others, other_tries))
+      return std::nullopt;
     std::optional<OddBands> oddest;
     double least_chance = parameters.chance.port / static_cast<double>(leaves_.size());
-    for (auto band = static_cast<std::size_t>(flows_.limits.pair / width);
-         band + 2 < own.size() && other_tries > 0; ++band) {
+    for (auto band = static_cast<std::size_t>(flows_.limits.pair / width); band + 2 < own.size();
+         ++band) {
       const double depth = static_cast<double>(band + 1) * width;
       if (own[band] == 0) continue;
       for (const Bands& bands : {Bands{band, band + 1}, Bands{band, own.size() - 1}}) {
