@@ -95,7 +95,8 @@ class Check final : public MeasuringCommand {
       DiagnoseOptions options = verdict_.options();
       if (options.topology.empty()) options.topology = slurms_topology_;
       const Assessment so_far = assessment_so_far();
-      const bool is_worth_it = request_.requires_rate_across || (so_far.switches.size() > 1 && so_far.faults.empty());
+      const bool is_worth_it =
+          request_.requires_rate_across || (so_far.switches.size() > 1 && so_far.faults.empty());
       return is_worth_it ? hosts_by_switch(so_far, options) : Names();
     };
   }

@@ -92,7 +92,9 @@ TEST(Diagnose, AFaultThatCouldPassForTheFabricsShapeIsNoPass) {
             Verdict::unknown);
   EXPECT_EQ(verdict(6, [](int s, int d) { return s / 2 == d / 2 && s > 1 ? 10 : 5; }),
             Verdict::unknown);
-  const Decisions ring = assess(matrix_of(16, [](int s, int d) { return std::abs(s - d) % 14 != 1 ? 0 : (s + d) % 14 == 7 ? 2 : 10; })).decisions;
+  const Decisions ring = assess(matrix_of(16, [](int s, int d) {
+                           return std::abs(s - d) % 14 != 1 ? 0 : (s + d) % 14 == 7 ? 2 : 10;
+                         })).decisions;
   EXPECT_NE(ring.verdict, Verdict::pass);
   EXPECT_THAT(ring.excluded, IsEmpty());
 }

@@ -29,7 +29,8 @@ void blame_broken(MatrixDiagnosis& diagnosis, const Culprit& culprit, Symptom sy
   Fault& fault = blame_culprit(diagnosis, culprit, symptom);
   if (const Label reason = broken_record_of(*culprit.evidence.front().link).reason; !reason.empty())
     fault.signs.emplace_back(sign::RecordedReason{reason});
-  if (std::ranges::all_of(culprit.evidence, drops_large_messages) && culprit.place != Culprit::Place::every_pair)
+  if (std::ranges::all_of(culprit.evidence, drops_large_messages) &&
+      culprit.place != Culprit::Place::every_pair)
     fault.pattern = pattern::DropsLargeMessages{};
   if (symptom == Symptom::unreachable && std::ranges::all_of(culprit.evidence, has_also_worked))
     fault.symptom = Symptom::intermittent;
@@ -50,8 +51,10 @@ void examine_broken_links(MatrixDiagnosis& diagnosis) {
     for (const bool local : {false, true}) {
       Observations observations;
       for (const Link& link : matrix.links) {
-        const bool is_bad = link.is_broken() && (link.status == Status::corrupt) == (symptom == Symptom::corrupt);
-        if (matrix.is_local(link) == local && (is_bad || link.status == Status::ok)) observations.push_back({&link, is_bad});
+        const bool is_bad =
+            link.is_broken() && (link.status == Status::corrupt) == (symptom == Symptom::corrupt);
+        if (matrix.is_local(link) == local && (is_bad || link.status == Status::ok))
+          observations.push_back({&link, is_bad});
       }
       for (const Culprit& culprit : find_culprits(diagnosis, observations, matrix.is_directed()))
         blame_broken(diagnosis, culprit, symptom);

@@ -51,7 +51,8 @@ void describe_load(Tier loaded, const DiagnoseOptions& options, Assessment& asse
   });
   for (Property& property : assessment.properties) {
     auto* const across = std::get_if<property::SlowerAcrossSwitches>(&property.fact);
-    if (across != nullptr && nearest != assessment.tiers.end()) across->share_under_load = rate / nearest->GBps.value();
+    if (across != nullptr && nearest != assessment.tiers.end())
+      across->share_under_load = rate / nearest->GBps.value();
   }
   assessment.tiers.push_back(loaded);
 }

@@ -16,7 +16,7 @@ struct CheckRequest {
   std::optional<double> budget_s;
   std::optional<double> soak_s;
   std::vector<Bytes> link_sizes;
-  std::optional<Bytes> largest;  // of the collectives and copies
+  std::optional<Bytes> largest;       // of the collectives and copies
   bool requires_rate_across = false;  // else one rail is loaded, briefly, to describe the fabric
 
   // Rank 0 calls these, to learn what the results so far show.

@@ -70,8 +70,13 @@ struct SummaryWords {
     return "No pair works among " + list_some(fault.endpoints, 4);
   }
   std::string operator()(pattern::ManyPaths /*fact*/) const {
-    const char* const what = fault.symptom == Symptom::corrupt ? "corrupt data" : !fault.measured ? "fail" : fault.metric == Metric::latency ? "have high latency" : "are slow";
-    return fmt::format("Many paths through the fabric {}, with no host or leaf switch in common ({})", what, list_some(fault.endpoints, 3));
+    const char* const what = fault.symptom == Symptom::corrupt ? "corrupt data"
+                             : !fault.measured                 ? "fail"
+                             : fault.metric == Metric::latency ? "have high latency"
+                                                               : "are slow";
+    return fmt::format(
+        "Many paths through the fabric {}, with no host or leaf switch in common ({})", what,
+        list_some(fault.endpoints, 3));
   }
   std::string operator()(pattern::WentSilent /*fact*/) const {
     return fault.hosts[0] + " went silent";

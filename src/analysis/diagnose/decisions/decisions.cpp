@@ -49,7 +49,9 @@ Hosts hosts_not_to_clear(const Hosts& hosts, const Assessment& assessment) {
 
 Action action_on(const Fault& fault) {
   if (fault.kind != FindingKind::host || fault.hosts.size() != 1) return Action::look_further;
-  if (fault.alternative) return fault.blames_hosts || fault.may_be_the_fabric() ? Action::confirm_first : Action::look_further;
+  if (fault.alternative)
+    return fault.blames_hosts || fault.may_be_the_fabric() ? Action::confirm_first
+                                                           : Action::look_further;
   return fault.blames_hosts ? Action::drain : Action::look_further;
 }
 
@@ -62,7 +64,8 @@ void decide(const Hosts& hosts, const Hosts& measured, Assessment& assessment) {
                                                           : Verdict::unknown;
   for (Fault& fault : assessment.faults) {
     // Leaving hosts out mends no switch.
-    const bool is_of_a_switch = fault.kind == FindingKind::group && fault.pair_count > 0 && !fault.cause;
+    const bool is_of_a_switch =
+        fault.kind == FindingKind::group && fault.pair_count > 0 && !fault.cause;
     if (is_of_a_switch || fault.may_be_the_fabric()) fault.blames_hosts = false;
     fault.action = action_on(fault);
   }

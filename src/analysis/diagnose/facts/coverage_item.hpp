@@ -220,9 +220,9 @@ struct OnMeasuredSwitch {};
 
 using Reason = std::variant<
     reason::PairsJudged, reason::LonePair, reason::NoPairs, reason::HostsWithoutPairs,
-    reason::MissingRails, reason::OneWayOnly, reason::SkippedPairs, reason::TooFewPeers, reason::UnjoinedParts,
-    reason::UnlikeParts, reason::SmallerMessages, reason::ShortSweeps, reason::SlowRows,
-    reason::ClosingLook, reason::FellButNotRetested, reason::SlowUnderLightLoad,
+    reason::MissingRails, reason::OneWayOnly, reason::SkippedPairs, reason::TooFewPeers,
+    reason::UnjoinedParts, reason::UnlikeParts, reason::SmallerMessages, reason::ShortSweeps,
+    reason::SlowRows, reason::ClosingLook, reason::FellButNotRetested, reason::SlowUnderLightLoad,
     reason::HiddenByUplinks, reason::TooFewRepeats, reason::ScatteredSlowPairs,
     reason::HiddenByCollisions, reason::AmbiguousShape, reason::SweepsJudged, reason::OddSweeps,
     reason::SweepsTooSmall, reason::SizesLeftOut, reason::UnknownNodes, reason::NoLinksBeneath,

@@ -33,12 +33,12 @@ struct SlowCollectives {
 
 }  // namespace pattern
 
-using FaultPattern =
-    std::variant<pattern::Plain, pattern::DropsLargeMessages, pattern::NoPairWorks, pattern::ManyPaths,
-                 pattern::WentSilent, pattern::EveryRunCrashed, pattern::CorruptionInUnknownPlace,
-                 pattern::SlowAtOneSize, pattern::FellDuringRun, pattern::AllLinksFell,
-                 pattern::SlowRail, pattern::BelowLineRate, pattern::WeakAcrossSwitches,
-                 pattern::SlowCollectives, pattern::SlowerThanFleet, HostPattern>;
+using FaultPattern = std::variant<pattern::Plain, pattern::DropsLargeMessages, pattern::NoPairWorks,
+                                  pattern::ManyPaths, pattern::WentSilent, pattern::EveryRunCrashed,
+                                  pattern::CorruptionInUnknownPlace, pattern::SlowAtOneSize,
+                                  pattern::FellDuringRun, pattern::AllLinksFell, pattern::SlowRail,
+                                  pattern::BelowLineRate, pattern::WeakAcrossSwitches,
+                                  pattern::SlowCollectives, pattern::SlowerThanFleet, HostPattern>;
 
 // What shows a fault, beside its figures and its pairs.
 namespace sign {
@@ -130,7 +130,7 @@ struct UplinkCapacity {};
 struct EitherOfTwoSwitches {};
 struct Oversubscription {};
 struct OneUplinkOfSeveral {};
-struct OneLeaf {};  // that holds all the NICs which are bad alike
+struct OneLeaf {};       // that holds all the NICs which are bad alike
 struct SeparateNics {};  // which are alike by chance, and share no leaf
 struct LaterSlowHost {};
 
@@ -142,7 +142,8 @@ using Alternative =
                  alternative::HostAloneOnSwitch, alternative::SlowPeers, alternative::FastOtherPair,
                  alternative::SharedUplink, alternative::UplinkCapacity,
                  alternative::EitherOfTwoSwitches, alternative::Oversubscription,
-alternative::OneUplinkOfSeveral, alternative::OneLeaf, alternative::SeparateNics, alternative::LaterSlowHost, alternative::UnlikeConditions, HostAlternative>;
+                 alternative::OneUplinkOfSeveral, alternative::OneLeaf, alternative::SeparateNics,
+                 alternative::LaterSlowHost, alternative::UnlikeConditions, HostAlternative>;
 
 struct Fault {
   FindingKind kind = FindingKind::host;
@@ -179,11 +180,14 @@ struct Fault {
   Action action = Action::look_further;  // set by decide()
 
   [[nodiscard]] bool is_plain() const { return std::holds_alternative<pattern::Plain>(pattern); }
-  [[nodiscard]] bool is_of_many_paths() const { return std::holds_alternative<pattern::ManyPaths>(pattern); }
+  [[nodiscard]] bool is_of_many_paths() const {
+    return std::holds_alternative<pattern::ManyPaths>(pattern);
+  }
   // Whether the switches, or the other flows in them, would explain it almost as well.
   [[nodiscard]] bool may_be_the_fabric() const {
     using namespace alternative;
-    return has_one_of<AnEndOneWay, Congestion, Collision, HostAloneOnSwitch, SlowPeers, SharedUplink, OneLeaf>();
+    return has_one_of<AnEndOneWay, Congestion, Collision, HostAloneOnSwitch, SlowPeers,
+                      SharedUplink, OneLeaf>();
   }
   // Whether the fabric's topology would tell it from its alternative.
   [[nodiscard]] bool needs_topology() const {
@@ -198,7 +202,8 @@ struct Fault {
   void set_figures(Metric its_metric, double its_measured, double its_expected) {
     std::tie(metric, measured, expected) = std::tuple{its_metric, its_measured, its_expected};
     const double share = its_measured / its_expected;
-    reach = static_cast<double>(pair_count) * (metric == Metric::latency ? (1 - 1 / share) / 2 : 1 - share);
+    reach = static_cast<double>(pair_count) *
+            (metric == Metric::latency ? (1 - 1 / share) / 2 : 1 - share);
   }
 };
 

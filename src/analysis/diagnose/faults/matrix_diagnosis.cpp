@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_set>
 
-
 namespace commgauge {
 
 Names MatrixDiagnosis::hosts_of(const std::vector<std::size_t>& endpoints) const {
@@ -34,7 +33,8 @@ Fault& MatrixDiagnosis::blame(FindingKind kind, const std::vector<std::size_t>& 
   for (const std::size_t endpoint : endpoints) {
     fault.endpoints.push_back(matrix.endpoints[endpoint].str());
   }
-  if (kind == FindingKind::pair) fault.hosts = {matrix.hosts[endpoints[0]].str(), matrix.hosts[endpoints[1]].str()};
+  if (kind == FindingKind::pair)
+    fault.hosts = {matrix.hosts[endpoints[0]].str(), matrix.hosts[endpoints[1]].str()};
   evidence.resize(std::min(evidence.size(), Finding::most_listed_pairs));
   for (const Link* link : evidence) fault.pairs.push_back(matrix.pair_of(*link));
   return faults.emplace_back(std::move(fault));
@@ -49,9 +49,11 @@ std::vector<SeenLeaf> MatrixDiagnosis::known_leaves() const {
   std::map<std::pair<std::string_view, std::string_view>, std::vector<std::size_t>> listed;
   for (std::size_t i = 0; i < matrix.endpoints.size(); ++i) {
     const std::string* const name = leaf_in(options.topology, matrix, i);
-    if (name != nullptr && !learnt_rails.contains(matrix.rail_of(i))) listed[{matrix.rail_of(i), *name}].push_back(i);
+    if (name != nullptr && !learnt_rails.contains(matrix.rail_of(i)))
+      listed[{matrix.rail_of(i), *name}].push_back(i);
   }
-  for (auto& [key, endpoints] : listed) known.push_back({std::string(key.second), std::move(endpoints)});
+  for (auto& [key, endpoints] : listed)
+    known.push_back({std::string(key.second), std::move(endpoints)});
   return known;
 }
 
@@ -88,7 +90,8 @@ void suspect_ends(Fault& pair, SuspectedEnds ends, alternative::AnEnd::Test test
       test, ends.src && ends.dst ? "" : pair.endpoints[ends.src ? 0 : 1], std::move(pairs)};
 }
 
-const std::string* leaf_in(const Topology& topology, const LinkMatrix& matrix, std::size_t endpoint) {
+const std::string* leaf_in(const Topology& topology, const LinkMatrix& matrix,
+                           std::size_t endpoint) {
   const std::string_view host = matrix.hosts[endpoint].view();
   const std::string* const own = switch_of(topology, host, matrix.rail_of(endpoint));
   if (own == nullptr) return switch_of(topology, host);

@@ -77,6 +77,7 @@ void suspect_ends(Fault& pair, SuspectedEnds ends, alternative::AnEnd::Test test
                   std::vector<NamedPair> pairs = {});
 
 // That of its rail, or else of its host. Null if neither is listed.
-const std::string* leaf_in(const Topology& topology, const LinkMatrix& matrix, std::size_t endpoint);
+const std::string* leaf_in(const Topology& topology, const LinkMatrix& matrix,
+                           std::size_t endpoint);
 
 }  // namespace commgauge

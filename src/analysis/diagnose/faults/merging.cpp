@@ -48,14 +48,22 @@ void merge_into_many_paths(std::vector<Fault>& faults) {
   std::ranges::stable_sort(faults, std::greater(), [](const Fault& fault) {
     return std::tuple{fault.is_of_many_paths(), gravity(fault)};
   });
-  for (auto fabric = faults.begin(); fabric != faults.end() && fabric->is_of_many_paths(); ++fabric) {
+  for (auto fabric = faults.begin(); fabric != faults.end() && fabric->is_of_many_paths();
+       ++fabric) {
     const std::set<std::string> endpoints(fabric->endpoints.begin(), fabric->endpoints.end());
     const auto is_part_of_it = [&](const Fault& other) {
-      const bool is_partial = other.kind == FindingKind::pair || other.is_of_many_paths() || other.may_be_the_fabric() || other.has_one_of<alternative::OneUplinkOfSeveral, alternative::UplinkCapacity>() || other.symptom == Symptom::intermittent;
-      if (!is_partial || other.layer != fabric->layer || other.cause || other.pair_count == 0 || gravity(other) > gravity(*fabric) || !endpoints.contains(other.endpoints[0]))
+      const bool is_partial =
+          other.kind == FindingKind::pair || other.is_of_many_paths() ||
+          other.may_be_the_fabric() ||
+          other.has_one_of<alternative::OneUplinkOfSeveral, alternative::UplinkCapacity>() ||
+          other.symptom == Symptom::intermittent;
+      if (!is_partial || other.layer != fabric->layer || other.cause || other.pair_count == 0 ||
+          gravity(other) > gravity(*fabric) || !endpoints.contains(other.endpoints[0]))
         return false;
-      if (other.kind == FindingKind::host && !has_fact<sign::MostlyWith>(fabric->signs)) fabric->signs.emplace_back(sign::MostlyWith{other.endpoints[0]});
-      if (other.metric == Metric::bandwidth && other.measured && !fabric->measured && !has_fact<sign::AlsoSlowPaths>(fabric->signs))
+      if (other.kind == FindingKind::host && !has_fact<sign::MostlyWith>(fabric->signs))
+        fabric->signs.emplace_back(sign::MostlyWith{other.endpoints[0]});
+      if (other.metric == Metric::bandwidth && other.measured && !fabric->measured &&
+          !has_fact<sign::AlsoSlowPaths>(fabric->signs))
         fabric->signs.emplace_back(sign::AlsoSlowPaths{*other.measured / other.expected.value()});
       return true;
     };
