@@ -110,8 +110,8 @@ else()
 endif()
 
 commgauge_library(measure LEVEL 1
-  FOLDERS measure/runs measure/runs/congestion measure/engine measure/patterns measure/job
-          measure/coordination
+  FOLDERS measure/runs measure/runs/congestion measure/runs/soak measure/engine measure/patterns
+          measure/job measure/coordination
   EXCEPT measure/job/gpu.cpp measure/job/gpu_absent.cpp measure/coordination/real_clock.cpp
          measure/coordination/mpi_absent.cpp measure/coordination/gloo_absent.cpp
   USES commgauge::formats commgauge::host commgauge::payload commgauge::backends Threads::Threads

@@ -10,6 +10,7 @@
 #include "commgauge/coverage.hpp"
 #include "commgauge/hardware.hpp"
 #include "commgauge/record.hpp"
+#include "commgauge/soak.hpp"
 #include "commgauge/topology.hpp"
 
 namespace commgauge {
@@ -123,6 +124,7 @@ struct Provenance {
   std::vector<std::string> notes;  // what was not tested, and what may distort the figures
   std::optional<Criteria> criteria;
   std::vector<PlannedStage> plan;
+  std::vector<Soak> soaks;
   SourceFile source;
 
   bool operator==(const Provenance&) const = default;

@@ -70,7 +70,8 @@ class Check final : public MeasuringCommand {
     declare_count_flags(flags, request_.method);
     flags.choice<BufferPolicy>("--buffers", "Keep the same buffers, or outrun the caches",
                                request_.method.buffers);
-    flags.value("--soak", "DURATION", "First repeat the pairs for this long; verify every message",
+    flags.value("--soak", "DURATION",
+                "Also keep every NIC busy for this long, to find stalls and rare corruption",
                 [&](const std::string& text) { request_.soak_s = parse_duration(text); });
     flags.value("--link-size", "SIZE",
                 "Bytes of the pairs' messages (1M, or 64M with NCCL; less on a slow link)",

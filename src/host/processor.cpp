@@ -77,15 +77,20 @@ void ProcessorWatch::stop() {
   thread_.join();
 }
 
-ProcessorTime ProcessorWatch::finish() {
+ProcessorTime ProcessorWatch::so_far() {
   const ProcessorTime end = processor_time_so_far();
-  stop();
+  const std::scoped_lock lock(mutex_);
   ProcessorTime spent{to_the_millisecond(end.wall_s - start_.wall_s),
                       to_the_millisecond(end.running_s - start_.running_s)};
   if (end.queued_s && start_.queued_s)
     spent.queued_s = to_the_millisecond(*end.queued_s - *start_.queued_s);
   if (moments_ > 0) spent.stopped_s = to_the_millisecond(spent.wall_s * missed_ / moments_);
   return spent;
+}
+
+ProcessorTime ProcessorWatch::finish() {
+  stop();
+  return so_far();
 }
 
 }  // namespace commgauge

@@ -21,6 +21,7 @@ class ProcessorWatch {
   ProcessorWatch& operator=(const ProcessorWatch&) = delete;
   ~ProcessorWatch() { stop(); }
 
+  ProcessorTime so_far();
   ProcessorTime finish();
 
  private:

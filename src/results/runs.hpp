@@ -13,6 +13,8 @@ namespace commgauge {
 
 // Since 1970, of a time such as 2026-01-05T02:00:00Z. It is in UTC unless it gives an offset.
 std::optional<double> seconds_of(std::string_view time);
+// In that form.
+std::string utc_now();
 // "2026-01-05 02:00", in UTC.
 std::string format_date(double seconds);
 

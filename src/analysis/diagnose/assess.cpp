@@ -75,8 +75,10 @@ class Assessor {
 
  private:
   void conclude() {
-    for (const Provenance& run : results_.provenance)
+    for (const Provenance& run : results_.provenance) {
       find_starved_ranks(run, disturbances_, whole_);
+      examine_soaks(run, sites_, disturbances_, whole_);
+    }
     std::ranges::move(disturbances_.causes, std::back_inserter(causes_));
     apply_causes(sites_, std::move(causes_), whole_.faults);
     spare_bystanders(disturbances_.hold_ups, whole_);

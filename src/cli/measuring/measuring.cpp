@@ -1,11 +1,10 @@
 #include "cli/measuring/measuring.hpp"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
-#include <ctime>
 
 #include "cli/measuring/launches.hpp"
 #include "cli/output/exit_code.hpp"
@@ -13,6 +12,7 @@
 #include "host/hardware.hpp"
 #include "host/processor.hpp"
 #include "measure/job/survey.hpp"
+#include "results/runs.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -32,13 +32,6 @@ std::string purpose_of(const CommandLine& line) {
     }
   }
   return fmt::to_string(std::hash<std::string>{}(purpose));
-}
-
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  gmtime_r(&now, &parts);
-  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", parts);
 }
 
 }  // namespace

@@ -76,6 +76,18 @@ void RunLog::routes(std::vector<std::vector<Route>> by_rank) {
     results_.provenance[0].ranks.at(i).routes = std::move(by_rank[i]);
 }
 
+void RunLog::soak(Soak so_far) {
+  const std::scoped_lock lock(mutex_);
+  if (!open_) return;
+  std::vector<Soak>& soaks = results_.provenance[0].soaks;
+  std::erase_if(soaks, [&](const Soak& soak) {
+    return soak.memory == so_far.memory && soak.backend == so_far.backend &&
+           soak.nodes == so_far.nodes;
+  });
+  soaks.push_back(std::move(so_far));
+  save_if_due();
+}
+
 void RunLog::attempt(std::vector<Attempt> attempts) {
   const std::scoped_lock lock(mutex_);
   if (open_) attempts_ = std::move(attempts);

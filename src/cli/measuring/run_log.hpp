@@ -36,6 +36,7 @@ class RunLog final : public Recorder {
   void progress(const std::string& detail) override;
   void note(const std::string& text) override;
   void routes(std::vector<std::vector<Route>> by_rank) override;
+  void soak(Soak so_far) override;
   void attempt(std::vector<Attempt> attempts) override;
   void revise(std::vector<Record> records) override;
   void commit(std::vector<Record> records) override;

@@ -145,6 +145,55 @@ void for_each_member(T& stage, Visitor&& visit) {
   visit("check_phase", stage.phase);
 }
 
+template <Like<SoakPair> T, class Visitor>
+void for_each_member(T& pair, Visitor&& visit) {
+  visit("src", pair.src);
+  visit("dst", pair.dst);
+}
+
+template <Like<SoakEvent> T, class Visitor>
+void for_each_member(T& event, Visitor&& visit) {
+  visit("start_s", event.start_s);
+  visit("duration_s", event.duration_s);
+  visit("share", event.share);
+  visit("pairs", event.pairs);
+  visit("counters", event.counters);
+}
+
+template <Like<SoakSeries> T, class Visitor>
+void for_each_member(T& series, Visitor&& visit) {
+  visit("place", series.place);
+  visit("ends", series.ends);
+  visit("endpoints", series.endpoints);
+  visit("count", series.count);
+  visit("stalls", series.stalls);
+  visit("sending", series.sending);
+  visit("receiving", series.receiving);
+  visit("starved", series.starved);
+  visit("total_s", series.total_s);
+  visit("lost_s", series.lost_s);
+  visit("longest_s", series.longest_s);
+  visit("first_s", series.first_s);
+  visit("last_s", series.last_s);
+  visit("events", series.events);
+}
+
+template <Like<Soak> T, class Visitor>
+void for_each_member(T& soak, Visitor&& visit) {
+  visit("backend", soak.backend);
+  visit("memory", soak.memory);
+  visit("nodes", soak.nodes);
+  visit("started", soak.started);
+  visit("planned_s", soak.planned_s);
+  visit("duration_s", soak.duration_s);
+  visit("ends", soak.ends);
+  visit("verified_bytes", soak.verified_bytes);
+  visit("busy_share", soak.busy_share);
+  visit("visible_share", soak.visible_share);
+  visit("visible_s", soak.visible_s);
+  visit("series", soak.series);
+}
+
 template <Like<Coverage> T, class Visitor>
 void for_each_member(T& entry, Visitor&& visit) {
   visit("subject", entry.subject);
@@ -171,6 +220,7 @@ void for_each_member(T& run, Visitor&& visit) {
   visit("notes", run.notes);
   visit("criteria", run.criteria);
   visit("plan", run.plan);
+  visit("soaks", run.soaks);
   visit("ranks", run.ranks);
 }
 

@@ -27,7 +27,8 @@ bool is_absent(const T& field) {
     return !field.has_value();
   } else if constexpr (is_text<T> || std::is_same_v<T, Facts> || std::is_same_v<T, Topology> ||
                        std::is_same_v<T, std::vector<PlannedStage>> ||
-                       std::is_same_v<T, std::vector<Route>>) {
+                       std::is_same_v<T, std::vector<Route>> ||
+                       std::is_same_v<T, std::vector<Soak>>) {
     return field.empty();
   } else {
     return false;

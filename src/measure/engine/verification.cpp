@@ -4,10 +4,10 @@
 
 namespace commgauge {
 
-void fill_buffers(const TrialContext& where) {
+void fill_buffers(const TrialContext& where, std::uint64_t step) {
   // Groups that run at once get different data, so that a message in the wrong group shows.
   const auto group = static_cast<std::uint64_t>(where.members.front());
-  where.engine.workspace().fill(where.own.lockstep.round() + (group << 40U));
+  where.engine.workspace().fill(where.own.lockstep.round() + (group << 40U) + (step << 54U));
 }
 
 std::optional<Corruption> find_corruption(const TrialContext& where) {

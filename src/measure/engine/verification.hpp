@@ -23,8 +23,9 @@ struct Corruption {
   int last_receiver = 0;
 };
 
-// With data that no earlier round of the lockstep has had. It is not collective.
-void fill_buffers(const TrialContext& where);
+// With data that no earlier round of the lockstep has had, nor the `step` before. It is not
+// collective.
+void fill_buffers(const TrialContext& where, std::uint64_t step = 0);
 
 // Checks what was last filled. Every rank of `where.sync` gets the same answer.
 std::optional<Corruption> find_corruption(const TrialContext& where);

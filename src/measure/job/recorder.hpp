@@ -27,6 +27,8 @@ class Recorder {
 
   // What carries each rank's traffic, as far as is known.
   virtual void routes(std::vector<std::vector<Route>> by_rank) = 0;
+  // Replaces what was last said of the soak on that path.
+  virtual void soak(Soak so_far) = 0;
 
   virtual void attempt(std::vector<Attempt> attempts) = 0;
   // Replaces the records that were last revised.

@@ -12,12 +12,14 @@
 #include "measure/runs/check_budget.hpp"
 #include "measure/runs/copies.hpp"
 #include "measure/runs/rail_stages.hpp"
+#include "measure/runs/soak/soak.hpp"
 
 namespace commgauge {
 namespace {
 
 constexpr int soak_window = 8;
 constexpr double loaded_slot_s = 1;
+constexpr double lower_soak_share = 0.1;
 
 class Check {
  public:
@@ -85,8 +87,11 @@ class Check {
   }
 
   void add_links(double weight, Path path, Endpoints endpoints) {
-    add(weight, [=, this](double budget_s) { links(path, endpoints, budget_s); });
-    ++link_stages_;
+    // The highest layer is the one that jobs use, and on GPUs it reaches every NIC.
+    add(weight, [=, this, index = ++link_stages_](double budget_s) {
+      links(path, endpoints, budget_s,
+            index < link_stages_ ? lower_soak_share : 1 - lower_soak_share * (link_stages_ - 1));
+    });
     plan_pairs(path, endpoints, std::nullopt);
     if (!has_rails(endpoints)) return;
     plan_pairs(path, endpoints, CheckPhase::all_rails);
@@ -140,7 +145,7 @@ class Check {
     LinksRequest request{request_.schedule, request_.link_sizes, request_.method};
     request.schedule.endpoints = endpoints;
     if (request_.soak_s) {
-      // Repeats compare only if each is measured alike.
+      // Every step is then verified and timed alone, so it has to be a long one.
       if (request.sizes.empty()) request.sizes = {usual_link_size(path)};
       request.method.window = request.method.window.value_or(soak_window);
     }
@@ -186,7 +191,7 @@ class Check {
     });
   }
 
-  void links(Path path, Endpoints endpoints, double budget_s) {
+  void links(Path path, Endpoints endpoints, double budget_s, double soak_share) {
     context_.recorder.stage(path.is_host() ? "links"
                             : endpoints == Endpoints::local
                                 ? "GPU to GPU inside each host"
@@ -194,28 +199,29 @@ class Check {
     const double rails_s = has_rails(endpoints) ? budget_s / 8 : 0;
     budget_s -= 2 * rails_s;
     LinksRequest request = links_request(path, endpoints);
-    const double soak_s = request_.soak_s.value_or(0) / link_stages_;
-    request.schedule = fitted(request.schedule, std::max(budget_s, soak_s));
+    request.schedule = fitted(request.schedule, budget_s);
     with_meter(path, request, [&](LinkMeter& meter) {
-      if (request_.soak_s) {
-        const double start_s = context_.elapsed_s();
-        meter.repeat_schedule(soak_s);
-        budget_.extend(context_.elapsed_s() - start_s);
-      } else {
-        // The rounds that the user asks for may be far too many, but ours are all needed.
-        const double least_s = least_time_for_slots_s(meter.schedule().size());
-        const double limit_s = budget_.hard_limit_s(context_.elapsed_s());
-        meter.measure_schedule(request_.schedule.rounds > least_check_rounds
-                                   ? LinksBudget{budget_s, limit_s}
-                                   : LinksBudget{std::max(budget_s, least_s)});
-      }
+      // The rounds that the user asks for may be far too many, but ours are all needed.
+      const double least_s = least_time_for_slots_s(meter.schedule().size());
+      const double limit_s = budget_.hard_limit_s(context_.elapsed_s());
+      meter.measure_schedule(request_.schedule.rounds > least_check_rounds
+                                 ? LinksBudget{budget_s, limit_s}
+                                 : LinksBudget{std::max(budget_s, least_s)});
       share_routes(context_);
       recheck(meter);
       if (meter.schedule().is_sample() && !request.schedule.serial && crosses_hosts(endpoints))
         lighten(meter);
       if (has_rails(endpoints)) load_rails(meter, rails_s);
       if (crosses_hosts(endpoints)) load_uplinks(meter, endpoints);
+      if (request_.soak_s) soak(meter, *request_.soak_s * soak_share);
     });
+  }
+
+  void soak(LinkMeter& meter, double duration_s) {
+    context_.recorder.stage("soak");
+    const double start_s = context_.elapsed_s();
+    run_soak(context_, meter, duration_s);
+    budget_.extend(context_.elapsed_s() - start_s);
   }
 
   // In a sample, busy uplinks may have held back every pair of an endpoint.

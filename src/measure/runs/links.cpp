@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <random>
 
 #include "commgauge/error.hpp"
 #include "host/traffic.hpp"
@@ -25,8 +23,6 @@ constexpr int most_route_looks = 3;
 
 // Beyond this the details of sampling would make a result file too large to pass around.
 constexpr std::size_t most_detailed_pairs = 250'000;
-constexpr double most_soak_passes = 100;
-constexpr double shortest_soak_slot_s = 0.1;
 
 Record without_details(Record record) {
   if (record.time_us) record.time_us = rounded_to(*record.time_us, 4);
@@ -89,6 +85,10 @@ Task LinkMeter::task_of(Operation op, Bytes bytes, Pair pair) const {
   if (task.initiator || context_.rank() == pair.dst)
     task.peer = connected_.place_of(task.initiator ? pair.dst : pair.src);
   return task;
+}
+
+TrialContext LinkMeter::context_with(int peer) const {
+  return {context_, *engine_, SyncGroup::pair(context_.control, peer), connected_.members()};
 }
 
 Record LinkMeter::named(Record record, Pair pair, std::size_t concurrent) const {
@@ -209,9 +209,7 @@ void LinkMeter::measure_one(Operation op, Bytes bytes, const std::vector<Pair>& 
   std::optional<TrialContext> where;
   std::optional<TrafficWatch> watch;
   if (own) {
-    const int peer = own->src + own->dst - context_.rank();
-    where.emplace(TrialContext{context_, *engine_, SyncGroup::pair(context_.control, peer),
-                               connected_.members()});
+    where.emplace(context_with(own->src + own->dst - context_.rank()));
     if (wants_route(task, *own)) watch.emplace(context_.sysfs);
   }
   const Outcome outcome = run_trial(task, where, share_s);
@@ -253,14 +251,14 @@ void LinkMeter::skip(const std::vector<Pair>& pairs) {
   context_.recorder.commit(std::move(records));
 }
 
-void LinkMeter::measure_schedule(LinksBudget budget, std::size_t first_slot) {
+void LinkMeter::measure_schedule(LinksBudget budget) {
   const double start_s = context_.elapsed_s();
   slot_s_ = budget.aim_s / static_cast<double>(schedule_.size());
   bool out_of_time = false;
   for (std::size_t i = 0; i < schedule_.size(); ++i) {
     const double spent_s = out_of_time ? 0 : context_.elapsed_s() - start_s;
     out_of_time = out_of_time || (budget.limit_s && spent_s > *budget.limit_s);
-    const std::vector<Pair> pairs = schedule_.slot((first_slot + i) % schedule_.size());
+    const std::vector<Pair> pairs = schedule_.slot(i);
     if (out_of_time) {
       skip(pairs);
       continue;
@@ -271,25 +269,6 @@ void LinkMeter::measure_schedule(LinksBudget budget, std::size_t first_slot) {
     measure(pairs, std::clamp(fair_s, slot_s_ / 2, slot_s_));
   }
   if (schedule_.is_sample()) context_.recorder.note("Only a sample of the pairs was measured.");
-}
-
-void LinkMeter::repeat_schedule(double duration_s) {
-  const auto slots = static_cast<double>(schedule_.size());
-  const double pairs = slots * static_cast<double>(schedule_.slot(0).size());
-  const double most_passes = std::clamp(most_detailed_pairs / pairs, 1.0, most_soak_passes);
-  const double passes = std::clamp(duration_s / slots / shortest_soak_slot_s, 1.0, most_passes);
-  const double end_s = context_.elapsed_s() + duration_s;
-  int passes_made = 0;
-  // In a fixed order, a host that fails on a timer could hit the same pair in every pass.
-  std::mt19937 same_on_all_ranks(static_cast<std::uint32_t>(schedule_.size()));
-  for (double pass_s = 0; end_s - context_.elapsed_s() > pass_s / 2;) {
-    const double start_s = context_.elapsed_s();
-    measure_schedule({duration_s / std::floor(passes), std::nullopt},
-                     same_on_all_ranks() % schedule_.size());
-    pass_s = context_.elapsed_s() - start_s;
-    // A pass that corrupt data has cut short is no reason to make more records.
-    if (++passes_made >= 2 * most_passes) return;
-  }
 }
 
 std::vector<Outcome> LinkMeter::run_in_step(const std::vector<Pair>& pairs, double slot_s) {

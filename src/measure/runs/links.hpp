@@ -52,9 +52,7 @@ class LinkMeter {
     return context_.roster.endpoint(rank, schedule_.names_local_ranks());
   }
 
-  void measure_schedule(LinksBudget budget, std::size_t first_slot = 0);
-  // The whole schedule again and again, for `duration_s`.
-  void repeat_schedule(double duration_s);
+  void measure_schedule(LinksBudget budget);
   // Disjoint pairs, all at once, by the same method as the schedule.
   void recheck(const std::vector<Pair>& pairs, Metric metric);
   // The same in step, so that none runs while the others fill or verify buffers. It gives one
@@ -70,11 +68,18 @@ class LinkMeter {
   [[nodiscard]] double slot_s() const { return slot_s_; }
   [[nodiscard]] std::optional<CheckPhase> phase() const { return phase_; }
 
- private:
+  // For those that run the pairs themselves.
+  [[nodiscard]] Endpoints endpoints() const { return request_.schedule.endpoints; }
+  [[nodiscard]] Bytes largest_size() const { return sizes_.back(); }
+  [[nodiscard]] Bytes window_bytes() const { return window_bytes_; }
   [[nodiscard]] Task task_of(Operation op, Bytes bytes, Pair pair) const;
+  [[nodiscard]] TrialContext context_with(int peer) const;
   [[nodiscard]] Record named(Record record, Pair pair, std::size_t concurrent) const;
-  [[nodiscard]] Trial climb(const TrialContext& where, Task goal, double slot_s) const;
+  // Without the pairs that NCCL cannot join. It is collective.
   std::vector<Pair> working(const std::vector<Pair>& pairs);
+
+ private:
+  [[nodiscard]] Trial climb(const TrialContext& where, Task goal, double slot_s) const;
   std::vector<Outcome> run_in_step(const std::vector<Pair>& pairs, double slot_s);
   // Of this rank's first messages to another host, if MPI carries them and its host sends no other.
   [[nodiscard]] bool wants_route(const Task& task, Pair pair) const;

@@ -2,6 +2,7 @@
 #include "words/diagnosis/host_words.hpp"
 #include "words/diagnosis/peer_words.hpp"
 #include "words/diagnosis/phrases.hpp"
+#include "words/diagnosis/soak_words.hpp"
 #include "words/diagnosis/words.hpp"
 
 namespace commgauge {
@@ -34,6 +35,9 @@ struct SubjectWords {
     if (fact.stages.empty()) return "the rest of the run";
     return list_each(fact.stages, 8,
                      [&](const subject::Stage& one) { return std::visit(*this, one); });
+  }
+  std::string operator()(const subject::SoakOf& fact) const {
+    return "a soak of the " + title_of(fact.links);
   }
   std::string operator()(const LinkSet& fact) const { return title_of(fact); }
   std::string operator()(const CollectiveSet& fact) const { return title_of(fact); }
@@ -310,6 +314,7 @@ struct ReasonWords {
         "No pair covers {}, though the topology has {} on a switch that was measured.", subject(),
         item.hosts.size() == 1 ? "it" : "them");
   }
+  std::string operator()(const reason::Soaked& fact) const { return describe_soak(fact); }
   std::string operator()(const PeerReason& fact) const {
     return describe_reason(fact, item.hosts, unit);
   }

@@ -140,6 +140,10 @@ struct AlternativeWords {
   std::string operator()(const alternative::LaterSlowHost& /*fact*/) const {
     return "A host may have become slow after the links were measured.";
   }
+  std::string operator()(const alternative::PassingDisturbance& /*fact*/) const {
+    return "So few events may have been a passing disturbance; a longer --soak shows whether they "
+           "recur.";
+  }
   std::string operator()(alternative::UnlikeConditions fact) const {
     return describe_alternative(fact);
   }

@@ -3,6 +3,7 @@
 
 #include "words/diagnosis/hardware_names.hpp"
 #include "words/diagnosis/host_phrases.hpp"
+#include "words/diagnosis/soak_words.hpp"
 
 namespace commgauge {
 namespace {
@@ -217,6 +218,7 @@ struct KnownCauseWording {
                    : "Look on that host for other load with top, and at the job's CPU binding and "
                      "quota; then run check again."};
   }
+  CauseWords operator()(const cause::SoakEvents& fact) const { return words_for_events(fact); }
 };
 
 }  // namespace

@@ -114,6 +114,10 @@ struct NextStepWords {
         "Check the fabric under load with --expect-across{}.",
         fact.backend == BackendKind::mpi ? ", and the MPI's choice of algorithms" : "");
   }
+  std::string operator()(pattern::SlowTogetherInSoak /*fact*/) const {
+    return "Look at those times in the logs of the switches that these hosts share and of the "
+           "subnet manager, and for other jobs' traffic. Draining hosts will not help.";
+  }
   std::string operator()(pattern::SlowerThanFleet fact) const { return next_step_of(fact, fault); }
   std::string operator()(const HostPattern& fact) const { return next_step_of(fact, fault); }
 };

@@ -2,6 +2,7 @@
 #include "words/diagnosis/host_words.hpp"
 #include "words/diagnosis/peer_words.hpp"
 #include "words/diagnosis/phrases.hpp"
+#include "words/diagnosis/soak_words.hpp"
 #include "words/diagnosis/words.hpp"
 
 namespace commgauge {
@@ -47,6 +48,17 @@ std::string describe_singles(const CommonCause& cause, const char* noun) {
              100 * low, high - low < 0.01 ? "" : fmt::format(" to {:.0f}", 100 * high));
 }
 
+// That of the highest layer, which had most of the time. A partial one is told with the coverage.
+std::string describe_longest_soak(const Assessment& assessment) {
+  std::string text;
+  for (const CoverageItem& item : assessment.coverage) {
+    const auto* const soaked = fact_in<reason::Soaked>(item.reason);
+    if (soaked != nullptr && item.status == CoverageStatus::tested)
+      text = ' ' + describe_soak(*soaked);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string describe_basis(const Assessment& assessment, RateUnit unit) {
@@ -55,11 +67,12 @@ std::string describe_basis(const Assessment& assessment, RateUnit unit) {
   if (basis.pairs == 0)
     return reached.empty() ? describe_basis_without_pairs(assessment) : reached + '.';
   return fmt::format(
-      "{} on {}, each held against its own tier; {}. {}.", count_of(basis.pairs, "pair"),
+      "{} on {}, each held against its own tier; {}. {}.{}", count_of(basis.pairs, "pair"),
       count_of(basis.hosts, "host"), describe_sensitivity(assessment),
       !reached.empty()    ? reached
       : basis.has_network ? "A cluster that is slow all over fails only with --expect"
-                          : "No network was tested");
+                          : "No network was tested",
+      describe_longest_soak(assessment));
 }
 
 std::string describe_common_cause(const Assessment& assessment) {

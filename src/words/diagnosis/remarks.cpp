@@ -4,6 +4,7 @@
 #include "words/diagnosis/host_words.hpp"
 #include "words/diagnosis/peer_words.hpp"
 #include "words/diagnosis/phrases.hpp"
+#include "words/diagnosis/soak_words.hpp"
 #include "words/diagnosis/words.hpp"
 
 namespace commgauge {
@@ -52,6 +53,9 @@ struct WarningWords {
         "Links reach {:.1f} times --expect, so its unit may be wrong: Gb/s is gigabits, and GB/s "
         "gigabytes.",
         fact.factor);
+  }
+  std::string operator()(const warning::RareSoakEvents& fact) const {
+    return describe_warning(fact);
   }
   std::string operator()(const PeerWarning& fact) const { return describe_warning(fact); }
   std::string operator()(const HostWarning& fact) const { return describe_warning(fact, unit); }

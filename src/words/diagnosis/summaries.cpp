@@ -45,6 +45,7 @@ std::string predicate_of(const Fault& fault) {
                   : by_direction(fault,
                                  {"sends corrupt data", "receives corrupt data", "corrupts data"});
     default:
+      if (has_fact<sign::OfCause>(fault.signs)) return "stalls or slows down at times";
       return (fault.measured ? "is slow at times" : "fails at times") + when;
   }
 }
@@ -70,10 +71,11 @@ struct SummaryWords {
     return "No pair works among " + list_some(fault.endpoints, 4);
   }
   std::string operator()(pattern::ManyPaths /*fact*/) const {
-    const char* const what = fault.symptom == Symptom::corrupt ? "corrupt data"
-                             : !fault.measured                 ? "fail"
-                             : fault.metric == Metric::latency ? "have high latency"
-                                                               : "are slow";
+    const char* const what = fault.symptom == Symptom::corrupt      ? "corrupt data"
+                             : has_fact<sign::OfCause>(fault.signs) ? "stall or slow down at times"
+                             : !fault.measured                      ? "fail"
+                             : fault.metric == Metric::latency      ? "have high latency"
+                                                                    : "are slow";
     return fmt::format(
         "Many paths through the fabric {}, with no host or leaf switch in common ({})", what,
         list_some(fault.endpoints, 3));
@@ -108,6 +110,10 @@ struct SummaryWords {
     return fact.backend == BackendKind::nccl && fact.is_only_allreduce
                ? "NCCL's all-reduce falls far short of the links beneath it"
                : "Collectives fall far short of the links beneath them";
+  }
+  std::string operator()(pattern::SlowTogetherInSoak /*fact*/) const {
+    return fmt::format("The traffic of {} stalls or slows down at the same times",
+                       list_some(fault.endpoints, 4));
   }
   std::string operator()(pattern::SlowerThanFleet fact) const { return summary_of(fact, fault); }
   std::string operator()(const HostPattern& fact) const { return summary_of(fact, fault); }

@@ -30,8 +30,8 @@ struct Stages {
 
 using Subject =
     std::variant<subject::Links, subject::Network, subject::RateAcrossSwitches, subject::LineRate,
-                 subject::Named, subject::Measurements, subject::Stages, LinkSet, CollectiveSet,
-                 RailSet, Layer, Operation, HostSubject>;
+                 subject::Named, subject::Measurements, subject::Stages, subject::SoakOf, LinkSet,
+                 CollectiveSet, RailSet, Layer, Operation, HostSubject>;
 
 // What one test shows of the NICs of its hosts.
 struct NicRate {
@@ -230,7 +230,7 @@ using Reason = std::variant<
     reason::LineRateOpen, reason::NoBandwidthBetweenHosts, reason::OneSwitch, reason::NeverLoaded,
     reason::RateUnderLoad, reason::PlannedButMissing, reason::Unfinished, reason::WithoutResult,
     reason::NamelessPair, reason::OneHost, reason::Unread, reason::OutsideTheJob,
-    reason::OnMeasuredSwitch, PeerReason, HostReason>;
+    reason::OnMeasuredSwitch, reason::Soaked, PeerReason, HostReason>;
 
 struct CoverageItem {
   Subject subject;

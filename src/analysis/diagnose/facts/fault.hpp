@@ -33,12 +33,13 @@ struct SlowCollectives {
 
 }  // namespace pattern
 
-using FaultPattern = std::variant<pattern::Plain, pattern::DropsLargeMessages, pattern::NoPairWorks,
-                                  pattern::ManyPaths, pattern::WentSilent, pattern::EveryRunCrashed,
-                                  pattern::CorruptionInUnknownPlace, pattern::SlowAtOneSize,
-                                  pattern::FellDuringRun, pattern::AllLinksFell, pattern::SlowRail,
-                                  pattern::BelowLineRate, pattern::WeakAcrossSwitches,
-                                  pattern::SlowCollectives, pattern::SlowerThanFleet, HostPattern>;
+using FaultPattern =
+    std::variant<pattern::Plain, pattern::DropsLargeMessages, pattern::NoPairWorks,
+                 pattern::ManyPaths, pattern::WentSilent, pattern::EveryRunCrashed,
+                 pattern::CorruptionInUnknownPlace, pattern::SlowAtOneSize, pattern::FellDuringRun,
+                 pattern::AllLinksFell, pattern::SlowRail, pattern::BelowLineRate,
+                 pattern::WeakAcrossSwitches, pattern::SlowCollectives, pattern::SlowerThanFleet,
+                 pattern::SlowTogetherInSoak, HostPattern>;
 
 // What shows a fault, beside its figures and its pairs.
 namespace sign {
@@ -143,7 +144,8 @@ using Alternative =
                  alternative::SharedUplink, alternative::UplinkCapacity,
                  alternative::EitherOfTwoSwitches, alternative::Oversubscription,
                  alternative::OneUplinkOfSeveral, alternative::OneLeaf, alternative::SeparateNics,
-                 alternative::LaterSlowHost, alternative::UnlikeConditions, HostAlternative>;
+                 alternative::LaterSlowHost, alternative::UnlikeConditions,
+                 alternative::PassingDisturbance, HostAlternative>;
 
 struct Fault {
   FindingKind kind = FindingKind::host;

@@ -11,6 +11,7 @@
 #include "analysis/diagnose/facts/rail_facts.hpp"
 #include "analysis/diagnose/facts/route_facts.hpp"
 #include "analysis/diagnose/facts/set_up_facts.hpp"
+#include "analysis/diagnose/facts/soak_facts.hpp"
 
 namespace commgauge {
 
@@ -20,7 +21,7 @@ using KnownCause =
                  cause::NoSubnetManager, cause::PortDown, cause::SlowPort, cause::NarrowSlot,
                  cause::OtherLinkLayer, cause::NoRailUp, cause::NamedRailMissing, cause::NicMissing,
                  cause::TooFewRails, cause::NcclOnSockets, cause::GpusShareNic, cause::LinkFlapped,
-                 cause::PacketLoss, cause::RankStarved>;
+                 cause::PacketLoss, cause::RankStarved, cause::SoakEvents>;
 
 struct StrictWarning;
 

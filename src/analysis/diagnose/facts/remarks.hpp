@@ -39,7 +39,7 @@ struct FarAboveLineRate {
 using Warning =
     std::variant<warning::SlightLosses, warning::UnbridgedGpus, warning::RailsUnlikeTopology,
                  warning::NotInTopology, warning::LaggingAllreduce, warning::FarAboveLineRate,
-                 PeerWarning, HostWarning>;
+                 warning::RareSoakEvents, PeerWarning, HostWarning>;
 
 namespace property {
 

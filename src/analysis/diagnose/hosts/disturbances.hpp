@@ -45,6 +45,9 @@ std::set<std::pair<std::string, std::string>> find_flaps(const Provenance& run, 
 bool find_loss(const Provenance& run, const Topology& topology, Disturbances& found);
 // Ranks that got far less of their processor than the others. It needs the measured faults.
 void find_starved_ranks(const Provenance& run, Disturbances& found, Assessment& assessment);
+// Stalls and dips. It comes after the other disturbances, which may explain them.
+void examine_soaks(const Provenance& run, const Sites& sites, Disturbances& found,
+                   Assessment& assessment);
 
 // Takes the blame off hosts that were slow at times while another was held up.
 void spare_bystanders(const std::vector<HoldUp>& hold_ups, Assessment& assessment);

@@ -33,6 +33,7 @@ struct IdentityOfCause {
   auto operator()(const cause::LinkFlapped& c) const { return std::tie(c.port); }
   auto operator()(const cause::PacketLoss& c) const { return std::tie(c.direction); }
   auto operator()(const cause::RankStarved& /*c*/) const { return std::tie(); }
+  auto operator()(const cause::SoakEvents& /*c*/) const { return std::tie(); }
 };
 
 }  // namespace
