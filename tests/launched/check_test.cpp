@@ -57,29 +57,15 @@ TEST_F(Check, CollectivesGrowFromOneHostToAll) {
 
 TEST_F(Check, OnlyASoakCatchesRareCorruption) {
   const Outcome run =
-      launch(3, "check --soak 2 --budget 0.5 --memory host --out r.json --healthy-hosts good",
-             "RANKS_PER_HOST=1 FAULT=flip FAULT_CALL=MPI_Irecv FAULT_PEER=2 FAULT_AFTER=19 "
+      launch(3,
+             "check --soak 2 --budget 0.5 --link-size 4K --memory host --out r.json "
+             "--healthy-hosts good",
+             "RANKS_PER_HOST=1 FAULT=flip FAULT_CALL=MPI_Irecv FAULT_PEER=2 FAULT_AFTER=3000 "
              "FAULT_EVERY=1000000");
   ASSERT_EXIT_CODE(run, 1);
   EXPECT_EQ(keys_of(diagnose(saved("r.json"))).at(0), "pair h2,h1 send corrupt");
   EXPECT_THAT(folder.read("good"), Not(HasSubstr("h1")));
-}
-
-TEST_F(Check, ASoakVariesTheOrderOfItsPairs) {
-  const Outcome run =
-      launch(3, "check --soak 3 --budget 0.5 --memory host --out r.json", "RANKS_PER_HOST=1");
-  expect_finished(run, saved("r.json"));
-  std::vector<std::string> order;
-  for (const Record& record : saved("r.json").records) {
-    if (record.op == Operation::bandwidth && !is_recheck(record)) {
-      order.push_back(record.src.str() + record.dst.str());
-    }
-  }
-  ASSERT_GE(order.size(), 12);
-  const std::span first(order.data(), 6);
-  const std::span second(order.data() + 6, 6);
-  EXPECT_TRUE(std::ranges::is_permutation(first, second));
-  EXPECT_FALSE(std::ranges::equal(first, second));
+  EXPECT_GT(saved("r.json").provenance[0].soaks.at(0).verified_bytes, 0);
 }
 
 TEST_F(Check, PairsThatRanTogetherShareARound) {

@@ -110,6 +110,24 @@ TEST_F(Pods, RankZeroDoesNotBlameAllOthersWhenItIsCutOff) {
   EXPECT_THAT(diagnose(saved("h0/r.json")).excluded_hosts, ElementsAre("h0")) << run.err;
 }
 
+TEST_F(Pods, ASoakNamesTheHostThatDipsThoughItIsInterrupted) {
+  start("4");
+  shell(environment() + R"sh(rig=$source/tests/rigs/testbed.sh
+      $rig pods sh -c 'echo $$ >pid; exec "$@"' - $commgauge check --soak 40s --budget 1 \
+        --link-size 256K --window 2 --out r.json &
+      until grep -qs soak h0/log || [ -e h0/code ]; do sleep 0.1; done
+      $rig flap rx 2 0.8 2
+      until grep -Eqs '"count": ?[3-9]' h0/r.json || [ -e h0/code ]; do sleep 0.1; done
+      kill $(cat h0/pid); wait)sh");
+  const Results results = saved("h0/r.json");
+  EXPECT_EQ(results.provenance.at(0).state, RunState::interrupted);
+  EXPECT_THAT(findings(), ElementsAre("host h2 receive intermittent"));
+  const Soak& soak = results.provenance[0].soaks.at(0);
+  EXPECT_GT(soak.busy_share, 0.7);
+  EXPECT_NEAR(soak.series.at(0).longest_s, 0.8, 0.4);
+  EXPECT_EQ(folder.read("h0/code"), "1\n");
+}
+
 // Rank 0 calls itself localhost, and only the connections of torchrun show where the others call.
 TEST_F(PodsUnderTorchrun, RankZeroListensOnTheNetworkOfTheJobAlone) {
   start("2");

@@ -106,6 +106,12 @@ std::vector<Pair> Schedule::pairs_of(int set, int round) const {
   return pairs;
 }
 
+void shuffle_rounds(std::vector<std::vector<Pair>>& rounds, std::mt19937& random) {
+  if (rounds.size() < 2) return;
+  std::swap(rounds[0], rounds[random() % (rounds.size() - 1)]);
+  std::shuffle(rounds.begin() + 1, rounds.end(), random);
+}
+
 std::vector<HostPairs> rounds_of_neighbours(std::size_t hosts) {
   std::vector<HostPairs> rounds(3);
   for (std::size_t host = 0; host + 1 < hosts; ++host)

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <random>
 #include <vector>
 
 #include "measure/job/roster.hpp"
@@ -73,6 +74,10 @@ class Schedule {
   bool names_local_ranks_ = false;
   bool is_sample_ = false;
 };
+
+// For the next pass. In a fixed order, a host that fails on a timer could meet the same partner
+// every time. The round that ran last does not come first.
+void shuffle_rounds(std::vector<std::vector<Pair>>& rounds, std::mt19937& random);
 
 using HostPairs = std::vector<std::pair<std::size_t, std::size_t>>;
 

@@ -26,7 +26,9 @@ std::vector<SetUpOfOne> set_ups_in(const Provenance& run, Facts RankInfo::*membe
     SetUpOfOne& own = set_ups.emplace_back(by_host ? SetUpOfOne{rank.host, rank.local_rank}
                                                    : SetUpOfOne{endpoint_of_rank(rank)});
     for (const auto& [name, value] : rank.*member) {
-      if (name != "CUDA_VISIBLE_DEVICES") own.values[{.name = name}] = {value};
+      // These are meant to differ.
+      if (name != "CUDA_VISIBLE_DEVICES" && name != "NCCL_HOSTID")
+        own.values[{.name = name}] = {value};
     }
   }
   return set_ups;

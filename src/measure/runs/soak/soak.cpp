@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <random>
 #include <set>
 
 #include "formats/json/host_text.hpp"
@@ -73,12 +72,10 @@ class Soaker {
     context_.control.barrier();
     soak_.started = utc_now();
     start_s_ = now_s();
-    // In a fixed order, a host that fails on a timer could meet the same partner every time.
     std::mt19937 same_on_all_ranks(static_cast<std::uint32_t>(rounds_.size()));
     for (std::size_t turn = 0;; ++turn) {
       run_round(rounds_[turn % rounds_.size()]);
-      if ((turn + 1) % rounds_.size() == 0 && rounds_.size() > 2)
-        std::swap(rounds_[0], rounds_[same_on_all_ranks() % (rounds_.size() - 1)]);
+      if ((turn + 1) % rounds_.size() == 0) shuffle_rounds(rounds_, same_on_all_ranks);
       const double elapsed_s = now_s() - start_s_;
       std::array agreed{elapsed_s, context_.rank() == 0 && elapsed_s >= next_update_s_ ? 1.0 : 0};
       context_.control.max(agreed);
@@ -93,6 +90,7 @@ class Soaker {
   struct Report {
     Visit visit;
     float length_s = 0;
+    std::uint32_t steps = 0;  // that it received
     std::optional<Corruption> corruption;
   };
 
@@ -200,6 +198,11 @@ class Soaker {
     if (way.dst == context_.rank()) {
       report.visit.add_step(began_s - start_s, ended_s - start_s,
                             arrived_s - filled_s + ended_s - verified_s, length_s);
+      ++report.steps;
+    } else if (ended_s - verified_s > Timeline::shortest_event_s + 4 * (filled_s - began_s)) {
+      // The partner's word was held up on its way here, which the partner cannot know.
+      report.visit.add_step(verified_s - start_s, ended_s - start_s, ended_s - verified_s,
+                            length_s);
     }
     if (agreed[1] > 0) {
       const std::optional<Corruption> found = find_corruption(where);
@@ -223,10 +226,8 @@ class Soaker {
     round.waited_s = agreeing_s_ + now_s() - start_s_ - round.start_s -
                      std::ranges::max(reports, {}, &Report::length_s).length_s;
     for (int dst = 0; const Report& report : reports) {
-      for (const Visit::Part& part : report.visit.parts) {
-        soak_.verified_bytes += part.steps * volume_;
-        network_s_ += part.network_s;
-      }
+      soak_.verified_bytes += report.steps * volume_;
+      for (const Visit::Part& part : report.visit.parts) network_s_ += part.network_s;
       round.visits.push_back(report.visit);
       if (const Pair pair{report.visit.src, dst++};
           report.corruption && corrupt_.insert(pair).second) {
@@ -240,6 +241,7 @@ class Soaker {
 
   void gather_counters(double until_s) {
     RankInfo own;
+    const double began_s = now_s();
     if (reads_counters()) {
       const Facts before = std::exchange(counters_, read_counters(context_.sysfs));
       own.counters = rise_between(before, counters_);
@@ -247,6 +249,7 @@ class Soaker {
         return rise.first == tcp_sent || rise.second == unknown_fact;
       });
     }
+    const double read_s = now_s();
     for (int rank = 0; const std::string& text :
                        context_.control.gather(own.counters.empty() ? "" : json_of(own))) {
       if (!text.empty())
@@ -255,6 +258,8 @@ class Soaker {
       ++rank;
     }
     counted_until_s_ = until_s;
+    // Other hosts may take longer to read theirs.
+    agreeing_s_ += std::max(now_s() - read_s - 4 * (read_s - began_s), 0.0);
   }
 
   // So that a soak which is interrupted has its verdict.
@@ -271,7 +276,8 @@ class Soaker {
       ends.insert(is_local_ ? rank : static_cast<int>(context_.roster.host_index(rank)));
     soak_.ends = ends.size();
     soak_.duration_s = std::round(began_s * 100) / 100;
-    soak_.busy_share = rounded_to(2 * network_s_ / static_cast<double>(ranks.size()) / began_s, 2);
+    soak_.busy_share =
+        rounded_to(std::min(2 * network_s_ / static_cast<double>(ranks.size()) / began_s, 1.0), 2);
     // A dip at the limit itself is seen only half of the time, and its edges are lost.
     soak_.visible_share = rounded_to(0.85 * dips_.typical_limit(), 2);
     soak_.visible_s =
