@@ -20,10 +20,10 @@ const std::vector<SoakSeries>& series_of(const Results& results) {
 }
 
 TEST(SoakTimeline, NamesTheHostThatDipsAndWhenAndHowLong) {
-  for (unsigned seed = 0; seed < 24; ++seed) {
+  for (unsigned seed = 0; seed < 400; ++seed) {
     const int hosts = std::array{4, 5, 8, 16}.at(seed % 4);
     const int host = static_cast<int>(seed) % hosts;
-    const Flapping fault{{host}, static_cast<Direction>(seed % 3), 0.1, 0.3 * seed};
+    const Flapping fault{{host}, static_cast<Direction>(seed % 3), 0.1, 0.3 * (seed % 29)};
     const Assessment found = assess(SoakedCluster(hosts, seed).soak(30, fault));
     ASSERT_EQ(found.faults.size(), 1) << seed;
     EXPECT_THAT(found.decisions.excluded, ElementsAre(host_name(host))) << seed;
@@ -37,8 +37,8 @@ TEST(SoakTimeline, NamesTheHostThatDipsAndWhenAndHowLong) {
 }
 
 TEST(SoakTimeline, AStallBlamesNoPartner) {
-  for (unsigned seed = 0; seed < 16; ++seed) {
-    const Flapping fault{{3}, Direction::both, 0, 0.4 * seed, 1, 9 + 0.1 * seed};
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    const Flapping fault{{3}, Direction::both, 0, 0.4 * (seed % 23), 1, 9 + 0.1 * (seed % 16)};
     const Assessment found = assess(SoakedCluster(8, seed).soak(60, fault));
     EXPECT_THAT(found.decisions.excluded, ElementsAre(host_name(3))) << seed;
   }
@@ -70,10 +70,11 @@ TEST(SoakTimeline, AFaultOfTheSwitchesBlamesNoHost) {
   };
   for (const ShareAt& fault : {ShareAt(uplink), ShareAt(Flapping{{0, 1, 2, 3}}),
                                ShareAt(Flapping{{0, 1, 2, 3, 4, 5, 6, 7}, Direction::both, 0})}) {
-    const Assessment found = assess(SoakedCluster(8, 1).soak(40, fault));
-    ASSERT_EQ(found.faults.size(), 1);
-    EXPECT_EQ(found.faults[0].kind, FindingKind::group);
-    EXPECT_THAT(found.decisions.excluded, IsEmpty());
+    for (unsigned seed = 0; seed < (getenv("MANY") ? 200 : 6); ++seed) {
+      const Assessment found = assess(SoakedCluster(8, seed).soak(40, fault));
+      EXPECT_THAT(keys_of(found), ElementsAre(::testing::StartsWith("group"))) << seed;
+      EXPECT_THAT(found.decisions.excluded, IsEmpty()) << seed;
+    }
   }
 }
 

@@ -70,11 +70,11 @@ class SoakExamination {
     sort_by_place();
     examine_many();
     for (const auto& [end, series] : by_end_) {
-      if (!stands_out(series, end)) {
+      if (stands_out(series, end)) {
+        blame_end(end, series);
+      } else {
         unexplained_.push_back(&series);
-        continue;
       }
-      blame_end(end, series);
     }
     for (const SoakSeries* series : pairs_) {
       if (stands_out(*series, "") && !events_of(*series).are_of_processor()) {
@@ -159,6 +159,10 @@ class SoakExamination {
     } else if (!events_of(*many_).are_of_processor() &&
                (recurs || (many_->count > 1 && is_costly(many_->lost_s)))) {
       blame_fabric(*many_);
+      // A fault of a switch hits a single pair at times.
+      std::erase_if(by_end_,
+                    [&](const auto& entry) { return entry.second.lost_s < many_->lost_s; });
+      std::erase_if(pairs_, [&](const SoakSeries* pair) { return pair->lost_s < many_->lost_s; });
     } else {
       unexplained_.push_back(many_);
     }
