@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/flags/diagnose_flags.hpp"
+#include "formats/copied_runs.hpp"
 #include "formats/text/harmless.hpp"
 #include "report/comparison.hpp"
 #include "report/coverage.hpp"
@@ -25,8 +26,8 @@ class Compare final : public Command {
   }
 
   int run() override {
-    const Results baseline = read_inputs({inputs_[0]}, input_options_);
-    const Results candidate = read_inputs({inputs_[1]}, input_options_);
+    const Results baseline = read_side(inputs_[0]);
+    const Results candidate = read_side(inputs_[1]);
     const Comparison comparison = compare(baseline, candidate, options_);
     warn(comparison.warnings);
     if (output_.format == Format::json) {
@@ -52,6 +53,12 @@ class Compare final : public Command {
   }
 
  private:
+  [[nodiscard]] Results read_side(const std::string& input) const {
+    Results results = read_inputs({input}, input_options_);
+    count_copies_once(results);
+    return results;
+  }
+
   std::array<std::string, 2> inputs_;
   InputOptions input_options_;
   OutputOptions output_;

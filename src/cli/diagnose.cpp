@@ -7,6 +7,7 @@
 #include "commgauge/formats.hpp"
 #include "report/tables.hpp"
 #include "report/verdict.hpp"
+#include "words/history/overtaken_runs.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -32,8 +33,9 @@ class Diagnose final : public Command {
   int run() override {
     return_freed_lists();
     verdict_.prepare(output_.unit);
-    const Results results = verdict_.chosen_runs(read_inputs(inputs_, input_options_));
-    const Diagnosis diagnosis = diagnose(results, verdict_.options());
+    const RecentRuns recent = verdict_.assess_inputs(inputs_, input_options_);
+    const Results& results = recent.results;
+    const Diagnosis diagnosis = describe(recent, output_.unit);
     if (output_.format == Format::json) {
       std::cout << "{\n" << diagnosis_json_members(diagnosis) << "\n}\n";
     } else if (output_.format == Format::csv) {

@@ -4,12 +4,14 @@
 #include <malloc.h>
 #include "cli/commands.hpp"
 #include "cli/flags/diagnose_flags.hpp"
+#include "formats/copied_runs.hpp"
 #include "formats/run_series.hpp"
 #include "formats/text/harmless.hpp"
 #include "report/coverage.hpp"
 #include "report/history.hpp"
 #include "report/html/report.hpp"
 #include "report/prometheus.hpp"
+#include "results/copies.hpp"
 #include "words/history/history_words.hpp"
 
 namespace commgauge::cli {
@@ -25,6 +27,22 @@ void keep_freed_memory() {
 #endif
 }
 
+void drop_copies(std::vector<RunDigest>& runs, const std::vector<FingerprintedRun>& prints,
+                 std::vector<Coverage>& unread) {
+  const std::vector<std::optional<std::size_t>> originals = find_originals(prints);
+  std::vector<RunDigest> kept;
+  std::set<std::pair<std::string, std::string>> copies;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (const auto original = originals[i]) {
+      copies.emplace(prints[i].name, prints[*original].name);
+    } else {
+      kept.push_back(std::move(runs[i]));
+    }
+  }
+  runs = std::move(kept);
+  for (const auto& [copy, original] : copies) unread.push_back(coverage_of_copy(copy, original));
+}
+
 class HistoryCommand final : public Command {
  public:
   void declare(Flags& flags) override {
@@ -34,12 +52,7 @@ class HistoryCommand final : public Command {
     flags.value("--last", "N", "Only the latest N runs", [&](const std::string& text) {
       options_.last = parse_count<std::size_t>(text, 1);
     });
-    flags.value("--since", "DATE", "Only the runs from then on, as in 2026-01-05 (UTC)",
-                [&](const std::string& text) {
-                  options_.since_s = seconds_of(text);
-                  if (!options_.since_s)
-                    throw InputError(fmt::format("'{}' is not a date such as 2026-01-05", text));
-                });
+    declare_since_flag(flags, options_.since_s);
     flags.output_file("--report", "Also write the trends and a map of the hosts as an HTML page",
                       OutputKind::page, report_);
     flags.output(output_, Format::json, std::array{Format::prometheus});
@@ -51,13 +64,18 @@ class HistoryCommand final : public Command {
     verdict_.prepare(output_.unit);
     keep_freed_memory();
     std::vector<RunDigest> runs;
+    std::vector<FingerprintedRun> prints;
     std::mutex mutex;
     std::vector<Coverage> unread =
         read_runs(inputs_, input_options_, [&](const RunStamp& stamp, const Results& run) {
           RunDigest digest = digest_of(stamp, run, verdict_.options());
+          FingerprintedRun print{run.provenance.empty() ? "" : file_of(run.provenance[0]),
+                                 fingerprints_of(run)};
           const std::scoped_lock lock(mutex);
+          prints.push_back(std::move(print));
           runs.push_back(std::move(digest));
         });
+    drop_copies(runs, prints, unread);
     History history = history_of(std::move(runs), std::move(unread), options_);
     print(history);
     flush_output();

@@ -1,13 +1,14 @@
 #include <iostream>
 
-#include "analysis/diagnose/assess.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/diagnose_flags.hpp"
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
 #include "formats/descriptions/host_lists.hpp"
+#include "report/coverage.hpp"
 #include "report/placement.hpp"
 #include "report/verdict.hpp"
+#include "words/history/overtaken_runs.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -48,8 +49,10 @@ class Place final : public Command {
 
   int run() override {
     verdict_.prepare(RateUnit::gigabytes);
-    Assessment assessment =
-        assess(verdict_.chosen_runs(read_inputs(inputs_, input_options_)), verdict_.options());
+    RecentRuns recent = verdict_.assess_inputs(inputs_, input_options_);
+    if (const std::string latest = describe_latest_night(recent); !latest.empty()) say(latest);
+    print_coverage(std::cerr, describe_earlier_runs(recent), 5);
+    Assessment& assessment = recent.assessment;
     set_aside_odd_names(assessment);
     const bool has_switches = !assessment.leaves.empty();
     if (topology_ && has_switches) topology_->save(topology_conf(rail_maps(assessment)));

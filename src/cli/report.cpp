@@ -6,11 +6,23 @@
 #include "cli/flags/diagnose_flags.hpp"
 #include "cli/output/exit_code.hpp"
 #include "formats/redaction.hpp"
+#include "formats/run_shelf.hpp"
 #include "formats/text/harmless.hpp"
 #include "results/text.hpp"
+#include "words/history/overtaken_runs.hpp"
 
 namespace commgauge::cli {
 namespace {
+
+// A page may be sent on, so the runs that it names have no private folders.
+Diagnosis diagnose_latest(const Results& results, const DiagnoseOptions& options) {
+  if (results.provenance.size() < 2) return diagnose(results, options);
+  Results copy = results;
+  std::vector<std::string*> paths;
+  for (Provenance& launch : copy.provenance) paths.push_back(&launch.source.path);
+  shorten_paths(paths);
+  return describe(recent_runs(shelve(std::move(copy)), options), options.unit);
+}
 
 class Report final : public Command {
  public:
@@ -37,7 +49,7 @@ class Report final : public Command {
     const auto add = [&](const std::vector<std::string>& inputs, const std::string& name) {
       Results& own = results.emplace_back(read_inputs(inputs, input_options_));
       remove_input_folders(own);
-      datasets.push_back({name, own, diagnose(own, options),
+      datasets.push_back({name, own, diagnose_latest(own, options),
                           options.expected_GBps || options.expected_across_GBps ||
                               options.tolerance || options.strict || !options.topology.empty()});
     };

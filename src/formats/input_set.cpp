@@ -71,6 +71,17 @@ void InputSet::add_read_elsewhere(const std::string& name, const std::string& fo
   logs_.push_back({name});
 }
 
+const Results* InputSet::latest_results(const std::string& name) const {
+  if (logs_.empty() || logs_.back().name != name) return nullptr;
+  const std::optional<Results>& results = origins_.back().results;
+  return results ? &*results : nullptr;
+}
+
+void InputSet::forget_latest_results() {
+  origins_.back().results = Results{};
+  origins_.back().is_read_elsewhere = true;
+}
+
 void InputSet::unpack(std::istream& in, const std::string& name, const std::string& folder) {
   const std::size_t first = logs_.size();
   options_.unpack(in, name, [&](std::istream& file, const std::string& path) {
@@ -97,8 +108,9 @@ void InputSet::unpack(std::istream& in, const std::string& name, const std::stri
 
 void InputSet::import(Log& log, Origin& origin) const {
   if (origin.results && origin.results->records.empty() && !origin.is_read_elsewhere)
-    origin.results->unread.push_back(
-        {log.name, CoverageStatus::untested, log.name + " has no records."});
+    origin.results->unread.push_back({.subject = log.name,
+                                      .reason = log.name + " has no records.",
+                                      .started = run_of(*origin.results, 0).started});
   if (origin.results || log.runs.empty()) return;
   try {
     origin.results = import_log(log, options_);

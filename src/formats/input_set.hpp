@@ -32,6 +32,11 @@ class InputSet {
   // A file that has results, which the caller has taken. Its name tells what a lost one looks like.
   void add_read_elsewhere(const std::string& name, const std::string& folder);
 
+  // Of the file that was added last, if it is `name` itself and no log. Else null.
+  [[nodiscard]] const Results* latest_results(const std::string& name) const;
+  // Frees those, as if they had been read elsewhere.
+  void forget_latest_results();
+
   Results finish();
 
  private:

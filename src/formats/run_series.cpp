@@ -9,6 +9,7 @@
 #include <set>
 
 #include "commgauge/error.hpp"
+#include "formats/copied_runs.hpp"
 #include "formats/input_set.hpp"
 
 namespace commgauge {
@@ -58,7 +59,8 @@ class RunReader {
     bool is_taken = false;
   };
 
-  void hand_over(const Results& results, bool splits_files) {
+  void hand_over(Results results, bool splits_files) {
+    count_copies_once(results);
     const std::vector<RunPart> parts = runs_in(results, splits_files);
     if (parts.size() == 1) take_(parts[0].stamp, results);
     if (parts.size() > 1) {
@@ -84,7 +86,7 @@ class RunReader {
     file.is_taken = results.records.size() > most_records_of_part ||
                     std::ranges::all_of(results.records, is_ours);
     if (!file.is_taken) return;
-    hand_over(results, files_.size() == 1);
+    hand_over(std::move(results), files_.size() == 1);
     const std::scoped_lock lock(mutex_);
     if (options_.warn) std::ranges::for_each(warnings, options_.warn);
   }

@@ -8,6 +8,8 @@
 #include <numeric>
 #include <set>
 
+#include "commgauge/error.hpp"
+#include "results/numbers.hpp"
 #include "results/text.hpp"
 
 namespace commgauge {
@@ -67,6 +69,26 @@ std::optional<double> seconds_of(std::string_view time) {
 
 std::string format_date(double seconds) {
   return fmt::format("{:%Y-%m-%d %H:%M}", fmt::gmtime(static_cast<std::time_t>(seconds)));
+}
+
+double parse_since(std::string_view text, double now_s) {
+  if (const auto time_s = seconds_of(text)) return *time_s;
+  constexpr double hour_s = 3600;
+  constexpr std::array units{std::pair{"h", hour_s}, std::pair{"d", 24 * hour_s},
+                             std::pair{"w", 7 * 24 * hour_s}};
+  std::string_view rest = trimmed(text);
+  const double count = take_number<double>(rest).value_or(0);
+  for (const auto& [name, unit_s] : units) {
+    if (count > 0 && lower_case(trimmed(rest)) == name) return now_s - count * unit_s;
+  }
+  throw InputError(fmt::format(
+      "'{}' is neither a date such as 2026-01-05 nor a span of hours, days or weeks such as 12h, "
+      "7d or 2w",
+      text));
+}
+
+const std::string& file_of(const Provenance& launch) {
+  return launch.imported_from.empty() ? launch.source.path : launch.imported_from;
 }
 
 bool is_before(const RunStamp& one, const RunStamp& other) {

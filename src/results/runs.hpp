@@ -16,6 +16,13 @@ std::optional<double> seconds_of(std::string_view time);
 // "2026-01-05 02:00", in UTC.
 std::string format_date(double seconds);
 
+// A time as seconds_of() reads it, or a span before `now_s` such as 12h, 7d or 2w. Throws
+// InputError.
+double parse_since(std::string_view text, double now_s);
+
+// The file that a launch was read from. The rows of a CSV may name an earlier one as their source.
+const std::string& file_of(const Provenance& launch);
+
 struct RunStamp {
   std::string name;  // its file, or its folder of logs
   std::optional<double> time_s;

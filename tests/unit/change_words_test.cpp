@@ -2,7 +2,6 @@
 #include "support/matchers.hpp"
 #include "words/comparison/comparison_words.hpp"
 #include "words/history/history_words.hpp"
-#include "words/history/overtaken_runs.hpp"
 
 namespace commgauge::testing {
 namespace {
@@ -92,14 +91,6 @@ TEST(HistoryWords, AnEventSaysWhenItBeganAndWhatElseChanged) {
   EXPECT_EQ(describe_basis(history), "2 runs, at a threshold of 5%. The latest runs are worse.");
   EXPECT_THAT(coverage_in_words(describe_coverage(history)),
               ElementsAre(HasSubstr("only a step of 140%")));
-}
-
-TEST(HistoryWords, ADiagnosisSaysWhichRunsItLeftOut) {
-  RecentRuns recent{.overtaken = {{"a.json", 1}, {"b.json", 2}}, .overtaken_unread = {0}};
-  recent.results.unread = {{"cut.json", CoverageStatus::absent, "It is damaged."}};
-  EXPECT_THAT(coverage_in_words(with_overtaken_runs_noted(recent).unread),
-              ElementsAre("cut.json. It is damaged. Later runs have overtaken it.",
-                          AllOf(HasSubstr("2 earlier runs. "), HasSubstr("since b.json. "))));
 }
 
 }  // namespace

@@ -89,7 +89,7 @@ TEST(Record, PurposeAndRoundSurviveEveryFormat) {
   write_csv(csv, results);
   EXPECT_EQ(records_in_text(plain.str()), results.records);
   EXPECT_EQ(records_in_text(csv.str()), results.records);
-  EXPECT_THAT(csv.str(), HasSubstr(",congestion,started,source_file,purpose,round\n"));
+  EXPECT_THAT(csv.str(), HasSubstr(",congestion,started,source_file,purpose,round,"));
 
   results.records.resize(50'001, pair_in_round(4));
   std::ostringstream packed;

@@ -1,188 +1,176 @@
 #include "analysis/history/recent_runs.hpp"
 
-#include <unordered_map>
-#include <utility>
+#include <unordered_set>
 
 #include "analysis/diagnose/assess.hpp"
-#include "analysis/history/digest.hpp"
+#include "analysis/history/night_merger.hpp"
+#include "analysis/history/nights.hpp"
+#include "analysis/history/undated_runs.hpp"
+#include "commgauge/error.hpp"
+#include "results/text.hpp"
 
 namespace commgauge {
 namespace {
 
-// Runs that lie closer are repeats of one occasion, and a fault in any of them counts.
-constexpr double another_night_s = 12 * 3600;
-constexpr std::size_t nights_to_overtake = 2;
-// Without times, files may be repeats of one hour as well as nights.
-constexpr std::size_t files_to_overtake = 5;
-
-// A host on one path if there are times. Else a pair, since a sweep has a file for each. Labels are
-// told by their addresses.
-using Subject = std::tuple<const char*, const char*, MemoryKind>;
-using Subjects = std::map<Subject, bool>;  // and whether each was measured
-
-bool is_whole(const Results& results, const RunPart& run) {
-  return std::ranges::all_of(run.launches, [&](int launch) {
-    return run_of(results, launch).state == RunState::complete;
-  });
+// The median of repeats hides a host that has only just become slow.
+void add_faults_of_last_repeat(const Results& night, const DiagnoseOptions& options,
+                               Assessment& assessment) {
+  const std::optional<Results> last = last_repeat_of(night);
+  if (!last) return;
+  Decisions& decisions = assessment.decisions;
+  for (Fault& fault : assess(*last, options).faults) {
+    if (fault.action != Action::drain || fault.pairs.empty()) continue;
+    const std::string host = fault.hosts[0];
+    if (std::erase(decisions.cleared, host) + std::erase(decisions.uncleared, host) == 0) continue;
+    decisions.excluded.insert(std::ranges::upper_bound(decisions.excluded, host, natural_less),
+                              host);
+    decisions.verdict = Verdict::fail;
+    assessment.faults.push_back(std::move(fault));
+  }
 }
 
-std::vector<Subjects> subjects_of(const Results& results, const std::vector<RunPart>& runs,
-                                  bool by_time) {
-  std::vector<Subjects> subjects(runs.size());
-  std::vector<Subjects*> of_launch(results.provenance.size());
-  for (std::size_t run = 0; run < runs.size(); ++run) {
-    for (const int launch : runs[run].launches)
-      of_launch[static_cast<std::size_t>(launch)] = &subjects[run];
-  }
-  const auto host = [](Endpoint endpoint) { return endpoint.host().view().data(); };
-  for (const Record& record : results.records) {
-    if (!is_link(record) || std::cmp_greater_equal(record.run, of_launch.size())) continue;
-    Subjects* const own = of_launch[static_cast<std::size_t>(record.run)];
-    if (own == nullptr) continue;
-    const bool is_measured = record.status != Status::skipped;
-    if (by_time) {
-      for (const Label end : {record.src, record.dst})
-        (*own)[{host(end), nullptr, record.memory}] |= is_measured;
-    } else {
-      (*own)[{record.src.view().data(), record.dst.view().data(), record.memory}] |= is_measured;
-    }
-  }
-  // A run that hung at once has hosts, and no links.
-  for (std::size_t run = 0; by_time && run < runs.size(); ++run) {
-    if (!subjects[run].empty() || is_whole(results, runs[run])) continue;
-    for (const std::string& name : run_of(results, runs[run].launches[0]).hosts)
-      subjects[run].try_emplace({host(name), nullptr, MemoryKind::host}, false);
-  }
-  return subjects;
+void move_entries(std::vector<Coverage>& from, std::vector<Coverage>& to, auto is_chosen) {
+  const auto chosen = std::ranges::stable_partition(from, std::not_fn(is_chosen));
+  std::ranges::move(chosen, std::back_inserter(to));
+  from.erase(chosen.begin(), chosen.end());
 }
 
-// Of one run: which of its subjects have been measured often enough since.
-struct Overtaking {
-  bool is_any = false;
-  std::set<std::string_view> left;  // hosts, or the sources of pairs
+class NightWalk {
+ public:
+  NightWalk(RunShelf shelf, const DiagnoseOptions& options)
+      : shelf_(std::move(shelf)), options_(options) {}
 
-  [[nodiscard]] bool is_all() const { return is_any && left.empty(); }
-};
-
-std::vector<Overtaking> find_overtaken(const Results& results, const std::vector<RunPart>& runs,
-                                       bool by_time) {
-  const std::vector<Subjects> subjects = subjects_of(results, runs, by_time);
-  std::vector<Overtaking> overtaken(runs.size());
-  std::map<Subject, std::vector<double>> later;  // the latest first
-  for (std::size_t run = runs.size(); run-- > 0;) {
-    const double time_s = runs[run].stamp.time_s.value_or(0);
-    const bool counts = is_whole(results, runs[run]);
-    for (const auto& [subject, is_measured] : subjects[run]) {
-      std::vector<double>& times = later[subject];
-      if (by_time ? times.size() >= nights_to_overtake &&
-                        times[nights_to_overtake - 1] - time_s > another_night_s
-                  : times.size() >= files_to_overtake) {
-        overtaken[run].is_any = true;
+  RecentRuns run(const RunChoice& choice) {
+    choose(choice.since_s);
+    if (choice.pools_all) return pool_all();
+    const std::vector<std::vector<std::size_t>> days = days_of(outlines_);
+    for (const std::vector<std::size_t>& day : days) {
+      if (&day == days.data() || may_know_more(day)) {
+        read(day, days.size() == 1);
       } else {
-        overtaken[run].left.insert(std::get<0>(subject));
+        for (const std::size_t index : day) recent_.overtaken.push_back(outlines_[index].stamp);
       }
-      if (is_measured && counts && times.size() < files_to_overtake) times.push_back(time_s);
+    }
+    count_damaged_files();
+    recent_.assessment = merger_.finish(recent_.nights, recent_.night_of_fault);
+    std::ranges::move(other_launches_, std::back_inserter(recent_.results.provenance));
+    std::ranges::sort(recent_.overtaken, {}, &RunStamp::time_s);
+    return std::move(recent_);
+  }
+
+ private:
+  void choose(std::optional<double> since_s) {
+    for (std::size_t index = 0; index < shelf_.runs.size(); ++index) {
+      RunOutline& outline = shelf_.runs[index];
+      if (since_s && !outline.stamp.time_s)
+        throw InputError(fmt::format("--since: {} does not say when it ran", outline.stamp.name));
+      if (outline.stamp.time_s < since_s) {
+        ++recent_.before_since;
+        continue;
+      }
+      outlines_.push_back(std::move(outline));
+      places_.push_back(index);
+    }
+    std::erase_if(shelf_.unread, [&](const Coverage& entry) {
+      const auto time_s = seconds_of(entry.started);
+      return time_s && time_s < since_s;
+    });
+  }
+
+  RecentRuns pool_all() {
+    recent_.results = shelf_.take(places_);
+    std::ranges::move(shelf_.unread, std::back_inserter(recent_.results.unread));
+    recent_.assessment = assess(recent_.results, options_);
+    recent_.nights = {used_night(recent_.results)};
+    recent_.night_of_fault.resize(recent_.assessment.faults.size());
+    return std::move(recent_);
+  }
+
+  [[nodiscard]] bool may_know_more(std::span<const std::size_t> day) const {
+    std::unordered_set<Label> hosts;
+    for (const std::size_t index : day) {
+      for (const TestedPart& part : outlines_[index].parts) hosts.insert(part.host);
+    }
+    return std::ranges::any_of(day, [&](std::size_t index) {
+      return std::ranges::any_of(outlines_[index].parts, [&](const TestedPart& part) {
+        return merger_.later().lacks(part, hosts.size());
+      });
+    });
+  }
+
+  void read(std::span<const std::size_t> day, bool is_only_day) {
+    std::vector<std::size_t> places;
+    for (const std::size_t index : day) places.push_back(places_[index]);
+    Results results = shelf_.take(places);
+    // Damage in the middle of a file shows only now.
+    move_entries(results.unread, shelf_.unread, [&](const Coverage& entry) {
+      return seconds_of(entry.started) &&
+             std::ranges::count(results.provenance, entry.started, &Provenance::started) == 0;
+    });
+    if (recent_.nights.empty()) {
+      recent_.episodes = drop_past_episodes(results, options_);
+      move_entries(shelf_.unread, results.unread,
+                   [](const Coverage& entry) { return !seconds_of(entry.started); });
+    }
+    std::vector<Results> nights = nights_of(std::move(results));
+    std::vector<JudgedNight> judged;
+    for (Results& night : nights) {
+      JudgedNight& own = judged.emplace_back();
+      if (!is_only_day || nights.size() > 1) own.parts = parts_tested_in(night);
+      judge(std::move(night), own);
+    }
+    for (const std::size_t index : day)
+      merger_.later().add_outlined(outlines_[index].parts, judged);
+  }
+
+  void judge(Results results, JudgedNight& night) {
+    UsedNight used = used_night(results);
+    night.assessment = assess(results, options_);
+    add_faults_of_last_repeat(results, options_, night.assessment);
+    night.hosts = night.assessment.decisions.all_hosts().size();
+    if (!merger_.add(night, used)) {
+      std::ranges::copy(used.runs, std::back_inserter(recent_.overtaken));
+      return;
+    }
+    if (merger_.widest() == recent_.nights.size()) std::swap(results, recent_.results);
+    std::ranges::move(results.provenance, std::back_inserter(other_launches_));
+    recent_.nights.push_back(std::move(used));
+  }
+
+  static UsedNight used_night(const Results& results) {
+    UsedNight used;
+    for (RunPart& run : runs_in_order(results)) used.runs.push_back(std::move(run.stamp));
+    return used;
+  }
+
+  // A damaged file has no hosts to go by. It counts unless it is from before the widest night.
+  void count_damaged_files() {
+    std::optional<double> start_s;
+    for (const RunStamp& run : recent_.nights.at(merger_.widest()).runs) {
+      if (!start_s) start_s = run.time_s;
+    }
+    for (Coverage& entry : shelf_.unread) {
+      if (start_s > seconds_of(entry.started).value_or(0) + longest_night_s) {
+        recent_.overtaken_unread.push_back(std::move(entry));
+      } else {
+        merger_.add_unread(entry);
+      }
     }
   }
-  return overtaken;
-}
 
-// Those that were overtaken. A host that has left the cluster never is, so a run also goes if all
-// that it found wrong was of other hosts.
-std::vector<bool> find_old_nights(const Results& results, const std::vector<RunPart>& runs,
-                                  const DiagnoseOptions& options) {
-  const std::vector<Overtaking> overtaken = find_overtaken(results, runs, true);
-  std::vector<bool> gone(runs.size());
-  std::vector<RunPart> in_part;
-  std::vector<std::size_t> places;
-  for (std::size_t run = 0; run < runs.size(); ++run) {
-    gone[run] = overtaken[run].is_all();
-    if (gone[run] || !overtaken[run].is_any) continue;
-    in_part.push_back(runs[run]);
-    places.push_back(run);
-  }
-  for (auto place = places.begin(); const Results& run : split_into(results, in_part)) {
-    const auto is_left = [&](const std::string& host) {
-      return overtaken[*place].left.contains(host);
-    };
-    const std::vector<Fault> faults = assess(run, options).faults;
-    gone[*place] = !faults.empty() && std::ranges::none_of(faults, [&](const Fault& fault) {
-      return fault.hosts.empty() || std::ranges::any_of(fault.hosts, is_left);
-    });
-    ++place;
-  }
-  return gone;
-}
-
-// Of the overtaken runs, those that failed for no host which failed again after a good run.
-std::vector<bool> find_single_episodes(const Results& results, const std::vector<RunPart>& runs,
-                                       const DiagnoseOptions& options) {
-  const std::vector<Overtaking> overtaken = find_overtaken(results, runs, false);
-  std::vector<bool> gone(runs.size());
-  if (std::ranges::none_of(overtaken, &Overtaking::is_all)) return gone;
-  std::vector<std::optional<std::vector<std::string>>> blamed;
-  std::map<std::string, std::vector<std::size_t>> runs_of_host;
-  for (const Results& run : split_into(results, runs)) {
-    const Assessment assessment = assess(run, options);
-    for (const std::string& host : assessment.decisions.excluded)
-      runs_of_host[host].push_back(blamed.size());
-    blamed.push_back(assessment.decisions.verdict == Verdict::fail
-                         ? std::optional(assessment.decisions.excluded)
-                         : std::nullopt);
-  }
-  const auto had_one_episode = [&](const std::string& host) {
-    const std::vector<std::size_t>& bad = runs_of_host[host];
-    return bad.back() - bad.front() + 1 == bad.size() && overtaken[bad.back()].is_all();
-  };
-  for (std::size_t run = 0; run < runs.size(); ++run)
-    gone[run] = overtaken[run].is_all() && blamed[run] &&
-                std::ranges::all_of(*blamed[run], had_one_episode);
-  return gone;
-}
-
-// A damaged file has no hosts to go by. It is as old as a run that went, or older.
-std::vector<std::size_t> forget_damaged(std::vector<Coverage>& unread, const RunStamp& last_gone) {
-  std::vector<std::size_t> forgotten;
-  for (std::size_t i = 0; i < unread.size(); ++i) {
-    Coverage& entry = unread[i];
-    const RunStamp stamp{entry.subject, seconds_of(entry.started)};
-    if (entry.status != CoverageStatus::untested || !stamp.time_s || !is_before(stamp, last_gone))
-      continue;
-    entry.status = CoverageStatus::absent;
-    forgotten.push_back(i);
-  }
-  return forgotten;
-}
+  RunShelf shelf_;
+  const DiagnoseOptions& options_;
+  std::vector<RunOutline> outlines_;  // of the chosen runs
+  std::vector<std::size_t> places_;   // of those on the shelf
+  NightMerger merger_;
+  RecentRuns recent_;
+  std::vector<Provenance> other_launches_;
+};
 
 }  // namespace
 
-RecentRuns recent_runs(Results results, const DiagnoseOptions& options) {
-  const std::vector<RunPart> unordered = runs_in(results);
-  if (unordered.size() <= nights_to_overtake) return {std::move(results)};
-  std::vector<RunStamp> stamps;
-  for (const RunPart& run : unordered) stamps.push_back(run.stamp);
-  std::array<std::vector<RunPart>, 2> kinds;  // without times, and with
-  for (const std::size_t index : order_of(stamps))
-    kinds.at(stamps[index].time_s ? 1 : 0).push_back(unordered[index]);
-
-  RunPart kept;
-  std::vector<RunStamp> gone;
-  for (const std::vector<RunPart>& runs : kinds) {
-    if (runs.empty()) continue;
-    const std::vector<bool> goes =
-        (runs[0].stamp.time_s ? find_old_nights : find_single_episodes)(results, runs, options);
-    for (std::size_t run = 0; run < runs.size(); ++run) {
-      if (goes[run]) gone.push_back(runs[run].stamp);
-      if (!goes[run]) std::ranges::copy(runs[run].launches, std::back_inserter(kept.launches));
-    }
-  }
-  if (gone.empty()) return {std::move(results)};
-  std::ranges::sort(kept.launches);
-  RecentRuns recent{std::move(split_into(results, {&kept, 1})[0]), std::move(gone)};
-  recent.results.unread = std::move(results.unread);
-  if (const RunStamp& last = recent.overtaken.back(); last.time_s)
-    recent.overtaken_unread = forget_damaged(recent.results.unread, last);
-  return recent;
+RecentRuns recent_runs(RunShelf shelf, const DiagnoseOptions& options, const RunChoice& choice) {
+  return NightWalk(std::move(shelf), options).run(choice);
 }
 
 }  // namespace commgauge

@@ -1,17 +1,26 @@
 #include "cli/flags/diagnose_flags.hpp"
 
+#include <ctime>
 #include <iostream>
 
+#include "analysis/history/recent_runs.hpp"
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
+#include "formats/run_shelf.hpp"
 #include "formats/yaml/topology_yaml.hpp"
 #include "report/coverage.hpp"
 #include "report/drain_commands.hpp"
 #include "report/prometheus.hpp"
 #include "report/verdict.hpp"
-#include "words/history/overtaken_runs.hpp"
 
 namespace commgauge::cli {
+
+void declare_since_flag(Flags& flags, std::optional<double>& since_s) {
+  flags.value("--since", "WHEN", "Only the runs from then on: 2026-01-05 (UTC), 12h, 7d or 2w",
+              [&](const std::string& text) {
+                since_s = parse_since(text, static_cast<double>(std::time(nullptr)));
+              });
+}
 
 void declare_sysfs_flag(Flags& flags, std::filesystem::path& sysfs) {
   flags.value("--sysfs", "DIR", "Where the host's /sys is mounted, as in a container (/sys)",
@@ -111,13 +120,14 @@ void DiagnoseFlags::declare(Flags& flags, bool reads_logs) {
 }
 
 void DiagnoseFlags::declare_runs(Flags& flags) {
-  flags.toggle("--all-runs", "Count old runs too, though later ones measured the same hosts",
+  flags.toggle("--all-runs", "Judge all runs together, and not each host by its latest",
                takes_all_runs_);
+  declare_since_flag(flags, since_s_);
 }
 
-Results DiagnoseFlags::chosen_runs(Results results) const {
-  return takes_all_runs_ ? std::move(results)
-                         : with_overtaken_runs_noted(recent_runs(std::move(results), options_));
+RecentRuns DiagnoseFlags::assess_inputs(const std::vector<std::string>& inputs,
+                                        const InputOptions& options) const {
+  return recent_runs(shelve_inputs(inputs, options), options_, {takes_all_runs_, since_s_});
 }
 
 void DiagnoseFlags::prepare(RateUnit unit) {

@@ -8,7 +8,13 @@
 #include "commgauge/comparison.hpp"
 #include "commgauge/diagnosis.hpp"
 
+namespace commgauge {
+struct RecentRuns;
+}
+
 namespace commgauge::cli {
+
+void declare_since_flag(Flags& flags, std::optional<double>& since_s);
 
 void declare_sysfs_flag(Flags& flags, std::filesystem::path& sysfs);
 // Throws InputError if it is no such folder.
@@ -33,9 +39,10 @@ class DiagnoseFlags {
   void declare(Flags& flags, bool reads_logs = true);
   // All but --healthy-hosts.
   void declare_criteria(Flags& flags, bool reads_logs = true);
-  // --all-runs. Without it, a run that later ones have overtaken is left out.
+  // --all-runs and --since. Without the first, each host is judged by its latest run.
   void declare_runs(Flags& flags);
-  [[nodiscard]] Results chosen_runs(Results results) const;
+  [[nodiscard]] RecentRuns assess_inputs(const std::vector<std::string>& inputs,
+                                         const InputOptions& options) const;
   // Reads the topology.
   void prepare(RateUnit unit);
 
@@ -48,6 +55,7 @@ class DiagnoseFlags {
  private:
   DiagnoseOptions options_;
   bool takes_all_runs_ = false;
+  std::optional<double> since_s_;
   std::optional<std::string> topology_;
   std::optional<OutputFile> healthy_hosts_;
 };

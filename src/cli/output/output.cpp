@@ -4,6 +4,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "cli/output/csv_losses.hpp"
 #include "commgauge/error.hpp"
 #include "commgauge/formats.hpp"
 #include "report/congestion.hpp"
@@ -13,6 +14,7 @@
 namespace commgauge::cli {
 
 void print_results(const Results& results, const OutputOptions& options) {
+  if (options.format == Format::csv) return print_csv(results);
   const auto lost = std::ranges::count(results.unread, CoverageStatus::untested, &Coverage::status);
   if (lost > 0 && options.format != Format::json && options.format != Format::table) {
     warn({fmt::format(
@@ -26,7 +28,6 @@ void print_results(const Results& results, const OutputOptions& options) {
     warn(
         {"this format keeps only the times, without congestion's ratios or the overlap; CSV and "
          "JSON keep all"});
-  if (options.format == Format::csv) return write_csv(std::cout, results);
   if (options.format == Format::json)
     return write_json(std::cout, results, congestion_json_members(results));
   if (options.format == Format::nccl_tests) return write_nccl_tests(std::cout, results);

@@ -6,6 +6,7 @@
 
 #include "formats/csv/csv_cells.hpp"
 #include "formats/csv/csv_header.hpp"
+#include "formats/csv/lost_verdict.hpp"
 #include "formats/text/line_reader.hpp"
 #include "formats/text/purposes.hpp"
 #include "formats/text/words.hpp"
@@ -40,7 +41,13 @@ class CsvReader {
       launches_.push_back({.state = RunState::complete, .imported_from = name_});
     for (Provenance& launch : launches_) launch.notes = notes_;
     infer_purposes(records);
-    return {std::move(launches_), std::move(records)};
+    std::vector<Coverage> unread;
+    for (const auto& [index, loss] : losses_) {
+      const std::optional<Coverage> entry =
+          loss.coverage(launches_[static_cast<std::size_t>(index)]);
+      if (entry && (unread.empty() || unread.back() != *entry)) unread.push_back(*entry);
+    }
+    return {std::move(launches_), std::move(records), std::move(unread)};
   }
 
  private:
@@ -68,6 +75,8 @@ class CsvReader {
     const Record model;
     // `run` only tells launches apart, and may be any text.
     launch_columns_ = {place_of("run"), place_of("started"), place_of("source_file")};
+    loss_columns_ = {place_of(run_state_column), place_of(lost_verdict_column),
+                     place_of(uncleared_column)};
     runs_.clear();
     for_each_field(model, [&](std::string_view name, const auto& /*field*/) {
       places_.push_back(name == "run" ? no_column : place_of(name));
@@ -155,9 +164,22 @@ class CsvReader {
       }
     });
     place(record);
+    read_loss(record);
     if (figures_.empty()) records.push_back(checked(record));
     for (const FigureColumn& column : figures_)
       records.push_back(checked(with_figure(record, column)));
+  }
+
+  void read_loss(const Record& record) {
+    const auto cell = [&](std::size_t i) {
+      return has_cell(loss_columns_.at(i)) ? lower_case(cells_[loss_columns_.at(i)]) : "";
+    };
+    // A user's own table may have such columns, with other words in them.
+    const RunState state = parse_name<RunState>(cell(0)).value_or(RunState::complete);
+    const std::string verdict = cell(1) == "fail" || cell(1) == "unknown" ? cell(1) : "";
+    if (state != RunState::complete) launches_[static_cast<std::size_t>(record.run)].state = state;
+    if (state != RunState::complete || !verdict.empty())
+      losses_[record.run].add(record, verdict, cell(2));
   }
 
   Record with_figure(Record record, const FigureColumn& column) {
@@ -263,6 +285,8 @@ class CsvReader {
   std::map<RunKey, int>::iterator last_run_;
   std::vector<Provenance> launches_;
   std::array<std::size_t, 3> launch_columns_{};
+  std::array<std::size_t, 3> loss_columns_{};
+  std::map<int, LossReader> losses_;  // by launch
   char separator_ = ',';
   bool has_decimal_commas_ = false;
   std::string pointed_time_;

@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "commgauge/formats.hpp"
+#include "formats/csv/lost_verdict.hpp"
 #include "formats/text/field.hpp"
 #include "results/text.hpp"
 
@@ -24,7 +25,7 @@ std::string cell(const T& field) {
 
 template <class Cell>
 void write_row(std::ostream& out, const Record& record, std::string_view launch_cells,
-               Cell to_cell) {
+               std::string_view last_cells, Cell to_cell) {
   std::string row;
   std::string trailing;
   for_each_column(record, [&](std::string_view name, const auto& field) {
@@ -34,19 +35,37 @@ void write_row(std::ostream& out, const Record& record, std::string_view launch_
       row.append(to_cell(name, field)).append(",");
     }
   });
-  out << row << launch_cells << trailing << '\n';
+  out << row << launch_cells << trailing << ',' << last_cells << '\n';
+}
+
+std::string loss_cells(const Record& record, const Provenance& launch, const LostVerdict* loss) {
+  std::string cells(launch.state == RunState::complete ? "" : name_of(launch.state));
+  if (loss == nullptr) return cells + ",,";
+  const bool src = loss->hosts.contains(record.src.host());
+  const bool dst = loss->hosts.contains(record.dst.host());
+  return fmt::format("{},{},{}", cells, loss->is_fail ? "fail" : "unknown",
+                     src && dst ? "both"
+                     : src      ? "src"
+                     : dst      ? "dst"
+                                : "");
 }
 
 }  // namespace
 
-void write_csv(std::ostream& out, const Results& results) {
+void write_csv(std::ostream& out, const Results& results,
+               std::span<const LostVerdict* const> losses) {
   write_row(out, Record{}, "started,source_file",
+            fmt::format("{},{},{}", run_state_column, lost_verdict_column, uncleared_column),
             [](std::string_view name, const auto& /*field*/) { return name; });
   for (const Record& record : results.records) {
     const Provenance& launch = run_of(results, record.run);
+    const auto index = static_cast<std::size_t>(record.run);
     write_row(out, record, csv_cell(launch.started) + ',' + csv_cell(launch.source.path),
+              loss_cells(record, launch, index < losses.size() ? losses[index] : nullptr),
               [](std::string_view /*name*/, const auto& field) { return cell(field); });
   }
 }
+
+void write_csv(std::ostream& out, const Results& results) { write_csv(out, results, {}); }
 
 }  // namespace commgauge

@@ -1,0 +1,70 @@
+// What a run tested, without its figures. It tells whether an old run is worth reading.
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "commgauge/pairs.hpp"
+#include "results/runs.hpp"
+
+namespace commgauge {
+
+// A later test stands in for an earlier one of its kind, whichever tool made it.
+struct TestKind {
+  // Gloo sees TCP alone, and so says nothing of what MPI reaches over RDMA.
+  enum class Path : std::uint8_t { host, gloo, gpu };
+  // `other` is collectives and copies. `presence` is of a host that a run lists and never reached.
+  enum class Aspect : std::uint8_t { bandwidth, latency, local_links, other, hardware, presence };
+
+  Path path = Path::host;
+  Aspect aspect = Aspect::presence;
+
+  [[nodiscard]] bool is_of_links() const { return aspect <= Aspect::local_links; }
+  auto operator<=>(const TestKind&) const = default;
+};
+
+TestKind test_kind_of(const Record& record, bool is_link, bool is_local);
+TestKind test_kind_of(const Record& record);
+
+// One kind of test of one host, or for links of one of its rails.
+struct TestedPart {
+  Label host;
+  Label rail;  // empty for the first
+  TestKind kind;
+
+  // The parts of one host lie together. Beyond that the order means nothing.
+  bool operator<(const TestedPart& other) const {
+    return std::tuple(host.index(), rail.index(), kind) <
+           std::tuple(other.host.index(), other.rail.index(), other.kind);
+  }
+  bool operator==(const TestedPart&) const = default;
+};
+
+TestedPart part_of(Endpoint endpoint, TestKind kind);
+
+struct PartEvidence {
+  bool is_measured = false;    // not only skipped
+  bool is_finished = false;    // by a launch that ran to its end
+  bool has_two_peers = false;  // each way, so that a fault of its own would have shown
+};
+
+std::map<TestedPart, PartEvidence> parts_tested_in(const Results& results);
+
+struct RunOutline {
+  RunStamp stamp;
+  std::vector<TestedPart> parts;  // sorted. Of a file that was only skimmed, there may be too many
+  double end_s = 0;
+};
+
+// When the last of these launches ended, or 0 if they do not say.
+double end_of(const Results& results, std::span<const int> launches);
+
+// Runs that are read only once they are wanted. All that have no time are one entry.
+struct RunShelf {
+  std::vector<RunOutline> runs;
+  std::vector<Coverage> unread;  // that belongs to no run
+  // Joins some of `runs`, each of which can be taken once.
+  std::function<Results(std::span<const std::size_t>)> take;
+};
+
+}  // namespace commgauge
