@@ -87,9 +87,10 @@ std::vector<RunPart> sittings_of(const Results& day, std::span<const RunPart> ru
   return sittings;
 }
 
-// What each run tested, if all are of one or two hosts. Else nothing.
-HashSet pieces_in(std::span<const RunOutline> runs, std::span<const std::size_t> day) {
-  HashSet pieces;
+// A hash of what each run tested, if all are of one or two hosts. Else nothing.
+std::vector<std::uint64_t> pieces_in(std::span<const RunOutline> runs,
+                                     std::span<const std::size_t> day) {
+  std::vector<std::uint64_t> pieces;
   for (const std::size_t index : day) {
     std::unordered_set<Label> hosts;
     std::uint64_t hash = 0;
@@ -98,24 +99,27 @@ HashSet pieces_in(std::span<const RunOutline> runs, std::span<const std::size_t>
       if (hosts.size() > 2) return {};
       hash = hash_of(hash, part.host.index(), part.rail.index(), part.kind.path, part.kind.aspect);
     }
-    pieces.insert(hash);
+    pieces.push_back(hash);
   }
   return pieces;
 }
 
-// A sweep with a file for each pair or host may take several days.
+// A sweep with a file for each pair or host may take several days. An outline has no direction, so
+// a piece is new until it has been seen twice.
 void join_slow_sweeps(std::span<const RunOutline> runs,
                       std::vector<std::vector<std::size_t>>& days) {
   std::vector<std::vector<std::size_t>> joined;
-  HashSet so_far;
-  for (std::vector<std::size_t>& day : days) {
-    HashSet pieces = pieces_in(runs, day);
-    if (so_far.empty() || pieces.empty() || overlap_mostly(pieces, so_far)) {
+  std::unordered_multiset<std::uint64_t> so_far;
+  for (const std::vector<std::size_t>& day : days) {
+    const std::vector<std::uint64_t> pieces = pieces_in(runs, day);
+    const auto old =
+        std::ranges::count_if(pieces, [&](std::uint64_t hash) { return so_far.count(hash) > 1; });
+    if (so_far.empty() || 2 * old >= std::ssize(pieces)) {
       joined.emplace_back();
       so_far.clear();
     }
     joined.back().insert(joined.back().end(), day.begin(), day.end());
-    so_far.merge(pieces);
+    so_far.insert(pieces.begin(), pieces.end());
   }
   days = std::move(joined);
 }

@@ -15,7 +15,7 @@ namespace {
 constexpr double longest_gap_in_group_s = 3600;
 
 // The runs that a diagnosis may judge together, the earliest first. One that has no records has no
-// rows to mark, so it goes with the next, or else with the last.
+// rows to mark, so it goes with the one before it, or else with the next.
 std::vector<RunPart> groups_of(const Results& results) {
   std::set<int> with_rows;
   for (const Record& record : results.records) with_rows.insert(with_rows.end(), record.run);
@@ -27,15 +27,10 @@ std::vector<RunPart> groups_of(const Results& results) {
     const bool is_apart =
         groups.empty() ||
         (run.stamp.time_s > groups.back().stamp.time_s.value_or(0) + longest_gap_in_group_s &&
-         has_rows(groups.back()));
+         has_rows(run) && has_rows(groups.back()));
     if (is_apart) groups.emplace_back();
     groups.back().stamp = run.stamp;
     std::ranges::copy(run.launches, std::back_inserter(groups.back().launches));
-  }
-  if (groups.size() > 1 && !has_rows(groups.back())) {
-    std::ranges::copy(groups.back().launches,
-                      std::back_inserter(groups[groups.size() - 2].launches));
-    groups.pop_back();
   }
   return groups;
 }
