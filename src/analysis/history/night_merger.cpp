@@ -127,7 +127,9 @@ void NightMerger::add_coverage(const JudgedNight& night, const UsedNight& used) 
     }
     if (nights_ > 0) keep_only(item.hosts, fresh);
     if (hosts > 0 && item.hosts.empty()) continue;
-    if (!has_most_hosts && !(is_of_file && hosts > 0 && item.hosts.size() == hosts)) continue;
+    // It may stand for a fault that CSV could not hold.
+    const bool may_hide_fault = is_of_file && hosts > 0 && item.hosts.size() == hosts;
+    if (!has_most_hosts && !may_hide_fault) continue;
     if (nights_ > 0) hosts_.insert(item.hosts.begin(), item.hosts.end());
     merged_.coverage.push_back(std::move(item));
   }
