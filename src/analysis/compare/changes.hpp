@@ -17,15 +17,22 @@ struct OnePair {
   Label dst;
 };
 struct PairsOfHost {
-  std::string host;
+  std::string host;  // or one endpoint of it
+  Direction direction = Direction::both;
+  std::size_t pairs = 0;
+};
+// Between some endpoints and the others, as through a leaf's uplinks.
+struct AcrossGroup {
+  std::vector<std::string> endpoints;
   Direction direction = Direction::both;
   std::size_t pairs = 0;
 };
 struct MostPairs {
   std::size_t pairs = 0;
   std::size_t all_pairs = 0;
+  std::string rail;  // if they are counted on one of several
 };
-using Any = std::variant<WholeSweep, OnePair, PairsOfHost, MostPairs>;
+using Any = std::variant<WholeSweep, OnePair, PairsOfHost, AcrossGroup, MostPairs>;
 }  // namespace change_scope
 
 // A range of sizes that changed, or failed.

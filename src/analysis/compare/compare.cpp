@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/compare/link_changes.hpp"
+#include "analysis/compare/link_places.hpp"
 #include "results/statistics.hpp"
 
 namespace commgauge {
@@ -33,9 +34,11 @@ class Comparer {
         keys_(candidate.records) {}
 
   ComparisonFacts run() {
-    std::map<SweepKey, std::vector<const Profile*>> matrices;
+    std::map<std::pair<SweepKey, bool>, std::vector<const Profile*>> matrices;
     for (const Profile& profile : matching_.profiles) {
-      if (profile.is_link) matrices[keys_.of(*profile.examples[1])].push_back(&profile);
+      const Record& example = *profile.examples[1];
+      if (profile.is_link)
+        matrices[{keys_.of(example), example.src.host() == example.dst.host()}].push_back(&profile);
       if (!profile.is_link)
         examine(profile, judge_.changes(profile), result_.changes, result_.undecided);
     }
@@ -122,10 +125,12 @@ class Comparer {
                                       : judge_.changes(*profile),
               changes, undecided);
     }
-    std::ranges::move(merge_link_changes(std::move(changes), matrix),
-                      std::back_inserter(result_.changes));
-    std::ranges::move(merge_link_changes(std::move(undecided), matrix),
-                      std::back_inserter(result_.undecided));
+    std::ranges::move(
+        merge_link_changes(std::move(changes), matrix, judge_.least(), Certainty::decided),
+        std::back_inserter(result_.changes));
+    std::ranges::move(
+        merge_link_changes(std::move(undecided), matrix, judge_.least(), Certainty::undecided),
+        std::back_inserter(result_.undecided));
   }
 
   void find_failures() {

@@ -1,7 +1,6 @@
-// Changes in a matrix of links, where a link's neighbours are the other links.
+// Which links of a matrix changed, where a link's neighbours are the other links.
 #pragma once
 
-#include "analysis/compare/changes.hpp"
 #include "analysis/compare/shifts.hpp"
 
 namespace commgauge {
@@ -10,14 +9,9 @@ namespace commgauge {
 std::vector<const Profile*> large_link_changes(const std::vector<const Profile*>& matrix,
                                                const Judge& judge);
 
-// Links that changed together, with all others or with those of one host. Alone, each would be one
-// of too many tests.
+// Links that changed together, with all others or with those of one endpoint. Alone, each would be
+// one of too many tests.
 std::vector<const Profile*> shared_link_changes(const std::vector<const Profile*>& matrix,
                                                 const Judge& judge);
-
-// One change for all the links of the matrix, or for those of one host, where most of them share
-// it.
-std::vector<SweepChange> merge_link_changes(std::vector<SweepChange> changes,
-                                            const std::vector<const Profile*>& matrix);
 
 }  // namespace commgauge

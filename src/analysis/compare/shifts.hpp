@@ -37,6 +37,8 @@ class Judge {
  public:
   Judge(const std::vector<Profile>& profiles, double threshold);
 
+  [[nodiscard]] double least() const { return least_; }  // the threshold, as a logarithm
+
   // By size, and not overlapping.
   [[nodiscard]] std::vector<Shift> changes(const Profile& profile) const;
 

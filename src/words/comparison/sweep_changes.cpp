@@ -17,8 +17,18 @@ struct ChangeScopeWords {
     return fmt::format(" {} {} ({} pairs)", preposition_before_host(own.direction), own.host,
                        own.pairs);
   }
+  std::string operator()(const change_scope::AcrossGroup& group) const {
+    const char* const others = group.direction == Direction::send      ? "to"
+                               : group.direction == Direction::receive ? "from"
+                                                                       : "and";
+    return fmt::format(
+        " {} the group {} {} the other hosts ({} pairs)",
+        group.direction == Direction::both ? "between" : preposition_before_host(group.direction),
+        list_some(group.endpoints, 6), others, group.pairs);
+  }
   std::string operator()(const change_scope::MostPairs& most) const {
-    return fmt::format(" on {} of {} pairs", most.pairs, most.all_pairs);
+    return fmt::format(" on {} of {} pairs{}", most.pairs, most.all_pairs,
+                       most.rail.empty() ? "" : " of rail " + most.rail);
   }
 };
 
