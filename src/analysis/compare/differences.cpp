@@ -22,7 +22,7 @@ SetUpDifference::Values values_beside(const std::set<std::string>& own,
 
 SetUp set_up_of(const Results& results) {
   using Kind = SetUpItem::Kind;
-  SetUp set_up{.is_whole = true};
+  SetUp set_up{.is_whole = true, .devices = devices_of(results)};
   const auto add_one = [&](const SetUpItem& item, const std::string& value) {
     if (value != unknown_fact) set_up.values[item].insert(value);
   };
@@ -54,6 +54,13 @@ std::vector<SetUpDifference> differences_between(const SetUp& before, const SetU
   for (const auto& [item, values] : before.values) both[item][0] = values;
   for (const auto& [item, values] : after.values) both[item][1] = values;
   std::vector<SetUpDifference> differences;
+  for (DeviceDifference& difference : device_differences(before.devices, after.devices)) {
+    // This says where, so the versions on all hosts together would add nothing.
+    const bool is_firmware = difference.trait == DeviceTrait::nic_firmware;
+    const SetUpItem item{is_firmware ? SetUpItem::Kind::nic_firmware : SetUpItem::Kind::devices};
+    both.erase(item);
+    differences.push_back({.item = item, .of_devices = std::move(difference)});
+  }
   for (const auto& [item, sides] : both) {
     const auto& [old, now] = sides;
     if (old == now || (!(before.is_whole && after.is_whole) && (old.empty() || now.empty())))

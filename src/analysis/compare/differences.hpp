@@ -4,13 +4,13 @@
 #include <map>
 #include <set>
 
-#include "commgauge/results.hpp"
+#include "analysis/compare/device_facts.hpp"
 
 namespace commgauge {
 
 // One thing that a launch records about where and how it ran.
 struct SetUpItem {
-  enum class Kind : std::uint8_t { cores, gpu, hosts, nic_firmware, own_version, named };
+  enum class Kind : std::uint8_t { cores, devices, gpu, hosts, nic_firmware, own_version, named };
 
   Kind kind = Kind::named;
   std::string name;  // of a library, a setting or a fact of the network
@@ -23,6 +23,7 @@ struct SetUpItem {
 struct SetUp {
   std::map<SetUpItem, std::set<std::string>> values;
   bool is_whole = false;  // else an item that it does not mention may be there
+  DevicesByHost devices;
 };
 
 struct SetUpDifference {
@@ -35,6 +36,7 @@ struct SetUpDifference {
   SetUpItem item;
   Values before;
   Values after;
+  std::optional<DeviceDifference> of_devices;  // in place of the values
 };
 
 SetUp set_up_of(const Results& results);

@@ -9,6 +9,8 @@ std::string set_up_item_name(const SetUpItem& item) {
   switch (item.kind) {
     case SetUpItem::Kind::cores:
       return "cores";
+    case SetUpItem::Kind::devices:
+      return "devices";
     case SetUpItem::Kind::gpu:
       return "gpu";
     case SetUpItem::Kind::hosts:
@@ -57,6 +59,7 @@ struct ComparabilityWords {
 }  // namespace
 
 Difference describe_difference(const SetUpDifference& difference) {
+  if (difference.of_devices) return describe_device_difference(*difference.of_devices);
   return {set_up_item_name(difference.item), list_set_up_values(difference.before),
           list_set_up_values(difference.after)};
 }

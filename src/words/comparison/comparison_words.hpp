@@ -15,6 +15,7 @@ std::string_view preposition_before_host(Direction direction);
 // In alphabetical order.
 std::vector<Difference> describe_differences(const std::vector<SetUpDifference>& differences);
 Difference describe_difference(const SetUpDifference& difference);
+Difference describe_device_difference(const DeviceDifference& difference);
 
 Change describe_change(const SweepChange& change);
 std::string describe_warning(const comparability::Warning& warning);
