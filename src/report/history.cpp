@@ -13,7 +13,7 @@
 namespace commgauge {
 namespace {
 
-// Those that last come first, and then the latest.
+// Those that last come first, led by recurring faults. Of the others, the latest are shown.
 void print_events(std::ostream& out, std::string_view title, const std::vector<Event>& events,
                   const History& history, std::size_t most) {
   if (events.empty()) return;
@@ -21,7 +21,10 @@ void print_events(std::ostream& out, std::string_view title, const std::vector<E
   for (std::size_t i = events.size(); i-- > 0;) shown.push_back(&events[i]);
   std::ranges::stable_partition(shown, &Event::is_current);
   shown.resize(std::min(shown.size(), most));
-  std::ranges::sort(shown);
+  std::ranges::sort(shown, {}, [](const Event* event) {
+    return std::tuple{!event->is_current, !event->is_current || event->kind != EventKind::recurring,
+                      event};
+  });
   out << '\n' << title << '\n';
   for (const Event* event : shown)
     print_wrapped(out, event->is_current ? "* " : "- ", describe_in_full(*event, history));
@@ -50,6 +53,9 @@ Json json_of(const std::vector<Event>& events, const History& history) {
     if (!event.rail.empty()) item["rail"] = event.rail;
     for (const auto& [what, before, after] : describe_differences(event.differences))
       item["differences"].push_back({{"what", what}, {"before", before}, {"after", after}});
+    if (event.kind == EventKind::recurring)
+      item.update({{"bad_runs", event.bad_runs}, {"runs", event.judged_runs}});
+    if (!event.effects.empty()) item["effects"] = json_of(event.effects, history);
     list.push_back(std::move(item));
   }
   return list;
@@ -121,19 +127,24 @@ void write_history_json(std::ostream& out, const History& history) {
 
 void write_history_csv(std::ostream& out, const History& history) {
   out << "kind,run,time,op,hosts,min_bytes,max_bytes,time_ratio,current,recovered,differences,"
-         "summary\n";
+         "summary,effect_of\n";
+  const auto write = [&](const Event& event, bool is_undecided, const std::string& cause) {
+    const RunStamp& run = history.runs[event.run];
+    out << fmt::format(
+        "{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
+        is_undecided ? "undecided" : name_of(event.kind), csv_cell(run.name),
+        run.time_s ? format_date(*run.time_s) : "", name_of(event.op),
+        csv_cell(fmt::to_string(fmt::join(event.hosts, " "))), event.min_bytes, event.max_bytes,
+        event.time_ratio ? format_number(*event.time_ratio) : "", event.is_current,
+        event.recovered ? csv_cell(history.runs[*event.recovered].name) : "",
+        csv_cell(describe_set_up_changes(event)), csv_cell(describe(event)), csv_cell(cause));
+  };
   for (const std::vector<Event>* events :
        {&history.changes, &history.outliers, &history.undecided}) {
     for (const Event& event : *events) {
-      const RunStamp& run = history.runs[event.run];
-      out << fmt::format("{},{},{},{},{},{},{},{},{},{},{},{}\n",
-                         events == &history.undecided ? "undecided" : name_of(event.kind),
-                         csv_cell(run.name), run.time_s ? format_date(*run.time_s) : "",
-                         name_of(event.op), csv_cell(fmt::to_string(fmt::join(event.hosts, " "))),
-                         event.min_bytes, event.max_bytes,
-                         event.time_ratio ? format_number(*event.time_ratio) : "", event.is_current,
-                         event.recovered ? csv_cell(history.runs[*event.recovered].name) : "",
-                         csv_cell(describe_set_up_changes(event)), csv_cell(describe(event)));
+      write(event, events == &history.undecided, "");
+      for (const Event& effect : event.effects)
+        write(effect, events == &history.undecided, describe(event));
     }
   }
 }

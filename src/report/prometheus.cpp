@@ -91,7 +91,7 @@ void set_links(Gauges& gauges, const Results& results) {
   for (const LinkMatrix& matrix : link_matrices(results)) {
     for (const Levels& levels : levels_of(matrix)) {
       const bool is_directed = !levels.is_latency() && matrix.is_directed();
-      for (const auto& [endpoint, send, receive] : levels.endpoints) {
+      for (const auto& [endpoint, send, receive, is_slow] : levels.endpoints) {
         Labels labels{{"host", endpoint.host().str()},
                       {"rail", endpoint.rail().str()},
                       {"backend", std::string(name_of(levels.backend))},
@@ -176,14 +176,18 @@ void write_prometheus(std::ostream& out, const History& history) {
   gauges.set("history_lasting_changes", "Changes for the worse that last into the latest runs.", {},
              static_cast<double>(std::ranges::count(history.changes, true, &Event::is_current)));
   std::map<Labels, double> ratios;
-  for (const Event& event : history.changes) {
-    if (!event.is_current || !event.time_ratio) continue;
+  const auto add = [&](const Event& event) {
+    if (!event.is_current || !event.time_ratio) return;
     for (const std::string& host :
          event.hosts.empty() ? std::vector<std::string>{""} : event.hosts) {
       double& ratio =
           ratios[{{"op", std::string(name_of(event.op))}, {"host", host}, {"rail", event.rail}}];
       ratio = std::max(ratio, event.time_ratio_now.value_or(*event.time_ratio));
     }
+  };
+  for (const Event& event : history.changes) {
+    add(event);
+    std::ranges::for_each(event.effects, add);
   }
   for (const auto& [labels, ratio] : ratios)
     gauges.set("history_time_ratio", "Now over before, of the worst change that lasts.", labels,

@@ -15,6 +15,7 @@ namespace {
 constexpr double candidate_deviations = 3;
 // In variances: how much better a slope must fit than one step, and what each further step costs.
 constexpr double drift_margin = 5;
+constexpr double slope_margin = 1;  // to be likelier than the step
 constexpr double step_cost = 6;
 constexpr double most_correlation = 0.6;
 constexpr double widest_noise = 2;  // times that between neighbours
@@ -67,6 +68,7 @@ class Stretches {
       while (!drift && last > first) drift = drift_over(first, --last);
       moves.push_back(drift.value_or(step_at(first)));
       moves.back().strength /= noise_;
+      moves.back().fits_a_slope = !drift && drift_over(first, first, slope_margin);
       first = last + 1;
     }
     return moves;
@@ -199,7 +201,8 @@ class Stretches {
     return true;
   }
 
-  [[nodiscard]] std::optional<Move> drift_over(std::size_t first, std::size_t last) const {
+  [[nodiscard]] std::optional<Move> drift_over(std::size_t first, std::size_t last,
+                                               double margin = drift_margin) const {
     const Move drift = sums_.best_drift(cuts_[first - 1], cuts_[last + 1]);
     if (drift.size * step_at(first).size <= 0) return std::nullopt;
     double as_steps = 0;
@@ -208,8 +211,8 @@ class Stretches {
     const double as_drift = sums_.squares(drift.from, drift.to) - drift.strength * drift.strength;
     const double gain = as_steps - as_drift;
     const double variance = std::max((squares() - std::max(gain, 0.0)) / freedom(), 1e-10);
-    return gain / variance + step_cost * real(last - first) > drift_margin ? std::optional(drift)
-                                                                           : std::nullopt;
+    return gain / variance + step_cost * real(last - first) > margin ? std::optional(drift)
+                                                                     : std::nullopt;
   }
 
   std::vector<double> values_;
@@ -308,8 +311,14 @@ ChangePoints change_points_of(std::span<const double> measured, double least, co
   }
 
   const auto placed = [&](Move move) {
-    move.at = kept[move.at];
-    move.until = kept[move.until];
+    // Runs that were set aside just before a step belong to it, if they lie beyond its middle.
+    const double middle = figures[0] + stretches.level_at(move.at - 1) + move.size / 2;
+    std::size_t at = kept[move.at];
+    while (!move.is_drift() && at - 1 > kept[move.at - 1] &&
+           (figures[at - 1] - middle) * move.size > 0)
+      --at;
+    move.until = move.is_drift() ? kept[move.until] : at;
+    move.at = at;
     move.from = kept[move.from];
     move.to = kept[move.to - 1] + 1;
     return move;
@@ -332,7 +341,10 @@ ChangePoints change_points_of(std::span<const double> measured, double least, co
     const double own = figures[i] - figures[0];
     const double size = std::min(own - stretches.level_at(next),
                                  own - stretches.level_at(next - (next > 0 ? 1 : 0)));
-    if (size >= least_spike)
+    const auto starts_here = [&](const Move& move) {
+      return move.at <= i && move.at > (next > 0 ? kept[next - 1] : 0) && size < move.size;
+    };
+    if (size >= least_spike && std::ranges::none_of(points.moves, starts_here))
       points.spikes.push_back({i, i, i - std::min<std::size_t>(i, 5), i + 1, size, size / noise});
   }
   return points;

@@ -19,7 +19,8 @@ struct Move {
   std::size_t from = 0;   // the levels on either side reach from here
   std::size_t to = 0;     // up to here
   double size = 0;
-  double strength = 0;  // in standard errors
+  double strength = 0;        // in standard errors
+  bool fits_a_slope = false;  // a step, which a slope fits better, though not beyond doubt
 
   [[nodiscard]] double error() const { return strength > 0 ? std::abs(size) / strength : 0; }
   [[nodiscard]] bool is_drift() const { return until > at; }

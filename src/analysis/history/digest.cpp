@@ -70,6 +70,24 @@ bool is_of_sweeps(const Fault& fault) {
          fault.symptom <= Symptom::corrupt;
 }
 
+SlowEnds slow_ends_in(const Assessment& assessment) {
+  SlowEnds slow;
+  const auto add = [&](Label endpoint, Direction direction) {
+    slow[endpoint][0] |= direction != Direction::receive;
+    slow[endpoint][1] |= direction != Direction::send;
+  };
+  for (const Fault& fault : assessment.faults) {
+    if (fault.kind == FindingKind::pair || !fault.measured || !fault.is_plain()) continue;
+    for (const std::string& endpoint : fault.endpoints) add(endpoint, fault.direction);
+  }
+  for (const Warning& warning : assessment.warnings) {
+    if (const auto* const slight = std::get_if<warning::SlightLosses>(&warning)) {
+      for (const auto& loss : slight->losses) add(loss.endpoint, loss.direction);
+    }
+  }
+  return slow;
+}
+
 void digest_verdict(const Assessment& assessment, RunDigest& digest) {
   digest.cleared.assign(assessment.decisions.cleared.begin(), assessment.decisions.cleared.end());
   std::map<std::size_t, FaultDigest> kept;
@@ -113,11 +131,13 @@ RunDigest digest_of(const RunStamp& stamp, const Results& run, const DiagnoseOpt
     if (!record.phase && !is_link(record)) swept.push_back(&record);
   }
   const std::vector<LinkMatrix> matrices = link_matrices(run);
+  const Assessment assessment = assess(run, options, matrices);
+  const SlowEnds slow = slow_ends_in(assessment);
   for (const LinkMatrix& matrix : matrices) {
     if (is_one_sweep(matrix)) {
       swept.insert(swept.end(), matrix.records.begin(), matrix.records.end());
     } else {
-      std::ranges::move(levels_of(matrix), std::back_inserter(digest.levels));
+      std::ranges::move(levels_of(matrix, slow), std::back_inserter(digest.levels));
     }
   }
   std::list<Record> side_times;
@@ -125,7 +145,7 @@ RunDigest digest_of(const RunStamp& stamp, const Results& run, const DiagnoseOpt
     if (const auto more = side_time_of(record)) swept.push_back(&side_times.emplace_back(*more));
   }
   digest_sweeps(swept, digest);
-  digest_verdict(assess(run, options, matrices), digest);
+  digest_verdict(assessment, digest);
   return digest;
 }
 

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "analysis/history/history_builder.hpp"
+#include "results/statistics.hpp"
 #include "results/text.hpp"
 
 namespace commgauge {
@@ -33,6 +34,7 @@ void join_visits(HostHistory& host, const Judgements& judged) {
   for (const HostHistory::Visit& visit : host.visits) {
     HostHistory::Visit& kept = visits.try_emplace(visit.run, visit).first->second;
     kept.time_ratio = std::max(kept.time_ratio, visit.time_ratio);
+    kept.latency_ratio = std::max(kept.latency_ratio, visit.latency_ratio);
   }
   for (std::size_t i = 0; i < judged.runs.size(); ++i) {
     const Event* const fault = judged.faults[i];
@@ -41,10 +43,101 @@ void join_visits(HostHistory& host, const Judgements& judged) {
     if (fault == nullptr) continue;
     ++host.runs_blamed;
     host.last_fault = std::get<history_subject::Diagnosed>(fault->subject).fault;
-    if (i == 0 || judged.faults[i - 1] == nullptr) ++host.episodes;
   }
   host.visits = {};
   for (const auto& [run, visit] : visits) host.visits.push_back(visit);
+}
+
+// A host near the diagnosis's limit is blamed in some runs and cleared in others by noise alone.
+// The runs that cleared it count as bad too, where its figures were no better in them.
+class Hovering {
+ public:
+  Hovering(const HostHistory& host, const Judgements& judged, double least)
+      : host_(host), judged_(judged), least_(least) {}
+
+  [[nodiscard]] std::vector<const Event*> steady_faults() const {
+    const std::vector<const Event*>& faults = judged_.faults;
+    std::vector<const Event*> steady = faults;
+    std::vector<bool> is_cleared(faults.begin(), faults.end());
+    is_cleared.flip();
+    const std::vector<Spell> gaps = spells_in(is_cleared);
+    for (const auto& [first, last] : gaps) {
+      const bool is_latest = last == faults.size();
+      if (first == 0 && is_latest) break;
+      const std::size_t before = first > 0 ? first - 1 : last;
+      const std::size_t after = is_latest ? before : last;
+      // A repair shows in the latest runs before it moves their median.
+      const Spell latest{is_latest ? std::max(first + 3, last) - 3 : first, last};
+      if (is_no_better({first, last}, before, gaps) && is_no_better(latest, after, gaps))
+        std::ranges::fill(std::span(steady).first(last).subspan(first), faults[before]);
+    }
+    return steady;
+  }
+
+ private:
+  static constexpr double recovery_deviations = 4;
+
+  // The logarithms of its time over that of its peers, where they are known.
+  void add_figures(Spell runs, Operation op, std::vector<double>& figures) const {
+    for (std::size_t i = runs.first; i < runs.last; ++i) {
+      const HostHistory::Visit& visit =
+          *std::ranges::lower_bound(host_.visits, judged_.runs[i], {}, &HostHistory::Visit::run);
+      const double ratio = op == Operation::latency ? visit.latency_ratio : visit.time_ratio;
+      if (ratio > 0) figures.push_back(std::log(ratio));
+    }
+  }
+
+  [[nodiscard]] bool is_no_better(Spell runs, std::size_t blamed,
+                                  const std::vector<Spell>& gaps) const {
+    const Event& fault = *judged_.faults[blamed];
+    if (!fault.time_ratio) return false;
+    std::vector<double> bad;
+    std::vector<double> own;
+    std::vector<double> all_cleared;
+    add_figures({blamed, blamed + 1}, fault.op, bad);
+    add_figures(runs, fault.op, own);
+    for (const Spell& gap : gaps) add_figures(gap, fault.op, all_cleared);
+    // Its figures must show the fault at all, which one that is slow at a single size does not.
+    if (bad.empty() || own.empty() || bad[0] < std::log(*fault.time_ratio) / 2) return false;
+    const double noise = all_cleared.size() < 2 ? 0 : noise_between_neighbours(all_cleared);
+    const double level = median(std::move(own));
+    return level > bad[0] / 3 && bad[0] - level < std::max(least_, recovery_deviations * noise);
+  }
+
+  const HostHistory& host_;
+  const Judgements& judged_;
+  double least_;
+};
+
+// Its pairs are slow for a fault of the fabric that it lies behind.
+bool lies_behind_a_fault(const std::string& host, const RunDigest& run) {
+  return std::ranges::any_of(run.shared_faults, [&](const SharedFault& shared) {
+    const Fault& fault = *shared.found.fault;
+    return fault.kind == FindingKind::group && fault.hosts.size() < run.hosts.size() &&
+           std::ranges::count(fault.hosts, host) > 0;
+  });
+}
+
+void follow_host(const HistoryBuilder& builder, const Judgements& judged, HostHistory& host) {
+  join_visits(host, judged);
+  const std::vector<const Event*> steady = Hovering(host, judged, builder.least).steady_faults();
+  builder.add_episodes(judged.runs, steady);
+  const std::vector<Spell> spells = spells_in(std::vector<bool>(steady.begin(), steady.end()));
+  host.episodes = spells.size();
+  const bool is_blamed = !judged.faults.empty() && judged.faults.back() != nullptr;
+  const bool hovers = !steady.empty() && steady.back() != nullptr;
+  if (is_blamed || lies_behind_a_fault(host.host, builder.runs.back())) host.sinking_ratio.reset();
+  const bool recurs = spells.size() > 1 && !has_stopped(bouts_of(spells).back(), steady.size());
+  // Steps that were fitted to a host that comes and goes mean nothing.
+  const bool keeps_coming = recurs && is_recurring(bouts_of(spells).back());
+  if (keeps_coming) host.sinking_ratio.reset();
+  host.state = is_blamed                                       ? HostState::at_fault
+               : host.sinking_ratio && host.has_sunk_gradually ? HostState::sinking
+               : keeps_coming                                  ? HostState::recurring
+               : host.sinking_ratio || hovers                  ? HostState::slower
+               : recurs                                        ? HostState::recurring
+               : !spells.empty()                               ? HostState::recovered
+                                                               : HostState::fine;
 }
 
 void follow_hosts(const HistoryBuilder& builder) {
@@ -62,16 +155,7 @@ void follow_hosts(const HistoryBuilder& builder) {
   for (const auto& [name, judgements] : judged) hosts[std::string(name)].host = name;
   builder.history.hosts.clear();
   for (auto& [name, host] : hosts) {
-    const Judgements& own = judged[Label(name).view()];
-    builder.add_episodes(own.runs, own.faults);
-    join_visits(host, own);
-    const bool is_blamed = !own.faults.empty() && own.faults.back() != nullptr;
-    if (is_blamed) host.sinking_ratio.reset();
-    host.state = is_blamed            ? HostState::at_fault
-                 : host.episodes > 1  ? HostState::recurring
-                 : host.sinking_ratio ? HostState::sinking
-                 : host.episodes == 1 ? HostState::recovered
-                                      : HostState::fine;
+    follow_host(builder, judged[Label(name).view()], host);
     builder.history.hosts.push_back(std::move(host));
   }
   std::ranges::sort(builder.history.hosts, [](const HostHistory& a, const HostHistory& b) {

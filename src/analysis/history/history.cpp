@@ -1,4 +1,5 @@
 #include "analysis/history/history_builder.hpp"
+#include "analysis/history/joining.hpp"
 #include "commgauge/error.hpp"
 #include "results/text.hpp"
 
@@ -82,7 +83,11 @@ void conclude(History& history) {
                         ? Trend::inconclusive
                     : !history.changes.empty() && is_gain(history.changes.back()) ? Trend::faster
                                                                                   : Trend::same;
-  history.basis = history.verdict == Trend::slower         ? HistoryBasis::worse
+  const bool recurs = std::ranges::any_of(history.changes, [](const Event& event) {
+    return event.is_current && event.kind == EventKind::recurring;
+  });
+  history.basis = recurs                                   ? HistoryBasis::recurring_fault
+                  : history.verdict == Trend::slower       ? HistoryBasis::worse
                   : is_last_bad                            ? HistoryBasis::latest_run_bad
                   : !history.undecided.empty()             ? HistoryBasis::could_be_noise
                   : history.runs.size() < least_runs       ? HistoryBasis::too_few_runs
@@ -116,6 +121,7 @@ History history_of(std::vector<RunDigest> runs, std::vector<Coverage> unread,
     history.coverage.push_back({CoverageStatus::untested, HistoryCoverage::NothingFollowed{}});
   cover_losses(runs, std::move(unread), history);
   cover_latest(runs, history);
+  join_events(runs, history);
   conclude(history);
   if (history.verdict != Trend::slower && !runs.empty())
     history.latest_fault = runs.back().worst_fault;

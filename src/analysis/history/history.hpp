@@ -2,21 +2,23 @@
 #pragma once
 
 #include "analysis/history/history_coverage.hpp"
+#include "analysis/history/spells.hpp"
 #include "commgauge/trend.hpp"
 
 namespace commgauge {
 
-// A `fault` has no figure of its own: a diagnosis found something, or an operation failed.
-enum class EventKind : std::uint8_t { step, drift, recovery, fault, outlier };
+// A `fault` has no figure of its own: a diagnosis found something, or an operation failed. One
+// that comes and goes is `recurring`.
+enum class EventKind : std::uint8_t { step, drift, recovery, fault, outlier, recurring };
 constexpr auto names_of(EventKind /*tag*/) {
-  return std::array{"step", "drift", "recovery", "fault", "outlier"};
+  return std::array{"step", "drift", "recovery", "fault", "outlier", "recurring"};
 }
 
 // Runs are indices into History::runs.
 struct Event {
   EventKind kind = EventKind::step;
   std::size_t run = 0;    // the first that differs
-  std::size_t until = 0;  // where a drift ends
+  std::size_t until = 0;  // where a drift ends, or the last bad run of a recurring fault
   Operation op = Operation::bandwidth;
   history_subject::Any subject;
   Bytes min_bytes = 0;
@@ -28,20 +30,27 @@ struct Event {
   std::optional<std::size_t> recovered;
   bool is_current = false;  // it is worse, and lasts into the latest runs
   bool is_lost = false;     // it lasted, but the latest run or two do not measure it
+  bool is_gradual = false;  // it is a drift, or a step that a slope fits better
   std::vector<SetUpDifference> differences;  // from the run before
+  // Of a recurring fault: each spell up to the next good run, and the runs from its first on.
+  std::vector<Spell> spells;
+  std::size_t bad_runs = 0;
+  std::size_t judged_runs = 0;
+  std::vector<Event> effects;  // what else it showed in
 
   [[nodiscard]] bool is_worse() const {
     return time_ratio ? *time_ratio > 1 : kind != EventKind::recovery;
   }
 };
 
-enum class HostState : std::uint8_t { at_fault, recurring, sinking, recovered, fine };
+enum class HostState : std::uint8_t { at_fault, recurring, sinking, slower, recovered, fine };
 
 struct HostHistory {
-  // What a run showed of it: its time over that of its peers, where that is known.
+  // What a run showed of it: its times over those of its peers, or 0 if they are not known.
   struct Visit {
     std::size_t run = 0;
-    float time_ratio = 1;
+    float time_ratio = 0;
+    float latency_ratio = 0;
     bool is_blamed = false;
   };
 
@@ -52,6 +61,7 @@ struct HostHistory {
   std::size_t episodes = 0;             // of runs in a row that blamed it
   KeptFault last_fault;                 // for which it was blamed
   std::optional<double> sinking_ratio;  // of its time, so far
+  bool has_sunk_gradually = false;      // and not in one step
 };
 
 // One figure over the runs, to be drawn.
@@ -65,6 +75,7 @@ struct TrendLine {
 // What decided the verdict.
 enum class HistoryBasis : std::uint8_t {
   worse,
+  recurring_fault,
   latest_run_bad,
   could_be_noise,
   too_few_runs,

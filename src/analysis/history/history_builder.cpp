@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "results/statistics.hpp"
+
 namespace commgauge {
 namespace {
 
@@ -9,6 +11,9 @@ namespace {
 constexpr std::size_t runs_to_become_usual = 7;
 // What this many runs in a row lack was left out on purpose.
 constexpr std::size_t runs_to_be_dropped = 3;
+// An update in the next run or the one before dates a step, unless the figures speak against that
+// by more than this logarithm of their likelihood.
+constexpr double odds_of_an_update = 3;
 
 }  // namespace
 
@@ -52,12 +57,31 @@ std::vector<SetUpDifference> HistoryBuilder::differences_at(
   return differences;
 }
 
+// The run beside a step may fit both levels, or be worse than both.
+Move HistoryBuilder::dated_by_set_up(const RunSeries& series, Move step, double noise) const {
+  if (step.is_drift() || !differences_at(series.runs, step.at).empty()) return step;
+  const auto before = std::span(series.figures).first(step.at).subspan(step.from);
+  const double middle = median({before.begin(), before.end()}) + step.size / 2;
+  for (const std::size_t at : {step.at + 1, step.at - 1}) {
+    if (at <= step.from || at + 2 > step.to) continue;
+    const double beyond = (series.figures[std::min(at, step.at)] - middle) / step.size;
+    const bool is_open =
+        std::abs(beyond) * std::pow(step.size / noise, 2) < odds_of_an_update ||
+        (at > step.at && (beyond - 0.5) * std::abs(step.size) > odds_of_an_update * noise);
+    if (!is_open || differences_at(series.runs, at).empty()) continue;
+    step.at = step.until = at;
+    break;
+  }
+  return step;
+}
+
 Event HistoryBuilder::event_of(const RunSeries& series, const Move& move, Event about,
                                EventKind kind) const {
   about.kind = kind;
   about.run = series.runs[move.at];
   about.until = series.runs[move.until];
   about.time_ratio = std::exp(move.size);
+  about.is_gradual = move.is_drift() || move.fits_a_slope;
   about.is_current = move.size > 0 &&
                      (move.to == series.runs.size() || kind != EventKind::outlier) &&
                      is_still_measured(series.runs);
@@ -75,7 +99,10 @@ std::vector<Event> HistoryBuilder::changes_in(const RunSeries& series, const Cha
   std::vector<Event> events;
   std::vector<Open> open;
   double level = 0;
-  for (const Move& move : points.moves) {
+  std::vector<Move> moves;
+  for (const Move& move : points.moves)
+    moves.push_back(dated_by_set_up(series, move, points.noise));
+  for (const Move& move : moves) {
     const double before = std::exchange(level, level + move.size);
     const auto is_undone = [&](const Open& one) {
       const double left = (level - one.level_before) * (one.move->size > 0 ? 1 : -1);
@@ -104,41 +131,78 @@ std::vector<Event> HistoryBuilder::changes_in(const RunSeries& series, const Cha
   for (const auto& [index, level_before, move] : open) {
     Event& event = events[index];
     if (!event.is_current) continue;
-    if (move != &points.moves.back()) event.time_ratio_now = std::exp(level - level_before);
+    if (move != &moves.back()) event.time_ratio_now = std::exp(level - level_before);
     event.is_current = is_measured;
     event.is_lost = !is_measured && runs.size() - series.runs.back() <= runs_to_be_dropped;
   }
   return events;
 }
 
+void HistoryBuilder::add_spell(const std::vector<std::size_t>& judged, Spell spell,
+                               Event event) const {
+  const auto [first, last] = spell;
+  const bool is_single = last - first == 1;
+  // What was bad from the start has not changed.
+  if (first == 0 && (!is_single || last == judged.size())) return;
+  event.kind = is_single ? EventKind::outlier : EventKind::fault;
+  event.run = event.until = judged[first];
+  event.is_current = last == judged.size() && is_still_measured(judged);
+  event.differences = differences_at(judged, first);
+  if (last < judged.size() && !is_single) event.recovered = judged[last];
+  // The figures of its links have said it already.
+  const auto covers = [&](const Event& other) {
+    const bool is_alike =
+        event.hosts.empty()
+            ? other.hosts.empty() && other.op == event.op && other.time_ratio && event.time_ratio
+            : std::ranges::count(other.hosts, event.hosts[0]) > 0 &&
+                  ((other.time_ratio && event.time_ratio) || other.hosts == event.hosts);
+    const std::size_t end =
+        other.kind == EventKind::outlier ? other.run + 1 : other.recovered.value_or(SIZE_MAX);
+    const bool is_then =
+        is_single ? other.run == event.run : other.run <= judged[spell.last - 1] && end > event.run;
+    return is_alike && other.is_worse() && is_then && (other.is_current || !event.is_current);
+  };
+  std::vector<Event>& list = is_single ? history.outliers : history.changes;
+  if (std::ranges::none_of(list, covers)) list.push_back(std::move(event));
+}
+
+void HistoryBuilder::add_recurring(const std::vector<std::size_t>& judged,
+                                   const std::vector<const Event*>& faults,
+                                   std::span<const Spell> bout, bool is_over) const {
+  const std::size_t first = bout.front().first;
+  const std::size_t last = bout.back().last;
+  Event event = *faults[last - 1];
+  event.kind = EventKind::recurring;
+  event.run = judged[first];
+  event.until = judged[last - 1];
+  event.is_current = !is_over && is_still_measured(judged);
+  event.differences = differences_at(judged, first);
+  event.judged_runs = (is_over ? last : judged.size()) - first;
+  if (is_over) event.recovered = judged[last];
+  std::vector<double> ratios;
+  for (const Spell& spell : bout) {
+    event.spells.push_back(
+        {judged[spell.first], spell.last < judged.size() ? judged[spell.last] : runs.size()});
+    event.bad_runs += spell.last - spell.first;
+    for (std::size_t i = spell.first; i < spell.last; ++i) {
+      if (faults[i]->time_ratio && faults[i]->op == event.op)
+        ratios.push_back(faults[i]->time_ratio.value());
+    }
+  }
+  if (event.time_ratio) event.time_ratio = median(std::move(ratios));
+  history.changes.push_back(std::move(event));
+}
+
 void HistoryBuilder::add_episodes(const std::vector<std::size_t>& judged,
                                   const std::vector<const Event*>& faults) const {
-  for (std::size_t first = 0, last = 0; first < judged.size(); first = last) {
-    while (last < judged.size() && (faults[last] == nullptr) == (faults[first] == nullptr)) ++last;
-    const bool is_single = last - first == 1;
-    // What was bad from the start has not changed.
-    if (faults[first] == nullptr || (first == 0 && (!is_single || last == judged.size()))) continue;
-    Event event = *faults[first];
-    event.kind = is_single ? EventKind::outlier : EventKind::fault;
-    event.run = event.until = judged[first];
-    event.is_current = last == judged.size() && is_still_measured(judged);
-    event.differences = differences_at(judged, first);
-    if (last < judged.size() && !is_single) event.recovered = judged[last];
-    std::vector<Event>& list = is_single ? history.outliers : history.changes;
-    // The figures of its links have said it already.
-    const auto covers = [&](const Event& other) {
-      const bool is_alike =
-          event.hosts.empty()
-              ? other.hosts.empty() && other.op == event.op && other.time_ratio && event.time_ratio
-              : std::ranges::count(other.hosts, event.hosts[0]) > 0 &&
-                    (other.time_ratio || other.hosts == event.hosts);
-      return is_alike && other.is_worse() &&
-             (is_single ? other.run == event.run
-                        : other.run <= judged[last - 1] &&
-                              other.recovered.value_or(SIZE_MAX) > event.run &&
-                              (other.is_current || !event.is_current));
-    };
-    if (std::ranges::none_of(list, covers)) list.push_back(std::move(event));
+  const std::vector<Spell> spells = spells_in(std::vector<bool>(faults.begin(), faults.end()));
+  for (const std::span bout : bouts_of(spells)) {
+    if (is_recurring(bout)) {
+      add_recurring(judged, faults, bout,
+                    bout.back() != spells.back() || has_stopped(bout, judged.size()));
+      continue;
+    }
+    for (const Spell& spell : bout) add_spell(judged, spell, *faults[spell.first]);
   }
 }
 

@@ -6,6 +6,11 @@
 
 namespace commgauge {
 
+// Noise can date one event so many runs apart in two figures.
+inline constexpr std::size_t same_moment = 2;
+// Changes of more hosts in one run are told as one.
+inline constexpr int most_hosts_told_apart = 3;
+
 struct RunSeries {
   std::vector<std::size_t> runs;
   std::vector<double> figures;  // logarithms of times
@@ -29,8 +34,8 @@ class HistoryBuilder {
   // Of a spike, or of a possible step.
   [[nodiscard]] Event event_of(const RunSeries& series, const Move& move, Event about,
                                EventKind kind) const;
-  // In each of these runs a subject was bad or not. This adds an event for each stretch of bad
-  // ones.
+  // In each of these runs a subject was bad or not. This adds an event for each spell of bad
+  // ones, or one for all the spells of a recurring fault.
   void add_episodes(const std::vector<std::size_t>& judged,
                     const std::vector<const Event*>& faults) const;
 
@@ -44,6 +49,11 @@ class HistoryBuilder {
   double least;  // the threshold, as a logarithm
 
  private:
+  void add_spell(const std::vector<std::size_t>& judged, Spell spell, Event event) const;
+  void add_recurring(const std::vector<std::size_t>& judged,
+                     const std::vector<const Event*>& faults, std::span<const Spell> bout,
+                     bool is_over) const;
+  [[nodiscard]] Move dated_by_set_up(const RunSeries& series, Move step, double noise) const;
   [[nodiscard]] std::vector<SetUpDifference> differences_at(
       const std::vector<std::size_t>& measured, std::size_t place) const;
 

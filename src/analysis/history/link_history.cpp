@@ -10,8 +10,6 @@ namespace {
 
 // A host is sinking once it has lost this much, however far from a fault that is.
 constexpr double least_sinking = 0.02;
-// Changes of more endpoints in one run are told as one.
-constexpr std::size_t most_told_apart = 3;
 // So many runs of two hosts on either side give the level of their time.
 constexpr std::size_t couples_around = 15;
 
@@ -19,6 +17,7 @@ struct Figure {
   std::string_view endpoint;
   Direction direction;
   double log_time;
+  bool is_slow;  // by the diagnosis of its run
 };
 
 // A rail of two endpoints, as the prolog of a small job has.
@@ -45,19 +44,22 @@ void add_levels(const Levels& levels, std::size_t run, LinkSeries& series) {
       levels.endpoints, [](const EndpointLevel& one) { return one.receive > 0; });
   for (const EndpointLevel& level : levels.endpoints) {
     const std::string_view endpoint = level.endpoint.view();
-    for (const auto& [direction, figure] :
-         {std::pair{is_directed ? Direction::send : Direction::both, level.send},
-          {Direction::receive, level.receive}}) {
+    for (const auto& [direction, figure, is_slow] :
+         {std::tuple{is_directed ? Direction::send : Direction::both, level.send, level.is_slow[0]},
+          {Direction::receive, level.receive, level.is_slow[1]}}) {
       if (figure > 0)
         rails[levels.is_local ? "" : endpoint.substr(level.endpoint.host().view().size())]
-            .push_back(
-                {endpoint, direction, (levels.is_latency() ? 1.0 : -1.0) * std::log(figure)});
+            .push_back({endpoint, direction, (levels.is_latency() ? 1.0 : -1.0) * std::log(figure),
+                        is_slow});
     }
   }
   std::vector<double> of_rails;
   for (const auto& [rail, figures] : rails) {
     std::vector<double> times;
-    for (const Figure& figure : figures) times.push_back(figure.log_time);
+    const bool are_all_slow = std::ranges::all_of(figures, &Figure::is_slow);
+    for (const Figure& figure : figures) {
+      if (are_all_slow || !figure.is_slow) times.push_back(figure.log_time);
+    }
     of_rails.push_back(usual_of(std::move(times)));
     if (figures.size() <= (is_directed ? 4 : 2)) {
       series.couples.push_back({run, of_rails.back(), figures});
@@ -93,7 +95,7 @@ void add_couples(LinkSeries& series) {
     if (levels.empty()) continue;
     const double usual = std::ranges::min(
         levels, {}, [&](double level) { return std::abs(level - couples[i].usual); });
-    for (const auto& [endpoint, direction, log_time] : couples[i].figures) {
+    for (const auto& [endpoint, direction, log_time, is_slow] : couples[i].figures) {
       const std::string_view first = couples[i].figures.front().endpoint;
       const std::string_view partner =
           endpoint == first ? couples[i].figures.back().endpoint : first;
@@ -193,12 +195,19 @@ class LinkHistory {
   void note_on(HostHistory& host, const RunSeries& series,
                const std::vector<Event>& changes) const {
     if (const auto first = std::ranges::find_if(changes, &Event::is_current);
-        first != changes.end())
-      host.sinking_ratio = std::max(host.sinking_ratio.value_or(1),
-                                    first->time_ratio_now.value_or(first->time_ratio.value()));
-    if (levels_.is_latency()) return;
-    for (std::size_t i = 0; i < series.runs.size(); ++i)
-      host.visits.push_back({series.runs[i], static_cast<float>(std::exp(series.figures[i]))});
+        first != changes.end()) {
+      const double ratio = first->time_ratio_now.value_or(first->time_ratio.value());
+      if (ratio > host.sinking_ratio.value_or(1)) {
+        host.sinking_ratio = ratio;
+        host.has_sunk_gradually =
+            first->is_gradual || std::ranges::count(changes, true, &Event::is_current) > 1;
+      }
+    }
+    for (std::size_t i = 0; i < series.runs.size(); ++i) {
+      HostHistory::Visit& visit = host.visits.emplace_back(HostHistory::Visit{series.runs[i]});
+      (levels_.is_latency() ? visit.latency_ratio : visit.time_ratio) =
+          static_cast<float>(std::exp(series.figures[i]));
+    }
   }
 
   [[nodiscard]] Event as_one(std::span<const EndpointEvent> together) const {
@@ -223,7 +232,7 @@ class LinkHistory {
 
   void add_together(const std::vector<EndpointEvent>& together, std::vector<Event>& events) const {
     const Event whole = as_one(together);
-    if (whole.hosts.size() == 1 || whole.hosts.size() > most_told_apart)
+    if (whole.hosts.size() == 1 || std::ssize(whole.hosts) > most_hosts_told_apart)
       return events.push_back(whole);
     for (const std::string& host : whole.hosts) {
       std::vector<EndpointEvent> own;

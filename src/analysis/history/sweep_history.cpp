@@ -10,8 +10,6 @@ namespace {
 
 // Of the chance of a false finding, the share of the whole sweep. Narrower ranges share the rest.
 constexpr double whole_sweep_share = 0.4;
-// Two findings this many runs apart, at the same sizes, are one.
-constexpr std::size_t same_moment = 2;
 
 struct SweepSeries {
   Record example;

@@ -1,6 +1,8 @@
 // A matrix in a figure for each endpoint, which is all that a series or a dashboard has room for.
 #pragma once
 
+#include <unordered_map>
+
 #include "analysis/matrix/link_matrix.hpp"
 
 namespace commgauge {
@@ -11,6 +13,7 @@ struct EndpointLevel {
   Endpoint endpoint;
   float send = 0;
   float receive = 0;
+  std::array<bool, 2> is_slow{};  // sending and receiving, as levels_of() was told
 };
 
 struct Levels {
@@ -25,7 +28,11 @@ struct Levels {
   [[nodiscard]] bool is_latency() const { return op == Operation::latency; }
 };
 
-// For each metric, inside the hosts and across them, where there are such links.
-std::vector<Levels> levels_of(const LinkMatrix& matrix);
+// The endpoints or whole hosts that a diagnosis found slow at sending, and at receiving.
+using SlowEnds = std::unordered_map<Label, std::array<bool, 2>>;
+
+// For each metric, inside the hosts and across them, where there are such links. A pair is as slow
+// as its slower end, so slow peers are kept from pulling down the median of an endpoint.
+std::vector<Levels> levels_of(const LinkMatrix& matrix, const SlowEnds& slow = {});
 
 }  // namespace commgauge

@@ -24,11 +24,24 @@ std::string describe_event_time(const Event& event, const History& history) {
       return fmt::format(", drifting from {} to {}.", when, title_of(history.runs[event.until]));
     case EventKind::recovery:
       return fmt::format(" from {}, which is a recovery.", when);
+    case EventKind::recurring:
+      return fmt::format(", on and off since {}: in {} of {} runs, last in {}.", when,
+                         event.bad_runs, event.judged_runs, history.runs[event.until].name);
     case EventKind::step:
     case EventKind::fault:
       break;
   }
   return fmt::format(" from {}.", when);
+}
+
+std::string describe_effects(const std::vector<Event>& effects) {
+  constexpr std::size_t most = 4;
+  std::string text = " At the same time: ";
+  for (std::size_t i = 0; i < std::min(effects.size(), most); ++i)
+    text += (i == 0 ? "" : "; ") + describe(effects[i]);
+  if (effects.size() > most)
+    text += fmt::format("; and {} more, which --format csv lists", effects.size() - most);
+  return text + '.';
 }
 
 }  // namespace
@@ -50,13 +63,17 @@ std::string describe_in_full(const Event& event, const History& history) {
   std::string text = describe(event) + describe_event_time(event, history);
   if (!event.differences.empty())
     text += fmt::format(" Changed in that run: {}.", describe_set_up_changes(event));
-  if (event.recovered)
+  if (event.kind == EventKind::recurring) {
+    if (event.is_current) text += " A good run does not show that it is repaired.";
+    if (event.recovered) text += " It has stopped.";
+  } else if (event.recovered) {
     text += fmt::format(" It recovered in {}.", history.runs[*event.recovered].name);
-  if (event.is_current && event.kind != EventKind::outlier) {
+  } else if (event.is_current && event.kind != EventKind::outlier) {
     text += event.time_ratio_now ? fmt::format(" It still lasts, and is now {}.",
                                                describe_event_ratio(*event.time_ratio_now))
                                  : " It still lasts.";
   }
+  if (!event.effects.empty()) text += describe_effects(event.effects);
   return text;
 }
 

@@ -7,7 +7,7 @@ namespace commgauge {
 
 // These are values in the JSON too.
 constexpr auto names_of(HostState /*tag*/) {
-  return std::array{"at fault", "recurring", "sinking", "recovered", "fine"};
+  return std::array{"at fault", "recurring", "sinking", "slower", "recovered", "fine"};
 }
 
 // "night-17.json (2026-01-17 02:00)".

@@ -13,6 +13,8 @@ std::string history_conclusion(HistoryBasis basis) {
   switch (basis) {
     case HistoryBasis::worse:
       return "The latest runs are worse.";
+    case HistoryBasis::recurring_fault:
+      return "A fault keeps coming back.";
     case HistoryBasis::latest_run_bad:
       return "The latest run is bad; the next will tell whether that lasts.";
     case HistoryBasis::could_be_noise:
