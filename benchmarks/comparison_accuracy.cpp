@@ -8,6 +8,7 @@
 #include "analysis/compare/compare.hpp"
 #include "commgauge/formats.hpp"
 #include "support/launches.hpp"
+#include "support/slow_hosts.hpp"
 
 namespace {
 
@@ -53,6 +54,28 @@ void simulate(std::mt19937& random) {
   }
 }
 
+// How often every slow host has its own row, with the right direction and ratio, and nothing else.
+void slow_hosts(std::mt19937& random) {
+  constexpr int matrices = 200;
+  fmt::print("\n{:28}  any change in none  just the slow hosts, within 3%\n", "per cent");
+  for (const int hosts : {8, 32}) {
+    for (const double noise : {0.01, 0.03}) {
+      std::array<int, 2> counts{};
+      for (int trial = 0; trial < matrices; ++trial) {
+        const Results baseline = testing::launches_with({hosts}, 5, noise, random);
+        const auto facts_with = [&](const testing::HostCaps& caps) {
+          return comparison_facts(baseline, launches_with(caps, 5, noise, random), threshold);
+        };
+        counts[0] += facts_with({hosts}).changes.empty() ? 0 : 1;
+        const testing::HostCaps caps = testing::random_caps(hosts, random);
+        counts[1] += names_just_the_slow_hosts(facts_with(caps), caps) ? 1 : 0;
+      }
+      fmt::print("{:28}{:20.1f}{:32.1f}\n", fmt::format("{} hosts, noise {}", hosts, noise),
+                 100.0 * counts[0] / matrices, 100.0 * counts[1] / matrices);
+    }
+  }
+}
+
 void split(const Results& all, std::mt19937& random) {
   std::vector<std::size_t> places(all.provenance.size());
   std::iota(places.begin(), places.end(), 0);
@@ -79,6 +102,7 @@ int main(int argc, char** argv) try {
   std::mt19937 random(1);
   fmt::print("{:44}   same  slower  faster  inconclusive  any change\n", "per cent");
   if (argc == 1) simulate(random);
+  if (argc == 1) slow_hosts(random);
   if (argc > 1) split(read_inputs({argv + 1, argv + argc}), random);
 } catch (const std::exception& error) {
   std::puts(error.what());

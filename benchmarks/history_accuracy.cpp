@@ -86,6 +86,48 @@ void simulate(std::mt19937& random) {
   }
 }
 
+// What is said of one host in 30 nights: the verdict, its one entry, and its state.
+void follow_one_host(std::mt19937& random) {
+  using Ratio = std::function<double(std::size_t)>;
+  const auto from = [](std::size_t first, const Ratio& ratio) {
+    return [=](std::size_t night) { return night < first ? 1 : ratio(night); };
+  };
+  const std::vector<std::pair<const char*, Ratio>> courses{
+      {"healthy", [](std::size_t) { return 1.0; }},
+      {"10% slow all along", [](std::size_t) { return 1.1; }},
+      {"every other night", from(10, [](std::size_t night) { return night % 2 == 0 ? 1.3 : 1; })},
+      {"every third, from the first", [](std::size_t night) { return night % 3 == 0 ? 1.3 : 1; }},
+      {"40% of nights", from(10, [&](std::size_t) { return random() % 5 < 2 ? 1.3 : 1; })},
+      {"stopped at night 12",
+       [](std::size_t night) { return night <= 12 && night % 2 == 0 ? 1.3 : 1; }},
+      {"20%, first night 30%", from(15, [](std::size_t night) { return night == 15 ? 1.3 : 1.2; })},
+      {"a step of 8%", from(15, [](std::size_t) { return 1.08; })},
+      {"sinks by 10%", [](std::size_t night) { return 1 + static_cast<double>(night) / 290; }}};
+  fmt::print("\n{:34}{:>11}{:>11}{:>11}{:>11}{:>11}{:>11}{:>11}{:>11}\n", "per cent, 2% noise",
+             "worse", "one entry", "night 15", "at fault", "recurring", "sinking", "slower",
+             "other host");
+  for (const auto& [name, ratio] : courses) {
+    std::array<int, 8> counts{};
+    for (int trial = 0; trial < trials; ++trial) {
+      const History history = history_of_one_host(30, 0.02, random, ratio);
+      const HostState state = state_in(history, "h2");
+      const bool is_one = history.changes.size() == 1;
+      const bool names_another = std::ranges::any_of(history.changes, [](const Event& event) {
+        return std::ranges::count(event.hosts, "h2") < std::ssize(event.hosts);
+      });
+      for (std::size_t i = 0;
+           const bool holds :
+           {history.verdict == Trend::slower, is_one, is_one && history.changes[0].run == 15,
+            state == HostState::at_fault, state == HostState::recurring,
+            state == HostState::sinking, state == HostState::slower, names_another})
+        counts.at(i++) += holds ? 1 : 0;
+    }
+    fmt::print("{:34}", name);
+    for (const int count : counts) fmt::print("{:11.1f}", 100.0 * count / trials);
+    fmt::print("\n");
+  }
+}
+
 void shuffle_real(const Results& all, std::mt19937& random) {
   std::vector<Results> launches = split_into(all, runs_in(all, true));
   for (Results& launch : launches) {
@@ -117,6 +159,7 @@ int main(int argc, char** argv) try {
       "night\n",
       "per cent");
   if (argc == 1) simulate(random);
+  if (argc == 1) follow_one_host(random);
   if (argc > 1) shuffle_real(read_inputs({argv + 1, argv + argc}), random);
 } catch (const std::exception& error) {
   std::puts(error.what());

@@ -58,6 +58,22 @@ TEST_F(Fleet, TheFolderIsTheDatabase) {
   ASSERT_EXIT_CODE(shell("$commgauge history nights/README"), 2);
 }
 
+TEST_F(Fleet, AHostThatFailsEveryOtherNightIsWorseThoughTheLastNightWasGood) {
+  std::mt19937 random(30);
+  std::filesystem::create_directories(folder / "nights");
+  for (int night = 0; night < 20; ++night) {
+    const bool is_bad = night >= 8 && night % 2 == 0;
+    save_result_file(
+        folder / fmt::format("nights/{}.json", night),
+        night_of_links(6, random, [&](int src, int) { return src == 2 && is_bad ? 4 : 1; }));
+  }
+  const nlohmann::json changes = history("nights", 1)["changes"];
+  ASSERT_EQ(changes.size(), 1U);
+  EXPECT_EQ(changes[0]["kind"], "recurring");
+  EXPECT_EQ(changes[0]["run"], "nights/8.json");
+  EXPECT_EQ(changes[0]["bad_runs"], 6);
+}
+
 TEST_F(Fleet, ALinkIsNoFurtherRunAndADamagedFileGoesByItsTime) {
   write_nights();
   std::filesystem::create_symlink("13.json", folder / "nights/latest.json");

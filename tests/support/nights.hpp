@@ -41,4 +41,22 @@ inline Results night_of_links(int hosts, std::mt19937& random,
   return results;
 }
 
+// Eight hosts, of which h2 sends `ratio(night)` times as slowly. Beside the noise of launches and
+// pairs, each host has `host_noise` of its own from night to night.
+inline History history_of_one_host(std::size_t nights, double host_noise, std::mt19937& random,
+                                   const std::function<double(std::size_t)>& ratio) {
+  return history_of_nights(nights, [&](std::size_t night) {
+    std::normal_distribution<double> normal;
+    std::array<double, 8> senders{};
+    for (double& sender : senders) sender = std::exp(host_noise * normal(random));
+    senders[2] *= ratio(night);
+    return night_of_links(8, random,
+                          [&](int src, int) { return senders.at(static_cast<std::size_t>(src)); });
+  });
+}
+
+inline HostState state_in(const History& history, const std::string& host) {
+  return std::ranges::find(history.hosts, host, &HostHistory::host)->state;
+}
+
 }  // namespace commgauge::testing

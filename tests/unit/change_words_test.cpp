@@ -61,6 +61,35 @@ TEST(ComparisonWords, WarningsAndGapsNameTheirSide) {
                           HasSubstr("launch 7 of the baseline. ")));
 }
 
+TEST(ComparisonWords, AChangeOfHardwareNamesItsPlaceUnlessItIsEverywhere) {
+  DeviceDifference difference{DeviceTrait::pcie_link,
+                              {DeviceFact::Pcie{16, 32}},
+                              {DeviceFact::Pcie{8, 32}},
+                              {{"mlx5_3"}},
+                              {"h2"}};
+  EXPECT_THAT(describe_device_difference(difference),
+              ::testing::FieldsAre("PCIe link of mlx5_3 on h2", "x16 at 32 GT/s", "x8 at 32 GT/s"));
+  difference.is_everywhere = true;
+  EXPECT_EQ(describe_device_difference(difference).what, "PCIe link");
+}
+
+TEST(HistoryWords, ARecurringFaultSaysHowOftenAndWhatElseShowedIt) {
+  const History history{.runs = {{"a.json"}, {"b.json"}}};
+  const Event event{
+      .kind = EventKind::recurring,
+      .until = 1,
+      .subject = history_subject::Endpoints{{}, {"h3"}, Direction::send},
+      .time_ratio = 2,
+      .is_current = true,
+      .bad_runs = 6,
+      .judged_runs = 12,
+      .effects = {{.subject = history_subject::Sweep{{Operation::allreduce}}, .time_ratio = 1.3}}};
+  EXPECT_EQ(describe_in_full(event, history),
+            "bandwidth from h3: 2.0 times slower, on and off since a.json: in 6 of 12 runs, last "
+            "in b.json. A good run does not show that it is repaired. At the same time: "
+            "allreduce: 30% slower.");
+}
+
 TEST(HistoryWords, EachSubjectHasAName) {
   const history_subject::Matrix local{
       Operation::latency, {}, true, {{BackendKind::mpi, MemoryKind::host}}};

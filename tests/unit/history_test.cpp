@@ -116,11 +116,137 @@ TEST_F(Nights, HostsThatFailComeBackOrSinkAreListed) {
       ElementsAre(Listed{"h1", HostState::at_fault, 5}, Listed{"h3", HostState::recurring, 4},
                   Listed{"h5", HostState::sinking, 0}, Listed{"h0", HostState::fine, 0}));
   EXPECT_THAT(history.changes,
-              ElementsAre(is_event(25, EventKind::step, of_endpoint("h1", Direction::send))));
-  EXPECT_THAT(
-      history.outliers,
-      AllOf(::testing::SizeIs(4),
-            Contains(is_event(9, EventKind::outlier, of_endpoint("h3", Direction::receive)))));
+              ElementsAre(is_event(2, EventKind::recurring),
+                          is_event(25, EventKind::step, of_endpoint("h1", Direction::send))));
+  EXPECT_THAT(history.outliers, IsEmpty());
+}
+
+TEST_F(Nights, AFaultThatComesAndGoesIsOneChangeFromItsFirstNight) {
+  for (std::size_t trial = 0; trial < 16; ++trial) {
+    const std::size_t first = trial % 4 * 4;
+    const std::size_t period = trial / 4 + 1;  // 1 stands for nights at random
+    std::size_t bad_runs = 0;
+    const History history = history_of_one_host(30, 0, random, [&](std::size_t night) {
+      const bool is_bad =
+          night == first ||
+          (night > first && (period == 1 ? random() % 2 == 0 : (night - first) % period == 0));
+      bad_runs += is_bad ? 1U : 0U;
+      return is_bad ? 2.0 : 1.0;
+    });
+    ASSERT_THAT(history.changes, ElementsAre(is_event(first, EventKind::recurring))) << trial;
+    EXPECT_THAT(history.changes[0].hosts, ElementsAre("h2"));
+    EXPECT_EQ(history.changes[0].bad_runs, bad_runs);
+    EXPECT_THAT(history.outliers, IsEmpty());
+    EXPECT_EQ(history.verdict, Trend::slower);
+  }
+}
+
+TEST_F(Nights, AFaultThatStoppedLongAgoOrCameTwiceIsNoLongerWorse) {
+  const History stopped = history_of_one_host(
+      30, 0, random, [](std::size_t night) { return night < 14 && night % 2 == 1 ? 2 : 1; });
+  ASSERT_THAT(stopped.changes, ElementsAre(is_event(1, EventKind::recurring)));
+  EXPECT_EQ(stopped.changes[0].recovered, 14U);
+  EXPECT_EQ(stopped.verdict, Trend::same);
+  EXPECT_EQ(state_in(stopped, "h2"), HostState::recovered);
+  const History twice = history_of_one_host(
+      30, 0, random, [](std::size_t night) { return night == 22 || night == 26 ? 2 : 1; });
+  EXPECT_EQ(twice.outliers.size(), 2U);
+  EXPECT_EQ(twice.verdict, Trend::same);
+}
+
+TEST_F(Nights, AFigureRecursOnlyIfLaunchesOfTwoKindsWouldNotDoThat) {
+  const auto from_tenth = [](std::size_t night) { return night >= 10 && night % 2 == 0; };
+  EXPECT_THAT(sweeps([&](std::size_t night) { return from_tenth(night) ? 1.5 : 1; }).changes,
+              ElementsAre(is_event(10, EventKind::recurring, of_small_allreduces())));
+  const History slight = history_of_one_host(
+      30, 0, random, [&](std::size_t night) { return from_tenth(night) ? 1.07 : 1; });
+  EXPECT_THAT(slight.changes,
+              ElementsAre(is_event(10, EventKind::recurring, of_endpoint("h2", Direction::send))));
+  EXPECT_EQ(state_in(slight, "h2"), HostState::recurring);
+  for (int trial = 0; trial < 10; ++trial)
+    EXPECT_THAT(sweeps([&](std::size_t) { return random() % 3 == 0 ? 1.5 : 1; }).changes,
+                IsEmpty());
+}
+
+TEST_F(Nights, AStepWhoseFirstNightIsWorseKeepsItsDateAndItsUpdate) {
+  for (const std::size_t updated : {12U, 13U}) {
+    for (const double first_night : {1.27, 1.35}) {
+      const History history = history_of_nights(24, [&](std::size_t night) {
+        const double ratio = night < 12 ? 1 : night == 12 ? first_night : 1.2;
+        Results results = launches_of({1, 0.005, 0.005, ratio}, random);
+        results.provenance[0].libraries = {{"nccl", night < updated ? "2.21" : "2.22"}};
+        return results;
+      });
+      ASSERT_THAT(history.changes, ElementsAre(is_event(updated, EventKind::step)));
+      EXPECT_EQ(history.changes[0].differences.size(), 1U);
+    }
+  }
+}
+
+TEST_F(Nights, WhatFellWithTheLinksIsToldUnderThem) {
+  const History history = history_of_nights(20, [&](std::size_t night) {
+    const double all = night < 10 ? 1 : 1.33;
+    Results results = night_of_links(8, random, [&](int src, int dst) {
+      return std::max({all, src == 1 ? 1.3 : 1, dst == 5 && night >= 10 ? 4.0 : 1});
+    });
+    for (const Operation op : {Operation::allreduce, Operation::allgather, Operation::alltoall}) {
+      for (Record record : launches_of({1, 0.01, 0.005, all, mebibyte, gibibyte}, random).records) {
+        record.op = op;
+        results.records.push_back(record);
+      }
+    }
+    return results;
+  });
+  const auto worse = std::ranges::count_if(history.changes, &Event::is_worse);
+  ASSERT_EQ(worse, std::ssize(history.changes));
+  ASSERT_THAT(history.changes,
+              ElementsAre(is_event(10, EventKind::step,
+                                   VariantWith<history_subject::AllPairs>(::testing::_)),
+                          is_event(10, EventKind::step, of_endpoint("h5", Direction::receive))));
+  EXPECT_EQ(history.changes[0].effects.size(), 3U);
+}
+
+TEST_F(Nights, NoiseAroundTheLimitMakesNoSpellsAndAStepIsNotSinking) {
+  int sinking = 0;
+  for (int trial = 0; trial < 10; ++trial) {
+    const History drift = history_of_one_host(
+        30, 0.02, random, [](std::size_t night) { return 1 + 0.004 * static_cast<double>(night); });
+    const History step = history_of_one_host(
+        30, 0.02, random, [](std::size_t night) { return night < 15 ? 1 : 1.1; });
+    for (const History* history : {&drift, &step}) {
+      EXPECT_NE(state_in(*history, "h2"), HostState::recurring) << trial;
+      EXPECT_EQ(std::ranges::count(history->changes, EventKind::recurring, &Event::kind), 0);
+    }
+    sinking += state_in(step, "h2") == HostState::sinking ? 1 : 0;
+  }
+  EXPECT_LE(sinking, 1);
+}
+
+TEST_F(Nights, WhereMostHostsSlowDownTheOthersStayFine) {
+  const History history = links([](std::size_t night, int src, int dst) {
+    const auto own = [&](int host) { return night >= 10 && host % 3 != 0 ? 1.4 + 0.2 * host : 1; };
+    return std::max(own(src), own(dst));
+  });
+  ASSERT_THAT(history.changes, ElementsAre(is_event(10, EventKind::step)));
+  EXPECT_THAT(history.changes[0].hosts, ElementsAre("h1", "h2", "h4", "h5", "h7"));
+  for (const char* host : {"h0", "h3", "h6"}) EXPECT_EQ(state_in(history, host), HostState::fine);
+}
+
+TEST_F(Nights, AHostsStepListsTheChangesOfItsOwnHardware) {
+  const History history = history_of_nights(12, [&](std::size_t night) {
+    Results results =
+        night_of_links(8, random, [&](int src, int) { return src == 2 && night >= 6 ? 2 : 1; });
+    for (int host = 0; host < 8; ++host) {
+      const bool is_new = night >= 6 && (host == 2 || host == 5);
+      const Device nic{.name = "mlx5_0", .firmware = is_new ? fmt::to_string(host) : "1"};
+      results.provenance[0].ranks.push_back(
+          {.host = host_name(host), .hardware = Hardware{.nics = {nic}}});
+    }
+    return results;
+  });
+  ASSERT_THAT(history.changes, ElementsAre(is_event(6, EventKind::step)));
+  ASSERT_EQ(history.changes[0].differences.size(), 1U);
+  EXPECT_THAT(history.changes[0].differences[0].of_devices.value().hosts, ElementsAre("h2"));
 }
 
 TEST_F(Nights, AHostThatWasDrainedNoLongerCountsButOneThatPrologsSeldomReachDoes) {

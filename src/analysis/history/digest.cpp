@@ -104,6 +104,10 @@ void digest_verdict(const Assessment& assessment, RunDigest& digest) {
   if (!assessment.faults.empty())
     digest.worst_fault = digest_fault(assessment.faults.front()).fault;
   for (const Fault& fault : assessment.faults) {
+    if (fault.kind == FindingKind::host && !fault.blames_hosts && fault.hosts.size() == 1) {
+      digest.doubted.push_back({fault.hosts[0], digest_fault(fault)});
+      continue;
+    }
     if (is_of_hosts(fault) || is_of_sweeps(fault) ||
         digest.shared_faults.size() == most_shared_faults)
       continue;

@@ -60,6 +60,7 @@ struct RunDigest {
   std::vector<Levels> levels;
   std::vector<Label> cleared;
   std::vector<Blame> blamed;
+  std::vector<Blame> doubted;              // hosts with a fault that may be the fabric's
   std::vector<Label> hosts;                // whose links have a verdict, sorted
   std::vector<SharedFault> shared_faults;  // the worst few
   std::string unread_time;                 // as it was given

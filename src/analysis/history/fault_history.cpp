@@ -28,6 +28,12 @@ Event diagnosed_event(const FaultDigest& found, std::vector<std::string> hosts) 
           .time_ratio = found.time_ratio};
 }
 
+// A fault that may be the fabric's is a change, but is not held against the host.
+bool blames_the_host(const Event* fault) {
+  return fault != nullptr &&
+         std::get<history_subject::Diagnosed>(fault->subject).fault->blames_hosts;
+}
+
 // A visit for each run, with the worst that any of its endpoints showed.
 void join_visits(HostHistory& host, const Judgements& judged) {
   std::map<std::size_t, HostHistory::Visit> visits;
@@ -39,8 +45,8 @@ void join_visits(HostHistory& host, const Judgements& judged) {
   for (std::size_t i = 0; i < judged.runs.size(); ++i) {
     const Event* const fault = judged.faults[i];
     visits.try_emplace(judged.runs[i], HostHistory::Visit{judged.runs[i]}).first->second.is_blamed =
-        fault != nullptr;
-    if (fault == nullptr) continue;
+        blames_the_host(fault);
+    if (!blames_the_host(fault)) continue;
     ++host.runs_blamed;
     host.last_fault = std::get<history_subject::Diagnosed>(fault->subject).fault;
   }
@@ -94,12 +100,17 @@ class Hovering {
     std::vector<double> bad;
     std::vector<double> own;
     std::vector<double> all_cleared;
+    std::vector<double> all;
+    add_figures({0, judged_.runs.size()}, fault.op, all);
     add_figures({blamed, blamed + 1}, fault.op, bad);
     add_figures(runs, fault.op, own);
     for (const Spell& gap : gaps) add_figures(gap, fault.op, all_cleared);
     // Its figures must show the fault at all, which one that is slow at a single size does not.
     if (bad.empty() || own.empty() || bad[0] < std::log(*fault.time_ratio) / 2) return false;
-    const double noise = all_cleared.size() < 2 ? 0 : noise_between_neighbours(all_cleared);
+    // The limit cuts off the noise of the cleared runs, and a real spell adds to that of all.
+    const double noise = std::min(
+        noise_between_neighbours(all),
+        all_cleared.size() < least_runs ? HUGE_VAL : 2 * noise_between_neighbours(all_cleared));
     const double level = median(std::move(own));
     return level > bad[0] / 3 && bad[0] - level < std::max(least_, recovery_deviations * noise);
   }
@@ -122,19 +133,24 @@ void follow_host(const HistoryBuilder& builder, const Judgements& judged, HostHi
   join_visits(host, judged);
   const std::vector<const Event*> steady = Hovering(host, judged, builder.least).steady_faults();
   builder.add_episodes(judged.runs, steady);
-  const std::vector<Spell> spells = spells_in(std::vector<bool>(steady.begin(), steady.end()));
+  std::vector<Spell> spells = spells_in(std::vector<bool>(steady.begin(), steady.end()));
+  std::erase_if(spells, [&](const Spell& spell) {
+    return std::ranges::none_of(std::span(steady).first(spell.last).subspan(spell.first),
+                                blames_the_host);
+  });
   host.episodes = spells.size();
-  const bool is_blamed = !judged.faults.empty() && judged.faults.back() != nullptr;
-  const bool hovers = !steady.empty() && steady.back() != nullptr;
-  if (is_blamed || lies_behind_a_fault(host.host, builder.runs.back())) host.sinking_ratio.reset();
+  const bool is_blamed = !judged.faults.empty() && blames_the_host(judged.faults.back());
+  const bool lasts = !spells.empty() && spells.back().last == steady.size();
   const bool recurs = spells.size() > 1 && !has_stopped(bouts_of(spells).back(), steady.size());
+  const bool keeps_coming =
+      host.recurring_ratio || (recurs && is_recurring(bouts_of(spells).back()));
   // Steps that were fitted to a host that comes and goes mean nothing.
-  const bool keeps_coming = recurs && is_recurring(bouts_of(spells).back());
-  if (keeps_coming) host.sinking_ratio.reset();
+  if (is_blamed || keeps_coming || lies_behind_a_fault(host.host, builder.runs.back()))
+    host.sinking_ratio.reset();
   host.state = is_blamed                                       ? HostState::at_fault
-               : host.sinking_ratio && host.has_sunk_gradually ? HostState::sinking
                : keeps_coming                                  ? HostState::recurring
-               : host.sinking_ratio || hovers                  ? HostState::slower
+               : host.sinking_ratio && host.has_sunk_gradually ? HostState::sinking
+               : host.sinking_ratio || lasts                   ? HostState::slower
                : recurs                                        ? HostState::recurring
                : !spells.empty()                               ? HostState::recovered
                                                                : HostState::fine;
@@ -144,9 +160,11 @@ void follow_hosts(const HistoryBuilder& builder) {
   std::list<Event> faults;
   std::map<std::string_view, Judgements> judged;
   for (std::size_t run = 0; run < builder.runs.size(); ++run) {
-    for (const Blame& blame : builder.runs[run].blamed) {
-      faults.push_back(diagnosed_event(blame.found, {blame.host.str()}));
-      judged[blame.host.view()].add(run, &faults.back());
+    for (const auto* list : {&builder.runs[run].blamed, &builder.runs[run].doubted}) {
+      for (const Blame& blame : *list) {
+        faults.push_back(diagnosed_event(blame.found, {blame.host.str()}));
+        judged[blame.host.view()].add(run, &faults.back());
+      }
     }
     for (const Label host : builder.runs[run].cleared) judged[host.view()].add(run, nullptr);
   }

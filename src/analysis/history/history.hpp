@@ -58,10 +58,11 @@ struct HostHistory {
   HostState state = HostState::fine;
   std::vector<Visit> visits;
   std::size_t runs_blamed = 0;
-  std::size_t episodes = 0;             // of runs in a row that blamed it
-  KeptFault last_fault;                 // for which it was blamed
-  std::optional<double> sinking_ratio;  // of its time, so far
-  bool has_sunk_gradually = false;      // and not in one step
+  std::size_t episodes = 0;               // of runs in a row that blamed it
+  KeptFault last_fault;                   // for which it was blamed
+  std::optional<double> sinking_ratio;    // of its time, so far
+  bool has_sunk_gradually = false;        // and not in one step
+  std::optional<double> recurring_ratio;  // in its bad runs, if its figures come and go
 };
 
 // One figure over the runs, to be drawn.

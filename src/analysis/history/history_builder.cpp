@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analysis/history/bad_nights.hpp"
 #include "results/statistics.hpp"
 
 namespace commgauge {
@@ -14,6 +15,18 @@ constexpr std::size_t runs_to_be_dropped = 3;
 // An update in the next run or the one before dates a step, unless the figures speak against that
 // by more than this logarithm of their likelihood.
 constexpr double odds_of_an_update = 3;
+
+// The last, with the median ratio of those like it. Good runs are null.
+Event typical_fault_of(std::span<const Event* const> faults) {
+  Event typical = *faults.back();
+  std::vector<double> ratios;
+  for (const Event* fault : faults) {
+    if (fault != nullptr && fault->time_ratio && fault->op == typical.op)
+      ratios.push_back(*fault->time_ratio);
+  }
+  if (typical.time_ratio) typical.time_ratio = median(std::move(ratios));
+  return typical;
+}
 
 }  // namespace
 
@@ -166,31 +179,32 @@ void HistoryBuilder::add_spell(const std::vector<std::size_t>& judged, Spell spe
   if (std::ranges::none_of(list, covers)) list.push_back(std::move(event));
 }
 
-void HistoryBuilder::add_recurring(const std::vector<std::size_t>& judged,
-                                   const std::vector<const Event*>& faults,
-                                   std::span<const Spell> bout, bool is_over) const {
+Event HistoryBuilder::recurring_event(const std::vector<std::size_t>& judged,
+                                      std::span<const Spell> bout, bool is_over,
+                                      Event about) const {
   const std::size_t first = bout.front().first;
   const std::size_t last = bout.back().last;
-  Event event = *faults[last - 1];
-  event.kind = EventKind::recurring;
-  event.run = judged[first];
-  event.until = judged[last - 1];
-  event.is_current = !is_over && is_still_measured(judged);
-  event.differences = differences_at(judged, first);
-  event.judged_runs = (is_over ? last : judged.size()) - first;
-  if (is_over) event.recovered = judged[last];
-  std::vector<double> ratios;
+  about.kind = EventKind::recurring;
+  about.run = judged[first];
+  about.until = judged[last - 1];
+  about.is_current = !is_over && is_still_measured(judged);
+  about.differences = differences_at(judged, first);
+  about.judged_runs = (is_over ? last : judged.size()) - first;
+  if (is_over) about.recovered = judged[last];
   for (const Spell& spell : bout) {
-    event.spells.push_back(
+    about.spells.push_back(
         {judged[spell.first], spell.last < judged.size() ? judged[spell.last] : runs.size()});
-    event.bad_runs += spell.last - spell.first;
-    for (std::size_t i = spell.first; i < spell.last; ++i) {
-      if (faults[i]->time_ratio && faults[i]->op == event.op)
-        ratios.push_back(faults[i]->time_ratio.value());
-    }
+    about.bad_runs += spell.last - spell.first;
   }
-  if (event.time_ratio) event.time_ratio = median(std::move(ratios));
-  history.changes.push_back(std::move(event));
+  return about;
+}
+
+std::optional<Event> HistoryBuilder::recurring_in(const RunSeries& series, Event about,
+                                                  double chance) const {
+  const std::optional<BadNights> nights = recurring_bad_nights(series.figures, least, chance);
+  if (!nights) return std::nullopt;
+  about.time_ratio = std::exp(nights->size);
+  return recurring_event(series.runs, nights->spells, false, std::move(about));
 }
 
 void HistoryBuilder::add_episodes(const std::vector<std::size_t>& judged,
@@ -198,8 +212,9 @@ void HistoryBuilder::add_episodes(const std::vector<std::size_t>& judged,
   const std::vector<Spell> spells = spells_in(std::vector<bool>(faults.begin(), faults.end()));
   for (const std::span bout : bouts_of(spells)) {
     if (is_recurring(bout)) {
-      add_recurring(judged, faults, bout,
-                    bout.back() != spells.back() || has_stopped(bout, judged.size()));
+      const bool is_over = bout.back() != spells.back() || has_stopped(bout, judged.size());
+      const auto own = std::span(faults).first(bout.back().last).subspan(bout.front().first);
+      history.changes.push_back(recurring_event(judged, bout, is_over, typical_fault_of(own)));
       continue;
     }
     for (const Spell& spell : bout) add_spell(judged, spell, *faults[spell.first]);

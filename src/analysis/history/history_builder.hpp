@@ -34,6 +34,9 @@ class HistoryBuilder {
   // Of a spike, or of a possible step.
   [[nodiscard]] Event event_of(const RunSeries& series, const Move& move, Event about,
                                EventKind kind) const;
+  // If the figure has begun to be bad on and off. `chance` is that of finding so in noise alone.
+  [[nodiscard]] std::optional<Event> recurring_in(const RunSeries& series, Event about,
+                                                  double chance) const;
   // In each of these runs a subject was bad or not. This adds an event for each spell of bad
   // ones, or one for all the spells of a recurring fault.
   void add_episodes(const std::vector<std::size_t>& judged,
@@ -50,9 +53,8 @@ class HistoryBuilder {
 
  private:
   void add_spell(const std::vector<std::size_t>& judged, Spell spell, Event event) const;
-  void add_recurring(const std::vector<std::size_t>& judged,
-                     const std::vector<const Event*>& faults, std::span<const Spell> bout,
-                     bool is_over) const;
+  [[nodiscard]] Event recurring_event(const std::vector<std::size_t>& judged,
+                                      std::span<const Spell> bout, bool is_over, Event about) const;
   [[nodiscard]] Move dated_by_set_up(const RunSeries& series, Move step, double noise) const;
   [[nodiscard]] std::vector<SetUpDifference> differences_at(
       const std::vector<std::size_t>& measured, std::size_t place) const;

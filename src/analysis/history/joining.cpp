@@ -49,6 +49,16 @@ bool are_near(std::size_t run, std::size_t other, std::size_t slack) {
   return run <= other + slack && other <= run + slack;
 }
 
+// Most spells of one of the two, that is: a slight fault does not show in every figure each time.
+bool share_their_spells(const Event& one, const Event& other) {
+  const auto shared = std::ranges::count_if(other.spells, [&](const Spell& spell) {
+    return std::ranges::any_of(one.spells, [&](const Spell& own) {
+      return own.holds(spell.first) || spell.holds(own.first);
+    });
+  });
+  return 4 * shared > 3 * std::min(std::ssize(one.spells), std::ssize(other.spells));
+}
+
 bool coincide(const Event& cause, const Event& other) {
   const std::size_t slack = cause.kind == EventKind::outlier ? 0 : same_moment;
   const auto are_both = [&](EventKind kind) {
@@ -59,7 +69,7 @@ bool coincide(const Event& cause, const Event& other) {
       cause.recovered.has_value() != other.recovered.has_value() ||
       !are_near(cause.recovered.value_or(0), other.recovered.value_or(0), slack))
     return false;
-  if (cause.kind == EventKind::recurring) return cause.spells == other.spells;
+  if (cause.kind == EventKind::recurring) return share_their_spells(cause, other);
   // A change of the set-up in a run of its own is another cause.
   if (cause.run != other.run && !other.differences.empty()) return false;
   // A slight drift passes for a step, but a slight step does not make a larger drift.
@@ -126,7 +136,12 @@ class Joiner {
     std::ranges::stable_sort(events, {}, [](const Event& event) {
       const Reach reach = reach_of(event);
       const bool is_latency = reach < Reach::failure && event.op == Operation::latency;
-      return std::tuple{reach, -std::ssize(event.hosts), event.time_ratio.has_value(), is_latency,
+      return std::tuple{reach,
+                        -std::ssize(event.hosts),
+                        event.time_ratio.has_value(),
+                        is_latency,
+                        -std::ssize(event.spells),
+                        fault_behind(event) == nullptr,
                         -magnitude_of(event)};
     });
     Events causes;
@@ -137,6 +152,11 @@ class Joiner {
         causes.push_back(std::move(event));
         continue;
       }
+      // The diagnosis and the figures have seen the same.
+      if (event.kind == EventKind::recurring && reach_of(event) == Reach::hosts &&
+          event.hosts == cause->hosts && event.op == cause->op &&
+          (fault_behind(event) == nullptr) != (fault_behind(*cause) == nullptr))
+        continue;
       Events further = std::exchange(event.effects, {});
       cause->effects.push_back(std::move(event));
       std::ranges::move(further, std::back_inserter(cause->effects));

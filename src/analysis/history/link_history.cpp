@@ -183,6 +183,10 @@ class LinkHistory {
                 Found& found) const {
     if (series.runs.size() < least_runs) return HUGE_VAL;
     const ChangePoints points = change_points_of(series.figures, builder_.least, {chance});
+    if (std::optional<Event> recurring = builder_.recurring_in(series, event, chance)) {
+      found[0].push_back(std::move(*recurring));
+      return points.resolution;
+    }
     std::ranges::move(builder_.changes_in(series, points, event, least),
                       std::back_inserter(found[0]));
     for (const Move& spike : points.spikes)
@@ -197,7 +201,9 @@ class LinkHistory {
     if (const auto first = std::ranges::find_if(changes, &Event::is_current);
         first != changes.end()) {
       const double ratio = first->time_ratio_now.value_or(first->time_ratio.value());
-      if (ratio > host.sinking_ratio.value_or(1)) {
+      if (first->kind == EventKind::recurring) {
+        host.recurring_ratio = std::max(host.recurring_ratio.value_or(1), ratio);
+      } else if (ratio > host.sinking_ratio.value_or(1)) {
         host.sinking_ratio = ratio;
         host.has_sunk_gradually =
             first->is_gradual || std::ranges::count(changes, true, &Event::is_current) > 1;

@@ -13,6 +13,7 @@ struct Spell {
   std::size_t first = 0;
   std::size_t last = 0;  // beyond it
 
+  [[nodiscard]] bool holds(std::size_t run) const { return first <= run && run < last; }
   bool operator==(const Spell&) const = default;
 };
 

@@ -39,6 +39,7 @@ class SweepHistory {
       return std::pair(-static_cast<int>(lead.sort), lead.move.strength);
     });
     for (const Lead& lead : leads) pursue(lead);
+    add_recurring();
     if (!has_changed_) {
       draw({0, 1}, false);
       if (rows_.size() > 1) draw({rows_.size() - 1, rows_.size()}, false);
@@ -101,13 +102,16 @@ class SweepHistory {
     return series;
   }
 
+  [[nodiscard]] double chance_of(Range range) const {
+    const bool is_whole = range.last - range.first == rows_.size();
+    return chance_ * (windows_ == 1 ? 1
+                      : is_whole    ? whole_sweep_share
+                                    : (1 - whole_sweep_share) / (windows_ - 1));
+  }
+
   [[nodiscard]] ChangePoints change_points_for(const RunSeries& series, Range range) const {
     if (series.runs.size() < least_runs) return {.resolution = HUGE_VAL};
-    const bool is_whole = range.last - range.first == rows_.size();
-    const double share = windows_ == 1 ? 1
-                         : is_whole    ? whole_sweep_share
-                                       : (1 - whole_sweep_share) / (windows_ - 1);
-    return change_points_of(series.figures, builder_.least, {chance_ * share, bad_nights_});
+    return change_points_of(series.figures, builder_.least, {chance_of(range), bad_nights_});
   }
 
   void add_leads(Range window, std::vector<Lead>& leads) const {
@@ -249,6 +253,38 @@ class SweepHistory {
                                      is_spike ? EventKind::outlier : EventKind::step));
     explained_.push_back({lead.sort, range, lead.move});
     return true;
+  }
+
+  // How much worse a size is in the bad runs of a recurring event.
+  [[nodiscard]] static double excess_in(const SizeRow& row, const Event& recurring) {
+    std::array<std::vector<double>, 2> sides;
+    for (std::size_t i = 0; const std::size_t run : row.series->runs) {
+      const bool is_bad = std::ranges::any_of(recurring.spells,
+                                              [&](const Spell& spell) { return spell.holds(run); });
+      sides.at(is_bad ? 1 : 0).push_back(row.series->figures[i++]);
+    }
+    return sides[0].empty() || sides[1].empty() ? 0 : median(sides[1]) - median(sides[0]);
+  }
+
+  // From the window that is worst in its bad runs, over the sizes that are half as bad in them.
+  void add_recurring() {
+    std::optional<Event> worst;
+    Range range{};
+    for_each_window(rows_.size(), [&](std::size_t first, std::size_t last) {
+      const Range window{first, last};
+      auto own = builder_.recurring_in(mean_of(window), about(window), chance_of(window));
+      if (own && (!worst || own->time_ratio > worst->time_ratio))
+        std::tie(worst, range) = std::pair(std::move(own), window);
+    });
+    if (!worst) return;
+    const auto joins = [&](std::size_t row) {
+      return 2 * excess_in(rows_[row], *worst) > std::log(worst->time_ratio.value());
+    };
+    while (range.first > 0 && joins(range.first - 1)) --range.first;
+    while (range.last < rows_.size() && joins(range.last)) ++range.last;
+    builder_.history.changes.push_back(
+        builder_.recurring_in(mean_of(range), about(range), 1).value_or(*worst));
+    draw(range, true);
   }
 
   void draw(Range range, bool has_changed) {

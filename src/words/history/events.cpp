@@ -73,12 +73,18 @@ std::string describe_in_full(const Event& event, const History& history) {
                                                describe_event_ratio(*event.time_ratio_now))
                                  : " It still lasts.";
   }
+  const auto* const diagnosed = std::get_if<history_subject::Diagnosed>(&event.subject);
+  if (diagnosed != nullptr && diagnosed->fault->kind == FindingKind::host &&
+      !diagnosed->fault->blames_hosts)
+    text += " The cause may lie outside this host; run diagnose on a bad run before you drain it.";
   if (!event.effects.empty()) text += describe_effects(event.effects);
   return text;
 }
 
 std::string describe_trouble(const HostHistory& host) {
   std::string text = describe_fault(host.last_fault);
+  if (host.recurring_ratio && text.empty())
+    text = describe_event_ratio(*host.recurring_ratio) + " than its peers in some runs";
   if (host.sinking_ratio)
     text += fmt::format("{}{:.0f}% slower than it was, beside its peers",
                         text.empty() ? "" : "; now ", 100 * (*host.sinking_ratio - 1));
