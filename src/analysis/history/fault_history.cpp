@@ -1,6 +1,7 @@
 // What each run's own diagnosis found: hosts, pairs and fabrics at fault, and operations that
 // failed.
 #include <list>
+#include <ranges>
 
 #include "analysis/history/history_builder.hpp"
 #include "results/statistics.hpp"
@@ -67,52 +68,62 @@ class Hovering {
     std::vector<bool> is_cleared(faults.begin(), faults.end());
     is_cleared.flip();
     const std::vector<Spell> gaps = spells_in(is_cleared);
-    for (const auto& [first, last] : gaps) {
-      const bool is_latest = last == faults.size();
-      if (first == 0 && is_latest) break;
-      const std::size_t before = first > 0 ? first - 1 : last;
-      const std::size_t after = is_latest ? before : last;
-      // A repair shows in the latest runs before it moves their median.
-      const Spell latest{is_latest ? std::max(first + 3, last) - 3 : first, last};
-      if (is_no_better({first, last}, before, gaps) && is_no_better(latest, after, gaps))
-        std::ranges::fill(std::span(steady).first(last).subspan(first), faults[before]);
+    for (const Spell& gap : gaps) {
+      if (gap.first == 0 && gap.last == faults.size()) break;
+      const Event* const fault = faults[gap.first > 0 ? gap.first - 1 : gap.last];
+      if (fault->time_ratio && is_no_better(gap, *fault, gaps[0].first == 0 ? gaps[0].last : 0))
+        std::ranges::fill(std::span(steady).first(gap.last).subspan(gap.first), fault);
     }
     return steady;
   }
 
  private:
+  // Each run was blamed or cleared for its noise, so a level is taken from so many.
+  static constexpr std::size_t runs_for_a_level = 5;
   static constexpr double recovery_deviations = 4;
+  // Of the loss in its bad runs: what is left in the cleared runs nearby, and in a gap by itself.
+  static constexpr double least_left_nearby = 0.4;
+  static constexpr double least_left_in_gap = 0.25;
 
-  // The logarithms of its time over that of its peers, where they are known.
-  void add_figures(Spell runs, Operation op, std::vector<double>& figures) const {
-    for (std::size_t i = runs.first; i < runs.last; ++i) {
-      const HostHistory::Visit& visit =
-          *std::ranges::lower_bound(host_.visits, judged_.runs[i], {}, &HostHistory::Visit::run);
-      const double ratio = op == Operation::latency ? visit.latency_ratio : visit.time_ratio;
-      if (ratio > 0) figures.push_back(std::log(ratio));
-    }
+  // The logarithm of its time over that of its peers.
+  [[nodiscard]] std::optional<double> figure_at(std::size_t i, Operation op) const {
+    const HostHistory::Visit& visit =
+        *std::ranges::lower_bound(host_.visits, judged_.runs[i], {}, &HostHistory::Visit::run);
+    const double ratio = op == Operation::latency ? visit.latency_ratio : visit.time_ratio;
+    return ratio > 0 ? std::optional(std::log(ratio)) : std::nullopt;
   }
 
-  [[nodiscard]] bool is_no_better(Spell runs, std::size_t blamed,
-                                  const std::vector<Spell>& gaps) const {
-    const Event& fault = *judged_.faults[blamed];
-    if (!fault.time_ratio) return false;
-    std::vector<double> bad;
-    std::vector<double> own;
-    std::vector<double> all_cleared;
+  [[nodiscard]] bool is_no_better(Spell gap, const Event& fault, std::size_t first_bad) const {
     std::vector<double> all;
-    add_figures({0, judged_.runs.size()}, fault.op, all);
-    add_figures({blamed, blamed + 1}, fault.op, bad);
-    add_figures(runs, fault.op, own);
-    for (const Spell& gap : gaps) add_figures(gap, fault.op, all_cleared);
+    std::vector<double> own;
+    // Of the cleared runs and of the bad ones, with their distance from the gap.
+    std::array<std::vector<std::pair<std::size_t, double>>, 2> nearby;
+    for (std::size_t i = std::min(gap.first, first_bad); i < judged_.runs.size(); ++i) {
+      const std::optional<double> figure = figure_at(i, fault.op);
+      if (!figure) continue;
+      all.push_back(*figure);
+      if (gap.holds(i)) own.push_back(*figure);
+      const std::size_t distance = gap.holds(i)    ? 0
+                                   : i < gap.first ? gap.first - i
+                                                   : i + 1 - gap.last;
+      nearby.at(judged_.faults[i] == nullptr ? 0 : 1).emplace_back(distance, *figure);
+    }
+    if (own.empty() || nearby[1].empty()) return false;
+    const auto level_of = [&](std::size_t kind, std::size_t runs) {
+      std::ranges::sort(nearby.at(kind));
+      std::vector<double> figures;
+      for (const auto& run : nearby.at(kind) | std::views::take(runs))
+        figures.push_back(run.second);
+      return median(std::move(figures));
+    };
+    const double cleared = level_of(0, std::max(own.size(), runs_for_a_level));
+    const double bad = level_of(1, runs_for_a_level);
+    // A repair shows in the latest runs before it moves their median.
+    if (gap.last == judged_.runs.size() && own.size() > 3) own.erase(own.begin(), own.end() - 3);
     // Its figures must show the fault at all, which one that is slow at a single size does not.
-    if (bad.empty() || own.empty() || bad[0] < std::log(*fault.time_ratio) / 2) return false;
-    // The limit cuts off the noise of the cleared runs, and a real spell adds to that of all.
-    const double noise = std::min(
-        noise_between_neighbours(all),
-        all_cleared.size() < least_runs ? HUGE_VAL : 2 * noise_between_neighbours(all_cleared));
-    const double level = median(std::move(own));
-    return level > bad[0] / 3 && bad[0] - level < std::max(least_, recovery_deviations * noise);
+    return bad > std::log(fault.time_ratio.value()) / 2 && cleared > least_left_nearby * bad &&
+           median(std::move(own)) > least_left_in_gap * bad &&
+           bad - cleared < std::max(least_, recovery_deviations * noise_between_neighbours(all));
   }
 
   const HostHistory& host_;

@@ -183,7 +183,9 @@ class LinkHistory {
                 Found& found) const {
     if (series.runs.size() < least_runs) return HUGE_VAL;
     const ChangePoints points = change_points_of(series.figures, builder_.least, {chance});
-    if (std::optional<Event> recurring = builder_.recurring_in(series, event, chance)) {
+    // Where hosts take turns in runs of two, one slow host comes and goes in every figure.
+    if (std::optional<Event> recurring = builder_.recurring_in(series, event, chance);
+        recurring && series_.couples.empty()) {
       found[0].push_back(std::move(*recurring));
       return points.resolution;
     }
