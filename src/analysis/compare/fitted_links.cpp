@@ -65,7 +65,7 @@ std::vector<ChangedEnd> ends_that_fell(const FittedSide& slower, const FittedSid
     for (std::size_t way = 0; way < 2; ++way) {
       const Side& slow = slower.ports[port].sides.at(way);
       const Side& fast = faster.ports[port].sides.at(way);
-      if (!slow.is_slow) continue;
+      if (slow.flows.empty()) continue;
       const FlowIndex any = slow.flows[0];
       // One that was slow before, and has fallen with all the others, has not changed by itself.
       const bool all_fell = faster.flows.all[any].standard - slower.flows.all[any].standard > least;
@@ -79,7 +79,8 @@ std::vector<ChangedEnd> ends_that_fell(const FittedSide& slower, const FittedSid
                      .ceiling = slow.ceiling.speed,
                      .links = {slow.flows.begin(), slow.flows.end()},
                      .own = own_links_of(slower, slow, faster, fast)};
-      if (!end.own.empty()) ends.push_back(std::move(end));
+      // A ceiling that healthy pairs often read proves no fault, yet it is a change if it fell.
+      if (end.own.size() >= (slow.is_slow ? 1U : 3U)) ends.push_back(std::move(end));
     }
   }
   std::ranges::stable_sort(ends, {}, &ChangedEnd::ceiling);
