@@ -110,7 +110,7 @@ else()
 endif()
 
 commgauge_library(measure LEVEL 1
-  FOLDERS measure/runs measure/runs/congestion measure/runs/soak measure/engine measure/patterns
+  FOLDERS measure/runs measure/runs/congestion measure/runs/timeline measure/engine measure/patterns
           measure/job measure/coordination
   EXCEPT measure/job/gpu.cpp measure/job/gpu_absent.cpp measure/coordination/real_clock.cpp
          measure/coordination/mpi_absent.cpp measure/coordination/gloo_absent.cpp

@@ -18,13 +18,21 @@ struct SoakPair {
   bool operator==(const SoakPair&) const = default;
 };
 
+// The counters of one host that rose about the time of an event.
+struct SoakCounters {
+  std::string host;
+  Facts rises;
+
+  bool operator==(const SoakCounters&) const = default;
+};
+
 // One stall or dip.
 struct SoakEvent {
   double start_s = 0;  // since the soak began
   double duration_s = 0;
   double share = 0;             // of their usual rate, that its pairs kept
   std::vector<SoakPair> pairs;  // the first few
-  Facts counters;               // that rose about then, as "h3 eth0 carrier_changes"
+  std::vector<SoakCounters> counters;
 
   bool operator==(const SoakEvent&) const = default;
 };

@@ -70,6 +70,12 @@ inline constexpr const char* tcp_sent = "tcp sent";
 inline constexpr const char* tcp_retransmitted = "tcp retransmitted";
 inline constexpr const char* tcp_out_of_order = "tcp received out of order";
 
+// Result files put the port or the interface before a counter's name.
+constexpr bool counts_outages(std::string_view counter) {
+  const std::string_view name = counter.substr(counter.rfind(' ') + 1);
+  return name == "link_downed" || name == "carrier_changes";
+}
+
 constexpr bool is_tcp_counter(std::string_view name) { return name.starts_with("tcp "); }
 
 }  // namespace commgauge

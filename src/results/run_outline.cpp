@@ -1,5 +1,6 @@
 #include "results/run_outline.hpp"
 
+#include <bit>
 #include <unordered_map>
 
 namespace commgauge {
@@ -27,9 +28,9 @@ struct PartTally {
 class PartTallies {
  public:
   PartTally& add(Endpoint endpoint, TestKind kind, bool is_measured, const Provenance& launch) {
-    const std::uint64_t key = std::uint64_t{endpoint.index()} << 16U |
-                              static_cast<std::uint64_t>(kind.path) << 8U |
-                              static_cast<std::uint64_t>(kind.aspect);
+    const std::uint64_t key =
+        std::uint64_t{endpoint.index()} << 24U | std::uint64_t{kind.length} << 16U |
+        static_cast<std::uint64_t>(kind.path) << 8U | static_cast<std::uint64_t>(kind.aspect);
     const auto [entry, is_new] = tallies_.try_emplace(key);
     PartTally& tally = entry->second;
     if (is_new) tally.part = part_of(endpoint, kind);
@@ -64,24 +65,39 @@ class PartTallies {
   std::unordered_map<std::uint64_t, PartTally> tallies_;
 };
 
+TestKind::Path path_of(BackendKind backend, MemoryKind memory) {
+  using Path = TestKind::Path;
+  if (memory != MemoryKind::host || backend == BackendKind::nccl) return Path::gpu;
+  return backend == BackendKind::gloo ? Path::gloo : Path::host;
+}
+
 }  // namespace
 
 TestKind test_kind_of(const Record& record, bool is_link, bool is_local) {
-  using Path = TestKind::Path;
-  const bool on_gpus = record.memory != MemoryKind::host || record.backend == BackendKind::nccl;
   // A round trip of a large message measures bandwidth.
   const bool is_latency = record.op == Operation::latency && record.bytes < 64 * kibibyte;
-  return {on_gpus                               ? Path::gpu
-          : record.backend == BackendKind::gloo ? Path::gloo
-                                                : Path::host,
-          !is_link     ? Aspect::other
-          : is_local   ? Aspect::local_links
-          : is_latency ? Aspect::latency
-                       : Aspect::bandwidth};
+  return {path_of(record.backend, record.memory), !is_link     ? Aspect::other
+                                                  : is_local   ? Aspect::local_links
+                                                  : is_latency ? Aspect::latency
+                                                               : Aspect::bandwidth};
 }
 
 TestKind test_kind_of(const Record& record) {
   return test_kind_of(record, is_link(record), record.src.host() == record.dst.host());
+}
+
+std::uint8_t length_class(double seconds) {
+  return static_cast<std::uint8_t>(
+      std::bit_width(static_cast<std::uint32_t>(std::clamp(seconds, 0.0, 1e9))));
+}
+
+std::vector<TestKind> soak_kinds_of(const Provenance& launch) {
+  std::vector<TestKind> kinds;
+  for (const Soak& soak : launch.soaks) {
+    for (std::uint8_t length = 0; length <= length_class(soak.duration_s); ++length)
+      kinds.push_back({path_of(soak.backend, soak.memory), Aspect::soak, length});
+  }
+  return kinds;
 }
 
 TestedPart part_of(Endpoint endpoint, TestKind kind) {
@@ -107,6 +123,9 @@ std::map<TestedPart, PartEvidence> parts_tested_in(const Results& results) {
   for (const Provenance& launch : results.provenance) {
     for (const RankInfo& rank : launch.ranks) {
       if (rank.hardware) tallies.add(rank.host, {.aspect = Aspect::hardware}, true, launch);
+    }
+    for (const TestKind kind : soak_kinds_of(launch)) {
+      for (const std::string& host : launch.hosts) tallies.add(host, kind, true, launch);
     }
   }
   std::map<TestedPart, PartEvidence> parts = tallies.parts();

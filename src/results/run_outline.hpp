@@ -14,10 +14,19 @@ struct TestKind {
   // Gloo sees TCP alone, and so says nothing of what MPI reaches over RDMA.
   enum class Path : std::uint8_t { host, gloo, gpu };
   // `other` is collectives and copies. `presence` is of a host that a run lists and never reached.
-  enum class Aspect : std::uint8_t { bandwidth, latency, local_links, other, hardware, presence };
+  enum class Aspect : std::uint8_t {
+    bandwidth,
+    latency,
+    local_links,
+    other,
+    soak,
+    hardware,
+    presence
+  };
 
   Path path = Path::host;
   Aspect aspect = Aspect::presence;
+  std::uint8_t length = 0;  // of a soak, by length_class()
 
   [[nodiscard]] bool is_of_links() const { return aspect <= Aspect::local_links; }
   auto operator<=>(const TestKind&) const = default;
@@ -25,6 +34,11 @@ struct TestKind {
 
 TestKind test_kind_of(const Record& record, bool is_link, bool is_local);
 TestKind test_kind_of(const Record& record);
+
+// Soaks whose lengths are within a factor of two count as equally long.
+std::uint8_t length_class(double seconds);
+// A soak stands in for shorter ones too, so it has a kind for each length up to its own.
+std::vector<TestKind> soak_kinds_of(const Provenance& launch);
 
 // One kind of test of one host, or for links of one of its rails.
 struct TestedPart {

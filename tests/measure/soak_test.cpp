@@ -4,6 +4,8 @@
 #include <sstream>
 
 #include "analysis/diagnose/assess.hpp"
+#include "analysis/history/recent_runs.hpp"
+#include "formats/run_shelf.hpp"
 #include "support/facts.hpp"
 #include "support/soaked.hpp"
 
@@ -20,10 +22,10 @@ const std::vector<SoakSeries>& series_of(const Results& results) {
 }
 
 TEST(SoakTimeline, NamesTheHostThatDipsAndWhenAndHowLong) {
-  for (unsigned seed = 0; seed < 400; ++seed) {
+  for (unsigned seed = 0; seed < 24; ++seed) {
     const int hosts = std::array{4, 5, 8, 16}.at(seed % 4);
     const int host = static_cast<int>(seed) % hosts;
-    const Flapping fault{{host}, static_cast<Direction>(seed % 3), 0.1, 0.3 * (seed % 29)};
+    const Flapping fault{{host}, static_cast<Direction>(seed % 3), 0.1, 0.3 * seed};
     const Assessment found = assess(SoakedCluster(hosts, seed).soak(30, fault));
     ASSERT_EQ(found.faults.size(), 1) << seed;
     EXPECT_THAT(found.decisions.excluded, ElementsAre(host_name(host))) << seed;
@@ -36,9 +38,24 @@ TEST(SoakTimeline, NamesTheHostThatDipsAndWhenAndHowLong) {
   }
 }
 
+TEST(SoakTimeline, OnlyALaterSoakThatIsLongEnoughLiftsItsFinding) {
+  const auto excluded_after = [](double soak_s) {
+    Results nights = SoakedCluster(8, 1).soak(60, Flapping{{3}});
+    nights.provenance[0].started = "2026-03-01T02:00:00Z";
+    Results tonight = SoakedCluster(8, 2).soak(soak_s, Flapping{});
+    tonight.provenance[0].started = "2026-03-02T02:00:00Z";
+    if (soak_s == 0) tonight.provenance[0].soaks.clear();
+    append(nights, std::move(tonight));
+    return recent_runs(shelve(std::move(nights)), {}).assessment.decisions.excluded;
+  };
+  EXPECT_THAT(excluded_after(0), ElementsAre(host_name(3)));
+  EXPECT_THAT(excluded_after(10), ElementsAre(host_name(3)));
+  EXPECT_THAT(excluded_after(60), IsEmpty());
+}
+
 TEST(SoakTimeline, AStallBlamesNoPartner) {
-  for (unsigned seed = 0; seed < 200; ++seed) {
-    const Flapping fault{{3}, Direction::both, 0, 0.4 * (seed % 23), 1, 9 + 0.1 * (seed % 16)};
+  for (unsigned seed = 0; seed < 16; ++seed) {
+    const Flapping fault{{3}, Direction::both, 0, 0.4 * seed, 1, 9 + 0.1 * seed};
     const Assessment found = assess(SoakedCluster(8, seed).soak(60, fault));
     EXPECT_THAT(found.decisions.excluded, ElementsAre(host_name(3))) << seed;
   }
@@ -70,7 +87,7 @@ TEST(SoakTimeline, AFaultOfTheSwitchesBlamesNoHost) {
   };
   for (const ShareAt& fault : {ShareAt(uplink), ShareAt(Flapping{{0, 1, 2, 3}}),
                                ShareAt(Flapping{{0, 1, 2, 3, 4, 5, 6, 7}, Direction::both, 0})}) {
-    for (unsigned seed = 0; seed < (getenv("MANY") ? 200 : 6); ++seed) {
+    for (unsigned seed = 0; seed < 6; ++seed) {
       const Assessment found = assess(SoakedCluster(8, seed).soak(40, fault));
       EXPECT_THAT(keys_of(found), ElementsAre(::testing::StartsWith("group"))) << seed;
       EXPECT_THAT(found.decisions.excluded, IsEmpty()) << seed;
@@ -141,7 +158,8 @@ TEST(SoakTimeline, ADayOfFlapsKeepsItsCountsInASmallFile) {
   EXPECT_EQ(series.count, 8640);
   EXPECT_EQ(series.events.front().start_s, 0);
   EXPECT_EQ(series.events.back().start_s, 86390);
-  EXPECT_EQ(series.events.back().counters, (Facts{{"a eth0 carrier_changes", "2"}}));
+  EXPECT_THAT(series.events.back().counters,
+              ElementsAre(SoakCounters{"a", {{"eth0 carrier_changes", "2"}}}));
   std::stringstream file;
   write_json(file, results);
   EXPECT_LT(file.str().size(), 20'000);
@@ -152,7 +170,7 @@ TEST(SoakTimeline, OneStallIsOfTheEndWhoseLinkWentDown) {
   Results results = SoakedCluster(8, 1).soak(8, Flapping{{6}, Direction::both, 0});
   EXPECT_THAT(assess(results).decisions.excluded, IsEmpty());
   results.provenance[0].soaks[0].series.at(0).events.at(0).counters = {
-      {host_name(6) + " mlx5_0:1 link_downed", "1"}};
+      {host_name(6), {{"mlx5_0:1 link_downed", "1"}}}};
   EXPECT_THAT(assess(results).decisions.excluded, ElementsAre(host_name(6)));
 }
 

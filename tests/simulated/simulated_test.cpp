@@ -48,11 +48,10 @@ TEST_F(Simulated, AHealthyTreePassesDespiteCollisions) {
   EXPECT_NEAR(assessment.tiers.at(0).GBps.value(), 262.144 / (262.144 / 12.5 + 4), 0.05);
 }
 
-TEST_F(Simulated, CollisionsOnRailsAreUnknownUntilCheckClearsThem) {
+TEST_F(Simulated, CollisionsOnRailsPass) {
   const Assessment links = on_rails("", "links --sizes 256K");
-  EXPECT_EQ(links.decisions.verdict, Verdict::unknown);
-  EXPECT_EQ(the_only<property::SlowPairsAllOver>(links).likely_cause,
-            property::SlowPairsAllOver::Cause::uplink_collisions);
+  EXPECT_EQ(links.decisions.verdict, Verdict::pass);
+  EXPECT_LT(the_only<property::Collisions>(links).usual_share, 0.7);
   EXPECT_EQ(links.switches.size(), 8);
   EXPECT_EQ(on_rails("", "check --link-size 256K --largest 1K").decisions.verdict, Verdict::pass);
 }

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "measure/job/schedule.hpp"
-#include "measure/runs/soak/timeline.hpp"
+#include "measure/runs/timeline/timeline.hpp"
 #include "support/checked.hpp"
 
 namespace commgauge::testing {

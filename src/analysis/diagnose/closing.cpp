@@ -98,7 +98,7 @@ void examine_closing(MatrixDiagnosis& diagnosis) {
       static_cast<float>(order_statistic(befores, 0.75));  // a lucky reading is no standard
   std::size_t fallen = 0;
   for (Observation& one : observations) {
-    one.expected = std::min(float{one.expected}, most_expected);
+    one.expected = std::min(one.expected, most_expected);
     one.is_bad = one.measured < thresholds.closing.share() * one.expected;
     fallen += one.is_bad ? 1 : 0;
     if (!one.is_bad || is_confirmed(one)) continue;

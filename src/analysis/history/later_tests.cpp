@@ -28,6 +28,24 @@ double best_tier_GBps(const Assessment& assessment, TestKind kind) {
   return best;
 }
 
+// A fault that is slow at all times needs no soak to show it.
+const cause::SoakEvents* events_in_soak(const Fault& fault) {
+  if (fault.symptom == Symptom::slow && fault.remeasured) return nullptr;
+  for (const Sign& one : fault.signs) {
+    const auto* const of_host = std::get_if<HostSign>(&one);
+    const auto* const of_cause = of_host ? std::get_if<sign::OfCause>(of_host) : nullptr;
+    if (of_cause != nullptr && std::holds_alternative<cause::SoakEvents>(of_cause->cause))
+      return &std::get<cause::SoakEvents>(of_cause->cause);
+  }
+  return nullptr;
+}
+
+// Time for about six of the events, but no more than the soak that saw them.
+std::uint8_t soak_length_to_show(const cause::SoakEvents& events) {
+  const auto count = static_cast<double>(events.series.count);
+  return length_class(events.soak_s * std::min(0.9, 6 / count));
+}
+
 // Whether a test of this kind is what shows the fault.
 bool can_show(TestKind kind, const Fault& fault) {
   using Aspect = TestKind::Aspect;
@@ -35,6 +53,8 @@ bool can_show(TestKind kind, const Fault& fault) {
   if (kind.aspect >= Aspect::hardware ||
       (kind.path == TestKind::Path::gpu) != (fault.layer != Layer::host_memory))
     return false;
+  if (const cause::SoakEvents* const events = events_in_soak(fault))
+    return kind.aspect == Aspect::soak && kind.length == soak_length_to_show(*events);
   if (fault.pairs.empty()) {
     const bool is_of_collectives =
         fault.layer == Layer::gpu_copies || fault.layer == Layer::gpu_collectives ||

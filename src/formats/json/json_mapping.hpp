@@ -151,6 +151,12 @@ void for_each_member(T& pair, Visitor&& visit) {
   visit("dst", pair.dst);
 }
 
+template <Like<SoakCounters> T, class Visitor>
+void for_each_member(T& counters, Visitor&& visit) {
+  visit("host", counters.host);
+  visit("rises", counters.rises);
+}
+
 template <Like<SoakEvent> T, class Visitor>
 void for_each_member(T& event, Visitor&& visit) {
   visit("start_s", event.start_s);

@@ -28,6 +28,7 @@ class Skimmer {
     for (Provenance& launch : results.provenance) {
       if (!launch.imported_from.empty()) return std::nullopt;
       launch.source.path = name_;
+      for (const TestKind kind : soak_kinds_of(launch)) kinds_.insert(kind);
     }
     const std::vector<RunPart> runs = runs_in(results);
     if (runs.size() != 1 || !runs[0].stamp.time_s || !read_records()) return std::nullopt;

@@ -12,7 +12,7 @@
 #include "measure/runs/check_budget.hpp"
 #include "measure/runs/copies.hpp"
 #include "measure/runs/rail_stages.hpp"
-#include "measure/runs/soak/soak.hpp"
+#include "measure/runs/soak.hpp"
 
 namespace commgauge {
 namespace {

@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
 
+#include "results/counters.hpp"
 #include "results/numbers.hpp"
 #include "results/runs.hpp"
 #include "results/statistics.hpp"
@@ -59,17 +60,17 @@ std::string how_often_and_long(const cause::SoakEvents& events) {
 
 // Those of its own ends. The retransmissions of its partners are an effect, and no cause.
 std::string counters_that_rose(const SoakSeries& series) {
-  std::map<std::string, double> sums;
+  std::map<std::tuple<bool, std::string, std::string>, double> sums;  // those of TCP come last
   for (const SoakEvent& event : series.events) {
-    for (const auto& [name, rise] : event.counters) {
-      if (std::ranges::count(series.ends, name.substr(0, name.find(' '))) > 0)
-        sums[name] += number_in<double>(rise).value_or(0);
+    for (const auto& [host, rises] : event.counters) {
+      if (std::ranges::count(series.ends, host) == 0) continue;
+      for (const auto& [name, rise] : rises)
+        sums[{is_tcp_counter(name), host, name}] += number_in<double>(rise).value_or(0);
     }
   }
   Names rises;
-  for (const auto& [name, sum] : sums) rises.push_back(fmt::format("{} +{}", name, sum));
-  std::ranges::stable_partition(
-      rises, [](const std::string& rise) { return rise.find(" tcp ") == std::string::npos; });
+  for (const auto& [key, sum] : sums)
+    rises.push_back(fmt::format("{} {} +{}", std::get<1>(key), std::get<2>(key), sum));
   return rises.empty() ? "" : "; counters at those times: " + list_some(rises, most_counters_told);
 }
 

@@ -320,9 +320,9 @@ class CulpritSearch {
                            : -likelihood_of_rate(size, static_cast<double>(endpoints_.size())));
       const bool explains_all =
           own_hits >= 0.9 * hits || (size == 1 && hits - own_hits <= parameters.fabric.few_pairs);
-      if (gain < price &&
-          !(own_hits == hits && (own_hits == own_tries || (is_a_leaf && leaves_.size() == 2))))
-        continue;
+      const bool is_plain =
+          own_hits == hits && (own_hits == own_tries || (is_a_leaf && leaves_.size() == 2));
+      if (gain < price && !is_plain) continue;
       const std::tuple rank{explains_all, std::round((gain - price) * 1e3), -std::ssize(set)};
       if (!best || rank >= best_rank) std::tie(best, best_rank) = std::pair{std::move(cut), rank};
     }

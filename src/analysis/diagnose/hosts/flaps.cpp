@@ -3,6 +3,7 @@
 
 #include "analysis/diagnose/hosts/counters.hpp"
 #include "analysis/diagnose/hosts/disturbances.hpp"
+#include "results/counters.hpp"
 
 namespace commgauge {
 namespace {
@@ -42,10 +43,9 @@ std::map<std::string, Flap> flaps_by_port(const Provenance& run, const RankInfo&
                                           const Sites& sites) {
   std::map<std::string, Flap> flaps;
   for (const auto& [counter, text] : rank.counters) {
+    if (!counts_outages(counter)) continue;
     const std::size_t gap = counter.rfind(' ');
-    const std::string_view name = std::string_view(counter).substr(gap + 1);
-    const bool is_rdma = name == "link_downed";
-    if (!is_rdma && name != "carrier_changes") continue;
+    const bool is_rdma = counter.ends_with("link_downed");
     const double rise = rise_of(rank, counter);
     if (!(rise >= 1)) continue;
     const Names names = names_of_owner(counter.substr(0, gap), sites.of(rank.host));

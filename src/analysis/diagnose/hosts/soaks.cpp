@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "analysis/diagnose/hosts/disturbances.hpp"
+#include "results/counters.hpp"
 #include "results/statistics.hpp"
 
 namespace commgauge {
@@ -39,11 +40,10 @@ void add_series(SoakSeries& sum, const SoakSeries& more, const std::string& end)
 
 bool did_link_go_down(const SoakSeries& series, const std::string& host) {
   return std::ranges::any_of(series.events, [&](const SoakEvent& event) {
-    return std::ranges::any_of(event.counters, [&](const auto& rise) {
-      const std::string& name = rise.first;
-      return name.starts_with(host + ' ') &&
-             (name.ends_with(" link_downed") || name.ends_with(" carrier_changes"));
-    });
+    const auto own = std::ranges::find(event.counters, host, &SoakCounters::host);
+    return own != event.counters.end() && std::ranges::any_of(own->rises, [](const auto& rise) {
+             return counts_outages(rise.first);
+           });
   });
 }
 

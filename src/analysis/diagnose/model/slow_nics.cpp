@@ -91,7 +91,7 @@ class NicBlame {
         nics_.share_near(ceiling) > 0.1 || nic.plainest().met_all || !lacks_neighbours;
     const bool has_other_side = std::ranges::any_of(nic.sides, &Side::is_proven);
     return is_usual && std::abs(part.fastest_across - ceiling) < flows_.level_width() &&
-           !(has_other_side && slow_.size() < parameters.fabric.smallest_unknown_leaf);
+           (!has_other_side || slow_.size() >= parameters.fabric.smallest_unknown_leaf);
   }
 
   void judge_loners(const Nodes& loners) {

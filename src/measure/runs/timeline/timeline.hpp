@@ -7,7 +7,7 @@
 #include <span>
 
 #include "commgauge/soak.hpp"
-#include "measure/runs/soak/dips.hpp"
+#include "measure/runs/timeline/dips.hpp"
 
 namespace commgauge {
 
@@ -58,7 +58,8 @@ class Timeline {
   [[nodiscard]] SecondsByEnd seconds_by_end(const Dips& dips) const;
   [[nodiscard]] Ends likelier_ends(const Dip& dip, const SecondsByEnd& slow_s) const;
   [[nodiscard]] std::vector<Dips> runs_of(const Dips& dips) const;
-  [[nodiscard]] Facts counters_during(const Dips& dips, const SoakEvent& event) const;
+  [[nodiscard]] std::vector<SoakCounters> counters_during(const Dips& dips,
+                                                          const SoakEvent& event) const;
   Dips take_shared(Dips& dips) const;
   void close_open_dips();
   void file_by_end(const Dips& dips);

@@ -1,4 +1,4 @@
-#include "measure/runs/soak/timeline.hpp"
+#include "measure/runs/timeline/timeline.hpp"
 
 #include <cmath>
 #include <set>
@@ -197,25 +197,29 @@ void Timeline::count(SoakSeries& series, const Dips& dips, const SoakEvent& even
   if (4 * steps[1] > steps[0]) ++series.receiving;
 }
 
-Facts Timeline::counters_during(const Dips& dips, const SoakEvent& event) const {
+std::vector<SoakCounters> Timeline::counters_during(const Dips& dips,
+                                                    const SoakEvent& event) const {
   std::map<std::string, double> slow_s;
   for (const Dip& dip : dips) {
     for (const int one : {dip.src, dip.dst}) slow_s[rank(one).host] += dip.duration_s();
   }
   std::vector<std::pair<std::string, double>> hosts(slow_s.begin(), slow_s.end());
   std::ranges::stable_sort(hosts, std::greater(), &decltype(hosts)::value_type::second);
-  std::map<std::string, std::uint64_t> sums;
+  std::vector<SoakCounters> counters;
+  std::size_t listed = 0;
   for (const auto& [host, seconds] : hosts) {
     const auto found = rises_.find(host);
-    if (found == rises_.end() || sums.size() >= most_counters_listed) continue;
+    if (found == rises_.end() || listed >= most_counters_listed) continue;
+    std::map<std::string, std::uint64_t> sums;
     for (const Rises& rises : found->second) {
       if (rises.to_s < event.start_s || rises.from_s > event.start_s + event.duration_s) continue;
       for (const auto& [name, rise] : rises.counters)
-        sums[host + ' ' + name] += number_in<std::uint64_t>(rise).value_or(0);
+        sums[name] += number_in<std::uint64_t>(rise).value_or(0);
     }
+    if (!sums.empty()) counters.push_back({.host = host});
+    for (const auto& [name, sum] : sums) counters.back().rises[name] = std::to_string(sum);
+    listed += sums.size();
   }
-  Facts counters;
-  for (const auto& [name, sum] : sums) counters[name] = std::to_string(sum);
   return counters;
 }
 

@@ -1,4 +1,4 @@
-#include "measure/runs/soak/dips.hpp"
+#include "measure/runs/timeline/dips.hpp"
 
 #include <cmath>
 #include <optional>

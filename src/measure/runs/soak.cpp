@@ -1,4 +1,4 @@
-#include "measure/runs/soak/soak.hpp"
+#include "measure/runs/soak.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include "formats/json/host_text.hpp"
 #include "host/interfaces.hpp"
 #include "host/processor.hpp"
-#include "measure/runs/soak/timeline.hpp"
+#include "measure/runs/timeline/timeline.hpp"
 #include "results/counters.hpp"
 #include "results/numbers.hpp"
 #include "results/runs.hpp"

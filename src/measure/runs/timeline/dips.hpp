@@ -7,7 +7,7 @@
 #include <deque>
 #include <map>
 
-#include "measure/runs/soak/visit.hpp"
+#include "measure/runs/timeline/visit.hpp"
 
 namespace commgauge {
 
