@@ -175,8 +175,9 @@ void find_choked_sides(Paths& paths) {
   const auto is_choked = [&](const Speeds& own, std::size_t count) {
     // A collision also slows a flow of some other host.
     if (own.size() >= 3 && 3 * own.size() > 2 * all.size()) return true;
-    // The schedule may pit one host against another flow in every round, which gives half.
-    if (2 * own.size() <= count || is_share_of(flows, quantile_of(own, 0.5), 2)) return false;
+    // The schedule may pit one host against another flow in every round, which gives half or more.
+    if (2 * own.size() <= count || quantile_of(own, 0.5) < std::log(2) + flows.level_width())
+      return false;
     const double depth = quantile_of(own, 0.1) - flows.level_width() / 2;
     const std::size_t hits = own.size() * 9 / 10;
     const auto as_deep = static_cast<std::size_t>(all.end() - std::ranges::lower_bound(all, depth));

@@ -32,6 +32,9 @@ class UplinkBlame {
       leaves_.insert(leaves_.end(), part.leaves.begin(), part.leaves.end());
       levels.push_back(part.level(Distance::same_pod));
     }
+    had_company_ = std::ranges::any_of(flows_.all, [](const Flow& flow) {
+      return flow.was_crowded || flow.company != OtherTraffic::none;
+    });
     if (!levels.empty()) usual_level_ = order_statistic(levels, 0.5);
   }
 
@@ -207,8 +210,9 @@ class UplinkBlame {
   }
 
   // One slow uplink holds a share of its leaf's flows at one speed, which the other leaves hardly
-  // ever read. Two flows on one uplink read half, on any leaf that the schedule favours, so half
-  // tells only if most flows read it.
+  // ever read. The schedule may make flows meet on one leaf alone. Two that meet read half, or more
+  // if something else than the uplink takes part of their time. Where two meet on other leaves,
+  // three may meet on this one. Such a speed tells only if most flows read it.
   void find_one_of_several() {
     if (flows_.level_width() > flows_.limits.pair) return;
     const double width = flows_.level_width();
@@ -266,7 +270,7 @@ class UplinkBlame {
                                                   const std::vector<std::size_t>& others,
                                                   double level) const {
     constexpr double plainly_more = 10;
-    constexpr double least_share = 0.04;  // few leaves have over 20 uplinks
+    constexpr double least_share = 0.02;  // one way of one uplink in 25
     const double width = flows_.level_width();
     const auto share_in = [](const std::vector<std::size_t>& counts, Bands bands) {
       const auto some = std::span(counts).subspan(bands.first, bands.second + 1 - bands.first);
@@ -295,12 +299,10 @@ class UplinkBlame {
         // The others must not read a little faster, either: a few more hosts would explain that.
         const double usual =
             share_in(others, {is_busy ? band - 1 : band, bands.second}) + 1 / other_tries;
-        const bool has_half =
-            depth<std::log(2) + 1.5 * width&& static_cast<double>(bands.second + 1) * width>
-                std::log(2) - width / 2;
+        const bool may_have_met = had_company_ && depth < std::log(is_busy ? 3 : 2) + 1.5 * width;
         const bool came_down = share_in(own, {0, band - 1}) < share_in(others, {0, band - 1});
         if (share < std::max(plainly_more * usual, least_share) || !came_down ||
-            (has_half && share < 0.75))
+            (may_have_met && share < 0.75))
           continue;
         // Flows that meet are slow together, and count as one.
         const double together = is_busy ? std::min(std::exp(depth - level), 4.0) : 1;
@@ -341,6 +343,7 @@ class UplinkBlame {
   std::vector<FlowIndices> crossing_;  // by leaf
   std::set<std::uint32_t> blamed_parts_;
   double usual_level_ = 0;
+  bool had_company_ = false;
 };
 
 }  // namespace
