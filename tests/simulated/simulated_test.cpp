@@ -48,6 +48,18 @@ TEST_F(Simulated, AHealthyTreePassesDespiteCollisions) {
   EXPECT_NEAR(assessment.tiers.at(0).GBps.value(), 262.144 / (262.144 / 12.5 + 4), 0.05);
 }
 
+// The schedule makes more flows meet on one of three leaves than on the others.
+TEST_F(Simulated, UnevenCollisionsAreNoSlowUplink) {
+  for (const int spines : {4, 8}) {
+    EXPECT_TRUE(exited_with(
+        shell(fmt::format("SIM_HOSTS_PER_LEAF=8 SIM_LEAVES=3 SIM_SPINES={} "
+                          "\"$source/tests/rigs/simulate.sh\" $build/tests/fat_tree.so 24 "
+                          "$commgauge check -n 2 -w 0 --window 1 --link-size 1M --largest 1K",
+                          spines)),
+        0));
+  }
+}
+
 TEST_F(Simulated, CollisionsOnRailsPass) {
   const Assessment links = on_rails("", "links --sizes 256K");
   EXPECT_EQ(links.decisions.verdict, Verdict::pass);
