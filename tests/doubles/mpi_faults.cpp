@@ -6,6 +6,7 @@
 //   FAULT_RANK    the rank that suffers (1)
 //   FAULT_PEER    only receives from this rank
 //   FAULT_AFTER   calls to let pass first (0)
+//   FAULT_FROM_MS count calls only from this long after the first (0)
 //   FAULT_EVERY   then strike every this many calls (1)
 //   FAULT_OFFSET  the byte to flip (0)
 //   FAULT_MS      the delay
@@ -53,6 +54,9 @@ bool is_due(std::string_view call, const Received& in) {
   static long calls = 0;
   const bool chosen = text("FAULT_CALL").empty() ? in.bytes > 0 : text("FAULT_CALL") == call;
   if (!chosen || number("FAULT_PEER", in.peer) != in.peer) return false;
+  static const auto from =
+      std::chrono::steady_clock::now() + std::chrono::milliseconds(number("FAULT_FROM_MS", 0));
+  if (std::chrono::steady_clock::now() < from) return false;
   const long beyond = calls++ - number("FAULT_AFTER", 0);
   return beyond >= 0 && beyond % number("FAULT_EVERY", 1) == 0;
 }

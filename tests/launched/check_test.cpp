@@ -58,9 +58,9 @@ TEST_F(Check, CollectivesGrowFromOneHostToAll) {
 TEST_F(Check, OnlyASoakCatchesRareCorruption) {
   const Outcome run =
       launch(3,
-             "check --soak 2 --budget 0.5 --link-size 4K --memory host --out r.json "
+             "check --soak 3 --budget 0.5 --link-size 4K --memory host --out r.json "
              "--healthy-hosts good",
-             "RANKS_PER_HOST=1 FAULT=flip FAULT_CALL=MPI_Irecv FAULT_PEER=2 FAULT_AFTER=3000 "
+             "RANKS_PER_HOST=1 FAULT=flip FAULT_CALL=MPI_Irecv FAULT_PEER=2 FAULT_FROM_MS=1200 "
              "FAULT_EVERY=1000000");
   ASSERT_EXIT_CODE(run, 1);
   EXPECT_EQ(keys_of(diagnose(saved("r.json"))).at(0), "pair h2,h1 send corrupt");
