@@ -128,6 +128,23 @@ TEST(SoakTimeline, OneDipDrainsNobodyAndInALongSoakIsAWarning) {
   EXPECT_THAT(the_only<warning::RareSoakEvents>(lengthy).hosts, ElementsAre(host_name(5)));
 }
 
+TEST(SoakTimeline, TwoBlipsThatShareAnEndBlameNobody) {
+  Results results = SoakedCluster(8, 1).soak(30, Flapping{});
+  for (const int partner : {0, 1}) {
+    const Names ends{host_name(partner), host_name(4)};
+    results.provenance[0].soaks[0].series.push_back({.place = SoakPlace::pair,
+                                                     .ends = ends,
+                                                     .endpoints = ends,
+                                                     .count = 1,
+                                                     .total_s = 0.37,
+                                                     .lost_s = 0.35,
+                                                     .longest_s = 0.37});
+  }
+  const Assessment found = assess(results);
+  EXPECT_EQ(found.decisions.verdict, Verdict::pass);
+  EXPECT_THAT(the_only<warning::RareSoakEvents>(found).hosts, ElementsAre(host_name(4)));
+}
+
 TEST(SoakTimeline, ARankThatIsStoppedIsNoBadCable) {
   const Assessment found =
       assess(SoakedCluster(8, 1).soak(30, Flapping{{5}, Direction::both, 0}, 5));

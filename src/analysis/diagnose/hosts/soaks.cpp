@@ -187,7 +187,9 @@ class SoakExamination {
         std::max<std::size_t>(std::min(soak_.ends, std::uint64_t{1} << 20U), counts.size() + 2) - 1;
     counts.resize(others);
     lost_s.resize(others);
-    if (is_costly(own.lost_s) && own.lost_s >= costlier_than_others * median(lost_s) &&
+    // Events too short to be seen for sure may be noise. Only their number can tell.
+    if (own.longest_s >= soak_.visible_s && is_costly(own.lost_s) &&
+        own.lost_s >= costlier_than_others * median(lost_s) &&
         (own.count > 1 || own.lost_s >= costlier_than_others * order_statistic(lost_s, 0.9)))
       return true;
     const double most = 1 + 2 * median(counts);
