@@ -141,6 +141,21 @@ TEST_F(Nights, AFaultThatComesAndGoesIsOneChangeFromItsFirstNight) {
   }
 }
 
+TEST_F(Nights, GoodNightsWithoutAVerdictStillLieBetweenSpells) {
+  for (const double ratio : {1.3, 2.0, 4.0}) {
+    const History history = history_of_nights(16, [&](std::size_t night) {
+      const bool is_bad = night >= 8 && night % 2 == 0;
+      Results results =
+          night_of_links(8, random, [&](int src, int) { return is_bad && src == 2 ? ratio : 1; });
+      if (night > 8 && night < 15 && !is_bad) results.provenance[0].state = RunState::interrupted;
+      return results;
+    });
+    EXPECT_THAT(history.changes, ElementsAre(is_event(8, EventKind::recurring))) << ratio;
+    EXPECT_EQ(history.verdict, Trend::slower) << ratio;
+    EXPECT_EQ(state_in(history, host_name(2)), HostState::recurring) << ratio;
+  }
+}
+
 TEST_F(Nights, AFaultThatStoppedLongAgoOrCameTwiceIsNoLongerWorse) {
   const History stopped = history_of_one_host(
       30, 0, random, [](std::size_t night) { return night < 14 && night % 2 == 1 ? 2 : 1; });

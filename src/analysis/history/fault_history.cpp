@@ -55,6 +55,34 @@ void join_visits(HostHistory& host, const Judgements& judged) {
   for (const auto& [run, visit] : visits) host.visits.push_back(visit);
 }
 
+// The logarithm of a host's time over that of its peers.
+std::optional<double> figure_of(const HostHistory::Visit& visit, Operation op) {
+  const double ratio = op == Operation::latency ? visit.latency_ratio : visit.time_ratio;
+  return ratio > 0 ? std::optional(std::log(ratio)) : std::nullopt;
+}
+
+// A run without a verdict clears nobody. It still ends a spell if the host's figure, which showed
+// the fault, is back with its peers.
+Judgements with_good_figures(const HostHistory& host, const Judgements& judged) {
+  Judgements all;
+  const Event* shown = nullptr;
+  for (std::size_t next = 0; const HostHistory::Visit& visit : host.visits) {
+    const auto share_left = [&](const Event& fault) -> std::optional<double> {
+      const std::optional<double> figure = figure_of(visit, fault.op);
+      if (!figure || !fault.time_ratio) return std::nullopt;
+      return *figure / std::log(*fault.time_ratio);
+    };
+    if (next < judged.runs.size() && judged.runs[next] == visit.run) {
+      const Event* const fault = judged.faults[next++];
+      all.add(visit.run, fault);
+      shown = fault != nullptr && share_left(*fault) > 0.5 ? fault : nullptr;
+    } else if (shown != nullptr && share_left(*shown).value_or(1) < 0.25) {
+      all.add(visit.run, nullptr);
+    }
+  }
+  return all;
+}
+
 // A host near the diagnosis's limit is blamed in some runs and cleared in others by noise alone.
 // The runs that cleared it count as bad too, where its figures were no better in them.
 class Hovering {
@@ -85,12 +113,9 @@ class Hovering {
   static constexpr double least_left_nearby = 0.4;
   static constexpr double least_left_in_gap = 0.25;
 
-  // The logarithm of its time over that of its peers.
   [[nodiscard]] std::optional<double> figure_at(std::size_t i, Operation op) const {
-    const HostHistory::Visit& visit =
-        *std::ranges::lower_bound(host_.visits, judged_.runs[i], {}, &HostHistory::Visit::run);
-    const double ratio = op == Operation::latency ? visit.latency_ratio : visit.time_ratio;
-    return ratio > 0 ? std::optional(std::log(ratio)) : std::nullopt;
+    return figure_of(
+        *std::ranges::lower_bound(host_.visits, judged_.runs[i], {}, &HostHistory::Visit::run), op);
   }
 
   [[nodiscard]] bool is_no_better(Spell gap, const Event& fault, std::size_t first_bad) const {
@@ -140,8 +165,9 @@ bool lies_behind_a_fault(const std::string& host, const RunDigest& run) {
   });
 }
 
-void follow_host(const HistoryBuilder& builder, const Judgements& judged, HostHistory& host) {
-  join_visits(host, judged);
+void follow_host(const HistoryBuilder& builder, const Judgements& verdicts, HostHistory& host) {
+  join_visits(host, verdicts);
+  const Judgements judged = with_good_figures(host, verdicts);
   const std::vector<const Event*> steady = Hovering(host, judged, builder.least).steady_faults();
   builder.add_episodes(judged.runs, steady);
   std::vector<Spell> spells = spells_in(std::vector<bool>(steady.begin(), steady.end()));
@@ -150,7 +176,7 @@ void follow_host(const HistoryBuilder& builder, const Judgements& judged, HostHi
                                 blames_the_host);
   });
   host.episodes = spells.size();
-  const bool is_blamed = !judged.faults.empty() && blames_the_host(judged.faults.back());
+  const bool is_blamed = !verdicts.faults.empty() && blames_the_host(verdicts.faults.back());
   const bool lasts = !spells.empty() && spells.back().last == steady.size();
   const bool recurs = spells.size() > 1 && !has_stopped(bouts_of(spells).back(), steady.size());
   const bool keeps_coming =
