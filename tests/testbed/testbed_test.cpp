@@ -132,10 +132,13 @@ TEST_F(Testbed, ASharedUplinkIsAPropertyAndASlowOneAFault) {
 
 TEST_F(Testbed, PlaceFindsTheSwitchesOfHostsInAnyOrder) {
   start("8 2", {"uplink 400"});
+  // In a single run, one disturbed round can hide so small a leaf.
+  ASSERT_EXIT_CODE(run("links --budget 6"), 0);
+  ASSERT_EXIT_CODE(shell("mv result.json first.json"), 0);
   ASSERT_EXIT_CODE(run("links --budget 6"), 0);
   // By these names, neighbours lie on different switches.
   const Outcome placed = shell(
-      "$commgauge show result.json --format csv | sed -E 's/\\bh([0-3])\\b/n\\1a/g; "
+      "$commgauge show first.json result.json --format csv | sed -E 's/\\bh([0-3])\\b/n\\1a/g; "
       "s/\\bh4\\b/n0b/g; "
       "s/\\bh5\\b/n1b/g; s/\\bh6\\b/n2b/g; s/\\bh7\\b/n3b/g' >renamed.csv\n"
       "$commgauge place renamed.csv --nodes 4");
