@@ -1,4 +1,4 @@
-# Builds and runs commgauge without root; see docs/installing.md.
+# Builds and runs commgauge without root; see docs/reference/installing.md.
 name: commgauge
 channels:
   - conda-forge

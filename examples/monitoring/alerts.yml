@@ -1,4 +1,4 @@
-# Rules for Prometheus, on the metrics of `--format prometheus`. docs/monitoring.md lists those.
+# Rules for Prometheus, on the metrics of `--format prometheus`. docs/reference/monitoring.md lists those.
 groups:
   - name: commgauge
     rules:

@@ -1,4 +1,4 @@
-// Explains measurements with the fewest causes. docs/diagnosis.md gives the method.
+// Explains measurements with the fewest causes. docs/how-it-works/diagnosis.md gives the method.
 #pragma once
 
 #include <array>
@@ -185,7 +185,7 @@ struct InspectOptions {
   bool strict = false;                  // as in DiagnoseOptions
 };
 
-// Judges a host by what it says of itself. docs/inspecting.md gives the rules.
+// Judges a host by what it says of itself. docs/reference/inspecting.md gives the rules.
 Diagnosis inspect(const std::string& host, const Hardware& hardware,
                   const InspectOptions& options = {});
 

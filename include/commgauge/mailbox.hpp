@@ -1,5 +1,5 @@
 // Runs lambdas on other ranks, and packs many such small messages into few large ones.
-// docs/mailbox.md states the contract.
+// docs/reference/mailbox.md states the contract.
 #pragma once
 
 #include <mpi.h>

@@ -1,4 +1,5 @@
-// The time of an operation where it was not measured. docs/predicting.md gives the method.
+// The time of an operation where it was not measured. docs/how-it-works/predictions.md gives the
+// method.
 #pragma once
 
 #include <array>

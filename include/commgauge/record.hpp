@@ -1,4 +1,4 @@
-// One measurement. docs/formats.md describes each field.
+// One measurement. docs/reference/formats.md describes each field.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// The figures that only some records have. docs/formats.md describes each field.
+// The figures that only some records have. docs/reference/formats.md describes each field.
 #pragma once
 
 #include <cstdint>

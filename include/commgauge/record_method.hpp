@@ -1,4 +1,4 @@
-// How a record was measured. docs/formats.md describes each field.
+// How a record was measured. docs/reference/formats.md describes each field.
 #pragma once
 
 #include <array>

@@ -1,4 +1,5 @@
-// The time of a training step. docs/training.md gives the method. Errors are InputError.
+// The time of a training step. docs/how-it-works/predictions.md gives the method. Errors are
+// InputError.
 #pragma once
 
 #include <functional>

@@ -1,5 +1,5 @@
 // Prometheus's text format, for node_exporter's text-file collector. The series grow with the hosts
-// and their rails, and never with the pairs. docs/monitoring.md lists them.
+// and their rails, and never with the pairs. docs/reference/monitoring.md lists them.
 #pragma once
 
 #include <iosfwd>

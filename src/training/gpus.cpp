@@ -23,7 +23,7 @@ std::string plain_gpu_name(std::string_view name) {
 
 }  // namespace
 
-// docs/planning.md gives the sources, and says which figures are estimates.
+// docs/reference/planning.md gives the sources, and says which figures are estimates.
 const std::vector<GpuType>& known_gpus() {
   static const std::vector<GpuType> gpus{{"V100-32GB", 125, 0.8, 0.25, 32, 900, 120, 5.6, 8, false},
                                          {"A100-40GB", 312, 0.87, 0.55, 40, 1555, 230, 22.5},

@@ -24,7 +24,7 @@ TEST_F(Readme, ItsCommandsGiveTheExitCodesAndTheOutputShown) {
 }
 
 TEST_F(Readme, EveryLinkInTheManualLeadsSomewhere) {
-  const Outcome run = shell(R"sh(cd $source; for page in README.md docs/*.md; do
+  const Outcome run = shell(R"sh(cd $source; for page in README.md CHANGELOG.md $(find docs -name "*.md"); do
       for link in $(grep -oP '\w\]\(\K[^) ]+(?=\))' $page); do
         found=yes
         file=$(dirname $page)/${link%%#*}; [[ $link != \#* ]] || file=$page

@@ -262,7 +262,7 @@ TEST_F(Slurm, EverySrunLineOfTheManualTestsTheGpus) {
       "COMMGAUGE_NODE_NAME=h$((SLURM_PROCID / 8)) "
       "RANKS_PER_HOST=8 FAKE_GPUS=0 FAKE_CLUSTER=healthy exec \"$1/commgauge\" \"${@:2}\"\n");
   std::istringstream lines(
-      shell(R"(cat "$source"/README.md "$source"/docs/*.md | sed -z 's/\\\n *//g' |
+      shell(R"(cat "$source"/README.md "$source"/docs/{.,*}/*.md | sed -z 's/\\\n *//g' |
       sed -n 's/^    srun /srun /p' | sed -E 's/-N[0-9]+/-N2/; s|/etc/slurm/||; s/ --out [^ ]+//
                                               s/ (build.)?commgauge / bash rank $build /')")
           .out);

@@ -139,8 +139,8 @@ std::string describe_build(const HostBuild& build, const RailNames& dead) {
   return text;
 }
 
-// The two limits that docs/inspecting.md states. In each, a host is the same as another bit for
-// bit, and only one of them is healthy.
+// The two limits that docs/reference/inspecting.md states. In each, a host is the same as another
+// bit for bit, and only one of them is healthy.
 
 // Every card that lost a rail before the host started has its other port up.
 bool looks_like_uncabled_second_ports(const BuiltHost& host, const RailNames& dead) {

@@ -1,4 +1,5 @@
-// Tells a change between two sets of results from noise. docs/comparing.md gives the method.
+// Tells a change between two sets of results from noise. docs/how-it-works/changes.md gives the
+// method.
 #pragma once
 
 #include "analysis/compare/changes.hpp"

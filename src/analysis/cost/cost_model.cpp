@@ -16,7 +16,7 @@ namespace {
 constexpr double ranks_that_fill_nics = 8;
 
 // How far an operation is from what its relative suggests, as a logarithm, four times in five.
-// docs/performance.md has the check.
+// docs/how-it-works/performance.md has the check.
 constexpr double derived_latency_uncertainty = 1.1;
 double derived_transfer_uncertainty(BackendKind backend, Operation op) {
   if (backend != BackendKind::nccl) return 0.9;

@@ -1,4 +1,4 @@
-// When a series of runs changed. docs/history.md gives the method.
+// When a series of runs changed. docs/how-it-works/changes.md gives the method.
 #pragma once
 
 #include "analysis/history/history_coverage.hpp"

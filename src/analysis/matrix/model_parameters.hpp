@@ -1,5 +1,5 @@
 // The parameters of the model. Their odd last digits keep a round figure, such as exactly half the
-// rate, off the edge. docs/diagnosis.md gives those that users meet.
+// rate, off the edge. docs/reference/findings.md gives those that users meet.
 #pragma once
 
 #include "analysis/matrix/thresholds.hpp"

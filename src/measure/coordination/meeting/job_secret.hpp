@@ -1,5 +1,5 @@
-// What a rank and rank 0 both know and other users do not. docs/containers.md says which counts
-// when.
+// What a rank and rank 0 both know and other users do not. docs/reference/containers.md says which
+// counts when.
 #pragma once
 
 #include <cstdint>

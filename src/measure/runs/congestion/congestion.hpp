@@ -1,5 +1,5 @@
 // Some hosts measure, in quiet and while the others load the fabric; then all find its bisection.
-// docs/congestion.md gives the method.
+// docs/reference/congestion.md gives the method.
 #pragma once
 
 #include "measure/engine/method.hpp"
