@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/output/exit_code.hpp"
+#include "cli/output/terminal.hpp"
 
 #ifdef COMMGAUGE_MEASURES
 #include "measure/coordination/launcher.hpp"
@@ -79,6 +80,7 @@ int run(const CommandLine& line) {
       return exit_ok;
     }
     command->validate();
+    colour_terminals();
     if (!command->has_ranks()) command->files.require_safe_outputs();
     return command->run();
   } catch (const InputError& error) {

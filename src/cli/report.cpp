@@ -31,7 +31,7 @@ class Report final : public Command {
     flags.output_file("--out", "The page to write", OutputKind::page, out_);
     flags.toggle("--merge", "Take the inputs as one set, instead of laying them over each other",
                  merge_);
-    flags.unit(unit_);
+    flags.unit(output_);
     flags.input_options(input_options_);
     verdict_.declare(flags);
   }
@@ -41,7 +41,7 @@ class Report final : public Command {
   }
 
   int run() override {
-    verdict_.prepare(unit_);
+    verdict_.prepare(output_.unit);
     const DiagnoseOptions& options = verdict_.options();
     std::deque<Results> results;
     std::vector<html::Dataset> datasets;
@@ -60,7 +60,7 @@ class Report final : public Command {
     } else {
       for (std::size_t i = 0; i < inputs_.size(); ++i) add({inputs_[i]}, names[i]);
     }
-    out_.value().save(html::results_page(datasets, unit_));
+    out_.value().save(html::results_page(datasets, output_.unit));
     static_cast<void>(verdict_.conclude(datasets.back().diagnosis));
     say("report saved in " + out_.value().path().string());
     return exit_ok;
@@ -71,7 +71,7 @@ class Report final : public Command {
   InputOptions input_options_;
   DiagnoseFlags verdict_;
   std::optional<OutputFile> out_;
-  RateUnit unit_ = RateUnit::gigabytes;
+  OutputOptions output_;
   bool merge_ = false;
 };
 

@@ -219,23 +219,27 @@ void Flags::output(OutputOptions& options, Format last, std::span<const Format> 
           "--json", [&options] { options.format = Format::json; }, "Short for --format json")
       ->excludes("--format")
       ->group(section_);
-  unit(options.unit);
+  toggle("-v,--verbose", "Also print the details and the reasoning", options.is_verbose);
+  unit(options);
 }
 
-void Flags::unit(RateUnit& target) {
-  unit_->target = &target;
+void Flags::unit(OutputOptions& options) {
+  shown_ = &options;
   value("--unit", names_up_to(last_of<RateUnit>, "|"),
-        "The unit of rates (that of --expect, or GB/s)", [choice = unit_](const std::string& text) {
-          *choice->target = parse_choice<RateUnit>(text);
-          choice->is_given = true;
+        "The unit of rates (that of --expect, or one that suits them)",
+        [&options](const std::string& text) {
+          options.unit = parse_choice<RateUnit>(text);
+          options.is_unit_chosen = true;
         });
 }
 
 void Flags::line_rate(const std::string& name, const std::string& help,
                       std::optional<double>& GBps) {
-  value(name, "RATE", help, [&GBps, choice = unit_](const std::string& text) {
+  value(name, "RATE", help, [&GBps, shown = shown_](const std::string& text) {
     GBps = parse_rate(text);
-    if (choice->target != nullptr && !choice->is_given) *choice->target = unit_of_rate(text);
+    // CLI11 runs the handlers in the order of declaration, so that of --unit has run.
+    if (shown != nullptr && !std::exchange(shown->is_unit_chosen, true))
+      shown->unit = unit_of_rate(text);
   });
 }
 

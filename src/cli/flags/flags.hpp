@@ -117,8 +117,8 @@ class Flags {
   // For a flag whose value is only sometimes a file.
   [[nodiscard]] CommandFiles& files() const { return *files_; }
 
-  // --unit. Without it, rates are shown in the unit in which a line_rate() was given.
-  void unit(RateUnit& target);
+  // --unit. Without it, rates are shown in the unit in which a later line_rate() was given.
+  void unit(OutputOptions& options);
   void line_rate(const std::string& name, const std::string& help, std::optional<double>& GBps);
 
   // --op, --ranks and --nodes, after `prefix`.
@@ -131,15 +131,10 @@ class Flags {
               std::span<const Format> more = {});
 
  private:
-  struct UnitChoice {
-    RateUnit* target = nullptr;
-    bool is_given = false;
-  };
-
   CLI::App* app_;
   CommandFiles* files_;
   std::string section_ = "Options";
-  std::shared_ptr<UnitChoice> unit_ = std::make_shared<UnitChoice>();  // handlers outlive this
+  OutputOptions* shown_ = nullptr;  // that unit() was given
 };
 
 class Command {

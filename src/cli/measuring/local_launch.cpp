@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "cli/output/exit_code.hpp"
+#include "cli/output/terminal.hpp"
 #include "measure/coordination/membership.hpp"
 #include "measure/job/binding.hpp"
 #include "measure/job/gpu.hpp"
@@ -25,7 +26,6 @@ namespace commgauge::cli {
 namespace {
 
 constexpr const char* status_variable = "COMMGAUGE_STATUS_FILE";
-constexpr const char* terminal_variable = "COMMGAUGE_TERMINAL";
 constexpr int most_default_ranks = 8;
 
 int count_gpus() {
@@ -83,13 +83,13 @@ void fork_ranks(const Start& start, const std::string& job) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
   if (nothing >= 0) dup2(nothing, STDIN_FILENO);
+  tell_ranks_of_terminals();
   dup2(output, STDOUT_FILENO);
   // A Slurm prolog has no PATH, and launchers look for their helpers in it.
   if (const char* const path = std::getenv("PATH"); path == nullptr || *path == 0)
     setenv("PATH",
            (std::filesystem::path(words[0]).parent_path().string() + ":/usr/bin:/bin").c_str(), 1);
   setenv(status_variable, status_path.c_str(), 1);
-  if (isatty(STDERR_FILENO) != 0) setenv(terminal_variable, "1", 1);
   if (start.copies > 0) {
     fork_ranks(start, status_path);
   } else {
@@ -178,10 +178,6 @@ bool is_launched_locally() { return std::getenv(status_variable) != nullptr; }
 
 void hand_over_exit_code(int code) {
   if (const char* path = std::getenv(status_variable)) std::ofstream(path, std::ios::in) << code;
-}
-
-bool errors_reach_a_terminal() {
-  return isatty(STDERR_FILENO) != 0 || std::getenv(terminal_variable) != nullptr;
 }
 
 }  // namespace commgauge::cli

@@ -22,7 +22,4 @@ int launch_locally(const CommandLine& line, const LocalLaunch& launch);
 bool is_launched_locally();
 void hand_over_exit_code(int code);
 
-// Whether standard error ends on a terminal, even through the local launcher's pipes.
-bool errors_reach_a_terminal();
-
 }  // namespace commgauge::cli

@@ -8,6 +8,7 @@
 
 #include "cli/measuring/launches.hpp"
 #include "cli/output/exit_code.hpp"
+#include "cli/output/terminal.hpp"
 #include "commgauge/formats.hpp"
 #include "host/hardware.hpp"
 #include "host/processor.hpp"
@@ -27,7 +28,7 @@ std::string purpose_of(const CommandLine& line) {
     const std::string name = line[i].substr(0, line[i].find('='));
     if (std::ranges::count(own_flags, name) > 0) {
       if (name == line[i]) ++i;
-    } else if (name != "--quiet" && name != "--json") {
+    } else if (name != "--quiet" && name != "--json" && name != "--verbose" && name != "-v") {
       purpose += ' ' + line[i];
     }
   }
@@ -120,7 +121,7 @@ std::unique_ptr<Membership> MeasuringCommand::membership_for(const Launcher& lau
 
 int MeasuringCommand::run_rank(const Launcher& launch) {
   std::signal(SIGPIPE, SIG_IGN);  // a closed pipe must not cost the result file
-  log_.emplace(RunLog::Options{options_.quiet, errors_reach_a_terminal(),
+  log_.emplace(RunLog::Options{options_.quiet, reaches_a_terminal(STDERR_FILENO),
                                options_.output.format != Format::table && !is_one_of_several_});
   const std::unique_ptr<Membership> membership = membership_for(launch);
   Watchdog watchdog(*membership,

@@ -10,8 +10,18 @@
 #include "report/congestion.hpp"
 #include "report/tables.hpp"
 #include "results/text.hpp"
+#include "results/typical_rate.hpp"
 
 namespace commgauge::cli {
+
+RateUnit OutputOptions::unit_for(double typical_GBps) const {
+  if (is_unit_chosen || typical_GBps <= 0 || typical_GBps >= 1) return unit;
+  return in_unit(typical_GBps, RateUnit::gigabits) >= 1 ? RateUnit::gigabits : RateUnit::megabits;
+}
+
+RateUnit OutputOptions::unit_for(const Results& results) const {
+  return unit_for(typical_rate_GBps(results));
+}
 
 void print_results(const Results& results, const OutputOptions& options) {
   if (options.format == Format::csv) return print_csv(results);
@@ -32,8 +42,9 @@ void print_results(const Results& results, const OutputOptions& options) {
     return write_json(std::cout, results, congestion_json_members(results));
   if (options.format == Format::nccl_tests) return write_nccl_tests(std::cout, results);
   if (options.format == Format::osu) return write_osu(std::cout, results);
-  print_heading(std::cout, results, options.unit);
-  print_tables(std::cout, results, options.unit);
+  const RateUnit unit = options.unit_for(results);
+  print_heading(std::cout, results, unit);
+  print_tables(std::cout, results, unit);
   print_notes(std::cout, results);
 }
 

@@ -32,6 +32,12 @@ inline constexpr std::array diagnosis_formats{Format::prometheus, Format::scontr
 struct OutputOptions {
   Format format = Format::table;
   RateUnit unit = RateUnit::gigabytes;
+  bool is_unit_chosen = false;  // by --unit or --expect
+  bool is_verbose = false;
+
+  // The unit that was chosen, or else one in which these rates are easy to read.
+  [[nodiscard]] RateUnit unit_for(double typical_GBps) const;
+  [[nodiscard]] RateUnit unit_for(const Results& results) const;
 };
 
 void print_results(const Results& results, const OutputOptions& options);
