@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "report/colour.hpp"
 #include "report/columns.hpp"
 
 namespace commgauge::html {
@@ -49,8 +50,6 @@ Html list_of(const std::vector<std::string>& items, std::size_t most = 20);
 Html table_of(const std::vector<Row>& rows, std::string_view alignment,
               std::size_t most = SIZE_MAX);
 Html grid_of(const Html& figures);
-
-enum class Tone : std::uint8_t { good, bad, unsure, plain };
 
 Html banner(Tone tone, std::string_view headline, const Html& body);
 

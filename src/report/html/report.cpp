@@ -105,7 +105,7 @@ std::string step_page(const std::string& workload, const StepTime& step,
   std::vector<std::string> caveats = warnings;
   caveats.emplace_back("compute times come from the workload file, and are not measured");
   return page_of(short_path(workload),
-                 banner(Tone::plain, describe_total(step), list_of(describe_step(step))),
+                 banner(Tone::strong, describe_total(step), list_of(describe_step(step))),
                  {{"Where the time goes", breakdown_of(step)},
                   {"The costliest operations", table_of(costliest_operations(step), "llrrrrl")},
                   {"Bear in mind", list_of(caveats)}});
@@ -132,8 +132,8 @@ std::string plan_page(const PlanReport& report) {
   }
   return page_of(
       report.plan.job.model.name,
-      banner(fits ? Tone::plain : Tone::bad, fits ? describe_total(best.time) : headline_of(report),
-             list_of(facts)),
+      banner(fits ? Tone::strong : Tone::bad,
+             fits ? describe_total(best.time) : headline_of(report), list_of(facts)),
       {{"Layouts", table_of(layout_rows(report), layout_alignment)},
        {"Where the time goes", breakdown_of(best.time)},
        {"Memory", table_of(memory_rows(best), "lrl")},

@@ -26,7 +26,7 @@ Html provenance(const Datasets& datasets, RateUnit unit);
 
 inline Tone tone_of(Trend trend) {
   return trend == Trend::slower         ? Tone::bad
-         : trend == Trend::inconclusive ? Tone::unsure
+         : trend == Trend::inconclusive ? Tone::doubtful
                                         : Tone::good;
 }
 

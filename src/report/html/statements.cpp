@@ -123,7 +123,7 @@ Html incomplete_runs(const Datasets& datasets) {
   if (reasons.empty()) return {};
   return fill(
       R"(<div class="incomplete">{}</div>)",
-      banner(Tone::unsure, "INCOMPLETE: " + count_of(reasons.size(), "run") + " did not finish",
+      banner(Tone::doubtful, "INCOMPLETE: " + count_of(reasons.size(), "run") + " did not finish",
              list_of(reasons, 3) + Html{"<p>What was not measured may hide a fault.</p>"}));
 }
 
@@ -166,14 +166,14 @@ Html verdicts(const Datasets& datasets) {
     }
     all += banner(diagnosis.verdict == Verdict::pass   ? Tone::good
                   : diagnosis.verdict == Verdict::fail ? Tone::bad
-                                                       : Tone::unsure,
+                                                       : Tone::doubtful,
                   prefix_of(dataset, datasets) + headline_of(diagnosis),
                   findings_of(diagnosis) +
                       coverage_list(diagnosis.coverage, notes_of(dataset.results)) +
                       remarks_of(diagnosis) + fill(R"(<p class="note">{}</p>)", diagnosis.basis));
   }
   if (unjudged.empty()) return all;
-  return all + banner(Tone::plain,
+  return all + banner(Tone::strong,
                       unjudged.size() == datasets.size() ? "No verdict"
                                                          : "No verdict for " + list_some(unjudged),
                       Html{"<p>A verdict needs many pairs of hosts, which <code>commgauge "
