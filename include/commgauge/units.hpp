@@ -57,6 +57,9 @@ std::string format_number(double value);
 // With a unit that suits it: "1.250 ms".
 std::string format_time(double time_us);
 
+// Three significant digits, as a sentence would have it: "99.3", "50", "1234".
+std::string format_rounded(double value);
+
 std::string format_rate(double GBps, RateUnit unit);
 
 }  // namespace commgauge

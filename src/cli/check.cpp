@@ -25,6 +25,8 @@
 namespace commgauge::cli {
 namespace {
 
+constexpr std::size_t most_in_one_screen = 5;
+
 // Creating the file claims the name, even against a check that starts in the same second.
 std::filesystem::path new_result_name() {
   const std::time_t now = std::time(nullptr);
@@ -62,19 +64,20 @@ class Check final : public MeasuringCommand {
   void declare(Flags& flags) override {
     declare_run_flags(flags, options(), "30; 10 on one host", Format::osu, diagnosis_formats);
     declare_gpu_flags(flags, options());
-    flags.value("--gpus", "N", "The GPUs of each host that must be tested (all that it has)",
+    flags.value("--gpus", "N", "How many GPUs of each host must be tested (all that it has)",
                 [&](const std::string& text) { gpus_ = parse_count(text, 1, 1024); });
     declare_sysfs_flag(flags, options().sysfs);
     verdict_.declare(flags, false);
     declare_schedule_flags(flags, request_.schedule);
     declare_count_flags(flags, request_.method);
-    flags.choice<BufferPolicy>("--buffers", "Keep the same buffers, or outrun the caches",
+    flags.choice<BufferPolicy>("--buffers",
+                               "Reuse one buffer, or rotate through enough to defeat the caches",
                                request_.method.buffers);
     flags.value("--soak", "DURATION",
                 "Also keep every NIC busy for this long, to find stalls and rare corruption",
                 [&](const std::string& text) { request_.soak_s = parse_duration(text); });
     flags.value("--link-size", "SIZE",
-                "Bytes of the pairs' messages (1M; with NCCL 64M, or 1G on NVLink)",
+                "The size of the messages between pairs (1M; with NCCL 64M, or 1G on NVLink)",
                 [&](const std::string& text) { request_.link_sizes = {parse_size(text)}; });
     flags.value("--largest", "SIZE", "The largest collective or copy (64M; 1G on GPUs)",
                 [&](const std::string& text) { request_.largest = parse_size(text); });
@@ -105,6 +108,12 @@ class Check final : public MeasuringCommand {
  private:
   Assessment assessment_so_far() {
     return log().read([&](const Results& results) { return assess(results, verdict_.options()); });
+  }
+
+  [[nodiscard]] Diagnosis diagnosis_of(const Results& results) const {
+    DiagnoseOptions wording = verdict_.options();
+    wording.unit = options().output.unit_for(results);
+    return diagnose(results, wording);
   }
 
   // The run may yet be killed, and an earlier list must not pass for its answer.
@@ -146,15 +155,16 @@ class Check final : public MeasuringCommand {
   void keep_dead_pairs() {
     const Results found{{}, reach_.records};
     for (const Finding& finding : diagnose(found).findings)
-      say(fmt::format("{}: {}", finding.summary, finding.evidence));
+      say(fmt::format("{}. {}", finding.summary, finding.evidence));
     try {
       prepare();
       open_log({});
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
       // It comes again, when all can hear.
     }
-    log().note(fmt::format("The run went on without {}, and numbers its ranks afresh.",
-                           list_some(reach_.left_out)));
+    log().note(
+        fmt::format("The run went on without {}. The other ranks were numbered again from 0.",
+                    list_some(reach_.left_out)));
     log().commit(reach_.records);
   }
 
@@ -192,15 +202,17 @@ class Check final : public MeasuringCommand {
   }
 
   [[nodiscard]] int conclude(const Results& results) const override {
-    const Diagnosis diagnosis = diagnose(results, verdict_.options());
+    const Diagnosis diagnosis = diagnosis_of(results);
     const OutputOptions& output = options().output;
     if (output.format == Format::table) {
-      print_summary(std::cout, results, diagnosis, output.unit);
+      print_summary(std::cout, results, diagnosis,
+                    {output.unit_for(results), output.detail(),
+                     output.is_verbose ? most_findings : most_in_one_screen});
     } else if (output.format == Format::json) {
       write_json(std::cout, results, diagnosis_json_members(diagnosis) + ",\n");
     } else if (!print_for_operators(output.format, "check", diagnosis, results)) {
       print_results(results, output);
-      print_verdict(std::cerr, diagnosis, 5);
+      print_verdict_aside(diagnosis);
     }
     try {
       return verdict_.conclude(diagnosis);
@@ -213,9 +225,8 @@ class Check final : public MeasuringCommand {
   void accompany(const Results& results, const OutputFile& file) const override {
     try {
       const OutputFile page = page_beside(file);
-      page.save(html::results_page(
-          {{file.path().filename(), results, diagnose(results, verdict_.options())}},
-          options().output.unit));
+      page.save(html::results_page({{file.path().filename(), results, diagnosis_of(results)}},
+                                   options().output.unit_for(results)));
       if (!options().quiet || !options().out) say("report saved in " + page.path().string());
     } catch (const InputError& error) {
       say(error.what());

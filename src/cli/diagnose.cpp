@@ -5,8 +5,11 @@
 #include "cli/commands.hpp"
 #include "cli/flags/diagnose_flags.hpp"
 #include "commgauge/formats.hpp"
-#include "report/tables.hpp"
+#include "formats/text/harmless.hpp"
+#include "report/html/report.hpp"
+#include "report/summary.hpp"
 #include "report/verdict.hpp"
+#include "results/text.hpp"
 #include "words/history/overtaken_runs.hpp"
 
 namespace commgauge::cli {
@@ -26,6 +29,7 @@ class Diagnose final : public Command {
     flags.inputs(inputs_);
     flags.input_options(input_options_);
     flags.output(output_, Format::json, diagnosis_formats);
+    flags.output_file("--report", "Also write an HTML page", OutputKind::page, report_);
     verdict_.declare(flags);
     verdict_.declare_runs(flags);
   }
@@ -33,19 +37,25 @@ class Diagnose final : public Command {
   int run() override {
     return_freed_lists();
     verdict_.prepare(output_.unit);
-    const RecentRuns recent = verdict_.assess_inputs(inputs_, input_options_);
+    const RecentRuns recent = report_
+                                  ? verdict_.assess_for_page(read_inputs(inputs_, input_options_))
+                                  : verdict_.assess_inputs(inputs_, input_options_);
     const Results& results = recent.results;
-    const Diagnosis diagnosis = describe(recent, output_.unit);
+    const RateUnit unit = output_.unit_for(results);
+    const Diagnosis diagnosis = describe(recent, unit);
     if (output_.format == Format::json) {
       std::cout << "{\n" << diagnosis_json_members(diagnosis) << "\n}\n";
     } else if (output_.format == Format::csv) {
       print_findings_csv(diagnosis);
     } else if (!print_for_operators(output_.format, "diagnose", diagnosis, results)) {
-      print_verdict(std::cout, diagnosis, most_findings);
-      print_tiers(std::cout, diagnosis, output_.unit);
-      print_notes(std::cout, results);
+      print_summary(std::cout, results, diagnosis, {unit, output_.detail(), most_findings});
     }
     flush_output();
+    if (report_) {
+      report_->save(html::results_page(
+          {{list_some(short_paths(inputs_), 2), results, diagnosis, true}}, unit));
+      say("report saved in " + report_->path().string());
+    }
     return verdict_.conclude(diagnosis);
   }
 
@@ -54,6 +64,7 @@ class Diagnose final : public Command {
   InputOptions input_options_;
   OutputOptions output_;
   DiagnoseFlags verdict_;
+  std::optional<OutputFile> report_;
 };
 
 }  // namespace

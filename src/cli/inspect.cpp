@@ -17,17 +17,18 @@ class Inspect final : public Command {
     declare_sysfs_flag(flags, sysfs_);
     declare_node_name_flag(flags, node_name_);
     flags.section("What the host should have");
-    flags.value("--gpus", "N", "At least this many GPUs",
+    flags.value("--gpus", "N", "Fail if it has fewer GPUs than this",
                 [&](const std::string& text) { options_.gpus = parse_count(text, 0, 1024); });
-    flags.value("--nics", "N", "This many rails, all of them up",
+    flags.value("--nics", "N", "Fail unless this many rails (ports that jobs use) are up",
                 [&](const std::string& text) { options_.nics = parse_count(text, 0, 1024); });
-    flags.value("--rails", "PORT,...", "Which ports the rails are, by RDMA name or PCI address",
+    flags.value("--rails", "PORT,...", "The ports that jobs use, by RDMA name or PCI address",
                 [&](const std::string& text) {
                   options_.rails = split_list(text);
                   if (std::ranges::any_of(options_.rails, &std::string::empty))
                     throw InputError(fmt::format("'{}' is not a list such as mlx5_0,mlx5_1", text));
                 });
-    flags.value("--expect", "RATE", "Their rate, as in 400Gb/s, with PCIe links to carry it",
+    flags.value("--expect", "RATE",
+                "Fail if a rail or its PCIe link is slower than this, such as 400Gb/s",
                 [&](const std::string& text) { options_.expected_GBps = parse_rate(text); });
     declare_strict_flag(flags, options_.strict);
   }
@@ -44,14 +45,24 @@ class Inspect final : public Command {
     } else if (output_.format == Format::csv) {
       print_findings_csv(diagnosis);
     } else if (!print_for_operators(output_.format, "inspect", diagnosis, {})) {
-      print_hardware(std::cout, host, hardware, options_.rails);
-      print_verdict(std::cout, diagnosis, most_findings);
+      print_for_people(host, hardware, diagnosis);
     }
     flush_output();
     return exit_code_of(diagnosis.verdict);
   }
 
  private:
+  // After anything but a pass, the reader needs the devices to see what the verdict is about.
+  void print_for_people(const std::string& host, const Hardware& hardware,
+                        const Diagnosis& diagnosis) const {
+    print_verdict(std::cout, diagnosis, most_findings);
+    const bool lists_devices = output_.is_verbose || diagnosis.verdict != Verdict::pass;
+    if (!lists_devices) print_main_devices(std::cout, hardware, options_.rails);
+    print_limits(std::cout, diagnosis.coverage, output_.detail());
+    if (lists_devices) print_hardware(std::cout, host, hardware, options_.rails);
+    if (!output_.is_verbose) std::cout << "Add --verbose for the details.\n";
+  }
+
   std::filesystem::path sysfs_ = "/sys";
   std::optional<std::string> node_name_;
   InspectOptions options_;

@@ -31,21 +31,25 @@ void print_columns(std::ostream& out, const std::vector<Row>& rows, std::string_
   }
 }
 
-void print_wrapped(std::ostream& out, const std::string& lead, const std::string& text) {
+void print_wrapped(std::ostream& out, const std::string& lead, const std::string& text,
+                   std::optional<Tone> tone_of_lead) {
   constexpr std::size_t page_width = 100;
   if (text.empty()) return;
-  std::string line = lead;
+  std::string all = tone_of_lead ? coloured(out, *tone_of_lead, lead) : lead;
+  std::size_t width = lead.size();
   std::istringstream words(printable(text));
-  bool empty = true;
-  for (std::string word; words >> word; empty = false) {
-    if (!empty && line.size() + 1 + word.size() > page_width) {
-      out << line << '\n';
-      line = std::string(lead.size(), ' ') + word;
-    } else {
-      line += (empty ? "" : " ") + word;
+  bool is_first = true;
+  for (std::string word; words >> word; is_first = false) {
+    if (!is_first && width + 1 + word.size() > page_width) {
+      all += '\n' + std::string(lead.size(), ' ');
+      width = lead.size();
+    } else if (!is_first) {
+      word.insert(0, " ");
     }
+    all += word;
+    width += word.size();
   }
-  out << line << '\n';
+  out << all << '\n';
 }
 
 }  // namespace commgauge

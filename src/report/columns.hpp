@@ -2,8 +2,11 @@
 #pragma once
 
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "report/colour.hpp"
 
 namespace commgauge {
 
@@ -14,6 +17,7 @@ using Row = std::vector<std::string>;
 void print_columns(std::ostream& out, const std::vector<Row>& rows, std::string_view alignment);
 
 // Further lines start under the end of `lead`.
-void print_wrapped(std::ostream& out, const std::string& lead, const std::string& text);
+void print_wrapped(std::ostream& out, const std::string& lead, const std::string& text,
+                   std::optional<Tone> tone_of_lead = {});
 
 }  // namespace commgauge

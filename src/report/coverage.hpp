@@ -7,9 +7,11 @@
 
 namespace commgauge {
 
+enum class Detail : std::uint8_t { brief, full };
+
 struct CoverageLine {
   CoverageStatus status;
-  std::string lead;  // such as "Untested: "
+  std::string lead;  // such as "Unresolved: "
   std::string text;
 };
 
@@ -19,5 +21,10 @@ std::vector<CoverageLine> coverage_lines(const std::vector<Coverage>& coverage, 
                                          std::size_t most_subjects = 3);
 
 void print_coverage(std::ostream& out, const std::vector<Coverage>& coverage, std::size_t most);
+
+// The same in two parts. First, what rules out a pass.
+void print_unresolved(std::ostream& out, const std::vector<Coverage>& coverage, std::size_t most);
+// Then the rest. In brief, that is what was not wholly tested, mostly without the reasons.
+void print_limits(std::ostream& out, const std::vector<Coverage>& coverage, Detail detail);
 
 }  // namespace commgauge

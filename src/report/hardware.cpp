@@ -21,8 +21,8 @@ Row place_of(const HostMap& map, const Device& device) {
 
 void print_table(std::ostream& out, const std::vector<Row>& rows) {
   if (rows.size() < 2) return;
-  print_columns(out, rows, "l");
   out << '\n';
+  print_columns(out, rows, "l");
 }
 
 void print_gpus(std::ostream& out, const HostMap& map) {
@@ -67,6 +67,19 @@ void print_nics(std::ostream& out, const HostMap& map) {
 
 }  // namespace
 
+void print_main_devices(std::ostream& out, const Hardware& hardware,
+                        const std::vector<std::string>& rails) {
+  std::map<std::string, std::size_t> gpus;
+  for (const Device& gpu : hardware.gpus) ++gpus[gpu.model.empty() ? "unknown model" : gpu.model];
+  for (const auto& [model, count] : gpus)
+    print_wrapped(out, "  GPUs:  ", fmt::format("{} x {}", count, model));
+  const HostMap map(hardware, rails);
+  std::map<std::string, std::vector<std::string>> ports;
+  for (const NicPort& port : map.layout().up) ports[port.port->rate].push_back(port.name);
+  for (const auto& [rate, names] : ports)
+    print_wrapped(out, "  Rails: ", list_some(names, 16) + (rate.empty() ? "" : " at " + rate));
+}
+
 void print_hardware(std::ostream& out, const std::string& host, const Hardware& hardware,
                     const std::vector<std::string>& rails) {
   std::vector<std::string> facts;
@@ -75,8 +88,8 @@ void print_hardware(std::ostream& out, const std::string& host, const Hardware& 
   facts.push_back("Linux " + hardware.kernel);
   for (const auto& [name, version] : hardware.modules.value_or(Facts()))
     facts.push_back(version.empty() ? name : fmt::format("{} {}", name, version));
-  print_wrapped(out, "", fmt::format("{}: {}", host, fmt::join(facts, ", ")));
   out << '\n';
+  print_wrapped(out, "", fmt::format("{}: {}", host, fmt::join(facts, ", ")));
   const HostMap map(hardware, rails);
   print_gpus(out, map);
   print_nics(out, map);

@@ -10,4 +10,8 @@ namespace commgauge {
 void print_hardware(std::ostream& out, const std::string& host, const Hardware& hardware,
                     const std::vector<std::string>& rails = {});
 
+// Its GPUs and the ports that were taken for its rails, in a line or two each.
+void print_main_devices(std::ostream& out, const Hardware& hardware,
+                        const std::vector<std::string>& rails);
+
 }  // namespace commgauge

@@ -1,13 +1,20 @@
-// What `check` prints: one screen.
+// What `check` and `diagnose` print. In brief, a healthy run takes a dozen lines.
 #pragma once
 
 #include <iosfwd>
 
 #include "commgauge/diagnosis.hpp"
+#include "report/coverage.hpp"
 
 namespace commgauge {
 
+struct SummaryOptions {
+  RateUnit unit = RateUnit::gigabytes;
+  Detail detail = Detail::brief;
+  std::size_t most = 5;  // findings, and lines of each other kind
+};
+
 void print_summary(std::ostream& out, const Results& results, const Diagnosis& diagnosis,
-                   RateUnit unit);
+                   const SummaryOptions& options);
 
 }  // namespace commgauge

@@ -61,7 +61,8 @@ std::string title_of(const Record& record) {
 }
 
 std::string explanation_of(const Record& record) {
-  if (record.method->statistic == Statistic::first_rank) return "Times are the first rank's mean.";
+  if (record.method->statistic == Statistic::first_rank)
+    return "Each time is the mean that the first rank measured.";
   if (record.method->statistic == Statistic::mean_of_ranks && record.ranks > 2) {
     return "Times are the mean over ranks.";
   }
@@ -72,20 +73,23 @@ std::string explanation_of(const Record& record) {
                ? "The time is a whole round trip."
                : "The time is half a round trip.";
   if (has(record.op, trait::both_ways))
-    return "The time is one message's; rates sum both directions.";
+    return "Each time is for one message. The rates add up both directions.";
   if (family_of(record.op) == Family::pairs)
-    return "The time and the one-way rates are one pair's.";
+    return "Each time and rate is for one pair, in one direction.";
   if (record.op == Operation::incast)
-    return "Bytes and rates are all that the root receives; the time includes its reply.";
-  if (has(record.op, trait::windowed)) return "The time is one message's; rates are one way.";
+    return "Bytes and rates count all that the root receives. Each time includes its reply.";
+  if (has(record.op, trait::windowed))
+    return "Each time is for one message. The rates are for one direction.";
   if (record.details->imbalance > 1) {
     return fmt::format(
-        "Bytes and rates are the mean rank's; the busiest sends or receives {:.3g} times as much.",
+        "Bytes and rates are the mean over the ranks. The busiest rank sends or receives {:.3g} "
+        "times as much.",
         record.details->imbalance.value_or(0));
   }
   const double factor = bus_factor(record.op, record.ranks);
   if (has(record.op, trait::sizeless) || factor == 1) return "";
-  return fmt::format("algbw = bytes / time; busbw = algbw x {:.4g}.", factor);
+  return fmt::format(
+      "algbw = bytes / time. busbw = algbw x {:.4g}, which is the rate on each link.", factor);
 }
 
 std::string number(const auto& value) { return value ? format_number(*value) : ""; }
@@ -206,14 +210,26 @@ void print_heading(std::ostream& out, const Results& results, RateUnit unit) {
   }
 }
 
-void print_notes(std::ostream& out, const Results& results) {
-  std::set<std::string> seen;
+std::vector<std::string> notes_of(const Results& results, Detail detail) {
+  std::vector<std::string> notes;
+  std::set<std::string_view> seen;
   for (const Provenance& run : results.provenance) {
-    for (const std::string& note : run.notes) {
-      if (!seen.insert(note).second) continue;
-      out << (seen.size() == 1 ? "\n" : "") << printable(note) << '\n';
-    }
+    const auto is_shown = [&](const std::string& note) {
+      const auto is_quoted = [&](const RankInfo& rank) {
+        return !rank.no_gpu.empty() && note.find(rank.no_gpu) != std::string::npos;
+      };
+      return seen.insert(note).second &&
+             (detail == Detail::full || std::ranges::none_of(run.ranks, is_quoted));
+    };
+    std::ranges::copy_if(run.notes, std::back_inserter(notes), is_shown);
   }
+  return notes;
+}
+
+void print_notes(std::ostream& out, const Results& results) {
+  const std::vector<std::string> notes = notes_of(results, Detail::full);
+  if (!notes.empty()) out << '\n';
+  for (const std::string& note : notes) out << printable(note) << '\n';
 }
 
 }  // namespace commgauge

@@ -4,6 +4,7 @@
 #include <iosfwd>
 
 #include "commgauge/results.hpp"
+#include "report/coverage.hpp"
 
 namespace commgauge {
 
@@ -16,6 +17,9 @@ std::string remark_on(const Record& record);
 // One line on where each launch ran, and a warning if it did not finish.
 void print_heading(std::ostream& out, const Results& results, RateUnit unit);
 
+// What the runs noted, each once. In brief, the driver's error of a rank that found no GPU is left
+// out, since a verdict says what that means.
+std::vector<std::string> notes_of(const Results& results, Detail detail);
 void print_notes(std::ostream& out, const Results& results);
 
 }  // namespace commgauge

@@ -3,9 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <ostream>
 
-#include <map>
 #include "report/columns.hpp"
 #include "report/coverage.hpp"
 #include "results/text.hpp"
@@ -13,19 +13,17 @@
 namespace commgauge {
 namespace {
 
-void print_list(std::ostream& out, const std::string& lead, const std::vector<std::string>& items,
-                std::size_t most) {
-  for (std::size_t i = 0; i < std::min(items.size(), most); ++i) print_wrapped(out, lead, items[i]);
-  if (items.size() > most)
-    out << fmt::format("{}{} more; see diagnose --format json\n", lead, items.size() - most);
-}
-
 bool is_layered(const Diagnosis& diagnosis) {
   const auto above_host_memory = [](const auto& item) {
     return item.layer != Layer::host_memory && item.layer != Layer::hardware;
   };
   return std::ranges::any_of(diagnosis.tiers, above_host_memory) ||
          std::ranges::any_of(diagnosis.findings, above_host_memory);
+}
+
+// Beside a fault, "host memory" would be taken for the cause.
+std::string_view test_of(Layer layer) {
+  return layer == Layer::host_memory ? "without GPUs" : name_of(layer);
 }
 
 // Such as "h1 to h2 (40%)".
@@ -45,8 +43,9 @@ std::string in_brief(const Finding& finding) {
   }
   if (!finding.measured || !finding.expected) return text;
   const double ratio = *finding.measured / *finding.expected;
-  return text + (finding.metric == Metric::latency ? fmt::format(" ({:.1f} times)", ratio)
-                                                   : fmt::format(" ({:.0f}%)", 100 * ratio));
+  return text + (finding.metric == Metric::latency
+                     ? fmt::format(" ({:.1f} times the latency)", ratio)
+                     : fmt::format(" ({:.0f}%)", 100 * ratio));
 }
 
 // Of many findings, those that differ only in their hosts share one entry.
@@ -72,41 +71,58 @@ std::vector<std::vector<const Finding*>> entries_of(const Diagnosis& diagnosis) 
   return entries;
 }
 
+void print_finding(std::ostream& out, std::size_t number, const Finding& finding,
+                   const std::vector<std::string>& others, bool names_layer) {
+  const std::string layer = names_layer && finding.layer != Layer::hardware ? fmt::format(" ({})", test_of(finding.layer)) : "";
+  out << '\n';
+  print_wrapped(out, fmt::format("{:>2}. ", number), finding.summary + layer + '.', Tone::bad);
+  print_wrapped(out, "    Why:        ", finding.evidence, Tone::strong);
+  print_wrapped(out, "    Caveat:     ", finding.doubt, Tone::strong);
+  if (!others.empty())
+    print_wrapped(out, "    Likewise:   ", fmt::format("{}.", fmt::join(others, ", ")),
+                  Tone::strong);
+  print_wrapped(out, "    What to do: ", finding.next_step, Tone::strong);
+}
+
 void print_findings(std::ostream& out, const Diagnosis& diagnosis, std::size_t most) {
-  const bool layered = is_layered(diagnosis);
+  if (diagnosis.findings.empty()) return;
+  print_wrapped(out, "", diagnosis.common_cause);
+  print_wrapped(out, "", tally_of(diagnosis));
   const auto entries = entries_of(diagnosis);
   std::size_t shown = 0;
   for (std::size_t i = 0; i < std::min(entries.size(), most); ++i) {
-    const Finding& finding = *entries[i][0];
-    const std::string layer = layered ? fmt::format(" ({})", name_of(finding.layer)) : "";
-    print_wrapped(out, fmt::format("{:>2}. ", i + 1),
-                  finding.summary + layer + ": " + finding.evidence + " " + finding.doubt);
     std::vector<std::string> others;
     for (std::size_t j = 1; j < std::min(entries[i].size(), most); ++j)
       others.push_back(in_brief(*entries[i][j]));
-    if (!others.empty())
-      print_wrapped(out, "    Likewise: ", fmt::format("{}.", fmt::join(others, ", ")));
-    print_wrapped(out, "    Next: ", finding.next_step);
+    print_finding(out, i + 1, *entries[i][0], others, is_layered(diagnosis));
     shown += 1 + others.size();
   }
-  if (diagnosis.findings.size() > shown)
-    out << fmt::format("    and {} more; see diagnose --format csv\n",
+  out << '\n';
+  if (diagnosis.findings.size() > shown) {
+    out << fmt::format("And {} more. To list them all, run commgauge diagnose --format csv.\n",
                        diagnosis.findings.size() - shown);
+  }
+  if (const std::string flag = exclude_flag(diagnosis); !flag.empty())
+    out << "For Slurm: " << flag << '\n';
+  print_wrapped(out, "", exclude_caveat(diagnosis));
 }
 
 }  // namespace
 
 std::string headline_of(const Diagnosis& diagnosis) {
-  std::string headline =
-      diagnosis.verdict == Verdict::fail ? "FAIL: " + count_of(diagnosis.findings.size(), "finding")
-      : diagnosis.verdict == Verdict::pass ? "PASS: no fault was found"
-                                           : "UNKNOWN: the data allows no verdict";
-  if (!diagnosis.warnings.empty()) {
-    headline += ", " + count_of(diagnosis.warnings.size(), "warning");
-  }
-  if (is_layered(diagnosis) && diagnosis.first_short_layer) {
-    headline += fmt::format(". The first layer that falls short is {}",
-                            name_of(*diagnosis.first_short_layer));
+  std::string headline = diagnosis.verdict == Verdict::fail
+                             ? "FAIL: " + count_of(diagnosis.findings.size(), "finding")
+                         : diagnosis.verdict == Verdict::pass
+                             ? "PASS: no fault was found"
+                             : "UNKNOWN: the results are not enough for a verdict";
+  if (!diagnosis.warnings.empty())
+    headline += ", with " + count_of(diagnosis.warnings.size(), "warning");
+  const auto is_above_the_first = [&](const Finding& finding) {
+    return finding.layer != diagnosis.first_short_layer && finding.layer != Layer::hardware;
+  };
+  if (diagnosis.first_short_layer && std::ranges::any_of(diagnosis.findings, is_above_the_first)) {
+    headline += fmt::format(". Start with the first test that failed ({})",
+                            test_of(*diagnosis.first_short_layer));
   }
   return headline;
 }
@@ -115,11 +131,11 @@ std::string tally_of(const Diagnosis& diagnosis) {
   const auto& tally = diagnosis.findings_by_host;
   if (tally.empty()) return "";
   if (tally[0].second == 1)
-    return fmt::format("By host: one each on {}.", count_of(tally.size(), "host"));
+    return fmt::format("They are spread over {}, one on each.", count_of(tally.size(), "host"));
   std::vector<std::string> items;
   items.reserve(tally.size());
   for (const auto& [host, count] : tally) items.push_back(fmt::format("{} ({})", host, count));
-  return fmt::format("By host: {}.", list_some(items, 10));
+  return fmt::format("Findings for each host: {}.", list_some(items, 10));
 }
 
 bool is_host_name(std::string_view name) {
@@ -149,42 +165,28 @@ std::string exclude_caveat(const Diagnosis& diagnosis) {
                      list_some(names));
 }
 
+Tone tone_of(Verdict verdict) {
+  return verdict == Verdict::pass   ? Tone::good
+         : verdict == Verdict::fail ? Tone::bad
+                                    : Tone::doubtful;
+}
+
+void print_remarks(std::ostream& out, const std::string& lead,
+                   const std::vector<std::string>& remarks, std::size_t most,
+                   std::optional<Tone> tone) {
+  for (std::size_t i = 0; i < std::min(remarks.size(), most); ++i)
+    print_wrapped(out, lead, remarks[i], tone);
+  if (remarks.size() > most)
+    print_wrapped(out, lead, fmt::format("{} more; see --format json.", remarks.size() - most),
+                  tone);
+}
+
 void print_verdict(std::ostream& out, const Diagnosis& diagnosis, std::size_t most) {
-  out << headline_of(diagnosis) << ".\n";
-  print_wrapped(out, "", diagnosis.common_cause);
-  print_wrapped(out, "", tally_of(diagnosis));
+  out << coloured(out, tone_of(diagnosis.verdict), headline_of(diagnosis) + '.') << '\n';
   print_findings(out, diagnosis, most);
-  if (const std::string flag = exclude_flag(diagnosis); !flag.empty())
-    out << "For Slurm: " << flag << '\n';
-  print_wrapped(out, "", exclude_caveat(diagnosis));
-  print_coverage(out, diagnosis.coverage, most);
-  print_list(out, "Warning: ", diagnosis.warnings, most);
-  print_list(out, "Note: ", diagnosis.properties, most);
-  print_wrapped(out, "Basis: ", diagnosis.basis);
-}
-
-std::vector<Row> tier_rows(const Diagnosis& diagnosis, RateUnit unit) {
-  std::vector<const Tier*> tiers;
-  for (const Tier& tier : diagnosis.tiers) tiers.push_back(&tier);
-  std::ranges::stable_sort(tiers, {}, [](const Tier* tier) {
-    return std::pair{tier->layer, !tier->local};
-  });
-  std::vector<Row> rows{
-      {"layer", "tier", "pairs", std::string(name_of(unit)), "of line rate", "latency us"}};
-  for (const Tier* tier : tiers) {
-    const auto& share = tier->share_of_expected;
-    rows.push_back({std::string(name_of(tier->layer)), title_of(*tier), fmt::to_string(tier->pairs),
-                    tier->GBps ? format_number(in_unit(*tier->GBps, unit)) : "",
-                    share ? fmt::format("{:.0f}%", 100 * *share) : "",
-                    tier->latency_us ? format_number(*tier->latency_us) : ""});
-  }
-  return rows;
-}
-
-void print_tiers(std::ostream& out, const Diagnosis& diagnosis, RateUnit unit) {
-  if (diagnosis.tiers.empty()) return;
-  out << "\nA typical pair, one way\n";
-  print_columns(out, tier_rows(diagnosis, unit), "llr");
+  print_unresolved(out, diagnosis.coverage, most);
+  print_remarks(out, "Warning: ", diagnosis.warnings, most, Tone::doubtful);
+  print_wrapped(out, "", diagnosis.basis);
 }
 
 }  // namespace commgauge

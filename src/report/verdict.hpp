@@ -23,12 +23,14 @@ std::string exclude_caveat(const Diagnosis& diagnosis);
 // Names may come from anyone's file. Slurm, mpirun and a shell would take any other for several
 // hosts, a file or a command.
 bool is_host_name(std::string_view name);
-// With a heading.
-std::vector<Row> tier_rows(const Diagnosis& diagnosis, RateUnit unit);
+Tone tone_of(Verdict verdict);
 
-// The verdict with its basis, and at most `most_findings` findings.
+// The verdict, at most `most` each of its findings, unresolved subjects and warnings, and what it
+// rests on.
 void print_verdict(std::ostream& out, const Diagnosis& diagnosis, std::size_t most);
-void print_tiers(std::ostream& out, const Diagnosis& diagnosis, RateUnit unit);
+void print_remarks(std::ostream& out, const std::string& lead,
+                   const std::vector<std::string>& remarks, std::size_t most,
+                   std::optional<Tone> tone = {});
 
 // One finding a row.
 void write_findings_csv(std::ostream& out, const Diagnosis& diagnosis);

@@ -143,8 +143,18 @@ std::string format_time(double time_us) {
   return time_us >= 1e3 ? format_number(time_us / 1e3) + " ms" : format_number(time_us) + " us";
 }
 
+std::string format_rounded(double value) {
+  if (value == 0 || !std::isfinite(value)) return fmt::format("{:g}", value);
+  const int magnitude = static_cast<int>(std::floor(std::log10(std::abs(value))));
+  std::string text = fmt::format("{:.{}f}", value, std::clamp(2 - magnitude, 0, 12));
+  if (text.find('.') == std::string::npos) return text;
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text;
+}
+
 std::string format_rate(double GBps, RateUnit unit) {
-  return fmt::format("{} {}", format_number(in_unit(GBps, unit)), name_of(unit));
+  return fmt::format("{} {}", format_rounded(in_unit(GBps, unit)), name_of(unit));
 }
 
 }  // namespace commgauge

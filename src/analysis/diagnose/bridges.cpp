@@ -66,8 +66,11 @@ std::set<std::string_view> hosts_with_a_mesh(
 
 void examine_bridges(MatrixDiagnosis& diagnosis) {
   const LinkMatrix& matrix = diagnosis.matrix;
-  const auto is_local = [](const Fault& fault) { return fault.layer == Layer::gpu_local; };
-  if (matrix.is_host_path() || std::ranges::any_of(diagnosis.faults, is_local)) return;
+  if (matrix.is_host_path()) return;
+  std::set<std::string, std::less<>> explained;
+  for (const Fault& fault : diagnosis.faults) {
+    if (fault.layer == Layer::gpu_local) explained.insert(fault.hosts.begin(), fault.hosts.end());
+  }
   const auto best = best_links(matrix);
   std::vector<double> rates(best.size());  // each way, since some logs have only one
   std::map<std::string_view, double> best_of_host;
@@ -83,7 +86,7 @@ void examine_bridges(MatrixDiagnosis& diagnosis) {
   const std::set<std::string_view> meshes = hosts_with_a_mesh(matrix, rates, best_of_host);
   Names unbridged;
   for (std::size_t gpu = 0; gpu < best.size(); ++gpu) {
-    if (rates[gpu] == 0) continue;
+    if (rates[gpu] == 0 || explained.contains(matrix.hosts[gpu].view())) continue;
     const double standard = best_of_host.at(matrix.hosts[gpu].view());
     if (rates[gpu] * whole_bridge < standard) {
       unbridged.push_back(matrix.endpoints[gpu].str());

@@ -106,13 +106,16 @@ const NicRate* proof_of_links(const NicRate& lagging, const std::vector<NicRate>
   return proof == rates.end() ? nullptr : &*proof;
 }
 
+bool cannot_fill_a_link(const NicRate& rate) {
+  return rate.limit == NicRate::Limit::host_library || rate.limit == NicRate::Limit::small_sizes;
+}
+
 // Takes the rings that lag on sound links out of `rates`, with one warning for each operation.
 void excuse_lagging_rings(std::vector<NicRate>& rates, double expected, Assessment& assessment) {
   const std::vector<NicRate> all = rates;
   std::erase_if(rates, [&](const NicRate& rate) {
-    const bool is_open =
-        rate.limit == NicRate::Limit::host_library || rate.limit == NicRate::Limit::small_sizes;
-    if (!rate.is_ring || is_open || rate.GBps >= needed_by(rate, expected)) return false;
+    if (!rate.is_ring || cannot_fill_a_link(rate) || rate.GBps >= needed_by(rate, expected))
+      return false;
     const NicRate* const proof = proof_of_links(rate, all, expected);
     if (proof == nullptr) return false;
     const auto says_it = [&](const Warning& one) {
@@ -164,9 +167,26 @@ std::vector<std::string> Expectation::hold_against_line_rate(const Results& resu
   std::vector<std::string> judged;
   const auto groups = rates_of_groups(results, options_.nics);
   if (!of_pairs_.empty()) judge(of_pairs_, {}, hosts, assessment);
+  const Hosts paired(hosts.begin(), hosts.end());
+  const auto are_paired = [&](const Names& names) {
+    return !of_pairs_.empty() && !names.empty() &&
+           std::ranges::all_of(names,
+                               [&](const std::string& name) { return paired.contains(name); });
+  };
+  // A test that is not able to fill a link casts no doubt on pairs that are.
+  const auto adds_nothing = [&](const std::vector<NicRate>& rates, const Names& names) {
+    return are_paired(names) && std::ranges::all_of(rates, [&](const NicRate& rate) {
+             return cannot_fill_a_link(rate) &&
+                    rate.layer <= std::ranges::max(of_pairs_, {}, &NicRate::layer).layer;
+           });
+  };
   for (const auto& [group, rates] : groups) {
     const auto& [nodes, names] = group;
-    judge(rates, {nodes, names}, names, assessment);
+    if (adds_nothing(rates, names)) continue;
+    judge(rates,
+          are_paired(names) && names.size() == hosts.size() ? subject::LineRate{}
+                                                            : subject::LineRate{nodes, names},
+          names, assessment);
     judged.insert(judged.end(), names.begin(), names.end());
   }
   if (of_pairs_.empty() && groups.empty()) {

@@ -6,7 +6,9 @@
 #include "analysis/history/recent_runs.hpp"
 #include "cli/output/exit_code.hpp"
 #include "commgauge/formats.hpp"
+#include "formats/redaction.hpp"
 #include "formats/run_shelf.hpp"
+#include "formats/text/harmless.hpp"
 #include "formats/yaml/topology_yaml.hpp"
 #include "report/coverage.hpp"
 #include "report/drain_commands.hpp"
@@ -14,6 +16,12 @@
 #include "report/verdict.hpp"
 
 namespace commgauge::cli {
+
+namespace {
+
+constexpr std::size_t most_findings_aside = 5;
+
+}  // namespace
 
 void declare_since_flag(Flags& flags, std::optional<double>& since_s) {
   flags.value("--since", "WHEN", "Only the runs from then on: 2026-01-05 (UTC), 12h, 7d or 2w",
@@ -28,7 +36,7 @@ void declare_sysfs_flag(Flags& flags, std::filesystem::path& sysfs) {
 }
 
 void declare_strict_flag(Flags& flags, bool& strict) {
-  flags.toggle("--strict", "Make every warning a finding; that alone drains no host", strict);
+  flags.toggle("--strict", "Fail on warnings too; no host is drained for a warning", strict);
 }
 
 void declare_node_name_flag(Flags& flags, std::optional<std::string>& name) {
@@ -60,8 +68,14 @@ void require_sysfs(const std::filesystem::path& sysfs) {
 void print_findings_csv(const Diagnosis& diagnosis) {
   write_findings_csv(std::cout, diagnosis);
   say(fmt::format("verdict: {}. {}", name_of(diagnosis.verdict), diagnosis.basis));
-  print_coverage(std::cerr, diagnosis.coverage, 5);
+  print_unresolved(std::cerr, diagnosis.coverage, most_findings_aside);
+  print_limits(std::cerr, diagnosis.coverage, Detail::brief);
   warn(diagnosis.warnings);
+}
+
+void print_verdict_aside(const Diagnosis& diagnosis) {
+  print_verdict(std::cerr, diagnosis, most_findings_aside);
+  print_limits(std::cerr, diagnosis.coverage, Detail::brief);
 }
 
 bool print_for_operators(Format format, std::string_view command, const Diagnosis& diagnosis,
@@ -73,7 +87,7 @@ bool print_for_operators(Format format, std::string_view command, const Diagnosi
     write_drain_commands(std::cout, diagnosis,
                          format == Format::scontrol ? Scheduler::slurm : Scheduler::kubernetes);
   }
-  print_verdict(std::cerr, diagnosis, 5);
+  print_verdict_aside(diagnosis);
   return true;
 }
 
@@ -91,35 +105,41 @@ int exit_code_of(Verdict verdict) {
 
 void DiagnoseFlags::declare_criteria(Flags& flags, bool reads_logs) {
   flags.section("The verdict");
-  flags.line_rate("--expect", "The line rate between hosts, as in 400Gb/s; under 80% of it fails",
-                  options_.expected_GBps);
-  flags.line_rate("--expect-across",
-                  "What each host must get across switches while all send; likewise",
-                  options_.expected_across_GBps);
+  flags.line_rate(
+      "--expect",
+      "The line rate of a NIC, such as 400Gb/s. Fail if the links reach under 80% of it",
+      options_.expected_GBps);
+  flags.line_rate(
+      "--expect-across",
+      "The rate that each host must get across switches while all send. Fail under 80% of it",
+      options_.expected_across_GBps);
   if (reads_logs) {
     flags.value("--nics", "N",
-                "The NICs of each host, to hold a log of several ranks against --expect",
+                "The number of NICs in each host, to compare a log of collectives with --expect",
                 [&](const std::string& text) { options_.nics = parse_count(text, 1, 1024); });
   }
   flags.value("--tolerance", "PERCENT",
-              "The smallest shortfall of a host or rail that is a fault (9%)",
+              "How much slower than the others a NIC must be to fail (9%)",
               [&](const std::string& text) {
                 options_.tolerance = parse_share(text);
                 if (options_.tolerance > 0.9) throw InputError("it must be at most 90%, as in 4%");
               });
   declare_strict_flag(flags, options_.strict);
-  flags.topology_file("--topology", "Slurm's topology.conf or .yaml (else switches are learnt)",
-                      topology_);
+  flags.topology_file(
+      "--topology",
+      "Slurm's topology.conf or topology.yaml. Without it, switches are worked out from the rates",
+      topology_);
 }
 
 void DiagnoseFlags::declare(Flags& flags, bool reads_logs) {
   declare_criteria(flags, reads_logs);
-  flags.output_file("--healthy-hosts", "Write the hosts that were cleared, for mpirun",
+  flags.output_file("--healthy-hosts",
+                    "Write the hosts that were tested and found healthy, as a host file for mpirun",
                     OutputKind::host_list, healthy_hosts_);
 }
 
 void DiagnoseFlags::declare_runs(Flags& flags) {
-  flags.toggle("--all-runs", "Judge all runs together, and not each host by its latest",
+  flags.toggle("--all-runs", "Judge all runs together, instead of each host by its latest run",
                takes_all_runs_);
   declare_since_flag(flags, since_s_);
 }
@@ -127,6 +147,19 @@ void DiagnoseFlags::declare_runs(Flags& flags) {
 RecentRuns DiagnoseFlags::assess_inputs(const std::vector<std::string>& inputs,
                                         const InputOptions& options) const {
   return recent_runs(shelve_inputs(inputs, options), options_, {takes_all_runs_, since_s_});
+}
+
+RecentRuns DiagnoseFlags::assess_for_page(Results results) const {
+  remove_input_folders(results);
+  std::vector<std::string*> paths;
+  for (Provenance& launch : results.provenance) paths.push_back(&launch.source.path);
+  shorten_paths(paths);
+  return recent_runs(shelve(std::move(results)), options_, {takes_all_runs_, since_s_});
+}
+
+bool DiagnoseFlags::has_criteria() const {
+  return options_.expected_GBps || options_.expected_across_GBps || options_.tolerance ||
+         options_.strict || !options_.topology.empty();
 }
 
 void DiagnoseFlags::prepare(RateUnit unit) {

@@ -28,6 +28,8 @@ std::optional<std::string> node_name(const std::optional<std::string>& flag);
 
 // The rest of the verdict goes to standard error.
 void print_findings_csv(const Diagnosis& diagnosis);
+// On standard error, beside results in another format.
+void print_verdict_aside(const Diagnosis& diagnosis);
 // The same for one of `diagnosis_formats`. Returns false for any other.
 bool print_for_operators(Format format, std::string_view command, const Diagnosis& diagnosis,
                          const Results& results);
@@ -43,6 +45,10 @@ class DiagnoseFlags {
   void declare_runs(Flags& flags);
   [[nodiscard]] RecentRuns assess_inputs(const std::vector<std::string>& inputs,
                                          const InputOptions& options) const;
+  // A page may be sent on, so the runs that this names have no private folders.
+  [[nodiscard]] RecentRuns assess_for_page(Results results) const;
+  // Whether the user asked for a verdict by saying what it should require.
+  [[nodiscard]] bool has_criteria() const;
   // Reads the topology.
   void prepare(RateUnit unit);
 

@@ -163,20 +163,22 @@ void Flags::output_file(const std::string& name, const std::string& help, Output
   });
 }
 
-void Flags::input_options(InputOptions& options, const std::string& prefix) {
+void Flags::input_options(InputOptions& options, const std::string& prefix,
+                          const std::string& help_of_op) {
   options.warn = [](const std::string& warning) { say(warning); };
   options.flag_prefix = prefix;
   options.unpack = unpacker();
   options.redacts_result_files = true;
   const std::string before = std::exchange(section_, "For logs that do not say");
-  value(prefix + "op", "OP", "The operation that was measured",
+  value(prefix + "op", "OP", help_of_op,
         [&](const std::string& text) { options.op = parse_operation(text); });
   value(prefix + "ranks", "N", "The ranks that ran it",
         [&](const std::string& text) { options.ranks = parse_count(text, 1, 1 << 20); });
   value(prefix + "nodes", "N", "The hosts that they were on",
         [&](const std::string& text) { options.nodes = parse_count(text, 1, 1 << 20); });
   value(
-      "--input-unit", "UNIT", "Of a matrix or a column that names none: GB/s, Gb/s, us...",
+      "--input-unit", "UNIT",
+      "The unit of a matrix or column that gives none, such as GB/s, Gb/s or us",
       [&](const std::string& text) {
         options.unit = text;
         if (unit_in(text).value_or(FigureUnit{true, 0}).factor == 0)

@@ -122,7 +122,8 @@ class Flags {
   void line_rate(const std::string& name, const std::string& help, std::optional<double>& GBps);
 
   // --op, --ranks and --nodes, after `prefix`.
-  void input_options(InputOptions& options, const std::string& prefix = "--");
+  void input_options(InputOptions& options, const std::string& prefix = "--",
+                     const std::string& help_of_op = "The operation that was measured");
   // --backend and --memory.
   void path(std::optional<BackendKind>& backend, std::optional<MemoryKind>& kind);
   void memory(std::optional<MemoryKind>& kind);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "commgauge/results.hpp"
+#include "report/coverage.hpp"
 
 namespace commgauge::cli {
 
@@ -35,6 +36,7 @@ struct OutputOptions {
   bool is_unit_chosen = false;  // by --unit or --expect
   bool is_verbose = false;
 
+  [[nodiscard]] Detail detail() const { return is_verbose ? Detail::full : Detail::brief; }
   // The unit that was chosen, or else one in which these rates are easy to read.
   [[nodiscard]] RateUnit unit_for(double typical_GBps) const;
   [[nodiscard]] RateUnit unit_for(const Results& results) const;

@@ -41,8 +41,6 @@ class Check {
     if (gpu_path) add_closing(*gpu_path, Endpoints::rails);
     publish_plan();
 
-    if (hosts_ == 1)
-      context_.recorder.note("The ranks that ran are all on one host: no network was tested.");
     double total_weight = 0;
     for (const Stage& stage : stages_) total_weight += stage.weight;
     budget_ = {request_.budget_s.value_or(hosts_ == 1 ? 10 : 30), total_weight,

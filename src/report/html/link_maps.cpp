@@ -11,6 +11,7 @@
 #include "report/html/sections.hpp"
 #include "report/html/short_names.hpp"
 #include "report/json.hpp"
+#include "report/rates.hpp"
 #include "report/verdict.hpp"
 #include "results/variant.hpp"
 

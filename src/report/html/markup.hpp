@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "report/colour.hpp"
 #include "report/columns.hpp"
 
 namespace commgauge::html {

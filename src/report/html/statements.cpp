@@ -9,6 +9,7 @@
 #include "report/html/sections.hpp"
 #include "report/inputs.hpp"
 #include "report/message_tables.hpp"
+#include "report/tables.hpp"
 #include "report/verdict.hpp"
 #include "results/text.hpp"
 
@@ -29,7 +30,7 @@ Html findings_of(const Diagnosis& diagnosis) {
     const std::string layer =
         finding.layer == Layer::host_memory ? "" : fmt::format(" ({})", name_of(finding.layer));
     items.at(i < most_unfolded ? 0 : 1) +=
-        fill("<li><b>{}</b>{}: {} {}<br><span class=\"next\">Next: {}</span></li>\n",
+        fill("<li><b>{}</b>{}. {} {}<br><span class=\"next\">What to do: {}</span></li>\n",
              finding.summary, layer, finding.evidence, finding.doubt, finding.next_step);
   }
   if (items[0].empty()) return {};
@@ -76,16 +77,6 @@ Html facts_of(const Provenance& run) {
   return fill("<dl>{}</dl>", facts);
 }
 
-std::vector<std::string> notes_of(const Results& results) {
-  std::vector<std::string> notes;
-  std::set<std::string_view> seen;
-  for (const Provenance& run : results.provenance) {
-    std::ranges::copy_if(run.notes, std::back_inserter(notes),
-                         [&](const std::string& note) { return seen.insert(note).second; });
-  }
-  return notes;
-}
-
 bool has_no_verdict(const Dataset& dataset) {
   const Diagnosis& diagnosis = dataset.diagnosis;
   const auto is_matrix = [](const Tier& tier) { return tier.pairs > 1; };
@@ -130,9 +121,8 @@ Html incomplete_runs(const Datasets& datasets) {
 Html coverage_list(const std::vector<Coverage>& coverage, const std::vector<std::string>& notes) {
   std::map<CoverageStatus, std::vector<Html>> items;
   for (const CoverageLine& line : coverage_lines(coverage, most_folded, most_folded)) {
-    const Html lead = fill("<b>{}</b>", line.status == CoverageStatus::absent ? "Not tested: "
-                                        : line.status == CoverageStatus::untested
-                                            ? "Untested, which rules out a pass: "
+    const Html lead = fill("<b>{}</b>", line.status == CoverageStatus::untested
+                                            ? "Unresolved, which rules out a pass: "
                                             : line.lead);
     const std::size_t cut = line.text.size() > 2 * longest_line ? line.text.find(", ", longest_line)
                                                                 : std::string::npos;
@@ -161,15 +151,13 @@ Html verdicts(const Datasets& datasets) {
       unjudged.push_back(dataset.name);
       std::ranges::copy(dataset.results.unread, std::back_inserter(shared.coverage));
       for (const std::string& warning : diagnosis.warnings) add_once(shared.warnings, warning);
-      for (const std::string& note : notes_of(dataset.results)) add_once(shared_notes, note);
+      for (const std::string& note : notes_of(dataset.results, Detail::brief))
+        add_once(shared_notes, note);
       continue;
     }
-    all += banner(diagnosis.verdict == Verdict::pass   ? Tone::good
-                  : diagnosis.verdict == Verdict::fail ? Tone::bad
-                                                       : Tone::doubtful,
-                  prefix_of(dataset, datasets) + headline_of(diagnosis),
+    all += banner(tone_of(diagnosis.verdict), prefix_of(dataset, datasets) + headline_of(diagnosis),
                   findings_of(diagnosis) +
-                      coverage_list(diagnosis.coverage, notes_of(dataset.results)) +
+                      coverage_list(diagnosis.coverage, notes_of(dataset.results, Detail::brief)) +
                       remarks_of(diagnosis) + fill(R"(<p class="note">{}</p>)", diagnosis.basis));
   }
   if (unjudged.empty()) return all;

@@ -51,9 +51,9 @@ std::string describe_oddity(const reason::OddSweep& sweep) {
   using Kind = reason::OddSweep::Kind;
   const std::string_view op = name_of(sweep.op);
   if (sweep.kind == Kind::slow)
-    return fmt::format("{} takes {:.0f} times what the links allow", op, sweep.factor);
+    return fmt::format("{} is {:.0f} times slower than the links allow", op, sweep.factor);
   if (sweep.kind == Kind::too_small)
-    return fmt::format("{} stops at {}", op, format_memory(sweep.bytes));
+    return fmt::format("{} was measured only up to {}", op, format_memory(sweep.bytes));
   return fmt::format("{} of {} took {:.0f} times as long as a larger size", op,
                      format_memory(sweep.bytes), sweep.factor);
 }
@@ -61,10 +61,11 @@ std::string describe_oddity(const reason::OddSweep& sweep) {
 std::string describe_limit(const NicRate& rate) {
   switch (rate.limit) {
     case NicRate::Limit::unknown_nics:
-      return " (if each rank has one; give --nics)";
+      return " (assuming one NIC for each rank; give the true number with --nics)";
     case NicRate::Limit::host_library:
-      return fmt::format(" ({}'s collectives need not fill a link; run check)",
-                         title_of(rate.backend));
+      return fmt::format(
+          " ({}'s collectives often do not fill a link; run commgauge check to measure the links)",
+          title_of(rate.backend));
     case NicRate::Limit::small_sizes:
       return fmt::format(" (the rate still rises at {}; measure larger sizes)",
                          format_memory(rate.bytes));
@@ -79,23 +80,23 @@ std::string describe_shape(const reason::AmbiguousShape& shape) {
   switch (shape.kind) {
     case Kind::fast_pairs:
       return fmt::format(
-          "Either these pairs are unusually fast in {}, or all the others are slow: {}; --expect "
-          "settles it.",
+          "These pairs have far better {} than all the others: {}. Either they are unusually fast "
+          "or the others are slow. Give the line rate with --expect to find out.",
           name_of(shape.metric), list_of(shape.pairs));
     case Kind::deep_gap:
-      return "Pairs between the two switches are too slow for oversubscription alone; links "
-             "--serial tells whether the uplink is at fault.";
+      return "Pairs between the two switches are slower than oversubscription would explain. Run "
+             "commgauge links --serial to see whether the uplink is at fault.";
     case Kind::uneven_leaves:
       return fmt::format(
-          "{} reach the full rate with each other, and less with the rest. That is either a second "
-          "leaf switch of an oversubscribed fabric, or a slow uplink; --topology or check settles "
-          "it.",
+          "{} reach the full rate with each other, and less with the rest. Either they are on "
+          "another leaf switch of an oversubscribed fabric, or their uplink is slow. Give "
+          "--topology or run commgauge check to find out.",
           list_some(shape.hosts, 4));
     case Kind::lone_hosts:
       break;
   }
   return fmt::format(
-      "Either {} each have a switch to themselves, or they are slow; --topology settles it.",
+      "Either {} are each alone on a leaf switch, or they are slow. Give --topology to find out.",
       list_some(shape.hosts));
 }
 
@@ -106,10 +107,11 @@ struct ReasonWords {
   [[nodiscard]] std::string subject() const { return std::visit(SubjectWords{}, item.subject); }
 
   std::string operator()(const reason::PairsJudged& fact) const {
-    std::string text = fmt::format("{} of {}.", fact.judged, count_of(fact.possible, "pair"));
+    std::string text =
+        fmt::format("Measured {} of {}.", fact.judged, count_of(fact.possible, "pair"));
     if (fact.missing.count > 0)
-      text +=
-          fmt::format(" A fault in one path alone would be missed in {}.", list_of(fact.missing));
+      text += fmt::format(" A fault in just one of the other paths would be missed: {}.",
+                          list_of(fact.missing));
     if (fact.without_latency.count > 0)
       text += fmt::format(" No latency was measured for {}.", list_of(fact.without_latency));
     if (fact.has_only_latency)
@@ -117,22 +119,24 @@ struct ReasonWords {
     return text;
   }
   std::string operator()(const reason::LonePair& /*fact*/) const {
-    return "One pair has no other to be held against.";
+    return "Only one pair was measured, so there is nothing to compare it with.";
   }
   std::string operator()(const reason::NoPairs& fact) const {
-    return fact.has_collectives
-               ? "No pair was measured. A collective runs at the pace of its slowest NIC, but "
-                 "cannot name it."
-               : "No pair was measured; run check or links, or give rows with src and dst.";
+    return fact.has_collectives ? "No pair of hosts was measured. A slow NIC would slow the "
+                                  "collectives down, but they cannot show which NIC it is."
+                                : "No pair of hosts was measured. Run commgauge check, or give a "
+                                  "table that has src and dst columns.";
   }
   std::string operator()(const reason::HostsWithoutPairs& /*fact*/) const {
-    return fmt::format("No pair covers {}.", subject());
+    return fmt::format("No measured pair includes {}. Run commgauge check on all the hosts.",
+                       subject());
   }
   std::string operator()(const reason::MissingRails& /*fact*/) const {
-    return fmt::format("No pair covers {}, though the other hosts have that rail.", subject());
+    return fmt::format("No measured pair includes {}, though the other hosts have that rail.",
+                       subject());
   }
   std::string operator()(const reason::SkippedPairs& fact) const {
-    return fmt::format("{} not measured ({}){}{}.", count_of(fact.pairs.count, "pair"),
+    return fmt::format("Skipped {} ({}){}{}.", count_of(fact.pairs.count, "pair"),
                        list_of(fact.pairs), fact.recorded_reason.empty() ? "" : ": ",
                        fact.recorded_reason);
   }
@@ -140,77 +144,86 @@ struct ReasonWords {
     const std::string pairs = list_each(fact.pairs_to_add, 8, [](const NamedPair& pair) {
       return fmt::format("{} with {}", pair.src, pair.dst);
     });
-    return fmt::format("Too few pairs cover {} to clear them; measure {}{}.", list_some(item.hosts),
-                       pairs.empty() ? "them with a third host" : pairs + ", both ways",
+    return fmt::format("Too few measured pairs include {} to call them healthy. Measure {}{}.",
+                       list_some(item.hosts),
+                       pairs.empty() ? "them with a third host" : pairs + ", in both directions",
                        fact.line_rate_would_do ? ", or give --expect" : "");
   }
   std::string operator()(const reason::UnjoinedParts& fact) const {
     return fmt::format(
-        "The pairs fall into {} parts, and none joins {} with {}; measure {} with {}.", fact.parts,
-        list_some(fact.hosts[0]), list_some(fact.hosts[1]), fact.pair_to_add.src,
+        "The hosts were measured in {} separate groups, so {} cannot be compared with {}. Measure "
+        "{} with {}.",
+        fact.parts, list_some(fact.hosts[0]), list_some(fact.hosts[1]), fact.pair_to_add.src,
         fact.pair_to_add.dst);
   }
   std::string operator()(const reason::UnlikeParts& fact) const {
     return fmt::format(
-        "The pairs fall into {} parts that share no host, and {} of them are worse in {}; measure "
-        "pairs between the parts.",
+        "The hosts were measured in {} separate groups, and {} of those have worse {}. Measure "
+        "some pairs between the groups.",
         fact.parts, fact.worse, name_of(fact.metric));
   }
   std::string operator()(const reason::SmallerMessages& fact) const {
-    return fmt::format("These pairs used smaller messages than the rest; measure them at {}: {}.",
-                       format_size(fact.usual), list_of(fact.pairs));
+    return fmt::format(
+        "Some pairs used smaller messages than the rest, and cannot be compared. Measure these at "
+        "{}: {}.",
+        format_size(fact.usual), list_of(fact.pairs));
   }
   std::string operator()(const reason::ShortSweeps& fact) const {
-    return fmt::format("These pairs stop short of {}, as if their runs hung; run them again: {}.",
-                       format_size(fact.longest), list_of(fact.pairs));
+    return fmt::format(
+        "Some pairs stop before the size {}, as if their runs hung. Run these again: {}.",
+        format_size(fact.longest), list_of(fact.pairs));
   }
   std::string operator()(const reason::SlowRows& fact) const {
     const auto words = [](const reason::SlowRows::Row& row) {
-      return fmt::format("{} at {} ({:.0f} times)",
+      return fmt::format("{} at {} ({:.0f} times slower)",
                          row.pair ? list_of(SomePairs{{*row.pair}, 1}) : "most pairs",
                          format_memory(row.bytes), row.factor);
     };
-    return fmt::format("Single rows are slow, which may be blips: {}.",
+    return fmt::format("Some results are slow at just one size, which may be noise: {}.",
                        list_each(fact.rows, 4, words));
   }
   std::string operator()(const reason::ClosingLook& fact) const {
     return fmt::format(
-        "{}{}; the test would have caught a fall of {:.0f}%.", count_of(fact.pairs, "pair"),
-        fact.hosts_left_out.empty() ? "" : ", which leave out " + list_some(fact.hosts_left_out),
+        "Measured {} again at the end{}. A slowdown of {:.0f}% would have been found.",
+        count_of(fact.pairs, "pair"),
+        fact.hosts_left_out.empty() ? "" : ", but not those of " + list_some(fact.hosts_left_out),
         100 * fact.smallest_fall);
   }
   std::string operator()(const reason::FellButNotRetested& fact) const {
     return fmt::format(
-        "These pairs were slow after the collectives, and were not measured again alone: {}.",
+        "These pairs were slow at the end of the run, with no time left to retest them: {}. Run "
+        "again with a larger --budget.",
         list_of(fact.pairs));
   }
   std::string operator()(const reason::SlowUnderLightLoad& /*fact*/) const {
     return fmt::format(
-        "These fell short under a light load, and were not measured alone: {}; raise --budget.",
+        "These hosts were slow even with little other traffic, and there was no time to retest "
+        "them alone: {}. Run again with a larger --budget.",
         list_some(item.hosts));
   }
   std::string operator()(const reason::HiddenByUplinks& fact) const {
     return fmt::format(
         "No pair of {} reached the full rate, which may be only because they crossed switches. A "
-        "port that still carries {:.0f}% of that rate may not show there.",
+        "slow port that still carries {:.0f}% of that rate could be missed on these hosts.",
         list_some(fact.hosts), 100 * fact.share);
   }
   std::string operator()(const reason::TooFewRepeats& fact) const {
     return fmt::format(
-        "Too few repeats tell a blip from an intermittent fault in {}; measure again: {}.",
+        "Some pairs had bad {} only some of the time, and there are too few repeats to tell noise "
+        "from a fault. Measure these again: {}.",
         name_of(fact.metric), list_of(fact.pairs));
   }
   std::string operator()(const reason::ScatteredSlowPairs& fact) const {
     return fmt::format(
-        "{} had {} {}, which may be {} or noise; measure again alone, with links --serial or with "
-        "check and a larger --budget: {}.",
+        "{} had {} {}, which may be {} or noise: {}. Retest them one at a time, with commgauge "
+        "links --serial or with commgauge check and a larger --budget.",
         count_of(fact.pairs.count, "pair"), fact.is_deep ? "under a fifth of the usual" : "poor",
         name_of(fact.metric), fact.is_deep ? "a fault" : "congestion", list_of(fact.pairs));
   }
   std::string operator()(const reason::HiddenByCollisions& fact) const {
     return fmt::format(
-        "{} only ran slowly, as they do when flows meet on an uplink, so a slow path among them "
-        "would be missed: {}. links --serial measures each alone.",
+        "{} never ran at full speed: {}. That is normal when several pairs share an uplink, but it "
+        "could hide a slow path. Run commgauge links --serial to test one pair at a time.",
         count_of(fact.pairs.count, "pair"), list_of(fact.pairs));
   }
   std::string operator()(const reason::OneWayOnly& fact) const {
@@ -227,30 +240,33 @@ struct ReasonWords {
       return fmt::format("{} in {} up to {}", name_of(sweep.op), count_of(sweep.rows, "row"),
                          format_memory(sweep.bytes));
     };
-    return fmt::format("Held against what the links allow: {}.", list_each(fact.sweeps, 12, words));
+    return fmt::format("Compared with what the links allow: {}.",
+                       list_each(fact.sweeps, 12, words));
   }
   std::string operator()(const reason::OddSweeps& fact) const {
-    return fmt::format("No finding, but {}.", list_each(fact.sweeps, 6, describe_oddity));
+    return fmt::format("This is not counted as a fault, but {}.",
+                       list_each(fact.sweeps, 6, describe_oddity));
   }
   std::string operator()(const reason::SweepsTooSmall& fact) const {
-    return fmt::format("Their sizes are too small to show bandwidth: {}.",
+    return fmt::format("The messages were too small to show bandwidth: {}.",
                        list_each(fact.sweeps, 2, describe_oddity));
   }
   std::string operator()(const reason::SizesLeftOut& /*fact*/) const {
-    return "--largest left out the sizes that show bandwidth.";
+    return "With this --largest, the messages were too small to show bandwidth.";
   }
   std::string operator()(const reason::UnknownNodes& /*fact*/) const {
-    return "The input does not say on how many hosts they ran; give --nodes.";
+    return "The input does not say on how many hosts they ran. Give the number with --nodes.";
   }
   std::string operator()(const reason::NoLinksBeneath& /*fact*/) const {
-    return "No links were measured to hold them against.";
+    return "No pairs were measured, so there is nothing to compare them with.";
   }
   std::string operator()(const reason::LinksSlowerThanRing& /*fact*/) const {
-    return "The links read far slower than the collectives over them, so something held them back; "
-           "run check again.";
+    return "The pairs measured far slower than the collectives that use the same links, so "
+           "something disturbed the test of the pairs. Run commgauge check again.";
   }
   std::string operator()(const reason::NothingToJudge& /*fact*/) const {
-    return "It names no pair or group to judge; compare holds it against another run.";
+    return "These results name no hosts, so they get no verdict. Use commgauge compare to compare "
+           "them with another run.";
   }
   std::string operator()(const reason::LineRateReached& fact) const {
     return describe(fact, unit) + '.';
@@ -262,30 +278,35 @@ struct ReasonWords {
                fmt::format("{:.0f}% in {} on {} ranks{}", 100 * rate.GBps / fact.expected_GBps,
                            name_of(rate.test.op), rate.test.ranks, describe_limit(rate)));
     }
-    return fmt::format("Of {}, a NIC carries {}.", format_rate(fact.expected_GBps, unit),
-                       list_some(tests, 3));
+    return fmt::format(
+        "The tests do not show whether the links reach {}. Of that rate, each NIC carried {}.",
+        format_rate(fact.expected_GBps, unit), list_some(tests, 3));
   }
   std::string operator()(const reason::NoBandwidthBetweenHosts& /*fact*/) const {
-    return "No bandwidth between hosts was measured to hold against --expect.";
+    return "No bandwidth between hosts was measured, so there is nothing to compare with --expect.";
   }
   std::string operator()(const reason::OneSwitch& /*fact*/) const {
-    return "The hosts all lie on one switch.";
+    return "The hosts are all on one switch.";
   }
   std::string operator()(const reason::NeverLoaded& /*fact*/) const {
-    return "The hosts never all sent across the switches at once; check --expect-across does that.";
+    return "The hosts never all sent across the switches at once. Run commgauge check with "
+           "--expect-across to test that.";
   }
   std::string operator()(const reason::RateUnderLoad& fact) const {
-    return fmt::format("Under load, the slowest host gets {:.0f}% of the required {}.{}",
-                       100 * fact.share, format_rate(fact.expected_GBps, unit),
-                       fact.knows_switches
-                           ? ""
-                           : " No switches show, so the first half of the hosts sent to the "
-                             "second; give --topology to be sure that they crossed.");
+    return fmt::format(
+        "Under load, the slowest host gets {:.0f}% of the required {}.{}", 100 * fact.share,
+        format_rate(fact.expected_GBps, unit),
+        fact.knows_switches
+            ? ""
+            : " The switches are not known, so the first half of the hosts sent to the second "
+              "half. Give --topology to be sure that this traffic crossed switches.");
   }
   std::string operator()(const reason::PlannedButMissing& fact) const {
     return fact.ops.empty()
-               ? "The run planned this, and the results lack it."
-               : fmt::format("The run planned {}, which the results lack.", list_of(fact.ops));
+               ? "This part of the run has no results. Run it again, once any finding is repaired."
+               : fmt::format(
+                     "The run should have measured {}, but has no results for that. Run it again.",
+                     list_of(fact.ops));
   }
   std::string operator()(const reason::Unfinished& fact) const {
     const std::string_view why = first_line(fact.recorded_detail);
@@ -299,20 +320,22 @@ struct ReasonWords {
     return fmt::format("No result for {}.", list_each(fact.rows, 3, words));
   }
   std::string operator()(const reason::NamelessPair& fact) const {
-    return fmt::format("The {} of two hosts is given without their names.", name_of(fact.op));
+    return fmt::format("It gives the {} of two hosts, but not their names.", name_of(fact.op));
   }
   std::string operator()(const reason::OneHost& /*fact*/) const {
     return "The ranks were all on one host.";
   }
   std::string operator()(const reason::Unread& fact) const { return fact.as_read.reason; }
   std::string operator()(const reason::OutsideTheJob& fact) const {
-    return fact.knows_the_job ? "They are in the topology, but were outside the job."
-                              : "They are in the topology, on switches that no pair touches.";
+    return fact.knows_the_job
+               ? "They are in the topology, but were outside the job."
+               : "They are in the topology, but on switches where no host was measured.";
   }
   std::string operator()(const reason::OnMeasuredSwitch& /*fact*/) const {
     return fmt::format(
-        "No pair covers {}, though the topology has {} on a switch that was measured.", subject(),
-        item.hosts.size() == 1 ? "it" : "them");
+        "No measured pair includes {}, though the topology has {} on a switch whose other hosts "
+        "were measured.",
+        subject(), item.hosts.size() == 1 ? "it" : "them");
   }
   std::string operator()(const reason::Soaked& fact) const { return describe_soak(fact); }
   std::string operator()(const PeerReason& fact) const {

@@ -1,9 +1,54 @@
 // The public Diagnosis: the facts and decisions of an assessment, with their words.
+#include <map>
+#include <set>
+
 #include "analysis/diagnose/assess.hpp"
 #include "words/diagnosis/fault_words.hpp"
 #include "words/diagnosis/words.hpp"
 
 namespace commgauge {
+namespace {
+
+// What is in doubt outranks what was tested, and that outranks what one of the inputs lacks.
+int weight_of(CoverageStatus status) {
+  return status == CoverageStatus::untested  ? 3
+         : status == CoverageStatus::partial ? 2
+         : status == CoverageStatus::tested  ? 1
+                                             : 0;
+}
+
+// The weightiest status stands. Every doubt is kept, and any other reason only if there is no
+// doubt.
+Coverage join_entries(std::vector<const Coverage*> entries) {
+  std::ranges::stable_sort(entries, std::greater(),
+                           [](const Coverage* entry) { return weight_of(entry->status); });
+  Coverage joined{entries[0]->subject, entries[0]->status, ""};
+  std::set<std::string_view> reasons;
+  std::set<std::string_view> hosts;
+  for (const Coverage* entry : entries) {
+    if (entry->status != joined.status && entry->status != CoverageStatus::partial) break;
+    if (reasons.insert(entry->reason).second)
+      joined.reason += (joined.reason.empty() ? "" : " ") + entry->reason;
+    if (entry->status != joined.status) continue;
+    std::ranges::copy_if(entry->hosts, std::back_inserter(joined.hosts),
+                         [&](const std::string& host) { return hosts.insert(host).second; });
+  }
+  return joined;
+}
+
+std::vector<Coverage> one_for_each_subject(const std::vector<Coverage>& entries) {
+  std::vector<std::vector<const Coverage*>> groups;
+  std::map<std::string_view, std::size_t> place_of;
+  for (const Coverage& entry : entries) {
+    const auto [place, is_new] = place_of.try_emplace(entry.subject, groups.size());
+    (is_new ? groups.emplace_back() : groups[place->second]).push_back(&entry);
+  }
+  std::vector<Coverage> joined;
+  std::ranges::transform(groups, std::back_inserter(joined), join_entries);
+  return joined;
+}
+
+}  // namespace
 
 Finding describe(const Fault& fault, RateUnit unit) {
   return {.kind = fault.kind,
@@ -52,6 +97,7 @@ Diagnosis describe(const Assessment& assessment, RateUnit unit) {
     const Coverage& entry = diagnosis.coverage.emplace_back(describe(item, unit));
     if (entry.status == CoverageStatus::untested) diagnosis.unknowns.push_back(entry.reason);
   }
+  diagnosis.coverage = one_for_each_subject(diagnosis.coverage);
   for (const Warning& one : assessment.warnings) diagnosis.warnings.push_back(describe(one, unit));
   for (const Property& one : assessment.properties) diagnosis.properties.push_back(describe(one));
   return diagnosis;

@@ -30,18 +30,18 @@ const char* title_of_rail_item(caution::OddRails::Item item) {
 struct HardwareCautionWording {
   std::string operator()(const caution::AcsOn& fact) const {
     return fmt::format(
-        "ACS is on at {}, so traffic between GPUs and {} takes a detour through the CPU. "
-        "Turn it off in the firmware, or with setpci.",
+        "ACS is on at {}, so traffic between GPUs and {} takes a detour through the CPU. Turn it "
+        "off in the firmware, or with setpci.",
         list_some(fact.bridges, 4), list_some(fact.ports, 4));
   }
   std::string operator()(const caution::NoPeerMemory& /*fact*/) const {
-    return "GPUDirect RDMA may be off: nvidia_peermem is not loaded, and DMA-BUF does without it "
-           "only "
-           "with NVIDIA's open kernel module on Linux 5.12 or later. Run modprobe nvidia_peermem.";
+    return "GPUDirect RDMA may be off: nvidia_peermem is not loaded. The other way, DMA-BUF, needs "
+           "NVIDIA's open kernel module and Linux 5.12 or later. Run modprobe nvidia_peermem.";
   }
   std::string operator()(const caution::MixedGpus& fact) const {
     return fmt::format(
-        "Only {} of the {} GPUs are of one model. If another drives a screen, a GPU is missing.",
+        "Only {} of the {} GPUs are of one model. If the odd one is only a display adapter, then a "
+        "GPU is missing.",
         fact.alike, fact.count);
   }
   std::string operator()(const caution::OddRails& fact) const {
@@ -84,8 +84,8 @@ struct HardwareCautionWording {
   }
   std::string operator()(const caution::LittleLockedMemory& fact) const {
     return fmt::format(
-        "Locked memory is limited to {}, and RDMA needs more. Set ulimit -l unlimited; "
-        "under Slurm, LimitMEMLOCK=infinity for slurmd.",
+        "Locked memory is limited to {}, and RDMA needs more. Set ulimit -l unlimited. Under "
+        "Slurm, set LimitMEMLOCK=infinity for slurmd.",
         format_memory(fact.limit));
   }
   std::string operator()(const caution::NoRdma& /*fact*/) const {

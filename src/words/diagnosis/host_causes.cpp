@@ -9,8 +9,9 @@ namespace commgauge {
 namespace {
 
 constexpr const char* step_for_a_gpu =
-    "Look for Xid errors in the kernel's log, and power the host off and on; then reseat the GPU.";
-constexpr const char* listed_but_silent = "it is listed, but does not answer";
+    "Look for Xid errors in the kernel's log, and power the host off and on. If that does not "
+    "help, reseat the GPU.";
+constexpr const char* listed_but_silent = "the kernel lists it, but it does not answer";
 
 std::string step_for_a_cable(const std::string& port) {
   return fmt::format("Reseat or replace the cable of {}, and check its switch port.", port);
@@ -24,15 +25,17 @@ std::string describe_port_state(const PortState& state) {
 std::string describe_rail_proof(const RailProof& proof) {
   switch (proof.kind) {
     case RailProof::Kind::named:
-      return "; --rails names it";
+      return ". You named it in --rails";
     case RailProof::Kind::others_up:
-      return "; it is built and placed like the rails that are up";
+      return ". It is taken for a rail, since it has the same model and PCIe position as the rails "
+             "that are up";
     case RailProof::Kind::uneven:
-      return "; the rails that are up do not divide evenly among the GPUs";
+      return ". It is taken for a rail, since those that are up do not divide evenly among the "
+             "GPUs";
     case RailProof::Kind::were_up:
-      return "; it is built like a rail, and has been up since the host started";
+      return ". It is taken for a rail, since it looks like one and was up after the host started";
     case RailProof::Kind::counted:
-      return "; the host should have " + describe_rails(proof.due);
+      return ". The host should have " + describe_rails(proof.due);
     case RailProof::Kind::none:
       break;
   }
@@ -43,16 +46,18 @@ std::string describe_present_ports(const std::vector<PresentPort>& ports) {
   Names present;
   for (const PresentPort& port : ports)
     present.push_back(fmt::format("{} ({})", port.name, port.rate.value_or(port.state)));
-  return present.empty() ? "there is no port" : "these are there: " + list_some(present, 12);
+  return present.empty() ? "the host has no port"
+                         : "the host has these ports: " + list_some(present, 12);
 }
 
 struct KnownCauseWording {
   CauseWords operator()(const cause::TooFewGpus& fact) const {
     const std::size_t count = fact.present.size();
-    return {fmt::format("{} of {} GPUs {} on the PCI bus", count, fact.wanted,
-                        count == 1 ? "is" : "are"),
-            count == 0 ? "there is none" : "these are there: " + list_some(fact.present, 16),
-            step_for_a_gpu};
+    return {
+        fmt::format("{} of {} GPUs {} on the PCI bus", count, fact.wanted,
+                    count == 1 ? "is" : "are"),
+        count == 0 ? "no GPU was found" : "these GPUs were found: " + list_some(fact.present, 16),
+        step_for_a_gpu};
   }
   CauseWords operator()(const cause::GpuLost& fact) const {
     return {describe_device(fact.gpu) + " has fallen off the bus", listed_but_silent,
@@ -63,9 +68,10 @@ struct KnownCauseWording {
             step_for_a_gpu};
   }
   CauseWords operator()(const cause::PcieSwitchLost& fact) const {
-    return {fmt::format("PCIe switch {} has fallen off the bus", fact.address),
-            "nothing behind it answers: " + list_devices(fact.behind),
-            "Power the host off and on; then reseat the switch's cables and board."};
+    return {
+        fmt::format("PCIe switch {} has fallen off the bus", fact.address),
+        "nothing behind it answers: " + list_devices(fact.behind),
+        "Power the host off and on. If that does not help, reseat the switch's cables and board."};
   }
   CauseWords operator()(const cause::LinkTrainedDown& fact) const {
     Names shortfalls;
@@ -77,7 +83,7 @@ struct KnownCauseWording {
     const char* const proof = fact.is_slot_hidden
                                   ? "other devices of the same model have a better link"
                               : is_of_one ? "both ends of its PCIe link can do more"
-                                          : "both its ends can do more";
+                                          : "both of its ends can do more";
     return {fmt::format("{} has trained at {}",
                         fact.pcie_switch ? "PCIe switch " + *fact.pcie_switch
                                          : describe_device(fact.behind.at(0)),
@@ -91,22 +97,23 @@ struct KnownCauseWording {
 
   CauseWords operator()(const cause::NicLost& fact) const {
     return {fact.port + " has fallen off the bus", listed_but_silent,
-            "Power the host off and on; then reseat the card."};
+            "Power the host off and on. If that does not help, reseat the card."};
   }
   CauseWords operator()(const cause::NoRdmaDevice& fact) const {
     return {fact.port + (fact.is_lost ? " has fallen off the bus" : " has no RDMA device"),
-            "it is on the PCI bus, and should be in class/infiniband too",
+            "it is on the PCI bus, but not in /sys/class/infiniband",
             "Look for its address in the kernel's log, and load its driver or reset it."};
   }
   CauseWords operator()(const cause::NoUverbsDevice& fact) const {
     return {fact.port + " cannot be opened by programs",
-            "it has no uverbs device, as the others have",
+            "it has no uverbs device, while the other ports do",
             "Look for it in the kernel's log, and load its driver again."};
   }
   CauseWords operator()(const cause::NoSubnetManager& fact) const {
     return {fact.port + " is not active",
             describe_port_state(fact.state) + ", and should be ACTIVE",
-            "The link is up, but no subnet manager has set it up; check sminfo."};
+            "The link is up, but no subnet manager has set it up. Run sminfo to check the subnet "
+            "manager."};
   }
   CauseWords operator()(const cause::PortDown& fact) const {
     return {fact.port + (fact.is_still_active ? " is losing its link" : " is down"),
@@ -123,7 +130,7 @@ struct KnownCauseWording {
   CauseWords operator()(const cause::NarrowSlot& fact) const {
     return {
         fact.port + " is behind a PCIe link that cannot carry its rate",
-        fmt::format("{} carries {}, and it needs {}", describe_pcie(fact.link),
+        fmt::format("its link ({}) carries {}, and the port needs {}", describe_pcie(fact.link),
                     describe_line_rate(fact.carried_GBps), describe_line_rate(fact.needed_GBps)),
         "Move the card to a wider or faster slot."};
   }
@@ -134,23 +141,23 @@ struct KnownCauseWording {
 
   CauseWords operator()(const cause::NoRailUp& fact) const {
     return {"No rail is up",
-            fmt::format("{} share PCIe switches with the GPUs and are down, while other InfiniBand "
-                        "ports are active",
+            fmt::format("the ports {} share PCIe switches with the GPUs and are down, while other "
+                        "InfiniBand ports are active",
                         list_some(fact.ports, 16)),
-            "Check the rails' cables and switches. If it is meant to have no rails, give inspect "
-            "--nics 0."};
+            "Check the rails' cables and switches. If the host is meant to have no rails, give "
+            "--nics 0 to commgauge inspect."};
   }
   CauseWords operator()(const cause::NamedRailMissing& fact) const {
     return {fmt::format("Rail {} is missing", fact.name),
-            "--rails names it, and " + describe_present_ports(fact.present),
+            "you named it in --rails, but " + describe_present_ports(fact.present),
             "Check the name. Then look for the card in lspci and the kernel's log."};
   }
   CauseWords operator()(const cause::NicMissing& fact) const {
-    return {
-        "A NIC is missing beside GPU " + list_some(fact.gpus),
-        fmt::format("PCIe switch {} has {} fewer than the other GPUs' switches", fact.pcie_switch,
-                    count_of(static_cast<std::size_t>(fact.count), "NIC")),
-        "Look in lspci and the kernel's log, and power the host off and on; then reseat the card."};
+    return {"A NIC is missing beside GPU " + list_some(fact.gpus),
+            fmt::format("PCIe switch {} has {} fewer than the other GPUs' switches",
+                        fact.pcie_switch, count_of(static_cast<std::size_t>(fact.count), "NIC")),
+            "Look in lspci and the kernel's log, and power the host off and on. If that does not "
+            "help, reseat the card."};
   }
   CauseWords operator()(const cause::TooFewRails& fact) const {
     return {fmt::format("{} of {} {} missing", fact.lacking, describe_rails(fact.due),
@@ -167,20 +174,20 @@ struct KnownCauseWording {
       return {summary, sends + " and has no active RDMA port, while other hosts use RDMA",
               "Run commgauge inspect there, and load the NICs' RDMA driver."};
     }
-    return {summary, sends + ", beside " + count_of(*fact.rdma_ports, "active RDMA port"),
+    return {summary,
+            sends + ", though the host has " + count_of(*fact.rdma_ports, "active RDMA port"),
             way_back_to_rdma(fact.settings)};
   }
   CauseWords operator()(const cause::GpusShareNic& fact) const {
-    return {
-        "Several GPUs send through one NIC",
-        fmt::format("{}, and {} use {}", describe_sharing(fact.busiest),
-                    count_of(fact.ranks, "rank"),
-                    fact.rdma_ports == 0
-                        ? count_of(fact.nics, "NIC")
-                        : fmt::format("{} of {} active ports", fact.nics, fact.rdma_ports)),
-        unset_or(fact.settings,
-                 "List every rail in NCCL_IB_HCA, and give the job all of /dev/infiniband; in a "
-                 "virtual machine, set NCCL_TOPO_FILE.")};
+    return {"Several GPUs send through one NIC",
+            fmt::format("{}, and {} use {}", describe_sharing(fact.busiest),
+                        count_of(fact.ranks, "rank"),
+                        fact.rdma_ports == 0
+                            ? count_of(fact.nics, "NIC")
+                            : fmt::format("{} of {} active ports", fact.nics, fact.rdma_ports)),
+            unset_or(fact.settings,
+                     "List every rail in NCCL_IB_HCA, and give the job all of /dev/infiniband. In "
+                     "a virtual machine, set NCCL_TOPO_FILE.")};
   }
 
   CauseWords operator()(const cause::LinkFlapped& fact) const {
@@ -210,17 +217,17 @@ struct KnownCauseWording {
     const bool is_stopped = fact.kind == cause::RankStarved::Kind::stopped;
     return {
         fact.ranks.size() == 1
-            ? "a rank did not get its processor"
-            : fmt::format("{} ranks did not get their processors", fact.ranks.size()),
+            ? "a rank did not get enough CPU time"
+            : fmt::format("{} ranks did not get enough CPU time", fact.ranks.size()),
         fmt::format("{} {} {:.0f}% of the {}, against {:.0f}% for a typical rank",
                     fact.ranks.size() == 1 ? "the process of " + fact.ranks[0]
                                            : "the worst of " + list_some(fact.ranks, 4),
                     is_stopped ? "was stopped for" : "waited for a CPU core for", 100 * fact.share,
                     is_stopped ? "run" : "time that it was ready to run", 100 * fact.usual_share),
         is_stopped ? "Look on that host for what suspends the process, such as a CPU limiter, a "
-                     "debugger or a hypervisor; then run check again."
+                     "debugger or a hypervisor. Then run commgauge check again."
                    : "Look on that host for other load with top, and at the job's CPU binding and "
-                     "quota; then run check again."};
+                     "quota. Then run commgauge check again."};
   }
   CauseWords operator()(const cause::SoakEvents& fact) const { return words_for_events(fact); }
 };

@@ -69,10 +69,11 @@ const char* describe_obstacle(reason::DevicesUnread::Obstacle obstacle) {
     case needs_root:
       return "Only root can read it";
     case no_numa_node:
-      return "The kernel names no node, as in a virtual machine";
+      return "The kernel gives no NUMA node, as in a virtual machine";
     case hidden_slot:
-      return "The link is narrower or slower than the device can be, but the slot may be built so: "
-             "it is hidden, as in a virtual machine, and no like device shows that it can do more";
+      return "The link is narrower or slower than the device can be, but the slot may allow no "
+             "more. The slot is hidden, as in a virtual machine, and no other device of the same "
+             "model has a better link";
     case files:
       break;
   }
@@ -91,7 +92,7 @@ std::string describe_rail_question(const RailQuestion& question) {
     case RailQuestion::Kind::idle:
       return fmt::format(
           "{} {} {}. The host's layout does not show whether {}.", ports, is_one ? "is" : "are",
-          question.idleness == Idleness::down_or_unlike ? "down or unlike the other rails"
+          question.idleness == Idleness::down_or_unlike ? "down, or different from the other rails"
           : question.idleness == Idleness::down_after_being_up
               ? "down, after being up since the host started"
               : "down",
@@ -108,8 +109,8 @@ std::string describe_rail_question(const RailQuestion& question) {
           ports, count_of(question.gpus, "GPU"));
     case RailQuestion::Kind::stand_ins:
       return fmt::format(
-          "There are enough active ports only if {} {}, and {} for storage or management.", ports,
-          is_one ? "counts" : "count", is_one ? "it seems to be" : "they seem to be");
+          "There are enough active ports only if {} {} as well, but {} for storage or management.",
+          ports, is_one ? "counts" : "count", is_one ? "it seems to be" : "they seem to be");
     case RailQuestion::Kind::slow:
       return fmt::format(
           "{} {} slower than --expect. The host's layout does not show whether {} for storage.",
@@ -118,13 +119,13 @@ std::string describe_rail_question(const RailQuestion& question) {
       break;
   }
   return fmt::format(
-      "{} are built like rails, but have no RDMA device, so NCCL will use sockets. Load "
-      "mlx5_ib, or give the container the devices.",
+      "{} are built like rails, but have no RDMA device, so NCCL will use sockets. Load mlx5_ib, "
+      "or give the container the devices.",
       ports);
 }
 
 std::string how_to_settle_rails(std::optional<int> nics) {
-  if (!nics) return "To settle it, name the host's rails with --rails.";
+  if (!nics) return "Use --rails to name the ports that jobs use.";
   if (nics == 0)
     return "If the host is meant to be so, name the ports that jobs use with --rails, or give "
            "--nics 0.";
@@ -137,34 +138,37 @@ struct HostReasonWording {
   RateUnit unit;
 
   std::string operator()(const reason::DevicesRead& fact) const {
-    return fmt::format("{} read.", fact.count);
+    return fmt::format("Read {}.", fact.count);
   }
   std::string operator()(const reason::DevicesUnread& fact) const {
     return not_checked_for(list_devices(fact.devices, 4), describe_obstacle(fact.obstacle));
   }
   std::string operator()(const reason::NoDevices& /*fact*/) const {
-    return "No GPU and no NIC was found; in a container, give --sysfs.";
+    return "No GPU and no NIC was found. In a container, give the host's /sys with --sysfs.";
   }
   std::string operator()(const reason::NoPciList& /*fact*/) const {
     return "The PCI devices could not be listed.";
   }
   std::string operator()(const reason::GpusFound& fact) const {
-    return fmt::format("{} found; --gpus says how many there should be.", fact.count);
+    return fmt::format("Found {}. Give --gpus N to fail a host that has fewer.", fact.count);
   }
   std::string operator()(const reason::NoGpuDriver& /*fact*/) const {
-    return not_checked_for("any GPU", "None shows as bound to one");
+    return not_checked_for("any GPU", "No GPU is shown as bound to a driver");
   }
   std::string operator()(const reason::NoNvidiaModules& /*fact*/) const {
-    return not_checked_for("the GPUs", "No modules of NVIDIA's could be read");
+    return not_checked_for("the GPUs", "NVIDIA's kernel modules could not be read");
   }
   std::string operator()(const reason::NoUverbs& /*fact*/) const {
-    return not_checked_for("any port", "None is listed; programs need ib_uverbs");
+    return not_checked_for(
+        "any port",
+        "No uverbs device is listed, and programs need the module ib_uverbs to use RDMA");
   }
   std::string operator()(const reason::VirtualMachine& /*fact*/) const {
-    return "This is a virtual machine, which needs it on.";
+    return "This is a virtual machine, where ACS has to be on.";
   }
   std::string operator()(const reason::SparePorts& fact) const {
-    return fmt::format("Not rails, and taken to have no cable: {}.", list_some(fact.ports));
+    return fmt::format("These ports are not rails, so they are assumed to have no cable: {}.",
+                       list_some(fact.ports));
   }
   std::string operator()(const reason::RailsCounted& /*fact*/) const {
     return "The rails were counted.";
@@ -178,19 +182,19 @@ struct HostReasonWording {
   }
   std::string operator()(const reason::RailsUnclearOnHosts& fact) const {
     return fmt::format(
-        "On {}: {} If that is as built, list the rails in NCCL_IB_HCA or UCX_NET_DEVICES, and run "
-        "again.",
+        "On {}: {} If the hosts are meant to be so, list the rails in NCCL_IB_HCA or "
+        "UCX_NET_DEVICES, and run again.",
         list_some(hosts, 6), describe_rail_question(fact.question));
   }
   std::string operator()(const reason::HostsInspected& fact) const {
-    return fmt::format("{} inspected, each against those of its kind.",
+    return fmt::format("Inspected {}, and compared each with the hosts of the same kind.",
                        count_of(fact.count, "host"));
   }
   std::string operator()(const reason::PartsUnchecked& fact) const {
     Names parts;
     for (const HostSubject& part : fact.parts) parts.push_back(describe_subject(part));
-    return fmt::format("Not checked on {}: {}. inspect says why.", list_some(fact.hosts, 4),
-                       list_some(parts));
+    return fmt::format("Not checked on {}: {}. Run commgauge inspect --verbose there to see why.",
+                       list_some(fact.hosts, 4), list_some(parts));
   }
 
   std::string operator()(const reason::TransportsSeen& fact) const {
@@ -203,71 +207,76 @@ struct HostReasonWording {
   }
   std::string operator()(const reason::StripedMessages& fact) const {
     return fmt::format(
-        "MPI spread each message over {} NICs, so no figure is of one NIC; --endpoints rails, or "
-        "UCX_MAX_RNDV_RAILS=1, keeps to one.",
+        "MPI spread each message over {} NICs, so no rate is that of a single NIC. To test them "
+        "one by one, give --endpoints rails or set UCX_MAX_RNDV_RAILS=1.",
         fact.nics);
   }
   std::string operator()(const reason::NvlinkBetweenHosts& /*fact*/) const {
-    return "NVLink carried the traffic between some hosts. Run check, which tests their NICs too.";
+    return "NVLink carried the traffic between some hosts. Run commgauge check, which tests their "
+           "NICs too.";
   }
   std::string operator()(const reason::LeftOutOfCollectives& /*fact*/) const {
     return fmt::format("They ran without {}, which NCCL could not connect with all other hosts.",
                        list_some(hosts));
   }
   std::string operator()(const reason::RailsJoinedByPxn& /*fact*/) const {
-    return "The network has no way between some rails. NCCL changes rail over NVLink instead "
-           "(PXN), "
-           "and that works.";
+    return "The network has no route between some rails. NCCL moves such traffic to the right rail "
+           "over NVLink instead (PXN), and that works.";
   }
 
   std::string operator()(const reason::GpusLeftOut& /*fact*/) const {
     return "--memory host left them out.";
   }
-  std::string operator()(const reason::RanksWithoutGpu& /*fact*/) const {
-    return "Not every rank found one.";
+  std::string operator()(const reason::RanksWithoutGpu& fact) const {
+    return fact.hosts_have_none ? "These hosts have none." : "Some ranks could not find one.";
   }
   std::string operator()(const reason::GpusWithoutRank& fact) const {
     const bool is_in_notes = !fact.were_any_tested && fact.search.recorded_problem.empty();
     return fmt::format(
         "{0} has {1}, and {2}.{3} Start a rank for each: srun --ntasks-per-node={4} "
         "--gpus-per-node={4} --cpus-per-task=4, mpirun --map-by ppr:{4}:node --bind-to none, or "
-        "torchrun --nproc_per_node {4}. --gpus N tests fewer, and --memory host none.",
+        "torchrun --nproc_per_node {4}. To test fewer GPUs, give --gpus N. To test none, give "
+        "--memory host.",
         fact.host, count_of(fact.installed, "GPU"),
         describe_gpu_search(fact.search, std::to_string(fact.search.found)),
-        is_in_notes ? " None was tested, as the notes say." : "", fact.ranks_needed);
+        is_in_notes ? " None was tested; the note below says why." : "", fact.ranks_needed);
   }
   std::string operator()(const reason::CopiesJudged& fact) const {
-    return fmt::format("{}, each against the others.", count_of(fact.gpus, "GPU"));
+    return fmt::format("Compared {} with each other.", count_of(fact.gpus, "GPU"));
   }
   std::string operator()(const reason::LoneGpu& /*fact*/) const {
-    return "One GPU has no other to be held against.";
+    return "There is only one GPU, so there is nothing to compare it with.";
   }
   std::string operator()(const reason::SlowFromFarMemory& fact) const {
     return fmt::format(
         "Copies are slow on {}, but the host memory may have been on another NUMA node than the "
-        "GPU, which would explain it. Run check again, in a job that may use the memory of every "
-        "NUMA node.",
+        "GPU, which would explain it. Run commgauge check again, in a job that may use the memory "
+        "of every NUMA node.",
         list_some(fact.endpoints, 6));
   }
 
   std::string operator()(const reason::LoadedRailsJudged& fact) const {
-    return fmt::format("{}; the test would have caught one that gets under {:.0f}% of its due.",
-                       count_of(fact.endpoints, "endpoint"), 100 * fact.least_share);
+    return fmt::format(
+        "Measured {}. One that gets under {:.0f}% of the rate that it should would have been "
+        "found.",
+        count_of(fact.endpoints, "rank"), 100 * fact.least_share);
   }
   std::string operator()(const reason::LoadedRailsNotRetested& /*fact*/) const {
     return fmt::format(
-        "Rails of {} were slow while all hosts sent, and were not measured again; the fabric may "
-        "be oversubscribed.",
+        "Rails of {} were slow while all hosts sent, and were not retested. The fabric may be "
+        "oversubscribed. Run again with a larger --budget.",
         list_some(hosts));
   }
   std::string operator()(const reason::NoRateAlone& /*fact*/) const {
-    return fmt::format("Rails of {} have no like figure alone to be held against.",
-                       list_some(hosts));
+    return fmt::format(
+        "Rails of {} were not also measured one at a time, so there is nothing to compare them "
+        "with.",
+        list_some(hosts));
   }
   std::string operator()(const reason::HeldUpByFlaps& fact) const {
     return fmt::format(
-        "A few measurements of {} were slow, as happens while all ranks wait for the link of {}. "
-        "Run check again once that link is repaired.",
+        "A few measurements of {} were slow, probably because all ranks were waiting for the "
+        "flapping link of {}. Run commgauge check again once that link is repaired.",
         list_some(hosts), list_some(fact.flapping));
   }
   std::string operator()(const PortRateReached& fact) const { return describe(fact, unit) + '.'; }

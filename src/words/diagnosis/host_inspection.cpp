@@ -4,6 +4,7 @@
 #include "analysis/diagnose/hosts/strict.hpp"
 #include "analysis/diagnose/inspect/inspection.hpp"
 #include "words/diagnosis/host_phrases.hpp"
+#include "words/diagnosis/phrases.hpp"
 #include "words/diagnosis/words.hpp"
 
 namespace commgauge {
@@ -17,13 +18,13 @@ Diagnosis inspect(const std::string& host, const Hardware& hardware,
   diagnosis.first_short_layer.reset();
   for (std::size_t i = 0; i < assessment.faults.size(); ++i) {
     if (const auto& cause = assessment.faults[i].cause)
-      diagnosis.findings.at(i).evidence = words_for_cause(*cause).evidence + '.';
+      diagnosis.findings.at(i).evidence = as_sentence(words_for_cause(*cause).evidence);
   }
   diagnosis.basis = fmt::format(
-      "What the kernel of {} says of {} and {}. No traffic was sent, so only check shows that they "
-      "carry any.",
+      "Checked what the kernel of {} reports about {} and {}. No traffic was sent; to measure it, "
+      "run commgauge check.",
       host, count_of(hardware.gpus.size(), "GPU"),
-      count_of(HostMap(hardware).ports().size(), "port"));
+      count_of(HostMap(hardware).ports().size(), "network port"));
   return diagnosis;
 }
 

@@ -40,7 +40,7 @@ std::string describe_rate_source(const PortRateSource& source) {
     case PortRateSource::Kind::pcie_link:
       break;
   }
-  return fmt::format("what the PCIe link of {} carries", source.port);
+  return fmt::format("the most that the PCIe link of {} can carry", source.port);
 }
 
 std::string describe(const PortRateReached& reached, RateUnit unit) {
@@ -48,8 +48,10 @@ std::string describe(const PortRateReached& reached, RateUnit unit) {
                      format_rate(reached.line_GBps, unit), describe_rate_source(reached.source));
 }
 
-std::string with_small_initial(std::string text) {
-  return text.replace(0, 1, lower_case(text.substr(0, 1)));
+std::string with_small_article(std::string summary) {
+  if (!summary.starts_with("A ") && !summary.starts_with("Several ") && !summary.starts_with("No "))
+    return summary;
+  return summary.replace(0, 1, lower_case(summary.substr(0, 1)));
 }
 
 }  // namespace commgauge

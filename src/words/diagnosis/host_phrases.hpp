@@ -29,6 +29,7 @@ std::string describe_gpu_search(const GpuSearch& search, const std::string& foun
 // "the rate of the ports in use, such as mlx5_0".
 std::string describe_rate_source(const PortRateSource& source);
 
-std::string with_small_initial(std::string text);
+// A cause's summary, for the middle of a sentence. Most begin with a name, which keeps its case.
+std::string with_small_article(std::string summary);
 
 }  // namespace commgauge

@@ -8,7 +8,7 @@ namespace commgauge {
 namespace {
 
 constexpr const char* nccl_uses_shm =
-    "NCCL joins GPUs through host memory (SHM), not by NVLink or PCIe.";
+    "NCCL connects the GPUs through host memory (SHM), and not directly by NVLink or PCIe.";
 
 struct DetourWording {
   std::string operator()(const detour::GlooOnTcp& fact) const {
@@ -18,8 +18,7 @@ struct DetourWording {
   }
   std::string operator()(const detour::IdlePorts& fact) const {
     return fmt::format(
-        "In NCCL, {}, while {} idle. That is right if {} for storage; if not, list every rail in "
-        "NCCL_IB_HCA.",
+        "In NCCL, {}, while {} idle. That is fine if {} for storage. If not, list every rail in NCCL_IB_HCA.",
         describe_sharing(fact.busiest), fact.ports == 1 ? "another port is" : "two more ports are",
         fact.ports == 1 ? "it is" : "they are");
   }
@@ -37,8 +36,7 @@ struct DetourWording {
         "NCCL has no GPUDirect RDMA on {}, so data takes a detour through host memory. {}",
         list_some(fact.nics, 4),
         unset_or(fact.settings,
-                 "Run modprobe nvidia_peermem; if the NIC is not on its GPU's PCIe switch, raise "
-                 "NCCL_NET_GDR_LEVEL."));
+                 "Run modprobe nvidia_peermem. If the NIC is not on its GPU's PCIe switch, raise NCCL_NET_GDR_LEVEL."));
   }
   std::string operator()(const detour::NoPeerToPeer& fact) const {
     return fmt::format(
@@ -96,41 +94,38 @@ struct HostWarningWording {
   }
   std::string operator()(const warning::StarvedNcclThread& fact) const {
     return fmt::format(
-        "These ranks have one core, which starves NCCL's network thread: {}. Give srun "
-        "--cpus-per-task=4 or more, or mpirun --bind-to none.",
+        "These ranks have one core, which starves NCCL's network thread: {}. Give srun --cpus-per-task=4 or more, or mpirun --bind-to none.",
         list_some(fact.endpoints, 6));
   }
   std::string operator()(const warning::BoundFarFromGpu& fact) const {
     return fmt::format(
-        "These ranks are bound to another NUMA node than their GPU's: {}. inspect shows the CPUs "
-        "that are near each.",
+        "These ranks are bound to another NUMA node than their GPU's: {}. commgauge inspect --verbose shows which CPUs are near each GPU.",
         list_some(fact.endpoints, 6));
   }
   std::string operator()(const warning::UnreadableSetUp& fact) const {
     Names names = fact.names;
     if (fact.lacks_binding) names.emplace_back("the core binding");
     std::ranges::sort(names);
-    return fmt::format("Unknown, since it could not be read on {}: {}.", list_some(fact.hosts, 6),
-                       list_some(names, 4));
+    return fmt::format("Some settings could not be read on {}, so they were not compared: {}.",
+                       list_some(fact.hosts, 6), list_some(names, 4));
   }
   std::string operator()(const warning::CounterRose& fact) const {
     Names rises;
     for (const auto& [host, count] : fact.rises)
       rises.push_back(fmt::format("{} by {}", host, count));
-    return fmt::format("The counter {} rose during the run: {}.", fact.counter,
+    return fmt::format("The error counter {} rose during the run: on {}.", fact.counter,
                        list_some(rises, 4));
   }
   std::string operator()(const warning::LossTowardsHost& fact) const {
     return fmt::format(
-        "Packets are being lost on the way to {}: TCP retransmitted {} segments. "
-        "Check its cable, NIC and switch port.",
+        "Packets are being lost on the way to {}: TCP retransmitted {} segments. Check its cable, NIC and switch port.",
         fact.host, fact.retransmitted);
   }
   std::string operator()(const warning::Retransmissions& fact) const {
     Names senders;
     for (const auto& [host, again, sent] : fact.senders)
-      senders.push_back(fmt::format("{} {} ({:.2g}%)", host, again, 100 * again / sent));
-    return fmt::format("TCP retransmitted segments, so packets are being lost: {}.",
+      senders.push_back(fmt::format("{:.2g}% from {} ({} segments)", 100 * again / sent, host, again));
+    return fmt::format("TCP retransmitted segments, so some packets are being lost: {}. Busy cores or a full switch buffer can cause that, as can a bad cable.",
                        list_some(senders, 4));
   }
   std::string operator()(const warning::ShortOfProcessor& fact) const {
@@ -139,13 +134,13 @@ struct HostWarningWording {
   }
   std::string operator()(const warning::ShortOfPortRate& fact) const {
     return describe(fact.reached, unit) +
-           ". The whole cluster may be slow; --expect makes that a failure.";
+           ". The whole cluster may be slow. Give the line rate with --expect to make that a failure.";
   }
 };
 
 struct HostPropertyWording {
   std::string operator()(const property::RanksShareNics& fact) const {
-    return fmt::format("{} share {} on a host, so each gets less while all send.",
+    return fmt::format("{} on a host share {}, so each rank gets less when all of them send.",
                        count_of(fact.ranks, "rank"), count_of(fact.nics, "NIC"));
   }
   std::string operator()(const property::SlowerAcrossRails& fact) const {

@@ -10,7 +10,7 @@ namespace {
 
 // If the host is to be drained, the step has named it already.
 std::string remedy_on_host(const Fault& fault, std::string_view remedy) {
-  return fault.action == Action::drain ? fmt::format("{}.", remedy)
+  return fault.action == Action::drain ? as_sentence(std::string(remedy))
                                        : fmt::format("On {}, {}.", fault.hosts.front(), remedy);
 }
 
@@ -18,12 +18,12 @@ std::string usual_next_step(const Fault& fault) {
   const std::string& first = fault.hosts.front();
   if (fault.kind == FindingKind::host && fault.has_one_of<alternative::SharedUplink>()) {
     return fmt::format(
-        "Run links between {} and a host on its own switch. If that is bad too, check its port; "
-        "if not, the switch's uplinks.",
+        "Run commgauge links on {} and another host on the same switch. If that pair is bad too, "
+        "check the host's port. If it is not, check the switch's uplinks.",
         first);
   }
   if (fault.symptom == Symptom::corrupt) {
-    if (fault.action == Action::drain) return "check its memory (ECC), NIC and cable.";
+    if (fault.action == Action::drain) return "Check its memory (ECC), NIC and cable.";
     return fmt::format("Keep {} out of jobs, and check memory (ECC), NIC and cable.",
                        list_some(fault.hosts));
   }
@@ -42,7 +42,8 @@ std::string usual_next_step(const Fault& fault) {
   }
   if (fault.kind == FindingKind::group) {
     return fmt::format(
-        "{} Its hosts are not at fault; commgauge place keeps jobs off them meanwhile.",
+        "{} Do not drain its hosts. Until it is repaired, commgauge place picks hosts that avoid "
+        "it.",
         fault.is_whole_switch
             ? "Check that switch: its power, heat and firmware, and the speed of its ports."
             : "Check the speed, state and error counters of the uplinks of that switch.");
@@ -92,7 +93,7 @@ struct NextStepWords {
     return remedy_on_host(fault, "read those errors, and check its GPUs, NICs and drivers");
   }
   std::string operator()(pattern::CorruptionInUnknownPlace /*fact*/) const {
-    return "Run check --soak on the same hosts to find the pair.";
+    return "Run commgauge check --soak on the same hosts to find the pair.";
   }
   std::string operator()(pattern::AllLinksFell /*fact*/) const {
     return "Look for other jobs' traffic, and at the switch that these hosts share.";
@@ -101,26 +102,28 @@ struct NextStepWords {
     return "Check that rail's switch, and which NIC its ranks use.";
   }
   std::string operator()(pattern::BelowLineRate /*fact*/) const {
-    return "Check that traffic uses the fast interface and RDMA rather than TCP, and check link "
-           "speed and MTU.";
+    return "Check that traffic uses the fast interface, and RDMA rather than TCP. Then check the "
+           "link speed and the MTU.";
   }
   std::string operator()(pattern::WeakAcrossSwitches /*fact*/) const {
     return "Check the number, speed and state of the uplinks, and how flows are spread over them.";
   }
   std::string operator()(pattern::SlowCollectives fact) const {
     if (!fault.remeasured)
-      return "Run check on the same hosts; it measures again to find the host.";
+      return "Run commgauge check on the same hosts, to find out whether one of them is the cause.";
     if (fact.backend == BackendKind::nccl) {
-      return "Check NCCL_ALGO and any limit on its channels, and with NCCL_DEBUG=INFO whether its "
-             "rings use every NIC.";
+      return "Look for NCCL_ALGO or a limit on NCCL's channels in the job's settings. Run with "
+             "NCCL_DEBUG=INFO to see whether NCCL uses every NIC.";
     }
-    return fmt::format(
-        "Check the fabric under load with --expect-across{}.",
-        fact.backend == BackendKind::mpi ? ", and the MPI's choice of algorithms" : "");
+    return fmt::format("Test the fabric under load with commgauge check --expect-across RATE.{}",
+                       fact.backend == BackendKind::mpi
+                           ? " If that passes, look at which algorithms the MPI library chooses."
+                           : "");
   }
   std::string operator()(pattern::SlowTogetherInSoak /*fact*/) const {
-    return "Look at those times in the logs of the switches that these hosts share and of the "
-           "subnet manager, and for other jobs' traffic. Draining hosts will not help.";
+    return "Look up those times in the logs of the subnet manager and of the switches that these "
+           "hosts share, and check whether other jobs were sending then. Draining hosts will not "
+           "help.";
   }
   std::string operator()(pattern::SlowerThanFleet fact) const { return next_step_of(fact, fault); }
   std::string operator()(const HostPattern& fact) const { return next_step_of(fact, fault); }
@@ -133,7 +136,7 @@ std::string next_step_of(const Fault& fault) {
   std::string step = fault.cause ? words_for_cause(*fault.cause).next_step
                                  : std::visit(NextStepWords{fault}, fault.pattern);
   if (fault.action != Action::drain) return step;
-  return fmt::format("Drain {}; {}", fault.hosts.at(0), with_small_initial(step));
+  return fmt::format("Drain {}. {}", fault.hosts.at(0), step);
 }
 
 }  // namespace commgauge

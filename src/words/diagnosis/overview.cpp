@@ -8,18 +8,35 @@
 namespace commgauge {
 namespace {
 
+std::string describe_pairs(const Assessment& assessment) {
+  const VerdictBasis& basis = assessment.basis;
+  std::size_t possible = 0;
+  for (const CoverageItem& item : assessment.coverage) {
+    if (const auto* const pairs = fact_in<reason::PairsJudged>(item.reason))
+      possible += pairs->possible;
+  }
+  const std::string hosts = count_of(basis.hosts, "host");
+  if (possible > basis.pairs)
+    return fmt::format("Measured {} of the {} pairs on {}.", basis.pairs, possible, hosts);
+  return fmt::format("Measured {}{} on {}.",
+                     possible == basis.pairs && basis.pairs > 2 ? "all " : "",
+                     count_of(basis.pairs, "pair"), hosts);
+}
+
 std::string describe_sensitivity(const Assessment& assessment) {
   const auto [endpoint, pair] = assessment.sensitivity;
-  if (endpoint && pair)
-    return fmt::format("the test would have caught an endpoint {:.0f}% slow, or a pair {:.0f}%",
-                       100 * *endpoint, 100 * *pair);
-  if (endpoint)
-    return fmt::format("the test would have caught an endpoint {:.0f}% slow", 100 * *endpoint);
+  const char* const noun = assessment.basis.has_network ? "NIC" : "rank";
+  if (endpoint) {
+    return fmt::format(
+        "A {} that is {:.0f}% slower than the others would have been found{}.", noun,
+        100 * *endpoint,
+        pair ? fmt::format(", and so would a single path that is {:.0f}% slower", 100 * *pair) : "");
+  }
   if (pair)
-    return fmt::format("the test would have caught one direction of a pair {:.0f}% slow",
-                       100 * *pair);
-  return assessment.basis.has_bandwidth ? "they are too few to be sure of finding a slow one"
-                                        : "latency only, so slow bandwidth would not show";
+    return fmt::format("A pair that is {:.0f}% slower one way would have been found.", 100 * *pair);
+  return assessment.basis.has_bandwidth
+             ? fmt::format("That is too few to be sure of finding a slow {}.", noun)
+             : "Only latency was measured, so low bandwidth would not have been found.";
 }
 
 std::string describe_line_rate_reached(const Assessment& assessment, RateUnit unit) {
@@ -66,13 +83,18 @@ std::string describe_basis(const Assessment& assessment, RateUnit unit) {
   const std::string reached = describe_line_rate_reached(assessment, unit);
   if (basis.pairs == 0)
     return reached.empty() ? describe_basis_without_pairs(assessment) : reached + '.';
-  return fmt::format(
-      "{} on {}, each held against its own tier; {}. {}.{}", count_of(basis.pairs, "pair"),
-      count_of(basis.hosts, "host"), describe_sensitivity(assessment),
-      !reached.empty()    ? reached
-      : basis.has_network ? "A cluster that is slow all over fails only with --expect"
-                          : "No network was tested",
-      describe_longest_soak(assessment));
+  std::string text = describe_pairs(assessment) + ' ' + describe_sensitivity(assessment);
+  const auto says_one_host = [](const CoverageItem& item) {
+    return fact_in<reason::OneHost>(item.reason) != nullptr;
+  };
+  if (!reached.empty()) {
+    text += ' ' + reached + '.';
+  } else if (basis.has_network) {
+    text += " To catch a cluster that is slow everywhere, give --expect RATE.";
+  } else if (std::ranges::none_of(assessment.coverage, says_one_host)) {
+    text += " No network was tested.";
+  }
+  return text + describe_longest_soak(assessment);
 }
 
 std::string describe_common_cause(const Assessment& assessment) {
@@ -82,7 +104,7 @@ std::string describe_common_cause(const Assessment& assessment) {
     case CommonCause::Kind::host:
       return fmt::format("{} of them name {}, so start there.", cause.count, cause.name);
     case CommonCause::Kind::leaf:
-      return fmt::format("{} of them touch {}, so start there.", cause.count,
+      return fmt::format("{} of them involve {}, so start there.", cause.count,
                          cause.name.empty() ? "the switch of " + list_some(cause.members, 3)
                                             : "switch " + cause.name);
     case CommonCause::Kind::rail:
@@ -90,17 +112,17 @@ std::string describe_common_cause(const Assessment& assessment) {
                          cause.name);
     case CommonCause::Kind::paths:
       return fmt::format(
-          "{}, spread over {}. That points to the fabric between them more than to any host: its "
-          "spines, routing or flow control.",
+          "{}, spread over {}. So the cause is more likely in the fabric than in any host. Check the spine switches, the routing and the flow control.",
           describe_singles(cause, "paths"), count_of(assessment.faults_by_host.size(), "host"));
     case CommonCause::Kind::hosts:
       return describe_singles(cause, "hosts or NICs") +
              ". Look for a setting, firmware or part that they share" +
-             (assessment.switches.empty() ? ", or for a switch with --topology." : ".");
+             (assessment.switches.empty() ? ". Give --topology to see whether they share a switch."
+                                          : ".");
     case CommonCause::Kind::none:
       break;
   }
-  return "They have no one cause that the data shows.";
+  return "The measurements show no single cause for them.";
 }
 
 }  // namespace commgauge

@@ -16,18 +16,18 @@ std::string describe_open_fleet(const reason::FleetOpen& fact, const Names& host
           names);
     case Kind::small_sizes:
       return fmt::format(
-          "The messages on {} are too small to show bandwidth; run the test up to 1 GiB.", names);
+          "The messages on {} are too small to show bandwidth. Run the test up to 1 GiB.", names);
     case Kind::stops_short:
       return fmt::format(
-          "The test on {} stops at a smaller size than on most hosts, as if it hung; run it again.",
+          "The test on {} stops at a smaller size than on most hosts, as if it hung. Run it again.",
           names);
     case Kind::unsteady:
       return fmt::format(
-          "The test on {} was slow in one run or at one size, but not in the others; run it again.",
+          "The test on {} was slow in one run or at one size, but not in the others. Run it again.",
           names);
     case Kind::scattered:
       return fmt::format(
-          "The test was slow on {}, but the hosts differ too much to be sure of a fault; run it "
+          "The test was slow on {}, but the hosts differ too much to be sure of a fault. Run it "
           "again on idle hosts.",
           names);
     case Kind::few_are_faster:
@@ -35,7 +35,7 @@ std::string describe_open_fleet(const reason::FleetOpen& fact, const Names& host
   }
   return fmt::format(
       "The test ran far faster on {} than on {}. Either those are all slow, or they are set up "
-      "differently; compare their settings, and test more hosts.",
+      "differently. Compare their settings, and test more hosts.",
       list_some(fact.faster), names);
 }
 
@@ -55,13 +55,14 @@ struct PeerReasonWords {
            "compared with the others.";
   }
   std::string operator()(const reason::HostsRanAlone& /*fact*/) const {
-    return "Each host ran alone, so no NIC, cable or switch was tested; run check for those.";
+    return "Each host ran alone, so no NIC, cable or switch was tested. Run commgauge check to "
+           "test those.";
   }
   std::string operator()(const reason::SlowOnlyInCompany& fact) const {
     return fmt::format(
-        "Copies were slow on {} while all GPUs copied at once, which may only be an uneven share. "
-        "Run nvbandwidth's host_to_device_memcpy_ce and device_to_host_memcpy_ce to test each GPU "
-        "alone.",
+        "Copies were slow on {} while all GPUs copied at once, which may only mean that they "
+        "shared the bandwidth unevenly. Run nvbandwidth's host_to_device_memcpy_ce and "
+        "device_to_host_memcpy_ce to test each GPU alone.",
         list_some(fact.endpoints));
   }
   std::string operator()(const reason::RateWithoutLoad& fact) const {
@@ -70,8 +71,8 @@ struct PeerReasonWords {
         fact.knows_switches ? " across switches" : "", 100 * fact.share,
         format_rate(fact.expected_GBps, unit),
         fact.knows_switches ? ""
-                            : " No switches show, so this is of all pairs; give --topology to "
-                              "judge only those that cross.");
+                            : " The switches are not known, so this counts all pairs. Give "
+                              "--topology to count only those that cross switches.");
   }
 };
 
@@ -84,8 +85,8 @@ struct PeerWarningWords {
   }
   std::string operator()(const warning::SlowerInSlowCluster& fact) const {
     return fmt::format(
-        "Traffic with {} is up to {:.0f}% slower than the rest. While no link reaches its line "
-        "rate, that does not show a bad NIC or cable; test again once the cluster is up to speed.",
+        "Traffic with {} is up to {:.0f}% slower than the rest. No link reaches its line rate, so "
+        "this does not prove a bad NIC or cable. Test again once the cluster is up to speed.",
         list_some(fact.hosts), 100 * (1 - fact.worst_share));
   }
   std::string operator()(const warning::LaggingOperation& fact) const {
@@ -143,7 +144,7 @@ std::string describe_basis_without_pairs(const Assessment& assessment) {
     if (const auto* const fleet = fact_in<reason::FleetJudged>(item.reason))
       all = {std::max(all.hosts, fleet->hosts), std::max(all.smallest_loss, fleet->smallest_loss)};
   }
-  if (all.hosts == 0) return "There are no speeds to compare.";
+  if (all.hosts == 0) return "The input has no rates that can be compared.";
   return fmt::format(
       "Compared {} that each ran alone. One that is {:.0f}% slower than the fast hosts of its kind "
       "would not have passed. The network was not tested.",

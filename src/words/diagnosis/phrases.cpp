@@ -2,6 +2,11 @@
 
 namespace commgauge {
 
+std::string as_sentence(std::string clause) {
+  clause.replace(0, 1, upper_case(clause.substr(0, 1)));
+  return clause.ends_with('.') ? clause : clause + '.';
+}
+
 std::string list_of(const SomePairs& pairs) {
   Names names;
   for (const auto& [src, dst] : pairs.first) names.push_back(fmt::format("{} to {}", src, dst));

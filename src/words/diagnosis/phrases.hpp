@@ -8,6 +8,9 @@
 
 namespace commgauge {
 
+// With a capital letter and a full stop. It must not begin with a name, which keeps its case.
+std::string as_sentence(std::string clause);
+
 // "a to b, c to d and 5 more".
 std::string list_of(const SomePairs& pairs);
 std::string list_of(const std::vector<Operation>& ops);

@@ -43,7 +43,7 @@ std::string how_often_and_long(const cause::SoakEvents& events) {
   const SoakSeries& series = events.series;
   const auto count = static_cast<double>(series.count);
   std::string text = fmt::format("{} in a soak of {}",
-                                 count_of(series.count, events.are_stalls() ? "stall" : "dip"),
+                                 count_of(series.count, events.are_stalls() ? "stall" : "slowdown"),
                                  span_in_words(events.soak_s));
   if (series.count > 2)
     text += ", about every " + span_in_words((series.last_s - series.first_s) / (count - 1));
@@ -71,12 +71,16 @@ std::string counters_that_rose(const SoakSeries& series) {
   Names rises;
   for (const auto& [key, sum] : sums)
     rises.push_back(fmt::format("{} {} +{}", std::get<1>(key), std::get<2>(key), sum));
-  return rises.empty() ? "" : "; counters at those times: " + list_some(rises, most_counters_told);
+  return rises.empty()
+             ? ""
+             : ". These counters rose at those times: " + list_some(rises, most_counters_told);
 }
 
 std::string evidence_of_events(const cause::SoakEvents& events) {
-  return fmt::format("{}; {}{}{}", how_often_and_long(events), when_they_began(events),
-                     events.are_of_processor() ? "; a rank did not get its processor then" : "",
+  return fmt::format("there {} {}. {} began {}{}{}", events.series.count == 1 ? "was" : "were",
+                     how_often_and_long(events), events.series.count == 1 ? "It" : "They",
+                     when_they_began(events),
+                     events.are_of_processor() ? ". A rank got no CPU time then" : "",
                      counters_that_rose(events.series));
 }
 
@@ -92,15 +96,15 @@ CauseWords words_for_events(const cause::SoakEvents& events) {
   return {fmt::format("{} {} at times", traffic.at(static_cast<std::size_t>(events.direction())),
                       events.are_stalls() ? "stalls" : "slows down"),
           evidence_of_events(events),
-          "Look at those times in its kernel's and its switch's logs, and check its cable, "
+          "Look up those times in the logs of its kernel and its switch, and check its cable, "
           "transceivers and the NIC's temperature."};
 }
 
 std::string describe_soak(const reason::Soaked& soaked) {
   const Soak& soak = soaked.soak;
   return fmt::format(
-      "Soaked {} for {}{}, with verified data in flight {:.0f}% of the time. {} stall, or fall to "
-      "{:.0f}% of the usual rate, that lasted {} {}.",
+      "The soak test kept {} busy for {}{}, sending verified data {:.0f}% of the time. {} stall, "
+      "or slowdown to {:.0f}% of the usual rate, that lasted {} {}.",
       count_of(soak.ends, soak.nodes == 1 ? "rank" : "host"), span_in_words(soak.duration_s),
       soak.duration_s < 0.95 * soak.planned_s
           ? " of the " + span_in_words(soak.planned_s) + " planned"
@@ -112,9 +116,10 @@ std::string describe_soak(const reason::Soaked& soaked) {
 std::string describe_warning(const warning::RareSoakEvents& warning) {
   const SoakSeries& worst = warning.worst.series;
   return fmt::format(
-      "The soak saw {} that it cannot put down to a fault. The worst place was {}: {}. A longer "
-      "--soak shows whether that recurs.",
-      warning.count == 1 ? "a stall or dip" : fmt::format("{} stalls or dips", warning.count),
+      "The soak test saw {}, which is not enough to name a fault. The worst place was {}, where "
+      "{}. Run a longer --soak to see whether it comes back.",
+      warning.count == 1 ? "one stall or slowdown"
+                         : fmt::format("{} stalls or slowdowns", warning.count),
       worst.ends.empty()               ? "the wait between two rounds"
       : worst.place == SoakPlace::pair ? fmt::format("the pair {}", fmt::join(worst.ends, " and "))
                                        : list_some(worst.ends, 4),

@@ -39,7 +39,7 @@ std::string predicate_of(const Fault& fault) {
     case Symptom::unreachable:
       return fault.kind == FindingKind::host
                  ? by_direction(fault, {"cannot send", "cannot receive", "is unreachable"})
-                 : "carries nothing";
+                 : "carries no traffic";
     case Symptom::corrupt:
       return pair ? "corrupts data"
                   : by_direction(fault,
@@ -107,12 +107,12 @@ struct SummaryWords {
     return "The whole cluster is slower than its line rate";
   }
   std::string operator()(pattern::WeakAcrossSwitches /*fact*/) const {
-    return "The fabric carries less across its switches than is required";
+    return "The fabric carries less between its switches than --expect-across asks for";
   }
   std::string operator()(pattern::SlowCollectives fact) const {
     return fact.backend == BackendKind::nccl && fact.is_only_allreduce
-               ? "NCCL's all-reduce falls far short of the links beneath it"
-               : "Collectives fall far short of the links beneath them";
+               ? "NCCL's all-reduce is far slower than the links allow"
+               : "Collectives are far slower than the links allow";
   }
   std::string operator()(pattern::SlowTogetherInSoak /*fact*/) const {
     return fmt::format("The traffic of {} stalls or slows down at the same times",

@@ -29,6 +29,8 @@ struct GpusLeftOut {
   bool operator==(const GpusLeftOut&) const = default;
 };
 struct RanksWithoutGpu {
+  bool hosts_have_none = false;  // else their hardware is not known
+
   bool operator==(const RanksWithoutGpu&) const = default;
 };
 struct GpusWithoutRank {

@@ -76,9 +76,10 @@ void cover_gpus(const Provenance& run, const Inventories& hosts, Assessment& ass
              std::max({own, one.gpus.size(), std::size_t{1}}), were_tested};
   }
   if (worst) return add(CoverageStatus::untested, *worst, lacking);
-  if (!were_tested &&
-      std::ranges::any_of(hosts, [](const auto& host) { return !host.second.problem.empty(); }))
-    add(CoverageStatus::absent, reason::RanksWithoutGpu{}, {});
+  const auto has_problem = [](const auto& host) { return !host.second.problem.empty(); };
+  const auto is_known = [](const auto& host) { return host.second.map.has_value(); };
+  if (!were_tested && std::ranges::any_of(hosts, has_problem))
+    add(CoverageStatus::absent, reason::RanksWithoutGpu{std::ranges::all_of(hosts, is_known)}, {});
 }
 
 // GPUs that no host has are no fault. Those that only some hosts lack are.
