@@ -1,4 +1,6 @@
-cmake_minimum_required(VERSION 3.22)
+# The build needs CMake 3.22. An older one runs as far as cmake/Dependencies.cmake, which reports
+# it together with everything else that is too old.
+cmake_minimum_required(VERSION 3.11...3.22)
 project(commgauge VERSION 0.1.0 LANGUAGES C CXX)
 
 option(COMMGAUGE_MPI "Measure over MPI, and build the mailbox" ON)
@@ -13,6 +15,10 @@ option(COMMGAUGE_UNITY "Compile related files as one, which is several times as 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
+
+# This comes before the request for C++20, with which an old compiler would fail the first probe.
+include(cmake/Dependencies.cmake)
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -25,7 +31,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^1
   add_compile_options(-Wno-restrict)  # it fires inside std::string (GCC bug 105329)
 endif()
 
-include(cmake/Dependencies.cmake)
 include(cmake/Libraries.cmake)
 add_subdirectory(src)
 include(cmake/Install.cmake)

@@ -5,6 +5,8 @@ channels:
 dependencies:
   - c-compiler
   - cxx-compiler
+  # nvcc refuses a GCC that is newer than itself, and every CUDA since 12.0 accepts this one.
+  - gxx=12
   - cmake
   - ninja
   - openmpi>=5

@@ -15,6 +15,17 @@ if(NOT COMMGAUGE_NVCC OR NOT CUDA_INCLUDE_DIR)
   return()
 endif()
 
+commgauge_header_version(version ${CUDA_INCLUDE_DIR}/cuda.h CUDA_VERSION 1000 10)
+if(version AND version VERSION_LESS 11.5)  # the first with -arch=all-major
+  message(WARNING "GPU support: off, since CUDA ${version} is too old; 11.5 or newer is needed")
+  return()
+endif()
+commgauge_header_version(version ${NCCL_INCLUDE_DIR}/nccl.h NCCL_VERSION_CODE 10000 100)
+if(version AND version VERSION_LESS 2.18)
+  message(WARNING "The NCCL in ${NCCL_INCLUDE_DIR} is too old; 2.18 or newer is needed")
+  unset(NCCL_INCLUDE_DIR CACHE)
+endif()
+
 set(COMMGAUGE_HAVE_CUDA ON)
 if(NCCL_INCLUDE_DIR)
   message(STATUS "GPU support: CUDA in ${cuda_root}, NCCL in ${NCCL_INCLUDE_DIR}")

@@ -1,13 +1,8 @@
-# Finds every library, and names all that are missing in one message.
+# Finds the compiler's version and every library. Each least version is one that the source has been
+# compiled with; packaging/oldest.yml pins most of them, and docs/reference/installing.md lists them.
 
+include(${CMAKE_CURRENT_LIST_DIR}/Missing.cmake)
 find_package(Threads REQUIRED)
-set(missing "")
-
-macro(commgauge_need found description)
-  if(NOT ${found})
-    string(APPEND missing "\n  ${description}")
-  endif()
-endmacro()
 
 # find_path for what a build can do without. Conda's compiler does not search /usr/include, and CMake
 # never passes that folder on, so a header that is found there is of no use.
@@ -27,56 +22,79 @@ function(commgauge_find_optional folder header)
   endif()
 endfunction()
 
-find_package(fmt QUIET)
-commgauge_need(fmt_FOUND "fmt (Debian: libfmt-dev; Fedora: fmt-devel; conda-forge: fmt)")
-find_package(CLI11 QUIET)
-commgauge_need(CLI11_FOUND "CLI11 (Debian: libcli11-dev; Fedora: cli11-devel; conda-forge: cli11)")
-find_package(nlohmann_json QUIET)
-commgauge_need(nlohmann_json_FOUND
-  "nlohmann-json (Debian: nlohmann-json3-dev; Fedora: json-devel; conda-forge: nlohmann_json)")
+commgauge_need(CMake VERSION ${CMAKE_VERSION} LEAST 3.22 DNF cmake APT cmake)
+
+set(newer_gcc DNF gcc-toolset-13 APT g++)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  commgauge_need(GCC VERSION ${CMAKE_CXX_COMPILER_VERSION} LEAST 11 ${newer_gcc})
+else()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    commgauge_need(Clang VERSION ${CMAKE_CXX_COMPILER_VERSION} LEAST 16 DNF clang APT clang-16)
+  endif()
+  # Other compilers borrow the standard library of the system's GCC, which may be far older than they.
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_cxx_source_compiles("#include <cstddef>
+    #if defined(__GLIBCXX__) && _GLIBCXX_RELEASE < 11
+    #error
+    #endif
+    int main() {}" COMMGAUGE_STANDARD_LIBRARY_IS_RECENT)
+  unset(CMAKE_REQUIRED_QUIET)
+  commgauge_need("GCC's libstdc++" FOUND COMMGAUGE_STANDARD_LIBRARY_IS_RECENT LEAST 11 ${newer_gcc})
+endif()
+
+commgauge_need_package(fmt 8.1 DNF fmt-devel APT libfmt-dev)
+commgauge_need_package(CLI11 2.1 DNF cli11-devel APT libcli11-dev)
+commgauge_need_package(nlohmann_json 3.9 DNF json-devel APT nlohmann-json3-dev)
+
 find_path(BOOST_MATH_INCLUDE_DIR boost/math/distributions/binomial.hpp)
-commgauge_need(BOOST_MATH_INCLUDE_DIR
-  "Boost.Math (Debian: libboost-dev; Fedora: boost-devel; conda-forge: libboost-headers)")
-find_path(YAML_INCLUDE_DIR yaml.h)
+commgauge_header_version(version ${BOOST_MATH_INCLUDE_DIR}/boost/version.hpp BOOST_VERSION 100000 100)
+commgauge_need(Boost FOUND BOOST_MATH_INCLUDE_DIR VERSION "${version}" LEAST 1.66
+               DNF boost-devel APT libboost-dev)
+
+find_path(YAML_INCLUDE_DIR yaml.h)  # it states no version
 find_library(YAML_LIBRARY yaml)
-commgauge_need(YAML_INCLUDE_DIR "libyaml (Debian: libyaml-dev; Fedora: libyaml-devel; conda-forge: yaml)")
+commgauge_need(libyaml FOUND YAML_INCLUDE_DIR YAML_LIBRARY DNF libyaml-devel APT libyaml-dev)
+
 find_path(ARCHIVE_INCLUDE_DIR archive_entry.h)
 find_library(ARCHIVE_LIBRARY archive)
-commgauge_need(ARCHIVE_INCLUDE_DIR
-  "libarchive (Debian: libarchive-dev; Fedora: libarchive-devel; conda-forge: libarchive)")
+commgauge_header_version(version ${ARCHIVE_INCLUDE_DIR}/archive.h ARCHIVE_VERSION_NUMBER 1000000 1000)
+commgauge_need(libarchive FOUND ARCHIVE_INCLUDE_DIR ARCHIVE_LIBRARY VERSION "${version}" LEAST 3.3.3
+               DNF libarchive-devel APT libarchive-dev)
+
 find_package(ZLIB QUIET)
-commgauge_need(ZLIB_FOUND "zlib (Debian: zlib1g-dev; Fedora: zlib-devel; conda-forge: zlib)")
+commgauge_need(zlib FOUND ZLIB_INCLUDE_DIR ZLIB_FOUND VERSION "${ZLIB_VERSION_STRING}" LEAST 1.2.11
+               DNF zlib-devel APT zlib1g-dev)
 
 if(COMMGAUGE_SIMGRID)
   include(${CMAKE_CURRENT_LIST_DIR}/SimGrid.cmake)
-  commgauge_need(SIMGRID_LIBRARY "SimGrid (Debian: libsimgrid-dev)")
+  commgauge_need(SimGrid FOUND SIMGRID_LIBRARY APT libsimgrid-dev)
 elseif(COMMGAUGE_MPI)
   include(${CMAKE_CURRENT_LIST_DIR}/Mpi.cmake)
-  commgauge_need(MPI_C_FOUND
-    "MPI (Debian: libopenmpi-dev openmpi-bin; Fedora: openmpi-devel; conda-forge: openmpi)")
+  commgauge_need(MPI FOUND MPI_C_FOUND VERSION "${MPI_C_VERSION}" LEAST 3.1
+                 DNF openmpi-devel APT libopenmpi-dev openmpi-bin)
 endif()
+
 find_path(HWLOC_INCLUDE_DIR hwloc.h)
 find_library(HWLOC_LIBRARY hwloc)
-if(COMMGAUGE_MPI)
-  commgauge_need(HWLOC_LIBRARY
-    "hwloc (Debian: libhwloc-dev; Fedora: hwloc-devel; conda-forge: libhwloc)")
-endif()
 if(COMMGAUGE_GLOO AND NOT COMMGAUGE_SIMGRID)
   include(${CMAKE_CURRENT_LIST_DIR}/Gloo.cmake)
 endif()
 if(COMMGAUGE_MPI OR COMMGAUGE_HAVE_GLOO)
   set(COMMGAUGE_MEASURES ON)
+  set(version "")
+  if(HWLOC_INCLUDE_DIR)
+    file(STRINGS ${HWLOC_INCLUDE_DIR}/hwloc.h version REGEX "^#define HWLOC_API_VERSION 0x0001")
+    string(REGEX REPLACE ".+" "1" version "${version}")
+  endif()
+  commgauge_need(hwloc FOUND HWLOC_INCLUDE_DIR HWLOC_LIBRARY VERSION "${version}" LEAST 2
+                 DNF hwloc-devel APT libhwloc-dev)
   if(COMMGAUGE_CUDA AND NOT COMMGAUGE_SIMGRID)
     include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
   endif()
 endif()
 
 if(COMMGAUGE_TESTS)
-  find_package(GTest CONFIG QUIET)
-  commgauge_need(GTest_FOUND
-    "GoogleTest (Debian: libgtest-dev libgmock-dev; Fedora: gmock-devel; conda-forge: gtest gmock)")
+  commgauge_need_package(GTest 1.11 DNF gtest-devel gmock-devel APT libgtest-dev libgmock-dev)
 endif()
 
-if(missing)
-  message(FATAL_ERROR "Install these, or add their folders to CMAKE_PREFIX_PATH:${missing}")
-endif()
+commgauge_report_missing()

@@ -18,6 +18,7 @@ install(FILES packaging/completion.bash RENAME commgauge
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(CODE "
   set(PROGRAM \"$<TARGET_FILE:commgauge>\")
+  set(VERSION ${PROJECT_VERSION})
   set(TEMPLATE \"${PROJECT_SOURCE_DIR}/packaging/commgauge.1.in\")
   set(OUTPUT \"${PROJECT_BINARY_DIR}/commgauge.1\")
   include(\"${PROJECT_SOURCE_DIR}/cmake/ManPage.cmake\")")

@@ -1,4 +1,4 @@
-# `cpack -G DEB` and `cpack -G TGZ`, in the build folder.
+# `cpack -G DEB`, `cpack -G RPM` and `cpack -G TGZ`, in the build folder.
 
 set(CPACK_GENERATOR TGZ)
 set(CPACK_PACKAGE_CONTACT "The commgauge developers")
@@ -8,6 +8,7 @@ set(CPACK_PACKAGE_DESCRIPTION
     "It names the host, link or switch at fault, tells a regression from noise,\nand predicts collectives and training steps at scale.")
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
@@ -20,6 +21,26 @@ if(COMMGAUGE_OPEN_MPI)
 elseif(COMMGAUGE_MPI)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS mpich)
   string(APPEND CPACK_DEBIAN_PACKAGE_SUGGESTS ", libmpich-dev")
+endif()
+
+# rpmbuild works out which libraries are needed. RHEL's MPI packages hold their launchers too.
+set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
+set(CPACK_RPM_PACKAGE_RELEASE_DIST ON)
+set(CPACK_RPM_PACKAGE_LICENSE MIT)
+set(CPACK_RPM_PACKAGE_GROUP Applications/System)
+set(CPACK_RPM_PACKAGE_DESCRIPTION "${CPACK_PACKAGE_DESCRIPTION}")
+set(CPACK_RPM_PACKAGE_SUGGESTS fmt-devel)
+# A package that claims a folder of the system conflicts with the package that owns it.
+set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
+    /usr/share/man /usr/share/man/man1 /usr/share/bash-completion
+    /usr/share/bash-completion/completions /usr/${CMAKE_INSTALL_LIBDIR}
+    /usr/${CMAKE_INSTALL_LIBDIR}/cmake)
+# RHEL's checks refuse the run path that leads to its MPI, and its build-id links serve no purpose
+# without a debug package.
+set(CPACK_RPM_SPEC_MORE_DEFINE "%global __brp_check_rpaths %{nil}\n%global _build_id_links none")
+# A site's MPI comes from a module and not from an RPM, so dnf could never satisfy that requirement.
+if(COMMGAUGE_MPI AND NOT MPI_C_LIBRARIES MATCHES "^/usr/lib")
+  string(APPEND CPACK_RPM_SPEC_MORE_DEFINE "\n%global __requires_exclude ^libmpi")
 endif()
 
 include(CPack)

@@ -4,7 +4,5 @@ set -euo pipefail
 # shellcheck source=scripts/set-up.sh
 source "$(dirname "$0")/set-up.sh"
 
-# shellcheck disable=SC2119
-install_for_building
-build -DCOMMGAUGE_TESTS=OFF
+set_up_and_build -DCOMMGAUGE_TESTS=OFF
 exec "$root/build/commgauge" check "$@"

@@ -1,6 +1,13 @@
 #!/usr/bin/env bash
-# Uses commgauge as others would, outside the checkout: from the .deb (which needs root), from the
-# tarball, through FetchContent, and from environment.yml. Build first. Arguments choose among these.
+# Uses commgauge as others would, outside the checkout. Build first. Arguments choose the ways:
+#
+#   deb, rpm, tarball   CPack's packages of build/. deb needs root, and rpm needs rpmbuild
+#   git                 FetchContent
+#   conda               scripts/check.sh on a host that has no apt, compiler, CMake or MPI
+#   recipe              the conda package that packaging/conda/ makes
+#   oldest              the compiler and libraries of packaging/oldest.yml, with CMake 3.22
+#
+# The last three need micromamba, and each compiles everything again.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 work=$(mktemp -d)
@@ -47,6 +54,14 @@ from_deb() {
   trap 'rm -rf "$work"' EXIT
 }
 
+from_rpm() {
+  cpack -G RPM --config "$root/build/CPackConfig.cmake" -B "$work"
+  rpm --query --package --requires commgauge-*.rpm | grep '^libfmt'
+  if rpm --query --package --list commgauge-*.rpm | grep -v commgauge; then return 1; fi
+  mkdir from-rpm && rpm2archive - <commgauge-*.rpm | tar -xz -C from-rpm
+  use_prefix "$work/from-rpm/usr"
+}
+
 from_tarball() {
   cpack -G TGZ --config "$root/build/CPackConfig.cmake" -B "$work"
   mkdir unpacked && tar -xf commgauge-*.tar.gz -C unpacked --strip-components 1
@@ -71,15 +86,38 @@ CMAKE
   search_with user/made/bfs
 }
 
+use_environment() { mpiexec=$1/bin/mpiexec PATH=$1/bin:$PATH use_prefix "$1"; }
+
 from_conda() {
-  micromamba create -y -q -p "$work/env" -f "$root/environment.yml" >/dev/null
-  micromamba run -p "$work/env" cmake -S "$root" -B conda -G Ninja "$unoptimised"
-  micromamba run -p "$work/env" cmake --build conda -- --quiet
-  micromamba run -p "$work/env" cmake --install conda --prefix "$work/env" >/dev/null
-  mpiexec=$work/env/bin/mpiexec PATH=$work/env/bin:$PATH use_prefix "$work/env"
+  mkdir checkout bare
+  git -C "$root" ls-files -z | tar -c -C "$root" --null -T - | tar -x -C checkout
+  find /usr/bin -mindepth 1 -regextype egrep \
+    ! -regex '.*/(apt|dpkg|sudo|mpi|orte|cmake|ctest|ninja|.*(cc|\+\+)).*' -exec ln -st bare {} +
+  ln -s "$(command -v micromamba)" bare
+  PATH=$work/bare checkout/scripts/check.sh --np 2 --budget 1 --quiet --out first.json
+  local prefix=$work/checkout/build-packages
+  "$prefix/bin/cmake" --install checkout/build --prefix "$prefix" >/dev/null
+  use_environment "$prefix"
 }
 
-(($# > 0)) || set -- deb tarball git conda
+from_recipe() {
+  micromamba create -y -q -p "$work/builder" -c conda-forge rattler-build >/dev/null
+  builder/bin/rattler-build build --recipe "$root/packaging/conda" -c conda-forge --output-dir channel
+  micromamba create -y -q -p "$work/packaged" -c "$work/channel" -c conda-forge commgauge >/dev/null
+  check_with packaged/bin/commgauge
+}
+
+from_oldest() {
+  # CMake 3.22 needs newer libraries than these, so it has an environment of its own.
+  micromamba create -y -q -p "$work/cmake" -c conda-forge cmake=3.22 >/dev/null
+  micromamba create -y -q -p "$work/oldest" -f "$root/packaging/oldest.yml" >/dev/null
+  micromamba run -p "$work/oldest" cmake/bin/cmake -S "$root" -B old -G Ninja "$unoptimised" \
+    -DCMAKE_CXX_FLAGS=-O0 -DCMAKE_PREFIX_PATH="$work/oldest"
+  micromamba run -p "$work/oldest" cmake/bin/cmake --build old -- --quiet
+  check_with old/commgauge
+}
+
+(($# > 0)) || set -- deb rpm tarball git conda recipe oldest
 for way; do
   echo "== $way"
   "from_$way"

@@ -4,7 +4,6 @@ set -euo pipefail
 # shellcheck source=scripts/set-up.sh
 source "$(dirname "$0")/set-up.sh"
 
-install_for_building libgtest-dev libgmock-dev iproute2 nftables procps python3-jsonschema
-build -DCOMMGAUGE_TESTS=ON
+set_up_and_build -DCOMMGAUGE_TESTS=ON libgtest-dev libgmock-dev iproute2 nftables procps python3-jsonschema
 cd "$root"
 exec ctest --preset default "$@"

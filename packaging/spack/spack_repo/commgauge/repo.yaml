@@ -1,0 +1,3 @@
+repo:
+  namespace: commgauge
+  api: v2.0
