@@ -23,13 +23,11 @@ elseif(COMMGAUGE_MPI)
   string(APPEND CPACK_DEBIAN_PACKAGE_SUGGESTS ", libmpich-dev")
 endif()
 
-# rpmbuild works out which libraries are needed. RHEL's MPI packages hold their launchers too.
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
 set(CPACK_RPM_PACKAGE_RELEASE_DIST ON)
 set(CPACK_RPM_PACKAGE_LICENSE MIT)
 set(CPACK_RPM_PACKAGE_GROUP Applications/System)
 set(CPACK_RPM_PACKAGE_DESCRIPTION "${CPACK_PACKAGE_DESCRIPTION}")
-set(CPACK_RPM_PACKAGE_SUGGESTS fmt-devel)
 # A package that claims a folder of the system conflicts with the package that owns it.
 set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
     /usr/share/man /usr/share/man/man1 /usr/share/bash-completion
@@ -38,9 +36,11 @@ set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
 # RHEL's checks refuse the run path that leads to its MPI, and its build-id links serve no purpose
 # without a debug package.
 set(CPACK_RPM_SPEC_MORE_DEFINE "%global __brp_check_rpaths %{nil}\n%global _build_id_links none")
-# A site's MPI comes from a module and not from an RPM, so dnf could never satisfy that requirement.
-if(COMMGAUGE_MPI AND NOT MPI_C_LIBRARIES MATCHES "^/usr/lib")
-  string(APPEND CPACK_RPM_SPEC_MORE_DEFINE "\n%global __requires_exclude ^libmpi")
+# rpmbuild works out which libraries are needed, but dnf could not satisfy that for MPI: a site's
+# own is in no RPM, and RHEL's provides its library under another name.
+string(APPEND CPACK_RPM_SPEC_MORE_DEFINE "\n%global __requires_exclude ^libmpi")
+if(MPI_C_LIBRARIES MATCHES "^/usr/lib[^;]*/(openmpi|mpich)/")
+  set(CPACK_RPM_PACKAGE_REQUIRES ${CMAKE_MATCH_1})
 endif()
 
 include(CPack)

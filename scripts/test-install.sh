@@ -56,7 +56,7 @@ from_deb() {
 
 from_rpm() {
   cpack -G RPM --config "$root/build/CPackConfig.cmake" -B "$work"
-  rpm --query --package --requires commgauge-*.rpm | grep '^libfmt'
+  rpm --query --package --requires commgauge-*.rpm | xargs | grep 'libfmt.* openmpi'
   if rpm --query --package --list commgauge-*.rpm | grep -v commgauge; then return 1; fi
   mkdir from-rpm && rpm2archive - <commgauge-*.rpm | tar -xz -C from-rpm
   use_prefix "$work/from-rpm/usr"
