@@ -94,7 +94,7 @@ install_from_conda() {
       "docs/reference/installing.md shows the other ways." >&2
     return 2
   fi
-  echo "Installing a compiler and the libraries from conda-forge into $conda_folder (about 2 GB)." >&2
+  echo "Installing a compiler and the libraries from conda-forge into $conda_folder (about 1.5 GB)." >&2
   rm -rf "$conda_folder"
   forget_configuration
   if ! "$program" create --yes --quiet --prefix "$conda_folder" --override-channels \
