@@ -68,7 +68,7 @@ std::map<CollectivePath, CollectiveScales> collectives_of_checks(const Results& 
     const MemoryKind memory =
         record.memory == MemoryKind::cuda_staged ? MemoryKind::cuda : record.memory;
     const Bytes size = nominal_bytes(record);
- paths[{memory, record.backend}][{record.nodes.value_or(1), record.ranks}][record.op][size] =
+    paths[{memory, record.backend}][{record.nodes.value_or(1), record.ranks}][record.op][size] =
         &record;
   }
   return paths;
@@ -86,7 +86,8 @@ Bytes common_size(const CollectiveScales& scales) {
     }
   }
   const auto fitness = [&](const auto& size) {
-    return std::tuple{size.second == sweeps && size.first >= 256 * kibibyte, std::min(4 * size.second, 3 * sweeps), size.first};
+    return std::tuple{size.second == sweeps && size.first >= 256 * kibibyte,
+                      std::min(4 * size.second, 3 * sweeps), size.first};
   };
   return std::ranges::max_element(reached, {}, fitness)->first;
 }

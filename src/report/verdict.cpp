@@ -73,7 +73,9 @@ std::vector<std::vector<const Finding*>> entries_of(const Diagnosis& diagnosis) 
 
 void print_finding(std::ostream& out, std::size_t number, const Finding& finding,
                    const std::vector<std::string>& others, bool names_layer) {
-  const std::string layer = names_layer && finding.layer != Layer::hardware ? fmt::format(" ({})", test_of(finding.layer)) : "";
+  const std::string layer = names_layer && finding.layer != Layer::hardware
+                                ? fmt::format(" ({})", test_of(finding.layer))
+                                : "";
   out << '\n';
   print_wrapped(out, fmt::format("{:>2}. ", number), finding.summary + layer + '.', Tone::bad);
   print_wrapped(out, "    Why:        ", finding.evidence, Tone::strong);
@@ -110,11 +112,10 @@ void print_findings(std::ostream& out, const Diagnosis& diagnosis, std::size_t m
 }  // namespace
 
 std::string headline_of(const Diagnosis& diagnosis) {
-  std::string headline = diagnosis.verdict == Verdict::fail
-                             ? "FAIL: " + count_of(diagnosis.findings.size(), "finding")
-                         : diagnosis.verdict == Verdict::pass
-                             ? "PASS: no fault was found"
-                             : "UNKNOWN: the results are not enough for a verdict";
+  std::string headline =
+      diagnosis.verdict == Verdict::fail ? "FAIL: " + count_of(diagnosis.findings.size(), "finding")
+      : diagnosis.verdict == Verdict::pass ? "PASS: no fault was found"
+                                           : "UNKNOWN: the results are not enough for a verdict";
   if (!diagnosis.warnings.empty())
     headline += ", with " + count_of(diagnosis.warnings.size(), "warning");
   const auto is_above_the_first = [&](const Finding& finding) {

@@ -66,7 +66,7 @@ struct SignWords {
 };
 
 std::string test_that_tells(const alternative::AnEnd& fact, std::string_view noun) {
- const std::string third = fmt::format("a third {}", noun);
+  const std::string third = fmt::format("a third {}", noun);
   using Test = alternative::AnEnd::Test;
   switch (fact.test) {
     case Test::more_repeats:
@@ -89,34 +89,43 @@ std::string test_that_tells(const alternative::AnEnd& fact, std::string_view nou
 }
 
 struct AlternativeWords {
- const Fault& fault;
-
+  const Fault& fault;
 
   std::string operator()(const alternative::AnEnd& fact) const {
     const bool is_inside_a_host = fault.hosts.front() == fault.hosts.back();
-    const std::string noun = !is_inside_a_host ? "host" : fault.layer == Layer::host_memory ? "rank" : "GPU";
-    return fmt::format("The fault may be in {} instead of the path. To find out, {}.", fact.end.empty() ? "either " + noun : fact.end, test_that_tells(fact, noun));
+    const std::string noun = !is_inside_a_host                   ? "host"
+                             : fault.layer == Layer::host_memory ? "rank"
+                                                                 : "GPU";
+    return fmt::format("The fault may be in {} instead of the path. To find out, {}.",
+                       fact.end.empty() ? "either " + noun : fact.end, test_that_tells(fact, noun));
   }
   std::string operator()(const alternative::AnEndOneWay& /*fact*/) const {
-    return "Few pairs were measured, so either host may instead be slow in one direction. To find out, measure both of them with other hosts, in both directions.";
+    return "Few pairs were measured, so either host may instead be slow in one direction. To find "
+           "out, measure both of them with other hosts, in both directions.";
   }
   std::string operator()(const alternative::EndOfStalledRun& /*fact*/) const {
-    return "The run stopped at this pair, so either host may be at fault. To find out, run commgauge check on the same hosts.";
+    return "The run stopped at this pair, so either host may be at fault. To find out, run "
+           "commgauge check on the same hosts.";
   }
   std::string operator()(const alternative::AnyRankOfOperation& /*fact*/) const {
-    return "Any rank in that operation may have caused it. Run commgauge check --soak to test each pair.";
+    return "Any rank in that operation may have caused it. Run commgauge check --soak to test each "
+           "pair.";
   }
   std::string operator()(const alternative::Congestion& /*fact*/) const {
-    return "Other pairs ran at the same time, so this may be congestion. Run commgauge links --serial to test one pair at a time.";
+    return "Other pairs ran at the same time, so this may be congestion. Run commgauge links "
+           "--serial to test one pair at a time.";
   }
   std::string operator()(const alternative::Collision& /*fact*/) const {
-    return "If other pairs ran at the same time, this may be congestion. Measure this pair alone to be sure.";
+    return "If other pairs ran at the same time, this may be congestion. Measure this pair alone "
+           "to be sure.";
   }
   std::string operator()(const alternative::HostAloneOnSwitch& /*fact*/) const {
-    return "A healthy host that is alone on its leaf switch would look the same. Give --topology to rule that out.";
+    return "A healthy host that is alone on its leaf switch would look the same. Give --topology "
+           "to rule that out.";
   }
   std::string operator()(const alternative::SlowPeers& /*fact*/) const {
-    return "Its partners in these pairs look just as slow, so the fault may be theirs. Measure each of them with another host to find out.";
+    return "Its partners in these pairs look just as slow, so the fault may be theirs. Measure "
+           "each of them with another host to find out.";
   }
   std::string operator()(const alternative::FastOtherPair& /*fact*/) const {
     return "Only three were compared, so the other two may instead be an unusually fast pair.";
@@ -125,28 +134,33 @@ struct AlternativeWords {
     return "A bad uplink between the switches would look the same.";
   }
   std::string operator()(const alternative::UplinkCapacity& /*fact*/) const {
-    return "One pair at a time reaches full speed, so the uplink may only be too small for several at once.";
+    return "One pair at a time reaches full speed, so the uplink may only be too small for several "
+           "at once.";
   }
   std::string operator()(const alternative::EitherOfTwoSwitches& /*fact*/) const {
     return "There are two switches, so either end of the link between them may be at fault.";
   }
   std::string operator()(const alternative::Oversubscription& /*fact*/) const {
-    return "If all the other hosts share one switch, this may be ordinary oversubscription. Give --topology to find out.";
+    return "If all the other hosts share one switch, this may be ordinary oversubscription. Give "
+           "--topology to find out.";
   }
   std::string operator()(const alternative::OneUplinkOfSeveral& /*fact*/) const {
     return "Only some routes from this switch are bad, so probably just one of its uplinks is.";
   }
   std::string operator()(const alternative::OneLeaf& /*fact*/) const {
-    return "Several NICs are bad in the same way, so they may share one bad leaf switch. Give --topology to find out.";
+    return "Several NICs are bad in the same way, so they may share one bad leaf switch. Give "
+           "--topology to find out.";
   }
   std::string operator()(const alternative::SeparateNics& /*fact*/) const {
-    return "These NICs are all bad in the same way, so a shared leaf switch is the likely cause, but each may have a fault of its own. Give --topology to find out.";
+    return "These NICs are all bad in the same way, so a shared leaf switch is the likely cause, "
+           "but each may have a fault of its own. Give --topology to find out.";
   }
   std::string operator()(const alternative::LaterSlowHost& /*fact*/) const {
     return "A host may have become slow after the links were measured.";
   }
   std::string operator()(const alternative::PassingDisturbance& /*fact*/) const {
-    return "It happened only a few times, and may have been a passing disturbance. Run a longer --soak to see whether it comes back.";
+    return "It happened only a few times, and may have been a passing disturbance. Run a longer "
+           "--soak to see whether it comes back.";
   }
   std::string operator()(alternative::UnlikeConditions fact) const {
     return describe_alternative(fact);
@@ -209,7 +223,8 @@ std::string evidence_of(const Fault& fault, RateUnit unit) {
 
 std::string caveats_of(const Fault& fault) {
   Names sentences;
-  if (fault.alternative) sentences.push_back(std::visit(AlternativeWords{fault}, *fault.alternative));
+  if (fault.alternative)
+    sentences.push_back(std::visit(AlternativeWords{fault}, *fault.alternative));
   for (const Hint& hint : fault.hints) sentences.push_back(describe_hint(hint));
   return fmt::to_string(fmt::join(sentences, " "));
 }

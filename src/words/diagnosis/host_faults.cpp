@@ -35,11 +35,13 @@ struct HostPatternWording {
     return {fmt::format("The GPU of {} is slow to copy {} host memory", fact.endpoint,
                         std::array{"to", "from", "to and from"}.at(
                             static_cast<std::size_t>(fault.direction))),
-            "Check that GPU's PCIe generation and width with nvidia-smi -q, and the rank's NUMA binding."};
+            "Check that GPU's PCIe generation and width with nvidia-smi -q, and the rank's NUMA "
+            "binding."};
   }
   Words operator()(const pattern::BelowPortRate& /*fact*/) const {
     return {"The whole cluster is slower than its line rate",
-            "Check GPUDirect, ACS, the MTU and congestion control. If the cluster is meant to be slower than its ports, give its rate with --expect."};
+            "Check GPUDirect, ACS, the MTU and congestion control. If the cluster is meant to be "
+            "slower than its ports, give its rate with --expect."};
   }
   Words operator()(const pattern::SlowLoadedRails& fact) const {
     const std::string are_slow =
@@ -52,32 +54,38 @@ struct HostPatternWording {
               "Check the uplinks of that rail's leaf, the host's NVLink, and NCCL_PXN_DISABLE."};
     }
     return {are_slow + " while all rails of the host send" + others,
-            "Look for what they share: a PCIe link (commgauge inspect), ACS on its switch, or host memory if GPUDirect is off."};
+            "Look for what they share: a PCIe link (commgauge inspect), ACS on its switch, or host "
+            "memory if GPUDirect is off."};
   }
   Words operator()(const pattern::RailsDoNotMeet& /*fact*/) const {
     return {"No traffic passes from one rail to another",
-            "Check the routes between the rails' subnets. On a fabric with no spine, unset NCCL_PXN_DISABLE, so that messages change rail over NVLink."};
+            "Check the routes between the rails' subnets. On a fabric with no spine, unset "
+            "NCCL_PXN_DISABLE, so that messages change rail over NVLink."};
   }
   Words operator()(const pattern::SlowBetweenRails& /*fact*/) const {
     return {fmt::format("The route from {} to other rails is slow", list_some(fault.endpoints, 4)),
-            "Those NICs are healthy on their own rails. Check the uplinks of their leaf switches, and the spine switches. Draining hosts will not help."};
+            "Those NICs are healthy on their own rails. Check the uplinks of their leaf switches, "
+            "and the spine switches. Draining hosts will not help."};
   }
   Words operator()(const pattern::SlowNvlinkDomain& /*fact*/) const {
     return {
         fmt::format("NVLink is slow for every GPU in the rack of {}", list_some(fault.hosts, 4)),
-        "Check that rack's NVLink switch trays and its fabric manager, and nvidia-smi nvlink -s on any of its hosts."};
+        "Check that rack's NVLink switch trays and its fabric manager, and nvidia-smi nvlink -s on "
+        "any of its hosts."};
   }
   Words operator()(const pattern::SilentOrCutOff& /*fact*/) const {
     const std::string& first = fault.hosts.at(0);
     const std::string& silent = fault.hosts.at(1);
     return {
         fmt::format("The path between {0} and {1} was cut, or {1} went silent", first, silent),
-        fmt::format("Run commgauge check again on the same hosts. It tries every path before it measures. If {} is up, check routes and firewall rules between the two.",
+        fmt::format("Run commgauge check again on the same hosts. It tries every path before it "
+                    "measures. If {} is up, check routes and firewall rules between the two.",
                     silent)};
   }
   Words operator()(const pattern::SilentTogether& /*fact*/) const {
     return {list_some(fault.hosts, 6) + " went silent together",
-            "Check what they share: a switch and its uplinks, power, or a file system. Then run commgauge check again on the same hosts."};
+            "Check what they share: a switch and its uplinks, power, or a file system. Then run "
+            "commgauge check again on the same hosts."};
   }
   // A warning says what is odd, and may go on to say what to do.
   Words operator()(const pattern::Warned& fact) const {
@@ -100,7 +108,8 @@ struct HostSignWording {
     return "each rail is faster while the others are idle";
   }
   std::string operator()(const sign::Unheard& /*fact*/) const {
-    return "the run hung. The other hosts reported what they were waiting for, but no report came from there";
+    return "the run hung. The other hosts reported what they were waiting for, but no report came "
+           "from there";
   }
   std::string operator()(const sign::Strict& /*fact*/) const {
     return "--strict makes this warning a finding";
@@ -133,7 +142,8 @@ struct HostAlternativeWording {
     return "The run did not record whether it used that port, which may be a spare one.";
   }
   std::string operator()(const alternative::LimitsOfTheJob& /*fact*/) const {
-    return "The job's own CPU limits would do the same to a healthy host. These rates say nothing about its network.";
+    return "The job's own CPU limits would do the same to a healthy host. These rates say nothing "
+           "about its network.";
   }
   std::string operator()(const alternative::HeldUpByOthers& fact) const {
     return fmt::format(
@@ -142,7 +152,8 @@ struct HostAlternativeWording {
   }
   std::string operator()(const alternative::HostOrPathToFirst& fact) const {
     return fmt::format(
-        "On Gloo, every host reports only to {0}. So a cut path to {0} looks the same as a fault of {1} itself.",
+        "On Gloo, every host reports only to {0}. So a cut path to {0} looks the same as a fault "
+        "of {1} itself.",
         fact.first, fact.host);
   }
   std::string operator()(const alternative::EachHostStopped& /*fact*/) const {

@@ -18,7 +18,8 @@ struct DetourWording {
   }
   std::string operator()(const detour::IdlePorts& fact) const {
     return fmt::format(
-        "In NCCL, {}, while {} idle. That is fine if {} for storage. If not, list every rail in NCCL_IB_HCA.",
+        "In NCCL, {}, while {} idle. That is fine if {} for storage. If not, list every rail in "
+        "NCCL_IB_HCA.",
         describe_sharing(fact.busiest), fact.ports == 1 ? "another port is" : "two more ports are",
         fact.ports == 1 ? "it is" : "they are");
   }
@@ -36,7 +37,8 @@ struct DetourWording {
         "NCCL has no GPUDirect RDMA on {}, so data takes a detour through host memory. {}",
         list_some(fact.nics, 4),
         unset_or(fact.settings,
-                 "Run modprobe nvidia_peermem. If the NIC is not on its GPU's PCIe switch, raise NCCL_NET_GDR_LEVEL."));
+                 "Run modprobe nvidia_peermem. If the NIC is not on its GPU's PCIe switch, raise "
+                 "NCCL_NET_GDR_LEVEL."));
   }
   std::string operator()(const detour::NoPeerToPeer& fact) const {
     return fmt::format(
@@ -94,12 +96,14 @@ struct HostWarningWording {
   }
   std::string operator()(const warning::StarvedNcclThread& fact) const {
     return fmt::format(
-        "These ranks have one core, which starves NCCL's network thread: {}. Give srun --cpus-per-task=4 or more, or mpirun --bind-to none.",
+        "These ranks have one core, which starves NCCL's network thread: {}. Give srun "
+        "--cpus-per-task=4 or more, or mpirun --bind-to none.",
         list_some(fact.endpoints, 6));
   }
   std::string operator()(const warning::BoundFarFromGpu& fact) const {
     return fmt::format(
-        "These ranks are bound to another NUMA node than their GPU's: {}. commgauge inspect --verbose shows which CPUs are near each GPU.",
+        "These ranks are bound to another NUMA node than their GPU's: {}. commgauge inspect "
+        "--verbose shows which CPUs are near each GPU.",
         list_some(fact.endpoints, 6));
   }
   std::string operator()(const warning::UnreadableSetUp& fact) const {
@@ -118,15 +122,19 @@ struct HostWarningWording {
   }
   std::string operator()(const warning::LossTowardsHost& fact) const {
     return fmt::format(
-        "Packets are being lost on the way to {}: TCP retransmitted {} segments. Check its cable, NIC and switch port.",
+        "Packets are being lost on the way to {}: TCP retransmitted {} segments. Check its cable, "
+        "NIC and switch port.",
         fact.host, fact.retransmitted);
   }
   std::string operator()(const warning::Retransmissions& fact) const {
     Names senders;
     for (const auto& [host, again, sent] : fact.senders)
-      senders.push_back(fmt::format("{:.2g}% from {} ({} segments)", 100 * again / sent, host, again));
-    return fmt::format("TCP retransmitted segments, so some packets are being lost: {}. Busy cores or a full switch buffer can cause that, as can a bad cable.",
-                       list_some(senders, 4));
+      senders.push_back(
+          fmt::format("{:.2g}% from {} ({} segments)", 100 * again / sent, host, again));
+    return fmt::format(
+        "TCP retransmitted segments, so some packets are being lost: {}. Busy cores or a full "
+        "switch buffer can cause that, as can a bad cable.",
+        list_some(senders, 4));
   }
   std::string operator()(const warning::ShortOfProcessor& fact) const {
     const CauseWords words = words_for_cause(fact.starved);
@@ -134,7 +142,8 @@ struct HostWarningWording {
   }
   std::string operator()(const warning::ShortOfPortRate& fact) const {
     return describe(fact.reached, unit) +
-           ". The whole cluster may be slow. Give the line rate with --expect to make that a failure.";
+           ". The whole cluster may be slow. Give the line rate with --expect to make that a "
+           "failure.";
   }
 };
 

@@ -30,7 +30,8 @@ std::string describe_sensitivity(const Assessment& assessment) {
     return fmt::format(
         "A {} that is {:.0f}% slower than the others would have been found{}.", noun,
         100 * *endpoint,
-        pair ? fmt::format(", and so would a single path that is {:.0f}% slower", 100 * *pair) : "");
+        pair ? fmt::format(", and so would a single path that is {:.0f}% slower", 100 * *pair)
+             : "");
   }
   if (pair)
     return fmt::format("A pair that is {:.0f}% slower one way would have been found.", 100 * *pair);
@@ -112,7 +113,8 @@ std::string describe_common_cause(const Assessment& assessment) {
                          cause.name);
     case CommonCause::Kind::paths:
       return fmt::format(
-          "{}, spread over {}. So the cause is more likely in the fabric than in any host. Check the spine switches, the routing and the flow control.",
+          "{}, spread over {}. So the cause is more likely in the fabric than in any host. Check "
+          "the spine switches, the routing and the flow control.",
           describe_singles(cause, "paths"), count_of(assessment.faults_by_host.size(), "host"));
     case CommonCause::Kind::hosts:
       return describe_singles(cause, "hosts or NICs") +
