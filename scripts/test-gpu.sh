@@ -132,7 +132,7 @@ SCRIPT
   chmod +x freeze
   launch 2 ./freeze -- bench allgather --sizes 1M -n 1000000 --backend nccl --share-gpu \
     --timeout "${HANG_TIMEOUT:-8}" --out hang.json
-  ends_with 3 'silent: .*rank 1'
+  ends_with 3 'rank 1\) stopped responding'
 }
 
 for name in $(compgen -A function test_ | grep -E "${ONLY:-.}"); do

@@ -41,7 +41,7 @@ endforeach()
 
 commgauge_library(flags LEVEL 1 FOLDERS cli/flags cli/output
                   USES commgauge::formats commgauge::report commgauge::yaml commgauge::archive)
-target_link_libraries(commgauge_flags PRIVATE CLI11::CLI11)
+target_link_libraries(commgauge_flags PRIVATE CLI11::CLI11 Threads::Threads)
 target_compile_definitions(commgauge_flags PUBLIC COMMGAUGE_VERSION="${PROJECT_VERSION}")
 
 set(measuring_commands cli/bench.cpp cli/check.cpp cli/congestion.cpp cli/links.cpp cli/replay.cpp)

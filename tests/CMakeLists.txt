@@ -33,7 +33,7 @@ if(COMMGAUGE_SIMGRID)
 endif()
 
 commgauge_tests(unit unit)
-target_link_libraries(unit PRIVATE commgauge::host commgauge::payload commgauge::yaml)
+target_link_libraries(unit PRIVATE commgauge::flags commgauge::host commgauge::payload commgauge::yaml)
 commgauge_tests(commands commands)
 commgauge_add_files(commands commands released/interface_test.cpp)
 target_link_libraries(commands PRIVATE commgauge::archive nlohmann_json::nlohmann_json)

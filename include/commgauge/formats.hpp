@@ -20,6 +20,16 @@ inline constexpr int result_format_version = 1;
 using TakeFile = std::function<void(std::istream& in, const std::string& path)>;
 using Unpack = std::function<void(std::istream& in, const std::string& name, const TakeFile& take)>;
 
+// Hears how far the reading of inputs is, on any thread. One begin() and end() may enclose others.
+class ReadObserver {
+ public:
+  virtual ~ReadObserver() = default;
+  virtual void begin(const std::vector<std::string>& inputs) = 0;
+  // Negative where a reader goes back in its file.
+  virtual void advance(std::int64_t bytes) = 0;
+  virtual void end() = 0;
+};
+
 struct InputOptions {
   // These supply what a log lacks, and never override it.
   std::optional<Operation> op;
@@ -32,6 +42,7 @@ struct InputOptions {
   // Result files of release 0.1.0 may hold secrets in their command lines and settings. With this,
   // those are taken out as they are from logs.
   bool redacts_result_files = false;
+  ReadObserver* observer = nullptr;
 };
 
 // Each input is a file, a folder of files, or "-" for standard input. Its content decides whether

@@ -49,11 +49,13 @@ class Bench final : public MeasuringCommand {
 
   void declare(Flags& flags) override {
     flags.positionals("OP",
-                      "Any of " + swept_operations() + "; or all, but for the copies, put and get",
+                      "Any of " + swept_operations() +
+                          ". Give all for every one except the GPU copies, put and get",
                       [&](const std::string& text) { add_operations(text); });
     flags.section("Data");
-    sizes_.declare(flags, "Bytes, as in 8,4K,1M (8 to 128M, times 4)");
-    flags.value("--shape", "LIST", "Tensors instead of sizes, as in 3x224x224",
+    sizes_.declare(flags,
+                   "Message sizes in bytes, such as 8,4K,1M (8 to 128M, each 4 times the last)");
+    flags.value("--shape", "LIST", "Tensor shapes to use instead of sizes, such as 3x224x224",
                 [&](const std::string& list) {
                   for (const std::string& item : split_list(list)) {
                     request_.sizes.push_back(parse_shape(item));
@@ -67,21 +69,29 @@ class Bench final : public MeasuringCommand {
                   request_.reductions = parse_choices(text, Reduction::avg);
                 });
     flags.value(
-        "-r,--root", "RANK", "The root within its group, or all (0)", [&](const std::string& text) {
+        "-r,--root", "RANK", "The root rank within its group, or all to try each in turn (0)",
+        [&](const std::string& text) {
           request_.root = text == "all" ? std::nullopt : std::optional(parse_count(text, 0));
         });
     flags.toggle("--in-place", "Use one buffer for a collective's input and output",
                  request_.in_place);
-    flags.value("--groups", "SIZE[:STRIDE]", "Run in all such groups at once; show the slowest",
+    flags.value("--groups", "SIZE[:STRIDE]",
+                "Split the ranks into groups of SIZE, STRIDE ranks apart. All groups run at once, "
+                "and the slowest is shown",
                 [&](const std::string& text) { request_.groups = parse_groups(text); });
-    flags.value("--skew", "S", "alltoallv: rank k gets a share of 1 / (k + 1)^S; 0 is even (0)",
-                [&](const std::string& text) { skew_ = parse_number(text, 0, 100); });
-    flags.input_file("--counts", "alltoallv: a matrix with a row for each sender; sizes scale it",
+    flags.value(
+        "--skew", "S",
+        "For alltoallv: rank k receives a share in proportion to 1 / (k + 1)^S, so 0 is even (0)",
+        [&](const std::string& text) { skew_ = parse_number(text, 0, 100); });
+    flags.input_file("--counts",
+                     "For alltoallv: a matrix of counts, with a row for each sender. If sizes are "
+                     "given, it is scaled to each",
                      counts_file_);
     flags.value("--count-size", "SIZE",
-                "The bytes of one count there, such as a token's (one element)",
+                "The bytes that one count in --counts stands for, such as the size of a token (one "
+                "element)",
                 [&](const std::string& text) { count_bytes_ = parse_size(text); });
-    flags.toggle("--overlap", "Also find how much of a collective hides behind computation",
+    flags.toggle("--overlap", "Also measure how much of a collective can overlap with computation",
                  request_.overlaps);
     declare_method_flags(flags, options().method);
     declare_run_flags(flags, options(), "0.3 for each row, and at least 5");
@@ -103,13 +113,14 @@ class Bench final : public MeasuringCommand {
     if (counts_file_) keep_only(is_alltoallv, "--counts is for alltoallv");
     if (!std::ranges::all_of(request_.ops, is_copy)) require_timing(options());
     if (request_.overlaps && options().method.timing.value_or(Timing::single) != Timing::single)
-      throw InputError("--overlap times one step at a time; leave out --timing");
+      throw InputError("--overlap times one iteration at a time; leave out --timing");
     if (skew_ && counts_file_) throw InputError("give either --skew or --counts, not both");
     if (skew_ && std::ranges::none_of(request_.ops, is_alltoallv))
       throw InputError("--skew is for alltoallv");
     for (const DataType type : request_.types) {
       if (counts_file_ && count_bytes_.value_or(0) % size_of(type) != 0)
-        throw InputError(fmt::format("--count-size must hold whole elements of {}", name_of(type)));
+        throw InputError(
+            fmt::format("--count-size must be a multiple of the size of {}", name_of(type)));
     }
     if (counts_file_ && !count_bytes_ && request_.types.size() > 1)
       throw InputError("with several types, --counts needs --count-size");
@@ -166,7 +177,8 @@ class Bench final : public MeasuringCommand {
   void plan(RankContext& context) override {
     if (std::ranges::any_of(request_.ops, is_copy)) attach_gpus(context, options().gpu);
     if (request_.in_place && std::ranges::any_of(request_.ops, is_alltoallv))
-      context.recorder.note("alltoallv has no form in place, and ran with two buffers.");
+      context.recorder.note(
+          "alltoallv cannot run in place, so it used separate input and output buffers.");
     settle_counts(context);
     plan_ = plan_bench(context, request_, choose_path(context, options().gpu));
   }

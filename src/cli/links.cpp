@@ -19,7 +19,8 @@ class Links final : public MeasuringCommand {
 
   void declare(Flags& flags) override {
     declare_schedule_flags(flags, request_.schedule);
-    sizes_.declare(flags, "Bytes of the bandwidth messages (1M; with NCCL 64M, or 1G on NVLink)");
+    sizes_.declare(flags,
+                   "Message sizes for the bandwidth test (1M; with NCCL 64M, or 1G on NVLink)");
     declare_method_flags(flags, options().method);
     declare_run_flags(flags, options(), "10, or more on a large cluster");
     declare_gpu_flags(flags, options());
@@ -41,30 +42,40 @@ class Links final : public MeasuringCommand {
     if (context.roster.hosts().size() > 1 && request_.schedule.endpoints == Endpoints::ranks &&
         !request_.schedule.serial &&
         context.ranks() > static_cast<int>(context.roster.hosts().size())) {
-      context.recorder.note("Pairs that ran at once may have shared a NIC; --serial avoids that.");
+      context.recorder.note(
+          "Pairs that were measured at the same time may have shared a NIC. Use --serial to "
+          "measure one pair at a time.");
     }
   }
 
   void measure(RankContext& context) override {
-    context.recorder.stage("links");
     request_.is_brisk = !options().budget_s;
-    measure_pairs(context, request_, 1);
     // NCCL needs other communicators for the pairs that may use NVLink.
     const Roster& roster = context.roster;
-    if (path_.backend == BackendKind::nccl && request_.schedule.endpoints == Endpoints::ranks &&
-        roster.hosts().size() > 1 && std::cmp_greater(roster.ranks(), roster.hosts().size())) {
-      context.recorder.stage("GPU to GPU inside each host");
+    const bool has_local_pairs =
+        path_.backend == BackendKind::nccl && request_.schedule.endpoints == Endpoints::ranks &&
+        roster.hosts().size() > 1 && std::cmp_greater(roster.ranks(), roster.hosts().size());
+    shares_planned_ = has_local_pairs ? 1 + nvlink_share : 1;
+    context.recorder.stage("measuring links");
+    measure_pairs(context, request_, 1);
+    if (has_local_pairs) {
+      context.recorder.stage("measuring GPU links inside each host");
       LinksRequest local = request_;
       local.schedule.endpoints = Endpoints::local;
       measure_pairs(context, local, nvlink_share);
     }
     if (const auto joined = in_nvlink_domains(context, request_)) {
-      context.recorder.stage("NVLink between hosts");
+      shares_planned_ += nvlink_share;  // NCCL shows these pairs only once it has started
+      context.recorder.stage("measuring NVLink between hosts");
       measure_pairs(context, *joined, nvlink_share);
     }
   }
 
-  void measure_pairs(RankContext& context, const LinksRequest& request, double share) const {
+  void measure_pairs(RankContext& context, const LinksRequest& request, double share) {
+    const Recorder::Part part(context.recorder, shares_done_, share, shares_planned_);
+    if (const auto given = options().budget_s; given && !request.method.effort.iterations)
+      context.recorder.budget_left(*given * (shares_planned_ - shares_done_));
+    shares_done_ += share;
     ConnectivityProbe connectivity(context);
     LinkMeter meter(context, path_, request, connectivity);
     const auto slots = static_cast<double>(meter.schedule().size());
@@ -78,7 +89,9 @@ class Links final : public MeasuringCommand {
     const int code = MeasuringCommand::conclude(results);
     const auto skipped = std::ranges::count(results.records, Status::skipped, &Record::status);
     if (code != exit_ok || skipped == 0) return code;
-    say(fmt::format("the budget ran out with {} pairs to go; raise --budget or use --rounds",
+    say(
+        fmt::format("the time budget ran out, and {} pairs were not measured; raise --budget, or "
+                    "measure fewer pairs with --rounds",
                     skipped));
     return exit_no_answer;
   }
@@ -86,6 +99,8 @@ class Links final : public MeasuringCommand {
   SizeFlags sizes_;
   LinksRequest request_;
   Path path_;
+  double shares_planned_ = 1;
+  double shares_done_ = 0;
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/output/exit_code.hpp"
+#include "cli/output/progress.hpp"
+#include "cli/output/reading_progress.hpp"
 #include "cli/output/terminal.hpp"
 
 #ifdef COMMGAUGE_MEASURES
@@ -81,7 +83,11 @@ int run(const CommandLine& line) {
     }
     command->validate();
     colour_terminals();
-    if (!command->has_ranks()) command->files.require_safe_outputs();
+    if (command->has_ranks()) return command->run();
+    command->files.require_safe_outputs();
+    progress::begin(analysing);
+    std::optional<ProgressDisplay> display;
+    if (!command->is_quiet) display.emplace(ProgressDisplay::Options{});
     return command->run();
   } catch (const InputError& error) {
     if (speaks_for_the_job()) {

@@ -24,7 +24,11 @@ std::string start_time_in(std::string_view start) {
 }  // namespace
 
 void InputSet::add(std::istream& source, const std::string& name, const std::string& folder) {
-  Preview preview(source);
+  Preview preview(source, options_.observer);
+  add_previewed(preview, name, folder);
+}
+
+void InputSet::add_previewed(Preview& preview, const std::string& name, const std::string& folder) {
   std::istream in(&preview);
   Origin origin{folder, file_kind_of(preview.start())};
   Log log{name};
@@ -85,13 +89,14 @@ void InputSet::forget_latest_results() {
 void InputSet::unpack(std::istream& in, const std::string& name, const std::string& folder) {
   const std::size_t first = logs_.size();
   options_.unpack(in, name, [&](std::istream& file, const std::string& path) {
-    if (path.empty()) return add(file, name, folder);
+    Preview preview(file);  // the observer counts the bytes of the archive itself
+    if (path.empty()) return add_previewed(preview, name, folder);
     const auto is_hidden = [](std::string_view part) {
       return (part[0] == '.' && part != "." && part != "..") || part == "__MACOSX";
     };
     if (std::ranges::any_of(split_words(path, "/"), is_hidden)) return;
-    add(file, fmt::format("{}/{}", name, path.substr(path.starts_with("./") ? 2 : 0)),
-        folder.empty() ? name : folder);
+    add_previewed(preview, fmt::format("{}/{}", name, path.substr(path.starts_with("./") ? 2 : 0)),
+                  folder.empty() ? name : folder);
   });
   if (logs_.size() == first) throw InputError(fmt::format("{} holds no files", name));
   // In the order that the files of a folder have.

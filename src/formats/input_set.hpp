@@ -19,6 +19,8 @@ std::ifstream open_input(const std::filesystem::path& path);
 // All below it that are not hidden, by name.
 std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder);
 
+class Preview;
+
 class InputSet {
  public:
   explicit InputSet(const InputOptions& options) : options_(options) {}
@@ -49,6 +51,7 @@ class InputSet {
     bool is_read_elsewhere = false;
   };
 
+  void add_previewed(Preview& preview, const std::string& name, const std::string& folder);
   void add_error(const std::string& name, const std::string& folder, const std::string& error);
   void unpack(std::istream& in, const std::string& name, const std::string& folder);
   void import(Log& log, Origin& origin) const;

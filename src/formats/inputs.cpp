@@ -9,6 +9,7 @@
 #include <set>
 #include "commgauge/error.hpp"
 #include "formats/input_set.hpp"
+#include "formats/observed_reading.hpp"
 #include "formats/text/preview.hpp"
 #include "formats/text_file.hpp"
 
@@ -75,6 +76,7 @@ void with_text_file(const fs::path& path,
 }
 
 Results read_inputs(const std::vector<std::string>& inputs, const InputOptions& options) {
+  const ObservedReading reading(inputs, options);
   InputSet all(options);
   for (const std::string& input : inputs) {
     std::error_code ignored;

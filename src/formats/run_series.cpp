@@ -11,6 +11,7 @@
 #include "commgauge/error.hpp"
 #include "formats/copied_runs.hpp"
 #include "formats/input_set.hpp"
+#include "formats/observed_reading.hpp"
 
 namespace commgauge {
 namespace {
@@ -130,6 +131,7 @@ class RunReader {
 
 std::vector<Coverage> read_runs(const std::vector<std::string>& inputs, const InputOptions& options,
                                 const TakeRun& take) {
+  const ObservedReading reading(inputs, options);
   return RunReader(options, take).read(inputs);
 }
 

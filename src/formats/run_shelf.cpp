@@ -7,6 +7,7 @@
 #include "formats/copied_runs.hpp"
 #include "formats/input_set.hpp"
 #include "formats/json/skim.hpp"
+#include "formats/observed_reading.hpp"
 
 namespace commgauge {
 namespace {
@@ -29,6 +30,8 @@ class ShelfBuilder {
     std::optional<RunOutline> outline = can_read_twice ? skim_result_file(file) : std::nullopt;
     if (outline) {
       set.add_read_elsewhere(file.string(), folder);
+      if (options.observer != nullptr)
+        options.observer->advance(static_cast<std::int64_t>(file_size(file, ignored)));
     } else {
       set.add_file(file, folder);
       const Results* const results = can_read_twice ? set.latest_results(file.string()) : nullptr;
@@ -114,6 +117,7 @@ RunShelf shelve_inputs(const std::vector<std::string>& inputs, const InputOption
   std::error_code ignored;
   if (inputs.size() == 1 && !fs::is_directory(inputs[0], ignored))
     return shelve(read_inputs(inputs, options));
+  const ObservedReading reading(inputs, options);
   ShelfBuilder builder;
   InputSet set(options);
   for (const std::string& input : inputs) {

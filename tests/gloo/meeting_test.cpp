@@ -7,7 +7,7 @@ namespace {
 
 using GlooMeeting = RanksTest;
 
-const std::string endless = "bench allreduce --sizes 4K -n 100000000 --out r.json";
+const std::string endless = "bench allreduce --sizes 4K -n 100000000 -v --out r.json";
 
 TEST_F(GlooMeeting, StrangersNeitherJoinNorStopIt) {
   const Outcome run =
@@ -41,7 +41,7 @@ TEST_F(GlooMeeting, RanksComeInAnyOrderAndMayStartAgain) {
 
 TEST_F(GlooMeeting, RanksThatNeverStartAreNamed) {
   EXPECT_EQ(ranks(5, "for r in 0 1 4; do start $r check --timeout 1; done; codes").out, "3 3 3 ");
-  EXPECT_THAT(folder.read("h0/err"), HasSubstr("ranks 2-3 of 5 never came"));
+  EXPECT_THAT(folder.read("h0/err"), HasSubstr("ranks 2-3 of 5 did not connect"));
   EXPECT_EQ(ranks(2, "start 1 check --timeout 1; codes").out, "3 ");
   EXPECT_THAT(folder.read("h1/err"), HasSubstr("rank 0 did not answer"));
 }
@@ -55,7 +55,7 @@ TEST_F(GlooMeeting, ARankThatCameAndThenStoppedIsNamedByItsNode) {
                                 signal))
         .out;
   };
-  EXPECT_THAT(after("KILL"), AllOf(HasSubstr("3 3 "), HasSubstr("rank 1 on h1 came to")));
+  EXPECT_THAT(after("KILL"), AllOf(HasSubstr("3 3 "), HasSubstr("rank 1 on h1 connected to")));
   EXPECT_THAT(after("STOP"), AllOf(HasSubstr("1 1 "), HasSubstr("h1 is unreachable")));
 }
 
@@ -69,7 +69,8 @@ TEST_F(GlooMeeting, APortThatIsTakenIsNamed) {
 
 TEST_F(GlooMeeting, WhenARankDiesTheOthersExit3AndBlameNoLink) {
   const Outcome run = ranks(
-      3, "start_all check --out r.json; until_said 'collectives on'; kill -KILL ${pid[1]}; codes");
+      3,
+      "start_all check -v --out r.json; until_said 'collectives on'; kill -KILL ${pid[1]}; codes");
   EXPECT_EQ(run.out, "3 137 3 ") << run.err;
   for (const char* log : {"h0/err", "h2/err"})
     EXPECT_THAT(folder.read(log), HasSubstr("rank 1 on h1 died"));
@@ -106,7 +107,7 @@ TEST_F(GlooMeeting, ASilentRankIsNamedWithoutASharedDisk) {
   EXPECT_EQ(stop(1).out, "3 3 ");
   EXPECT_THAT(saved("h0/r.json").provenance.at(0).silent_hosts, ElementsAre("h1"));
   EXPECT_EQ(stop(0).out, "3 3 ");
-  EXPECT_THAT(folder.read("h1/err"), HasSubstr("silent: h0 (rank 0)"));
+  EXPECT_THAT(folder.read("h1/err"), HasSubstr("h0 (rank 0) stopped responding"));
 }
 
 }  // namespace

@@ -116,7 +116,7 @@ TEST_F(GlooSecret, RankZeroListensWhereTheOthersCall) {
 
 TEST_F(GlooSecret, LocalRanksGetARandomOne) {
   const Outcome run = shell(R"sh(for _ in 1 2; do
-        $commgauge bench barrier --backend gloo --np 2 -n 100000000 2>log & parent=$!
+        $commgauge bench barrier --backend gloo --np 2 -n 100000000 -v 2>log & parent=$!
         for _ in {1..200}; do grep -qs barrier log && break; sleep 0.05; done
         grep -zh ^COMMGAUGE_SECRET= /proc/$(pgrep -P $parent)/environ | tr '\0' '\n'
         kill $parent; wait; rm log

@@ -79,7 +79,8 @@ TEST_F(Messages, AFigureThatTheBarrierWouldSetIsWithheld) {
   const std::string slow = "FAULT=delay FAULT_CALL=MPI_Iallreduce FAULT_MS=10";
   const Outcome run = launch(2, "messages --payload int64 --budget 0.5 --format json", slow);
   ASSERT_EXIT_CODE(run, 3);
-  EXPECT_THAT(run.results().records.at(0).reason.view(), HasSubstr("its barrier takes"));
+  EXPECT_THAT(run.results().records.at(0).reason.view(),
+              HasSubstr("the barrier that ends each batch takes"));
   const Results counted = measure(2, "messages --payload int64 -n 100 --batches 7", slow);
   EXPECT_EQ(counted.records.at(0).method->noisy, true);
   EXPECT_THAT(counted.provenance.at(0).notes, Contains(HasSubstr("the rates are too low")));

@@ -71,7 +71,7 @@ TEST_F(Launches, AreCollectedInAFileOrAFolder) {
   EXPECT_EQ(saved("each").provenance.size(), 4);
   const Outcome nested = launch(2, bench + "other.json");
   ASSERT_EXIT_CODE(nested, 2);
-  EXPECT_THAT(nested.err, HasSubstr("--launches starts the launcher itself"));
+  EXPECT_THAT(nested.err, HasSubstr("--launches works only when"));
 }
 
 }  // namespace

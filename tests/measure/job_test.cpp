@@ -108,8 +108,9 @@ TEST(HangNotes, OnlyARankThatCouldHaveLeftANoteIsCalledSilent) {
   const std::vector<Note> notes{{0, "h0", {"latency 8", 1}}};
   const Ending ending = explain_hang(notes, {3, {"h0", "h1", "h2"}, {true, true, false}}, 5);
   EXPECT_THAT(ending.silent_hosts, ElementsAre("h1"));
-  EXPECT_THAT(ending.detail, AllOf(HasSubstr("waits for rank 1 on h1 in latency 8"),
-                                   HasSubstr("no note from rank 2")));
+  EXPECT_THAT(ending.detail, AllOf(HasSubstr("is waiting for rank 1 on h1 in latency 8"),
+                                   HasSubstr("the state of rank 2 is not known")));
+  EXPECT_THAT(advice_on_hang(ending), HasSubstr("On h1, check"));
 }
 
 TEST(Schedule, NeighboursMeetOnceEachAndNoRankIsInTwoPairs) {

@@ -61,11 +61,11 @@ TEST_F(PodsUnderTorchrun, AKilledRankIsNamed) {
   start("2");
   folder.write(
       "rank",
-      R"sh(if [ $RANK = 3 ]; then (until grep -qs 'commgauge: links' ../h0/log; do sleep 0.1; done; kill -KILL $$) & fi
+      R"sh(if [ $RANK = 3 ]; then (until grep -qs 'commgauge: measuring links' ../h0/log; do sleep 0.1; done; kill -KILL $$) & fi
       exec "$@")sh");
   const Outcome run = shell(environment() +
                             "TESTBED_PPN=2 $source/tests/rigs/testbed.sh torchrun sh ../rank "
-                            "$commgauge check --out r.json");
+                            "$commgauge check -v --out r.json");
   EXPECT_THAT(saved("h0/r.json").provenance.at(0).state_detail, HasSubstr("rank 3 on h1 died"))
       << run.err;
   EXPECT_THAT(codes_of_ranks(), ContainsRegex("^3 (3|-9)\n"));
@@ -90,7 +90,7 @@ TEST_F(Pods, LinksAloneSayWhichConnectionHangs) {
   start("3", {"blackhole 1 2"});
   ASSERT_EXIT_CODE(rig("pods $commgauge links --timeout 1"), 3);
   EXPECT_THAT(folder.read("h0/log"),
-              ContainsRegex("on h1 waits for rank 2 on h2|on h2 waits for rank 1 on h1"));
+              ContainsRegex("on h1 is waiting for rank 2 on h2|on h2 is waiting for rank 1 on h1"));
 }
 
 TEST_F(Pods, RanksThatMeetAndCannotConnectSaySoAtOnce) {
@@ -104,7 +104,7 @@ TEST_F(Pods, RanksThatMeetAndCannotConnectSaySoAtOnce) {
 TEST_F(Pods, RankZeroDoesNotBlameAllOthersWhenItIsCutOff) {
   start("4");
   const Outcome run = shell(environment() + R"sh(rig=$source/tests/rigs/testbed.sh
-      $rig pods env MASTER_ADDR=10.77.0.1 $commgauge check --timeout 2 --soak 60s --out r.json &
+      $rig pods env MASTER_ADDR=10.77.0.1 $commgauge check -v --timeout 2 --soak 60s --out r.json &
       until grep -qs links h0/log; do sleep 0.1; done; sleep 1
       $rig shape loss 0 99.99; wait)sh");
   EXPECT_THAT(diagnose(saved("h0/r.json")).excluded_hosts, ElementsAre("h0")) << run.err;
@@ -113,7 +113,7 @@ TEST_F(Pods, RankZeroDoesNotBlameAllOthersWhenItIsCutOff) {
 TEST_F(Pods, ASoakNamesTheHostThatDipsThoughItIsInterrupted) {
   start("4");
   shell(environment() + R"sh(rig=$source/tests/rigs/testbed.sh
-      $rig pods sh -c 'echo $$ >pid; exec "$@"' - $commgauge check --soak 40s --budget 1 \
+      $rig pods sh -c 'echo $$ >pid; exec "$@"' - $commgauge check -v --soak 40s --budget 1 \
         --link-size 256K --window 2 --out r.json &
       until grep -qs soak h0/log || [ -e h0/code ]; do sleep 0.1; done
       $rig flap rx 2 0.8 2

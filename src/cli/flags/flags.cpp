@@ -6,6 +6,7 @@
 #include <sstream>
 #include "cli/flags/examples.hpp"
 #include "cli/flags/spelling.hpp"
+#include "cli/output/reading_progress.hpp"
 #include "formats/archive/archives.hpp"
 #include "formats/csv/figure_units.hpp"
 #include "results/text.hpp"
@@ -166,6 +167,7 @@ void Flags::output_file(const std::string& name, const std::string& help, Output
 void Flags::input_options(InputOptions& options, const std::string& prefix,
                           const std::string& help_of_op) {
   options.warn = [](const std::string& warning) { say(warning); };
+  options.observer = &reading_progress();
   options.flag_prefix = prefix;
   options.unpack = unpacker();
   options.redacts_result_files = true;
@@ -256,6 +258,8 @@ Command* parse_command_line(const std::vector<std::string>& arguments,
   for (const CommandEntry& entry : commands) {
     Flags flags(*app.add_subcommand(entry.name, entry.summary), entry.command->files);
     entry.command->declare(flags);
+    flags.section("Options");
+    flags.toggle("--quiet", "Show no progress", entry.command->is_quiet);
   }
   try {
     const std::vector<std::string> words = with_help_as_flag(arguments);

@@ -149,6 +149,7 @@ class Command {
   [[nodiscard]] virtual bool has_ranks() const { return false; }
 
   CommandFiles files;
+  bool is_quiet = false;
 };
 
 struct CommandEntry {

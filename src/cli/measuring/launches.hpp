@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "cli/measuring/local_launch.hpp"
+#include "cli/measuring/measuring.hpp"
 
 namespace commgauge::cli {
 
@@ -14,10 +14,11 @@ struct Launches {
 };
 
 // Saves after each launch: all in one file, or one file each if `out` is a folder.
-Launches collect_launches(const CommandLine& line, const LocalLaunch& local, int count,
-                          const std::optional<OutputFile>& out, bool quiet);
+Launches collect_launches(const CommandLine& line, const LocalLaunch& local,
+                          const std::optional<OutputFile>& out, const RunOptions& options);
 
 // For the ranks: where this launch leaves its results. Throws InputError under another launcher.
 std::filesystem::path file_of_this_launch();
+std::optional<LaunchSeries> series_of_this_launch();
 
 }  // namespace commgauge::cli

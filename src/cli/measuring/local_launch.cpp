@@ -169,8 +169,9 @@ int launch_locally(const CommandLine& line, const LocalLaunch& launch) {
   std::filesystem::remove(status_path);
   if (!std::cout) say("cannot write to standard output");
   if (answered) return (end.interrupted || !std::cout) && code == exit_ok ? exit_no_answer : code;
-  say(end.interrupted ? "interrupted"
-                      : "the ranks ended without an answer; see the messages above");
+  say(end.interrupted
+          ? "interrupted"
+          : "the ranks exited without giving a result; the messages above should say why");
   return exit_no_answer;
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <iostream>
 
 #include "cli/measuring/launches.hpp"
 #include "cli/output/exit_code.hpp"
@@ -14,6 +15,7 @@
 #include "host/processor.hpp"
 #include "measure/job/survey.hpp"
 #include "results/runs.hpp"
+#include "system/console.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -33,6 +35,14 @@ std::string purpose_of(const CommandLine& line) {
     }
   }
   return fmt::to_string(std::hash<std::string>{}(purpose));
+}
+
+// The reader of logs looks only at the start of a file. This line tells it that results follow,
+// however much the libraries print before them.
+void announce_printed_results(const RunOptions& options) {
+  const bool is_for_a_log = options.has_no_file || !variable("NCCL_DEBUG").empty();
+  if (is_for_a_log && options.output.format == Format::json && !options.quiet)
+    say("the results will follow on standard output");
 }
 
 }  // namespace
@@ -60,6 +70,7 @@ int MeasuringCommand::conclude(const Results& results) const {
 }
 
 int MeasuringCommand::run() {
+  options_.quiet = is_quiet;
   settle_run_flags(options_);
   LocalLaunch local = local_launch();
   local.library = library_for(options_);
@@ -91,8 +102,7 @@ std::optional<OutputFile> MeasuringCommand::result_file() const {
 int MeasuringCommand::launch_repeatedly(const LocalLaunch& local) {
   files.require_safe_outputs();
   prepare();
-  const Launches launches =
-      collect_launches(line_, local, options_.launches, result_file(), options_.quiet);
+  const Launches launches = collect_launches(line_, local, result_file(), options_);
   if (launches.results.provenance.empty()) return launches.code;
   const int code = conclude(launches.results);
   if (const auto& saved = launches.saved) {
@@ -119,14 +129,32 @@ std::unique_ptr<Membership> MeasuringCommand::membership_for(const Launcher& lau
                                                    : gloo_membership(request);
 }
 
+void MeasuringCommand::show_progress(std::optional<ProgressDisplay>& display,
+                                     Watchdog& watchdog) const {
+  if (options_.quiet || display) return;
+  progress::begin("starting the ranks");
+  display.emplace(ProgressDisplay::Options{
+      .has_thread = !is_simulated(),
+      .series = is_one_of_several_ ? series_of_this_launch() : std::nullopt,
+      .find_holdup = [&watchdog]() -> std::optional<Holdup> {
+        const auto wait = watchdog.long_wait();
+        if (!wait) return std::nullopt;
+        return Holdup{wait->what, wait->waited_s, wait->timeout_in_s};
+      }});
+}
+
 int MeasuringCommand::run_rank(const Launcher& launch) {
   std::signal(SIGPIPE, SIG_IGN);  // a closed pipe must not cost the result file
-  log_.emplace(RunLog::Options{options_.quiet, reaches_a_terminal(STDERR_FILENO),
+  log_.emplace(RunLog::Options{options_.quiet, options_.output.is_verbose,
                                options_.output.format != Format::table && !is_one_of_several_});
   const std::unique_ptr<Membership> membership = membership_for(launch);
   Watchdog watchdog(*membership,
                     {options_.timeout_s, launch, options_.node_name.value_or(host_name()),
                      [this](const Ending& ending) { return end_early(ending); }});
+  std::optional<ProgressDisplay> display;
+  if (launch.rank == 0 && !is_simulated()) show_progress(display, watchdog);
+  if (launch.rank > 0 && !options_.quiet && reaches_a_terminal(STDERR_FILENO))
+    console().share_terminal();
   // No rank can know what the others saw, so each speaks.
   const auto stay_out = [&](const std::exception& error, int code) {
     say(error.what());
@@ -137,7 +165,7 @@ int MeasuringCommand::run_rank(const Launcher& launch) {
   std::optional<int> code;
   try {
     world = membership->join(watchdog);
-    code = run_job(launch, watchdog, *membership, *world);
+    code = run_job(launch, watchdog, *membership, *world, display);
     world.reset();
     agreed_code_ = code.value_or(exit_fault);
     if (code > exit_ok) watchdog.hurry(3);
@@ -191,7 +219,8 @@ void MeasuringCommand::open_log(Provenance run) {
 }
 
 std::optional<int> MeasuringCommand::run_job(const Launcher& launch, Watchdog& watchdog,
-                                             const Membership& membership, const Control& world) {
+                                             const Membership& membership, const Control& world,
+                                             std::optional<ProgressDisplay>& display) {
   watchdog.expect({"start-up (first messages between the ranks)"});
 
   bool speaks = world.size() == 1 ? launch.rank == 0 : world.rank() == 0;
@@ -211,9 +240,14 @@ std::optional<int> MeasuringCommand::run_job(const Launcher& launch, Watchdog& w
   try {
     require_right_launch(launch, world.size());
     control = gather_ranks(world, membership, watchdog, launch);
+    speaks = control && control->rank() == 0;
+    if (!speaks) display.reset();
     if (!control) return std::nullopt;
-    speaks = control->rank() == 0;
-    if (speaks) log().enable();
+    if (speaks) {
+      log().enable();
+      show_progress(display, watchdog);
+      announce_printed_results(options_);
+    }
     start(context.emplace(membership, *control, watchdog, log()));
   } catch (const InputError& error) {
     return refuse(error, exit_usage);
@@ -222,7 +256,9 @@ std::optional<int> MeasuringCommand::run_job(const Launcher& launch, Watchdog& w
   }
   std::optional<ProcessorWatch> watch;
   if (!is_simulated()) watch.emplace();
+  progress::begin("measuring");
   measure(*context);
+  progress::begin("saving and analysing the results");
   log().add_disturbances(
       gather_disturbances(*context, watch ? std::optional(watch->finish()) : std::nullopt));
   share_routes(*context);
@@ -233,6 +269,7 @@ std::optional<int> MeasuringCommand::run_job(const Launcher& launch, Watchdog& w
   watchdog.expect({"saving the results"});
   const int code = speaks ? finish(std::nullopt) : exit_ok;
   if (speaks) agreed_code_ = code;
+  progress::begin("shutting down");
   return static_cast<int>(context->max(code));
 }
 
@@ -242,6 +279,7 @@ int MeasuringCommand::finish(const std::optional<Ending>& early_end) {
   int code = exit_no_answer;
   if (const auto closed = log().close(early_end)) {
     code = is_one_of_several_ ? exit_ok : conclude(closed->results);
+    std::cout.flush();
     if (code == exit_ok && (early_end || closed->save_failed)) code = exit_no_answer;
     if (early_end && early_end->lost_a_rank()) code = exit_no_answer;
     if (closed->saved && !is_one_of_several_ && (early_end || !options_.quiet || !options_.out)) {
@@ -262,6 +300,7 @@ int MeasuringCommand::finish(const std::optional<Ending>& early_end) {
 
 // A fault that is reported outranks a run that did not finish, and a shut-down that hangs.
 int MeasuringCommand::end_early(const Ending& ending) {
+  progress::silence();
   const int own = finish(ending);
   const int code = agreed_code_ > exit_ok ? agreed_code_.load() : own;
   if (agreed_code_ >= exit_ok || ending.state != RunState::interrupted) hand_over_exit_code(code);

@@ -7,6 +7,7 @@
 #include "cli/flags/flags.hpp"
 #include "cli/measuring/local_launch.hpp"
 #include "cli/measuring/run_log.hpp"
+#include "cli/output/progress.hpp"
 
 #include "measure/coordination/membership.hpp"
 #include "measure/engine/method.hpp"
@@ -38,7 +39,7 @@ void declare_run_flags(Flags& flags, RunOptions& options, const std::string& def
                        Format last = Format::osu, std::span<const Format> more = {});
 void declare_gpu_flags(Flags& flags, RunOptions& options);
 inline constexpr const char* usual_window_help =
-    "Messages in flight for bandwidth (64, capped by memory)";
+    "Messages in flight at once in a bandwidth test (64, or fewer if memory is short)";
 void declare_count_flags(Flags& flags, Method& method, const char* window_help = usual_window_help);
 void declare_method_flags(Flags& flags, Method& method,
                           const char* window_help = usual_window_help);
@@ -111,10 +112,13 @@ class MeasuringCommand : public Command {
  private:
   int launch_repeatedly(const LocalLaunch& local);
   int run_rank(const Launcher& launch);
+  // On the rank that speaks.
+  void show_progress(std::optional<ProgressDisplay>& display, Watchdog& watchdog) const;
   [[nodiscard]] std::unique_ptr<Membership> membership_for(const Launcher& launch) const;
   // Gives no exit code on a rank that has no part in the run.
   std::optional<int> run_job(const Launcher& launch, Watchdog& watchdog,
-                             const Membership& membership, const Control& world);
+                             const Membership& membership, const Control& world,
+                             std::optional<ProgressDisplay>& display);
   void require_right_launch(const Launcher& launch, int world_size) const;
   void start(RankContext& context);
   [[nodiscard]] std::optional<OutputFile> result_file() const;

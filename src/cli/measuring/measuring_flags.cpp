@@ -7,7 +7,7 @@ void declare_gpu_flags(Flags& flags, RunOptions& options) {
   GpuRequest& gpu = options.gpu;
   flags.section("Libraries and GPUs");
   flags.value("--backend", "mpi|nccl|gloo",
-              "What carries the data; gloo,nccl is NCCL with no MPI to start it",
+              "The library that carries the data. Give gloo,nccl to use NCCL without MPI",
               [&](const std::string& text) {
                 const bool is_both = text == "gloo,nccl";
                 gpu.backend = is_both ? BackendKind::nccl : parse_backend(text);
@@ -16,42 +16,49 @@ void declare_gpu_flags(Flags& flags, RunOptions& options) {
                                                                   : std::nullopt;
               });
   flags.memory(gpu.memory);
-  flags.toggle("--stage", "Copy through pinned memory even if MPI is CUDA-aware", gpu.stage);
+  flags.toggle("--stage", "Copy GPU data through pinned host memory even if MPI is CUDA-aware",
+               gpu.stage);
   flags.toggle("--share-gpu", "Let several ranks use one GPU, for testing", gpu.share);
-  flags.value("-g,--ngpus", "1", "GPUs for each rank; only 1", [](const std::string& text) {
-    if (text != "1") throw InputError("each rank drives one GPU; start one rank for each instead");
-  });
+  flags.value("-g,--ngpus", "1", "GPUs for each rank, as in nccl-tests. Only 1 is supported",
+              [](const std::string& text) {
+                if (text != "1")
+                  throw InputError("each rank drives one GPU; start one rank for each GPU instead");
+              });
 }
 
 void declare_run_flags(Flags& flags, RunOptions& options, const std::string& default_budget,
                        Format last, std::span<const Format> more) {
   flags.section("The run");
-  flags.value("--out", "FILE", "Save the results here as the run goes; - prints them instead",
+  flags.value("--out", "FILE",
+              "Save the results in this file during the run. Give - to print them as JSON instead",
               [&](const std::string& path) { options.out = path; });
   flags.output(options.output, last, more);
   flags.value("--budget", "SECONDS", "Time to spend measuring (" + default_budget + ")",
               [&](const std::string& text) { options.budget_s = parse_duration(text); });
   flags.value("--timeout", "SECONDS", "Give up after this long without progress (60)",
               [&](const std::string& text) { options.timeout_s = parse_duration(text); });
-  flags.value("--np", "N", "Ranks to start when run without mpirun or srun",
+  flags.value("--np", "N", "How many ranks to start on this host, when run without mpirun or srun",
               [&](const std::string& text) { options.ranks = parse_count(text, 1, 4096); });
-  flags.value("--launches", "N", "Launch N times, for compare; only without mpirun or srun",
+  flags.value("--launches", "N",
+              "Repeat the whole run N times, so that compare can tell a change from noise. Not "
+              "under mpirun or srun",
               [&](const std::string& text) { options.launches = parse_count(text, 1, 1000); });
-  flags.value("--port", "N", "Where the ranks meet without MPI (the one after MASTER_PORT)",
+  flags.value("--port", "N",
+              "Without MPI, the TCP port on which the ranks find each other (MASTER_PORT + 1)",
               [&](const std::string& text) { options.port = parse_count(text, 1, 65535); });
   declare_node_name_flag(flags, options.node_name);
   flags.toggle("--thread-multiple", "Initialise MPI with MPI_THREAD_MULTIPLE",
                options.thread_multiple);
-  flags.toggle("--quiet", "Show no progress", options.quiet);
 }
 
 void declare_count_flags(Flags& flags, Method& method, const char* window_help) {
   flags.section("Method");
-  flags.value("-n,--iters", "N", "Time exactly N steps, instead of stopping at 2% precision",
+  flags.value("-n,--iters", "N",
+              "Time exactly N iterations, instead of stopping once the result is within 2%",
               [&](const std::string& text) {
                 method.effort.iterations = parse_count<std::uint64_t>(text, 1);
               });
-  flags.value("-w,--warmup_iters", "N", "Untimed steps at each size (as needed)",
+  flags.value("-w,--warmup_iters", "N", "Warm-up iterations at each size (as many as needed)",
               [&](const std::string& text) {
                 method.effort.warmups = parse_count<std::uint64_t>(text, 0);
               });
@@ -61,22 +68,30 @@ void declare_count_flags(Flags& flags, Method& method, const char* window_help) 
 
 void declare_method_flags(Flags& flags, Method& method, const char* window_help) {
   declare_count_flags(flags, method, window_help);
-  flags.value("-c,--check", "N", "Verified steps at each size; 0 verifies nothing (1)",
+  flags.value("-c,--check", "N",
+              "Iterations at each size whose data is checked for corruption; 0 checks none (1)",
               [&](const std::string& text) { method.effort.checks = parse_count(text, 0); });
-  flags.choice<BufferPolicy>("--buffers", "Keep the same buffers, or outrun the caches",
-                             method.buffers);
-  flags.choice<Timing>("--timing", "Back to back, one at a time, or as CUDA graphs", method.timing);
+  flags.choice<BufferPolicy>(
+      "--buffers",
+      "Reuse the same buffers, or rotate through many so that the data is not in the CPU cache",
+      method.buffers);
+  flags.choice<Timing>("--timing",
+                       "Time the iterations back to back, one at a time, or as CUDA graphs",
+                       method.timing);
   flags.toggle("--async", "Use MPI's non-blocking calls, timed to completion", method.async);
 }
 
 void declare_schedule_flags(Flags& flags, ScheduleOptions& schedule) {
   flags.section("Pairs");
-  flags.choice<Endpoints>("--endpoints", "What is paired (hosts; on one host, its ranks)",
+  flags.choice<Endpoints>("--endpoints",
+                          "What to measure between (hosts; on a single host, its ranks)",
                           schedule.endpoints);
-  flags.choice<LinkPattern>("--pattern", "Every pair, or the first endpoint with each other (all)",
-                            schedule.pattern);
+  flags.choice<LinkPattern>(
+      "--pattern", "Measure all pairs, or only those that include the first host or rank (all)",
+      schedule.pattern);
   flags.toggle("--serial", "Measure one pair at a time", schedule.serial);
-  flags.value("--rounds", "K", "Measure only K rounds of pairs, for very large clusters",
+  flags.value("--rounds", "K",
+              "Test each host with only K others, to save time on a very large cluster",
               [&](const std::string& text) { schedule.rounds = parse_count(text, 1); });
 }
 

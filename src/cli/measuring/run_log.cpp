@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "cli/output/output.hpp"
+#include "cli/output/progress.hpp"
 #include "commgauge/error.hpp"
 #include "formats/redaction.hpp"
+#include "measure/coordination/clock.hpp"
 #include "results/text.hpp"
 
 namespace commgauge::cli {
@@ -30,34 +32,32 @@ void RunLog::open(Provenance run, const std::function<std::optional<OutputFile>(
   open_ = true;
 }
 
-void RunLog::clear_line() {
-  if (std::exchange(line_shown_, false)) std::fputs("\r\033[K", stderr);
-}
-
 void RunLog::plan(std::vector<PlannedStage> stages) {
   const std::scoped_lock lock(mutex_);
   if (open_) results_.provenance[0].plan = std::move(stages);
 }
 
 void RunLog::stage(const std::string& name) {
-  if (!enabled_ || options_.quiet) return;
-  stage_ = name;
-  if (!options_.terminal) return say(name);
-  next_line_ = {};
-  progress("");
+  if (!enabled_) return;
+  if (options_.prints_stages && !options_.quiet) say(name);
+  progress::stage(name);
 }
 
 void RunLog::progress(const std::string& detail) {
-  if (!enabled_ || options_.quiet || !options_.terminal || Clock::now() < next_line_) return;
-  const std::scoped_lock lock(mutex_);
-  next_line_ = Clock::now() + std::chrono::milliseconds(100);
-  const std::chrono::duration<double> elapsed = Clock::now() - started_;
-  const std::string text = detail.starts_with(stage_) ? detail
-                           : detail.empty()           ? stage_
-                                                      : stage_ + ": " + detail;
-  // The cursor goes back to the margin, so that any other message overwrites this line.
-  std::fputs(fmt::format("\r\033[K[{:.0f} s] {:.70}\r", elapsed.count(), text).c_str(), stderr);
-  line_shown_ = true;
+  if (enabled_) progress::detail(detail);
+}
+
+void RunLog::share_done(double share) {
+  if (enabled_) progress::share_done(share);
+}
+
+// Simulated seconds say nothing about how long the user must wait.
+void RunLog::budget_left(double seconds) {
+  if (enabled_ && !is_simulated()) progress::budget_left(seconds);
+}
+
+void RunLog::caution(const std::string& text) {
+  if (enabled_ && !options_.quiet) say(text);
 }
 
 void RunLog::note(const std::string& text) {
@@ -66,7 +66,6 @@ void RunLog::note(const std::string& text) {
   std::vector<std::string>& notes = results_.provenance[0].notes;
   if (std::ranges::count(notes, text) > 0) return;
   notes.push_back(text);
-  clear_line();
   if (options_.print_notes) say(text);
 }
 
@@ -111,7 +110,6 @@ void RunLog::commit(std::vector<Record> records) {
   if (!open_) return;
   for (const Record& record : records) {
     if (record.status != Status::corrupt || ++corrupt_ > most_corruptions_said) continue;
-    clear_line();
     say(fmt::format("corrupt data in {} of {} bytes: {}", name_of(record.op), record.bytes,
                     record.reason));
   }
@@ -138,7 +136,6 @@ void RunLog::save() {
     file_->save(results_, is_complete(results_));
     save_failed_ = false;
   } catch (const InputError& error) {
-    clear_line();
     if (!std::exchange(save_failed_, true)) say(error.what());
   }
 }
@@ -165,7 +162,6 @@ void RunLog::record_attempts(const Ending& ending) {
 
 std::optional<RunLog::Closed> RunLog::close(const std::optional<Ending>& early_end) {
   const std::scoped_lock lock(mutex_);
-  clear_line();
   if (!std::exchange(open_, false)) return std::nullopt;
   Provenance& run = results_.provenance[0];
   run.state = early_end ? early_end->state : RunState::complete;

@@ -1,4 +1,4 @@
-// Rank 0's account of a run: it shows progress, and keeps the result file up to date.
+// Rank 0's account of a run: it passes on its progress, and keeps the result file up to date.
 #pragma once
 
 #include <chrono>
@@ -19,7 +19,7 @@ class RunLog final : public Recorder {
  public:
   struct Options {
     bool quiet = false;
-    bool terminal = false;
+    bool prints_stages = false;
     bool print_notes = false;  // on standard error; a table shows them itself
   };
 
@@ -34,6 +34,8 @@ class RunLog final : public Recorder {
   void plan(std::vector<PlannedStage> stages) override;
   void stage(const std::string& name) override;
   void progress(const std::string& detail) override;
+  void budget_left(double seconds) override;
+  void caution(const std::string& text) override;
   void note(const std::string& text) override;
   void routes(std::vector<std::vector<Route>> by_rank) override;
   void soak(Soak so_far) override;
@@ -59,11 +61,11 @@ class RunLog final : public Recorder {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void share_done(double share) override;
   void replace_unfinished(std::vector<Record> records);
   void record_attempts(const Ending& ending);
   void save();
   void save_if_due();
-  void clear_line();
 
   Options options_;
   bool enabled_ = false;
@@ -77,9 +79,6 @@ class RunLog final : public Recorder {
   bool save_failed_ = false;
   Clock::time_point started_ = Clock::now();
   Clock::time_point next_save_;
-  Clock::time_point next_line_;
-  std::string stage_;
-  bool line_shown_ = false;
 };
 
 }  // namespace commgauge::cli

@@ -11,6 +11,7 @@
 #include "report/tables.hpp"
 #include "results/text.hpp"
 #include "results/typical_rate.hpp"
+#include "system/console.hpp"
 
 namespace commgauge::cli {
 
@@ -60,7 +61,7 @@ void say(std::string_view text) {
   std::string message = "commgauge: ";
   std::istringstream lines{std::string(text)};
   for (std::string line; std::getline(lines, line);) message += printable(line) + '\n';
-  std::fputs(message.c_str(), stderr);  // one write, so that ranks do not interleave
+  console().write(message);
 }
 
 }  // namespace commgauge::cli

@@ -1,11 +1,14 @@
 #include "cli/output/terminal.hpp"
 
+#include <fcntl.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <iostream>
 #include <string>
 
+#include "cli/output/launcher_output.hpp"
 #include "report/colour.hpp"
 
 namespace commgauge::cli {
@@ -27,7 +30,23 @@ bool reaches_a_terminal(int descriptor) {
     return setting(terminals_variable).find(std::to_string(descriptor)) != std::string_view::npos;
   // Open MPI gives a rank a pseudo-terminal for its output, even where that goes on to a file.
   const bool is_open_mpi_rank = std::getenv("OMPI_COMM_WORLD_RANK") != nullptr;
-  return !is_open_mpi_rank && isatty(descriptor) != 0;
+  if (!is_open_mpi_rank && isatty(descriptor) != 0) return true;
+  const bool is_mpich_rank = std::getenv("MPI_LOCALNRANKS") != nullptr;
+  return (is_open_mpi_rank || is_mpich_rank) && terminal_behind_launcher(descriptor).has_value();
+}
+
+TerminalSize::TerminalSize(int descriptor) : descriptor_(descriptor) {
+  if (reaches_a_terminal(descriptor)) behind_launcher_ = terminal_behind_launcher(descriptor);
+}
+
+std::size_t TerminalSize::columns() const {
+  const int theirs = behind_launcher_ ? open(behind_launcher_->c_str(),
+                                             O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC)
+                                      : -1;
+  winsize size{};
+  ioctl(theirs >= 0 ? theirs : descriptor_, TIOCGWINSZ, &size);
+  if (theirs >= 0) close(theirs);
+  return size.ws_col > 0 ? size.ws_col : 80;
 }
 
 void tell_ranks_of_terminals() {

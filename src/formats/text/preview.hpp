@@ -3,12 +3,15 @@
 #include <istream>
 #include <string>
 
+#include "commgauge/formats.hpp"
+
 namespace commgauge {
 
 // Shows the start of a stream without using it up, which a pipe would not allow.
 class Preview final : public std::streambuf {
  public:
-  explicit Preview(std::istream& source) : source_(source), block_(std::size_t{1} << 18U, '\0') {
+  explicit Preview(std::istream& source, ReadObserver* observer = nullptr)
+      : source_(source), observer_(observer), block_(std::size_t{1} << 18U, '\0') {
     fill();
     // Editors and spreadsheets start UTF-8 with a mark that no format has a place for.
     if (start().starts_with("\xef\xbb\xbf")) gbump(3);
@@ -20,6 +23,12 @@ class Preview final : public std::streambuf {
   void fill() {
     source_.read(block_.data(), static_cast<std::streamsize>(block_.size()));
     setg(block_.data(), block_.data(), block_.data() + source_.gcount());
+    move_to(place_ + source_.gcount());
+  }
+
+  void move_to(std::int64_t place) {
+    if (observer_ != nullptr) observer_->advance(place - place_);
+    place_ = place;
   }
 
   int_type underflow() override {
@@ -32,6 +41,7 @@ class Preview final : public std::streambuf {
     if (from == std::ios::cur) offset -= egptr() - gptr();
     const pos_type place = source_.rdbuf()->pubseekoff(offset, from, std::ios::in);
     if (place < 0) return place;
+    move_to(place);
     source_.clear();
     setg(nullptr, nullptr, nullptr);
     return place;
@@ -41,6 +51,8 @@ class Preview final : public std::streambuf {
   }
 
   std::istream& source_;
+  ReadObserver* observer_;
+  std::int64_t place_ = 0;  // in the source
   std::string block_;
 };
 

@@ -51,9 +51,9 @@ std::optional<Ending> as_the_few(const Roll& roll, const KnownRanks& known, doub
   for (int rank = 0; rank < known.size; ++rank) {
     if (heard.contains(known.host(rank))) ending.stuck_ranks.push_back(rank);
   }
-  ending.detail = fmt::format("{}\n  cut off: {}, which heard nothing from the other {} hosts",
-                              timed_out_after(timeout_s), list_some(ending.silent_hosts, 32),
-                              hosts - heard.size());
+  ending.detail =
+      fmt::format("{}\n  {} lost contact with the other {} hosts", timed_out_after(timeout_s),
+                  list_some(ending.silent_hosts, 32), hosts - heard.size());
   return ending;
 }
 
@@ -66,15 +66,17 @@ std::string describe_waits(const std::vector<Note>& notes, const KnownRanks& kno
       lines.push_back(describe(note, known));
     } else {
       const bool working = note.activity.mode == Mode::working;
-      ranks_in[working ? "in " + note.activity.what : "for the others"].push_back(note.rank);
+      ranks_in[working ? "in " + note.activity.what : "for the other ranks"].push_back(note.rank);
     }
   }
   if (lines.size() > most_lines) {
-    lines[most_lines] = fmt::format("{} more ranks wait for a peer", lines.size() - most_lines);
+    lines[most_lines] =
+        fmt::format("{} more ranks are each waiting for one other rank", lines.size() - most_lines);
     lines.resize(most_lines + 1);
   }
   for (const auto& [what, ranks] : ranks_in) {
-    lines.push_back(fmt::format("waiting {}: {}", what, describe_ranks(ranks)));
+    lines.push_back(fmt::format("{} {} waiting {}", describe_ranks(ranks),
+                                ranks.size() == 1 ? "is" : "are", what));
   }
   std::string text;
   for (const std::string& line : lines) text += "\n  " + line;
@@ -106,14 +108,20 @@ std::optional<Note> note_from(const std::string& text) {
   return note;
 }
 
-std::string describe(const Note& note, const KnownRanks& known) {
-  const Activity& activity = note.activity;
-  std::string wait = activity.mode == Mode::working ? "" : " for the others";
+std::string describe_wait(const Activity& activity, const KnownRanks& known) {
+  // The last work of an idle rank may lie far back, and have nothing to do with the wait.
+  if (activity.mode == Mode::idle) return "waiting for the other ranks to finish";
+  std::string wait = activity.mode == Mode::working ? "" : " for the other ranks";
   if (activity.peer >= 0 && activity.peer < std::ssize(known.hosts)) {
     wait = fmt::format(" for rank {} on {}", activity.peer, known.host(activity.peer));
   }
-  return fmt::format("rank {} on {} waits{} {} {}", note.rank, note.host, wait,
-                     activity.mode == Mode::working ? "in" : "after", activity.what);
+  return fmt::format("waiting{} {} {}", wait, activity.mode == Mode::working ? "in" : "after",
+                     activity.what);
+}
+
+std::string describe(const Note& note, const KnownRanks& known) {
+  return fmt::format("rank {} on {} is {}", note.rank, note.host,
+                     describe_wait(note.activity, known));
 }
 
 std::string timed_out_after(double timeout_s) {
@@ -136,19 +144,32 @@ Ending explain_hang(const std::vector<Note>& notes, const KnownRanks& known, dou
 
   ending.detail = timed_out_after(timeout_s);
   if (!roll.silent.empty()) {
-    ending.detail += fmt::format("\n  silent: {} ({})", list_some(ending.silent_hosts, 32),
-                                 describe_ranks(roll.silent));
+    ending.detail += fmt::format("\n  {} ({}) stopped responding",
+                                 list_some(ending.silent_hosts, 32), describe_ranks(roll.silent));
   } else if (roll.unheard.empty() && known.size) {
-    ending.detail += "\n  every rank is alive, so suspect the network between those that wait";
+    ending.detail +=
+        "\n  every rank is still running, so the network between the waiting ranks is the likely "
+        "cause";
   }
   ending.detail += describe_waits(notes, known);
   if (!roll.unheard.empty()) {
     ending.detail += fmt::format(
-        "\n  no note from {}, which may not share this disk: those that printed no line of their "
-        "own are the silent ones",
+        "\n  the state of {} is not known here, perhaps because the hosts share no folder; a rank "
+        "that printed no \"is waiting\" line of its own has stopped responding",
         describe_ranks(roll.unheard));
   }
   return ending;
+}
+
+std::string advice_on_hang(const Ending& ending) {
+  const std::string first =
+      ending.silent_hosts.empty()
+          ? "Check the links, the MTU and any firewall between the hosts of the waiting ranks."
+          : fmt::format(
+                "On {}, check that the host and its link are up, and whether the process was "
+                "stopped or killed (ps, dmesg).",
+                list_some(ending.silent_hosts));
+  return first + "\n  If the cluster is only slow, raise --timeout.";
 }
 
 }  // namespace commgauge

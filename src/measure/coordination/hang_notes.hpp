@@ -62,10 +62,14 @@ std::optional<Note> note_from(const std::string& text);
 
 // "ranks 0-3,7".
 std::string describe_ranks(const std::vector<int>& ranks);
-// "rank 1 on a waits for rank 3 on b in latency 8".
+// "waiting for rank 3 on b in latency (8 B)".
+std::string describe_wait(const Activity& activity, const KnownRanks& known);
+// "rank 1 on a is waiting for rank 3 on b in latency (8 B)".
 std::string describe(const Note& note, const KnownRanks& known);
 
 std::string timed_out_after(double timeout_s);
 Ending explain_hang(const std::vector<Note>& notes, const KnownRanks& known, double timeout_s);
+// What to do about the hang that explain_hang() found.
+std::string advice_on_hang(const Ending& ending);
 
 }  // namespace commgauge

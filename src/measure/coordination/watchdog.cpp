@@ -13,12 +13,14 @@
 #include <utility>
 
 #include "measure/coordination/clock.hpp"
+#include "system/console.hpp"
 
 namespace commgauge {
 namespace {
 
 constexpr int tick_ms = 50;
 constexpr double grace_s = 1;  // for the last rank to leave its note
+constexpr double least_long_wait_s = 5;
 constexpr char stop_watching = 0;
 
 std::atomic<int> signal_pipe = -1;
@@ -42,8 +44,6 @@ double read_clock(clockid_t clock) {
   clock_gettime(clock, &now);
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
 }
-
-void say(const std::string& text) { std::fputs(("commgauge: " + text + "\n").c_str(), stderr); }
 
 }  // namespace
 
@@ -119,6 +119,24 @@ void Watchdog::expect(Activity activity, double allowance_s) {
   const std::scoped_lock lock(mutex_);
   state_.activity = std::move(activity);
   state_.allowance_s = allowance_s;
+  reported_wait_.reset();
+}
+
+void Watchdog::report_wait(std::string what, double waited_s) {
+  const std::scoped_lock lock(mutex_);
+  reported_wait_ = Wait{std::move(what), waited_s, state_.timeout_s - waited_s};
+}
+
+std::optional<Watchdog::Wait> Watchdog::long_wait() {
+  const double waited_s = stalled_s_;
+  const std::scoped_lock lock(mutex_);
+  if (reported_wait_ && reported_wait_->waited_s >= least_long_wait_s) return reported_wait_;
+  // The allowance is several times what the work should take.
+  if (waited_s < least_long_wait_s + state_.allowance_s / 2) return std::nullopt;
+  // A rank that is at work gives up first, and ends the wait of an idle one.
+  const double limit_s = state_.timeout_s + state_.allowance_s + grace_s;
+  return Wait{describe_wait(state_.activity, state_.known), waited_s,
+              limit_s - waited_s + (waited_s > limit_s ? state_.patience_s() : 0)};
 }
 
 void Watchdog::introduce(int rank, KnownRanks known, std::shared_ptr<NoteBoard> board) {
@@ -139,7 +157,7 @@ void Watchdog::stand_by(double seconds) {
   heartbeat_.beat();
   const std::scoped_lock lock(mutex_);
   state_.timeout_s += seconds;
-  state_.activity = {.what = "being left out", .mode = Activity::Mode::idle};
+  state_.activity = {.what = "being left out of the run", .mode = Activity::Mode::idle};
   state_.expects_signal = true;
   state_.is_left_out = true;
 }
@@ -149,7 +167,7 @@ void Watchdog::fail(const std::string& detail) {
   while (is_ending_.exchange(true)) pause();
   const State state = current_state();
   const Ending ending{.detail = detail};
-  say(detail);
+  write_message(detail);
   state.board->announce(state.rank, ending);
   int exit_code = setup_.on_end(ending);
   if (state.speaks()) state.board->write_exit_code(exit_code);
@@ -167,11 +185,13 @@ void Watchdog::watch() {
     const bool woken = poll(&wake, 1, tick_ms) > 0 && read(wake.fd, &number, 1) == 1;
     const bool done = woken && number == stop_watching;
     const bool progressed = stall.tick();
+    stalled_s_ = stall.seconds();
 
     std::unique_lock lock(mutex_);
     if ((progressed || done) && stall.note) {
       state_.board->withdraw(stall.note->rank);
-      if (stall.printed) say(fmt::format("rank {} is moving again", stall.note->rank));
+      if (stall.printed)
+        write_message(fmt::format("rank {} is making progress again", stall.note->rank));
       stall.note.reset();
       stall.printed = false;
     }
@@ -194,7 +214,7 @@ void Watchdog::obey(int signal) {
       .detail = fmt::format("interrupted by {} in {}", signal == SIGINT ? "SIGINT" : "SIGTERM",
                             state.activity.what)};
   const bool speaks = state.speaks() && !state.expects_signal;
-  if (speaks) say(ending.detail);
+  if (speaks) write_message(ending.detail);
   state.board->announce(state.rank, ending);
   give_up(ending, state, speaks ? 0 : 0.5);
 }
@@ -203,7 +223,7 @@ void Watchdog::follow(const Ending& ending, const State& state) {
   // Under MPI, the rank that failed has said so in the same log.
   const bool is_news = membership_.backend() != BackendKind::mpi &&
                        (ending.is_unsaid || state.speaks() || setup_.launcher.opens_its_log());
-  if (is_news) say(ending.detail);
+  if (is_news) write_message(ending.detail);
   give_up(ending, state, 0);
 }
 
@@ -230,11 +250,9 @@ void Watchdog::attend(Stall& stall, bool signalled) {
   const std::vector<bool>& heard = state.known.is_heard;
   const bool summary_suffices = heard.size() > 16 && std::ranges::count(heard, false) == 0;
   if (!summary_suffices && !std::exchange(stall.printed, true)) {
-    say(describe(*stall.note, state.known));
+    write_message(describe(*stall.note, state.known));
   }
-  // An idle rank cannot see whether the others still move, so it lets them speak first.
-  const double patience_s = state.activity.mode == Activity::Mode::idle ? state.timeout_s : 0;
-  if (late_s < grace_s + patience_s && !reported && !signalled) return;
+  if (late_s < grace_s + state.patience_s() && !reported && !signalled) return;
 
   const Ending own{.state = RunState::timeout,
                    .detail = fmt::format("{}\n  {}", timed_out_after(state.timeout_s),
@@ -245,7 +263,7 @@ void Watchdog::attend(Stall& stall, bool signalled) {
   if (notes.empty()) notes.push_back(*stall.note);
   const Ending ending = explain_hang(notes, state.known, state.timeout_s);
   if (state.board->claim_report()) {
-    say(ending.detail + "\n  If the cluster is only slow, raise --timeout.");
+    write_message(ending.detail + "\n  " + advice_on_hang(ending));
     state.board->announce(state.rank, ending);
   }
   // The launcher kills every rank once one exits, and rank 0 has the results to save.

@@ -66,6 +66,16 @@ class Watchdog {
   // The same for a library to connect two ranks, with the retries that a busy RoCE fabric needs.
   [[nodiscard]] double connect_deadline_s() const { return setup_.timeout_s / 2; }
 
+  // For a wait that keeps its own timeout, and has lasted this long. The next expect() ends it.
+  void report_wait(std::string what, double waited_s);
+  struct Wait {
+    std::string what;  // "waiting for rank 3 on b in latency (8 B)"
+    double waited_s;
+    double timeout_in_s;
+  };
+  // What the main thread waits for, if that takes far longer than it should. Any thread may ask.
+  std::optional<Wait> long_wait();
+
   [[nodiscard]] bool has_given_up() const { return given_up_.load(std::memory_order_relaxed); }
 
  private:
@@ -79,6 +89,10 @@ class Watchdog {
     bool expects_signal = false;  // the launcher ends a job in which any rank reports a fault
     bool is_left_out = false;
 
+    // An idle rank cannot see whether the others still move, so it lets them speak first.
+    [[nodiscard]] double patience_s() const {
+      return activity.mode == Activity::Mode::idle ? timeout_s : 0;
+    }
     [[nodiscard]] bool speaks() const { return rank == 0 && !is_left_out; }
   };
   class Stall;
@@ -96,6 +110,8 @@ class Watchdog {
   std::mutex mutex_;
   State state_;
   clockid_t main_thread_clock_{};
+  std::optional<Wait> reported_wait_;
+  std::atomic<double> stalled_s_ = 0;
   std::atomic<bool> is_ending_ = false;
   std::atomic<bool> given_up_ = false;
   std::atomic<int> clean_ups_ = 0;

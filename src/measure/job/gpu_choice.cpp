@@ -50,8 +50,8 @@ void settle_sharing(RankContext& context, const std::string& uuid, bool allowed)
   // NCCL refuses two ranks on one GPU of one host, so each rank poses as a host.
   setenv("NCCL_HOSTID", fmt::format("commgauge-rank-{}", context.rank()).c_str(), 0);
   context.recorder.note(
-      "Ranks share a GPU, and NCCL links them by its network transport: the GPU "
-      "figures test the software, not the hardware.");
+      "Several ranks share one GPU, so NCCL connects them through its network transport. The GPU "
+      "rates show that the software works, and say nothing about the hardware.");
 }
 
 }  // namespace

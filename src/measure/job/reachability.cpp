@@ -11,6 +11,7 @@
 #include "measure/coordination/gossip.hpp"
 
 #include "measure/job/roster.hpp"
+#include "system/console.hpp"
 
 namespace commgauge {
 namespace {
@@ -70,7 +71,7 @@ class RollCall {
         hosts_(ranks_) {}
 
   Reach run(const std::string& own_host) {
-    watchdog_.expect({"the reachability pass"}, deadline_s_);
+    watchdog_.expect({"the test of which hosts can reach each other"}, deadline_s_);
     learn_names(own_host);
     if (is_outnumbered()) return stand_down(true);
     // The deadline runs only once all have sent, so a rank that is late is not taken for dead.
@@ -162,11 +163,12 @@ class RollCall {
   // The larger side speaks. This one only leaves its name, and the first rank that it can reach.
   Reach stand_down(bool is_unnamed) {
     if (is_unnamed)
-      notes_.write({world_.rank(), host(world_.rank()), {"the reachability pass", known_[0]}});
-    std::fputs(fmt::format("commgauge: rank {} on {} reaches only {} of {} ranks, and stands by\n",
-                           world_.rank(), host(world_.rank()), known_.size(), ranks_)
-                   .c_str(),
-               stderr);
+      notes_.write({world_.rank(),
+                    host(world_.rank()),
+                    {"the test of which hosts can reach each other", known_[0]}});
+    write_message(fmt::format(
+        "rank {} on {} can reach only {} of the {} ranks, so it takes no part in the run",
+        world_.rank(), host(world_.rank()), known_.size(), ranks_));
     return {.is_whole = false};
   }
 
@@ -226,7 +228,8 @@ class RollCall {
       std::size_t known = 0;
       if (report >> known && known != taking_part) {
         throw std::runtime_error(
-            "some ranks answered the reachability pass too late; raise --timeout");
+            "some ranks answered too late in the test of which hosts can reach each other; raise "
+            "--timeout");
       }
       for (int peer = 0; report >> peer;) pairs.emplace(host(peer), host(rank));
     }
@@ -284,14 +287,14 @@ class RollCall {
     for (const HostPair& pair : dead_)
       reach.records.push_back(probe_record(pair, Status::timeout, silence));
     const std::string loss =
-        fmt::format("small messages arrive, but one of {} did not within {:g} s",
+        fmt::format("small messages arrive, but a message of {} did not arrive within {:g} s",
                     format_memory(large_ping_sizes.back()), deadline_s_);
     for (const HostPair& pair : narrow_)
       reach.records.push_back(probe_record(pair, Status::timeout, loss, Purpose::mtu_probe));
     for (const HostPair& pair : untried) {
       if (pair.first == pair.second || dead_.contains(pair) || narrow_.contains(pair)) continue;
       reach.records.push_back(
-          probe_record(pair, Status::skipped, "a host was left out so that the run could go on"));
+          probe_record(pair, Status::skipped, "one of the two hosts was left out of the run"));
     }
     reach.left_out.assign(left_out_.begin(), left_out_.end());
   }

@@ -69,7 +69,7 @@ Facts take_shared(std::vector<RankInfo>& ranks, Facts RankInfo::*member) {
 }  // namespace
 
 Provenance survey(RankContext& context) {
-  context.watchdog.expect({"comparing the ranks' set-up"});
+  context.watchdog.expect({"start-up (comparing the ranks' settings)"});
   RankInfo& self = context.self;
   if (!is_simulated()) {
     read_binding(self);

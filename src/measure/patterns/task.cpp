@@ -15,12 +15,13 @@ Bytes volume_of(const Task& task) {
 }
 
 std::string describe(const Task& task) {
-  std::string text(name_of(task.op));
-  if (!has(task.op, trait::sizeless)) text += " " + format_size(task.bytes);
+  std::string details = has(task.op, trait::sizeless) ? "" : format_memory(task.bytes);
   if (!task.path.is_host()) {
-    text += fmt::format(" ({}, {} memory)", name_of(task.path.backend), name_of(task.path.memory));
+    details += fmt::format("{}{}, {} memory", details.empty() ? "" : ", ",
+                           name_of(task.path.backend), name_of(task.path.memory));
   }
-  return text;
+  return details.empty() ? std::string(name_of(task.op))
+                         : fmt::format("{} ({})", name_of(task.op), details);
 }
 
 Record record_of(const Task& task) {

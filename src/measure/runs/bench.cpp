@@ -128,7 +128,8 @@ class Planner {
       if (task.rounded(task.bytes) != task.bytes) {
         context_.recorder.note(
             task.rounded(task.bytes) == task.bytes / unit * unit
-                ? "Some sizes were rounded down to whole elements for every rank."
+                ? "Some sizes were rounded down, so that every rank gets a whole number of "
+                  "elements."
                 : "Some sizes were rounded down to blocks of 16 bytes, as in nccl-tests.");
       }
       sizes.push_back(task.rounded(task.bytes));
@@ -145,9 +146,9 @@ class Planner {
         std::ranges::count(group, host, [&](int rank) { return roster.host_index(rank); });
     if (beside == 1 || beside == task.ranks) return;
     context_.recorder.note(
-        "Some senders of incast share the root's host, so its rate is more than the NIC's; one "
-        "rank "
-        "a host, or --groups HOSTS:RANKS_PER_HOST, avoids that.");
+        "In incast, some senders are on the receiver's own host, so the rate can exceed that of "
+        "its NIC. To avoid that, start one rank on each host, or give --groups "
+        "HOSTS:RANKS_PER_HOST.");
   }
 
   void add(Task task, const Groups& groups) {
@@ -186,8 +187,11 @@ BenchPlan plan_bench(RankContext& context, const BenchRequest& request, Path pat
 
 void run_bench(RankContext& context, const BenchPlan& plan) {
   double rows_left = 0;
+  double all_work = 0;
+  double work_done = 0;
   for (const BenchPlan::Entry& entry : plan.entries) {
     rows_left += static_cast<double>(entry.sweep.sizes.size());
+    all_work += entry.sweep.relative_work();
   }
   const double deadline_s = context.elapsed_s() + plan.budget_s;
   std::optional<ConnectedGroups> connected;
@@ -195,7 +199,11 @@ void run_bench(RankContext& context, const BenchPlan& plan) {
   for (const auto& [sweep, groups] : plan.entries) {
     const Operation op = sweep.task.op;
     const bool is_new = std::exchange(last_op, op) != op;
-    if (is_new) context.recorder.stage(std::string(name_of(op)));
+    if (is_new) context.recorder.stage(fmt::format("measuring {}", name_of(op)));
+    const Recorder::Part part(context.recorder, work_done, sweep.relative_work(), all_work);
+    work_done += sweep.relative_work();
+    if (!sweep.effort.iterations)
+      context.recorder.budget_left(deadline_s - context.lockstep.elapsed_s());
     if (!connected || connected->groups() != groups || connected->path() != sweep.task.path) {
       if (connected) connected->dismiss();
       connected.emplace(context, groups, sweep.task.path);

@@ -45,8 +45,14 @@ class Check {
     for (const Stage& stage : stages_) total_weight += stage.weight;
     budget_ = {request_.budget_s.value_or(hosts_ == 1 ? 10 : 30), total_weight,
                context_.elapsed_s()};
-    for (const Stage& stage : stages_)
+    double weight_done = 0;
+    for (const Stage& stage : stages_) {
+      const Recorder::Part part(context_.recorder, weight_done, stage.weight, total_weight);
+      weight_done += stage.weight;
+      report_time_left();
       stage.run(budget_.start_stage(stage.weight, context_.elapsed_s()));
+    }
+    const Recorder::Part retests(context_.recorder, 1, 0, 1);
     for (CollectiveStages& collectives : collectives_) {
       with_grace(
           1, [&](double limit_s) { collectives.recheck(request_.find_slow_collectives, limit_s); });
@@ -61,6 +67,14 @@ class Check {
 
   void add(double weight, std::function<void(double)> run) {
     stages_.push_back({weight, std::move(run)});
+  }
+
+  // `needed_s` is for work that goes on whatever the budget.
+  void report_time_left(double needed_s = 0) const {
+    if (request_.method.effort.iterations) return;
+    const double budget_s = budget_.most_left_s(context_.lockstep.elapsed_s());
+    const double left_s = std::max(budget_s, needed_s) + soak_left_s_;
+    if (left_s > 0) context_.recorder.budget_left(left_s);
   }
 
   [[nodiscard]] bool crosses_hosts(Endpoints endpoints) const {
@@ -97,7 +111,7 @@ class Check {
 
   void add_gpu_links(Path path) {
     add(1, [&](double budget_s) {
-      context_.recorder.stage("copies to and from each GPU");
+      context_.recorder.stage("measuring copies to and from each GPU");
       measure_copies(context_, request_.method, request_.largest, budget_s);
     });
     planned_links_.push_back({{Operation::host_to_device, Operation::device_to_host},
@@ -192,10 +206,10 @@ class Check {
   }
 
   void links(Path path, Endpoints endpoints, double budget_s, double soak_share) {
-    context_.recorder.stage(path.is_host() ? "links"
+    context_.recorder.stage(path.is_host() ? "measuring links"
                             : endpoints == Endpoints::local
-                                ? "GPU to GPU inside each host"
-                                : "GPU to GPU across hosts, rail by rail");
+                                ? "measuring GPU links inside each host"
+                                : "measuring GPU links between hosts, rail by rail");
     const double rails_s = has_rails(endpoints) ? budget_s / 8 : 0;
     budget_s -= 2 * rails_s;
     LinksRequest request = links_request(path, endpoints);
@@ -205,6 +219,7 @@ class Check {
       // The rounds that the user asks for may be far too many, but ours are all needed.
       const double least_s = least_time_for_slots_s(meter.schedule().size());
       const double limit_s = budget_.hard_limit_s(context_.elapsed_s());
+      report_time_left(request_.schedule.rounds > least_check_rounds ? limit_s : least_s);
       meter.measure_schedule(request_.schedule.rounds > least_check_rounds
                                  ? LinksBudget{budget_s, limit_s}
                                  : LinksBudget{std::max(budget_s, least_s)});
@@ -228,7 +243,7 @@ class Check {
 
   // A fabric need not join its rails, so what is dead here keeps no host out of the collectives.
   void cross_rails(Path path, LinksRequest request, double budget_s) {
-    context_.recorder.stage("GPU to GPU across rails");
+    context_.recorder.stage("measuring GPU links across rails");
     request.crosses_rails = true;
     ConnectivityProbe connectivity(context_);
     LinkMeter meter(context_, path, request, connectivity);
@@ -240,7 +255,7 @@ class Check {
   void links_in_nvlink_domains(Path path, double budget_s) {
     const auto request = in_nvlink_domains(context_, links_request(path, Endpoints::rails));
     if (!request) return;
-    context_.recorder.stage("NVLink between hosts");
+    context_.recorder.stage("measuring NVLink between hosts");
     with_meter(path, *request, [&](LinkMeter& meter) {
       meter.measure_schedule({std::max(budget_s, least_time_for_slots_s(meter.schedule().size()))});
       recheck(meter);
@@ -248,15 +263,18 @@ class Check {
   }
 
   void soak(LinkMeter& meter, double duration_s) {
-    context_.recorder.stage("soak");
+    context_.recorder.stage("running the soak test");
+    report_time_left();
     const double start_s = context_.elapsed_s();
     run_soak(context_, meter, duration_s);
     budget_.extend(context_.elapsed_s() - start_s);
+    soak_left_s_ -= duration_s;
+    report_time_left();
   }
 
   // In a sample, busy uplinks may have held back every pair of an endpoint.
   void lighten(LinkMeter& meter) {
-    context_.recorder.stage("a few pairs at a time");
+    context_.recorder.stage("measuring a few links at a time");
     meter.start_phase(CheckPhase::light, brief_slot_s(meter.slot_s()));
     for (const Recheck& batch : plan_light_load(meter.schedule().first_round()))
       meter.recheck(batch.pairs, batch.metric);
@@ -264,7 +282,7 @@ class Check {
   }
 
   void load_rails(LinkMeter& meter, double budget_s) {
-    context_.recorder.stage("all rails of each host at once");
+    context_.recorder.stage("measuring all NICs of each host at once");
     const HostSet isolated = meter.path().is_host() ? HostSet() : connectivity_.isolated_hosts();
     measure_all_rails(context_, meter, hosts_without(context_.roster, isolated),
                       CheckPhase::all_rails, request_.find_suspects, budget_s);
@@ -281,7 +299,7 @@ class Check {
     }
     context_.share(order);
     if (order.empty()) return;
-    context_.recorder.stage("all hosts across the switches at once");
+    context_.recorder.stage("measuring the switch uplinks under load");
     const bool is_required = request_.requires_rate_across;
     for (const std::vector<Pair>& pairs :
          slots_across(context_.roster, order, is_required && endpoints == Endpoints::rails))
@@ -289,7 +307,8 @@ class Check {
   }
 
   void closing(Path path, Endpoints endpoints, double budget_s) {
-    context_.recorder.stage(path.is_host() ? "links again" : "GPU to GPU across hosts again");
+    context_.recorder.stage(path.is_host() ? "measuring links again"
+                                           : "measuring GPU links between hosts again");
     LinksRequest request = links_request(path, endpoints);
     request.schedule.rounds =
         std::min(request.schedule.rounds.value_or(least_check_rounds), least_check_rounds);
@@ -313,6 +332,7 @@ class Check {
   std::vector<Stage> stages_;
   std::vector<PlannedStage> planned_links_;
   CheckBudget budget_;
+  double soak_left_s_ = request_.soak_s.value_or(0);
   int link_stages_ = 0;
 };
 

@@ -13,7 +13,9 @@ constexpr double shortest_slot_s = 0.04;
 }  // namespace
 
 CheckBudget::CheckBudget(double budget_s, double total_weight, double now_s)
-    : deadline_s_(now_s + planned_share * budget_s), weight_left_(total_weight) {}
+    : deadline_s_(now_s + planned_share * budget_s),
+      kept_back_s_((1 - planned_share) * budget_s),
+      weight_left_(total_weight) {}
 
 double CheckBudget::left_s(double now_s) const { return std::max(deadline_s_ - now_s, 0.0); }
 
@@ -21,6 +23,10 @@ double CheckBudget::start_stage(double weight, double now_s) {
   const double stage_s = left_s(now_s) * weight / weight_left_;
   weight_left_ -= weight;
   return stage_s;
+}
+
+double CheckBudget::most_left_s(double now_s) const {
+  return std::max(deadline_s_ + kept_back_s_ - now_s, 0.0);
 }
 
 double CheckBudget::hard_limit_s(double now_s) const {

@@ -21,6 +21,8 @@ class CheckBudget {
   double start_stage(double weight, double now_s);
   // For work that the budget does not cover, such as a soak.
   void extend(double seconds) { deadline_s_ += seconds; }
+  // Until the whole budget is spent, the part that is kept back too.
+  [[nodiscard]] double most_left_s(double now_s) const;
   // When work that may be far too long has to stop.
   [[nodiscard]] double hard_limit_s(double now_s) const;
 
@@ -32,6 +34,7 @@ class CheckBudget {
   [[nodiscard]] double left_s(double now_s) const;
 
   double deadline_s_ = 0;
+  double kept_back_s_ = 0;
   double weight_left_ = 0;
   double grace_left_s_ = most_grace_s;
 };

@@ -101,11 +101,12 @@ void CollectiveStages::measure(double budget_s) {
   const double end_s = context_.elapsed_s() + budget_s;
   const Bytes largest = largest_size();
   auto sweeps_left = static_cast<double>(scales_.size() * checked_collectives.size());
+  const double sweeps = sweeps_left;
   bool has_ports = true;
   for (Scale& scale : scales_) {
     const std::string hosts = count_of(static_cast<std::size_t>(nodes_of(scale)), "host");
-    context_.recorder.stage(
-        fmt::format("{} on {}", path_.is_host() ? "collectives" : "GPU collectives", hosts));
+    context_.recorder.stage(fmt::format(
+        "measuring {} on {}", path_.is_host() ? "collectives" : "GPU collectives", hosts));
     ConnectedGroups connected(context_, scale.groups, path_);
     if (has_ports && path_.backend == BackendKind::nccl &&
         !has_ports_for_all_to_all(context_, scale.groups)) {
@@ -120,6 +121,7 @@ void CollectiveStages::measure(double budget_s) {
     for (const Operation op : scale.ops) {
       Sweep sweep = sweep_of(op, collective_sizes(scale.groups[0].size(), path_, largest));
       sweep.must_show_bandwidth = &scale == &scales_.back();
+      const Recorder::Part part(context_.recorder, sweeps - sweeps_left, 1, sweeps);
       run_sweep(context_, connected, sweep, (end_s - context_.elapsed_s()) / sweeps_left--);
     }
     connected.dismiss();
@@ -130,7 +132,7 @@ void CollectiveStages::recheck(const SlowCollectiveFinder& find, double limit_s)
   const double end_s = context_.elapsed_s() + limit_s;
   const Bytes largest = largest_size();
   for (int round = 0; round < most_collective_rounds; ++round) {
-    context_.watchdog.expect({"looking for suspects"});
+    context_.watchdog.expect({"the analysis of the results so far"});
     std::vector<SlowSweep> slow;
     for (const Record& row : context_.rank() == 0 ? find() : std::vector<Record>()) {
       if ((row.memory == MemoryKind::host) != (path_.memory == MemoryKind::host)) continue;
@@ -139,7 +141,7 @@ void CollectiveStages::recheck(const SlowCollectiveFinder& find, double limit_s)
     }
     context_.share(slow);
     if (slow.empty()) return;
-    context_.recorder.stage("measuring slow collectives again");
+    context_.recorder.stage("retesting slow collectives");
     for (const auto& scale : std::views::reverse(scales_)) {
       if (std::ranges::count(slow, nodes_of(scale), &SlowSweep::nodes) == 0) continue;
       if (context_.elapsed_s() > end_s) return;

@@ -260,7 +260,7 @@ void LinkMeter::skip(const std::vector<Pair>& pairs) {
     Record& record = records.emplace_back(named(record_of(task), pairs[i], pairs.size()));
     record.status = Status::skipped;
     record.round.reset();
-    record.reason = "the budget was spent; raise --budget or use --rounds";
+    record.reason = "the time budget ran out; raise --budget, or measure fewer pairs with --rounds";
   }
   context_.recorder.commit(std::move(records));
 }
@@ -278,6 +278,7 @@ void LinkMeter::measure_schedule(LinksBudget budget) {
       continue;
     }
     context_.recorder.progress(fmt::format("round {} of {}", i / 2 + 1, schedule_.size() / 2));
+    context_.recorder.advance(static_cast<double>(i) / static_cast<double>(schedule_.size()));
     // Every slot gets the same method, whatever the earlier ones saved or overspent.
     const double fair_s = (budget.aim_s - spent_s) / static_cast<double>(schedule_.size() - i);
     measure(pairs, std::clamp(fair_s, slot_s_ / 2, slot_s_));

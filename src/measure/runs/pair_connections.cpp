@@ -116,8 +116,7 @@ bool PairConnections::has_lost_its_network(const Route& before) {
   probe_.give_up_on_nics();
   context_.recorder.note(
       "The NICs were not tested, since NCCL's network plug-in would not start a second time. To "
-      "test "
-      "them, run again with NCCL_MNNVL_ENABLE=0.");
+      "test them, run again with NCCL_MNNVL_ENABLE=0.");
   return true;
 }
 

@@ -14,7 +14,7 @@ constexpr std::size_t most_hosts_rechecked = 16;
 // As places in `among`, which also holds for the hosts in all that follows.
 std::vector<std::size_t> suspect_hosts(RankContext& context, const std::vector<std::size_t>& among,
                                        CheckPhase phase, const SuspectFinder& find) {
-  context.watchdog.expect({"looking for suspects"});
+  context.watchdog.expect({"the analysis of the results so far"});
   std::set<std::string_view> names;
   for (const Suspect& suspect : context.rank() == 0 ? find() : std::vector<Suspect>()) {
     if (suspect.phase == phase) names.insert(suspect.pair.src.host().view());
@@ -81,7 +81,7 @@ void measure_all_rails(RankContext& context, LinkMeter& meter,
     if (!both_ways(round, false) && phase == CheckPhase::across_rails) return;
   }
   const std::vector<std::size_t> suspects = suspect_hosts(context, hosts, phase, find);
-  if (!suspects.empty()) context.recorder.stage("measuring suspects again");
+  if (!suspects.empty()) context.recorder.stage("retesting slow links");
   const std::size_t count = std::min(suspects.size(), most_hosts_rechecked);
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t host = suspects[i * suspects.size() / count];

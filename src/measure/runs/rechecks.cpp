@@ -14,7 +14,7 @@ constexpr int most_rounds = 20;
 
 std::vector<SuspectPair> agree_on_suspects(RankContext& context, const LinkMeter& meter,
                                            const SuspectFinder& find) {
-  context.watchdog.expect({"looking for suspects"});
+  context.watchdog.expect({"the analysis of the results so far"});
   std::vector<SuspectPair> suspects;
   if (context.rank() == 0) {
     std::unordered_map<Label, int> rank_of;
@@ -93,7 +93,7 @@ void recheck_suspects(RankContext& context, LinkMeter& meter, const SuspectFinde
   for (int round = 0; round < most_rounds; ++round) {
     std::vector<SuspectPair> suspects = agree_on_suspects(context, meter, find);
     if (suspects.empty()) return;
-    if (round == 0) context.recorder.stage("measuring suspects again");
+    if (round == 0) context.recorder.stage("retesting slow links");
     // One look alone can clear a healthy pair, so a few suspects get that however late it is.
     const bool are_few = suspects.size() <= most_alone;
     if (context.elapsed_s() > end_s) {
@@ -105,7 +105,9 @@ void recheck_suspects(RankContext& context, LinkMeter& meter, const SuspectFinde
       meter.recheck(recheck.pairs, recheck.metric);
     }
   }
-  context.recorder.note("The budget ran out before every suspect was measured again.");
+  context.recorder.note(
+      "The time budget ran out before every slow pair was retested. Raise --budget to retest them "
+      "all.");
 }
 
 }  // namespace commgauge

@@ -1,6 +1,7 @@
 #include "measure/runs/replay.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -262,13 +263,21 @@ void validate_replay(const RankContext& context, const ReplayRequest& request) {
 
 double run_replay(RankContext& context, const ReplayRequest& request) {
   Replay replay(context, request);
-  context.recorder.stage("each operation alone");
+  context.recorder.stage("timing each operation alone");
   std::vector<double> times_s;
   if (replay.prepare()) {
-    context.recorder.stage("whole steps");
+    context.recorder.stage("replaying whole training steps");
     const double deadline_s = context.elapsed_s() + request.budget_s;
+    context.recorder.advance(0);
     do {
+      context.recorder.progress(fmt::format("step {}", times_s.size() + 1));
       times_s.push_back(replay.run_step());
+      const auto done = static_cast<double>(times_s.size());
+      const double fitting =
+          std::floor((deadline_s - context.lockstep.elapsed_s()) / times_s.back());
+      context.recorder.advance(
+          done / (request.steps ? static_cast<double>(*request.steps)
+                                : std::min<double>(most_steps, done + std::max(fitting, 0.0))));
     } while (std::ssize(times_s) < request.steps.value_or(most_steps) &&
              (request.steps || context.elapsed_s() + times_s.back() < deadline_s));
     context.recorder.note(

@@ -59,6 +59,8 @@ class SweepRun {
     deadline_s_ += overlap_budget_s_;
     for (std::size_t i = 0; sweep_.overlaps && i < rows_.size(); ++i) {
       context_.recorder.revise(records);
+      context_.recorder.advance(
+          (1 + 2 * static_cast<double>(i) / static_cast<double>(rows_.size())) / 3);
       add_overlap(records[i], rows_[i].trial, left_s() / static_cast<double>(rows_.size() - i));
     }
     context_.recorder.commit(std::move(records));
@@ -176,6 +178,22 @@ class SweepRun {
     so_far_[static_cast<std::size_t>(&row - rows_.data())] =
         record({row.trial.outcome(row.stopped.value_or(StopReason::unfinished))});
     context_.recorder.revise(so_far_);
+    // The largest size takes most of the time, so the share is unknown until it has run.
+    if (const auto steps = sweep_.effort.iterations; steps && rows_.size() == sweep_.sizes.size())
+      context_.recorder.advance(share_of(*steps));
+  }
+
+  // Of the time that so many steps of every size take.
+  [[nodiscard]] double share_of(std::uint64_t steps) const {
+    double done_s = 0;
+    double round_s = 0;
+    for (const Row& row : rows_) {
+      done_s += static_cast<double>(row.trial.progress().iterations) * row.trial.step_s();
+      round_s += row.trial.step_s();
+    }
+    // Beside as much computation, a step takes up to twice as long again.
+    const double all_s = static_cast<double>(steps) * round_s * (sweep_.overlaps ? 3 : 1);
+    return all_s > 0 ? done_s / all_s : 0;
   }
 
   // OSU's definition: what the two together take beyond the computation is not hidden.
@@ -220,6 +238,15 @@ Task Sweep::task_at(Bytes bytes) const {
   const Bytes fitting = has(task.op, trait::windowed) ? window_bytes / bytes : 1;
   sized.window = static_cast<int>(std::clamp<Bytes>(fitting, 1, static_cast<Bytes>(task.window)));
   return sized;
+}
+
+double Sweep::relative_work() const {
+  double work = 0;
+  for (const Bytes bytes : sizes) {
+    const Bytes volume = has(task.op, trait::sizeless) ? 0 : volume_of(task_at(bytes));
+    work += static_cast<double>(std::max(volume, smallest_telling_volume));
+  }
+  return work;
 }
 
 void run_sweep(RankContext& context, const ConnectedGroups& connected, const Sweep& sweep,

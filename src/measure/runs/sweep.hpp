@@ -21,6 +21,8 @@ struct Sweep {
   Label test;
 
   [[nodiscard]] Task task_at(Bytes bytes) const;
+  // A guess at how long one step of every size takes, in a unit that only compares sweeps.
+  [[nodiscard]] double relative_work() const;
 };
 
 void run_sweep(RankContext& context, const ConnectedGroups& connected, const Sweep& sweep,

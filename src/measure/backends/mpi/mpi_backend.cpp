@@ -54,9 +54,11 @@ std::string MpiBackend::why_unsupported(const Task& task) {
     return "MPI has no avg operator; use -o sum, or --backend nccl";
   }
   if (task.op == Operation::alltoallv && volume_of(task) > INT_MAX - mebibyte)
-    return "MPI_Alltoallv counts in int; keep what each rank sends and receives below 2 GiB";
+    return "MPI_Alltoallv is limited to 32-bit counts; keep what each rank sends and receives "
+           "below 2 GiB";
   if (task.compute_s > 0 && has(task.op, trait::reduces) && is_huge(task))
-    return "a reduction of 2 GiB or more is several calls; give --overlap a smaller size";
+    return "a reduction of 2 GiB or more takes several MPI calls, which --overlap cannot time; "
+           "choose a smaller size";
   // A huge reduce_scatter is a reduction to each rank in turn.
   const bool to_other_root = (task.op == Operation::reduce && task.root != 0) ||
                              (task.op == Operation::reduce_scatter && is_huge(task));

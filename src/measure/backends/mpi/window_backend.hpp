@@ -17,8 +17,11 @@ class WindowBackend : public MpiClock {
 
   static std::string why_unsupported(const Task& task) {
     if (task.path.memory == MemoryKind::cuda_staged)
-      return "put and get cannot be staged; they need a CUDA-aware MPI, or --memory pinned";
-    return task.bytes > INT_MAX ? "put and get count in int; keep their size below 2 GiB" : "";
+      return "put and get cannot copy through host memory; they need a CUDA-aware MPI, or --memory "
+             "pinned";
+    return task.bytes > INT_MAX
+               ? "MPI limits put and get to 32-bit counts; keep their size below 2 GiB"
+               : "";
   }
   void prepare(const Task& /*task*/, Buffers /*arenas*/) {}
 

@@ -69,7 +69,7 @@ class GlooMembership final : public Membership {
   }
 
   std::unique_ptr<Control> join(Watchdog& watchdog) override {
-    watchdog.expect({"start-up (meeting the other ranks)"});
+    watchdog.expect({"start-up (connecting to the other ranks)"});
     const Launcher& launcher = request_.launcher;
     Greeting greeting{launcher.job, request_.purpose, std::to_string(rendezvous_.size), host(),
                       allow_sockets(rendezvous_.size)};
@@ -83,7 +83,12 @@ class GlooMembership final : public Membership {
           "no interface '{}' has an address; set GLOO_SOCKET_IFNAME to one that `ip address` shows",
           wanted.iface);
     }
-    wanted.hostname = meeting_.attend(greeting, watchdog.heartbeat());
+    wanted.hostname = meeting_.attend(
+        greeting, watchdog.heartbeat(), [&](const std::string& ranks, double waited_s) {
+          watchdog.report_wait(
+              fmt::format("waiting for {} to connect to {}", ranks, rendezvous_.name()), waited_s);
+        });
+    watchdog.expect({"start-up (starting Gloo)"});
     if (!device) device = start_device(wanted, request_.judges_links);
 
     static Connections* connections = nullptr;

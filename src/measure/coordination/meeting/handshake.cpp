@@ -31,8 +31,8 @@ void take_challenge(Line& line, const JobSecret& secret, const Knock& knock,
 
 std::string describe_wrong_secret(int rank, const std::string& place, const JobSecret& secret) {
   return fmt::format(
-      "rank {} was turned away at {}: it does not share a secret with what listens there. {}. "
-      "Jobs that share a host need a --port each",
+      "rank {} was turned away at {}: its secret differs from that of the process that listens "
+      "there. {}. If several jobs share a host, give each its own --port",
       rank, place, secret.advice());
 }
 

@@ -142,16 +142,18 @@ std::string JobSecret::advice() const {
     case Source::variable:
       return fmt::format("Every rank needs the same {}", secret_variable);
     case Source::file:
-      return fmt::format("Every rank needs the same secret as {} holds here", file_.string());
+      return fmt::format("Every rank needs the secret that is in {} on this host", file_.string());
     case Source::munge:
-      return "Every rank must run as one user and reach munged; else " + remedy;
+      return "Every rank must run as one user and reach munged; otherwise " + remedy;
     case Source::home:
-      return fmt::format("munged does not answer here, so every host needs the same {}; else {}",
-                         file_.string(), remedy);
+      return fmt::format(
+          "munged does not answer here, so every host needs the same {}; otherwise {}",
+          file_.string(), remedy);
     case Source::job_id:
       break;
   }
-  return "Every rank needs the same user, and the same TORCHELASTIC_RUN_ID or SLURM_JOB_ID; else " +
+  return "Every rank needs the same user, and the same TORCHELASTIC_RUN_ID or SLURM_JOB_ID; "
+         "otherwise " +
          remedy;
 }
 

@@ -35,7 +35,7 @@ void Meeting::call(const JobSecret& secret, std::string& trouble) {
     return;
   }
   knock_ = knock_on(*line_, secret, Word::Kind::knock);
-  trouble = "something took the call, and said nothing of this job";
+  trouble = "the port is open, but the program behind it did not answer as this job";
 }
 
 void Meeting::take_unsigned(const JobSecret& secret, const Word& word, const Greeting& greeting,
@@ -46,7 +46,8 @@ void Meeting::take_unsigned(const JobSecret& secret, const Word& word, const Gre
   }
   line_.reset();
   if (word.kind != Word::Kind::referral || !rendezvous_.store_port) return;
-  trouble = "it has not told the rank on that host where it is";
+  trouble =
+      "rank 0 runs on another host, and has not yet sent its address to the host in MASTER_ADDR";
   if (word.number > 0) follow_referral(word, rendezvous_);
 }
 
@@ -63,7 +64,8 @@ std::optional<Word> Meeting::next_word() {
 }
 
 // Rank 0 may start last, and its name may not even resolve until then.
-std::string Meeting::attend(const Greeting& greeting, Heartbeat& heartbeat) {
+std::string Meeting::attend(const Greeting& greeting, Heartbeat& heartbeat,
+                            const WaitHandler& on_wait) {
   const JobSecret secret(launcher_);
   std::optional<Signpost> signpost;
   if (rank_ == 0) {
@@ -95,7 +97,8 @@ std::string Meeting::attend(const Greeting& greeting, Heartbeat& heartbeat) {
     if (word->kind == Word::Kind::absence) throw Unavailable(word->text);
     if (word->kind == Word::Kind::waiting) {
       heard_s = now_s();
-      trouble = "it answered at first";
+      trouble = "it answered at first, and then stopped";
+      on_wait(word->text, word->number);
     } else if (word->kind == Word::Kind::welcome) {
       first_host_ = first_line(word->text);
       const std::string own = line_->socket().own_address();
@@ -104,8 +107,8 @@ std::string Meeting::attend(const Greeting& greeting, Heartbeat& heartbeat) {
     }
   }
   throw Unavailable(fmt::format(
-      "timed out: rank 0 did not answer rank {} at {} in {:g} s ({}). Look at its pod or log, "
-      "at MASTER_ADDR, and at the way to that port",
+      "timed out: rank 0 did not answer rank {} at {} in {:g} s ({}). Check rank 0's pod or log, "
+      "that MASTER_ADDR names its host, and that no firewall blocks that port",
       rank_, rendezvous_.name(), rendezvous_.timeout_s, trouble));
 }
 

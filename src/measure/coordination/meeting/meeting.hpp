@@ -31,9 +31,12 @@ class Meeting {
   Meeting& operator=(const Meeting&) = delete;
   ~Meeting();
 
+  // Hears which ranks are missing, and for how long none has arrived.
+  using WaitHandler = std::function<void(const std::string& ranks, double waited_s)>;
+
   // Returns when all have come, with an address at which they can reach this host. Throws
   // InputError if the launch is wrong, and Unavailable if a rank never came.
-  std::string attend(const Greeting& greeting, Heartbeat& heartbeat);
+  std::string attend(const Greeting& greeting, Heartbeat& heartbeat, const WaitHandler& on_wait);
   // From then on a thread takes the words that arrive, and calls the handler.
   void listen(AddressHandler handler);
 

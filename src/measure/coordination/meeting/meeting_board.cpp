@@ -66,11 +66,11 @@ class MeetingBoard final : public NoteBoard {
     post(own);
     if (auto ending = await_ending(echo_within_s)) return ending;
     is_deserted_ = true;
-    return Ending{
-        .state = own.state,
-        .detail = fmt::format("{}\n  silent: {} (rank 0), unless it is this host that is cut off",
-                              own.detail, meeting_.first_host()),
-        .is_unsaid = true};
+    return Ending{.state = own.state,
+                  .detail = fmt::format(
+                      "{}\n  {} (rank 0) stopped responding, or this host has lost its network",
+                      own.detail, meeting_.first_host()),
+                  .is_unsaid = true};
   }
 
   bool claim_report() override { return true; }

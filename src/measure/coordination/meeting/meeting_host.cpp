@@ -8,6 +8,7 @@
 #include "measure/coordination/clock.hpp"
 #include "measure/coordination/meeting/handshake.hpp"
 #include "results/text.hpp"
+#include "system/console.hpp"
 
 namespace commgauge {
 namespace {
@@ -92,7 +93,7 @@ bool MeetingHost::answer(Caller& caller) {
   const std::optional<Word> word = line.next_word();
   if (line.met_wrong_signature()) {
     turn_away(line,
-              fmt::format("a caller from {} was turned away at {}: it could not prove that it "
+              fmt::format("a connection from {} was turned away at {}: it could not prove that it "
                           "belongs to this job",
                           line.socket().other_name().address, rendezvous_.name()),
               "");
@@ -104,18 +105,19 @@ bool MeetingHost::answer(Caller& caller) {
 
 void MeetingHost::turn_away(Line& line, const std::string& text, const std::string& advice) {
   if (objections_.size() < most_objections_said && objections_.insert(text).second)
-    std::fputs(fmt::format("commgauge: {}\n", text).c_str(), stderr);
+    write_message(text);
   line.send({Word::Kind::refusal, 0, text + advice});
 }
 
 std::string MeetingHost::objection_to(int rank, const Greeting& greeting) const {
   if (greeting.job != own_.job)
-    return "it belongs to another job, by TORCHELASTIC_RUN_ID or SLURM_JOB_ID";
+    return "its TORCHELASTIC_RUN_ID or SLURM_JOB_ID shows that it belongs to another job";
   if (greeting.size != own_.size || rank < 0 || rank >= rendezvous_.size)
-    return "its WORLD_SIZE is not that of rank 0";
+    return "its WORLD_SIZE differs from rank 0's";
   if (greeting.purpose != own_.purpose)
-    return "it has another command, other flags or another version than rank 0";
-  if (seats_[static_cast<std::size_t>(rank)].line) return "a rank of that number is there already";
+    return "its command, flags or version of commgauge differ from rank 0's";
+  if (seats_[static_cast<std::size_t>(rank)].line)
+    return "another process has already joined with the same RANK";
   return "";
 }
 
@@ -125,7 +127,7 @@ void MeetingHost::admit(Line& line, const Word& hello) {
     return turn_away(line,
                      printable(fmt::format("rank {} on {:.64} was turned away at {}: {}",
                                            hello.number, greeting.host, rendezvous_.name(), why)),
-                     "; jobs that share a host need a --port each");
+                     "; if several jobs share a host, give each its own --port");
   }
   if (own_address_.empty()) own_address_ = line.socket().own_address();
   seats_[static_cast<std::size_t>(hello.number)] = {std::move(line), std::move(greeting)};
@@ -144,7 +146,8 @@ void MeetingHost::gather() {
   if (!missing.empty() && now_s() - last_arrival_s_ < rendezvous_.timeout_s) {
     if (now_s() - last_sign_s_ < std::min(rendezvous_.timeout_s / 4, 1.0)) return;
     last_sign_s_ = now_s();
-    return tell_all({Word::Kind::waiting});
+    return tell_all({Word::Kind::waiting, static_cast<int>(now_s() - last_arrival_s_),
+                     fmt::format("{:.200}", describe_ranks(missing))});
   }
   listeners_.clear();
   callers_.clear();
@@ -176,12 +179,12 @@ std::string MeetingHost::describe_absence(const std::vector<int>& missing) const
   }
   std::string text = "timed out:";
   if (!gone.empty())
-    text += fmt::format(" {} came to {}, and then ended; see its log.", list_some(gone),
-                        rendezvous_.name());
+    text += fmt::format(" {} connected to {} and then exited; its log should say why.",
+                        list_some(gone), rendezvous_.name());
   if (unseen.empty()) return text;
   return text + fmt::format(
-                    " {} of {} never came to {} in {:g} s. Look at {}, and at the way "
-                    "to that port; if pods are only slow to start, raise --timeout",
+                    " {} of {} did not connect to {} within {:g} s. Check {}, and that no firewall "
+                    "blocks that port. If the pods are only slow to start, raise --timeout",
                     describe_ranks(unseen), rendezvous_.size, rendezvous_.name(),
                     rendezvous_.timeout_s,
                     unseen.size() == 1 ? "its pod or log" : "their pods or logs");
@@ -205,11 +208,10 @@ void MeetingHost::hear(int rank, const Word& word) {
     if (!farewell_s_ && word.number >= 0) farewell_s_ = now_s() + farewell_within_s;
     if (done_ < rendezvous_.size || exit_code_ >= 0) return;
     end({Kind::ending, static_cast<int>(RunState::failed),
-         fmt::format(
-             "all ranks met at {}, but none could reach most of the others over Gloo, so nothing "
-             "was measured. "
-             "Check GLOO_SOCKET_IFNAME, and that no firewall keeps the ranks to that one port",
-             rendezvous_.name())});
+         fmt::format("all ranks connected to {}, but they could not reach each other over Gloo, so "
+                     "nothing was measured. Check GLOO_SOCKET_IFNAME, and that no firewall blocks "
+                     "the other TCP ports between the hosts",
+                     rendezvous_.name())});
     tell_all({Kind::exit_code, exit_code_without_answer});
   }
 }

@@ -90,7 +90,7 @@ std::vector<Socket> open_port(const Rendezvous& rendezvous) {
     return listeners;
   } catch (const std::runtime_error& error) {
     throw InputError(
-        fmt::format("rank 0 cannot listen on port {}: {}; give all ranks another with --port",
+        fmt::format("rank 0 cannot listen on port {}: {}; give all ranks another port with --port",
                     rendezvous.port, error.what()));
   }
 }

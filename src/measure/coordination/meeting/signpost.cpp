@@ -38,7 +38,8 @@ std::vector<Socket> claim_meeting(Rendezvous& rendezvous, const Launcher& launch
   const Knock knock = knock_on(line, secret, Word::Kind::claim);
   const std::optional<Word> challenge = await_answer(line);
   if (!challenge || challenge->kind != Word::Kind::challenge)
-    throw std::runtime_error("something took the call, and said nothing of this job");
+    throw std::runtime_error(
+        "the port is open, but the program behind it did not answer as this job");
   take_challenge(line, secret, knock, *challenge);
 
   // Over loopback it learns no address of its own, but then the others have one of this host.
@@ -52,7 +53,7 @@ std::vector<Socket> claim_meeting(Rendezvous& rendezvous, const Launcher& launch
   if (line.met_wrong_signature())
     throw InputError(describe_wrong_secret(0, rendezvous.name(), secret));
   if (!reply || reply->kind != Word::Kind::welcome)
-    throw std::runtime_error("another job has that port");
+    throw std::runtime_error("another job is using that port");
   follow_referral(referral, rendezvous);
   return listeners;
 }
@@ -144,8 +145,8 @@ std::vector<Socket> open_meeting(Rendezvous& rendezvous, const Launcher& launche
   }
   throw Unavailable(fmt::format(
       "timed out: rank 0 is not on the host that MASTER_ADDR names, and no rank there answered it "
-      "at {} in {:g} s ({}). Look at that host's log, and at the way to that port. If it runs no "
-      "rank, start every torchrun with TORCH_DISABLE_SHARE_RDZV_TCP_STORE=1",
+      "at {} in {:g} s ({}). Check that host's log, and that no firewall blocks that port. If that "
+      "host runs no rank, start every torchrun with TORCH_DISABLE_SHARE_RDZV_TCP_STORE=1",
       rendezvous.name(), rendezvous.timeout_s, trouble));
 }
 

@@ -44,8 +44,8 @@ std::string wrong_launcher(const Launcher& launcher) {
   const bool suits_gloo =
       launcher.kind == Launcher::Kind::slurm || launcher.kind == Launcher::Kind::variables;
   return fmt::format(
-      "wrong launcher: {} started {} processes, but they cannot join one MPI world, so nothing "
-      "would be communicated. This program was built against {}. Launch it with {}, or with srun "
+      "wrong launcher: {} started {} processes, but it does not match this MPI library, so they "
+      "cannot find each other. This program was built against {}. Launch it with {}, or with srun "
       "--mpi={}{}",
       launcher.name, launcher.size.value_or(launcher.rank + 1), mpi::library_version(),
       COMMGAUGE_MPIEXEC, open_mpi ? "pmix" : "pmi2",

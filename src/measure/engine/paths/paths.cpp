@@ -47,12 +47,13 @@ Path choose_path(RankContext& context, const GpuRequest& request) {
     if (!aware || request.stage) path.memory = MemoryKind::cuda_staged;
     if (!aware) {
       context.recorder.note(
-          fmt::format("This {} is not CUDA-aware, so device memory was staged through pinned "
-                      "memory (cuda-staged).",
+          fmt::format("This {} is not CUDA-aware, so the data was copied between the GPU and "
+                      "pinned host memory. The results call this cuda-staged.",
                       title_of(path.backend)));
     } else if (!request.stage) {
       // A library can claim support and still crash on one transport.
-      context.recorder.stage("handing MPI device pointers; if it crashes, pass --stage");
+      context.recorder.caution(
+          "passing GPU memory directly to MPI; if MPI crashes, run again with --stage");
     }
   }
   return path;

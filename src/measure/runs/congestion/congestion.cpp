@@ -45,18 +45,23 @@ void run_congestion(RankContext& context, const CongestionPlan& plan) {
   const double end_s = context.elapsed_s() + (1 - share_of_bisection) * plan.budget_s;
   ConnectedGroups measuring(context, plan.roles.groups_on(plan.roles.measuring), plan.path);
   Load load(context, plan);
-  double parts_left = 4;
+  constexpr double all_parts = 4;
+  double parts_left = all_parts;
+  if (!plan.method.effort.iterations) context.recorder.budget_left(plan.budget_s);
   for (const Task& probe : probes_of(plan)) {
     // Its steps are by far the longest.
     const double parts = probe.op == Operation::bandwidth ? 2 : 1;
-    context.recorder.stage(describe(probe) + ", in quiet and under load");
+    context.recorder.stage("measuring " + describe(probe) + " with and without load");
+    const Recorder::Part part(context.recorder, all_parts - parts_left, parts,
+                              all_parts / (1 - share_of_bisection));
     run_probe(context, measuring, load, probe, plan.method.effort,
               std::max(end_s - context.elapsed_s(), 0.1 * plan.budget_s) * parts / parts_left);
     parts_left -= parts;
   }
   load.dismiss();
   measuring.dismiss();
-  context.recorder.stage("bisection");
+  context.recorder.stage("measuring the bisection bandwidth");
+  context.recorder.budget_left(share_of_bisection * plan.budget_s);
   measure_bisection(context, plan, share_of_bisection * plan.budget_s);
 }
 

@@ -94,11 +94,11 @@ HostRoles assign_roles(const Roster& roster, const RoleRequest& request) {
   const HostsBySwitch switches = line_up(roster, request.switches, roles);
   const std::size_t all = roles.hosts.size();
   if (all < least_congested_hosts) {
-    throw InputError(
-        fmt::format("congestion needs four hosts, two to measure and two for the load, and this "
-                    "job has {} on {}",
-                    count_of(static_cast<std::size_t>(roster.ranks()), "rank"),
-                    count_of(roster.hosts().size(), "host")));
+    throw InputError(fmt::format(
+        "congestion needs four hosts, two to measure and two to load the network, and this "
+        "job has {} on {}",
+        count_of(static_cast<std::size_t>(roster.ranks()), "rank"),
+        count_of(roster.hosts().size(), "host")));
   }
   // A fifth, as in GPCNeT.
   const std::size_t count = request.count.value_or(std::max<std::size_t>((all + 4) / 5, 2));
@@ -109,7 +109,7 @@ HostRoles assign_roles(const Roster& roster, const RoleRequest& request) {
                         roles.measuring.end());
   if (roles.measuring.size() < 2 || roles.measuring.size() + 2 > all) {
     throw InputError(fmt::format(
-        "--measuring: give 2 to {} of the {} hosts; the rest make the load", all - 2, all));
+        "--measuring: give 2 to {} of the {} hosts; the others load the network", all - 2, all));
   }
   std::vector<std::size_t> rest;
   for (std::size_t host = 0; host < all; ++host) {

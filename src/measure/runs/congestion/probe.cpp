@@ -45,6 +45,7 @@ class Probe {
       if (effort_.iterations) steps_wanted_ = (*effort_.iterations + ring) / rings;
       for (Condition& condition : conditions_) visit(condition);
       context_.recorder.revise(records(StopReason::unfinished));
+      context_.recorder.advance(static_cast<double>(ring + 1) / static_cast<double>(rings));
       const double spent_s = context_.elapsed_s() - start_s;
       if (!effort_.iterations && ring + 1 >= least_rings && ring + 1 < rings &&
           spent_s + spent_s / static_cast<double>(ring + 1) > budget_s)
@@ -93,7 +94,7 @@ class Probe {
 
   void visit(Condition& condition) {
     const bool is_loaded = condition.role == CongestionRole::loaded;
-    const std::string what = describe(task_) + (is_loaded ? " under load" : " in quiet");
+    const std::string what = describe(task_) + (is_loaded ? " under load" : " without load");
     const double expected_s =
         visit_s_ + static_cast<double>(2 + steps_wanted_) * condition.step_s +
         fill_seconds(volume_of(task_), MemoryKind::host) +

@@ -42,7 +42,7 @@ class MessageMeter {
         request_(request),
         box_(open_mailbox(context.control, options_for(request, load))),
         traffic_(box_, load.payload, load.bytes, request.pattern, context.watchdog.heartbeat()),
-        name_(fmt::format("messages: {} of {} bytes", name_of(load.payload), load.bytes)),
+        name_(fmt::format("messages ({}, {} bytes)", name_of(load.payload), load.bytes)),
         record_{.op = Operation::messages,
                 .ranks = context.ranks(),
                 .nodes = static_cast<int>(context.roster.hosts().size()),
@@ -56,7 +56,7 @@ class MessageMeter {
                     .verified = true}} {}
 
   Record measure(double budget_s) {
-    context_.recorder.stage(name_);
+    context_.recorder.stage("measuring " + name_);
     context_.recorder.attempt({{record_, {}}});
     const double least_s = barriers_in_batch * time_barrier();
     if (!request_.count && least_batches * least_s > budget_s) withhold(least_s);
@@ -74,6 +74,8 @@ class MessageMeter {
                                     static_cast<double>(count * traffic_.hops()));
       progress.iterations = progress.samples_us.size();
       ++progress.passes;
+      if (const auto batches = request_.batches)
+        context_.recorder.advance(progress.passes / static_cast<double>(*batches));
       record_.method.edit()->stopped =
           reason_to_stop(progress, effort, 1, deadline_s - context_.elapsed_s());
     }
@@ -87,9 +89,11 @@ class MessageMeter {
     describe(progress.samples_us, count, before);
     if (batch_s < least_s) {
       record_.method.edit()->noisy = true;
-      record_.reason = "the barrier is over 5% of a batch, so the rate is too low";
+      record_.reason =
+          "the barrier that ends each batch takes over 5% of its time, so the rate reads too low";
       context_.recorder.note(
-          "With this --count, the barrier is over 5% of a batch, so the rates are too low.");
+          "The rates read too low, because the barrier that ends each batch takes over 5% of its "
+          "time. Raise --count.");
     }
     return record_;
   }
@@ -116,8 +120,8 @@ class MessageMeter {
     record_.status = Status::skipped;
     record_.method.edit()->stopped.reset();
     record_.reason = fmt::format(
-        "its barrier takes {}, which would hide the messages; give each row {:.0f} s of --budget, "
-        "or use fewer ranks on a core",
+        "the barrier that ends each batch takes {}, which is too long to time the messages; raise "
+        "--budget to {:.0f} s for each row, or run fewer ranks on each core",
         format_time(least_s / barriers_in_batch * 1e6), std::ceil(4 * least_batches * least_s));
   }
 
@@ -200,8 +204,11 @@ void validate_messages(const RankContext& context, const MessagesRequest& reques
 }
 
 void run_messages(RankContext& context, const MessagesRequest& request) {
-  const double budget_s = request.budget_s / static_cast<double>(request.loads.size());
-  for (const MessageLoad& load : request.loads) {
+  const auto rows = static_cast<double>(request.loads.size());
+  const double budget_s = request.budget_s / rows;
+  for (double done = 0; const MessageLoad& load : request.loads) {
+    if (!request.batches) context.recorder.budget_left((rows - done) * budget_s);
+    const Recorder::Part part(context.recorder, done++, 1, rows);
     context.recorder.commit({MessageMeter(context, request, load).measure(budget_s)});
   }
   context.lockstep.drain();
