@@ -2,5 +2,5 @@
 mpi: [openmpi]
 c_stdlib: [sysroot]
 c_stdlib_version: ["2.28"]
-c_compiler_version: ["14"]
-cxx_compiler_version: ["14"]
+c_compiler_version: ["12"]
+cxx_compiler_version: ["12"]
