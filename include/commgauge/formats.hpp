@@ -43,6 +43,13 @@ struct InputOptions {
   // those are taken out as they are from logs.
   bool redacts_result_files = false;
   ReadObserver* observer = nullptr;
+  std::function<void()> on_op_taken;  // hears, on any thread, that an input needed `op`
+
+  // For an input that does not say what it measured.
+  [[nodiscard]] std::optional<Operation> take_op() const {
+    if (op && on_op_taken) on_op_taken();
+    return op;
+  }
 };
 
 // Each input is a file, a folder of files, or "-" for standard input. Its content decides whether

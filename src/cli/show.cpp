@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include <atomic>
 #include <iostream>
 #include <set>
 
@@ -35,8 +36,9 @@ class Show final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.inputs(inputs_);
-    flags.input_options(input_options_, "--",
-                        "Print only this operation. A log that names none is taken to be of it");
+    flags.input_options(
+        input_options_, "--",
+        "The operation that was measured. If every input says, print only this operation");
     flags.output(output_, Format::busbw);
     flags.value("--tp", "N", "For --format busbw: the ranks of a tensor-parallel group (1)",
                 [&](const std::string& text) { tp_ = parse_count(text, 1); });
@@ -53,10 +55,11 @@ class Show final : public Command {
   int run() override {
     // A result file is printed whole, but a new one may be sent on.
     input_options_.redacts_result_files = out_.has_value();
+    input_options_.on_op_taken = [this] { was_op_needed_ = true; };
     Results results = read_inputs(inputs_, input_options_);
     if (out_ || output_.format == Format::json) remove_input_folders(results, out_.has_value());
     if (out_) out_->save(results);
-    if (input_options_.op) keep_only(*input_options_.op, results);
+    if (input_options_.op) narrow(*input_options_.op, results);
     const RateUnit unit = output_.unit_for(results);
     if (output_.format != Format::table && !is_complete(results)) {
       say("these results are incomplete: a run did not finish");
@@ -80,12 +83,24 @@ class Show final : public Command {
   }
 
  private:
+  // Where --op was needed to read a log, it was not meant to hide the others.
+  void narrow(Operation op, Results& results) const {
+    if (!was_op_needed_) return keep_only(op, results);
+    if (std::ranges::all_of(results.records, [&](const Record& one) { return one.op == op; }))
+      return;
+    say(fmt::format(
+        "--op names the operation of the inputs that give none, so all operations are shown. "
+        "To see only {0}, save them with --out all.json, and run show all.json --op {0}",
+        name_of(op)));
+  }
+
   std::vector<std::string> inputs_;
   InputOptions input_options_;
   OutputOptions output_;
   std::optional<OutputFile> out_;
   int tp_ = 1;
   bool is_summary_ = false;
+  std::atomic<bool> was_op_needed_ = false;
 };
 
 }  // namespace

@@ -47,7 +47,8 @@ TEST_F(FirstGuesses, RatesComeInTheUnitOfTheLineRateUnlessOneIsChosen) {
   for (const auto& [flags, rate] : {std::pair{"--expect 200Mb/s", "200(\\.0*)? Mb/s"},
                                     {"--expect 25MBps", "25(\\.0*)? MB/s"},
                                     {"--expect 0.2Gbit/s", "0\\.20* Gb/s"},
-                                    {"--unit Mb/s", "6  200\\.0"},
+                                    {"", "200 Mb/s"},
+                                    {"--unit Gb/s", "0\\.2 Gb/s"},
                                     {"--unit MB/s --expect 200Mb/s", "25(\\.0*)? MB/s"},
                                     {"--expect 200Mb/s --unit GB/s", "0\\.0250* GB/s"}}) {
     const Outcome outcome = shell(diagnose + flags);

@@ -12,7 +12,8 @@ TEST_F(InspectCommand, PrintsTheMapAndExitsWithTheVerdict) {
   const GpuHost host(folder, "host/sys", 4);
   const std::string inspect =
       "$commgauge inspect --sysfs host/sys --gpus 4 --nics 4 --expect 200Gb/s";
-  const Outcome healthy = shell(inspect);
+  EXPECT_THAT(shell(inspect).out, HasSubstr("Rails: mlx5_0, mlx5_1, mlx5_2, mlx5_3 at 200 Gb/sec"));
+  const Outcome healthy = shell(inspect + " --verbose");
   ASSERT_EXIT_CODE(healthy, 0);
   EXPECT_THAT(healthy.out,
               AllOf(ContainsRegex("ffff:03:00.0 +1 +x16 at 2.5 GT/s +mlx5_2, mlx5_3"),

@@ -65,7 +65,7 @@ TEST_F(LogCommands, ALogThatJustStopsIsNeitherAPassNorTheSame) {
   }
   const Outcome verdict = shell("$commgauge diagnose pairs");
   ASSERT_EXIT_CODE(verdict, 3);
-  EXPECT_THAT(verdict.out, HasSubstr("stop short of 1M"));
+  EXPECT_THAT(verdict.out, HasSubstr("stop before the size 1M"));
   ASSERT_EXIT_CODE(shell("$commgauge compare old new"), 3);
 }
 
@@ -77,14 +77,12 @@ TEST_F(LogCommands, APointBesideDecimalCommasIsNotGuessed) {
 }
 
 TEST_F(RealData, PairSweepsGetTheirVerdicts) {
-  ASSERT_EXIT_CODE(
-      shell(with_data(
-          "mkdir a b; tar -xf $data/pairs/*10node*.gz -C a; tar -xf $data/pairs/*17node*.gz -C b\n"
-          "$commgauge diagnose a")),
-      0);
+  ASSERT_EXIT_CODE(shell(with_data("mkdir a b; tar -xf $data/pairs/*10node*.gz -C a; tar -xf "
+                                   "$data/pairs/*17node*.gz -C b\n$commgauge diagnose a")),
+                   0);
   const Outcome faulty = shell("$commgauge diagnose b");
   ASSERT_EXIT_CODE(faulty, 1);
-  EXPECT_THAT(faulty.out, AllOf(HasSubstr("FAIL: 1 finding"), HasSubstr("18 of 136 pairs"),
+  EXPECT_THAT(faulty.out, AllOf(HasSubstr("FAIL: 1 finding"), HasSubstr("18 of the 136 pairs"),
                                 Not(HasSubstr("--exclude"))));
   std::set<std::string> pairs;
   for (const Record& record : saved("b").records) {

@@ -53,8 +53,8 @@ TEST_F(PlaceCommand, TheTopologyThatItWritesReadsBackTheSame) {
                           {.pods = 2, .across = 0.8, .across_pods = 0.7, .own_leaves = own_leaves})
               .measure());
     const Outcome run = shell(
-        "$commgauge place pairs.csv --write-topology t.conf\n"
-        "$commgauge diagnose pairs.csv --topology t.conf --format json; cat t.conf");
+        "$commgauge place pairs.csv --write-topology t.conf\n$commgauge diagnose pairs.csv "
+        "--topology t.conf --format json; cat t.conf");
     ASSERT_EXIT_CODE(run, 0);
     EXPECT_THAT(run.out,
                 AllOf(HasSubstr("\"pass\""), HasSubstr("\"warnings\": []"), HasSubstr("learnt3\""),
@@ -67,8 +67,8 @@ TEST_F(PlaceCommand, ManyFindingsLeadWithTheirCauseAndGiveTheAdviceOnce) {
   const Outcome run = shell("$commgauge diagnose pairs.csv");
   EXPECT_THAT(run.out, ContainsRegex("^FAIL: 9 findings.\n9 of them concern single hosts"));
   EXPECT_THAT(run.out,
-              AllOf(HasSubstr("By host: one each on 9 hosts"), HasSubstr("h8 to send (38%)")));
-  EXPECT_EQ(run.out.find("Next:"), run.out.rfind("Next:"));
+              AllOf(HasSubstr("spread over 9 hosts, one on each"), HasSubstr("h8 to send (38%)")));
+  EXPECT_EQ(run.out.find("What to do:"), run.out.rfind("What to do:"));
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ TEST_F(Report, SaysWhatItCouldNotUse) {
   const Results local{
       .records = {{.op = Operation::allreduce, .ranks = 2, .nodes = 1, .bytes = 8, .time_us = 2}}};
   EXPECT_THAT(page_of(local), HasSubstr("No verdict"));
-  EXPECT_THAT(page_of(local, "--expect 400Gb/s"), HasSubstr("to hold against --expect"));
+  EXPECT_THAT(page_of(local, "--expect 400Gb/s"), HasSubstr("to compare with --expect"));
   const Results mixed =
       read_log(sample_log("osu.log") +
                "# OSU MPI Allgatherv Latency Test\n# Size Avg Latency(us)\n8 4.10\n");

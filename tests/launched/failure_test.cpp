@@ -139,7 +139,7 @@ TEST_F(Failure, ACheckThatHangsExitsWithItsVerdict) {
                              "RANKS_PER_HOST=1 FAULT=hang FAULT_RANK=2 FAULT_CALL=MPI_Allreduce");
   ASSERT_EXIT_CODE(run, 1);
   EXPECT_THAT(run.out,
-              AllOf(HasSubstr("FAIL"), HasSubstr("h2 went silent"), HasSubstr("Untested")));
+              AllOf(HasSubstr("FAIL"), HasSubstr("h2 went silent"), HasSubstr("Unresolved")));
 }
 
 TEST_F(Failure, ABareLaunchNeedsNoEnvironmentAndNoticesAFullDisk) {

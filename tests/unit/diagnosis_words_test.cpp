@@ -28,7 +28,7 @@ TEST(DiagnosisWords, OnlyAHostThatIsToBeDrainedIsToldSo) {
       Fault fault{.hosts = {"h1"}, .endpoints = {"h1"}, .symptom = symptom, .layer = layer};
       EXPECT_THAT(words_of(fault).next_step, AllOf(Not(HasSubstr("Drain")), HasSubstr("h1")));
       fault.action = Action::drain;
-      EXPECT_THAT(words_of(fault).next_step, ContainsRegex("^Drain h1; (check|reseat) "));
+      EXPECT_THAT(words_of(fault).next_step, ContainsRegex("^Drain h1\\. (Check|Reseat) "));
     }
   }
 }
@@ -43,26 +43,26 @@ TEST(DiagnosisWords, AnAlternativeSaysWhatWouldSettleIt) {
   };
   using Telling = alternative::AnEnd::Test;
   EXPECT_THAT(words(alternative::AnEnd{Telling::these_pairs, "h3", {{"h3", "h0"}}}),
-              HasSubstr("from h3; measuring h3 to h0 would"));
+              HasSubstr("in h3 instead of the path. To find out, measure h3 to h0"));
   EXPECT_THAT(words(alternative::AnEnd{Telling::longer_soak}),
-              HasSubstr("either end; a longer --soak"));
+              HasSubstr("either host instead of the path. To find out, run a longer --soak"));
   EXPECT_THAT(words(alternative::HostAloneOnSwitch{}), HasSubstr("--topology"));
   EXPECT_THAT(words(alternative::Oversubscription{}), HasSubstr("--topology"));
 }
 
 TEST(DiagnosisWords, AGapSaysHowToCloseIt) {
-  EXPECT_THAT(words_of(reason::TooFewPeers{{{"h1", "h2"}}}), HasSubstr("measure h1 with h2"));
+  EXPECT_THAT(words_of(reason::TooFewPeers{{{"h1", "h2"}}}), HasSubstr("Measure h1 with h2"));
   EXPECT_THAT(words_of(reason::ScatteredSlowPairs{.pairs = {{{"h0", "h5"}}, 1}}),
               AllOf(HasSubstr("--serial"), HasSubstr("h0 to h5")));
   EXPECT_THAT(
       words_of(reason::LineRateOpen{50, {{.GBps = 23, .limit = NicRate::Limit::unknown_nics}}}),
-      AllOf(HasSubstr("46%"), HasSubstr("give --nics")));
+      AllOf(HasSubstr("46%"), HasSubstr("with --nics")));
 }
 
 TEST(DiagnosisWords, ASlightLossNamesTheToleranceThatWouldFailIt) {
   EXPECT_THAT(describe(Warning(warning::SlightLosses{.losses = {{"h5:2", Direction::both, 0.06}}}),
                        RateUnit::gigabytes),
-              ContainsRegex("^h5:2 .6.0%. is slower.*--tolerance [45]%"));
+              ContainsRegex("^h5:2 .6.0%. is slightly slower.*--tolerance [45]%"));
 }
 
 TEST(DiagnosisWords, APassNamesThePartOfACheckThatWasDamaged) {

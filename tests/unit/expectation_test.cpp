@@ -53,6 +53,18 @@ TEST(Expectation, IsHeldAgainstTheTrafficOfOneNic) {
   EXPECT_EQ(verdict_at(100, results), Verdict::fail);
 }
 
+TEST(Expectation, ATestThatCannotFillALinkCastsNoDoubtOnPairsThatDo) {
+  const auto with_sweep = [](int hosts, double busbw, Bytes largest) {
+    Results results = nccl_pairs(Operation::allreduce, 2, 48);
+    append(results, nccl_sweep(Operation::allreduce, hosts, hosts, busbw, largest));
+    return results;
+  };
+  EXPECT_EQ(verdict_at(50, with_sweep(4, 48, 4 * kibibyte)), Verdict::pass);
+  EXPECT_EQ(verdict_at(50, with_sweep(4, 10, gibibyte)), Verdict::fail);
+  // No pair vouches for the fifth host.
+  EXPECT_EQ(verdict_at(50, with_sweep(5, 48, 4 * kibibyte)), Verdict::unknown);
+}
+
 TEST(Expectation, AllowsForWhatAnOperationCanReach) {
   EXPECT_EQ(verdict_at(50, nccl_pairs(Operation::sendrecv, 2, 39)), Verdict::pass);
   EXPECT_EQ(verdict_at(50, nccl_pairs(Operation::sendrecv, 2, 25)), Verdict::fail);

@@ -23,10 +23,11 @@ TEST(HostWords, InspectSaysWhatIsWrongWhyAndWhatToDo) {
   ASSERT_EQ(diagnosis.findings.size(), 1);
   EXPECT_EQ(diagnosis.findings[0].summary, "mlx5_3 runs at 200 Gb/s of 400 Gb/s");
   EXPECT_EQ(diagnosis.findings[0].evidence,
-            "its port reports 200 Gb/sec; it is built and placed like the rails that are up.");
+            "Its port reports 200 Gb/sec. It is taken for a rail, since it has the same model and "
+            "PCIe position as the rails that are up.");
   EXPECT_EQ(diagnosis.findings[0].next_step,
-            "Drain h; reseat or replace the cable of mlx5_3, and check its switch port.");
-  EXPECT_THAT(diagnosis.basis, HasSubstr("of h says of 8 GPUs and 8 ports"));
+            "Drain h. Reseat or replace the cable of mlx5_3, and check its switch port.");
+  EXPECT_THAT(diagnosis.basis, HasSubstr("of h reports about 8 GPUs and 8 network ports"));
 }
 
 TEST(HostWords, OnlyAHostThatIsToBeDrainedIsToldSo) {
@@ -36,7 +37,7 @@ TEST(HostWords, OnlyAHostThatIsToBeDrainedIsToldSo) {
     const auto step = [&](Action action) {
       return describe(fault_on_hosts({"h1"}, cause, action), RateUnit::gigabytes).next_step;
     };
-    EXPECT_THAT(step(Action::drain), ContainsRegex("^Drain h1; (reseat|check) "));
+    EXPECT_THAT(step(Action::drain), ContainsRegex("^Drain h1\\. (Reseat|Check) "));
     for (const Action action : {Action::confirm_first, Action::look_further})
       EXPECT_THAT(step(action), ContainsRegex("^(Reseat|Check) "));
   }
@@ -49,7 +50,7 @@ TEST(HostWords, InAClusterACauseNamesItsHosts) {
   const Finding finding =
       describe(fault_on_hosts({"h0", "h1"}, sharing, Action::look_further), RateUnit::gigabytes);
   EXPECT_EQ(finding.summary, "On 2 hosts, several GPUs send through one NIC");
-  EXPECT_EQ(finding.evidence, "local ranks 0-1 share mlx5_0, and 2 ranks use 1 of 2 active ports.");
+  EXPECT_EQ(finding.evidence, "Local ranks 0-1 share mlx5_0, and 2 ranks use 1 of 2 active ports.");
   EXPECT_EQ(finding.next_step, "Unset or correct NCCL_IB_HCA=mlx5_0.");
 }
 
@@ -64,8 +65,9 @@ TEST(HostWords, ACauseStandsBehindWhatWasMeasured) {
                                          .nics_of_endpoints = {{"h1:2", {"mlx5_2"}}}},
                                    RateUnit::gigabytes);
   EXPECT_EQ(finding.summary, "h1:2 (mlx5_2), h1:3 are slow while all rails of the host send");
-  EXPECT_EQ(finding.evidence,
-            "PCIe switch 0000:51:00.0 has trained at x8 of x16 and 8 of 32 GT/s.");
+  EXPECT_EQ(
+      finding.evidence,
+      "The likely cause: PCIe switch 0000:51:00.0 has trained at x8 of x16 and 8 of 32 GT/s.");
 }
 
 TEST(HostWords, AGapSaysHowToCloseIt) {

@@ -143,6 +143,17 @@ TEST(Nvlink, TheSameWeakGpuOnEveryHostIsFoundHoweverManyHostsThereAre) {
   }
 }
 
+TEST(Nvlink, AnotherFaultOnOneHostDoesNotHideTheWeakGpuOfTheOthers) {
+  const NvlinkCluster cluster{.hosts = 6, .share = [](int host, int gpu) {
+                                return host == 0 ? 0.25 : gpu == 1 ? 0.5 : 1;
+                              }};
+  const Assessment assessment = cluster.assessed();
+  EXPECT_THAT(assessment.decisions.cleared, IsEmpty());
+  Hosts named;
+  for (const Fault& fault : assessment.faults) named.insert(fault.hosts.begin(), fault.hosts.end());
+  EXPECT_EQ(named.size(), 6U);
+}
+
 TEST(GpuRails, TwoSoundNicsOnARailShowThatTheOthersAreSlow) {
   for (unsigned seed = 0; seed < 24; ++seed) {
     const int hosts = 4 + static_cast<int>(seed % 2);

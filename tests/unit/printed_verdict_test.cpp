@@ -1,5 +1,6 @@
 // How a verdict and its heat map are printed.
 #include "report/heat_map.hpp"
+#include "report/rates.hpp"
 #include "report/verdict.hpp"
 #include "support/matchers.hpp"
 #include "support/synthetic.hpp"
@@ -17,6 +18,39 @@ TEST(Printing, HostNamesStayText) {
   write_findings_csv(out, diagnose(results));
   EXPECT_THAT(out.str(), AllOf(HasSubstr(R"(Leave out "=$(x)?" by hand)"),
                                HasSubstr("host,'=$(x)?,send"), Not(HasSubstr("\033"))));
+}
+
+TEST(Printing, TheTableOfCollectivesIsAtOneSize) {
+  // Each moves 1 GB/s at 1 MiB, and more at the larger sizes that only some reached.
+  Results results{{{.plan = {{}}}}};
+  for (const int ranks : {2, 4}) {
+    for (const Operation op : {Operation::allreduce, Operation::allgather, Operation::broadcast}) {
+      const Bytes largest = op == Operation::allreduce && ranks == 4 ? mebibyte : 16 * mebibyte;
+      for (Bytes size = mebibyte; size <= largest; size *= 4) {
+        results.records.push_back({.op = op,
+                                   .ranks = ranks,
+                                   .nodes = ranks,
+                                   .bytes = op == Operation::allgather ? size - 16 : size,
+                                   .time_us = mebibyte * bus_factor(op, ranks) / 1e3});
+      }
+    }
+  }
+  std::ostringstream out;
+  print_all_rates(out, results, {}, RateUnit::megabytes);
+  EXPECT_THAT(out.str(),
+              AllOf(HasSubstr("Collectives of 1 MiB"), ContainsRegex("2 +2( +1000(\\.0)?){3}\n"),
+                    ContainsRegex("4 +4( +1000(\\.0)?){3}\n")));
+}
+
+TEST(Printing, ARateInASentenceHasThreeDigits) {
+  for (const auto& [value, text] : {std::pair{99.27, "99.3"},
+                                    {50.0, "50"},
+                                    {400.0, "400"},
+                                    {1234.4, "1234"},
+                                    {0.012414, "0.0124"},
+                                    {99.99, "100"},
+                                    {0.0, "0"}})
+    EXPECT_EQ(format_rounded(value), text);
 }
 
 TEST(Printing, AHeatMapOf256HostsFitsAndKeepsOneBadPair) {

@@ -10,7 +10,7 @@
 namespace commgauge {
 namespace {
 
-// The constants were chosen on real clusters; docs/reference/predicting.md has the check.
+// The constants were chosen on real clusters; docs/how-it-works/performance.md has the check.
 constexpr std::size_t runs_in_fit = 4;
 constexpr std::size_t runs_in_trend = 2;
 constexpr int neighbouring_doublings = 3;

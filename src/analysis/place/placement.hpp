@@ -1,4 +1,4 @@
-// Picks the hosts for a job. docs/reference/placing.md gives the method.
+// Picks the hosts for a job. docs/how-it-works/predictions.md gives the method.
 #pragma once
 
 #include <cstddef>

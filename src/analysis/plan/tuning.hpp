@@ -34,7 +34,7 @@ struct Tuning {
 };
 
 // The figures above are a first guess from how the kernels work. These are where the published runs
-// of docs/reference/planning.md moved them; benchmarks/planning_accuracy prints them.
+// of docs/how-it-works/performance.md moved them; benchmarks/planning_accuracy prints them.
 inline constexpr Tuning usual_tuning{
     .matmul = 1.11,
     .elementwise = 2.23,

@@ -252,7 +252,7 @@ class CsvReader {
     if (!has_cell(backend_column_)) record.method.edit()->backend_assumed = true;
     if (!has_cell(memory_column_) && record.backend == BackendKind::nccl)
       record.memory = MemoryKind::cuda;
-    if (!options_.op && op_column_ != no_column && !has_cell(op_column_))
+    if (!has_cell(op_column_) && !options_.take_op() && op_column_ != no_column)
       lines_.fail("op is empty");
     if (record.ranks == 0 && record.src.empty()) record.ranks = options_.ranks.value_or(0);
     if (!record.nodes && record.src.empty()) record.nodes = options_.nodes;

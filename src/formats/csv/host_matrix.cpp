@@ -151,7 +151,7 @@ class MatrixReader {
     const std::optional<Bytes> size = size_in(title_ + head.corner);
     if (!size) add_once(results.provenance[0].notes, nominal_size_note(name_, unit.is_rate));
     const std::string title = title_ + head.corner;
-    const Operation op = options.op.value_or(operation_in_title(title, unit.is_rate));
+    const Operation op = options.take_op().value_or(operation_in_title(title, unit.is_rate));
     const Record model{
         .op = op,
         .ranks = family_of(op) == Family::pair ? 2 : options.ranks.value_or(2),

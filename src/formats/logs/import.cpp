@@ -22,7 +22,7 @@ Operation operation_of(const Log& log, const Table& table, const InputOptions& o
   const auto fits = [&](std::optional<Operation> op) {
     return op && (candidates.empty() || std::ranges::count(candidates, *op) > 0);
   };
-  const std::optional<Operation> op = options.op ? options.op : operation_in_name(log.name);
+  const std::optional<Operation> op = options.op ? options.take_op() : operation_in_name(log.name);
   if (op && fits(op)) return *op;
   std::vector<std::string_view> names;
   for (const Operation candidate : candidates) names.push_back(name_of(candidate));

@@ -228,7 +228,8 @@ struct HostReasonWording {
     return "--memory host left them out.";
   }
   std::string operator()(const reason::RanksWithoutGpu& fact) const {
-    return fact.hosts_have_none ? "These hosts have none." : "Some ranks could not find one.";
+    return fact.hosts_have_none ? "These hosts have none."
+                                : "The run found none that it could use.";
   }
   std::string operator()(const reason::GpusWithoutRank& fact) const {
     const bool is_in_notes = !fact.were_any_tested && fact.search.recorded_problem.empty();
