@@ -2,6 +2,8 @@
 // usage: flow_accuracy [FABRICS [FIRST_SEED [FAULT]]]; mistakes are listed on standard error.
 //        flow_accuracy --csv SEED FAULT [check]   prints the records of one fabric
 //        flow_accuracy --topology SEED            prints its leaves as a topology.conf
+#include <fmt/ranges.h>
+
 #include <iostream>
 
 #include "commgauge/formats.hpp"

@@ -1,4 +1,6 @@
 // `check` on SimGrid's fat tree, at 100 Gbit/s with static routes.
+#include <fmt/ranges.h>
+
 #include "analysis/load/congestion.hpp"
 #include "support/facts.hpp"
 #include "support/shell.hpp"

@@ -1,6 +1,8 @@
 // Multi-rail fabrics with a known truth, for tests and benchmarks of the diagnosis.
 #pragma once
 
+#include <fmt/ranges.h>
+
 #include "support/synthetic.hpp"
 
 namespace commgauge::testing {

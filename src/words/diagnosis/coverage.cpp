@@ -1,4 +1,6 @@
 // What was tested, what was not, and why.
+#include <fmt/ranges.h>
+
 #include "words/diagnosis/host_words.hpp"
 #include "words/diagnosis/peer_words.hpp"
 #include "words/diagnosis/phrases.hpp"
