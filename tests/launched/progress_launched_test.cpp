@@ -24,7 +24,7 @@ TEST_F(ProgressOfRanks, TheBarReachesATerminalThroughAnyLocalLauncher) {
   for (const std::string& command : {launcher(2) + job, job + " --np 2"}) {
     const std::string screen = on_terminal(command);
     EXPECT_THAT(screen,
-                ContainsRegex("\033\\[K\\[[#-]{10}\\] [ 0-9]{2}%, up to . s left: .{37}\r"));
+                ContainsRegex("\033\\[K\\[[#-]{10}\\] [ 0-9]{2}%, up to . s left: .{36}\r"));
   }
 }
 
