@@ -52,7 +52,8 @@ TEST_F(Failure, AHangNamesTheSilentHost) {
         launch(3, "bench allreduce --sizes 8,1K -n 100 --timeout 1.5 --out r.json",
                fmt::format("RANKS_PER_HOST=1 FAULT={} FAULT_RANK=2 FAULT_AFTER=20", fault));
     ASSERT_EXIT_CODE(run, 3);
-    EXPECT_THAT(run.err, AllOf(HasSubstr("silent: h2 (rank 2)"), HasSubstr("in allreduce")));
+    EXPECT_THAT(run.err,
+                AllOf(HasSubstr("h2 (rank 2) stopped responding"), HasSubstr("in allreduce")));
     const Results results = saved("r.json");
     EXPECT_FALSE(is_complete(results));
     EXPECT_EQ(results.records.back().status, Status::timeout);
