@@ -52,7 +52,7 @@ struct CompareOptions {
 Comparison compare(const Results& baseline, const Results& candidate,
                    const CompareOptions& options = {});
 
-// "allreduce, 8 B to 4 KiB: 20% slower (17 to 23%)".
+// "allreduce, 8 B to 4 KiB: 20% slower (17 to 23%, with 95% confidence)".
 std::string describe(const Change& change);
 
 }  // namespace commgauge

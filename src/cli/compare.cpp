@@ -7,17 +7,20 @@
 #include "report/comparison.hpp"
 #include "report/coverage.hpp"
 #include "report/html/report.hpp"
+#include "words/comparison/comparison_words.hpp"
 
 namespace commgauge::cli {
 namespace {
 
-// A bare 0.05 is as often meant for 5% as a bare 5 is.
 class Compare final : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.input("BASELINE", "A result file, a log, or a folder of launches", inputs_[0]);
-    flags.input("CANDIDATE", "The same, after the change", inputs_[1]);
-    flags.value("--threshold", "PERCENT", "The smallest change that matters: 5%, 5 or 0.05 (5%)",
+    flags.input("BASELINE",
+                "The results from before the change: a result file, a log, or a folder of them",
+                inputs_[0]);
+    flags.input("CANDIDATE", "The results from after the change", inputs_[1]);
+    flags.value("--threshold", "PERCENT",
+                "Ignore changes smaller than this, given as 5%, 5 or 0.05 (5%)",
                 [&](const std::string& text) { options_.threshold = parse_share(text); });
     flags.output_file("--report", "Also write the comparison as an HTML page", OutputKind::page,
                       report_);
@@ -28,8 +31,9 @@ class Compare final : public Command {
   int run() override {
     const Results baseline = read_side(inputs_[0]);
     const Results candidate = read_side(inputs_[1]);
-    const Comparison comparison = compare(baseline, candidate, options_);
-    warn(comparison.warnings);
+    const ComparisonFacts facts = comparison_facts(baseline, candidate, options_.threshold);
+    const Comparison comparison = describe_comparison(facts);
+    const RateUnit unit = output_.unit_for(baseline);
     if (output_.format == Format::json) {
       write_comparison_json(std::cout, comparison);
     } else if (output_.format == Format::csv) {
@@ -37,17 +41,18 @@ class Compare final : public Command {
       say(fmt::format("verdict: {}. {}", name_of(comparison.verdict), comparison.basis));
       print_coverage(std::cerr, comparison.coverage, 5);
     } else {
-      print_comparison(std::cout, comparison);
+      print_comparison(std::cout, facts, unit, output_.is_verbose);
     }
     flush_output();
+    if (output_.format != Format::table) warn(comparison.warnings);
     if (report_) {
       const std::vector<std::string> names = short_paths({inputs_[0], inputs_[1]});
-      const DiagnoseOptions wording{.unit = output_.unit};
+      const DiagnoseOptions wording{.unit = unit};
       report_->save(html::comparison_page(comparison,
                                           {{"before", baseline, diagnose(baseline, wording)},
                                            {"after", candidate, diagnose(candidate, wording)}},
-                                          fmt::format("{} against {}", names[1], names[0]),
-                                          options_.threshold, output_.unit));
+                                          fmt::format("{} compared with {}", names[1], names[0]),
+                                          options_.threshold, unit));
     }
     return exit_code_of(comparison.verdict);
   }

@@ -47,13 +47,15 @@ class HistoryCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.inputs(inputs_);
-    flags.value("--threshold", "PERCENT", "The smallest change that matters: 5%, 5 or 0.05 (5%)",
+    flags.value("--threshold", "PERCENT",
+                "Ignore changes smaller than this, given as 5%, 5 or 0.05 (5%)",
                 [&](const std::string& text) { options_.threshold = parse_share(text); });
-    flags.value("--last", "N", "Only the latest N runs", [&](const std::string& text) {
+    flags.value("--last", "N", "Use only the latest N runs", [&](const std::string& text) {
       options_.last = parse_count<std::size_t>(text, 1);
     });
     declare_since_flag(flags, options_.since_s);
-    flags.output_file("--report", "Also write the trends and a map of the hosts as an HTML page",
+    flags.output_file("--report",
+                      "Also write an HTML page, with charts of each result and each host over time",
                       OutputKind::page, report_);
     flags.output(output_, Format::json, std::array{Format::prometheus});
     flags.input_options(input_options_);
@@ -84,20 +86,27 @@ class HistoryCommand final : public Command {
   }
 
  private:
+  [[nodiscard]] RateUnit unit_for(const History& history) const {
+    return output_.unit_for(typical_rate_GBps(history));
+  }
+
   void save_page(const OutputFile& file, History& history) const {
     std::vector<std::string*> names;
     for (RunStamp& run : history.runs) names.push_back(&run.name);
+    for (RunStamp& run : history.before_since) names.push_back(&run.name);
     shorten_paths(names);
-    file.save(html::history_page(history, "history of " + short_path(inputs_[0]), output_.unit));
+    file.save(
+        html::history_page(history, "history of " + short_path(inputs_[0]), unit_for(history)));
   }
 
   void print(const History& history) const {
-    if (output_.format == Format::table) return print_history(std::cout, history);
+    if (output_.format == Format::table)
+      return print_history(std::cout, history, unit_for(history), output_.is_verbose);
     if (output_.format == Format::json) return write_history_json(std::cout, history);
     if (output_.format == Format::csv) write_history_csv(std::cout, history);
     if (output_.format == Format::prometheus) write_prometheus(std::cout, history);
     say(fmt::format("verdict: {}. {}", name_of(history.verdict), describe_basis(history)));
-    print_coverage(std::cerr, describe_coverage(history), 5);
+    print_coverage(std::cerr, describe_coverage(history, unit_for(history)), 5);
   }
 
   std::vector<std::string> inputs_;

@@ -7,7 +7,6 @@
 #include "formats/descriptions/host_lists.hpp"
 #include "report/coverage.hpp"
 #include "report/placement.hpp"
-#include "report/verdict.hpp"
 #include "words/history/overtaken_runs.hpp"
 
 namespace commgauge::cli {
@@ -20,11 +19,23 @@ void set_aside_odd_names(Assessment& assessment) {
   for (auto* hosts : {&assessment.decisions.cleared, &assessment.decisions.uncleared}) {
     const auto odd = std::ranges::stable_partition(*hosts, is_host_name).begin();
     for (auto host = odd; host != hosts->end(); ++host) {
-      say(fmt::format("\"{}\" is left out, since it is no host's name", *host));
+      say(fmt::format("\"{}\" was left out, because it is not a valid host name.", *host));
       assessment.decisions.excluded.push_back(*host);
     }
     hosts->erase(odd, hosts->end());
   }
+}
+
+// Returns whether there was anything to write.
+bool save_topology(const OutputFile& file, const Assessment& assessment) {
+  if (assessment.leaves.empty()) {
+    say(file.path().string() +
+        " was not written, because the results show no separate leaf switches. Switches show only "
+        "where traffic between them is slower.");
+    return false;
+  }
+  file.save(topology_conf(rail_maps(assessment)));
+  return true;
 }
 
 class Place final : public Command {
@@ -34,9 +45,14 @@ class Place final : public Command {
     flags.value("--nodes", "N", "How many hosts the job needs", [&](const std::string& text) {
       count_ = static_cast<std::size_t>(parse_count(text, 1, most_nodes));
     });
-    flags.toggle("--hostlist", "Print one Slurm host list, such as gpu[01-08,17]", as_list_);
-    flags.output_file("--write-topology", "Write the switches as Slurm's topology.conf",
-                      OutputKind::topology, topology_);
+    flags.toggle("--hostlist",
+                 "Print one Slurm host list, such as gpu[01-08,17], instead of one host a line",
+                 as_list_);
+    flags.output_file(
+        "--write-topology",
+        "Write the switches that the results show, in the format of Slurm's topology.conf",
+        OutputKind::topology, topology_);
+    flags.toggle("-v,--verbose", "Also say which earlier runs were not used", output_.is_verbose);
     flags.input_options(input_options_, "--from-");
     verdict_.declare_criteria(flags);
     verdict_.declare_runs(flags);
@@ -48,34 +64,50 @@ class Place final : public Command {
   }
 
   int run() override {
-    verdict_.prepare(RateUnit::gigabytes);
+    verdict_.prepare(output_.unit);
     RecentRuns recent = verdict_.assess_inputs(inputs_, input_options_);
-    if (const std::string latest = describe_latest_night(recent); !latest.empty()) say(latest);
-    print_coverage(std::cerr, describe_earlier_runs(recent), 5);
     Assessment& assessment = recent.assessment;
-    set_aside_odd_names(assessment);
-    const bool has_switches = !assessment.leaves.empty();
-    if (topology_ && has_switches) topology_->save(topology_conf(rail_maps(assessment)));
-    if (topology_ && !has_switches)
-      say(topology_->path().string() + " was not written, since no switches show in the data");
-    const Placement placement = place(assessment, count_);
-    warn(warnings_of(placement));
-    if (count_ == 0) return has_switches ? exit_ok : exit_no_answer;
-    if (placement.hosts.empty()) {
-      say(describe_lack(placement, assessment, count_));
+    if (recent.before_since > 0 && recent.results.provenance.empty()) {
+      say("No hosts were chosen, because --since left out every run. Give it an earlier time.");
       return exit_no_answer;
     }
+    set_aside_odd_names(assessment);
+    const Placement placement = place(assessment, count_);
+    const bool has_topology = topology_ && save_topology(*topology_, assessment);
+    if (count_ > 0) print(placement, assessment);
+    warn(warnings_of(placement, output_.unit_for(recent.results)));
+    say_which_runs(recent);
+    return (count_ == 0 ? has_topology : !placement.hosts.empty()) ? exit_ok : exit_no_answer;
+  }
+
+ private:
+  void print(const Placement& placement, const Assessment& assessment) const {
+    if (placement.hosts.empty()) return say(describe_lack(placement, assessment, count_));
     for (const std::string& line :
          as_list_ ? std::vector{fold_hosts(placement.hosts)} : placement.hosts)
       std::cout << line << '\n';
     flush_output();
     say(describe_gain(placement, assessment));
-    return exit_ok;
   }
 
- private:
+  void say_which_runs(const RecentRuns& recent) const {
+    if (const std::string latest = describe_latest_night(recent); !latest.empty()) say(latest);
+    const auto say_each = [&](const std::vector<Coverage>& entries) {
+      for (const CoverageLine& line : coverage_lines(entries, output_.is_verbose ? SIZE_MAX : 5))
+        say(line.text);
+    };
+    say_each(describe_earlier_nights(recent));
+    const std::vector<Coverage> unused = describe_unused_runs(recent);
+    if (output_.is_verbose) {
+      say_each(unused);
+    } else if (!unused.empty()) {
+      say("Add --verbose to see which earlier runs were not used.");
+    }
+  }
+
   std::vector<std::string> inputs_;
   InputOptions input_options_;
+  OutputOptions output_;
   DiagnoseFlags verdict_;
   std::size_t count_ = 0;
   bool as_list_ = false;

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 RunOutline outline_of(const Results& results, const RunPart& run) {
-  RunOutline outline{run.stamp, {}, end_of(results, run.launches)};
+  RunOutline outline{run.stamp, {}, end_of(results, run.launches), link_rates_of(results)};
   for (const auto& entry : parts_tested_in(results)) outline.parts.push_back(entry.first);
   return outline;
 }

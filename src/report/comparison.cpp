@@ -6,22 +6,52 @@
 #include <ostream>
 
 #include "report/columns.hpp"
-#include "report/coverage.hpp"
 #include "report/json.hpp"
+#include "report/trend_verdict.hpp"
 #include "results/text.hpp"
+#include "words/comparison/comparison_words.hpp"
 
 namespace commgauge {
 namespace {
 
-void print_list(std::ostream& out, std::string_view title, const std::vector<Change>& changes,
-                std::size_t most) {
-  if (changes.empty()) return;
-  out << '\n' << title << '\n';
-  for (std::size_t i = 0; i < std::min(changes.size(), most); ++i) {
-    out << "  " << printable(describe(changes[i])) << '\n';
+// Returns whether it printed any.
+bool print_list(std::ostream& out, TrendPrinter& printer, std::string_view title,
+                const std::vector<Change>& changes, std::size_t few) {
+  const std::size_t shown = printer.share_of(changes.size(), few);
+  if (shown > 0) out << '\n' << title << '\n';
+  for (std::size_t i = 0; i < shown; ++i) print_wrapped(out, "* ", describe(changes[i]));
+  printer.print_rest(changes.size(), shown);
+  return shown > 0;
+}
+
+std::vector<Row> figure_rows(const std::vector<MainFigure>& figures, RateUnit unit) {
+  std::vector<Row> rows{{"", "baseline", "candidate"}};
+  for (const MainFigure& figure : figures) {
+    Row& row = rows.emplace_back(Row{describe(figure)});
+    for (std::size_t side = 0; side < 2; ++side) {
+      row.push_back(figure.busbw_GBps ? format_rate(figure.busbw_GBps->at(side), unit)
+                                      : format_time(figure.time_us.at(side)));
+    }
   }
-  if (changes.size() > most)
-    out << fmt::format("  and {} more; see --format csv\n", changes.size() - most);
+  return rows;
+}
+
+// The verdict, the gaps and the changes to the set-up say what the other warnings do.
+void print_cautions(std::ostream& out, const ComparisonFacts& facts) {
+  for (const comparability::Warning& warning : facts.warnings) {
+    if (std::holds_alternative<comparability::MethodsDiffer>(warning) ||
+        std::holds_alternative<comparability::SharedLaunches>(warning))
+      print_wrapped(out, "Warning: ", describe_warning(warning));
+  }
+}
+
+void print_differences(std::ostream& out, const std::vector<Difference>& differences) {
+  if (differences.empty()) return;
+  std::vector<Row> rows{{"", "baseline", "candidate"}};
+  for (const auto& [what, baseline, candidate] : differences)
+    rows.push_back({printable(what), printable(baseline), printable(candidate)});
+  out << "\nWhat changed in the set-up\n";
+  print_columns(out, rows, "l");
 }
 
 Json json_of(const std::vector<Change>& changes) {
@@ -51,25 +81,36 @@ Json json_of(const std::vector<Change>& changes) {
 }  // namespace
 
 std::vector<Change> hosts_first(std::vector<Change> changes) {
-  std::stable_partition(changes.begin(), changes.end(), [](const Change& change) {
-    return change.hosts.size() == 1 && change.time_ratio > 1;
+  std::ranges::stable_sort(changes, {}, [](const Change& change) {
+    const bool is_gain = change.time_ratio < 1;
+    return std::tuple(is_gain, change.hosts.size() != 1, is_gain ? change.time_ratio : 0);
   });
   return changes;
 }
 
-void print_comparison(std::ostream& out, const Comparison& comparison) {
-  out << upper_case(name_of(comparison.verdict)) << ". " << comparison.basis << '\n';
-  print_coverage(out, comparison.coverage, 8);
-  print_list(out, "Failures", comparison.failures, 20);
-  print_list(out, "Changes", hosts_first(comparison.changes), 40);
-  print_list(out, "Could be noise", comparison.undecided, 8);
-  if (comparison.differences.empty()) return;
-  std::vector<Row> rows{{"", "baseline", "candidate"}};
-  for (const auto& [what, baseline, candidate] : comparison.differences) {
-    rows.push_back({printable(what), printable(baseline), printable(candidate)});
+void print_comparison(std::ostream& out, const ComparisonFacts& facts, RateUnit unit,
+                      bool is_verbose) {
+  const Comparison comparison = describe_comparison(facts);
+  const TrendWords words = describe_verdict(facts);
+  const bool is_slower = facts.verdict == Trend::slower;
+  TrendPrinter printer(out, facts.verdict, is_verbose);
+  printer.print_verdict(words, facts.is_one_run());
+  // Beside a slow host, a typical pair that is as fast as ever would only distract.
+  printer.print_table(figure_rows(facts.figures, unit), "lr",
+                      is_slower || facts.is_one_run() ? 0 : 3);
+  print_cautions(out, facts);
+  printer.print_gaps(comparison.coverage);
+  if (!is_verbose && !facts.differences.empty()) {
+    print_wrapped(out, "Changed in the set-up: ", describe_set_up_changes(facts.differences) + '.');
+    printer.hold_back();
   }
-  out << "\nWhat else differs\n";
-  print_columns(out, rows, "l");
+  bool has_lists = print_list(out, printer, "Failures in the candidate", comparison.failures, 8);
+  has_lists |= print_list(out, printer, "Changes that noise cannot explain",
+                          hosts_first(comparison.changes), 8);
+  has_lists |= print_list(out, printer, "Differences that may be only noise", comparison.undecided,
+                          is_slower ? 0 : 3);
+  if (is_verbose) print_differences(out, comparison.differences);
+  printer.finish(words, has_lists || is_verbose);
 }
 
 void write_comparison_json(std::ostream& out, const Comparison& comparison) {

@@ -8,8 +8,8 @@
 
 namespace commgauge {
 
-std::vector<std::string> warnings_of(const Placement& placement);
-// What it gains over the first hosts by name.
+std::vector<std::string> warnings_of(const Placement& placement, RateUnit unit);
+// What was chosen, and what it gains over the first hosts by name.
 std::string describe_gain(const Placement& placement, const Assessment& assessment);
 // Why there are too few hosts.
 std::string describe_lack(const Placement& placement, const Assessment& assessment,

@@ -3,6 +3,8 @@
 #include <bit>
 #include <unordered_map>
 
+#include "results/statistics.hpp"
+
 namespace commgauge {
 namespace {
 
@@ -136,6 +138,33 @@ std::map<TestedPart, PartEvidence> parts_tested_in(const Results& results) {
     }
   }
   return parts;
+}
+
+bool LinkRateSample::wants(TestKind kind) const {
+  constexpr std::size_t enough = 2048;
+  return kind.aspect == Aspect::bandwidth &&
+         GBps_.at(static_cast<std::size_t>(kind.path)).size() < enough;
+}
+
+void LinkRateSample::add(const Record& form, TestKind kind, double time_us) {
+  if (time_us <= 0 || !wants(kind)) return;
+  GBps_.at(static_cast<std::size_t>(kind.path))
+      .push_back(static_cast<double>(form.bytes) / time_us / 1e3);
+}
+
+PathRates LinkRateSample::rates() const {
+  PathRates rates{};
+  std::ranges::transform(GBps_, rates.begin(), [](const std::vector<double>& sample) {
+    return sample.empty() ? 0 : order_statistic(sample, 0.9);
+  });
+  return rates;
+}
+
+PathRates link_rates_of(const Results& results) {
+  LinkRateSample sample;
+  for (const Record& record : results.records)
+    sample.add(record, test_kind_of(record), record.time_us.value_or(0));
+  return sample.rates();
 }
 
 double end_of(const Results& results, std::span<const int> launches) {

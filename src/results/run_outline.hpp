@@ -1,4 +1,5 @@
-// What a run tested, without its figures. It tells whether an old run is worth reading.
+// What a run tested, and roughly how fast its links were. It tells whether an old run is worth
+// reading.
 #pragma once
 
 #include <functional>
@@ -64,10 +65,28 @@ struct PartEvidence {
 
 std::map<TestedPart, PartEvidence> parts_tested_in(const Results& results);
 
+// About what the healthy pairs of hosts reach on each TestKind::Path, or 0 if none was measured.
+using PathRates = std::array<double, 3>;
+
+// Estimates those from the first records of a run.
+class LinkRateSample {
+ public:
+  // The time is given apart, since a skimmed record is only a form that many share.
+  void add(const Record& form, TestKind kind, double time_us);
+  [[nodiscard]] bool wants(TestKind kind) const;
+  [[nodiscard]] PathRates rates() const;
+
+ private:
+  std::array<std::vector<double>, std::tuple_size_v<PathRates>> GBps_;
+};
+
+PathRates link_rates_of(const Results& results);
+
 struct RunOutline {
   RunStamp stamp;
   std::vector<TestedPart> parts;  // sorted. Of a file that was only skimmed, there may be too many
   double end_s = 0;
+  PathRates link_GBps{};
 };
 
 // When the last of these launches ended, or 0 if they do not say.

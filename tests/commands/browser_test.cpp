@@ -151,7 +151,7 @@ TEST_F(Browser, AComparisonHasOneScaleAndEveryChange) {
     save_result_file(folder / fmt::format("{}.json", factor), results);
   }
   EXPECT_THAT(shell("$commgauge compare 1.json 2.json --report r.html").out,
-              HasSubstr("2.0 times slower, at 50% of the rate"));
+              HasSubstr("2.0 times slower, at 50% of its old rate"));
   EXPECT_THAT(console_of(folder.read("r.html"), R"(
       say(colourOf(maps[1], 0, 1)[0] < colourOf(maps[0], 0, 1)[0] / 2);
       all(".banner summary").forEach((summary) => summary.click());

@@ -10,13 +10,13 @@ namespace {
 
 class Fleet : public ShellTest {
  protected:
-  // Twenty nights, whose names are not in their order. `slow` sends at half its rate from the
-  // twelfth.
-  void write_nights(const std::string& slow = "h2", int hosts = 6) {
+  // Twenty nights, whose names are not in their order. `slow` sends at half its rate from night
+  // `first_slow`.
+  void write_nights(const std::string& slow = "h2", int hosts = 6, int first_slow = 12) {
     std::filesystem::create_directories(folder / "nights");
     for (int night = 0; night < 20; ++night) {
       Results results = night_of_links(
-          hosts, random_, [&](int src, int) { return src == 2 && night >= 12 ? 2 : 1; });
+          hosts, random_, [&](int src, int) { return src == 2 && night >= first_slow ? 2 : 1; });
       for (Record& record : results.records) {
         for (Label* end : {&record.src, &record.dst})
           *end = *end == Label("h2") ? Label(slow) : *end;
@@ -56,6 +56,40 @@ TEST_F(Fleet, TheFolderIsTheDatabase) {
   EXPECT_EQ(history("nights --last 3", 3)["runs"], 3);
   ASSERT_EXIT_CODE(shell("$commgauge history nowhere"), 2);
   ASSERT_EXIT_CODE(shell("$commgauge history nights/README"), 2);
+}
+
+TEST_F(Fleet, AQuietHistoryOrComparisonIsShortAndKeepsItsDetailsForVerbose) {
+  write_nights("h2", 6, 20);
+  ASSERT_EXIT_CODE(shell("mkdir before after; cp nights/?.json before; cp nights/1?.json after"),
+                   0);
+  for (const std::string command : {"history nights", "compare before after"}) {
+    const Outcome run = shell("$commgauge " + command);
+    ASSERT_EXIT_CODE(run, 0);
+    EXPECT_LE(lines_of(run.out + run.err).size(), 12U) << run.out;
+    EXPECT_THAT(run.out,
+                AllOf(ContainsRegex("^SAME. .* 2[34][.0-9]* GB/s"), HasSubstr("--verbose")));
+    EXPECT_THAT(
+        shell("$commgauge " + command + " --verbose --unit Gb/s").out,
+        AllOf(HasSubstr("Compared: bandwidth"), HasSubstr(" Gb/s"), Not(HasSubstr("--verbose"))));
+  }
+}
+
+TEST_F(Fleet, TheFirstLineGivesWhatTheVerdictAloneWouldHide) {
+  write_nights();
+  const auto first_line_of = [&](const std::string& command) {
+    return lines_of(shell("$commgauge " + command).out).at(0);
+  };
+  EXPECT_THAT(first_line_of("history nights --last 6"),
+              HasSubstr("SAME. The latest run has a fault: h2"));
+  EXPECT_THAT(first_line_of("history nights --since 2026-02-01"),
+              HasSubstr("--since left out all 20 runs"));
+  ASSERT_EXIT_CODE(shell("$commgauge show nights/0.json --format csv >copy.csv"), 0);
+  for (const std::string other : {"nights/0.json", "copy.csv"})
+    EXPECT_THAT(first_line_of("compare nights/0.json " + other), HasSubstr("are the same run"));
+  ASSERT_EXIT_CODE(
+      shell("$commgauge show nights --format csv | grep -v 'h2.*2026-01-[12][7890]' >drained.csv"),
+      0);
+  EXPECT_THAT(first_line_of("history drained.csv"), HasSubstr("INCONCLUSIVE. h2 had a fault"));
 }
 
 TEST_F(Fleet, AHostThatFailsEveryOtherNightIsWorseThoughTheLastNightWasGood) {

@@ -34,13 +34,27 @@ TEST_F(NightlyFolder, EachHostGoesByItsLatestRunAndTheOutputSaysWhich) {
   EXPECT_EQ(run.out, "NodeName=h6\nNodeName=h2\n");
   EXPECT_THAT(shell("$commgauge diagnose nights --format json").out,
               AllOf(HasSubstr("Used the latest run, nights/d.json"),
-                    HasSubstr("This is from nights/b.json"), HasSubstr("2 earlier runs")));
+                    HasSubstr("comes from nights/b.json"), HasSubstr("2 earlier runs")));
   EXPECT_EQ(shell("$commgauge place nights --nodes 6 --hostlist").out, "h[0-1,3-5,7]\n");
   EXPECT_EQ(shell("$commgauge report nights --out p.html --healthy-hosts good; xargs <good").out,
             "h0 h1 h3 h4 h5 h7\n");
   EXPECT_THAT(shell("$commgauge diagnose nights --since 7d").out, HasSubstr("--exclude=h6\n"));
   EXPECT_THAT(shell("$commgauge history nights --since 10d").out, HasSubstr("3 runs"));
   ASSERT_EXIT_CODE(shell("$commgauge diagnose nights --since 1h"), 3);
+  EXPECT_THAT(shell("$commgauge place nights --nodes 2 --since 1h").err,
+              HasSubstr("--since left out every run"));
+}
+
+TEST_F(NightlyFolder, AFindingSaysThatLaterRunsPassedOnlyByBeingSlow) {
+  save("nights/a.json", night(3, 2));
+  for (const int days_ago : {2, 1}) {
+    Results slow = night(days_ago);
+    for (Record& record : slow.records) record.time_us = 1.4 * record.time_us.value();
+    save(fmt::format("nights/{}.json", days_ago), slow);
+  }
+  const Outcome run = shell("$commgauge diagnose nights --format json");
+  ASSERT_EXIT_CODE(run, 1);
+  EXPECT_THAT(run.out, AllOf(HasSubstr("comes from nights/a.json"), HasSubstr("about as slow")));
 }
 
 TEST_F(NightlyFolder, ACopyIsNoFurtherRun) {
@@ -50,7 +64,7 @@ TEST_F(NightlyFolder, ACopyIsNoFurtherRun) {
   ASSERT_EXIT_CODE(shell("cd new; cp 0.json copy.json; gzip -k 0.json; "
                          "$commgauge show 0.json --format csv >../0.csv; mv ../0.csv ."),
                    0);
-  const Outcome history = shell("$commgauge history nights new");
+  const Outcome history = shell("$commgauge history nights new --verbose");
   ASSERT_EXIT_CODE(history, 3);
   EXPECT_THAT(history.out, AllOf(HasSubstr("8 runs"), HasSubstr("new/copy.json holds a copy")));
   EXPECT_THAT(shell("$commgauge compare nights new --format json").out,

@@ -1,3 +1,4 @@
+#include "commgauge/formats.hpp"
 #include "support/fabrics.hpp"
 #include "support/shell.hpp"
 
@@ -26,7 +27,7 @@ TEST_F(PlaceCommand, PrintsTheHostsAndWhatTheyGain) {
   ASSERT_EXIT_CODE(run, 0);
   EXPECT_EQ(run.out, "h1\nh3\nh5\nh7\nh9\nh0\nh4\n");
   EXPECT_THAT(run.err,
-              ContainsRegex("switches 2 times.*The first 7 .*switches 6 times.*h2: blamed"));
+              ContainsRegex("switches 2 times.*The first 7 .*h2 .faulty.*switches 6 times"));
   EXPECT_EQ(shell("$commgauge place pairs.csv --nodes 7 --hostlist").out, "h[1,3,5,7,9,0,4]\n");
 }
 
@@ -34,9 +35,21 @@ TEST_F(PlaceCommand, RefusesWhenTooFewAreHealthy) {
   const Outcome run = shell("$commgauge place pairs.csv --nodes 10");
   EXPECT_EQ(run.code, 3);
   EXPECT_EQ(run.out, "");
-  EXPECT_THAT(run.err, HasSubstr("only 9 of the 10 hosts in the data are healthy; blamed: h2"));
+  EXPECT_THAT(run.err, HasSubstr("only 9 of the 10 hosts are healthy. At fault: h2."));
   EXPECT_EQ(shell("$commgauge place pairs.csv").code, 2);
   EXPECT_EQ(shell("$commgauge place pairs.csv --write-topology pairs.csv").code, 2);
+}
+
+TEST_F(PlaceCommand, OneWarningNamesAllTheSubjectsThatShareItsReason) {
+  Results results = matrix_of(6, [](int, int) { return 10; });
+  results.provenance = {{.state = RunState::complete}};
+  results.unread = {{.subject = "a.log", .reason = "It is empty."},
+                    {.subject = "b.log", .reason = "It is empty."}};
+  save_result_file(folder / "r.json", results);
+  const Outcome run = shell("$commgauge place r.json --nodes 2");
+  ASSERT_EXIT_CODE(run, 0);
+  EXPECT_THAT(run.err, ContainsRegex("^commgauge: Chose 2 .*warning: Not tested: a.log, b.log"));
+  EXPECT_EQ(run.err.find("is empty"), run.err.rfind("is empty"));
 }
 
 TEST_F(PlaceCommand, NeverPrintsANameThatIsNoHosts) {
@@ -44,7 +57,7 @@ TEST_F(PlaceCommand, NeverPrintsANameThatIsNoHosts) {
       "sed -i 's/h1,/h1;x,/g' pairs.csv; $commgauge place pairs.csv --nodes 8 --write-topology "
       "t.conf; cat t.conf");
   EXPECT_THAT(run.out, AllOf(HasSubstr("h9\n"), Not(HasSubstr(";x"))));
-  EXPECT_THAT(run.err, HasSubstr("\"h1;x\" is left out"));
+  EXPECT_THAT(run.err, HasSubstr("\"h1;x\" was left out"));
 }
 
 TEST_F(PlaceCommand, TheTopologyThatItWritesReadsBackTheSame) {

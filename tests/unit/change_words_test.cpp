@@ -19,15 +19,16 @@ TEST(ComparisonWords, AChangeGivesItsSweepSizesAndAmount) {
                      .max_bytes = 4 * kibibyte,
                      .time_ratio = 1.2,
                      .interval = Interval{1.17, 1.23}};
-  EXPECT_EQ(describe(describe_change(change)),
-            "allreduce on 16 ranks (root 2), 8 B to 4 KiB: 20% slower (17 to 23%)");
+  EXPECT_EQ(
+      describe(describe_change(change)),
+      "allreduce on 16 ranks (root 2), 8 B to 4 KiB: 20% slower (17 to 23%, with 95% confidence)");
   change = {.sweep = {Operation::bandwidth},
             .scope = change_scope::PairsOfHost{"h2", Direction::send, 5},
             .min_bytes = mebibyte,
             .max_bytes = mebibyte,
             .time_ratio = 4};
   EXPECT_EQ(describe(describe_change(change)),
-            "bandwidth from h2 (5 pairs), 1 MiB: 4.0 times slower, at 25% of the rate");
+            "bandwidth from h2 (5 pairs), 1 MiB: 4.0 times slower, at 25% of its old rate");
 }
 
 TEST(ComparisonWords, TheBasisSaysWhatWouldDecide) {
@@ -36,18 +37,37 @@ TEST(ComparisonWords, TheBasisSaysWhatWouldDecide) {
   facts.rows = 6;
   facts.launches = {1, 1};
   facts.launches_needed = MoreLaunches{MoreLaunches::Cause::unknown_noise, 5};
-  EXPECT_EQ(describe_comparison(facts).basis,
-            "6 rows, from 1 and 1 launches, at a threshold of 50%. Not everything could be "
-            "compared. One launch cannot show how much launches differ. About 5 launches a side "
-            "would decide; --launches collects them.");
+  EXPECT_EQ(describe_verdict(facts).conclusion,
+            "Some results could not be compared. There are too few launches to tell a small change "
+            "from noise.");
+  EXPECT_THAT(describe_comparison(facts).basis,
+              AllOf(HasSubstr("Compared 6 results, from 1 launch on each side."),
+                    HasSubstr("Run the missing tests again"), HasSubstr("--launches 5")));
+  facts.launches_needed = MoreLaunches{MoreLaunches::Cause::noisy_launches, 1000};
+  EXPECT_THAT(describe_verdict(facts).next_step,
+              AllOf(HasSubstr("--threshold"), Not(HasSubstr("1000"))));
+}
+
+TEST(ComparisonWords, TheNextStepFollowsThePlaceOfTheSlowdown) {
+  const auto step_for = [](const change_scope::Any& scope) {
+    return describe_verdict({.verdict = Trend::slower,
+                             .changes = {{.scope = scope, .time_ratio = 2}, {.time_ratio = 2}}})
+        .next_step;
+  };
+  EXPECT_THAT(step_for(change_scope::PairsOfHost{"h2"}),
+              AllOf(HasSubstr("whether to drain h2"), Not(HasSubstr("commgauge check"))));
+  EXPECT_THAT(step_for(change_scope::AcrossGroup{}), HasSubstr("uplinks"));
+  EXPECT_THAT(step_for(change_scope::MostPairs{}), HasSubstr("what they share"));
+  EXPECT_THAT(step_for(change_scope::OnePair{}), HasSubstr("links --serial"));
+  EXPECT_THAT(step_for(change_scope::WholeSweep{}), HasSubstr("commgauge check"));
 }
 
 TEST(ComparisonWords, WarningsAndGapsNameTheirSide) {
   EXPECT_EQ(describe_warning(
                 comparability::HardwareDiffers{{{SetUpItem::Kind::hosts}, {{"h2"}, 7}, {{}, 7}}}),
-            "The hardware differs (hosts: h2, the 7 that both have against the 7 that both have).");
+            "The two sides ran on different hardware. What changed: hosts (h2 removed).");
   EXPECT_THAT(describe_warning(comparability::MethodsDiffer{{{"backend", "nccl", "mpi"}}}),
-              AllOf(HasSubstr("methods differ"), HasSubstr("backend: nccl against mpi")));
+              AllOf(HasSubstr("in different ways"), HasSubstr("backend from nccl to mpi")));
   const ComparisonCoverage::SweepGap gap{
       {Operation::bandwidth},
       sweep_gap::LacksSizes{ComparedSide::candidate, {5, {8, kibibyte}}},
@@ -55,9 +75,10 @@ TEST(ComparisonWords, WarningsAndGapsNameTheirSide) {
   const ComparisonFacts facts{
       .coverage = {{CoverageStatus::untested, gap},
                    {CoverageStatus::absent, ComparisonCoverage::LaunchSetAside{6}}}};
-  EXPECT_THAT(coverage_in_words(describe_coverage(facts)),
-              ElementsAre("bandwidth. The candidate lacks 5 sizes from 8 B to 1 KiB: h0 to h1.",
-                          HasSubstr("launch 7 of the baseline. ")));
+  EXPECT_THAT(
+      coverage_in_words(describe_coverage(facts)),
+      ElementsAre("bandwidth. The candidate has no result at 5 sizes from 8 B to 1 KiB (h0 to h1).",
+                  HasSubstr("launch 7 of the baseline. ")));
 }
 
 TEST(ComparisonWords, AChangeOfHardwareNamesItsPlaceUnlessItIsEverywhere) {
@@ -84,22 +105,32 @@ TEST(HistoryWords, ARecurringFaultSaysHowOftenAndWhatElseShowedIt) {
       .judged_runs = 12,
       .effects = {{.subject = history_subject::Sweep{{Operation::allreduce}}, .time_ratio = 1.3}}};
   EXPECT_EQ(describe_in_full(event, history),
-            "bandwidth from h3: 2.0 times slower, on and off since a.json: in 6 of 12 runs, last "
-            "in b.json. A good run does not show that it is repaired. At the same time: "
+            "bandwidth from h3: 2.0 times slower than usual. This happened in 6 of 12 runs, first "
+            "in a.json and last in b.json. The fault comes and goes, so one good run does not show "
+            "that it is repaired. These changed at the same time, probably for the same reason: "
             "allreduce: 30% slower.");
+  EXPECT_THAT(next_step_of(event, history),
+              AllOf(HasSubstr("switch port of h3"), HasSubstr("diagnose on b.json")));
+}
+
+TEST(HistoryWords, EachInconclusiveAnswerSaysWhatToDo) {
+  for (const HistoryBasis basis :
+       {HistoryBasis::latest_run_bad, HistoryBasis::could_be_noise, HistoryBasis::too_few_runs,
+        HistoryBasis::not_all_followed, HistoryBasis::faulty_host_absent})
+    EXPECT_THAT(describe_verdict(History{.basis = basis}).next_step, Not(IsEmpty()));
 }
 
 TEST(HistoryWords, EachSubjectHasAName) {
   const history_subject::Matrix local{
       Operation::latency, {}, true, {{BackendKind::mpi, MemoryKind::host}}};
   EXPECT_EQ(describe_subject(history_subject::AllPairs{local}),
-            "latency (mpi, host memory) inside hosts of all pairs");
+            "latency (mpi, host memory) inside hosts");
   EXPECT_EQ(describe_subject(history_subject::Rail{{}, "2"}), "bandwidth of rail 2");
   EXPECT_EQ(describe_subject(history_subject::Endpoints{{}, {"h3"}, Direction::receive}),
             "bandwidth to h3");
   EXPECT_EQ(
       describe_subject(history_subject::FailedOperation{Operation::allreduce, 16, Status::corrupt}),
-      "allreduce on 16 ranks: corrupt");
+      "allreduce on 16 ranks delivered corrupt data");
 }
 
 TEST(HistoryWords, AnEventSaysWhenItBeganAndWhatElseChanged) {
@@ -115,11 +146,14 @@ TEST(HistoryWords, AnEventSaysWhenItBeganAndWhatElseChanged) {
                     .is_current = true,
                     .differences = {{{.name = "nccl"}, {{"2.21"}}, {{"2.22"}}}}};
   EXPECT_EQ(describe_in_full(event, history),
-            "allreduce, 8 B to 4 KiB: 12% slower from b.json. Changed in that run: nccl from 2.21 "
-            "to 2.22. It still lasts.");
-  EXPECT_EQ(describe_basis(history), "2 runs, at a threshold of 5%. The latest runs are worse.");
+            "allreduce, 8 B to 4 KiB: 12% slower than before. This began in b.json. The latest "
+            "runs still show it. The set-up changed in b.json: nccl from 2.21 to 2.22.");
+  EXPECT_THAT(next_step_of(event, history), HasSubstr("Undo the changes"));
+  EXPECT_THAT(
+      describe_basis(history),
+      ::testing::StartsWith("The latest runs are worse than the earlier ones. Read 2 runs."));
   EXPECT_THAT(coverage_in_words(describe_coverage(history)),
-              ElementsAre(HasSubstr("only a step of 140%")));
+              ElementsAre(HasSubstr("too noisy to show a change smaller than 140%")));
 }
 
 }  // namespace

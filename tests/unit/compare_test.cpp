@@ -47,6 +47,35 @@ class Compare : public ::testing::Test {
   std::mt19937 random_{6};
 };
 
+TEST_F(Compare, NoticesOneRunOnBothSides) {
+  const Results run = make({.launches = 1});
+  EXPECT_TRUE(facts(run, run).is_one_run());
+  EXPECT_FALSE(facts(run, run).launches_needed);
+  EXPECT_FALSE(facts(run, make({.launches = 1})).is_one_run());
+}
+
+// As when tonight's file is compared with the folder that it lies in.
+TEST_F(Compare, ALaunchOnBothSidesCountsOnlyForTheSideThatHasNoOther) {
+  Results week = make({7, 0.01});
+  const Results tonight = make({1, 0.01, 0.005, 1.2});
+  append(week, Results(tonight));
+  const ComparisonFacts result = facts(week, tonight);
+  EXPECT_EQ(result.verdict, Trend::slower);
+  EXPECT_THAT(result.launches, ElementsAre(7, 1));
+  EXPECT_EQ(std::get<comparability::SharedLaunches>(result.warnings.at(0)).launches, 1U);
+  EXPECT_THAT(facts(tonight, week).launches, ElementsAre(1, 7));
+}
+
+TEST_F(Compare, TheMainFigureOfLinksIsTheMedianPairsRate) {
+  const Results baseline = links(1, [](int, int) { return 1.0; });
+  const ComparisonFacts result =
+      facts(baseline, links(1, [](int src, int) { return src == 0 ? 1 : 2.0; }));
+  ASSERT_EQ(result.figures.size(), 1U);
+  EXPECT_EQ(result.figures[0].pairs, 30U);
+  EXPECT_NEAR(result.figures[0].busbw_GBps.value()[0], 10, 0.2);
+  EXPECT_NEAR(result.figures[0].busbw_GBps.value()[1], 5, 0.1);
+}
+
 TEST_F(Compare, ReportsARangeWithItsInterval) {
   const ComparisonFacts result = run({.ratio = 1.2});
   EXPECT_EQ(result.verdict, Trend::slower);

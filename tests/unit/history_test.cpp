@@ -264,13 +264,13 @@ TEST_F(Nights, AHostsStepListsTheChangesOfItsOwnHardware) {
   EXPECT_THAT(history.changes[0].differences[0].of_devices.value().hosts, ElementsAre("h2"));
 }
 
-TEST_F(Nights, AHostThatWasDrainedNoLongerCountsButOneThatPrologsSeldomReachDoes) {
+TEST_F(Nights, ADrainedHostMakesNothingWorseButOneThatPrologsSeldomReachDoes) {
   const History drained = links([](std::size_t night, int src, int dst) {
     return src != 1 && dst != 1 ? 1 : night >= 26 ? 0 : night >= 20 ? 2.0 : 1;
   });
   EXPECT_THAT(drained.changes,
               ElementsAre(is_event(20, EventKind::step, of_endpoint("h1", Direction::both))));
-  EXPECT_EQ(drained.verdict, Trend::same);
+  EXPECT_EQ(drained.verdict, Trend::inconclusive);
   const History prologs = links([](std::size_t night, int src, int dst) {
     const auto is_out = [&](int host) { return (static_cast<std::size_t>(host) + night) % 3 == 0; };
     return is_out(src) || is_out(dst) ? 0 : src == 1 && night >= 21 ? 2.0 : 1;
@@ -278,6 +278,22 @@ TEST_F(Nights, AHostThatWasDrainedNoLongerCountsButOneThatPrologsSeldomReachDoes
   EXPECT_THAT(prologs.changes,
               ElementsAre(is_event(21, EventKind::step, of_endpoint("h1", Direction::send))));
   EXPECT_EQ(prologs.verdict, Trend::slower);
+}
+
+TEST_F(Nights, AHostThatLeftWithAFaultIsNoAllClearUntilItIsBackAndWell) {
+  const auto with_gap = [&](const std::set<std::size_t>& bad, std::size_t back) {
+    return links([&](std::size_t night, int src, int dst) {
+      if (night >= 12 && night < back && (src == 1 || dst == 1)) return 0.0;
+      return src == 1 && bad.contains(night) ? 2.0 : 1;
+    });
+  };
+  for (const std::set<std::size_t>& bad : {std::set<std::size_t>{11}, {4, 6, 8, 10}}) {
+    const History history = with_gap(bad, 30);
+    EXPECT_EQ(history.verdict, Trend::inconclusive);
+    EXPECT_EQ(history.basis, HistoryBasis::faulty_host_absent);
+    EXPECT_EQ(with_gap(bad, 16).verdict, Trend::same);
+  }
+  EXPECT_EQ(with_gap({5}, 30).verdict, Trend::same);
 }
 
 TEST_F(Nights, ARailIsOneChange) {

@@ -52,7 +52,7 @@ TEST_F(ManyNights, EachHostIsAsItsLatestNightShowsIt) {
     for (int night = 0; night < 5; ++night) {
       const int slow = static_cast<int>(random() % 12);
       const std::set absent{static_cast<int>(random() % 4), static_cast<int>(random() % 12)};
-      runs.push_back(run_at(hours_apart * night, slow, absent, random() % 2 == 0 ? 1 : 1.5));
+      runs.push_back(run_at(hours_apart * night, slow, absent, random() % 2 == 0 ? 1 : 1.15));
       for (int host = 0; host < 8; ++host) {
         if (!absent.contains(host)) is_slow[host_name(host)] = host == slow;
       }
@@ -84,6 +84,17 @@ TEST_F(ManyNights, ARetestOfTwoHostsLiftsAFaultOnlyIfItIsFaster) {
   EXPECT_EQ(decide_on({run_at(0, 2), run_at(3, -1, others)}).cleared.size(), 8U);
   EXPECT_THAT(decide_on({run_at(0, 2), run_at(3, -1, others, 1.4)}).excluded, ElementsAre("h2"));
   EXPECT_THAT(decide_on({run_at(0, 2), run_at(3, 2, others)}).excluded, Contains("h2"));
+}
+
+TEST_F(ManyNights, AFaultStandsWhileAllOtherHostsHaveFallenToItsRate) {
+  const auto fallen = [&](double hour) { return run_at(hour, -1, {}, 1.4); };
+  const RecentRuns recent =
+      recent_runs(shelve(joined({run_at(0, 2), fallen(24), fallen(48), fallen(72)})), {});
+  EXPECT_THAT(recent.assessment.decisions.excluded, ElementsAre("h2"));
+  EXPECT_THAT(recent.nights.back().no_faster, ElementsAre("h2"));
+  EXPECT_EQ(decide_on({run_at(0, 2), run_at(24), fallen(48)}).verdict, Verdict::pass);
+  EXPECT_EQ(decide_on({run_at(0, 2), fallen(24), run_at(48)}).verdict, Verdict::pass);
+  EXPECT_EQ(decide_on({run_at(0), fallen(24)}).verdict, Verdict::pass);
 }
 
 TEST_F(ManyNights, AnInterruptedLastNightNeitherPassesNorHidesAFault) {
@@ -180,6 +191,8 @@ TEST_F(ManyNights, SkimmingMissesNothingThatAFileTested) {
     const RunOutline outline = skim_result_file(folder / "run.json").value_or(RunOutline{});
     for (const auto& entry : parts_tested_in(run))
       EXPECT_TRUE(std::ranges::count(outline.parts, entry.first) == 1) << entry.first.host.view();
+    EXPECT_GT(outline.link_GBps[0], 0);
+    EXPECT_NEAR(outline.link_GBps[0] / link_rates_of(run)[0], 1, 1e-6);
     folder.write("cut.json", folder.read("run.json").substr(0, 9000));
     EXPECT_FALSE(skim_result_file(folder / "cut.json"));
   }

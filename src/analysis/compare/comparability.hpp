@@ -34,7 +34,15 @@ struct LoneSizes {
   ComparedSide side = ComparedSide::baseline;
   std::size_t sizes = 0;
 };
-using Warning = std::variant<MethodsDiffer, HardwareDiffers, LoneSweeps, LoneSizes>;
+// The two sides are one and the same.
+struct SameRun {};
+// They were left out of each side that has launches of its own.
+struct SharedLaunches {
+  std::size_t launches = 0;
+  std::array<bool, 2> is_left_out{};
+};
+using Warning =
+    std::variant<MethodsDiffer, HardwareDiffers, LoneSweeps, LoneSizes, SameRun, SharedLaunches>;
 
 }  // namespace comparability
 

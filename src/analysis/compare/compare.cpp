@@ -6,6 +6,7 @@
 
 #include "analysis/compare/link_changes.hpp"
 #include "analysis/compare/link_places.hpp"
+#include "analysis/compare/shared_launches.hpp"
 #include "results/statistics.hpp"
 
 namespace commgauge {
@@ -55,6 +56,7 @@ class Comparer {
           {CoverageStatus::absent,
            ComparisonCoverage::LaunchSetAside{launch, run_of(baseline_, launch).source.path}});
     }
+    result_.figures = main_figures_of(matching_, keys_);
     conclude();
     return std::move(result_);
   }
@@ -203,7 +205,22 @@ class Comparer {
 
 ComparisonFacts comparison_facts(const Results& baseline, const Results& candidate,
                                  double threshold) {
-  return Comparer(baseline, candidate, threshold).run();
+  const SeparatedSides sides = separate_sides({&baseline, &candidate});
+  const auto& [own_baseline, own_candidate] = sides.own;
+  ComparisonFacts facts = Comparer(own_baseline ? *own_baseline : baseline,
+                                   own_candidate ? *own_candidate : candidate, threshold)
+                              .run();
+  if (own_baseline || own_candidate) {
+    facts.warnings.emplace(
+        facts.warnings.begin(),
+        comparability::SharedLaunches{sides.shared,
+                                      {own_baseline.has_value(), own_candidate.has_value()}});
+  } else if (sides.is_one_run() && facts.changes.empty()) {
+    // A fingerprint holds only the main times. A change in any other shows that there are two runs.
+    facts.warnings.emplace(facts.warnings.begin(), comparability::SameRun{});
+    facts.launches_needed.reset();
+  }
+  return facts;
 }
 
 }  // namespace commgauge

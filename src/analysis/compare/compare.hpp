@@ -5,6 +5,7 @@
 #include "analysis/compare/changes.hpp"
 #include "analysis/compare/comparability.hpp"
 #include "analysis/compare/gaps.hpp"
+#include "analysis/compare/main_figures.hpp"
 #include "commgauge/trend.hpp"
 
 namespace commgauge {
@@ -30,7 +31,12 @@ struct ComparisonFacts {
   std::vector<SetUpDifference> differences;
   std::vector<comparability::Warning> warnings;
   std::vector<ComparisonCoverage> coverage;
+  std::vector<MainFigure> figures;
   bool is_covered = false;  // well enough for `same`
+
+  [[nodiscard]] bool is_one_run() const {
+    return !warnings.empty() && std::holds_alternative<comparability::SameRun>(warnings[0]);
+  }
 };
 
 // `threshold` is the smallest change that matters, as a fraction.

@@ -184,6 +184,8 @@ void follow_host(const HistoryBuilder& builder, const Judgements& verdicts, Host
   // Steps that were fitted to a host that comes and goes mean nothing.
   if (is_blamed || keeps_coming || lies_behind_a_fault(host.host, builder.runs.back()))
     host.sinking_ratio.reset();
+  host.is_absent_with_fault =
+      (is_blamed || keeps_coming) && host.visits.back().run + 1 < builder.runs.size();
   host.state = is_blamed                                       ? HostState::at_fault
                : keeps_coming                                  ? HostState::recurring
                : host.sinking_ratio && host.has_sunk_gradually ? HostState::sinking

@@ -9,23 +9,29 @@ namespace {
 // Bonferroni's bound on any false finding in normal noise. The threshold keeps the rate far lower.
 constexpr double false_findings = 0.025;
 
-std::vector<RunDigest> chosen_in_order(std::vector<RunDigest> runs, const HistoryOptions& options) {
+std::vector<RunDigest> chosen_in_order(std::vector<RunDigest> runs, const HistoryOptions& options,
+                                       std::vector<RunStamp>& before_since) {
   std::vector<RunStamp> stamps;
   for (const RunDigest& run : runs) {
     // The rows of a spreadsheet may be in any order.
     if (!run.unread_time.empty())
-      throw InputError(
-          fmt::format("{}: started is '{}', which gives no order; write it as 2026-01-05 02:00, or "
-                      "remove the column",
-                      run.stamp.name, run.unread_time));
+      throw InputError(fmt::format(
+          "{}: the runs cannot be put in order, because the column 'started' holds '{}'; "
+          "write times as 2026-01-05 02:00, or remove the column",
+          run.stamp.name, run.unread_time));
     stamps.push_back(run.stamp);
   }
   std::vector<RunDigest> chosen;
   for (const std::size_t index : order_of(stamps)) {
     if (options.since_s && !stamps[index].time_s)
-      throw InputError(fmt::format("--since: {} does not say when it ran; give --last N instead",
-                                   stamps[index].name));
-    if (stamps[index].time_s >= options.since_s) chosen.push_back(std::move(runs[index]));
+      throw InputError(
+          fmt::format("--since needs the time of each run, and {} has none; use --last N instead",
+                      stamps[index].name));
+    if (stamps[index].time_s >= options.since_s) {
+      chosen.push_back(std::move(runs[index]));
+    } else {
+      before_since.push_back(stamps[index]);
+    }
   }
   if (options.last < chosen.size() && options.last)
     chosen.erase(chosen.begin(), chosen.end() - static_cast<std::ptrdiff_t>(*options.last));
@@ -95,12 +101,25 @@ void conclude(History& history) {
                                                            : HistoryBasis::no_worse;
 }
 
+// Taking a faulty host out of the runs does not make the fleet worse, but it is no all-clear.
+void cover_absent_hosts(History& history) {
+  for (const HostHistory& host : history.hosts) {
+    if (!host.is_absent_with_fault) continue;
+    history.coverage.push_back(
+        {CoverageStatus::untested,
+         HistoryCoverage::FaultyHostAbsent{host.host, history.runs[host.visits.back().run].name}});
+    if (history.basis != HistoryBasis::no_worse) continue;
+    history.verdict = Trend::inconclusive;
+    history.basis = HistoryBasis::faulty_host_absent;
+  }
+}
+
 }  // namespace
 
 History history_of(std::vector<RunDigest> runs, std::vector<Coverage> unread,
                    const HistoryOptions& options) {
-  runs = chosen_in_order(std::move(runs), options);
   History history{.threshold = options.threshold};
+  runs = chosen_in_order(std::move(runs), options, history.before_since);
   for (const RunDigest& run : runs) history.runs.push_back(run.stamp);
   const auto any_has = [&](auto member) {
     return std::ranges::any_of(runs, [&](const RunDigest& run) { return !(run.*member).empty(); });
@@ -115,7 +134,7 @@ History history_of(std::vector<RunDigest> runs, std::vector<Coverage> unread,
   for (std::vector<Event>* events : {&history.changes, &history.outliers, &history.undecided})
     std::ranges::stable_sort(
         *events, {}, [](const Event& event) { return std::pair(event.run, event.hosts.empty()); });
-  if (std::ranges::all_of(history.coverage, [](const HistoryCoverage& entry) {
+  if (!runs.empty() && std::ranges::all_of(history.coverage, [](const HistoryCoverage& entry) {
         return entry.status == CoverageStatus::absent;
       }))
     history.coverage.push_back({CoverageStatus::untested, HistoryCoverage::NothingFollowed{}});
@@ -123,6 +142,7 @@ History history_of(std::vector<RunDigest> runs, std::vector<Coverage> unread,
   cover_latest(runs, history);
   join_events(runs, history);
   conclude(history);
+  cover_absent_hosts(history);
   if (history.verdict != Trend::slower && !runs.empty())
     history.latest_fault = runs.back().worst_fault;
   return history;

@@ -63,6 +63,7 @@ struct HostHistory {
   std::optional<double> sinking_ratio;    // of its time, so far
   bool has_sunk_gradually = false;        // and not in one step
   std::optional<double> recurring_ratio;  // in its bad runs, if its figures come and go
+  bool is_absent_with_fault = false;      // the latest run lacks it, and none showed a repair
 };
 
 // One figure over the runs, to be drawn.
@@ -81,6 +82,7 @@ enum class HistoryBasis : std::uint8_t {
   could_be_noise,
   too_few_runs,
   not_all_followed,
+  faulty_host_absent,
   no_worse
 };
 
@@ -91,10 +93,11 @@ struct History {
   KeptFault latest_fault;
   double threshold = 0;
   std::vector<RunStamp> runs;
-  std::vector<Event> changes;      // lasting ones, by run
-  std::vector<Event> outliers;     // single bad runs
-  std::vector<Event> undecided;    // the latest runs look worse, but noise could explain it
-  std::vector<HostHistory> hosts;  // all, the worst first
+  std::vector<RunStamp> before_since;  // the runs that were left out for that, in order
+  std::vector<Event> changes;          // lasting ones, by run
+  std::vector<Event> outliers;         // single bad runs
+  std::vector<Event> undecided;        // the latest runs look worse, but noise could explain it
+  std::vector<HostHistory> hosts;      // all, the worst first
   std::vector<TrendLine> trends;
   std::vector<HistoryCoverage> coverage;
 };

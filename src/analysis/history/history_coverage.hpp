@@ -46,9 +46,16 @@ struct HistoryCoverage {
     std::string first_run;
   };
 
+  // It had a fault, lasting or recurring, when a run last included it.
+  struct FaultyHostAbsent {
+    std::string host;
+    std::string last_run;
+  };
+
   CoverageStatus status = CoverageStatus::untested;
   std::variant<Followed, TooNoisy, TooFewRuns, NoLongerMeasured, LostWhileSlower, NeverWorked,
-               NothingFollowed, UnreadInput, UnfinishedRun, LatestWithoutVerdict, FaultOfUnknownAge>
+               NothingFollowed, UnreadInput, UnfinishedRun, LatestWithoutVerdict, FaultOfUnknownAge,
+               FaultyHostAbsent>
       fact;
 };
 

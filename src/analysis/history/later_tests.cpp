@@ -69,6 +69,16 @@ bool can_show(TestKind kind, const Fault& fault) {
   return kind.aspect == (fault.metric == Metric::latency ? Aspect::latency : Aspect::bandwidth);
 }
 
+// Hosts that are all slow pass, since they have no faster peer. So a retest must beat the faulty
+// rate by this factor. The whole cluster's speed varies between nights, so less is asked of it than
+// of a few hosts: to be a quarter of the way to the healthy rate, or a tenth faster.
+double gain_that_shows_a_repair(const Fault& fault, bool is_of_few_hosts) {
+  if (fault.symptom != Symptom::slow || !(fault.measured > 0) || !(fault.expected > 0)) return 0;
+  const double full_gain = fault.expected.value() / fault.measured.value();
+  if (is_of_few_hosts) return std::sqrt(full_gain);
+  return is_of_hosts(fault) ? std::min(1.1, std::pow(full_gain, 0.25)) : 0;
+}
+
 }  // namespace
 
 void LaterTests::add(const JudgedNight& night) {
@@ -82,7 +92,8 @@ void LaterTests::add(const JudgedNight& night) {
     retested_hosts_.insert(part.host.index());
     Retest& kept = retests_[part];
     if (std::pair(is_firm, night.hosts) > std::pair(kept.is_firm, kept.hosts))
-      kept = {night.hosts, is_firm, best_tier_GBps(night.assessment, part.kind)};
+      std::tie(kept.is_firm, kept.hosts) = std::pair(is_firm, night.hosts);
+    kept.best_GBps = std::max(kept.best_GBps, best_tier_GBps(night.assessment, part.kind));
   }
 }
 
@@ -112,8 +123,8 @@ bool LaterTests::lacks(const TestedPart& part, std::size_t hosts) const {
   return retest_of(part, hosts) == nullptr && !unreal_.contains(part);
 }
 
-bool LaterTests::is_retested(Endpoint endpoint, const Fault& fault,
-                             const JudgedNight& night) const {
+bool LaterTests::is_retested(Endpoint endpoint, const Fault& fault, const JudgedNight& night,
+                             SlowRetests slow) const {
   const Label host = endpoint.host();
   bool has_test = false;
   for (auto at = night.parts.lower_bound({host, {}, {.aspect = TestKind::Aspect::bandwidth}});
@@ -125,26 +136,27 @@ bool LaterTests::is_retested(Endpoint endpoint, const Fault& fault,
     has_test = true;
     const Retest* const retest = retest_of(part, night.hosts);
     if (retest == nullptr) continue;
-    // A few hosts that are all slow pass, since they have no faster peer.
-    const bool is_no_faster =
-        part.kind.aspect == TestKind::Aspect::bandwidth && fault.symptom == Symptom::slow &&
-        2 * retest->hosts <= night.hosts && retest->best_GBps > 0 &&
-        retest->best_GBps < std::sqrt(fault.measured.value_or(0) * fault.expected.value_or(0));
-    if (!is_no_faster) return true;
+    const double least_GBps = fault.measured.value_or(0) *
+                              gain_that_shows_a_repair(fault, 2 * retest->hosts <= night.hosts);
+    const bool is_no_faster = part.kind.aspect == TestKind::Aspect::bandwidth &&
+                              retest->best_GBps > 0 && retest->best_GBps < least_GBps;
+    if (!is_no_faster || slow == SlowRetests::counted) return true;
   }
   return !has_test && retested_hosts_.contains(host.index());
 }
 
-Names LaterTests::hosts_not_retested(const Fault& fault, const JudgedNight& night) const {
+Names LaterTests::hosts_not_retested(const Fault& fault, const JudgedNight& night,
+                                     SlowRetests slow) const {
   Names hosts = fault.hosts.empty() ? night.assessment.decisions.all_hosts() : fault.hosts;
   std::multimap<std::string, Endpoint> endpoints;
   for (const Endpoint endpoint : fault.endpoints)
     endpoints.emplace(endpoint.host().str(), endpoint);
   std::erase_if(hosts, [&](const std::string& host) {
     const auto [first, last] = endpoints.equal_range(host);
-    if (first == last) return is_retested(host, fault, night);
-    return std::all_of(first, last,
-                       [&](const auto& entry) { return is_retested(entry.second, fault, night); });
+    if (first == last) return is_retested(host, fault, night, slow);
+    return std::all_of(first, last, [&](const auto& entry) {
+      return is_retested(entry.second, fault, night, slow);
+    });
   });
   return hosts;
 }

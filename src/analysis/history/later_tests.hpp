@@ -24,19 +24,23 @@ class LaterTests {
   [[nodiscard]] bool lacks(const TestedPart& part, std::size_t hosts) const;
   [[nodiscard]] bool has_tried(const TestedPart& part) const { return tried_.contains(part); }
 
+  // Whether a later test also counts if all its hosts were as slow as the faulty one had been.
+  enum class SlowRetests : std::uint8_t { ignored, counted };
+
   // Those of the fault's hosts on which no later night has repeated the test that showed it.
-  [[nodiscard]] Names hosts_not_retested(const Fault& fault, const JudgedNight& night) const;
+  [[nodiscard]] Names hosts_not_retested(const Fault& fault, const JudgedNight& night,
+                                         SlowRetests slow = SlowRetests::ignored) const;
 
  private:
   struct Retest {
     std::size_t hosts = 0;  // of its night
     bool is_firm = false;   // else it stands in only for nights that are no larger
-    double best_GBps = 0;   // of the typical pairs of its night
+    double best_GBps = 0;   // of the typical pairs of any later night that had this part
   };
 
   [[nodiscard]] const Retest* retest_of(const TestedPart& part, std::size_t hosts) const;
-  [[nodiscard]] bool is_retested(Endpoint endpoint, const Fault& fault,
-                                 const JudgedNight& night) const;
+  [[nodiscard]] bool is_retested(Endpoint endpoint, const Fault& fault, const JudgedNight& night,
+                                 SlowRetests slow) const;
 
   std::map<TestedPart, Retest> retests_;
   std::set<TestedPart> tried_;

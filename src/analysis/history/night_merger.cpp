@@ -95,7 +95,7 @@ std::optional<Fault> NightMerger::what_stands_of(Fault fault, const JudgedNight&
   return 2 * names.size() > all ? std::optional(std::move(fault)) : std::nullopt;
 }
 
-void NightMerger::add_faults(const JudgedNight& night, const UsedNight& used) {
+void NightMerger::add_faults(const JudgedNight& night, UsedNight& used) {
   std::vector<Fault> standing;
   for (const Fault& fault : night.assessment.faults) {
     if (auto own = nights_ == 0 ? fault : what_stands_of(fault, night))
@@ -103,6 +103,9 @@ void NightMerger::add_faults(const JudgedNight& night, const UsedNight& used) {
   }
   for (Fault& fault : standing) {
     if (is_of_hosts(fault)) blamed_.insert(fault.hosts.begin(), fault.hosts.end());
+    if (nights_ > 0 &&
+        later_.hosts_not_retested(fault, night, LaterTests::SlowRetests::counted).empty())
+      std::ranges::copy(fault.hosts, std::back_inserter(used.no_faster));
     const Names& hosts = fault.hosts.empty() ? used.hosts : fault.hosts;
     if (nights_ > 0) hosts_.insert(hosts.begin(), hosts.end());
     merged_.faults.push_back(std::move(fault));

@@ -24,7 +24,7 @@ class NightMerger {
  private:
   void add_hosts(const JudgedNight& night, UsedNight& used);
   [[nodiscard]] std::optional<Fault> what_stands_of(Fault fault, const JudgedNight& night) const;
-  void add_faults(const JudgedNight& night, const UsedNight& used);
+  void add_faults(const JudgedNight& night, UsedNight& used);
   void add_coverage(const JudgedNight& night, const UsedNight& used);
   void drop_filled_gaps();
 

@@ -63,7 +63,9 @@ class NightWalk {
     for (std::size_t index = 0; index < shelf_.runs.size(); ++index) {
       RunOutline& outline = shelf_.runs[index];
       if (since_s && !outline.stamp.time_s)
-        throw InputError(fmt::format("--since: {} does not say when it ran", outline.stamp.name));
+        throw InputError(fmt::format(
+            "--since needs the time of each run, and {} has none; leave out that file or --since",
+            outline.stamp.name));
       if (outline.stamp.time_s < since_s) {
         ++recent_.before_since;
         continue;
@@ -86,21 +88,35 @@ class NightWalk {
     return std::move(recent_);
   }
 
+  // If all hosts have slowed down since, a host that was slow then no longer stands out.
+  [[nodiscard]] bool was_faster(const RunOutline& run) const {
+    constexpr double least_fall =
+        0.08;  // a smaller one is usual between nights, and hides no fault
+    return !std::ranges::equal(run.link_GBps, fastest_read_, [](double own, double later) {
+      return own * (1 - least_fall) <= later;
+    });
+  }
+
   [[nodiscard]] bool may_know_more(std::span<const std::size_t> day) const {
     std::unordered_set<Label> hosts;
     for (const std::size_t index : day) {
       for (const TestedPart& part : outlines_[index].parts) hosts.insert(part.host);
     }
     return std::ranges::any_of(day, [&](std::size_t index) {
-      return std::ranges::any_of(outlines_[index].parts, [&](const TestedPart& part) {
-        return merger_.later().lacks(part, hosts.size());
-      });
+      return was_faster(outlines_[index]) ||
+             std::ranges::any_of(outlines_[index].parts, [&](const TestedPart& part) {
+               return merger_.later().lacks(part, hosts.size());
+             });
     });
   }
 
   void read(std::span<const std::size_t> day, bool is_only_day) {
     std::vector<std::size_t> places;
-    for (const std::size_t index : day) places.push_back(places_[index]);
+    for (const std::size_t index : day) {
+      places.push_back(places_[index]);
+      std::ranges::transform(outlines_[index].link_GBps, fastest_read_, fastest_read_.begin(),
+                             std::ranges::max);
+    }
     Results results = shelf_.take(places);
     // Damage in the middle of a file shows only now.
     move_entries(results.unread, shelf_.unread, [&](const Coverage& entry) {
@@ -162,6 +178,7 @@ class NightWalk {
   const DiagnoseOptions& options_;
   std::vector<RunOutline> outlines_;  // of the chosen runs
   std::vector<std::size_t> places_;   // of those on the shelf
+  PathRates fastest_read_{};
   NightMerger merger_;
   RecentRuns recent_;
   std::vector<Provenance> other_launches_;

@@ -17,6 +17,7 @@ struct UsedNight {
   Names hosts;                 // that no later night has judged
   Names retested_in_part;      // later nights have judged them, but without some test of this one
   Names unjudged;              // that it left without a verdict, and that no list has
+  Names no_faster;  // that it found slow, and that later nights passed at no better a rate
 };
 
 struct RecentRuns {

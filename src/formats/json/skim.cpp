@@ -6,6 +6,7 @@
 #include "commgauge/formats.hpp"
 #include "formats/json/json_mapping.hpp"
 #include "formats/text/words.hpp"
+#include "results/numbers.hpp"
 
 namespace commgauge {
 namespace {
@@ -32,10 +33,16 @@ class Skimmer {
     }
     const std::vector<RunPart> runs = runs_in(results);
     if (runs.size() != 1 || !runs[0].stamp.time_s || !read_records()) return std::nullopt;
-    return RunOutline{runs[0].stamp, parts_of(results), end_of(results, runs[0].launches)};
+    return RunOutline{runs[0].stamp, parts_of(results), end_of(results, runs[0].launches),
+                      rates_.rates()};
   }
 
  private:
+  struct Form {
+    Record record;
+    TestKind kind;
+  };
+
   bool next() { return static_cast<bool>(std::getline(in_, line_)); }
 
   // Without the ranks, which are most of it.
@@ -62,7 +69,12 @@ class Skimmer {
       if (line_.starts_with("{\"op\":")) {
         read_plain_record();
       } else if (line_.starts_with(forms)) {
-        for (const Json& form : value_after(forms)) add_form(form, true);
+        packed_forms_.clear();
+        for (const Json& form : value_after(forms)) packed_forms_.push_back(add_form(form, true));
+      } else if (line_.starts_with("\"form\":[")) {
+        form_column_ = line_;
+      } else if (line_.starts_with("\"time_us\":[")) {
+        sample_packed_times();
       } else if (line_.starts_with(endpoints)) {
         for (const Json& name : value_after(endpoints)) endpoints_.insert(name.get<std::string>());
       } else if (!line_.starts_with('"')) {
@@ -80,13 +92,16 @@ class Skimmer {
     form_.assign(line.substr(0, std::min(src, bytes)));
     form_.append(src < bytes ? "pair" : "")
         .append(line.substr(bytes, line.find(',', bytes) - bytes));
+    const auto [form, is_new] = forms_.try_emplace(form_);
     // A name with an escape in it is left to the parser.
-    if (!forms_.contains(form_) || contains(line.substr(0, bytes), "\\")) {
-      forms_.insert(form_);
-      add_form(Json::parse(line.substr(0, line.rfind('}') + 1)), false);
-      return;
+    const bool is_parsed = is_new || contains(line.substr(0, bytes), "\\");
+    if (is_parsed) form->second = add_form(Json::parse(line.substr(0, line.rfind('}') + 1)), false);
+    if (rates_.wants(form->second.kind)) {
+      constexpr std::string_view key = "\"time_us\":";
+      if (const std::size_t at = line.find(key, bytes); at != absent)
+        sample_time(form->second, line.substr(at + key.size()));
     }
-    if (src > bytes) return;
+    if (is_parsed || src > bytes) return;
     for (const std::string_view key : {"\"src\":\"", "\"dst\":\""}) {
       const std::size_t at = line.find(key, src);
       if (at == absent) continue;
@@ -96,13 +111,36 @@ class Skimmer {
     }
   }
 
+  void sample_time(const Form& form, std::string_view text) {
+    rates_.add(form.record, form.kind, take_number<double>(text).value_or(0));
+  }
+
+  // Goes along the column of forms and that of times together.
+  void sample_packed_times() {
+    const auto is_wanted = [&](const Form& form) { return rates_.wants(form.kind); };
+    if (std::ranges::none_of(packed_forms_, is_wanted)) return;
+    const std::string_view forms = form_column_;
+    const std::string_view times = line_;
+    for (std::size_t form = forms.find('['), time = times.find('[');
+         form != absent && time != absent;
+         form = forms.find(',', form + 1), time = times.find(',', time + 1)) {
+      std::string_view text = forms.substr(form + 1);
+      const std::size_t index = take_number<std::size_t>(text).value_or(absent);
+      if (index < packed_forms_.size() && is_wanted(packed_forms_[index]))
+        sample_time(packed_forms_[index], times.substr(time + 1));
+    }
+  }
+
   // A packed one has no endpoints.
-  void add_form(const Json& json, bool is_packed) {
+  Form add_form(const Json& json, bool is_packed) {
     Record record;
     decode(json, record);
     const bool is_pair = family_of(record.op) == Family::pair && !loads_all_rails(record);
-    kinds_.insert(test_kind_of(record, is_packed ? is_pair : is_link(record), record.nodes == 1));
+    const TestKind kind =
+        test_kind_of(record, is_packed ? is_pair : is_link(record), record.nodes == 1);
+    kinds_.insert(kind);
     endpoints_.insert({record.src.str(), record.dst.str()});
+    return {record, kind};
   }
 
   [[nodiscard]] std::vector<TestedPart> parts_of(const Results& head) const {
@@ -126,7 +164,10 @@ class Skimmer {
   std::ifstream in_;
   std::string line_;
   std::string form_;
-  std::set<std::string> forms_;  // of the plain records so far
+  std::map<std::string, Form> forms_;  // of the plain records so far
+  std::vector<Form> packed_forms_;     // of the current block
+  std::string form_column_;            // likewise
+  LinkRateSample rates_;
   std::set<TestKind> kinds_;
   std::set<std::string, std::less<>> endpoints_;
 };

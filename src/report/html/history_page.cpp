@@ -42,20 +42,23 @@ Html trend_charts(const History& history, RateUnit unit) {
                              title_of(history.runs[run]),
                              trend->is_rate ? format_rate(figure, unit) : format_time(figure)});
     }
-    charts += draw(Chart{
-        .title = describe_without_sizes(trend->subject),
-        .x_title = "run",
-        .y_title = trend->is_rate ? std::string(name_of(unit)) : "time",
-        .x_axis = Axis::runs,
-        .y_axis = trend->is_rate ? Axis::number : Axis::time_us,
-        .lines = {line},
-        .note = sizes && sizes->first < sizes->second ? "The geometric mean over those sizes." : "",
-        .run_labels = labels});
+    charts += draw(
+        Chart{.title = describe_without_sizes(trend->subject),
+              .x_title = "run",
+              .y_title = trend->is_rate ? std::string(name_of(unit)) : "time",
+              .x_axis = Axis::runs,
+              .y_axis = trend->is_rate ? Axis::number : Axis::time_us,
+              .lines = {line},
+              .note = sizes && sizes->first < sizes->second
+                          ? "Each point is the geometric mean of the times at these message sizes."
+                          : "",
+              .run_labels = labels});
   }
   return grid_of(charts) +
          (lines.size() > most_trends
-              ? fill(R"(<p class="note">{} more are not drawn; those that changed come first.</p>)",
-                     lines.size() - most_trends)
+              ? fill(
+                    R"(<p class="note">{} more charts are not drawn. The results that changed come first.</p>)",
+                    lines.size() - most_trends)
               : Html{});
 }
 
@@ -66,8 +69,8 @@ struct Shade {
   double least_ratio;
 };
 constexpr std::array shades{
-    Shade{"like", "like its peers", 0}, Shade{"slight", "3% slower or more", 1.03},
-    Shade{"marked", "10% slower or more", 1.1}, Shade{"blamed", "blamed", HUGE_VAL}};
+    Shade{"like", "as fast as the other hosts", 0}, Shade{"slight", "at least 3% slower", 1.03},
+    Shade{"marked", "at least 10% slower", 1.1}, Shade{"blamed", "at fault", HUGE_VAL}};
 
 Html map_row(const HostHistory& host, const History& history, double y, double row_height) {
   constexpr double map_left = 130;
@@ -118,10 +121,10 @@ Html host_map(const History& history) {
   for (const Shade& shade : shades)
     legend += fill(R"(<li><i class="swatch {}"></i>{}</li>)", shade.style, shade.meaning);
   return fill(
-      R"(<figure><figcaption>Each host's bandwidth beside that of its peers</figcaption>)"
-      R"(<svg class="nights" role="img" aria-label="Hosts against time" viewBox="0 0 1000 {}">{})"
+      R"(<figure><figcaption>Each host's bandwidth in each run, compared with the other hosts</figcaption>)"
+      R"(<svg class="nights" role="img" aria-label="Each host in each run" viewBox="0 0 1000 {}">{})"
       R"(<text x="130" y="{}">{}</text><text class="y" x="1000" y="{}">{}</text></svg><ul class="legend">{}</ul>)"
-      R"(<p class="note">The worst hosts come first. A gap is a run that did not measure the host.{}</p></figure>)",
+      R"(<p class="note">The worst hosts come first. A gap means that the run did not measure that host.{}</p></figure>)",
       y + 20, rows, y + 15, short_title(history.runs.front()), y + 15,
       short_title(history.runs.back()), legend,
       history.hosts.size() > most_map_rows
@@ -134,7 +137,10 @@ std::vector<std::string> told(const std::vector<Event>& events, const History& h
                               bool only_current = false) {
   std::vector<std::string> sentences;
   for (const Event& event : events) {
-    if (event.is_current || !only_current) sentences.push_back(describe_in_full(event, history));
+    if (only_current && !event.is_current) continue;
+    const std::string step = next_step_of(event, history);
+    sentences.push_back(describe_in_full(event, history) +
+                        (step.empty() ? "" : " What to do: " + step));
   }
   std::ranges::reverse(sentences);
   return sentences;
@@ -143,15 +149,21 @@ std::vector<std::string> told(const std::vector<Event>& events, const History& h
 }  // namespace
 
 std::string history_page(const History& history, std::string_view title, RateUnit unit) {
-  const Html body = fill("<p>{}</p>", describe_basis(history)) +
-                    list_of(told(history.changes, history, true), 8) +
-                    list_of(told(history.undecided, history), 4) +
-                    coverage_list(describe_coverage(history));
+  const TrendWords words = describe_verdict(history);
+  const bool has_caveat = history.latest_fault != nullptr;
+  const Html body =
+      fill("<p>{} {}</p>", words.conclusion, words.scope) +
+      list_of(told(history.changes, history, true), 8) +
+      list_of(told(history.outliers, history, true), 4) +
+      list_of(told(history.undecided, history), 4) +
+      (words.next_step.empty() ? Html{} : fill("<p>What to do: {}</p>", words.next_step)) +
+      coverage_list(describe_coverage(history, unit));
   return page_of(title,
-                 banner(tone_of(history.verdict), upper_case(name_of(history.verdict)), body),
+                 banner(has_caveat ? Tone::doubtful : tone_of(history.verdict),
+                        upper_case(name_of(history.verdict)), body),
                  {{"Hosts", table_of(host_rows(history), "llrrl", 20) + host_map(history)},
                   {"Trends", trend_charts(history, unit)},
-                  {"Changes", list_of(told(history.changes, history))},
+                  {"All changes", list_of(told(history.changes, history))},
                   {"Single bad runs", list_of(told(history.outliers, history), 10)}});
 }
 

@@ -1,40 +1,9 @@
 // The public compare(): the analysis, and then its wording.
-#include <cmath>
+#include <algorithm>
 
-#include "results/text.hpp"
 #include "words/comparison/comparison_words.hpp"
 
 namespace commgauge {
-namespace {
-
-std::string_view why_more_launches(MoreLaunches::Cause cause) {
-  switch (cause) {
-    case MoreLaunches::Cause::noisy_launches:
-      return "The launches differ too much among themselves.";
-    case MoreLaunches::Cause::unknown_noise:
-      return "One launch cannot show how much launches differ.";
-  }
-  return {};
-}
-
-std::string comparison_basis(const ComparisonFacts& facts) {
-  if (facts.rows == 0)
-    return "The two have nothing in common: no operation ran at one size on the same number of "
-           "ranks.";
-  std::string text = fmt::format("{}, from {} and {} launches, at a threshold of {:g}%.",
-                                 count_of(facts.rows, "row"), facts.launches[0], facts.launches[1],
-                                 100 * facts.threshold);
-  if (!facts.is_covered) text += " Not everything could be compared.";
-  if (facts.verdict == Trend::same && facts.resolution)
-    text += fmt::format(" No range of sizes changed by more than {:.0f}%.",
-                        std::ceil(100 * *facts.resolution));
-  if (const auto& more = facts.launches_needed)
-    text += fmt::format(" {} About {} launches a side would decide; --launches collects them.",
-                        why_more_launches(more->cause), more->on_each_side);
-  return text;
-}
-
-}  // namespace
 
 Comparison describe_comparison(const ComparisonFacts& facts) {
   const auto describe_all = [](const std::vector<SweepChange>& found) {
@@ -43,7 +12,7 @@ Comparison describe_comparison(const ComparisonFacts& facts) {
     return changes;
   };
   Comparison comparison{.verdict = facts.verdict,
-                        .basis = comparison_basis(facts),
+                        .basis = describe_verdict(facts).in_one_paragraph(),
                         .changes = describe_all(facts.changes),
                         .undecided = describe_all(facts.undecided),
                         .failures = describe_all(facts.failures),

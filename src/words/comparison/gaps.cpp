@@ -16,39 +16,41 @@ std::string list_gap_sizes(const sweep_gap::Sizes& sizes) {
 // Without a full stop, since the pairs may follow.
 struct SweepGapWords {
   std::string operator()(const sweep_gap::LacksSizes& gap) const {
-    return fmt::format("The {} lacks {}", name_of(gap.side), list_gap_sizes(gap.sizes));
+    return fmt::format("The {} has no result at {}", name_of(gap.side), list_gap_sizes(gap.sizes));
   }
   std::string operator()(const sweep_gap::CandidateHasNearSizes& gap) const {
-    return "The candidate has only sizes near " + list_gap_sizes(gap.sizes);
+    return fmt::format("The candidate has no result at {}, only at nearby sizes",
+                       list_gap_sizes(gap.sizes));
   }
   std::string operator()(const sweep_gap::SomeLaunchesLackSizes& gap) const {
-    return fmt::format("Some launches of the {} lack {}", name_of(gap.side),
+    return fmt::format("Some launches of the {} have no result at {}", name_of(gap.side),
                        list_gap_sizes(gap.sizes));
   }
   std::string operator()(const sweep_gap::LaunchStopsShort& gap) const {
-    return fmt::format("{} stops short of the {}'s other launches, as if it hung",
+    return fmt::format("{} ends earlier than the {}'s other launches, so it may have hung",
                        gap.imported_from, name_of(gap.side));
   }
   std::string operator()(const sweep_gap::BaselineFailed& gap) const {
     return "The baseline failed at " + format_memory(gap.bytes);
   }
   std::string operator()(const sweep_gap::FailedAlone& gap) const {
-    return fmt::format("It failed in the {}, and the other lacks it", name_of(gap.side));
+    return fmt::format("This test failed in the {}, and the other side did not run it",
+                       name_of(gap.side));
   }
   std::string operator()(const sweep_gap::CandidateLacksSweep& gap) const {
-    return fmt::format("The candidate lacks it on {} ranks", gap.ranks);
+    return fmt::format("The candidate did not run this test on {} ranks", gap.ranks);
   }
   std::string operator()(sweep_gap::Unmatched gap) const {
     using sweep_gap::Unmatched;
     switch (gap) {
       case Unmatched::baseline_lacks_it:
-        return "The baseline lacks it";
+        return "The baseline did not run this test";
       case Unmatched::candidate_lacks_pairs:
-        return "The candidate lacks pairs";
+        return "The candidate did not measure some pairs";
       case Unmatched::candidate_has_other_pairs:
-        return "The candidate has other pairs of these hosts";
+        return "The candidate measured the same hosts, but not all of the same pairs";
       case Unmatched::candidate_has_other_hosts:
-        return "The candidate ran on other hosts";
+        return "The candidate did not run on the hosts of some pairs";
     }
     return {};
   }
@@ -63,19 +65,22 @@ struct ComparisonCoverageWords {
             fmt::format("{} of its launches did not finish.", unfinished.launches)};
   }
   Coverage operator()(const ComparisonCoverage::SharedRows& shared) const {
-    return {describe(shared.sweep), status, count_of(shared.rows, "row") + " on both sides."};
+    return {describe(shared.sweep), status,
+            fmt::format("Compared {}.", count_of(shared.rows, "result"))};
   }
   Coverage operator()(const ComparisonCoverage::SweepGap& gap) const {
     std::vector<std::string> pairs;
     for (const auto& [src, dst] : gap.pairs) pairs.push_back(fmt::format("{} to {}", src, dst));
     return {describe(gap.sweep), status,
             std::visit(SweepGapWords(), gap.why) +
-                (pairs.empty() ? "." : fmt::format(": {}.", list_some(pairs, 4)))};
+                (pairs.empty() ? "." : fmt::format(" ({}).", list_some(pairs, 4)))};
   }
   Coverage operator()(const ComparisonCoverage::LaunchSetAside& aside) const {
     return {fmt::format("launch {} of the baseline{}", aside.launch + 1,
                         aside.path.empty() ? "" : ", " + aside.path),
-            status, "It was left out where it was far slower than all the others."};
+            status,
+            "This launch was far slower than the others in some tests, and was left out of those "
+            "tests."};
   }
 };
 

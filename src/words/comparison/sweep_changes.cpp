@@ -11,7 +11,7 @@ namespace {
 struct ChangeScopeWords {
   std::string operator()(change_scope::WholeSweep /*scope*/) const { return ""; }
   std::string operator()(const change_scope::OnePair& pair) const {
-    return fmt::format(" {} to {}", pair.src, pair.dst);
+    return fmt::format(" from {} to {}", pair.src, pair.dst);
   }
   std::string operator()(const change_scope::PairsOfHost& own) const {
     return fmt::format(" {} {} ({} pairs)", preposition_before_host(own.direction), own.host,
@@ -32,28 +32,52 @@ struct ChangeScopeWords {
   }
 };
 
+bool is_told_as_multiple(double time_ratio) { return std::max(time_ratio, 1 / time_ratio) >= 1.5; }
+
+// `ratio` as a figure of the same kind and direction as that of `time_ratio`.
+std::string figure_like(double time_ratio, double ratio) {
+  const double factor = time_ratio > 1 ? ratio : 1 / ratio;
+  return is_told_as_multiple(time_ratio) ? fmt::format("{:.1f}", factor)
+                                         : fmt::to_string(std::lround(100 * (factor - 1)));
+}
+
+std::string_view unit_like(double time_ratio) {
+  return is_told_as_multiple(time_ratio) ? " times" : "%";
+}
+
 std::string amount_of_change(const Change& change) {
-  const bool is_slower = change.time_ratio > 1;
-  const auto factor = [&](double ratio) { return is_slower ? ratio : 1 / ratio; };
-  const bool is_multiple = factor(change.time_ratio) >= 1.5;
-  const auto figure = [&](double ratio) {
-    return is_multiple ? fmt::format("{:.1f}", factor(ratio))
-                       : fmt::to_string(std::lround(100 * (factor(ratio) - 1)));
-  };
-  std::string text = fmt::format("{}{} {}", figure(change.time_ratio), is_multiple ? " times" : "%",
-                                 is_slower ? "slower" : "faster");
+  const double ratio = change.time_ratio;
+  std::string text = describe_time_ratio(ratio);
   if (change.interval) {
     const auto [low, high] = *change.interval;
-    text += fmt::format(" ({} to {}{})", figure(is_slower ? low : high),
-                        figure(is_slower ? high : low), is_multiple ? "" : "%");
+    text += fmt::format(" ({} to {}{}, with 95% confidence)",
+                        figure_like(ratio, ratio > 1 ? low : high),
+                        figure_like(ratio, ratio > 1 ? high : low), unit_like(ratio));
   }
   // The figures above are of time. Of large messages, people think in rates.
-  if (change.min_bytes >= 64 * kibibyte)
-    text += fmt::format(", at {:.0f}% of the rate", 100 / change.time_ratio);
+  if (change.min_bytes >= 64 * kibibyte && ratio > 1)
+    text += fmt::format(", at {:.0f}% of its old rate", 100 / ratio);
   return text;
 }
 
+std::string describe_sweep_trait(const NamedTrait& trait) {
+  if (trait.first == "groups") return trait.second + " groups at once";
+  return trait.first == "stride" ? fmt::format("ranks {} apart", trait.second) : describe(trait);
+}
+
 }  // namespace
+
+std::string describe_time_ratio(double time_ratio) {
+  return fmt::format("{}{} {}", figure_like(time_ratio, time_ratio), unit_like(time_ratio),
+                     time_ratio > 1 ? "slower" : "faster");
+}
+
+std::string describe_failure(Status status, Label reason) {
+  const std::string_view what = status == Status::corrupt   ? "delivered corrupt data"
+                                : status == Status::timeout ? "timed out"
+                                                            : name_of(status);
+  return reason.empty() ? std::string(what) : fmt::format("{} ({})", what, reason);
+}
 
 std::string_view preposition_before_host(Direction direction) {
   switch (direction) {
@@ -70,12 +94,22 @@ std::string_view preposition_before_host(Direction direction) {
 std::string describe(const SweepKey& sweep) {
   std::string text(name_of(sweep.op));
   if (sweep.payload) text += fmt::format(" of {}", name_of(*sweep.payload));
-  if (sweep.ranks) text += fmt::format(" on {} ranks", *sweep.ranks);
-  if (sweep.nodes) text += " of " + count_of(static_cast<std::size_t>(*sweep.nodes), "node");
+  const std::string hosts = count_of(static_cast<std::size_t>(sweep.nodes.value_or(0)), "host");
+  if (sweep.nodes && sweep.ranks == sweep.nodes) {
+    text += " on " + hosts;
+  } else if (sweep.ranks) {
+    text += fmt::format(" on {} ranks{}", *sweep.ranks, sweep.nodes ? " of " + hosts : "");
+  }
   std::vector<std::string> details;
   if (!sweep.test.empty()) details.push_back(sweep.test);
-  for (const NamedTrait& trait : sweep.traits) details.push_back(describe(trait));
+  for (const NamedTrait& trait : sweep.traits) details.push_back(describe_sweep_trait(trait));
   return details.empty() ? text : fmt::format("{} ({})", text, list_some(details));
+}
+
+std::string describe(const MainFigure& figure) {
+  std::string text = describe(figure.sweep);
+  if (!has(figure.sweep.op, trait::sizeless)) text += ", " + format_memory(figure.bytes);
+  return figure.pairs > 0 ? fmt::format("{}, median of {} pairs", text, figure.pairs) : text;
 }
 
 Change describe_change(const SweepChange& change) {
@@ -93,9 +127,7 @@ std::string describe(const Change& change) {
   if (!has(change.example.op, trait::sizeless)) text += ", " + format_memory(change.min_bytes);
   if (change.max_bytes > change.min_bytes) text += " to " + format_memory(change.max_bytes);
   if (change.time_ratio != 1) return text + ": " + amount_of_change(change);
-  const Record& record = change.example;
-  return fmt::format("{}: {}{}", text, name_of(record.status),
-                     record.reason.empty() ? "" : fmt::format(" ({})", record.reason));
+  return text + ": " + describe_failure(change.example.status, change.example.reason);
 }
 
 }  // namespace commgauge

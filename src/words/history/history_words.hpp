@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/history/history.hpp"
+#include "words/comparison/trend_words.hpp"
 
 namespace commgauge {
 
@@ -23,15 +24,20 @@ std::string describe_fault(const KeptFault& fault);
 
 // "allreduce, 8 B to 4 KiB: 12% slower".
 std::string describe(const Event& event);
-// When it was, what it was, how it ended, and what else changed then.
+// What it was, when it began, how it ended, and what else changed then.
 std::string describe_in_full(const Event& event, const History& history);
-// "nccl from 2.21 to 2.22".
-std::string describe_set_up_changes(const Event& event);
+// Empty if the event is over.
+std::string next_step_of(const Event& event, const History& history);
 
-// Why a host is not fine.
+// Whether a host is fine, for people, and why not.
+std::string describe_state(const HostHistory& host);
 std::string describe_trouble(const HostHistory& host);
 
+TrendWords describe_verdict(const History& history);
+// The same as one paragraph.
 std::string describe_basis(const History& history);
-std::vector<Coverage> describe_coverage(const History& history);
+Coverage describe(const HistoryCoverage& entry, RateUnit unit);
+std::vector<Coverage> describe_coverage(const History& history,
+                                        RateUnit unit = RateUnit::gigabytes);
 
 }  // namespace commgauge

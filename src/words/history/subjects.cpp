@@ -24,7 +24,7 @@ std::string followed_matrix_name(const history_subject::Matrix& matrix) {
 struct HistorySubjectWords {
   std::string operator()(const history_subject::Sweep& sweep) const { return describe(sweep.key); }
   std::string operator()(const history_subject::AllPairs& all) const {
-    return followed_matrix_name(all.matrix) + " of all pairs";
+    return followed_matrix_name(all.matrix) + (all.matrix.is_local ? "" : " between hosts");
   }
   std::string operator()(const history_subject::Rail& rail) const {
     return fmt::format("{} of rail {}", followed_matrix_name(rail.matrix), rail.rail);
@@ -37,9 +37,8 @@ struct HistorySubjectWords {
     return describe_fault(diagnosed.fault);
   }
   std::string operator()(const history_subject::FailedOperation& failure) const {
-    return fmt::format("{} on {} ranks: {}{}", name_of(failure.op), failure.ranks,
-                       name_of(failure.status),
-                       failure.reason.empty() ? "" : fmt::format(" ({})", failure.reason));
+    return fmt::format("{} on {} ranks {}", name_of(failure.op), failure.ranks,
+                       describe_failure(failure.status, failure.reason));
   }
 };
 
