@@ -82,14 +82,14 @@ std::string why_unread(const Log& log, FileKind kind) {
                            ? "; if two were launched, the ranks never joined"
                            : "");
   }
-  return std::array{"is in no format that we know",
-                    "is in no format that we know",
-                    "is in no format that we know",
+  return std::array{"is not in a format that commgauge reads",
+                    "is not in a format that commgauge reads",
+                    "is not in a format that commgauge reads",
                     "is empty",
                     "is UTF-16; save it as UTF-8",
-                    "is binary; unpack it, since it is compressed",
+                    "is compressed; unpack it first",
                     "is binary; unpack it if it is compressed",
-                    "is a report; give the results that it was made from"}
+                    "is an HTML report; give the results that it was made from"}
       .at(static_cast<std::size_t>(kind));
 }
 
@@ -104,7 +104,7 @@ Coverage coverage_of_unread(const Log& log, FileKind kind, const LogNames& names
       !is_prose && (!log.failure.empty() || kind == FileKind::utf16 || kind == FileKind::packed ||
                     (is_alike && (kind == FileKind::empty || kind == FileKind::troubled_text ||
                                   names.share_words(log.name))));
-  if (!is_lost) return {log.name, CoverageStatus::absent, "It is no benchmark's output."};
+  if (!is_lost) return {log.name, CoverageStatus::absent, "It is not the output of a benchmark."};
   return {log.name, CoverageStatus::untested,
           fmt::format("{} {}.", log.name, why_unread(log, kind)), log.failed_hosts};
 }
@@ -121,11 +121,12 @@ void cover_lost_parts(const Log& log, Results& results) {
   const auto has_rows = [](const auto& reason) { return reason.second > 0; };
   if (results.records.empty() && std::ranges::none_of(log.skipped, has_rows)) {
     coverage.push_back({log.name, CoverageStatus::untested,
-                        log.name + " starts a run, but has no rows.", log.failed_hosts});
+                        log.name + " shows the start of a run, but has no rows of results.",
+                        log.failed_hosts});
   } else if (!log.failure.empty() && std::ranges::none_of(log.runs, has_died)) {
     coverage.push_back(
         {log.name, CoverageStatus::untested,
-         fmt::format("{} has the error '{}' beside its tables.", log.name, log.failure),
+         fmt::format("{} has results, but also the error '{}'.", log.name, log.failure),
          log.failed_hosts});
   }
 }

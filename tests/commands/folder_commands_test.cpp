@@ -66,11 +66,11 @@ TEST_F(Folders, AnArchiveHasLimits) {
   const auto refusal = [&](const char* name, ArchiveLimits limits) {
     return refusal_of([&] { read_inputs({folder / name}, {.unpack = unpacker(limits)}); });
   };
-  EXPECT_THAT(refusal("a.tgz", {.bytes = 512}), HasSubstr("may unpack to 512 B"));
-  EXPECT_THAT(refusal("yes.gz", {.bytes = 512 * kibibyte}), HasSubstr("may unpack to 512 KiB"));
+  EXPECT_THAT(refusal("a.tgz", {.bytes = 512}), HasSubstr("the limit of 512 B"));
+  EXPECT_THAT(refusal("yes.gz", {.bytes = 512 * kibibyte}), HasSubstr("the limit of 512 KiB"));
   ASSERT_EXIT_CODE(shell("head -c 9000000 /dev/zero | gzip >zeros.gz"), 0);
   EXPECT_THAT(refusal("zeros.gz", {.bytes = mebibyte, .files = 1}),
-              HasSubstr("may unpack to 1 MiB"));
+              HasSubstr("the limit of 1 MiB"));
   EXPECT_THAT(refusal("nested", {.files = 10}), HasSubstr("may hold 10 files"));
   EXPECT_THAT(refusal("nested", {.depth = 1}), HasSubstr("may nest 1 deep"));
 }
@@ -119,8 +119,8 @@ TEST_F(Folders, NothingButZerosMayFollowTheLastStream) {
       EXPECT_THAT(refusal(second.substr(0, cut)), HasSubstr("damaged")) << packer << cut;
     EXPECT_THAT(refusal('X' + second.substr(1)), HasSubstr("damaged")) << packer;
     if (packer == "xz" || packer == "zstd") continue;
-    EXPECT_THAT(refusal("\n"), HasSubstr("other bytes follow")) << packer;
-    EXPECT_THAT(refusal(std::string(200'000, '\0') + 'x'), HasSubstr("other bytes follow"));
+    EXPECT_THAT(refusal("\n"), HasSubstr("extra data after")) << packer;
+    EXPECT_THAT(refusal(std::string(200'000, '\0') + 'x'), HasSubstr("extra data after"));
     EXPECT_EQ(read_log(first + std::string(512, '\0'), options).records.size(), 1);
   }
 }
@@ -128,7 +128,7 @@ TEST_F(Folders, NothingButZerosMayFollowTheLastStream) {
 TEST_F(Folders, AZipStandsAlone) {
   shell("cmake -E tar cf a.zip --format=zip logs; cat a.zip a.zip >two; cat a.zip logs/* >more");
   for (const std::string name : {"two", "more"})
-    EXPECT_THAT(shell("$commgauge show " + name).err, HasSubstr("besides one zip")) << name;
+    EXPECT_THAT(shell("$commgauge show " + name).err, HasSubstr("before or after the zip")) << name;
 }
 
 TEST_F(Folders, AWholeArchiveIsNotCalledDamaged) {
@@ -157,7 +157,7 @@ TEST_F(Folders, ALimitIsFoundBeforeAnyRowIsRead) {
                     in, "two",
                     [](std::istream&, const std::string& path) { ADD_FAILURE() << path; });
               }),
-              HasSubstr("may unpack to 512 KiB"));
+              HasSubstr("the limit of 512 KiB"));
 }
 
 TEST_F(Folders, WhatIsSentOnNamesNoHomeFolder) {

@@ -41,7 +41,7 @@ TEST(RateCsv, AListOfPairsNeedsNeitherOperationNorSize) {
       read_log("source,destination,bandwidth_Gbps,latency_us\na,b,80,2\nb,a,0,\n");
   EXPECT_THAT(rows_of(results), ElementsAre("latency 2 8 2", "bandwidth 2 67108864 6711",
                                             "latency 2 8 skipped", "bandwidth 2 67108864 failed"));
-  EXPECT_THAT(results.provenance[0].notes, Contains(HasSubstr("64 MiB stands for it")));
+  EXPECT_THAT(results.provenance[0].notes, Contains(HasSubstr("64 MiB is assumed")));
 }
 
 std::vector<std::string> cells_in(const std::string& text) {

@@ -55,7 +55,7 @@ TEST(Csv, ErrorsNameTheLineAndTheCause) {
   EXPECT_THAT(csv_refusal(head + std::string(2 << 20, 'x')), HasSubstr("longer than"));
   EXPECT_THAT(csv_refusal("op,ranks,bytes\n"), HasSubstr("add the column time_us"));
   EXPECT_THAT(csv_refusal("op,op,ranks,bytes,time_us\n"), HasSubstr("two columns"));
-  EXPECT_THAT(csv_refusal("hello\n"), HasSubstr("no format that we know"));
+  EXPECT_THAT(csv_refusal("hello\n"), HasSubstr("not in a format that commgauge reads"));
   EXPECT_THAT(csv_refusal("\xff\xfeo"), HasSubstr("UTF-8"));
   EXPECT_THAT(csv_refusal(""), HasSubstr("empty"));
 }

@@ -39,7 +39,7 @@ TEST(Workload, ErrorsNameTheLine) {
   EXPECT_THAT(refusal(replaced(clean, " 64 ", " -64 ")), HasSubstr("line 3: '-64'"));
   EXPECT_THAT(refusal(replaced(clean, "\n2\n", "\n3\n")),
               HasSubstr("declares 3 rows, and ends after 2"));
-  EXPECT_THAT(refusal(replaced(clean, "\n2\n", "\n1\n")), HasSubstr("line 4: the file goes on"));
+  EXPECT_THAT(refusal(replaced(clean, "\n2\n", "\n1\n")), HasSubstr("line 4: the file declares"));
   EXPECT_THAT(refusal(replaced(clean, "ep: 2", "ep: 2.5")),
               HasSubstr("line 1: ep must be a whole"));
   EXPECT_THAT(refusal(replaced(clean, "initiates: 1 1", "initiates: 1 9")),

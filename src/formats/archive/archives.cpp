@@ -161,7 +161,7 @@ class Archive final : public std::streambuf {
         (archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
     const bool is_compressed = archive_filter_count(archive_.get()) > 1;
     if (is_zip && !is_compressed && can_seek() && !is_one_zip(*source_))
-      return note_damage("it holds other bytes besides one zip");
+      return note_damage("the file has extra data before or after the zip archive");
     const bool must_be_used_up = is_compressed && !is_zip;
     if (!gunzip_ && !must_be_used_up) return;
     while (!has_failed() && count(read_source())) {
@@ -212,7 +212,8 @@ class Archive final : public std::streambuf {
     budget_.error = fmt::format("{}: {}; unpack it, and give the files", name_, limit);
   }
   void refuse_size() {
-    refuse(fmt::format("an archive may unpack to {}", format_memory(budget_.limits.bytes)));
+    refuse(fmt::format("the archive unpacks to more than the limit of {}",
+                       format_memory(budget_.limits.bytes)));
   }
 
   std::optional<Gunzip> gunzip_;
@@ -261,9 +262,9 @@ Unpack unpacker(ArchiveLimits limits) {
     while (in.read(block.data(), block_bytes).gcount() > 0) {
       if (!copy.write(block.data(), in.gcount())) throw std::bad_alloc();
       if (std::cmp_greater(std::streamoff(copy.tellp()), limits.bytes))
-        throw InputError(
-            fmt::format("{}: an archive may unpack to {}; unpack it, and give the files", name,
-                        format_memory(limits.bytes)));
+        throw InputError(fmt::format(
+            "{}: the archive unpacks to more than the limit of {}; unpack it, and give the files",
+            name, format_memory(limits.bytes)));
     }
     verify_and_unpack(copy, name, take, limits);
   };

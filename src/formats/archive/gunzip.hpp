@@ -10,7 +10,7 @@ namespace commgauge {
 
 inline constexpr int gzip_first_byte = 0x1f;
 // They may be a stream whose header is damaged, so the file may have more rows than were read.
-inline constexpr const char* stray_bytes = "other bytes follow its last whole stream";
+inline constexpr const char* stray_bytes = "there is extra data after the compressed data";
 
 class Gunzip final : public std::streambuf {
  public:

@@ -40,8 +40,8 @@ class CountMatrixReader {
     drop_numbering();
     if (rows_.size() != ranks_ || rows_[0].size() % ranks_ != 0) {
       throw InputError(
-          fmt::format("{} has {} of {}; {} ranks need a row each, and a column each or one for "
-                      "each of their experts",
+          fmt::format("{} has {} of {}; {} ranks need one row for each sending rank, and one "
+                      "column for each receiving rank or for each expert",
                       name_, count_of(rows_.size(), "row"),
                       count_of(rows_.empty() ? 0 : rows_[0].size(), "count"), ranks_));
     }
@@ -103,7 +103,7 @@ class CountMatrixReader {
                                   ? row.size()
                                   : rows_[rows_.size() > 2 ? 1 : 0].size();
     if (row.size() != usual)
-      throw InputError(fmt::format("this row has {}, and those above have {}",
+      throw InputError(fmt::format("this row has {}, but the rows above it have {}",
                                    count_of(row.size(), "count"), usual));
   }
 
@@ -122,8 +122,8 @@ class CountMatrixReader {
                                 rows_[0][0] == 0 && counts_up(rows_[0]);
     if (may_be_heading || rows_[0].size() != rows_[1].size())
       throw InputError(
-          fmt::format("{}: its first row looks like a heading, and {} ranks need a row each; if it "
-                      "holds counts, put a heading above it",
+          fmt::format("{}: the first row looks like a heading, which leaves too few rows for {} "
+                      "ranks. If that row holds counts, add a heading above it",
                       name_, ranks_));
     std::vector<double> firsts;
     for (const std::vector<double>& row : rows_) firsts.push_back(row[0]);
@@ -163,8 +163,9 @@ class CountMatrixReader {
 std::vector<Bytes> read_count_matrix(std::istream& in, const std::string& name, int ranks,
                                      Bytes count_bytes) {
   if (ranks > most_counted_ranks)
-    throw InputError(fmt::format("{}: a matrix serves {} ranks at most; give --groups", name,
-                                 most_counted_ranks));
+    throw InputError(fmt::format(
+        "{}: a matrix of counts can cover at most {} ranks. Split the ranks with --groups", name,
+        most_counted_ranks));
   return CountMatrixReader(in, name, ranks).read(count_bytes);
 }
 

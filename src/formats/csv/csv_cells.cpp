@@ -75,7 +75,8 @@ double parse_number_cell(std::string_view cell, bool whole, char separator) {
   const bool dotted_thousands = whole && separator == ';' && is_grouped(cell, '.');
   if (!number || dotted_thousands) number = formatted_number(cell, whole, separator);
   if (number && (!whole || *number == std::floor(*number))) return *number;
-  throw InputError(fmt::format("'{:.40}' is not a {}number from 0", cell, whole ? "whole " : ""));
+  throw InputError(
+      fmt::format("'{:.40}' is not a {}number of 0 or more", cell, whole ? "whole " : ""));
 }
 
 }  // namespace commgauge

@@ -141,7 +141,7 @@ class CsvReader {
     std::size_t used = cells_.size();
     while (used > width_ && cells_[used - 1].empty()) --used;
     if (used != width_) {
-      lines_.fail(fmt::format("it has {}, and the header has {}; {}", count_of(used, "cell"),
+      lines_.fail(fmt::format("this row has {}, but the header has {}; {}", count_of(used, "cell"),
                               width_,
                               used < width_ ? "is the file cut off?"
                                             : "quote any text or number that holds the separator"));
@@ -202,7 +202,7 @@ class CsvReader {
     // Tools print 0.00 for the rate of a small message.
     if (column.is_rate() && (record.bytes == 0 || (!record.time_us && record.bytes < mebibyte))) {
       record.status = Status::skipped;
-      record.reason = "its rate of 0 gives no time";
+      record.reason = "the input gives a rate of 0, so the time is unknown";
     }
     return record;
   }
@@ -233,8 +233,8 @@ class CsvReader {
     if (is_new) {
       const bool has_time = !is_empty_cell(cell(1));
       if (has_time && !seconds_of(cell(1)))
-        add_once(notes_, fmt::format("{} has times in `started` that are not like "
-                                     "2026-01-05T02:00:00Z, and are ignored.",
+        add_once(notes_, fmt::format("{} has times in the column `started` that are not written "
+                                     "like 2026-01-05T02:00:00Z. Those times are ignored.",
                                      name_));
       launches_.push_back({.state = RunState::complete,
                            .imported_from = name_,

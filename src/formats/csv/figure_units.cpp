@@ -77,7 +77,7 @@ FigureUnit settle_unit(std::optional<FigureUnit> own, const std::string& given,
 Bytes nominal_size(bool is_rate) { return is_rate ? 64 * mebibyte : 8; }
 
 std::string nominal_size_note(const std::string& file, bool is_rate) {
-  return fmt::format("{} gives no size for its {}, so {} stands for it.", file,
+  return fmt::format("{} gives no message size for its {}, so {} is assumed.", file,
                      is_rate ? "rates" : "latencies", format_memory(nominal_size(is_rate)));
 }
 

@@ -137,8 +137,9 @@ class MatrixReader {
   void read(MatrixHead head, const InputOptions& options, Results& results) {
     const std::size_t count = head.hosts.size();
     if (count > most_matrix_hosts)
-      lines_.fail(
-          fmt::format("a matrix may have {} hosts; give more as tidy CSV", most_matrix_hosts));
+      lines_.fail(fmt::format(
+          "a matrix may have at most {} hosts. For more, use a CSV file with one row for each pair",
+          most_matrix_hosts));
     FigureUnit unit;
     try {
       auto own = unit_in(head.corner);
@@ -202,7 +203,7 @@ class MatrixReader {
       if (head.separator == ' ' && row.size() == count)
         row.insert(row.begin() + static_cast<std::ptrdiff_t>(place->second) + 1, "-");
       if (row.size() > count + 1 || (head.separator == ' ' && row.size() <= count)) {
-        lines_.fail(fmt::format("it has {} for {}; put - where one is missing",
+        lines_.fail(fmt::format("this row has {} for {}; put - where a figure is missing",
                                 count_of(row.size() - 1, "figure"), count_of(count, "host")));
       }
       for (std::size_t i = 1; i < row.size(); ++i) {
@@ -240,7 +241,8 @@ class MatrixReader {
         set_figure(record, figures[i], unit, !mentions(model.method->test.view(), "algbw"));
       } else {
         record.status = figures[i] == no_figure ? Status::skipped : Status::failed;
-        record.reason = figures[i] == no_figure ? "its cell is empty" : "its cell shows a failure";
+        record.reason = figures[i] == no_figure ? "its cell in the matrix is empty"
+                                                : "its cell in the matrix shows a failure";
       }
     }
   }

@@ -28,7 +28,8 @@ std::optional<Coverage> LossReader::coverage(const Provenance& launch) const {
     entry.reason = fmt::format("The run in {} did not finish.", entry.subject);
   } else {
     entry.reason = fmt::format(
-        "{} gave {} before it became CSV, for a reason that CSV does not hold. Run diagnose on "
+        "{} gave {} before it was converted to CSV, and CSV cannot record the reason. Run diagnose "
+        "on "
         "the files that the CSV was made from.",
         entry.subject, is_fail_ == true ? "FAIL" : "UNKNOWN");
   }

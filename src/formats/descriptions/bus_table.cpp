@@ -20,7 +20,7 @@ class BusTableReader {
     while (const auto line = lines_.next()) {
       if (!section_ && contains(*line, "GiB/s")) table_.is_binary = true;
       if (!section_ && (contains(*line, "Gb/s") || contains(*line, "Gbit")))
-        lines_.fail("it speaks of gigabits; give the bandwidths in GB/s");
+        lines_.fail("this line mentions gigabits, but the bandwidths must be in GB/s");
       // SimAI writes "allreduce,: 300".
       std::string spaced;
       for (const char c : lower_case(line->substr(0, line->find('#')))) {

@@ -62,7 +62,8 @@ Names expand(std::string_view pattern, std::size_t room) {
         open == pattern.size()
             ? Names{""}
             : expand_ranges(pattern.substr(open + 1, close - open - 1), room / names.size());
-    if (names.front().size() + open > longest_name) throw InputError("a name is over 255 letters");
+    if (names.front().size() + open > longest_name)
+      throw InputError("a host name is longer than 255 characters");
     Names longer;
     for (const std::string& name : names) {
       for (const std::string& number : numbers) {

@@ -28,7 +28,7 @@ class WorkloadReader {
 
   Workload read() {
     read_header();
-    if (!refill()) lines_.fail("the file ends before its number of rows");
+    if (!refill()) lines_.fail("the file ends before the line that gives the number of rows");
     const auto count = static_cast<std::size_t>(number("the number of rows", most_rows));
     if (count == 0) lines_.fail("the workload has no rows");
     while (workload_.rows.size() < count) {
@@ -39,8 +39,9 @@ class WorkloadReader {
       read_row();
     }
     if (refill()) {
-      lines_.fail(fmt::format("the file goes on after the {} that it declares; correct that number",
-                              count_of(count, "row")));
+      lines_.fail(
+          fmt::format("the file declares {}, but has more. Correct the number of rows at its top",
+                      count_of(count, "row")));
     }
     for (const auto* list : {&workload_.checkpoints, &workload_.checkpoint_initiators}) {
       if (list->empty() || *std::ranges::max_element(*list) < count) continue;
@@ -71,8 +72,8 @@ class WorkloadReader {
     const std::string_view text = word(what);
     const auto value = to_number<double>(text);
     if (value && *value <= most) return value.value();
-    lines_.fail(fmt::format("'{:.40}' stands for {}, and is not a number from 0 to {:.0f}", text,
-                            what, most));
+    lines_.fail(
+        fmt::format("'{:.40}' should be {}, which is a number from 0 to {:.0f}", text, what, most));
   }
 
   int count(std::string_view key) {
@@ -119,7 +120,7 @@ class WorkloadReader {
       std::string key = lower_case(word(""));
       if (key.ends_with(':')) key.pop_back();
       if (next_ == words_.size() || contains(key, ":") || is_digit(key[0])) {
-        lines_.fail(fmt::format("the header has '{:.40}' where 'key: value' belongs", key));
+        lines_.fail(fmt::format("the header has '{:.40}' where 'key: value' is expected", key));
       }
       if (!keys.insert(key).second)
         lines_.fail(fmt::format("the header has {:.40} twice; keep one", key));

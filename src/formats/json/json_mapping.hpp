@@ -316,13 +316,13 @@ void decode_scalar(const Json& json, T& value) {
     value = json.get<T>();
   } else if constexpr (std::is_integral_v<T>) {
     if (!json.is_number_unsigned() || !std::in_range<T>(json.get<std::uint64_t>())) {
-      reject(json, "a whole number from 0");
+      reject(json, "a whole number of 0 or more");
     }
     value = json.get<T>();
   } else {
     if (!json.is_number() || json.get<double>() < 0 ||
         json.get<double>() > std::numeric_limits<float>::max()) {
-      reject(json, "a number from 0");
+      reject(json, "a number of 0 or more");
     }
     value = json.get<T>();
   }

@@ -59,8 +59,8 @@ Results read_printed_results(std::istream& in, const std::string& name) {
     if (!is_part_of_document(text)) {
       if (line.find("\":") == std::string::npos) continue;
       throw InputError(
-          fmt::format("{}:{}: this line of the results has another prefix than their first; save "
-                      "the log without prefixes",
+          fmt::format("{}:{}: this line of the results has a different prefix from the first line. "
+                      "Save the log without line prefixes",
                       name, number));
     }
     document << text << '\n';
@@ -69,7 +69,9 @@ Results read_printed_results(std::istream& in, const std::string& name) {
   }
   if (margin) finish();
   if (results.provenance.empty())
-    throw InputError(name + " is a log of commgauge, and holds no results; run it with --out -");
+    throw InputError(name +
+                     " is a log of commgauge, but holds no results. To get the results into the "
+                     "log, run commgauge with --out -");
   return results;
 }
 

@@ -26,11 +26,11 @@ Operation operation_of(const Log& log, const Table& table, const InputOptions& o
   if (op && fits(op)) return *op;
   std::vector<std::string_view> names;
   for (const Operation candidate : candidates) names.push_back(name_of(candidate));
-  const std::string allowed = fmt::format("its columns allow {}", fmt::join(names, ", "));
+  const std::string allowed = fmt::format("its columns fit only {}", fmt::join(names, ", "));
   if (options.op) {
     refuse(log, table,
-           fmt::format("this table is not {}op {}: {}", options.flag_prefix, name_of(*options.op),
-                       allowed));
+           fmt::format("this table does not match {}op {}: {}", options.flag_prefix,
+                       name_of(*options.op), allowed));
   }
   refuse(log, table,
          fmt::format("this table does not say which operation it measured; give {}op",

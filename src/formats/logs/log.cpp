@@ -81,7 +81,7 @@ void Log::revive(Table& table) {
 
 Record* add_row(Log& log, Table& table, Bytes bytes, double time_us) {
   if (!std::isfinite(time_us) || time_us < 1e-6) {
-    ++log.skipped["a figure of zero, which gives no time"];
+    ++log.skipped["a time or rate of zero"];
     return nullptr;
   }
   Record& row = table.rows.emplace_back(table.model);

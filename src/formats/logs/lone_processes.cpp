@@ -31,9 +31,10 @@ void flag_lone_processes(Log& log) {
         "benchmark with the launcher's MPI (MPI=1), and check srun's --mpi.",
         log.name, sent_nothing ? "" : " between them"));
   } else if (sent_nothing) {
-    log.remarks.push_back(fmt::format(
-        "{} has a run of one rank, which sends nothing. If more were launched, they never joined.",
-        log.name));
+    log.remarks.push_back(
+        fmt::format("{} has a run with only one rank, so nothing was sent. If more ranks were "
+                    "launched, they never joined into one job.",
+                    log.name));
   } else if (hosts.size() > 1) {
     log.remarks.push_back(
         fmt::format("{} has runs of one process each on {}. If they were launched as one job, the "

@@ -11,7 +11,7 @@ GpuType read_gpu(std::istream& in, const std::string& name) {
   GpuType gpu;
   if (const Json& base = settings.at("base"); !base.is_null()) {
     const auto known = base.is_string() ? gpu_called(base.get<std::string>()) : std::nullopt;
-    if (!known) settings.refuse("base", "is no GPU that we know; see plan --help");
+    if (!known) settings.refuse("base", "is not a known GPU; plan --help lists them");
     gpu = *known;
   }
   gpu.name = settings.at("name").is_string() ? settings.at("name").get<std::string>()
@@ -37,7 +37,8 @@ GpuType read_gpu(std::istream& in, const std::string& name) {
   }
   for (const auto& [key, value, most] : figures) {
     *value = settings.number({key}, most).value_or(*value);
-    if (*value < 0.001) settings.refuse(key, "is missing or 0; add it, or a GPU as base");
+    if (*value < 0.001)
+      settings.refuse(key, "is missing or 0. Add it, or name a known GPU in the key base");
   }
   return gpu;
 }

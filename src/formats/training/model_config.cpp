@@ -32,7 +32,7 @@ std::string type_of(const Settings& config) {
   std::string known;
   for (const std::string_view type : model_types)
     known.append(known.empty() ? "" : ", ").append(type);
-  config.refuse("model_type", fmt::format("{} cannot be priced; it must be one of {}",
+  config.refuse("model_type", fmt::format("{} is not supported; it must be one of {}",
                                           named.empty() ? "is missing, so the model"
                                                         : fmt::format("'{:.40}'", named),
                                           known));
@@ -43,11 +43,11 @@ void refuse_other_shapes(const Settings& config) {
                           "is_encoder_decoder", "add_cross_attention", "block_configs"}) {
     const Json& value = config.at(key);
     if (!value.is_null() && value != false)
-      config.refuse(key, "makes this more than a plain decoder, which cannot be priced");
+      config.refuse(key, "is set, but plan supports only plain decoder models");
   }
   for (const Json& type : config.at("layer_types")) {
     if (type != "full_attention" && type != "sliding_attention")
-      config.refuse("layer_types", "has layers other than attention, which cannot be priced");
+      config.refuse("layer_types", "has layers other than attention, which plan does not support");
   }
 }
 
@@ -57,10 +57,13 @@ void read_experts(const Settings& config, const std::string& type, ModelShape& m
                       .value_or(type == "mixtral" ? 8 : 0);
   if (model.experts == 0 && !type.ends_with("_moe")) return;
   if (type != "mixtral" && !is_deepseek && !type.ends_with("_moe"))
-    config.refuse(config.count({"num_local_experts"}) ? "num_local_experts"
-                  : config.count({"num_experts"})     ? "num_experts"
-                                                      : "n_routed_experts",
-                  fmt::format("is no part of {}, so the shape is unknown", type));
+    config.refuse(
+        config.count({"num_local_experts"}) ? "num_local_experts"
+        : config.count({"num_experts"})     ? "num_experts"
+                                            : "n_routed_experts",
+        fmt::format(
+            "is set, but {} models have no experts, so plan cannot tell how this model is built",
+            type));
   if (model.experts == 0) model.experts = config.needed({"num_experts"});
   model.experts_per_token = config.needed({"num_experts_per_tok"});
   model.expert_ffn = type == "mixtral" ? model.ffn : config.needed({"moe_intermediate_size"});
@@ -88,7 +91,7 @@ void read_attention(const Settings& config, const std::string& type, ModelShape&
   if (model.head_dim == 0 && model.hidden % model.heads != 0 && !config.count({"kv_lora_rank"}))
     config.refuse("num_attention_heads", "does not divide the hidden size; add head_dim");
   if (model.kv_heads == 0 || model.heads % model.kv_heads != 0)
-    config.refuse("num_key_value_heads", "does not divide the heads");
+    config.refuse("num_key_value_heads", "does not divide the number of attention heads");
   // Qwen's window is off unless it is asked for, and then only in the later layers.
   if (type == "mistral" || type == "mixtral")
     model.window = config.count({"sliding_window"}).value_or(0);
@@ -148,10 +151,10 @@ ModelShape read_model_config(std::istream& in, const std::string& name,
   model.other_parameters = biases_and_norms(config, type, model);
   if (config.count({"num_nextn_predict_layers"}) > 0)
     warnings.emplace_back(
-        "num_nextn_predict_layers is left out: multi-token prediction is not priced");
+        "num_nextn_predict_layers is ignored, so the time and memory of multi-token prediction are "
+        "not counted.");
   if (config.flag("use_sliding_window") == true)
-    warnings.emplace_back(
-        "use_sliding_window is left out: every layer is priced with full attention");
+    warnings.emplace_back("use_sliding_window is ignored. Assuming full attention in every layer.");
   return model;
 }
 

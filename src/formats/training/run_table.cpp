@@ -27,10 +27,10 @@ class RunReader {
         continue;
       while (cells.size() > table_.header.size() && cells.back().empty()) cells.pop_back();
       if (cells.size() > table_.header.size())
-        lines_.fail(fmt::format("it has {} cells, and the header has {}", cells.size(),
+        lines_.fail(fmt::format("this row has {} cells, but the header has {}", cells.size(),
                                 table_.header.size()));
       if (table_.runs.size() == most_runs)
-        lines_.fail(fmt::format("a table may have {} runs", most_runs));
+        lines_.fail(fmt::format("a table may have at most {} runs", most_runs));
       cells.resize(table_.header.size());
       table_.runs.push_back(run_in(cells));
       table_.cells.push_back(cells);
@@ -108,8 +108,8 @@ class RunReader {
     const auto gpu = own_ && squeezed(own_->name) == squeezed(name) ? own_ : gpu_called(name);
     if (!gpu)
       throw InputError(
-          fmt::format("gpu: '{:.40}' is unknown; describe it in a file of that name for --gpu, or "
-                      "see plan --help",
+          fmt::format("gpu: '{:.40}' is not a known GPU. Use one that plan --help lists, or give "
+                      "--gpu a file that describes a GPU of that name",
                       name));
     return *gpu;
   }

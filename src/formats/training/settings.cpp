@@ -10,7 +10,7 @@ Settings::Settings(std::istream& in, std::string name) : name_(std::move(name)) 
   std::string text(mebibyte + 1, '\0');
   text.resize(static_cast<std::size_t>(in.read(text.data(), std::ssize(text)).gcount()));
   if (text.size() > mebibyte)
-    throw InputError(name_ + " is larger than 1 MiB, so it is no file of settings");
+    throw InputError(name_ + " is larger than 1 MiB, which is too large for a configuration file");
   const auto within_limit = [&](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
     if (depth > deepest_nesting)
       throw InputError(fmt::format("{}: nested more than {} levels deep", name_, deepest_nesting));
@@ -22,7 +22,7 @@ Settings::Settings(std::istream& in, std::string name) : name_(std::move(name)) 
     const std::string_view why = error.what();
     throw InputError(fmt::format("{} is not JSON:{:.120}", name_, why.substr(why.find(']') + 1)));
   }
-  if (!root_.is_object()) throw InputError(name_ + " is no JSON object");
+  if (!root_.is_object()) throw InputError(name_ + " is not a JSON object");
 }
 
 const Json& Settings::at(const char* key) const {

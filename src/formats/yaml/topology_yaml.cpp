@@ -31,7 +31,7 @@ class TopologyPicker {
  public:
   void take(const yaml_event_t& event) {
     if (event.type == YAML_ALIAS_EVENT)
-      throw InputError("aliases are not read; write the value out");
+      throw InputError("YAML aliases are not supported; write the value out in full");
     if (event.type == YAML_MAPPING_START_EVENT || event.type == YAML_SEQUENCE_START_EVENT) {
       if (open_.size() == deepest_yaml)
         throw InputError(fmt::format("nested more than {} levels deep", deepest_yaml));
@@ -124,7 +124,7 @@ Topology read_slurm_topology(const std::filesystem::path& path) {
   // That reader also says why a file cannot be opened.
   if (!file) return read_rail_topology(path);
   if (bytes > largest_yaml)
-    throw InputError(path.string() + " is over 64 MiB, which no topology is");
+    throw InputError(path.string() + " is over 64 MiB, which is too large for a topology");
   return read_yaml(file.get(), path);
 }
 

@@ -190,7 +190,7 @@ void conclude(const NcclRun& run, Table& table, Log& log) {
     place_devices(run, table, log.runs.at(static_cast<std::size_t>(table.run)));
     if (run.times_the_cpu || !identify(run, table)) {
       const std::string what = !run.program.empty()  ? run.program
-                               : run.layout.is_first ? "a gather in the first layout"
+                               : run.layout.is_first ? "a gather from the oldest nccl-tests"
                                                      : "hypercube_perf";
       log.skip(table, run.times_the_cpu ? "the time to enqueue (-C 1)" : what, run.rows.size());
       return;

@@ -35,7 +35,8 @@ class RcclReport {
     if (name.empty() || bytes < 0 || bytes > 1e15 || !number("time") || processes * each < 1 ||
         processes * each > most_ranks) {
       throw InputError(
-          fmt::format("{}, row {}: it needs a name, a size, a time and its GPUs", log_.name, line));
+          fmt::format("{}, row {}: a row needs a name, a size, a time and the number of GPUs",
+                      log_.name, line));
     }
     const auto size = static_cast<Bytes>(bytes);
     const double nodes =
@@ -154,8 +155,8 @@ Log read_rccl_csv(std::istream& in, const std::string& name) {
       names.insert(ranks, "nodes");
     if (cells.size() != names.size() && !lines.is_whole()) return report.finish(false);
     if (cells.size() != names.size())
-      lines.fail(fmt::format("it has {}, and the header has {}", count_of(cells.size(), "cell"),
-                             names.size()));
+      lines.fail(fmt::format("this row has {}, but the header has {}",
+                             count_of(cells.size(), "cell"), names.size()));
     Fields fields;
     for (std::size_t i = 0; i < cells.size(); ++i) fields[names[i]] = cells[i];
     report.add(std::move(fields), lines.number(), separator);

@@ -109,8 +109,8 @@ class Gpcnet final : public TableReader {
       add_figures(*test, *bytes, cells);
     } else {
       ++log_.skipped
-            ["GPCNeT's rates of its own load and of all-to-all, which count bytes in ways of their "
-             "own"];
+            ["GPCNeT's rates for its load and for all-to-all, which count bytes differently from "
+             "commgauge"];
     }
   }
 

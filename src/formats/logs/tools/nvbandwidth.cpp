@@ -108,7 +108,7 @@ class Nvbandwidth {
                       format_memory(bytes())));
     if (host_.empty() && processes_.empty())
       provenance().notes.emplace_back(
-          "nvbandwidth names no host here, so the file's name stands for it.");
+          "This nvbandwidth log names no host, so the file's name is used as the host's name.");
   }
 
  private:

@@ -212,7 +212,7 @@ class Osu final : public SweepReader {
     if (table_->is_placed || pairs > most_ranks / 2) return;
     table_->model.method.edit()->concurrent = pairs;
     set_window(word_after(words, "size:"));
-    if (word_after(words, "size:") == "varied") foreign_ = "OSU's table of varied windows";
+    if (word_after(words, "size:") == "varied") foreign_ = "OSU's table for varied window sizes";
     if (table_->group.ranks != 2 * pairs) table_->group = {2 * pairs};
   }
 
@@ -235,7 +235,7 @@ class Osu final : public SweepReader {
     if (headings_[0] != "size") {
       table_->candidates = {Operation::barrier};
     } else if (column({"messages/s"}) != absent && !table_->model.method->concurrent) {
-      foreign_ = "a table of message rates without its pairs";
+      foreign_ = "a table of message rates with no number of pairs";
     } else if (column(osu_times) == absent) {
       table_->candidates = {Operation::bandwidth, Operation::bibandwidth};
       table_->rates_are_sums = true;
