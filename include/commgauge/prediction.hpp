@@ -156,18 +156,25 @@ struct TableHasNoLatency {
   bool operator==(const TableHasNoLatency&) const = default;
 };
 
+// The operation was measured only on hosts that NVLink joins, and the group has more than it does.
+struct BeyondNvlinkDomain {
+  int domain_hosts = 2;
+  int nics = 1;  // of each node
+  double nic_GBps = 0;
+  bool operator==(const BeyondNvlinkDomain&) const = default;
+};
+
 }  // namespace cost_warning
 
 // What was left out of the measurements, assumed, or carried far beyond them.
-using CostWarning =
-    std::variant<cost_warning::OtherPathsIgnored, cost_warning::NodesUnknown,
-                 cost_warning::MeasurementsFailed, cost_warning::FarAboveLargestRun,
-                 cost_warning::FarBelowSmallestRun, cost_warning::FarAboveLargestSize,
-                 cost_warning::LatencyNotMeasured, cost_warning::PeakNotMeasured,
-                 cost_warning::OtherRanksPerNode, cost_warning::OneNicAssumed,
-                 cost_warning::NicPerGpuAssumed, cost_warning::LatencyAssumed,
-                 cost_warning::IntraRateUnknown, cost_warning::IntraRateAssumed,
-                 cost_warning::InterRateAssumed, cost_warning::TableHasNoLatency>;
+using CostWarning = std::variant<
+    cost_warning::OtherPathsIgnored, cost_warning::NodesUnknown, cost_warning::MeasurementsFailed,
+    cost_warning::FarAboveLargestRun, cost_warning::FarBelowSmallestRun,
+    cost_warning::FarAboveLargestSize, cost_warning::LatencyNotMeasured,
+    cost_warning::PeakNotMeasured, cost_warning::OtherRanksPerNode, cost_warning::OneNicAssumed,
+    cost_warning::NicPerGpuAssumed, cost_warning::LatencyAssumed, cost_warning::IntraRateUnknown,
+    cost_warning::IntraRateAssumed, cost_warning::InterRateAssumed, cost_warning::TableHasNoLatency,
+    cost_warning::BeyondNvlinkDomain>;
 
 std::string describe(const CostWarning& warning);
 
@@ -212,6 +219,12 @@ struct Backtest {
   double p90_error = 0;
 };
 
+// The runs from which a price is worked out.
+struct MeasuredRuns {
+  Operation op = Operation::allreduce;  // a similar one, if that which is priced was not measured
+  std::vector<Shape> shapes;            // the largest last
+};
+
 class CostModel {
  public:
   explicit CostModel(const Results& results, const CostOptions& options = {});
@@ -224,6 +237,7 @@ class CostModel {
   // The groups that `op` was measured on, the largest last; with no `op`, those of any collective.
   [[nodiscard]] std::vector<Shape> shapes(std::optional<Operation> op = {}) const;
   [[nodiscard]] std::optional<Backtest> backtest(Operation op, Shape near) const;
+  [[nodiscard]] std::optional<MeasuredRuns> runs_behind(Operation op, Shape shape) const;
 
   [[nodiscard]] BackendKind backend() const;
   [[nodiscard]] MemoryKind memory() const;
@@ -251,6 +265,8 @@ struct Forecast {
   std::optional<Bytes> half_peak_bytes;
   std::optional<Backtest> backtest;
   std::vector<CostWarning> warnings;
+  std::optional<MeasuredRuns> runs;
+  double network_scale = 1;
 };
 
 Forecast predict(const CostModel& model, Operation op, Shape shape, const std::vector<Bytes>& sizes,

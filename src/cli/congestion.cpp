@@ -20,7 +20,8 @@ class Congestion final : public MeasuringCommand {
 
   void declare(Flags& flags) override {
     flags.section("Hosts and load");
-    flags.value("--measuring", "N|HOSTS", "How many hosts measure, or which (a fifth; at least 2)",
+    flags.value("--measuring", "N|HOSTS",
+                "How many hosts measure, or which; the others make the load (a fifth, at least 2)",
                 [&](const std::string& text) {
                   if (number_in<int>(text)) {
                     request_.count = parse_count<std::size_t>(text, 2);
@@ -28,12 +29,13 @@ class Congestion final : public MeasuringCommand {
                     request_.names = expand_host_list(text);
                   }
                 });
-    flags.input_file("--topology",
-                     "Slurm's topology.conf or .yaml, to spread them over the switches",
-                     topology_file_);
-    flags.value("--sizes", "SIZE", "Of the bandwidth messages (128K, or 4M with NCCL)",
+    flags.input_file(
+        "--topology",
+        "Slurm's topology.conf or .yaml, to spread the measuring hosts over the switches",
+        topology_file_);
+    flags.value("--sizes", "SIZE", "The message size of the bandwidth test (128K, or 4M with NCCL)",
                 [&](const std::string& text) { size_ = parse_size(text); });
-    flags.value("--load-size", "SIZE", "Of each message of the load (4K, or 1M with NCCL)",
+    flags.value("--load-size", "SIZE", "The message size of the load (4K, or 1M with NCCL)",
                 [&](const std::string& text) { load_size_ = parse_size(text); });
     declare_method_flags(flags, options().method, "Messages in flight to each neighbour (8)");
     declare_run_flags(flags, options(), fmt::to_string(usual_budget_s));
@@ -43,7 +45,8 @@ class Congestion final : public MeasuringCommand {
   void validate() override {
     if (options().method.timing.value_or(Timing::single) != Timing::single)
       throw InputError(
-          "congestion times each step by itself, for the 99th percentile; leave out --timing");
+          "congestion must time each operation separately to get the 99th percentile. Leave out "
+          "--timing");
     require_timing(options());
   }
 
@@ -97,14 +100,18 @@ class Congestion final : public MeasuringCommand {
         fmt::format("{} with {} each", fold_hosts(names), count_of(roles.hosts[0].size(), "rank"));
     context.recorder.note(fmt::format("The measuring hosts were {}.", list_some(names, 16)));
     if (request_.names.empty() && !unplaced_.empty()) {
-      context.recorder.note(topology_.empty()
-                                ? "The switches are unknown, so they were spread over the order of "
-                                  "the launch; give --topology."
-                                : fmt::format("The topology lacks {}.", list_some(unplaced_)));
+      context.recorder.note(
+          topology_.empty()
+              ? "No topology was given, so the measuring hosts were picked evenly from the host "
+                "list. Give --topology to spread them over the switches."
+              : fmt::format("These hosts are not in the topology, so each was assumed to have a "
+                            "switch of its own: {}.",
+                            list_some(unplaced_)));
     }
     if (roles.hosts.size() * roles.hosts[0].size() < static_cast<std::size_t>(context.ranks()))
-      context.recorder.note(
-          fmt::format("Hosts differ in their ranks, so each used {}.", roles.hosts[0].size()));
+      context.recorder.note(fmt::format(
+          "The hosts have different numbers of ranks, so only {} took part on each host.",
+          count_of(roles.hosts[0].size(), "rank")));
   }
 
   // Among the settings, `compare` and `history` show when it changes.

@@ -18,12 +18,14 @@ class Messages final : public MeasuringCommand {
 
   void declare(Flags& flags) override {
     flags.section("Messages");
-    flags.value("--payload", "LIST", "all, or any of " + all_names<Payload>() + " (int64,vector)",
+    flags.value("--payload", "LIST",
+                "What to send: all, or any of " + all_names<Payload>() + " (int64,vector)",
                 [&](const std::string& text) { payloads_ = parse_choices<Payload>(text); });
-    sizes_.declare(flags, "Bytes of a vector (8K) or string (32)");
-    flags.choice<Destinations>("--pattern", "To random ranks, or all to rank 0 (random)",
+    sizes_.declare(flags, "The size in bytes of a vector (8K) or a string (32)");
+    flags.choice<Destinations>("--pattern", "Send to random ranks, or all to rank 0 (random)",
                                request_.pattern);
-    flags.value("-n,--count,--iters", "N", "Messages from each rank in a batch (to fit the budget)",
+    flags.value("-n,--count,--iters", "N",
+                "How many messages each rank sends in a batch (as many as fit the budget)",
                 [&](const std::string& text) {
                   request_.count = parse_count<std::uint64_t>(text, 1, 1'000'000'000'000);
                 });
@@ -35,10 +37,10 @@ class Messages final : public MeasuringCommand {
 
   void validate() override {
     if (library_for(options()) != BackendKind::mpi)
-      throw InputError(
-          "messages measures the mailbox, which needs MPI; launch it with mpirun or srun");
+      throw InputError("the messages command needs MPI. Launch it with mpirun or srun");
     if (sizes_.given() && std::ranges::none_of(payloads_, has_size)) {
-      throw InputError("sizes apply to vectors and strings; add one of them to --payload");
+      throw InputError(
+          "only vectors and strings have a size to choose. Add vector or string to --payload");
     }
     request_.shared_memory = !no_shared_memory_;
     if (buffer_sizes_.empty()) buffer_sizes_ = {std::nullopt};
@@ -54,21 +56,24 @@ class Messages final : public MeasuringCommand {
 
  private:
   void declare_mailbox_flags(Flags& flags) {
-    flags.section("The mailbox");
-    flags.value("--buffer-size", "LIST", "Bytes gathered for one rank (128K; less between hosts)",
+    flags.section("The mailbox (the library that gathers small messages into buffers)");
+    flags.value("--buffer-size", "LIST",
+                "Bytes to gather for a rank before sending them (128K; less between hosts)",
                 [&](const std::string& list) {
                   for (const std::string& item : split_list(list)) {
                     buffer_sizes_.emplace_back(parse_size(item));
                   }
                 });
-    flags.value("--memory-limit", "BYTES", "For all buffers of one rank (32M)",
+    flags.value("--memory-limit", "BYTES",
+                "The most memory that one rank may use for buffers (32M)",
                 [&](const std::string& text) { request_.memory_bytes = parse_size(text); });
-    flags.value("--routing", "auto|direct|node", "Straight, or by way of a rank of the same host",
+    flags.value("--routing", "auto|direct|node",
+                "Send directly, or through another rank on the sender's host (auto)",
                 [&](const std::string& text) {
                   if (text != "auto") request_.routing = parse_choice<Routing>(text);
                 });
-    flags.toggle("--no-shared-memory", "Copy buffers through MPI inside a host too",
-                 no_shared_memory_);
+    flags.toggle("--no-shared-memory",
+                 "Use MPI instead of shared memory between the ranks of a host", no_shared_memory_);
   }
 
   [[nodiscard]] std::vector<Bytes> sizes_of(Payload payload) const {
@@ -77,10 +82,12 @@ class Messages final : public MeasuringCommand {
     std::vector<Bytes> sizes = sizes_.sizes();
     for (const Bytes bytes : sizes) {
       if (bytes < word_bytes || bytes > largest_message) {
-        throw InputError(fmt::format("--sizes: a message has from 8 bytes to 1G, not {}", bytes));
+        throw InputError(
+            fmt::format("--sizes: a message must be from 8 bytes to 1G, not {}", bytes));
       }
       if (payload == Payload::vector && bytes % word_bytes != 0) {
-        throw InputError(fmt::format("--sizes: a vector of int64 cannot have {} bytes", bytes));
+        throw InputError(fmt::format(
+            "--sizes: the size of a vector must be a multiple of 8 bytes, and {} is not", bytes));
       }
     }
     return sizes;

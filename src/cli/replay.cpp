@@ -30,10 +30,11 @@ class Replay final : public MeasuringCommand {
     job_->validate();
     if (job_->asks_what_if()) {
       throw InputError(
-          "a replay runs one thing at a time on the network as it is; leave out the overlaps, "
-          "--network-scale, --fault and --slow-nic");
+          "a replay uses the real network and does not overlap communication with computation. "
+          "Leave out --network-scale, --fault, --slow-nic and the overlap flags");
     }
-    if (options().launches > 1) throw InputError("a replay takes -n in place of --launches");
+    if (options().launches > 1)
+      throw InputError("--launches does not work with --replay. Give -n N to run more steps");
     // Under plain srun, --backend gloo only says how the ranks meet.
     if (options().gpu.backend != BackendKind::gloo)
       job_->costs.options.backend = options().gpu.backend;
@@ -49,13 +50,14 @@ class Replay final : public MeasuringCommand {
   void take_the_job_as_it_is(const Roster& roster) {
     const auto per_host = static_cast<int>(roster.ranks_by_host()[0].size());
     for (const std::vector<int>& local : roster.ranks_by_host()) {
-      if (std::ssize(local) != per_host) throw InputError("start as many ranks on every host");
+      if (std::ssize(local) != per_host)
+        throw InputError("a replay needs the same number of ranks on every host");
     }
     if (job_->gpus.value_or(roster.ranks()) != roster.ranks() ||
         std::min(job_->gpus_per_server.value_or(per_host), roster.ranks()) != per_host) {
       throw InputError(fmt::format(
-          "the job has {} ranks, {} on each host; leave out --gpus and --gpus-per-server, or "
-          "launch as they say",
+          "{} ranks were launched, {} on each host, which does not match --gpus or "
+          "--gpus-per-server. Leave out those flags, or launch as many ranks as they ask for",
           roster.ranks(), per_host));
     }
     job_->gpus = roster.ranks();
@@ -67,8 +69,9 @@ class Replay final : public MeasuringCommand {
     if (priced == own || !is_host_library(priced)) return;
     prediction_.backend = own;
     if (job_->costs.inputs.empty()) return;
-    warn({fmt::format("the prediction rests on measurements of {}, and the replay runs on {}",
-                      title_of(priced), title_of(own))});
+    warn({fmt::format(
+        "The prediction is based on measurements with {}, but the replay runs with {}.",
+        title_of(priced), title_of(own))});
   }
 
   void plan(RankContext& context) override {
@@ -99,7 +102,7 @@ class Replay final : public MeasuringCommand {
   [[nodiscard]] int conclude(const Results& results) const override {
     StepPrediction prediction = prediction_;
     if (measured_us_ > 0) prediction.time.measured_us = measured_us_;
-    job_->print(prediction, options().output.format);
+    job_->print(prediction, options().output);
     for (const Record& record : results.records) {
       if (record.status != Status::corrupt) continue;
       say(fmt::format("{}: {}", name_of(record.op), remark_on(record)));

@@ -17,12 +17,14 @@ class TrainingCommand final : public Command {
   }
 
   void validate() override {
-    if (job_->replay) throw InputError("--replay needs a build with MPI or Gloo");
+    if (job_->replay)
+      throw InputError(
+          "--replay runs real communication, and this commgauge was built without MPI or Gloo");
     job_->validate();
   }
 
   int run() override {
-    const int code = job_->run(output_.format);
+    const int code = job_->run(output_);
     flush_output();
     return code;
   }

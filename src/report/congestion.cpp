@@ -1,8 +1,10 @@
 #include "report/congestion.hpp"
 
+#include <algorithm>
 #include <ostream>
 
 #include "analysis/load/congestion.hpp"
+#include "report/answer.hpp"
 #include "report/json.hpp"
 #include "report/tables.hpp"
 #include "results/text.hpp"
@@ -17,17 +19,14 @@ constexpr double felt_ratio = 1.5;
 constexpr double widest_steady_range = 1.1;  // of the repeats of one pairing
 constexpr double least_sane_oversubscription = 0.9;
 
-std::string ratio_text(const Ratio& ratio) {
-  const auto digits = [](double value) {
-    return fmt::format("{:.{}f}", value, value < 10 ? 2 : value < 100 ? 1 : 0);
-  };
-  if (!ratio.interval) return digits(ratio.value);
-  return fmt::format("{} ({} - {})", digits(ratio.value), digits(ratio.interval->low),
-                     digits(ratio.interval->high));
+std::string factor_text(double value) {
+  return fmt::format("{:.{}f}", value, value < 10 ? 2 : value < 100 ? 1 : 0);
 }
 
-std::string rate_text(double GBps, RateUnit unit) {
-  return fmt::format("{} {}", format_number(in_unit(GBps, unit)), name_of(unit));
+std::string ratio_text(const Ratio& ratio) {
+  if (!ratio.interval) return factor_text(ratio.value) + 'x';
+  return fmt::format("{}x ({} - {})", factor_text(ratio.value), factor_text(ratio.interval->low),
+                     factor_text(ratio.interval->high));
 }
 
 // A time, or the rate that it stands for.
@@ -35,7 +34,7 @@ std::string figure_text(const Record& record, std::optional<double> time_us, Rat
   if (!(time_us > 0)) return "";
   if (record.op != Operation::bandwidth && record.op != Operation::put)
     return format_time(time_us.value_or(0));
-  return rate_text(static_cast<double>(record.bytes) / time_us.value_or(1) / 1e3, unit);
+  return format_rate(static_cast<double>(record.bytes) / time_us.value_or(1) / 1e3, unit);
 }
 
 std::string size_and_name(const Record& record) {
@@ -47,7 +46,7 @@ std::string who_measured(const Record& record) {
   path.method.edit()->test = record.method->tool;
   const int ranks = record.ranks * record.method->concurrent.value_or(1);
   return with_path(
-      fmt::format("{} of {}", count_of(static_cast<std::size_t>(ranks), "rank"),
+      fmt::format("{} on {}", count_of(static_cast<std::size_t>(ranks), "rank"),
                   count_of(static_cast<std::size_t>(record.nodes.value_or(record.ranks)), "host")),
       path);
 }
@@ -57,17 +56,28 @@ std::string load_remark(const Impact& impact, RateUnit unit) {
   for (const Record* load : impact.loads) by_op[load->op] += total_GBps(*load);
   std::vector<std::string> parts;
   for (const auto& [op, GBps] : by_op)
-    parts.push_back(fmt::format("{} {}", name_of(op), rate_text(GBps, unit)));
-  return fmt::format("The load is all that the other hosts sent. Beside {}: {}.",
-                     name_of(impact.quiet->op), list_some(parts));
+    parts.push_back(fmt::format("{} {}", name_of(op), format_rate(GBps, unit)));
+  return fmt::format("During the {} test, the load was made of {}.", name_of(impact.quiet->op),
+                     list_some(parts));
 }
 
-TitledTable impact_table(const CongestionSummary& summary, RateUnit unit) {
+std::string describe_slowdowns(const CongestionSummary& summary) {
+  std::vector<std::string> parts;
+  for (const Impact& impact : summary.impacts)
+    parts.push_back(
+        fmt::format("{} {}x", name_of(impact.quiet->op), factor_text(impact.time.value)));
+  return fmt::format("Slowdown under load: {} (1x means no slowdown).", list_some(parts));
+}
+
+TitledTable impact_table(const CongestionSummary& summary, RateUnit unit, bool is_verbose) {
   const Record& first = *summary.impacts.front().quiet;
   const bool is_mean = first.method->statistic == Statistic::mean_of_ranks;
-  TitledTable table{"Congestion, measured on " + who_measured(first),
-                    {{"", "", "quiet", "loaded", "times as slow (95%)", "load", ""}},
-                    "llrrlrl"};
+  TitledTable table{
+      fmt::format("Measured by {}, with and without load from the other hosts",
+                  who_measured(first)),
+      {{"test", "", "no load", "under load", "slowdown (95% interval)", "total load", ""}},
+      "llrrlrl"};
+  table.answer = describe_slowdowns(summary);
   bool is_felt = false;
   for (const Impact& impact : summary.impacts) {
     const auto add = [&](Row lead, auto time_of, const Ratio& ratio, Row rest) {
@@ -79,23 +89,23 @@ TitledTable impact_table(const CongestionSummary& summary, RateUnit unit) {
     };
     add({size_and_name(*impact.quiet), is_mean ? "mean" : "median"},
         [](const Record& one) { return one.time_us; }, impact.time,
-        {impact.load_GBps ? rate_text(*impact.load_GBps, unit) : "",
-         impact.time.interval || is_mean ? remark_on(*impact.loaded) : "few steps"});
-    if (impact.mean && !is_mean)
+        {impact.load_GBps ? format_rate(*impact.load_GBps, unit) : "",
+         impact.time.interval || is_mean ? remark_on(*impact.loaded) : "few samples"});
+    if (impact.mean && !is_mean && is_verbose)
       add({"", "mean"}, [](const Record& one) { return one.details->mean_us; }, {*impact.mean},
           {"", ""});
     if (impact.p99)
-      add({"", "99%"}, [](const Record& one) { return one.details->p99_us; }, *impact.p99,
-          {"", impact.p99->interval || is_mean ? "" : "few steps"});
+      add({"", "99th percentile"}, [](const Record& one) { return one.details->p99_us; },
+          *impact.p99, {"", impact.p99->interval || is_mean ? "" : "few samples"});
     is_felt |= impact.time.value > felt_ratio;
   }
-  if (summary.impacts.front().load_GBps)
+  if (summary.impacts.front().load_GBps && is_verbose)
     table.remarks.push_back(load_remark(summary.impacts.front(), unit));
   if (summary.load_share && *summary.load_share < light_load && !is_felt) {
-    table.remarks.push_back(
-        fmt::format("That is {:.0f}% of what their links carry. A larger --load-size, or more "
-                    "ranks on each host, presses harder.",
-                    100 * *summary.load_share));
+    table.remarks.push_back(fmt::format(
+        "The load used only {:.0f}% of the other hosts' bandwidth, which may be too light to cause "
+        "congestion. For a heavier load, give a larger --load-size or run more ranks on each host.",
+        100 * *summary.load_share));
   }
   return table;
 }
@@ -108,14 +118,14 @@ std::optional<Interval> total_interval(const Record& record) {
 }
 
 TitledTable bisection_table(const CongestionSummary& summary, RateUnit unit) {
-  TitledTable table{"Hosts in pairs, all sending both ways at once",
-                    {{"", "each way, in all", "95% interval", "each rank", ""}},
+  TitledTable table{"Hosts in pairs, sending in both directions at once",
+                    {{"pairing", "total in one direction", "95% interval", "per rank", ""}},
                     "lrrrl"};
   bool is_unsure =
       summary.oversubscription && summary.oversubscription->value < least_sane_oversubscription;
   for (const auto& [name, record] :
-       {std::pair("bisection: the worst pairing found", summary.bisection),
-        std::pair("a random pairing", summary.random_pairs),
+       {std::pair("all hosts, worst pairing found (bisection)", summary.bisection),
+        std::pair("all hosts, random pairing", summary.random_pairs),
         std::pair("one pair alone", summary.lone_pair)}) {
     if (record == nullptr) continue;
     const auto interval = total_interval(*record);
@@ -124,26 +134,38 @@ TitledTable bisection_table(const CongestionSummary& summary, RateUnit unit) {
         record->details->max_us > widest_steady_range * record->details->min_us.value_or(0);
     is_unsure |= is_noisy;
     table.rows.push_back(
-        {name, rate_text(total_GBps(*record), unit),
+        {name, format_rate(total_GBps(*record), unit),
          interval ? fmt::format("{} - {}", format_number(in_unit(interval->low, unit)),
                                 format_number(in_unit(interval->high, unit)))
                   : "",
-         rate_text(algbw_GBps(*record).value_or(0), unit), is_noisy ? "noisy" : ""});
+         format_rate(algbw_GBps(*record).value_or(0), unit), is_noisy ? "noisy" : ""});
   }
-  if (summary.oversubscription)
-    table.remarks.push_back(
-        fmt::format("Oversubscription: {} to 1. Slow hosts count in it too; check names them.",
-                    ratio_text(*summary.oversubscription)));
+  if (summary.bisection != nullptr) {
+    table.is_detail = true;
+    table.answer = fmt::format("The bisection bandwidth is {} in each direction",
+                               format_rate(total_GBps(*summary.bisection), unit));
+    if (const auto& ratio = summary.oversubscription) {
+      table.answer +=
+          fmt::format(", and the oversubscription is {} to 1", factor_text(ratio->value));
+      table.remarks.push_back(fmt::format(
+          "A pair of hosts is {} as fast alone as when all hosts send in the worst pairing found. "
+          "A slow host also raises this ratio; run check to rule that out.",
+          ratio_text(*ratio)));
+    }
+    table.answer += '.';
+  }
   if (is_unsure)
     table.remarks.emplace_back(
-        "Do not rely on that: something else slowed these runs. Repeat them with a larger "
-        "--budget.");
+        "These figures are unreliable, because something else slowed the test. Run it again with a "
+        "larger --budget.");
   return table;
 }
 
 TitledTable table_of_others(const CongestionSummary& summary, RateUnit unit) {
-  TitledTable table{"Without a ratio", {{"", "", "time or rate", "99%", ""}}, "llrrl"};
-  if (summary.impacts.empty()) table.title = "Measured on " + who_measured(*summary.others.front());
+  TitledTable table{"Tests that lack a result with or without load",
+                    {{"test", "", "time or rate", "99th percentile", ""}},
+                    "llrrl"};
+  if (summary.impacts.empty()) table.title = "Measured by " + who_measured(*summary.others.front());
   for (const Record* record : summary.others) {
     table.rows.push_back({size_and_name(*record), record->method->test.str(),
                           figure_text(*record, record->time_us, unit),
@@ -177,10 +199,10 @@ Json bisection_json(const CongestionSummary& summary) {
 
 }  // namespace
 
-std::vector<TitledTable> congestion_tables(const Results& results, RateUnit unit) {
+std::vector<TitledTable> congestion_tables(const Results& results, RateUnit unit, bool is_verbose) {
   std::vector<TitledTable> tables;
   for (const CongestionSummary& summary : summarize_congestion(results)) {
-    if (!summary.impacts.empty()) tables.push_back(impact_table(summary, unit));
+    if (!summary.impacts.empty()) tables.push_back(impact_table(summary, unit, is_verbose));
     if (!summary.others.empty()) tables.push_back(table_of_others(summary, unit));
     if (TitledTable table = bisection_table(summary, unit); table.rows.size() > 1)
       tables.push_back(std::move(table));
@@ -188,12 +210,20 @@ std::vector<TitledTable> congestion_tables(const Results& results, RateUnit unit
   return tables;
 }
 
-void print_congestion(std::ostream& out, const Results& results, RateUnit unit) {
-  for (const TitledTable& table : congestion_tables(results, unit)) {
-    out << '\n' << printable(table.title) << '\n';
-    print_columns(out, table.rows, table.alignment);
+void print_congestion(std::ostream& out, const Results& results, RateUnit unit, bool is_verbose) {
+  const std::vector<TitledTable> tables = congestion_tables(results, unit, is_verbose);
+  for (const TitledTable& table : tables) {
+    out << '\n';
+    print_answer(out, table.answer);
+    if (is_verbose || !table.is_detail) {
+      out << printable(table.title) << '\n';
+      print_columns(out, table.rows, table.alignment);
+    }
     for (const std::string& remark : table.remarks) print_wrapped(out, "  ", remark);
   }
+  const auto has_answer = [](const TitledTable& table) { return !table.answer.empty(); };
+  if (!is_verbose && std::ranges::any_of(tables, has_answer))
+    out << "Add --verbose to see the means, the kinds of load and the rate of each pairing.\n";
 }
 
 std::string congestion_json_members(const Results& results) {

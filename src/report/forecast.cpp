@@ -1,5 +1,10 @@
 #include "report/forecast.hpp"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "report/answer.hpp"
 #include "report/columns.hpp"
 #include "report/json.hpp"
 #include "results/text.hpp"
@@ -12,9 +17,56 @@ std::string source_of(const Estimate& estimate) {
   return estimate.is_derived() ? "derived from " + describe(estimate.source) : "";
 }
 
-std::string describe_basis(const Estimate& estimate) {
-  return fmt::format("{}{}{}", name_of(estimate.basis), estimate.is_derived() ? ", " : "",
-                     source_of(estimate));
+std::string answer_of(const Forecast& forecast) {
+  const auto [smallest, largest] = std::ranges::minmax_element(
+      forecast.rows, {}, [](const PredictedRow& row) { return row.record.bytes; });
+  const std::string lead =
+      fmt::format("With {}, {}", describe(forecast.shape), name_of(forecast.op));
+  const Bytes bytes = largest->record.bytes;
+  const Estimate& estimate = largest->estimate;
+  if (smallest->record.bytes == bytes) {
+    return fmt::format("{}{} should take about {}.", lead,
+                       bytes > 0 ? " of " + format_memory(bytes) : "",
+                       format_time(estimate.time_us));
+  }
+  return fmt::format("{} should take about {} for {} and {} for {}.", lead,
+                     format_time(smallest->estimate.time_us), format_memory(smallest->record.bytes),
+                     format_time(estimate.time_us), format_memory(bytes));
+}
+
+std::vector<Row> size_rows(const Forecast& forecast, RateUnit unit, bool is_verbose) {
+  std::vector<Row> rows{
+      {"size", "time", likely_range_heading, "algorithm bandwidth", "bus bandwidth", "basis"}};
+  const auto rate = [&](std::optional<double> GBps) {
+    return GBps ? format_rate(*GBps, unit) : "";
+  };
+  for (const auto& [record, estimate] : forecast.rows) {
+    rows.push_back(
+        {record.bytes > 0 ? format_memory(record.bytes) : "", format_time(estimate.time_us),
+         likely_range(estimate.low_us, estimate.high_us),
+         is_verbose ? rate(algbw_GBps(record)) : "", rate(busbw_GBps(record)),
+         estimate.is_derived() ? source_of(estimate) : std::string(name_of(estimate.basis))});
+  }
+  return rows;
+}
+
+std::string describe_runs(const MeasuredRuns& runs, const Forecast& forecast) {
+  return fmt::format("This is based on {} measured with {}{}{}.", name_of(runs.op),
+                     runs.shapes.size() > 1 ? "up to " : "", describe(runs.shapes.back()),
+                     runs.op == forecast.op
+                         ? ""
+                         : fmt::format(", because {} was not measured", name_of(forecast.op)));
+}
+
+std::string describe_backtest(const Backtest& test, Operation predicted) {
+  return fmt::format(
+      "As a test, the largest run was predicted from the smaller ones. The typical error was "
+      "{:.0f}%, and nine sizes in ten were within {:.0f}%.{}",
+      100 * test.median_error, 100 * test.p90_error,
+      test.op == predicted
+          ? ""
+          : fmt::format(" Converting to {} adds an error that this test does not show.",
+                        name_of(predicted)));
 }
 
 // The columns of tidy CSV, and then ours.
@@ -43,42 +95,54 @@ Json json_of(const PredictedRow& row) {
 
 }  // namespace
 
-void print_model(std::ostream& out, const Forecast& forecast, RateUnit unit) {
-  out << "Latency " << format_time(forecast.latency_us);
-  if (forecast.peak_busbw_GBps && forecast.half_peak_bytes) {
-    out << fmt::format("; peak bus bandwidth {}; half-peak size {}",
-                       format_rate(*forecast.peak_busbw_GBps, unit),
-                       format_memory(*forecast.half_peak_bytes));
+std::vector<std::string> describe_basis(const Forecast& forecast) {
+  std::vector<std::string> sentences;
+  const bool is_from_links = std::ranges::all_of(
+      forecast.rows, [](const PredictedRow& row) { return row.estimate.is_from_link_rates(); });
+  if (is_from_links || !forecast.runs) {
+    sentences.emplace_back(
+        "This is calculated from link rates, and not from measured collectives.");
+  } else {
+    sentences.push_back(describe_runs(*forecast.runs, forecast));
+    sentences.push_back(forecast.backtest ? describe_backtest(*forecast.backtest, forecast.op)
+                                          : "The accuracy could not be tested, because that needs "
+                                            "comparable runs at two scales.");
   }
-  out << ".\n";
-  if (const auto& test = forecast.backtest) {
-    out << fmt::format(
-        "Predicting the largest run of {} ({}) from the smaller ones gives a median error of "
-        "{:.1f}%, and {:.1f}% at the 90th percentile.{}\n",
-        name_of(test->op), describe(test->shape), 100 * test->median_error, 100 * test->p90_error,
-        test->op == forecast.op ? ""
-                                : " Deriving another operation adds an error that is not tested.");
-  } else if (!forecast.rows.at(0).estimate.is_from_link_rates()) {
-    out << "With runs at a single scale, the error of the model cannot be tested.\n";
+  if (forecast.network_scale != 1) {
+    sentences.push_back(fmt::format("It assumes {:g} times the present bandwidth between nodes.",
+                                    forecast.network_scale));
   }
+  return sentences;
 }
 
-void print_forecast(std::ostream& out, const Forecast& forecast, RateUnit unit) {
-  out << fmt::format("{} with {}\n", name_of(forecast.op), describe(forecast.shape));
-  std::vector<Row> rows{{"size", "time us", "80% from", "to",
-                         fmt::format("algbw {}", name_of(unit)),
-                         fmt::format("busbw {}", name_of(unit)), "basis"}};
-  const auto rate = [&](std::optional<double> GBps) {
-    return GBps ? format_number(in_unit(*GBps, unit)) : "";
-  };
-  for (const auto& [record, estimate] : forecast.rows) {
-    rows.push_back({format_size(record.bytes), format_number(estimate.time_us),
-                    format_number(estimate.low_us), format_number(estimate.high_us),
-                    rate(algbw_GBps(record)), rate(busbw_GBps(record)), describe_basis(estimate)});
+std::string describe_limits(const Forecast& forecast, RateUnit unit) {
+  std::string text =
+      fmt::format("The smallest messages take {}.", format_time(forecast.latency_us));
+  if (forecast.peak_busbw_GBps && forecast.half_peak_bytes) {
+    text += fmt::format(" Bus bandwidth peaks at {}, and reaches half of that at {}.",
+                        format_rate(*forecast.peak_busbw_GBps, unit),
+                        format_memory(*forecast.half_peak_bytes));
   }
-  print_columns(out, rows, "rrrrrrl");
+  return text;
+}
+
+void print_forecast(std::ostream& out, const Forecast& forecast,
+                    const std::vector<std::string>& input_warnings, RateUnit unit,
+                    bool is_verbose) {
+  print_answer(out, answer_of(forecast));
   out << '\n';
-  print_model(out, forecast, unit);
+  print_columns(out, size_rows(forecast, unit, is_verbose), "rrrrrl");
+  out << '\n';
+  print_wrapped(out, "", fmt::format("{}", fmt::join(describe_basis(forecast), " ")));
+  if (is_verbose) {
+    print_wrapped(out, "", describe_limits(forecast, unit));
+    print_wrapped(out, "",
+                  "As in nccl-tests, algorithm bandwidth is the size divided by the time, and bus "
+                  "bandwidth scales that so that it can be compared with the rate of a link.");
+  }
+  print_caveats(out, input_warnings);
+  print_caveats(out, describe_warnings(forecast.warnings));
+  if (!is_verbose) out << "Add --verbose to see the latency, the peak bandwidth and more detail.\n";
 }
 
 void write_forecast_csv(std::ostream& out, const Forecast& forecast) {

@@ -95,12 +95,13 @@ std::string for_torchtitan(const TrainingJob& job, const LayoutEstimate& estimat
 
 std::pair<std::string, std::string> framework_flags(Framework framework, const TrainingJob& job,
                                                     const LayoutEstimate& estimate) {
-  constexpr std::array titles{"Megatron-LM", "Nanotron, in its YAML", "torchtitan 0.2"};
+  constexpr std::array titles{"Megatron-LM", "Nanotron (in its YAML file)", "torchtitan 0.2"};
   constexpr std::array writers{for_megatron, for_nanotron, for_torchtitan};
   const auto index = static_cast<std::size_t>(framework);
   const std::optional<LayoutFeature> lack = lack_of(framework, job.model, estimate.layout);
   if (!lack) return {titles.at(index), writers.at(index)(job, estimate)};
-  return {titles.at(index), fmt::format("It has no {}; --framework {} searches what it can run.",
+  return {titles.at(index), fmt::format("This framework does not support {}. Give --framework {} "
+                                        "to find a layout that it can run.",
                                         describe(*lack), name_of(framework))};
 }
 

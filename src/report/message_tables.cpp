@@ -6,6 +6,7 @@
 #include <map>
 #include <ostream>
 
+#include "report/answer.hpp"
 #include "report/columns.hpp"
 #include "report/tables.hpp"
 #include "results/text.hpp"
@@ -19,10 +20,10 @@ std::string traffic_title(const Record& record) {
     details.push_back(fmt::format("{} routing", name_of(*record.method->routing)));
   if (record.method->shared_memory == true) details.emplace_back("shared memory");
   return fmt::format(
-      "messages to {} on {}{}{}",
+      "Messages to {}, sent by {}{}{}",
       record.method->pattern == Destinations::hotspot ? "rank 0" : "random ranks",
       count_of(static_cast<std::size_t>(record.ranks), "rank"),
-      record.nodes ? " of " + count_of(static_cast<std::size_t>(*record.nodes), "host") : "",
+      record.nodes ? " on " + count_of(static_cast<std::size_t>(*record.nodes), "host") : "",
       details.empty() ? "" : fmt::format(" ({})", fmt::join(details, ", ")));
 }
 
@@ -56,9 +57,27 @@ void add_rows(std::vector<Row>& rows, const Record& record, RateUnit unit) {
        rate(total.payload_GBps), rate(total.wire_GBps), rate(total.network_GBps),
        remark_on(record)});
   const MessageRates node = rates_per_node(record);
-  if (!node.messages_per_s) return;
-  rows.push_back({"", "", "", "per node", millions(node.messages_per_s), "",
+  if (!node.messages_per_s || record.nodes == 1) return;
+  rows.push_back({"", "", "", "per host", millions(node.messages_per_s), "",
                   rate(node.payload_GBps), rate(node.wire_GBps), rate(node.network_GBps), ""});
+}
+
+void print_highest_rate(std::ostream& out, const Results& results) {
+  const Record* best = nullptr;
+  double highest = 0;
+  for (const Record& record : results.records) {
+    if (record.op != Operation::messages) continue;
+    const double rate = total_rates(record).messages_per_s.value_or(0);
+    if (rate <= highest) continue;
+    best = &record;
+    highest = rate;
+  }
+  if (best == nullptr) return;
+  out << '\n';
+  print_answer(
+      out, fmt::format(
+               "The highest rate was {} million messages a second in total, with messages of {}.",
+               format_number(highest / 1e6), count_of(best->bytes, "byte")));
 }
 
 }  // namespace
@@ -66,7 +85,7 @@ void add_rows(std::vector<Row>& rows, const Record& record, RateUnit unit) {
 MessageTables message_tables(const Results& results, RateUnit unit) {
   const auto rate = [&](const char* of) { return fmt::format("{} {}", of, name_of(unit)); };
   const Row heading{
-      "payload",       "bytes",      "buffer",        "", "M messages/s", "95% interval",
+      "payload",       "bytes",      "buffer",        "", "million messages/s", "95% interval",
       rate("payload"), rate("wire"), rate("network"), ""};
   MessageTables tables;
   for (const Record& record : results.records) {
@@ -79,15 +98,17 @@ MessageTables message_tables(const Results& results, RateUnit unit) {
 
 void print_message_tables(std::ostream& out, const Results& results, RateUnit unit) {
   const MessageTables tables = message_tables(results, unit);
+  print_highest_rate(out, results);
   for (const auto& [key, rows] : tables) {
     out << '\n' << key.second << '\n';
     print_slurm(out, results.provenance.at(static_cast<std::size_t>(key.first)).slurm);
     print_columns(out, rows, "lrrlrrrrrl");
   }
   if (tables.empty()) return;
-  out << "  Payload includes what a rank sends to itself. Wire is what left the ranks, with "
-         "headers;\n"
-         "  network is the part of it that left a host.\n";
+  print_wrapped(out, "  ",
+                "The payload rate counts every message, even those that a rank sends to itself. "
+                "The wire rate counts the bytes sent to other ranks, with headers, and the network "
+                "rate those sent to other hosts.");
 }
 
 }  // namespace commgauge

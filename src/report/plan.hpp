@@ -22,7 +22,7 @@ struct PlanReport {
   [[nodiscard]] const LayoutEstimate& best() const { return plan.layouts.at(0); }
 };
 
-// "llama3-8b (8.03 billion parameters) on 64 H100-80GB...".
+// The model, the GPUs and the batch, as a sentence.
 std::string describe_job(const TrainingJob& job);
 // That it does not fit, or which is the fastest.
 std::string headline_of(const PlanReport& report);
@@ -33,7 +33,7 @@ inline constexpr std::string_view layout_alignment = "rrrrrrrlr";
 // How far its figures can be trusted.
 std::vector<std::string> plan_caveats(const PlanReport& report);
 
-void print_plan(std::ostream& out, const PlanReport& report);
+void print_plan(std::ostream& out, const PlanReport& report, bool is_verbose);
 void write_plan_json(std::ostream& out, const PlanReport& report);
 // A table of runs whose measured columns are empty.
 void write_plan_csv(std::ostream& out, const PlanReport& report);

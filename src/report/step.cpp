@@ -1,10 +1,14 @@
 #include "report/step.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
+#include "report/answer.hpp"
 #include "report/json.hpp"
 #include "results/text.hpp"
 #include "words/prediction/step.hpp"
+#include "words/prediction/warnings.hpp"
 
 namespace commgauge {
 namespace {
@@ -19,14 +23,84 @@ std::string describe_layout(const JobLayout& layout) {
   const auto count = [](int number, std::string_view noun) {
     return count_of(static_cast<std::size_t>(number), noun);
   };
-  std::string text = fmt::format("{} on {}: TP {}, EP {}, DP {}, PP {}", count(layout.gpus, "GPU"),
-                                 count(layout.gpus / layout.gpus_per_server, "server"), layout.tp,
-                                 layout.ep, layout.dp() / layout.cp, layout.pp);
+  std::string text =
+      fmt::format("The job has {} on {}, as DP {}, TP {}, PP {}", count(layout.gpus, "GPU"),
+                  count(layout.gpus / layout.gpus_per_server, "node"), layout.dp() / layout.cp,
+                  layout.tp, layout.pp);
   if (layout.cp > 1) text += fmt::format(", CP {}", layout.cp);
+  if (layout.ep > 1) text += fmt::format(", EP {}", layout.ep);
   if (layout.pp == 1) return text + '.';
+  return fmt::format("{}, with {} micro-batch{} in {}.", text, layout.micro_batches,
+                     layout.micro_batches == 1 ? "" : "es",
+                     layout.chunks == 1
+                         ? "a 1F1B schedule"
+                         : "an interleaved schedule of " + count(layout.chunks, "chunk"));
+}
+
+std::string_view kind_of(Parallelism group) {
+  switch (group) {
+    case Parallelism::tp:
+      return "tensor parallel";
+    case Parallelism::dp:
+      return "data parallel";
+    case Parallelism::ep:
+      return "expert parallel";
+    case Parallelism::dp_ep:
+      return "data parallel, for the experts";
+    case Parallelism::pp:
+      return "pipeline parallel";
+  }
+  return {};
+}
+
+std::string describe_sources(const StepTime& step) {
+  std::vector<std::string> sources;
+  for (const OperationCost& cost : step.operations) {
+    const PriceSource& source = cost.each.source;
+    const bool is_measured =
+        !cost.each.is_derived() || std::holds_alternative<price_source::Relative>(source);
+    const bool is_usual = std::holds_alternative<price_source::UsualLinks>(source);
+    add_once(sources, is_measured ? "the measurements"
+                      : is_usual  ? "this GPU's usual link rates"
+                                  : describe(source));
+  }
+  return fmt::format("Communication times are estimated from {}.", list_in_prose(sources));
+}
+
+std::string describe_overlap(const StepTime& step) {
+  if (step.total_us >= step.no_overlap_us) {
+    return fmt::format(
+        "No communication is assumed to overlap with computation. With full overlap, a step would "
+        "take {}.",
+        format_time(step.full_overlap_us));
+  }
   return fmt::format(
-      "{}; {} micro-batches, {}.", text, layout.micro_batches,
-      layout.chunks == 1 ? "1F1B" : "interleaved in " + count(layout.chunks, "chunk"));
+      "Communication that overlaps with computation is not counted. A step would take {} with no "
+      "overlap, and {} with full overlap.",
+      format_time(step.no_overlap_us), format_time(step.full_overlap_us));
+}
+
+std::string describe_fault_cost(const StepTime& step, const NetworkFault& fault,
+                                double healthy_us) {
+  const double cost_us = step.total_us - healthy_us;
+  const std::string at_worst =
+      step.most_fault_us > 1.01 * cost_us
+          ? fmt::format(", and at worst {},", format_time(step.most_fault_us.value()))
+          : "";
+  return fmt::format(
+      "This includes a fault that leaves {} with {:.3g}% of the normal bandwidth. The fault adds "
+      "about {} ({}){} to a step that would otherwise take {}.",
+      list_some(describe_places(fault), 4), 100 * fault.share, format_time(cost_us),
+      percent(cost_us, healthy_us), at_worst, format_time(healthy_us));
+}
+
+// The layout, the source of the times, and the overlap.
+std::vector<std::string> describe_assumptions(const StepTime& step) {
+  std::vector<std::string> sentences{describe_layout(step.layout)};
+  if (step.operations.empty()) return sentences;
+  sentences.push_back(describe_sources(step));
+  sentences.push_back(describe_overlap(step));
+  return sentences;
 }
 
 Json json_of(const OperationCost& cost) {
@@ -46,59 +120,57 @@ Json json_of(const OperationCost& cost) {
 
 std::vector<StepPart> parts_of(const StepTime& step) {
   std::vector<StepPart> parts{
-      {"compute", step.compute_us, step.rows.empty() ? "" : "as the workload gives it"}};
+      {"computation", step.compute_us, step.rows.empty() ? "" : "taken from the workload file"}};
   if (step.optimizer_us > 0) parts.push_back({"optimizer", step.optimizer_us, ""});
   if (step.host_us > 0.001 * step.total_us)
-    parts.push_back({"host", step.host_us, "the GPU waits for its next kernel"});
-  if (step.context_us > 0) parts.push_back({"CP exposed", step.context_us, ""});
+    parts.push_back(
+        {"waiting for the CPU", step.host_us, "the GPU is idle until its next kernel is launched"});
+  if (step.context_us > 0)
+    parts.push_back({"CP communication", step.context_us, "context parallel"});
   for (const Parallelism group : parallelisms) {
     const bool talks = std::ranges::count(step.operations, group, &OperationCost::group) > 0;
     if (!talks && step.exposed_us[group] == 0) continue;
-    parts.push_back({upper_case(name_of(group)) + " exposed", step.exposed_us[group],
-                     describe(shape_of(step.layout, group))});
+    parts.push_back(
+        {upper_case(name_of(group)) + " communication", step.exposed_us[group],
+         fmt::format("{}: {}", kind_of(group), describe(shape_of(step.layout, group)))});
   }
-  parts.push_back({"bubble", step.bubble_us, ""});
+  if (step.bubble_us > 0)
+    parts.push_back(
+        {"pipeline bubble", step.bubble_us, "GPUs are idle while the pipeline fills and drains"});
   return parts;
 }
 
 std::string describe_total(const StepTime& step) {
-  std::string text = "A step takes " + format_time(step.total_us);
-  if (step.high_us > step.low_us) {
-    text +=
-        fmt::format(" (80% range {} to {})", format_time(step.low_us), format_time(step.high_us));
+  const std::string predicted = time_with_range(step.total_us, step.low_us, step.high_us);
+  if (!step.measured_us) return fmt::format("A training step should take {}.", predicted);
+  const double error = step.total_us / *step.measured_us - 1;
+  return fmt::format(
+      "A training step took {} in the replay. The prediction was {}, which is {:.1f}% too {}.",
+      format_time(*step.measured_us), predicted, 100 * std::abs(error), error < 0 ? "low" : "high");
+}
+
+std::vector<std::string> describe_what_ifs(const StepTime& step) {
+  std::vector<std::string> sentences;
+  if (step.unscaled_us) {
+    sentences.push_back(
+        fmt::format("This assumes {:g} times the present bandwidth between nodes. On the present "
+                    "network, a step would take {}.",
+                    step.network_scale, format_time(*step.unscaled_us)));
   }
-  if (!step.measured_us) return text + '.';
-  return fmt::format("{} by prediction, and {} measured in the replay: an error of {:+.1f}%.", text,
-                     format_time(*step.measured_us), 100 * (step.total_us / *step.measured_us - 1));
+  if (step.fault && step.healthy_us)
+    sentences.push_back(describe_fault_cost(step, *step.fault, *step.healthy_us));
+  return sentences;
 }
 
 std::vector<std::string> describe_step(const StepTime& step) {
-  std::vector<std::string> sentences{
-      describe_layout(step.layout),
-      fmt::format("With no overlap it takes {}, and with full overlap {}.",
-                  format_time(step.no_overlap_us), format_time(step.full_overlap_us))};
-  if (step.unscaled_us) {
-    sentences.push_back(
-        fmt::format("The network has {:g} times its bandwidth here; as it is, a step takes {}.",
-                    step.network_scale, format_time(*step.unscaled_us)));
-  }
-  if (step.fault && step.healthy_us) {
-    const double cost_us = step.total_us - *step.healthy_us;
-    sentences.push_back(fmt::format(
-        "The fault on {} ({} of its bandwidth) costs about {} per step: {} more than the {} "
-        "without it.",
-        list_some(describe_places(*step.fault), 4), percent(step.fault->share, 1),
-        format_time(cost_us), percent(cost_us, *step.healthy_us), format_time(*step.healthy_us)));
-    if (step.most_fault_us > 1.01 * cost_us)
-      sentences.push_back(
-          fmt::format("If bandwidth were all that holds the collectives back, it would cost {}.",
-                      format_time(step.most_fault_us.value())));
-  }
+  std::vector<std::string> sentences = describe_what_ifs(step);
+  std::ranges::move(describe_assumptions(step), std::back_inserter(sentences));
   return sentences;
 }
 
 std::vector<Row> costliest_operations(const StepTime& step) {
-  std::vector<Row> rows{{"group", "operation", "size", "calls", "each", "in all", "basis"}};
+  std::vector<Row> rows{
+      {"group", "operation", "size", "calls", "time per call", "time per step", "basis"}};
   for (const OperationCost& cost : step.operations) {
     if (rows.size() > most_operations) break;
     rows.push_back({upper_case(name_of(cost.group)), std::string(name_of(cost.op)),
@@ -110,19 +182,29 @@ std::vector<Row> costliest_operations(const StepTime& step) {
   return rows;
 }
 
-void print_step(std::ostream& out, const StepTime& step) {
-  out << describe_total(step) << '\n';
-  for (const std::string& sentence : describe_step(step)) out << printable(sentence) << '\n';
-  std::vector<Row> rows{{"part", "time", "share", ""}};
+void print_breakdown(std::ostream& out, const StepTime& step, bool is_verbose) {
+  std::vector<Row> rows{{"part of the step", "time", "share", ""}};
   for (const auto& [name, time_us, remark] : parts_of(step)) {
     rows.push_back({name, format_time(time_us), percent(time_us, step.total_us), remark});
   }
-  rows.push_back({"total", format_time(step.total_us)});
-  out << '\n';
   print_columns(out, rows, "lrrl");
-  if (step.operations.empty()) return;
-  out << "\nThe costliest operations, before overlap\n";
-  print_columns(out, costliest_operations(step), "llrrrrl");
+  if (is_verbose && !step.operations.empty()) {
+    out << "\nThe collectives that take the most time, before any overlap with computation:\n";
+    print_columns(out, costliest_operations(step), "llrrrrl");
+  }
+  out << '\n';
+  print_wrapped(out, "", fmt::format("{}", fmt::join(describe_assumptions(step), " ")));
+}
+
+void print_step(std::ostream& out, const StepTime& step, const std::vector<std::string>& warnings,
+                bool is_verbose) {
+  print_answer(out, describe_total(step));
+  for (const std::string& sentence : describe_what_ifs(step)) print_wrapped(out, "", sentence);
+  out << '\n';
+  print_breakdown(out, step, is_verbose);
+  print_caveats(out, warnings);
+  if (!is_verbose && !step.operations.empty())
+    out << "Add --verbose to see the collectives that take the most time.\n";
 }
 
 void write_step_csv(std::ostream& out, const Workload& workload, const StepTime& step) {

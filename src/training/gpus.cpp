@@ -54,7 +54,8 @@ std::optional<GpuType> gpu_called(std::string_view name) {
       found.push_back(&gpu);
   }
   if (found.size() > 1)
-    throw InputError(fmt::format("'{}' could be {} or {}", name, found[0]->name, found[1]->name));
+    throw InputError(fmt::format("the GPU '{}' could be {} or {}; give the full name", name,
+                                 found[0]->name, found[1]->name));
   return found.empty() ? std::nullopt : std::optional(*found[0]);
 }
 

@@ -19,13 +19,21 @@ class PlanCommands : public ShellTest {
 };
 
 TEST_F(PlanCommands, PrintsLayoutsFlagsAndWhatIsUnchecked) {
-  const Outcome run =
-      shell("$commgauge " + plan + "--tp 2 --pp 1 --cp 1 --zero 1 --tokens 1T --report p.html");
+  const std::string command = "$commgauge " + plan + "--tp 2 --pp 1 --cp 1 --zero 1 --tokens 1T ";
+  const Outcome run = shell(command + "--report p.html");
   ASSERT_EXIT_CODE(run, 0);
-  EXPECT_THAT(run.out, AllOf(HasSubstr("GPU hours"), HasSubstr("--tensor-model-parallel-size 2"),
-                             HasSubstr("zero_stage: 1"),
-                             HasSubstr("no published run has checked: grouped-query attention")));
-  EXPECT_THAT(run.err, HasSubstr("the GPU's usual 8 NICs"));
+  EXPECT_THAT(
+      run.out,
+      AllOf(ContainsRegex("^Of the [0-9]+ layouts that fit in memory, the fastest is DP 16, TP 2"),
+            HasSubstr("GPU hours"), HasSubstr("--tensor-model-parallel-size 2"),
+            HasSubstr("grouped-query"), HasSubstr("Assuming 8 NICs"), Not(HasSubstr("zero_stage")),
+            Not(HasSubstr("activations"))));
+  EXPECT_THAT(shell(command + "--framework nanotron").out,
+              AllOf(HasSubstr("zero_stage: 1"), Not(HasSubstr("Megatron"))));
+  EXPECT_THAT(shell(command + "--verbose").out,
+              AllOf(HasSubstr("zero_stage: 1"), HasSubstr("Megatron"), HasSubstr("activations"),
+                    HasSubstr("DP communication")));
+  EXPECT_THAT(shell(command + "--format csv").err, HasSubstr("Assuming 8 NICs"));
   EXPECT_THAT(folder.read("p.html"), HasSubstr("llama3-8b"));
 }
 
@@ -98,7 +106,7 @@ TEST_F(PlanCommands, OneRunOfASlowSiteCalibratesItAndAWrongUnitIsDoubted) {
   for (const char* time : {"2", "9"})
     EXPECT_LT(json_of(with_step(time))["score"]["median_error"].get<double>(), 0.05);
   EXPECT_THAT(shell("$commgauge " + std::string(with_step("3300"))).err,
-              HasSubstr("check that step_s is seconds"));
+              HasSubstr("Check that step_s is in seconds"));
 }
 
 TEST_F(PlanCommands, BadRequestsExitTwoAndNameTheFlag) {

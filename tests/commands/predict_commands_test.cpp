@@ -35,7 +35,38 @@ TEST_F(PredictCommands, RowsKeepTheirOrderAndReadBack) {
               ElementsAre(HasSubstr("allgather 128 1073741824 1.06"), HasSubstr("allgather 128 8 "),
                           HasSubstr("allgather 128 1073741824")));
   EXPECT_THAT(run.out, HasSubstr("extrapolated,derived from allreduce"));
-  EXPECT_THAT(run.err, AllOf(HasSubstr("16 times the largest run"), HasSubstr("half-peak")));
+  EXPECT_THAT(run.err, AllOf(HasSubstr("16 times as large"), HasSubstr("reaches half of that")));
+}
+
+TEST_F(PredictCommands, APredictionIsShortAndItsAnswerComesFirst) {
+  const std::string command = "$commgauge predict allreduce --from m.csv --nodes 32";
+  const Outcome run = shell(command);
+  EXPECT_EQ(run.err, "");
+  EXPECT_THAT(
+      run.out,
+      AllOf(::testing::StartsWith("With 128 ranks on 32 nodes, allreduce should take about"),
+            HasSubstr("measured with 8 ranks on 2 nodes"),
+            HasSubstr("Warning: This job is 16 times"), HasSubstr("--verbose"),
+            Not(HasSubstr("peaks at"))));
+  EXPECT_LE(count_in(run.out, "\n"), 14);
+  EXPECT_THAT(shell(command + " --verbose").out,
+              AllOf(HasSubstr("peaks at"), HasSubstr("512 KiB"), Not(HasSubstr("--verbose"))));
+}
+
+TEST_F(PredictCommands, RatesComeInAUnitThatSuitsThem) {
+  const std::string command = "$commgauge predict allreduce --nodes 2 --ranks 2 --inter 200Mb/s";
+  EXPECT_THAT(shell(command).out, AllOf(HasSubstr("Mb/s"), Not(HasSubstr("GB/s"))));
+  EXPECT_THAT(shell(command + " --unit GB/s").out, HasSubstr("GB/s"));
+}
+
+TEST_F(PredictCommands, AStepKeepsItsAssumptionsInViewAndItsCollectivesBack) {
+  const std::string command = "$commgauge step w.txt --gpus 16 --from m.csv --slow-nic 50%";
+  const Outcome run = shell(command);
+  EXPECT_EQ(run.err, "");
+  EXPECT_THAT(run.out, AllOf(::testing::StartsWith("A training step should take about"),
+                             HasSubstr("one NIC with 50%"), HasSubstr("overlap"),
+                             HasSubstr("--verbose"), Not(HasSubstr("time per call"))));
+  EXPECT_THAT(shell(command + " --verbose").out, HasSubstr("time per call"));
 }
 
 TEST_F(PredictCommands, BadRequestsExitTwoAndNameTheFlag) {

@@ -107,7 +107,7 @@ TEST_F(UnderLoad, WhatCannotRunIsRefused) {
   for (const auto& [arguments, message] :
        {std::pair{"congestion --np 3", "needs four hosts"},
         {"congestion --measuring 3", "give 2 to 2 of the 4 hosts"},
-        {"congestion --timing queued", "leave out --timing"},
+        {"congestion --timing queued", "Leave out --timing"},
         {"bench latency --overlap", "--overlap is for collectives, not latency"},
         {"bench alltoall --skew 1", "--skew is for alltoallv"},
         {"bench alltoallv --skew 1 --counts c.csv", "not both"}}) {

@@ -61,7 +61,7 @@ TEST_F(Messages, TheSavedTableNamesSlurmsJob) {
   const Outcome run = shell("$commgauge show r.json --format csv | $commgauge show - r.json");
   ASSERT_EXIT_CODE(run, 0);
   EXPECT_THAT(run.out, HasSubstr("Slurm: cluster tern, nodes 1, tasks 2"));
-  EXPECT_EQ(count_in(run.out, "per node"), 4);
+  EXPECT_EQ(count_in(run.out, "  total  "), 4);
 }
 
 TEST_F(Messages, BadFlagsAreNamed) {

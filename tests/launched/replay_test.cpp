@@ -39,9 +39,9 @@ TEST_F(Replay, WrongDataGivesNoTime) {
 }
 
 TEST_F(Replay, RefusesWhatTheJobCannotRun) {
-  for (const auto& [ranks, flags, cause] : {std::tuple{2, "", "2 GPUs do not divide"},
-                                            {4, "--gpus 8", "the job has 4 ranks"},
-                                            {4, "--dp-overlap 0.5", "leave out the overlaps"},
+  for (const auto& [ranks, flags, cause] : {std::tuple{2, "", "2 GPUs cannot be split"},
+                                            {4, "--gpus 8", "4 ranks were launched"},
+                                            {4, "--dp-overlap 0.5", "and the overlap flags"},
                                             {4, "--pp-bytes 1T", "the replay needs"}}) {
     const Outcome run = launch(ranks, step + flags);
     ASSERT_EXIT_CODE(run, 2);

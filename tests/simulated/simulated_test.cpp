@@ -95,7 +95,7 @@ TEST_F(Simulated, AReplayTakesAsLongAsCheckPredicts) {
       "simulate check -n 2 -w 0 --window 1 --link-size 256K --largest 1M --out r.json >/dev/null\n"
       "simulate step w.txt --replay --from r.json -n 1");
   ASSERT_EXIT_CODE(run, 0);
-  EXPECT_THAT(run.out, ContainsRegex("an error of [-+][0-4]\\..%"));
+  EXPECT_THAT(run.out, ContainsRegex("[ \n][0-4]\\..%[ \n]too[ \n](low|high)"));
 }
 
 TEST_F(Simulated, PlantedFaultsAreNamedExactly) {

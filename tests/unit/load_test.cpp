@@ -7,7 +7,9 @@
 #include "commgauge/comparison.hpp"
 #include "commgauge/prediction.hpp"
 #include "formats/csv/count_matrix.hpp"
+#include "report/congestion.hpp"
 #include "report/html/report.hpp"
+#include "report/message_tables.hpp"
 #include "results/step_pool.hpp"
 #include "support/logs.hpp"
 
@@ -96,6 +98,45 @@ TEST(Gpcnet, GivesTheFactorsThatItPrints) {
               AllOf(HasSubstr("Under load"), HasSubstr("20.0")));
 }
 
+TEST(Congestion, TheSlowdownComesFirstAndTheBisectionIsOneSentence) {
+  Results results = read_log(sample_log("gpcnet.log"));
+  for (const auto& [role, pairs, time_us] :
+       {std::tuple(CongestionRole::bisection, 4, 400.0), {CongestionRole::lone_pair, 1, 100.0}}) {
+    results.records.push_back({.op = Operation::bandwidth,
+                               .ranks = 2,
+                               .bytes = 1'000'000,
+                               .time_us = time_us,
+                               .method = RecordMethod{.concurrent = pairs}});
+    results.records.back().method.edit()->congestion = role;
+  }
+  const auto printed = [&](bool is_verbose) {
+    std::ostringstream out;
+    print_congestion(out, results, RateUnit::gigabytes, is_verbose);
+    return out.str();
+  };
+  EXPECT_THAT(printed(false),
+              AllOf(::testing::StartsWith(
+                        "\nSlowdown under load: latency 4.00x, bandwidth 2.00x, allreduce 3.00x"),
+                    HasSubstr("oversubscription is 4.00 to 1"), HasSubstr("--verbose"),
+                    Not(HasSubstr("one pair alone"))));
+  EXPECT_THAT(printed(true), AllOf(HasSubstr("one pair alone"), Not(HasSubstr("--verbose"))));
+}
+
+TEST(MessageTables, TheHighestRateComesFirstAndOneHostHasNoRowOfItsOwn) {
+  const auto printed = [](int nodes) {
+    Results results{{Provenance{}}};
+    results.records = {
+        {.op = Operation::messages, .ranks = 4, .nodes = nodes, .bytes = 64, .time_us = 1},
+        {.op = Operation::messages, .ranks = 4, .nodes = nodes, .bytes = 8, .time_us = 0.01}};
+    std::ostringstream out;
+    print_message_tables(out, results, RateUnit::gigabytes);
+    return out.str();
+  };
+  EXPECT_THAT(printed(2), AllOf(ContainsRegex("^.The highest rate was 400.* messages of 8 bytes"),
+                                HasSubstr("per host")));
+  EXPECT_THAT(printed(1), Not(HasSubstr("per host")));
+}
+
 TEST(Gpcnet, ALogThatBreaksOffIsIncomplete) {
   const std::string whole = sample_log("gpcnet.log");
   const Results results = read_log(whole.substr(0, whole.find("15.0 |") + 3));
@@ -108,7 +149,7 @@ TEST(Congestion, IsNeitherJudgedAsLinksNorTakenForACost) {
   const Assessment assessment = assess(results, {.expected_GBps = 50});
   EXPECT_EQ(assessment.decisions.verdict, Verdict::unknown);
   EXPECT_THAT(refusal_of([&] { const CostModel model(results); }),
-              HasSubstr("no time of an operation"));
+              HasSubstr("no measurement that a prediction can use"));
 }
 
 Comparison compare_three_a_side(const std::string& before, const std::string& after) {

@@ -4,6 +4,7 @@
 #include "support/held_out.hpp"
 #include "support/matchers.hpp"
 #include "support/real_data.hpp"
+#include "support/synthetic.hpp"
 
 namespace commgauge::testing {
 namespace {
@@ -103,6 +104,64 @@ TEST(Predict, KeepsInsideANodeApartFromAcross) {
               HasSubstr("--intra"));
 }
 
+// Racks of four hosts. Each host has two GPUs, and a NIC of 50 GB/s for each.
+Results nvlink_racks(const std::vector<int>& node_counts, bool has_nic_pairs = true) {
+  const Law law = [](double ranks, double bytes) {
+    return tree(ranks, bytes / (ranks <= 8 ? 33 : 5));
+  };
+  Results results = runs_of(law, node_counts, 2);
+  Provenance& run = results.provenance.emplace_back();
+  for (int rank = 0; rank < 2 * node_counts.back(); ++rank) {
+    Route route{.backend = BackendKind::nccl, .nvlink_domain = fmt::format("rack{}", rank / 8)};
+    if (has_nic_pairs) route.nics = {fmt::format("mlx5_{}", rank % 2)};
+    run.ranks.push_back({.host = host_name(rank / 2), .routes = {route}});
+  }
+  results.records.push_back(link_record("h0:0", "h1:0", has_nic_pairs ? 50 : 680));
+  results.records.push_back(link_record("h0:0", "h1:0", 680));
+  results.records.back().method.edit()->test = nvlink_domain_test;
+  for (Record& record : results.records) record.backend = BackendKind::nccl;
+  return results;
+}
+
+Forecast large_allreduce(const Results& results, int nodes, const CostOptions& options = {}) {
+  return predict(CostModel(results, options), Operation::allreduce, {nodes, 2 * nodes}, {gibibyte});
+}
+
+TEST(Predict, BeyondTheNvlinkDomainTheNicsSetThePace) {
+  const Results rack = nvlink_racks({2, 4});
+  const Forecast inside = large_allreduce(rack, 3);
+  EXPECT_NEAR(inside.peak_busbw_GBps.value(), 660, 10);
+  EXPECT_THAT(inside.warnings, IsEmpty());
+  for (const int nodes : {5, 32}) {
+    const Forecast beyond = large_allreduce(rack, nodes);
+    EXPECT_NEAR(beyond.peak_busbw_GBps.value(), 100, 1);
+    EXPECT_NEAR(busbw_GBps(beyond.rows.at(0).record).value(), 100, 1);
+    ASSERT_EQ(beyond.warnings.size(), 1U);
+    EXPECT_THAT(describe(beyond.warnings[0]),
+                AllOf(HasSubstr("joined 4 hosts"), HasSubstr("2 NICs of 50 GB/s")));
+    EXPECT_FALSE(beyond.backtest);
+  }
+  EXPECT_GT(CostModel(rack).price(Operation::alltoall, {32, 64}, gibibyte).time_us,
+            0.95 * 0x1p30 / 50e3);
+}
+
+TEST(Predict, PairsThatTookNvlinkGiveNoRateForTheNics) {
+  const Results rack = nvlink_racks({2, 4}, false);
+  EXPECT_THAT(refusal_of([&] { large_allreduce(rack, 8); }), HasSubstr("--inter"));
+  EXPECT_NEAR(large_allreduce(rack, 8, {.rates = {.inter_GBps = 25}}).peak_busbw_GBps.value(), 50,
+              1);
+}
+
+TEST(Predict, TheDropFromNvlinkToTheNicsIsNoTrend) {
+  const Results racks = nvlink_racks({2, 4, 8});
+  EXPECT_NEAR(large_allreduce(racks, 3).peak_busbw_GBps.value(), 660, 10);
+  for (const int nodes : {5, 64}) {
+    const Forecast forecast = large_allreduce(racks, nodes);
+    EXPECT_NEAR(forecast.peak_busbw_GBps.value(), 100, 1);
+    EXPECT_THAT(forecast.warnings, IsEmpty());
+  }
+}
+
 TEST(Predict, GroupsThatShareNicsDivideThem) {
   const Results results = runs_of(tree, {2, 4});
   const auto time_us = [&](int sharing, std::optional<int> nics) {
@@ -126,7 +185,7 @@ TEST(Predict, DerivesRelativesAndRefusesTheRest) {
   EXPECT_THAT(refusal_of([&] {
                 static_cast<void>(model.price(Operation::mesh, {4, 32}, 8));
               }),
-              HasSubstr("nothing gives the cost of mesh"));
+              HasSubstr("cannot predict mesh"));
 }
 
 TEST(Predict, LinkRatesGiveTwoLevels) {
@@ -160,7 +219,7 @@ TEST(Predict, InventsNoBandwidthFromLatencyAlone) {
   results.records.resize(1);
   EXPECT_NEAR(allreduce(CostModel(results), 2, 64).time_us, 24, 0.5);
   EXPECT_THAT(refusal_of([&] { allreduce(CostModel(results), 2, mebibyte); }),
-              HasSubstr("no bandwidth"));
+              HasSubstr("do not show its bandwidth"));
   EXPECT_FALSE(predict(CostModel(results), Operation::allreduce, {2, 16}, {8}).peak_busbw_GBps);
   append(results, matrix_of(4, [](int, int) { return 20; }));
   EXPECT_NEAR(allreduce(CostModel(results), 2, gibibyte).time_us, tree(16, 0x1p30), 20);

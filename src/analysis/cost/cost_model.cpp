@@ -57,17 +57,19 @@ double apart(double left, double right) { return std::abs(std::log2(left / right
 
 const Scaling* closest(const Evidence& evidence, Operation op, const Shape& target) {
   const Scaling* best = nullptr;
-  double least = 0;
+  std::pair<bool, double> least;
   for (const Scaling& series : evidence.series) {
     if (series.op() != op || series.is_local() != (target.nodes == 1)) continue;
+    const bool has_other_links =
+        evidence.is_over_nvlink(series) != evidence.is_over_nvlink(op, target.nodes);
     for (const Curve& curve : series.curves()) {
       const Shape& own = curve.shape();
       const double distance = apart(own.ranks_per_node(), target.ranks_per_node()) +
                               apart(own.sharing, target.sharing) +
                               apart(own.nodes, target.nodes) / 2;
-      if (best != nullptr && distance >= least) continue;
+      if (best != nullptr && std::pair(has_other_links, distance) >= least) continue;
       best = &series;
-      least = distance;
+      least = {has_other_links, distance};
     }
   }
   return best;
@@ -180,8 +182,8 @@ Estimate price_by_series(const Scaling& all, const Evidence& evidence, Operation
   if (!curve.shows_bandwidth() && largest < 64 * kibibyte) {
     if (has_rate) return price_by_links(rates, op, shape, bytes, network_scale);
     throw InputError(
-        fmt::format("{} was measured only at sizes that show its latency, and no bandwidth; "
-                    "measure larger ones, or give {} RATE",
+        fmt::format("{} was measured only with small messages, which do not show its bandwidth. "
+                    "Measure larger sizes with bench, or give {} RATE",
                     name_of(series.op()), shape.nodes > 1 ? "--inter" : "--intra"));
   }
   // Inside a node, a collective may use more links than a pair does.
@@ -216,14 +218,43 @@ const Scaling* source_of(const Evidence& evidence, Operation op, const Shape& sh
   return series;
 }
 
+bool outgrows_nvlink(const Evidence& evidence, const Scaling& series, const Shape& shape) {
+  return evidence.is_over_nvlink(series) && shape.nodes > evidence.nvlink_hosts;
+}
+
+// Runs inside one NVLink domain say nothing of the NICs, which a larger group must go through.
+void bound_by_nics(const Evidence& evidence, Operation op, const Shape& shape, double bytes,
+                   double network_scale, Estimate& estimate) {
+  const int domain = evidence.nvlink_hosts;
+  LinkRates rates = evidence.rates;
+  if (!rates.inter_GBps) {
+    throw InputError(
+        fmt::format("{} was measured only over NVLink, which joined {} hosts. {} nodes must also "
+                    "use the NICs, and their speed was not measured. Give it with --inter RATE, or "
+                    "give --from a result of check",
+                    name_of(op), domain, shape.nodes));
+  }
+  // Such hosts have a NIC for each GPU.
+  const int nics = rates.nics.value_or(shape.ranks_per_node() * shape.sharing);
+  rates.nics = nics;
+  Estimate floor = price_by_links(rates, op, partners_in(op, shape), bytes, network_scale);
+  floor.warnings.clear();
+  // At best, the library keeps on NVLink all that it can, and pools the NICs of a domain.
+  floor.low_us *= is_all_to_all(op) ? (shape.nodes - domain) / (shape.nodes - 1.0) : 1.0 / domain;
+  raise_to(floor, estimate);
+  add_distinct(estimate.warnings,
+               cost_warning::BeyondNvlinkDomain{domain, nics, *rates.inter_GBps});
+}
+
 void require_sense(Operation op, const Shape& shape) {
   const Family family = family_of(op);
   if (family == Family::copy || family == Family::mailbox || !is_typical({.op = op})) {
-    throw InputError(fmt::format("{} cannot be predicted; measure it", name_of(op)));
+    throw InputError(fmt::format("{} cannot be predicted; it can only be measured", name_of(op)));
   }
   if (shape.nodes < 1 || shape.sharing < 1 || shape.ranks < std::max(shape.nodes, 2)) {
-    throw InputError(fmt::format("{} cannot run; it takes two ranks, and at least one on each node",
-                                 describe(shape)));
+    throw InputError(fmt::format(
+        "cannot predict for {}: there must be at least two ranks, and at least one on each node",
+        describe(shape)));
   }
   if (family == Family::pair && shape.ranks != 2) {
     throw InputError(fmt::format("{} runs between two ranks; give --ranks 2", name_of(op)));
@@ -243,10 +274,13 @@ Estimate CostModel::price(Operation op, Shape shape, Bytes bytes, double network
   const double size = has(op, trait::sizeless) ? 0 : static_cast<double>(bytes);
   const Scaling* const series = source_of(*data_, op, shape);
   const Shape inside{1, shape.ranks_per_node()};
+  const Shape whole = shape;
   if (series == nullptr || series->op() != op) shape = partners_in(op, shape);
   Estimate estimate = series == nullptr
                           ? price_by_links(data_->rates, op, shape, size, network_scale)
                           : price_without_a_fall(*series, *data_, op, shape, size, network_scale);
+  if (series != nullptr && outgrows_nvlink(*data_, *series, whole))
+    bound_by_nics(*data_, op, whole, size, network_scale, estimate);
 
   // However fast the network, the part inside each node remains.
   const bool is_as_measured =
@@ -271,7 +305,16 @@ std::vector<Shape> CostModel::shapes(std::optional<Operation> op) const {
 
 std::optional<Backtest> CostModel::backtest(Operation op, Shape near) const {
   const Scaling* const series = source_of(*data_, op, near);
-  return series == nullptr ? std::nullopt : series->backtest();
+  if (series == nullptr || outgrows_nvlink(*data_, *series, near)) return std::nullopt;
+  return series->backtest();
+}
+
+std::optional<MeasuredRuns> CostModel::runs_behind(Operation op, Shape shape) const {
+  const Scaling* const series = source_of(*data_, op, shape);
+  if (series == nullptr) return std::nullopt;
+  MeasuredRuns runs{series->op()};
+  for (const Curve& curve : series->curves()) runs.shapes.push_back(curve.shape());
+  return runs;
 }
 
 BackendKind CostModel::backend() const { return data_->backend; }

@@ -24,6 +24,7 @@ constexpr double least_telling_bytes = 64 * kibibyte;
 
 bool is_usable(const Record& record) {
   const Family family = family_of(record.op);
+  if (record.method->test.view() == nvlink_domain_test) return false;  // it would pass for a NIC
   // NCCL returns at once from an operation of no bytes.
   return record.time_us > 0 && record.ranks > 1 && !record.phase && is_typical(record) &&
          family != Family::copy && family != Family::mailbox &&
@@ -51,9 +52,11 @@ Records on_one_path(const Results& results, const CostOptions& options, Evidence
   evidence.memory = options.memory.value_or(
       evidence.backend == BackendKind::nccl ? MemoryKind::cuda : MemoryKind::host);
   if (records.empty() && !results.records.empty()) {
-    throw InputError(options.backend || options.memory
-                         ? "the inputs have no measurement that fits --backend and --memory"
-                         : "the inputs have no time of an operation between ranks");
+    throw InputError(
+        options.backend || options.memory
+            ? "none of the measurements was made with the --backend and --memory that you gave"
+            : "the inputs have no measurement that a prediction can use. Give --from a result of "
+              "check, bench or links");
   }
   if (records.empty()) return records;
   const Record* best = *std::ranges::max_element(records, {}, preference);
@@ -152,22 +155,26 @@ void add_pair_rates(const Scaling& series, LinkRates& rates) {
 
 Evidence gather_evidence(const Results& results, const CostOptions& options) {
   Evidence evidence{.rates = options.rates};
-  // By operation, ranks on each node (0 inside one node) and sharing; then by nodes and ranks.
-  std::map<std::tuple<Operation, int, int>, std::map<std::pair<int, int>, Records>> sorted;
+  const Records usable = on_one_path(results, options, evidence);
+  const NvlinkReach nvlink = nvlink_reach(results, evidence.backend);
+  evidence.nvlink_hosts = nvlink.hosts;
+  // By operation, ranks on each node (0 inside one node), sharing, and NVLink or NICs, since the
+  // drop from one to the other is no trend; then by nodes and ranks.
+  std::map<std::tuple<Operation, int, int, bool>, std::map<std::pair<int, int>, Records>> sorted;
   const int ranks_per_node = options.ranks_per_node.value_or(1);
   std::size_t unplaced = 0;
-  for (const Record* record : on_one_path(results, options, evidence)) {
+  for (const Record* record : usable) {
     const Shape shape = shape_of(*record, results, ranks_per_node);
     unplaced += !record->nodes && !is_link(*record) ? 1U : 0U;
-    sorted[{record->op, shape.nodes == 1 ? 0 : shape.ranks_per_node(), shape.sharing}]
-          [{shape.nodes, shape.ranks}]
-              .push_back(record);
+    sorted[{record->op, shape.nodes == 1 ? 0 : shape.ranks_per_node(), shape.sharing,
+            evidence.is_over_nvlink(record->op, shape.nodes)}][{shape.nodes, shape.ranks}]
+        .push_back(record);
   }
   if (!evidence.rates.nics)
     evidence.rates.nics = measured_nics(results, evidence.backend, evidence.memory);
   std::map<std::pair<Operation, int>, double> one_node_us;
   for (const auto& [key, groups] : sorted) {
-    const auto [op, per_node, sharing] = key;
+    const auto [op, per_node, sharing, is_over_nvlink] = key;
     std::vector<Curve> curves;
     for (const auto& [group, records] : groups) {
       if (per_node > 0 && !curves.empty() && curves.back().shape().nodes == group.first) {
@@ -182,9 +189,11 @@ Evidence gather_evidence(const Results& results, const CostOptions& options) {
         op, std::move(curves),
         found == one_node_us.end() ? std::nullopt : std::optional(found->second));
   }
+  const bool pairs_took_nvlink = nvlink.hosts > 1 && !nvlink.uses_nics;
   for (const Operation op : {Operation::bandwidth, Operation::latency}) {
     for (const Scaling& series : evidence.series) {
-      if (series.op() == op) add_pair_rates(series, evidence.rates);
+      if (series.op() == op && (series.is_local() || !pairs_took_nvlink))
+        add_pair_rates(series, evidence.rates);
     }
   }
   if (unplaced > 0)

@@ -59,6 +59,8 @@ Forecast predict(const CostModel& model, Operation op, Shape shape, const std::v
   }
   add_latency_and_peak(model, network_scale, forecast);
   forecast.backtest = model.backtest(op, shape);
+  forecast.runs = model.runs_behind(op, shape);
+  forecast.network_scale = network_scale;
   return forecast;
 }
 

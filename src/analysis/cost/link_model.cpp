@@ -26,8 +26,9 @@ Estimate price_by_links(const LinkRates& rates, Operation op, Shape shape, doubl
   const int local = shape.ranks_per_node();
   if (crosses ? !rates.inter_GBps : !rates.intra_GBps) {
     throw InputError(
-        fmt::format("nothing gives the cost of {} with {}; give --from measurements {}, or {} RATE",
-                    name_of(op), describe(shape), crosses ? "across nodes" : "inside one node",
+        fmt::format("cannot predict {} with {}, because nothing was measured {}. Give such "
+                    "measurements with --from, or the link rate with {} RATE",
+                    name_of(op), describe(shape), crosses ? "between nodes" : "inside one node",
                     crosses ? "--inter" : "--intra"));
   }
   double transfer_us = 0;

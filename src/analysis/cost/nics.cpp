@@ -1,5 +1,6 @@
 #include "analysis/cost/nics.hpp"
 
+#include <algorithm>
 #include <set>
 #include <unordered_set>
 
@@ -37,6 +38,23 @@ std::optional<int> measured_nics(const Results& results, BackendKind backend, Me
   for (const auto& [host, nics] : by_host) counts.push_back(static_cast<double>(nics.size()));
   return counts.empty() ? std::nullopt
                         : std::optional(static_cast<int>(order_statistic(counts, 0.5)));
+}
+
+NvlinkReach nvlink_reach(const Results& results, BackendKind backend) {
+  NvlinkReach reach;
+  std::map<std::string_view, std::set<std::string_view>> hosts_by_domain;
+  for (const Provenance& run : results.provenance) {
+    for (const RankInfo& rank : run.ranks) {
+      for (const Route& route : rank.routes) {
+        if (route.backend != backend) continue;
+        reach.uses_nics |= !route.nics.empty();
+        if (!route.nvlink_domain.empty()) hosts_by_domain[route.nvlink_domain].insert(rank.host);
+      }
+    }
+  }
+  for (const auto& [domain, hosts] : hosts_by_domain)
+    reach.hosts = std::max(reach.hosts, static_cast<int>(hosts.size()));
+  return reach;
 }
 
 }  // namespace commgauge

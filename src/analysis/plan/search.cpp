@@ -45,7 +45,8 @@ void require_sound_pins(const TrainingJob& job, const Pins& pins) {
       throw InputError(fmt::format("{} {} does not divide the {} GPUs", flag, *pin, job.gpus()));
   }
   if (!divides(pins.tp, model.heads))
-    throw InputError(fmt::format("--tp {} does not divide the {} heads", *pins.tp, model.heads));
+    throw InputError(fmt::format("--tp {} does not divide the model's {} attention heads", *pins.tp,
+                                 model.heads));
   for (const auto& [flag, pin] :
        {std::pair("--dp", pins.dp), {"--micro-batch", pins.micro_batch}}) {
     if (!divides(pin, job.global_batch))
@@ -55,12 +56,14 @@ void require_sound_pins(const TrainingJob& job, const Pins& pins) {
   if (!divides(pins.cp, job.seq))
     throw InputError(
         fmt::format("--cp {} does not divide the {} tokens of --seq", *pins.cp, job.seq));
-  if (pins.ep > 1 && model.moe_layers == 0) throw InputError("--ep needs a model with experts");
+  if (pins.ep > 1 && model.moe_layers == 0)
+    throw InputError("--ep needs a mixture-of-experts model, and this model has no experts");
   if (!divides(pins.ep, model.experts))
     throw InputError(
-        fmt::format("--ep {} does not divide the {} experts", *pins.ep, model.experts));
+        fmt::format("--ep {} does not divide the model's {} experts", *pins.ep, model.experts));
   if (pins.pp > model.layers)
-    throw InputError(fmt::format("--pp is more than the {} layers", model.layers));
+    throw InputError(
+        fmt::format("--pp asks for more pipeline stages than the model's {} layers", model.layers));
   if (pins.chunks > 1 && pins.schedule == PipelineSchedule::one_f_one_b)
     throw InputError("--chunks needs --schedule interleaved");
 }
@@ -177,16 +180,16 @@ class Search {
     if (plan_.tried == 0) {
       const int gpus = job_.gpus();
       throw InputError(fmt::format(
-          "no layout divides {} GPUs and a batch of {}. The GPUs are DP x CP x TP x PP, and DP x "
-          "micro-batch divides --batch{}{}",
+          "no layout is possible with {} GPUs and a batch of {}. DP x CP x TP x PP must equal the "
+          "number of GPUs, and --batch must be a multiple of DP x micro-batch{}{}",
           gpus, job_.global_batch,
           job_.global_batch % gpus == 0 ? ""
-                                        : fmt::format(", as every DP does with --batch {}",
+                                        : fmt::format(". A --batch of {} would suit every DP",
                                                       (job_.global_batch / gpus + 1) * gpus),
           pins_.chunks > 1 || pins_.schedule == PipelineSchedule::interleaved
-              ? ". Interleaving needs PP to divide the micro-batches, and PP x chunks the layers, "
-                "or two more"
-          : pins_.framework ? ". --framework rules out some layouts"
+              ? ". For an interleaved schedule, the number of micro-batches must be a multiple of "
+                "PP, and the number of layers (or that number plus 2) a multiple of PP x chunks"
+          : pins_.framework ? ". --framework also rules out the layouts that it cannot run"
                             : ""));
     }
     std::ranges::stable_sort(firsts_, is_faster);

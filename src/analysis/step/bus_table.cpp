@@ -19,8 +19,9 @@ constexpr double GB_per_GiB = 0x1p30 / 1e9;
 double bus_rate(const BusTable& table, Parallelism section, Operation op) {
   const auto found = table.rates.find({section, op});
   if (found != table.rates.end()) return found->second;
-  throw InputError(fmt::format("{} has no bandwidth for {}.{}; add one", table.name,
-                               upper_case(name_of(section)), bus_table_key(op)));
+  throw InputError(fmt::format(
+      "{} has no bandwidth for {}.{}, which the workload needs. Add that entry to the file",
+      table.name, upper_case(name_of(section)), bus_table_key(op)));
 }
 
 Pricer pricer_of(CostModel model) {
@@ -48,12 +49,15 @@ Pricer pricer_of(BusTable table, std::optional<double> latency_us) {
 PricedBusTable bus_table_of(const CostModel& model, int tp) {
   const std::vector<Shape> shapes = model.shapes();
   if (shapes.empty())
-    throw InputError("a busbw.yaml needs collectives; measure with check or bench");
+    throw InputError(
+        "a busbw.yaml is made from measurements of collectives, and the inputs have none. Measure "
+        "them with check or bench");
   const Shape largest = shapes.back();
   const int per_node = largest.ranks_per_node();
   if (per_node % tp != 0) {
-    throw InputError(fmt::format("--tp {} does not divide the {} of each measured node", tp,
-                                 count_of(static_cast<std::size_t>(per_node), "rank")));
+    throw InputError(
+        fmt::format("--tp {} does not divide the {} that each node had in the measurements", tp,
+                    count_of(static_cast<std::size_t>(per_node), "rank")));
   }
   BusTable table{.is_binary = true};
   std::vector<BusTableWarning> warnings(model.warnings().begin(), model.warnings().end());

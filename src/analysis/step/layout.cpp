@@ -44,8 +44,8 @@ JobLayout lay_out(const Workload& workload, const LayoutOptions& options) {
                                      : workload.sizes.*member ? workload.sizes.*member
                                                               : otherwise;
     if (value > 0) return value.value();
-    throw InputError(fmt::format("{}: the header has {} {}; give {} N", workload.name,
-                                 value ? "0 for" : "no", key, flag));
+    throw InputError(fmt::format("{}: the workload's header has {} {}. Give the value with {} N",
+                                 workload.name, value ? "0 for" : "no", key, flag));
   };
   JobLayout layout{.gpus = size(&JobSizes::gpus, "all_gpus", "--gpus", {}),
                    .gpus_per_server = options.gpus_per_server,
@@ -61,21 +61,25 @@ JobLayout lay_out(const Workload& workload, const LayoutOptions& options) {
       options.sizes.pp_bytes ? options.sizes.pp_bytes : workload.sizes.pp_bytes;
   if (!pp_bytes && layout.pp > 1 && !options.allows_unsized_pipeline) {
     throw InputError(
-        fmt::format("{}: the header has {} stages but no pp_comm; give --pp-bytes SIZE",
+        fmt::format("{}: the workload's header has {} pipeline stages, but not the size of the "
+                    "messages between them (pp_comm). Give it with --pp-bytes SIZE",
                     workload.name, layout.pp));
   }
   layout.pp_bytes = pp_bytes.value_or(0);
 
   const std::int64_t replica = std::int64_t{layout.tp} * layout.pp * layout.ep;
   if (layout.gpus % replica != 0) {
-    throw InputError(fmt::format(
-        "{} GPUs do not divide into TP {} x PP {} x EP {}; give --gpus a multiple of {}",
-        layout.gpus, layout.tp, layout.pp, layout.ep, replica));
+    throw InputError(
+        fmt::format("{} GPUs cannot be split into groups of TP {} x PP {} x EP {}. Give --gpus a "
+                    "multiple of {}",
+                    layout.gpus, layout.tp, layout.pp, layout.ep, replica));
   }
   layout.gpus_per_server = std::min(layout.gpus_per_server, layout.gpus);
   if (layout.gpus_per_server < 1 || layout.gpus % layout.gpus_per_server != 0) {
-    throw InputError(fmt::format("{} GPUs do not divide into servers of {}; see --gpus-per-server",
-                                 layout.gpus, layout.gpus_per_server));
+    throw InputError(
+        fmt::format("{} GPUs do not fill a whole number of nodes with {} GPUs each. Change --gpus "
+                    "or --gpus-per-server",
+                    layout.gpus, layout.gpus_per_server));
   }
   return layout;
 }

@@ -7,6 +7,7 @@
 namespace commgauge::cli {
 
 // Costs that are taken from a faulty cluster carry its fault on.
+std::vector<std::string> fault_warnings(const Results& results);
 void warn_of_faults(const Results& results);
 
 struct CostFlags {
@@ -18,7 +19,7 @@ struct CostFlags {
   [[nodiscard]] bool given() const { return !inputs.empty() || has_rates(); }
   [[nodiscard]] Results read() const { return read_inputs(inputs, input_options); }
   // A rate that measurements outranked may have been meant to override them.
-  void warn_if_unused(bool used_rates) const;
+  void add_warning_if_unused(bool used_rates, std::vector<std::string>& warnings) const;
 
   std::vector<std::string> inputs;
   InputOptions input_options;

@@ -6,7 +6,9 @@
 #include "analysis/load/overlap.hpp"
 #include "report/html/report.hpp"
 #include "report/step.hpp"
+#include "results/text.hpp"
 #include "words/prediction/step.hpp"
+#include "words/prediction/warnings.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -19,11 +21,13 @@ double measured_overlap(const std::string& path, Parallelism group, CommandFiles
   const auto found = overlap_for(results, group);
   if (!found) {
     throw InputError(
-        fmt::format("{} has no overlap of what that group runs; measure it with bench --overlap {}",
+        fmt::format("{} has no measurement of overlap for the collectives that this group uses. "
+                    "Make one with bench --overlap {}",
                     path, name_of(overlapping_operations(group).front())));
   }
-  say(fmt::format("{} overlaps by {:.0f}%, as measured for {}", name_of(group), 100 * found->share,
-                  describe(*found)));
+  say(fmt::format(
+      "assuming that computation hides {1:.0f}% of {0} communication, as measured for {2}",
+      upper_case(name_of(group)), 100 * found->share, describe(*found)));
   return found->share;
 }
 
@@ -37,7 +41,7 @@ std::optional<NetworkFault> worst_fault_of(Results& results, std::vector<std::st
 
 std::vector<std::string> StepPrediction::warnings() const {
   std::vector<std::string> all = input_warnings;
-  for (const StepWarning& warning : time.warnings) all.push_back(describe(warning));
+  for (const std::string& warning : describe_warnings(time.warnings)) add_once(all, warning);
   return all;
 }
 
@@ -48,8 +52,11 @@ void JobFlags::declare_count(Flags& flags, const std::string& name, const std::s
 }
 
 void JobFlags::declare_page_and_replay(Flags& flags, std::string_view command) {
-  flags.toggle("--replay", fmt::format("Also run it for real; see {} --replay --help", command),
-               replay);
+  flags.toggle(
+      "--replay",
+      fmt::format("Also run the step's communication on the cluster; see {} --replay --help",
+                  command),
+      replay);
   flags.output_file("--report", "Also write the breakdown as an HTML page", OutputKind::page,
                     report_);
 }
@@ -57,24 +64,27 @@ void JobFlags::declare_page_and_replay(Flags& flags, std::string_view command) {
 void JobFlags::declare_network(Flags& flags, std::string_view usual_dp_overlap) {
   for (const Parallelism group : parallelisms) {
     if (group == Parallelism::dp_ep) continue;
-    flags.value(fmt::format("--{}-overlap", name_of(group)), "0..1|FILE",
-                fmt::format("The share of that group's time that compute may hide ({}), or results "
-                            "of bench --overlap",
-                            group == Parallelism::dp ? usual_dp_overlap : "0"),
-                [this, group, &files = flags.files()](const std::string& text) {
-                  overlap_[group] = number_in<double>(text) || text.ends_with('%')
-                                        ? parse_number(text, 0, 1)
-                                        : measured_overlap(text, group, files);
-                });
+    flags.value(
+        fmt::format("--{}-overlap", name_of(group)), "0..1|FILE",
+        fmt::format("The share of {} communication that computation can hide, or a result of bench "
+                    "--overlap ({})",
+                    upper_case(name_of(group)), group == Parallelism::dp ? usual_dp_overlap : "0"),
+        [this, group, &files = flags.files()](const std::string& text) {
+          overlap_[group] = number_in<double>(text) || text.ends_with('%')
+                                ? parse_number(text, 0, 1)
+                                : measured_overlap(text, group, files);
+        });
   }
   costs.declare(flags);
-  flags.input_files("--fault", "What if the slow host of these results were in the job",
+  flags.input_files("--fault",
+                    "Predict as if the slowest faulty host in these results were in the job",
                     fault_inputs_);
-  flags.value("--slow-nic", "PERCENT", "What if one NIC had this share of its rate, as in 50%",
+  flags.value("--slow-nic", "PERCENT",
+              "Predict as if one NIC ran at this share of its rate, as in 50%",
               [&](const std::string& text) {
                 slow_nic_ = parse_share(text);
                 if (slow_nic_ >= 1 || slow_nic_ < 0.001)
-                  throw InputError("it must be from 0.1% to under 100%");
+                  throw InputError("the share must be at least 0.1% and less than 100%");
               });
 }
 
@@ -84,7 +94,8 @@ bool JobFlags::asks_what_if() const {
 }
 
 Network JobFlags::read_network() const {
-  if (slow_nic_ && !fault_inputs_.empty()) throw InputError("give either --fault or --slow-nic");
+  if (slow_nic_ && !fault_inputs_.empty())
+    throw InputError("--fault and --slow-nic cannot be used together");
   std::vector<std::string> warnings;
   Results results = costs.read();
   std::optional<NetworkFault> fault = worst_fault_of(results, warnings);
@@ -92,11 +103,14 @@ Network JobFlags::read_network() const {
     Results faulty = read_inputs(fault_inputs_, costs.input_options);
     fault = worst_fault_of(faulty, warnings);
     if (fault) fault->is_measured = false;
-    if (!fault) warnings.emplace_back("--fault: no host or switch is slow there");
+    if (!fault)
+      warnings.emplace_back(
+          "--fault had no effect, because those results show no slow host or switch.");
   }
   if (slow_nic_ && fault && fault->share < slow_nic_) {
-    warnings.push_back("--slow-nic changes nothing, as the measurements have a worse fault: " +
-                       describe(*fault));
+    warnings.push_back(fmt::format(
+        "--slow-nic had no effect, because the measurements already have a worse fault: {}.",
+        describe(*fault)));
   } else if (slow_nic_) {
     fault = NetworkFault{.share = *slow_nic_};
   }
@@ -119,13 +133,13 @@ Network JobFlags::read_network() const {
   return network;
 }
 
-void JobFlags::print(const StepPrediction& prediction, Format format) const {
-  if (report_)
-    report_->save(
-        html::step_page(prediction.workload.name, prediction.time, prediction.warnings()));
-  if (format == Format::json)
-    return write_step_json(std::cout, prediction.time, prediction.warnings());
-  if (format == Format::table) return print_step(std::cout, prediction.time);
+void JobFlags::print(const StepPrediction& prediction, const OutputOptions& output) const {
+  const std::vector<std::string> warnings = prediction.warnings();
+  if (report_) report_->save(html::step_page(prediction.workload.name, prediction.time, warnings));
+  if (output.format == Format::table)
+    return print_step(std::cout, prediction.time, warnings, output.is_verbose);
+  warn(warnings);
+  if (output.format == Format::json) return write_step_json(std::cout, prediction.time, warnings);
   write_step_csv(std::cout, prediction.workload, prediction.time);
   say(describe_total(prediction.time));
 }

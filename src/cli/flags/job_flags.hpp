@@ -31,12 +31,12 @@ class JobFlags {
   virtual ~JobFlags() = default;
   virtual void declare(Flags& flags) = 0;
   virtual void validate() const = 0;
-  // Reads the files, and prints the warnings.
+  // Reads the files.
   [[nodiscard]] virtual StepPrediction predict() const = 0;
   // Does what the flags ask, without a replay, and gives the exit code.
-  [[nodiscard]] virtual int run(Format format) const = 0;
+  [[nodiscard]] virtual int run(const OutputOptions& output) const = 0;
 
-  void print(const StepPrediction& prediction, Format format) const;
+  void print(const StepPrediction& prediction, const OutputOptions& output) const;
   [[nodiscard]] bool asks_what_if() const;
 
   std::optional<int> gpus;

@@ -12,6 +12,7 @@
 #include "report/html/report.hpp"
 #include "results/text.hpp"
 #include "words/prediction/plan.hpp"
+#include "words/prediction/warnings.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -44,9 +45,10 @@ ModelShape model_called(const std::string& name, std::vector<std::string>& warni
     });
   if (auto preset = preset_called(name)) return std::move(*preset);
   const std::string meant = nearest_spelling(name, preset_names());
-  throw InputError(fmt::format("there is no file {}, and no such preset{}", path.string(),
-                               meant.empty() ? "; they are " + list_some(preset_names(), 99)
-                                             : fmt::format(" (did you mean {}?)", meant)));
+  throw InputError(fmt::format("{} is neither a file nor a built-in model{}", path.string(),
+                               meant.empty()
+                                   ? ". The built-in models are " + list_some(preset_names(), 99)
+                                   : fmt::format(" (did you mean {}?)", meant)));
 }
 
 GpuType gpu_of(const std::string& name) {
@@ -54,7 +56,7 @@ GpuType gpu_of(const std::string& name) {
   if (auto known = gpu_called(name)) return std::move(*known);
   if (std::filesystem::exists(name, ignored)) return read_text_file(name, read_gpu);
   throw InputError(fmt::format(
-      R"(--gpu: '{}' is not one of {}, and no file such as {{"base": "H100-80GB", "memory_GiB": 93}})",
+      R"(--gpu: '{}' is neither a file nor a known GPU. Give one of {}, or a JSON file such as {{"base": "H100-80GB", "memory_GiB": 93}})",
       name, list_some(gpu_names(), 99)));
 }
 
@@ -72,7 +74,7 @@ void add_layout_warnings(const std::vector<LayoutEstimate>& estimates,
       if (warnings.size() + distinct.size() < most) add_distinct(distinct, warning);
     }
   }
-  for (const StepWarning& warning : distinct) warnings.push_back(describe(warning));
+  std::ranges::move(describe_warnings(distinct), std::back_inserter(warnings));
 }
 
 }  // namespace
@@ -89,68 +91,86 @@ void PlanFlags::declare(Flags& flags) {
   flags.input("MODEL",
               "A Hugging Face config.json, its folder, or one of " + list_some(preset_names(), 99),
               model_, false);
-  flags.input_file("--gpu", "A file that describes one, or " + list_some(gpu_names(), 99), gpu_,
-                   "NAME");
-  declare_count(flags, "--gpus", "GPUs in all", gpus);
+  flags.input_file(
+      "--gpu",
+      "The GPU model: a JSON file that describes it, or one of " + list_some(gpu_names(), 99), gpu_,
+      "NAME");
+  declare_count(flags, "--gpus", "The total number of GPUs", gpus);
   declare_count(flags, "--gpus-per-node,--gpus-per-server",
-                "GPUs of each node (as measured, or as is usual)", gpus_per_server);
-  flags.value("--batch", "N", "The sequences of one step",
+                "The number of GPUs on each node (as measured, or the usual for this GPU)",
+                gpus_per_server);
+  flags.value("--batch", "N", "The global batch size, in sequences",
               [&](const std::string& text) { batch_ = parse_count(text, 1, 1 << 24); });
-  flags.value("--seq", "N", "The tokens of a sequence",
+  flags.value("--seq", "N", "The sequence length, in tokens",
               [&](const std::string& text) { seq_ = parse_count(text, 1, 1 << 24); });
-  flags.value("--tokens", "N", "Of the whole training, as in 15T: adds days and GPU hours",
+  flags.value("--tokens", "N",
+              "The tokens to train on, as in 15T; shows the days and GPU hours needed",
               [&](const std::string& text) { tokens_ = parse_tokens(text); });
-  flags.value("--top", "N", "The layouts to print (5)",
+  flags.value("--top", "N", "How many layouts to print (5)",
               [&](const std::string& text) { top_ = parse_count(text, 1, 100'000); });
   flags.output_file("--workload", "Also write the best layout as a workload for step",
                     OutputKind::workload, workload_);
   declare_page_and_replay(flags, "plan");
   flags.section("Your own runs");
-  flags.input_file("--calibrate", "Learn the speeds of kernels and the use of memory from these",
+  flags.input_file("--calibrate", "Calibrate GPU speed and memory use on these training runs",
                    calibrate_, "RUNS.csv");
-  flags.input_file("--score", "Predict each of these, in place of a search", score_, "RUNS.csv");
+  flags.input_file("--score",
+                   "Compare the predictions with these training runs, instead of searching", score_,
+                   "RUNS.csv");
   declare_pins(flags);
   declare_network(flags, "as in published runs");
 }
 
 void PlanFlags::declare_pins(Flags& flags) {
-  flags.section("The layout (what is left out is searched)");
-  declare_count(flags, "--dp", "Data-parallel replicas", pins_.dp);
+  flags.section("The layout (plan searches for the best value of any that you leave out)");
+  declare_count(flags, "--dp", "The number of data-parallel replicas", pins_.dp);
   declare_count(flags, "--tp", "The size of a tensor-parallel group", pins_.tp);
-  declare_count(flags, "--pp", "Pipeline stages", pins_.pp);
-  declare_count(flags, "--cp", "The GPUs that share a sequence", pins_.cp);
+  declare_count(flags, "--pp", "The number of pipeline stages", pins_.pp);
+  declare_count(flags, "--cp", "The size of a context-parallel group", pins_.cp);
   declare_count(flags, "--ep", "The size of an expert-parallel group", pins_.ep);
-  declare_count(flags, "--micro-batch", "The sequences of a micro-batch", pins_.micro_batch);
-  flags.value("--zero", "0..3", "What is sharded: 1 the optimizer, 2 gradients too, 3 all",
+  declare_count(flags, "--micro-batch", "The micro-batch size, in sequences", pins_.micro_batch);
+  flags.value("--zero", "0..3",
+              "The ZeRO stage: 1 shards the optimizer, 2 also gradients, 3 also weights",
               [&](const std::string& text) { pins_.zero = parse_count(text, 0, 3); });
-  flags.choice<Recompute>("--recompute", "Of activations", pins_.recompute);
-  flags.choice<PipelineSchedule>("--schedule", "Of the pipeline", pins_.schedule);
-  declare_count(flags, "--chunks,--vpp", "Chunks of the model on each GPU, if interleaved",
+  flags.choice<Recompute>("--recompute", "Which activations are recomputed in the backward pass",
+                          pins_.recompute);
+  flags.choice<PipelineSchedule>("--schedule", "The pipeline schedule", pins_.schedule);
+  declare_count(flags, "--chunks,--vpp",
+                "The number of model chunks on each GPU, for an interleaved schedule",
                 pins_.chunks);
-  flags.choice<Framework>("--framework", "Only layouts that it can run", pins_.framework);
-  flags.value("--grad-bytes", "2|4", "Of one gradient (4)", [&](const std::string& text) {
-    if (text != "2" && text != "4") throw InputError("it is 2 or 4");
-    pins_.rest.grad_bytes = text[0] - '0';
-  });
-  flags.toggle("--no-flash", "Attention keeps its scores", has_no_flash_);
-  flags.toggle("--no-sequence-parallel", "TP leaves the norms whole", has_no_sequence_parallel_);
+  flags.choice<Framework>("--framework", "Consider only the layouts that this framework can run",
+                          pins_.framework);
+  flags.value("--grad-bytes", "2|4", "The bytes in one gradient value (4)",
+              [&](const std::string& text) {
+                if (text != "2" && text != "4") throw InputError("give 2 or 4");
+                pins_.rest.grad_bytes = text[0] - '0';
+              });
+  flags.toggle("--no-flash", "Assume that FlashAttention is not used", has_no_flash_);
+  flags.toggle("--no-sequence-parallel", "Assume that TP runs without sequence parallelism",
+               has_no_sequence_parallel_);
 }
 
 void PlanFlags::validate() const {
   if (score_) {
     if (replay || workload_ || report_)
-      throw InputError("--score chooses no layout; leave out --replay, --workload and --report");
+      throw InputError(
+          "--score does not choose a layout, so it cannot be used with --replay, --workload or "
+          "--report");
     if (!model_.empty() || gpus || batch_ || seq_)
-      warn({"--score takes the model and the job from each row, and not from the flags"});
+      warn(
+          {"--score reads the model and the job from each row of its file, so MODEL, --gpus, "
+           "--batch and --seq are ignored."});
     return;
   }
-  if (replay && workload_) throw InputError("give --workload without --replay");
+  if (replay && workload_) throw InputError("--workload cannot be used together with --replay");
   if (model_.empty())
-    throw InputError("give a MODEL, such as config.json or llama3-8b; or --score RUNS.csv");
-  for (const auto& [is_given, flag] : {std::pair(gpu_.has_value(), "--gpu NAME, such as H100-80GB"),
-                                       {gpus || replay, "--gpus N"},
-                                       {batch_.has_value(), "--batch N, the sequences of a step"},
-                                       {seq_.has_value(), "--seq N"}}) {
+    throw InputError(
+        "give the MODEL to plan for, such as llama3-8b or a config.json, or give --score RUNS.csv");
+  for (const auto& [is_given, flag] :
+       {std::pair(gpu_.has_value(), "the GPU model with --gpu NAME, such as H100-80GB"),
+        {gpus || replay, "the total number of GPUs with --gpus N"},
+        {batch_.has_value(), "the global batch size, in sequences, with --batch N"},
+        {seq_.has_value(), "the sequence length with --seq N"}}) {
     if (!is_given) throw InputError(fmt::format("give {}", flag));
   }
 }
@@ -163,8 +183,8 @@ PlanFlags::Inputs PlanFlags::read() const {
                 {usual_tuning, overlap_, costs.network_scale, network.fault}};
   if (network.is_of_host_memory)
     inputs.network.warnings.emplace_back(
-        "the measurements are of host memory, so GPUs may communicate faster; run check on the "
-        "GPUs");
+        "The measurements used host memory, and the GPUs may communicate faster than that. For a "
+        "better prediction, run check on the GPUs.");
   if (calibrate_) {
     learn(inputs);
   } else if (pins_.framework.value_or(Framework::nanotron) != Framework::nanotron) {
@@ -180,12 +200,15 @@ void PlanFlags::learn(Inputs& inputs) const {
   for (const TrainingRun& run : table.runs) {
     if (run.step_s || run.memory_GB || run.status) runs.push_back({run, &inputs.prices});
   }
-  if (runs.empty()) throw InputError(path + " has no step_s, memory_GB or status to learn from");
+  if (runs.empty())
+    throw InputError(path +
+                     " has nothing to calibrate on: no row gives step_s, memory_GB or status");
   if (inputs.gpu && std::ranges::none_of(runs, [&](const PricedRun& run) {
         return run.job.gpu.name == inputs.gpu->name;
       }))
     inputs.network.warnings.push_back(
-        fmt::format("no run of {} was on a {}", path, inputs.gpu->name));
+        fmt::format("None of the runs in {} used the {}, so the calibration may not suit that GPU.",
+                    path, inputs.gpu->name));
   // The runs were made on the network as it is, and not as the what-ifs have it.
   inputs.conditions.tuning = calibrate(runs, {usual_tuning, overlap_});
   inputs.calibration_runs = runs.size();
@@ -207,8 +230,10 @@ PlanReport PlanFlags::search(Inputs& inputs) const {
                    measured > 1 && !inputs.network.is_of_host_memory ? measured : gpu.per_node),
                gpus.value());
   if (gpus.value() % per_node != 0)
-    throw InputError(fmt::format("{} GPUs do not divide into nodes of {}; see --gpus-per-node",
-                                 gpus.value(), per_node));
+    throw InputError(
+        fmt::format("{} GPUs do not fill a whole number of nodes with {} GPUs each. Change --gpus "
+                    "or --gpus-per-node",
+                    gpus.value(), per_node));
   const TrainingJob job{model_called(model_, report.warnings),
                         gpu,
                         gpus.value() / per_node,
@@ -231,28 +256,32 @@ PlanReport PlanFlags::search(Inputs& inputs) const {
   }
   add_layout_warnings(report.plan.layouts, report.warnings);
   if (job.model.positions > 0 && job.seq > job.model.positions)
-    report.warnings.push_back(fmt::format(
-        "the model has learnt only {} positions, and --seq is more", job.model.positions));
+    report.warnings.push_back(
+        fmt::format("--seq is longer than the {} positions that this model has embeddings for.",
+                    job.model.positions));
   return report;
 }
 
-int PlanFlags::run(Format format) const { return score_ ? score(format) : plan(format); }
+int PlanFlags::run(const OutputOptions& output) const {
+  return score_ ? score(output.format) : plan(output);
+}
 
-int PlanFlags::plan(Format format) const {
+int PlanFlags::plan(const OutputOptions& output) const {
+  const Format format = output.format;
   Inputs inputs = read();
   const PlanReport report = search(inputs);
   const bool fits = report.best().memory.fits();
-  warn(report.warnings);
+  if (format != Format::table) warn(report.warnings);
   if (report_) report_->save(html::plan_page(report));
   if (workload_) {
     std::ostringstream text;
     write_workload(text, workload_of(report.plan.job, report.best()));
     workload_->save(text.str());
-    say(fmt::format("workload saved in {}; give step --gpus-per-server {}{}",
+    say(fmt::format("workload saved in {}. When you give it to step, add --gpus-per-server {}{}",
                     workload_->path().string(), report.plan.job.gpus_per_node,
                     report.best().layout.chunks > 1 ? " --schedule interleaved" : ""));
   }
-  if (format == Format::table) print_plan(std::cout, report);
+  if (format == Format::table) print_plan(std::cout, report, output.is_verbose);
   if (format == Format::json) write_plan_json(std::cout, report);
   if (format == Format::csv) {
     write_plan_csv(std::cout, report);
@@ -273,7 +302,7 @@ int PlanFlags::score(Format format) const {
   std::error_code ignored;
   if (calibrate_ && std::filesystem::equivalent(*calibrate_, *score_, ignored))
     inputs.network.warnings.emplace_back(
-        "these runs also calibrated it, so the errors on others will be larger");
+        "The same runs were used for --calibrate, so the errors on other runs will be larger.");
   warn(inputs.network.warnings);
   const Score grade = score_of(table.runs, estimates);
   if (format == Format::json) {
@@ -291,9 +320,11 @@ StepPrediction PlanFlags::predict() const {
   const LayoutEstimate& best = report.best();
   const TrainingJob& job = report.plan.job;
   if (!best.memory.fits()) throw InputError(headline_of(report));
-  warn(report.warnings);
-  StepPrediction prediction{
-      workload_of(job, best), {}, inputs.network.model.backend(), inputs.network.model.memory()};
+  StepPrediction prediction{workload_of(job, best),
+                            {},
+                            inputs.network.model.backend(),
+                            inputs.network.model.memory(),
+                            report.warnings};
   prediction.time = predict_step(
       prediction.workload, best.time.layout,
       [&](Parallelism /*group*/, Operation op, Shape shape, Bytes bytes, double scale) {

@@ -12,7 +12,7 @@ class PlanFlags final : public JobFlags {
   void validate() const override;
   // The best layout, as `step` would take its workload.
   [[nodiscard]] StepPrediction predict() const override;
-  [[nodiscard]] int run(Format format) const override;
+  [[nodiscard]] int run(const OutputOptions& output) const override;
 
  private:
   struct Inputs;
@@ -21,7 +21,7 @@ class PlanFlags final : public JobFlags {
   [[nodiscard]] Inputs read() const;
   void learn(Inputs& inputs) const;
   [[nodiscard]] PlanReport search(Inputs& inputs) const;
-  [[nodiscard]] int plan(Format format) const;
+  [[nodiscard]] int plan(const OutputOptions& output) const;
   [[nodiscard]] int score(Format format) const;
 
   std::string model_;

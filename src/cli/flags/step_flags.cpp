@@ -7,24 +7,30 @@
 namespace commgauge::cli {
 
 void StepFlags::declare(Flags& flags) {
-  flags.input("WORKLOAD", "A workload file of SimAI or AICB", workload_);
+  flags.input("WORKLOAD",
+              "A workload file in the format of SimAI and AICB; plan --workload writes one",
+              workload_);
   declare_page_and_replay(flags, "step");
-  flags.choice<StepModel>("--model", "Our model, or SimAI's arithmetic and defaults", model_);
+  flags.choice<StepModel>(
+      "--model", "Use commgauge's model, or reproduce SimAI's calculation (commgauge)", model_);
 
-  flags.section("The job (the header gives what is left out)");
-  declare_count(flags, "--gpus", "GPUs in all", gpus);
-  declare_count(flags, "--gpus-per-server", "GPUs of each server (as measured, or 8)",
+  flags.section("The job (the defaults come from the workload's header)");
+  declare_count(flags, "--gpus", "The total number of GPUs", gpus);
+  declare_count(flags, "--gpus-per-server", "The number of GPUs on each node (as measured, or 8)",
                 gpus_per_server);
   declare_count(flags, "--tp", "The size of a tensor-parallel group", sizes_.tp);
   declare_count(flags, "--ep", "The size of an expert-parallel group", sizes_.ep);
-  declare_count(flags, "--pp", "Pipeline stages", sizes_.pp);
-  declare_count(flags, "--ga", "The micro-batches that the rows hold", sizes_.ga);
-  declare_count(flags, "--vpp", "Chunks of the model on each rank, if interleaved", sizes_.vpp);
-  flags.value("--pp-bytes", "SIZE", "One message between stages",
+  declare_count(flags, "--pp", "The number of pipeline stages", sizes_.pp);
+  declare_count(flags, "--ga",
+                "The number of micro-batches in the workload (gradient accumulation)", sizes_.ga);
+  declare_count(flags, "--vpp",
+                "The number of model chunks on each GPU, for an interleaved schedule", sizes_.vpp);
+  flags.value("--pp-bytes", "SIZE", "The size of one message between pipeline stages",
               [&](const std::string& text) { sizes_.pp_bytes = parse_size(text); });
-  flags.choice<PipelineSchedule>("--schedule", "It sets the bubble (1f1b)", schedule_);
+  flags.choice<PipelineSchedule>("--schedule", "The pipeline schedule (1f1b)", schedule_);
   declare_network(flags, "0");
-  flags.input_file("--busbw", "SimAI's busbw.yaml, in place of measurements and rates", bus_table_);
+  flags.input_file("--busbw", "Take the bandwidths from SimAI's busbw.yaml instead of measurements",
+                   bus_table_);
 }
 
 void StepFlags::validate() const {
@@ -32,13 +38,15 @@ void StepFlags::validate() const {
       (!bus_table_ || costs.network_scale != 1 || costs.options.rates.latency_us ||
        !fault_inputs_.empty() || slow_nic_)) {
     throw InputError(
-        "--model simai takes its costs from --busbw FILE alone; show --format busbw writes one");
+        "--model simai needs --busbw FILE, and does not work with --network-scale, --latency, "
+        "--fault or --slow-nic. To make that file from measurements, run show --format busbw");
   }
   if (bus_table_ && costs.given())
-    throw InputError("give either --busbw, or --from and link rates");
+    throw InputError("--busbw cannot be used together with --from, --inter or --intra");
   if (!bus_table_ && !costs.given()) {
     throw InputError(
-        "give the costs: --from INPUT, link rates (--intra, --inter), or --busbw FILE");
+        "a prediction needs the speed of the network. Give measurements with --from INPUT, link "
+        "rates with --inter and --intra, or --busbw FILE");
   }
   if (sizes_.vpp > 1 && model_ != StepModel::simai && schedule_ != PipelineSchedule::interleaved) {
     throw InputError("--vpp needs --schedule interleaved");
@@ -52,12 +60,11 @@ StepPrediction StepFlags::predict() const {
   } else {
     predict_from_costs(prediction);
   }
-  warn(prediction.warnings());
   return prediction;
 }
 
-int StepFlags::run(Format format) const {
-  print(predict(), format);
+int StepFlags::run(const OutputOptions& output) const {
+  print(predict(), output);
   return exit_ok;
 }
 
@@ -94,8 +101,10 @@ void StepFlags::predict_from_costs(StepPrediction& prediction) const {
                  : pricer_of(network.model),
       {overlaps(), costs.network_scale, network.fault});
   prediction.input_warnings = network.warnings;
-  costs.warn_if_unused(std::ranges::any_of(
-      prediction.time.operations, [](const auto& cost) { return cost.each.is_from_link_rates(); }));
+  costs.add_warning_if_unused(
+      std::ranges::any_of(prediction.time.operations,
+                          [](const auto& cost) { return cost.each.is_from_link_rates(); }),
+      prediction.input_warnings);
   prediction.backend = network.model.backend();
   prediction.memory = network.model.memory();
 }

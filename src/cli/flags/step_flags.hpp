@@ -13,7 +13,7 @@ class StepFlags final : public JobFlags {
   void declare(Flags& flags) override;
   void validate() const override;
   [[nodiscard]] StepPrediction predict() const override;
-  [[nodiscard]] int run(Format format) const override;
+  [[nodiscard]] int run(const OutputOptions& output) const override;
 
  private:
   [[nodiscard]] ByGroup<double> overlaps() const;

@@ -13,9 +13,10 @@ Html congestion_section(const Datasets& datasets, RateUnit unit) {
   for (const Dataset& dataset : datasets) {
     Html more;
     for (std::size_t count = 0;
-         const TitledTable& table : congestion_tables(dataset.results, unit)) {
+         const TitledTable& table : congestion_tables(dataset.results, unit, true)) {
       (count++ < most_shown ? all : more) +=
           fill("<h3>{}</h3>", prefix_of(dataset, datasets) + table.title) +
+          (table.answer.empty() ? Html{} : fill("<p>{}</p>", table.answer)) +
           table_of(table.rows, table.alignment) + list_of(table.remarks);
     }
     all += folded("Further launches", more);
@@ -35,7 +36,8 @@ Html overlap_section(const Datasets& datasets) {
       const auto time_of = [](std::optional<double> time_us) {
         return time_us ? format_time(*time_us) : "";
       };
-      std::vector<Row> rows{{"size", "alone", "computation", "both", "hidden"}};
+      std::vector<Row> rows{{"size", "communication alone", "computation alone", "both together",
+                             "communication hidden"}};
       for (const Record* record : records) {
         rows.push_back({format_memory(record->bytes), time_of(record->time_us),
                         time_of(record->details->compute_us), time_of(record->details->overall_us),

@@ -8,8 +8,8 @@ namespace {
 struct CalibrationWarningWords {
   static std::string missed(std::string_view column, double error) {
     return fmt::format(
-        "even calibrated, its {} is missed by {:.0f}% at the median; check the unit, the layouts "
-        "and --from",
+        "Even after calibration, the predictions typically differ from its {} column by {:.0f}%. "
+        "Check that column's unit, the layouts, and the measurements given with --from.",
         column, 100 * error);
   }
 
@@ -20,8 +20,10 @@ struct CalibrationWarningWords {
     return missed("memory_GB", fact.median_error);
   }
   std::string operator()(const calibration_warning::ImplausibleSpeed& fact) const {
-    return fmt::format("its steps take {:.3g} times the usual time; check that step_s is seconds",
-                       fact.factor);
+    return fmt::format(
+        "Its steps take {:.3g} times as long as is usual for such jobs. Check that step_s is in "
+        "seconds.",
+        fact.factor);
   }
 };
 
@@ -64,15 +66,15 @@ std::vector<std::string> describe(const std::vector<UncheckedFeature>& features,
 std::string_view describe(LayoutFeature feature) {
   switch (feature) {
     case LayoutFeature::tp_beyond_kv_heads:
-      return "TP beyond the heads for keys";
+      return "a TP larger than the number of key-value heads";
     case LayoutFeature::tp_without_sequence_parallelism:
       return "TP without sequence parallelism";
     case LayoutFeature::expert_tp_without_sequence_parallelism:
       return "experts with TP but without sequence parallelism";
     case LayoutFeature::expert_parallelism:
-      return "expert groups inside DP";
+      return "expert-parallel groups inside the DP groups";
     case LayoutFeature::unsharded_dp_with_other_parallelism:
-      return "unsharded DP beside other parallelism";
+      return "unsharded DP together with other kinds of parallelism";
     case LayoutFeature::zero_1:
       return "ZeRO 1";
     case LayoutFeature::zero_2_or_3:
@@ -80,9 +82,9 @@ std::string_view describe(LayoutFeature feature) {
     case LayoutFeature::zero_2_or_3_in_pipeline:
       return "ZeRO 2 or 3 in a pipeline";
     case LayoutFeature::interleaving:
-      return "interleaved schedule";
+      return "an interleaved pipeline schedule";
     case LayoutFeature::over_two_chunks:
-      return "flag for over two chunks";
+      return "more than two model chunks on each GPU";
     case LayoutFeature::selective_recomputation:
       return "selective recomputation";
     case LayoutFeature::attention_only_recomputation:

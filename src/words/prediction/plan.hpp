@@ -14,7 +14,7 @@ std::string describe(const CalibrationWarning& warning);
 std::vector<std::string> describe(const std::vector<UncheckedFeature>& features,
                                   const GpuType& gpu);
 
-// It follows "has no".
+// It follows "does not support".
 std::string_view describe(LayoutFeature feature);
 
 }  // namespace commgauge
