@@ -43,7 +43,7 @@ TEST(NcclLog, AsksWhereTheColumnsLeaveAChoice) {
   EXPECT_EQ(read_log("+ srun build/alltoall_perf -b 1M\n" + unchecked).records.at(0).op,
             Operation::alltoall);
   EXPECT_THAT(refusal_of([&] { read_log(unchecked, {Operation::allreduce}); }),
-              HasSubstr("is not --op"));
+              HasSubstr("does not match --op"));
   EXPECT_THAT(refusal_of([&] { read_log(unchecked, {}, "allgather_vs_alltoall"); }),
               HasSubstr("--op"));
   EXPECT_THAT(refusal_of([&] { read_log(unchecked, {}, "allreduce.log"); }), HasSubstr("--op"));

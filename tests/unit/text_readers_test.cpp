@@ -46,7 +46,7 @@ TEST(Csv, ErrorsNameTheLineAndTheCause) {
   EXPECT_THAT(csv_refusal(head + "reduce,2,8,fast\n"),
               HasSubstr("in.csv, line 3: time_us: 'fast'"));
   EXPECT_THAT(csv_refusal(head + "reduce,2,8,0\n"), HasSubstr("must be above 0"));
-  EXPECT_THAT(csv_refusal(head + "reduce,2,8,-1\n"), HasSubstr("from 0"));
+  EXPECT_THAT(csv_refusal(head + "reduce,2,8,-1\n"), HasSubstr("of 0 or more"));
   EXPECT_THAT(csv_refusal(head + "reduce,2,8.5,1\n"), HasSubstr("whole number"));
   EXPECT_THAT(csv_refusal(head + "reduce,2,8,1,5\n"), HasSubstr("quote any"));
   EXPECT_THAT(csv_refusal(head + "reduce,2,8"), HasSubstr("cut off"));
