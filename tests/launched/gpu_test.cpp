@@ -192,7 +192,7 @@ TEST_F(Gpu, PutAndGetNeedMemoryThatMpiCanReach) {
       4);
   const Outcome staged = launch(2, "bench put --memory cuda" + quick, doubles);
   ASSERT_EXIT_CODE(staged, 2);
-  EXPECT_THAT(staged.err, HasSubstr("cannot be staged"));
+  EXPECT_THAT(staged.err, HasSubstr("cannot copy through host memory"));
 }
 
 TEST_F(Gpu, CongestionRunsOnEitherPath) {

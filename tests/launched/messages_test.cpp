@@ -83,13 +83,13 @@ TEST_F(Messages, AFigureThatTheBarrierWouldSetIsWithheld) {
               HasSubstr("the barrier that ends each batch takes"));
   const Results counted = measure(2, "messages --payload int64 -n 100 --batches 7", slow);
   EXPECT_EQ(counted.records.at(0).method->noisy, true);
-  EXPECT_THAT(counted.provenance.at(0).notes, Contains(HasSubstr("the rates are too low")));
+  EXPECT_THAT(counted.provenance.at(0).notes, Contains(HasSubstr("The rates read too low")));
   for (const char* format : {"csv", "osu", "nccl-tests"}) {
     EXPECT_THAT(
         launch(2, fmt::format("messages --payload int64 -n 9 --batches 1 --format {}", format),
                slow)
             .out,
-        HasSubstr("the rate is too low"));
+        HasSubstr("the rate reads too low"));
   }
 }
 
