@@ -19,10 +19,12 @@ namespace {
 std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line) {
   std::vector<CommandEntry> commands;
 #ifdef COMMGAUGE_MEASURES
+  commands.push_back({"check", "Test the cluster, and name any host, link or switch at fault",
+                      check_command(line)});
+  commands.push_back({"bench", "Measure operations such as allreduce over a range of message sizes",
+                      bench_command(line)});
   commands.push_back(
-      {"check", "Measure links and collectives, and give a verdict", check_command(line)});
-  commands.push_back({"bench", "Sweep operations over sizes", bench_command(line)});
-  commands.push_back({"links", "Measure latency and bandwidth of every pair", links_command(line)});
+      {"links", "Measure the latency and bandwidth of every pair of hosts", links_command(line)});
   commands.push_back({"congestion", "Measure some hosts while the others load the fabric",
                       congestion_command(line)});
 #endif
@@ -30,13 +32,17 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
   commands.push_back(
       {"messages", "Measure aggregated messages to random ranks", messages_command(line)});
 #endif
-  commands.push_back(
-      {"inspect", "Judge this host's GPUs, NICs and PCIe, without traffic", inspect_command()});
+  commands.push_back({"inspect",
+                      "Check this host's GPUs, NICs and PCIe links, without sending traffic",
+                      inspect_command()});
   commands.push_back({"show", "Print saved measurements", show_command()});
-  commands.push_back({"diagnose", "Name the host, pair or switch at fault", diagnose_command()});
+  commands.push_back(
+      {"diagnose", "Give a verdict on saved results or other tools' logs", diagnose_command()});
   commands.push_back({"place", "Pick the best hosts for a job, in rank order", place_command()});
-  commands.push_back({"compare", "Tell a regression from noise", compare_command()});
-  commands.push_back({"history", "Find when a series of runs changed", history_command()});
+  commands.push_back({"compare", "Say whether the cluster is slower than before, or only noisy",
+                      compare_command()});
+  commands.push_back({"history", "Find when nightly runs changed, and which hosts keep failing",
+                      history_command()});
   commands.push_back({"predict", "Predict an operation at another scale", predict_command()});
   commands.push_back({"step", "Predict the time of a training step", step_command()});
   commands.push_back({"plan", "Find the best parallel layout for a model", plan_command()});
@@ -47,7 +53,7 @@ std::vector<CommandEntry> all_commands([[maybe_unused]] const CommandLine& line)
     commands.back().command = plan_replay_command(line);
   }
 #endif
-  commands.push_back({"report", "Write one HTML page", report_command()});
+  commands.push_back({"report", "Write an HTML report of saved results", report_command()});
   return commands;
 }
 

@@ -18,8 +18,7 @@ struct TitledTable {
 };
 
 std::vector<TitledTable> congestion_tables(const Results& results, RateUnit unit, bool is_verbose);
-void print_congestion(std::ostream& out, const Results& results, RateUnit unit,
-                      bool is_verbose = true);
+void print_congestion(std::ostream& out, const Results& results, RateUnit unit, bool is_verbose);
 
 // `impact` and `bisection`, with a comma after them, or "" if no such test ran.
 std::string congestion_json_members(const Results& results);

@@ -153,7 +153,7 @@ std::string remark_on(const Record& record) {
   return text;
 }
 
-void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
+void print_tables(std::ostream& out, const Results& results, RateUnit unit, Detail detail) {
   std::set<std::tuple<BackendKind, MemoryKind, Operation, int, std::string_view>> mapped;
   for (const LinkMatrix& matrix : link_matrices(results)) {
     if (matrix.links.size() < 2) continue;
@@ -186,7 +186,7 @@ void print_tables(std::ostream& out, const Results& results, RateUnit unit) {
     print_sweep(out, title, records, unit);
   }
   print_message_tables(out, results, unit);
-  print_congestion(out, results, unit);
+  print_congestion(out, results, unit, detail == Detail::full);
 }
 
 void print_heading(std::ostream& out, const Results& results, RateUnit unit) {

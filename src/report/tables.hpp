@@ -9,7 +9,7 @@
 namespace commgauge {
 
 // A table for each sweep, and heat maps for pairs.
-void print_tables(std::ostream& out, const Results& results, RateUnit unit);
+void print_tables(std::ostream& out, const Results& results, RateUnit unit, Detail detail);
 
 // Why a row has no time, or what to bear in mind about it.
 std::string remark_on(const Record& record);

@@ -13,7 +13,8 @@ double typical_rate_GBps(const Results& results) {
   std::vector<double> across;
   std::vector<double> inside;
   for (const Record& record : results.records) {
-    if (record.bytes < large) continue;
+    const bool fills_links = record.op == Operation::messages || record.method->congestion;
+    if (record.bytes < (fills_links ? Bytes{1} : large)) continue;
     const bool is_across = record.src.view().empty() ? record.nodes.value_or(2) > 1
                                                      : record.src.host() != record.dst.host();
     std::vector<double>& rates = is_across ? across : inside;

@@ -45,7 +45,7 @@ void print_results(const Results& results, const OutputOptions& options) {
   if (options.format == Format::osu) return write_osu(std::cout, results);
   const RateUnit unit = options.unit_for(results);
   print_heading(std::cout, results, unit);
-  print_tables(std::cout, results, unit);
+  print_tables(std::cout, results, unit, options.detail());
   print_notes(std::cout, results);
 }
 

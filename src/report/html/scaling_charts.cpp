@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "commgauge/error.hpp"
 #include "report/html/chart.hpp"
 #include "report/html/sections.hpp"
 #include "results/variant.hpp"
@@ -75,7 +76,11 @@ Html chart_of(const Results& results, const CostModel& model, Operation op,
         chart.lines.emplace_back(Line{name + ", predicted", chart.lines.size() / 2, true});
     for (int step = 0; step <= doublings_ahead; ++step) {
       const Shape shape{largest.nodes << step, largest.ranks << step};
-      ahead.points.push_back(point_of(shape, model.price(op, shape, bytes)));
+      try {
+        ahead.points.push_back(point_of(shape, model.price(op, shape, bytes)));
+      } catch (const InputError&) {
+        break;  // NVLink joins no more hosts, and these runs say nothing of the NICs
+      }
     }
   }
   for (const auto& [group, run] : runs) {
@@ -113,7 +118,7 @@ Html scaling_charts(const Datasets& datasets) {
   Html charts;
   Results together;
   for (const Dataset& dataset : datasets) {
-    Results placed;
+    Results placed{dataset.results.provenance};
     std::ranges::copy_if(dataset.results.records, std::back_inserter(placed.records), is_placed);
     charts += charts_of(placed, prefix_of(dataset, datasets));
     append(together, std::move(placed));
@@ -121,9 +126,8 @@ Html scaling_charts(const Datasets& datasets) {
   // A log for each number of nodes is one series.
   if (charts.empty() && datasets.size() > 1) charts = charts_of(together, "");
   if (charts.empty()) return charts;
-  return Html{
-             R"(<p class="note">Filled markers are measured, and hollow ones on a solid line lie between two measured sizes. )"
-             "Dashed lines are the fitted model, with its 80% range.</p>"} +
+  return Html {
+    R"(<p class="note">Filled markers are measured, and hollow ones on a solid line lie between two measured sizes. )Dashed lines are the fitted model, with its 80% range.</p>"} +
          grid_of(charts);
 }
 
