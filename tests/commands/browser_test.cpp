@@ -31,16 +31,15 @@ class Browser : public Report {
         const {scrollWidth, clientWidth} = document.documentElement;
         console.log(`${performance.getEntriesByType("resource").length} requests, fits: ${scrollWidth <= clientWidth}`);)" +
                                             script + "});</script></body>"));
-    return lines_of(
-        shell(
-            fmt::format(
-                "timeout 120 chromium --headless --no-sandbox --disable-gpu "
-                "--disable-dev-shm-usage --user-data-dir=profile --disable-background-networking "
-                "--no-proxy-server --host-resolver-rules='MAP * ~NOTFOUND' --enable-logging=stderr "
-                "--window-size={},900 --dump-dom file://$PWD/probe.html 2>&1 >/dev/null | "
-                R"sh(sed -nE 's/.*:CONSOLE[^"]*"(.*)", source.*/\1/p')sh",
-                width))
-            .out);
+    return lines_of(shell(fmt::format("timeout 120 chromium --headless --no-sandbox --disable-gpu "
+                                      "--disable-dev-shm-usage --user-data-dir=profile "
+                                      "--disable-background-networking --no-proxy-server "
+                                      "--host-resolver-rules='MAP * ~NOTFOUND' "
+                                      "--enable-logging=stderr --window-size={},900 --dump-dom "
+                                      "file://$PWD/probe.html 2>&1 >/dev/null | "
+                                      R"sh(sed -nE 's/.*:CONSOLE[^"]*"(.*)", source.*/\1/p')sh",
+                                      width))
+                        .out);
   }
 
   const std::string is_clean = "0 requests, fits: true\n";
@@ -170,9 +169,10 @@ TEST_F(Browser, ProvenanceIsReadableOnAPhone) {
 
 TEST_F(Browser, EveryKindOfPageFitsANarrowWindow) {
   shell(
-      "cd $source/examples; out=$OLDPWD\n$commgauge report healthy.json faulty.json --out "
-      "$out/report.html\n$commgauge compare healthy.json faulty.json --report "
-      "$out/compare.html\n$commgauge step workload.txt --from faulty.json --report $out/step.html");
+      "cd $source/examples; out=$OLDPWD\n"
+      "$commgauge report healthy.json faulty.json --out $out/report.html\n"
+      "$commgauge compare healthy.json faulty.json --report $out/compare.html\n"
+      "$commgauge step workload.txt --from faulty.json --report $out/step.html");
   for (const char* name : {"report.html", "compare.html", "step.html"}) {
     EXPECT_THAT(console_of(folder.read(name),
                            R"(hover(document.querySelector("[data-tip]"), 0.5, 0.5);)", 500),

@@ -77,9 +77,11 @@ TEST_F(LogCommands, APointBesideDecimalCommasIsNotGuessed) {
 }
 
 TEST_F(RealData, PairSweepsGetTheirVerdicts) {
-  ASSERT_EXIT_CODE(shell(with_data("mkdir a b; tar -xf $data/pairs/*10node*.gz -C a; tar -xf "
-                                   "$data/pairs/*17node*.gz -C b\n$commgauge diagnose a")),
-                   0);
+  ASSERT_EXIT_CODE(
+      shell(with_data(
+          "mkdir a b; tar -xf $data/pairs/*10node*.gz -C a; tar -xf $data/pairs/*17node*.gz -C b\n"
+          "$commgauge diagnose a")),
+      0);
   const Outcome faulty = shell("$commgauge diagnose b");
   ASSERT_EXIT_CODE(faulty, 1);
   EXPECT_THAT(faulty.out, AllOf(HasSubstr("FAIL: 1 finding"), HasSubstr("18 of the 136 pairs"),

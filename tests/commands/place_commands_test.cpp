@@ -66,8 +66,8 @@ TEST_F(PlaceCommand, TheTopologyThatItWritesReadsBackTheSame) {
                           {.pods = 2, .across = 0.8, .across_pods = 0.7, .own_leaves = own_leaves})
               .measure());
     const Outcome run = shell(
-        "$commgauge place pairs.csv --write-topology t.conf\n$commgauge diagnose pairs.csv "
-        "--topology t.conf --format json; cat t.conf");
+        "$commgauge place pairs.csv --write-topology t.conf\n"
+        "$commgauge diagnose pairs.csv --topology t.conf --format json; cat t.conf");
     ASSERT_EXIT_CODE(run, 0);
     EXPECT_THAT(run.out,
                 AllOf(HasSubstr("\"pass\""), HasSubstr("\"warnings\": []"), HasSubstr("learnt3\""),

@@ -139,8 +139,9 @@ TEST_F(Testbed, PlaceFindsTheSwitchesOfHostsInAnyOrder) {
   // By these names, neighbours lie on different switches.
   const Outcome placed = shell(
       "$commgauge show first.json result.json --format csv | sed -E 's/\\bh([0-3])\\b/n\\1a/g; "
-      "s/\\bh4\\b/n0b/g; s/\\bh5\\b/n1b/g; s/\\bh6\\b/n2b/g; s/\\bh7\\b/n3b/g' "
-      ">renamed.csv\n$commgauge place renamed.csv --nodes 4");
+      "s/\\bh4\\b/n0b/g; "
+      "s/\\bh5\\b/n1b/g; s/\\bh6\\b/n2b/g; s/\\bh7\\b/n3b/g' >renamed.csv\n"
+      "$commgauge place renamed.csv --nodes 4");
   ASSERT_EXIT_CODE(placed, 0);
   EXPECT_THAT(placed.out, ContainsRegex("^((n.a\n){4}|(n.b\n){4})$"));
 }
@@ -255,10 +256,11 @@ TEST_F(Slurm, EverySrunLineOfTheManualTestsTheGpus) {
   if (!open_mpi || shell("test -e $build/tests/nccl").code != 0)
     GTEST_SKIP() << "it needs Open MPI and the doubles";
   folder.write("topology.conf", "SwitchName=s Nodes=h[0-1]\n");
-  folder.write("rank",
-               "LD_LIBRARY_PATH=$1/tests/cuda:$1/tests/nccl LD_PRELOAD=$1/tests/mpi_faults.so "
-               "COMMGAUGE_NODE_NAME=h$((SLURM_PROCID / 8)) RANKS_PER_HOST=8 FAKE_GPUS=0 "
-               "FAKE_CLUSTER=healthy exec \"$1/commgauge\" \"${@:2}\"\n");
+  folder.write(
+      "rank",
+      "LD_LIBRARY_PATH=$1/tests/cuda:$1/tests/nccl LD_PRELOAD=$1/tests/mpi_faults.so "
+      "COMMGAUGE_NODE_NAME=h$((SLURM_PROCID / 8)) "
+      "RANKS_PER_HOST=8 FAKE_GPUS=0 FAKE_CLUSTER=healthy exec \"$1/commgauge\" \"${@:2}\"\n");
   std::istringstream lines(
       shell(R"(cat "$source"/README.md "$source"/docs/{.,*}/*.md | sed -z 's/\\\n *//g' |
       sed -n 's/^    srun /srun /p' | sed -E 's/-N[0-9]+/-N2/; s|/etc/slurm/||; s/ --out [^ ]+//

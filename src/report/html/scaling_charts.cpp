@@ -126,8 +126,9 @@ Html scaling_charts(const Datasets& datasets) {
   // A log for each number of nodes is one series.
   if (charts.empty() && datasets.size() > 1) charts = charts_of(together, "");
   if (charts.empty()) return charts;
-  return Html {
-    R"(<p class="note">Filled markers are measured, and hollow ones on a solid line lie between two measured sizes. )Dashed lines are the fitted model, with its 80% range.</p>"} +
+  return Html{
+             R"(<p class="note">Filled markers are measured, and hollow ones on a solid line lie between two measured sizes. )"
+             "Dashed lines are the fitted model, with its 80% range.</p>"} +
          grid_of(charts);
 }
 
