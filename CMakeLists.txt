@@ -1,7 +1,7 @@
 # The build needs CMake 3.22. An older one runs as far as cmake/Dependencies.cmake, which reports
 # it together with everything else that is too old.
 cmake_minimum_required(VERSION 3.11...3.22)
-project(commgauge VERSION 0.1.0 LANGUAGES C CXX)
+project(commgauge VERSION 0.2.0 LANGUAGES C CXX)
 
 option(COMMGAUGE_MPI "Measure over MPI, and build the mailbox" ON)
 option(COMMGAUGE_GLOO "Measure over Gloo if it is found, for torchrun, Kubernetes and plain srun" ON)

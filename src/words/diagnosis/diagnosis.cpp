@@ -17,19 +17,17 @@ int weight_of(CoverageStatus status) {
                                              : 0;
 }
 
-// The weightiest status stands. Every doubt is kept, and any other reason only if there is no
-// doubt.
-Coverage join_entries(std::vector<const Coverage*> entries) {
-  std::ranges::stable_sort(entries, std::greater(),
-                           [](const Coverage* entry) { return weight_of(entry->status); });
-  Coverage joined{entries[0]->subject, entries[0]->status, ""};
+// The weightiest status stands, with all its reasons.
+Coverage join_entries(const std::vector<const Coverage*>& entries) {
+  const Coverage& first = **std::ranges::max_element(
+      entries, {}, [](const Coverage* entry) { return weight_of(entry->status); });
+  Coverage joined{first.subject, first.status, ""};
   std::set<std::string_view> reasons;
   std::set<std::string_view> hosts;
   for (const Coverage* entry : entries) {
-    if (entry->status != joined.status && entry->status != CoverageStatus::partial) break;
+    if (entry->status != joined.status) continue;
     if (reasons.insert(entry->reason).second)
       joined.reason += (joined.reason.empty() ? "" : " ") + entry->reason;
-    if (entry->status != joined.status) continue;
     std::ranges::copy_if(entry->hosts, std::back_inserter(joined.hosts),
                          [&](const std::string& host) { return hosts.insert(host).second; });
   }

@@ -14,7 +14,7 @@ struct SignWords {
   RateUnit unit;
 
   std::string operator()(const sign::RecordedReason& fact) const {
-    return fmt::format("the run recorded: {}", fact.reason);
+    return fmt::format("the test reported: {}", fact.reason);
   }
   std::string operator()(const sign::SomePairsAreBad& fact) const {
     return fmt::format("{} of the {} pairs that were measured are bad", fact.bad, fact.tried);
