@@ -1,7 +1,7 @@
 # A conda package of the checkout that holds this file; see docs/reference/installing.md.
 package:
   name: commgauge
-  version: 0.1.0
+  version: 0.2.0
 
 source:
   path: ../..

@@ -17,7 +17,7 @@ class Commgauge(CMakePackage):  # type: ignore[misc]
 
     license("MIT")
 
-    version("0.1.0", branch="main")
+    version("0.2.0", branch="main")
 
     variant("mpi", default=True, description="Measure over MPI, and build the mailbox library")
     variant("gloo", default=False, description="Measure over Gloo, which needs no mpirun")
