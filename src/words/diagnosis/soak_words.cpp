@@ -33,10 +33,12 @@ std::string when_they_began(const cause::SoakEvents& events) {
   Names times;
   if (series.count > most_times_told || series.events.size() != series.count) {
     times = {time_of(series.first_s), time_of(series.last_s)};
-    return fmt::format("first at {} and last at {}{}", times[0], times[1], origin_s ? " UTC" : "");
+    return fmt::format("The first began at {}, and the last at {}{}", times[0], times[1],
+                       origin_s ? " UTC" : "");
   }
   for (const SoakEvent& event : series.events) times.push_back(time_of(event.start_s));
-  return fmt::format("at {}{}", fmt::join(times, ", "), origin_s ? " UTC" : "");
+  return fmt::format("{} began at {}{}", series.count == 1 ? "It" : "They", fmt::join(times, ", "),
+                     origin_s ? " UTC" : "");
 }
 
 std::string how_often_and_long(const cause::SoakEvents& events) {
@@ -77,9 +79,8 @@ std::string counters_that_rose(const SoakSeries& series) {
 }
 
 std::string evidence_of_events(const cause::SoakEvents& events) {
-  return fmt::format("there {} {}. {} began {}{}{}", events.series.count == 1 ? "was" : "were",
-                     how_often_and_long(events), events.series.count == 1 ? "It" : "They",
-                     when_they_began(events),
+  return fmt::format("there {} {}. {}{}{}", events.series.count == 1 ? "was" : "were",
+                     how_often_and_long(events), when_they_began(events),
                      events.are_of_processor() ? ". A rank got no CPU time then" : "",
                      counters_that_rose(events.series));
 }
