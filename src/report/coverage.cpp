@@ -94,6 +94,8 @@ void print_limits(std::ostream& out, const std::vector<Coverage>& coverage, Deta
         first, first + std::ranges::count(lines, status, &CoverageLine::status));
     if (detail == Detail::full || (status == CoverageStatus::absent && own.size() <= 2)) {
       for (const CoverageLine& line : own) print_line(out, line);
+    } else if (status == CoverageStatus::partial) {
+      print_line(out, *first);
     } else {
       print_wrapped(out, first->lead, list_some(subjects_of(coverage, status), 4) + '.');
     }

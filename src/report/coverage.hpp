@@ -24,7 +24,8 @@ void print_coverage(std::ostream& out, const std::vector<Coverage>& coverage, st
 
 // The same in two parts. First, what rules out a pass.
 void print_unresolved(std::ostream& out, const std::vector<Coverage>& coverage, std::size_t most);
-// Then the rest. In brief, that is what was not wholly tested, mostly without the reasons.
+// Then the rest. In brief, that is the first subject that was partly tested, and those that were
+// not.
 void print_limits(std::ostream& out, const std::vector<Coverage>& coverage, Detail detail);
 
 }  // namespace commgauge

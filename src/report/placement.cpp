@@ -100,13 +100,15 @@ std::string describe_lack(const Placement& placement, const Assessment& assessme
   if (!decisions.excluded.empty())
     text += fmt::format(" At fault: {}.", list_some(decisions.excluded));
   if (const std::size_t others = all - placement.fit - decisions.excluded.size(); others > 0)
-    text += fmt::format(" The tests do not show that the other {} healthy.",
-                        others == 1 ? "host is" : fmt::format("{} hosts are", others));
+    text += fmt::format(
+        " The tests do not show that the other {} healthy: they may be behind a bad switch, or not "
+        "fully tested.",
+        others == 1 ? "host is" : fmt::format("{} hosts are", others));
   if (std::ranges::any_of(assessment.faults, &Fault::needs_topology))
     text += " With --topology, some may turn out to be healthy.";
   return text +
-         " Run commgauge diagnose to see why. Then ask for fewer hosts, or repair them and run "
-         "commgauge check again.";
+         " Run commgauge diagnose to see why. Then ask for fewer hosts, or repair the fault and "
+         "run commgauge check again.";
 }
 
 std::string topology_conf(const std::vector<RailMap>& rails) {

@@ -74,7 +74,7 @@ std::map<CollectivePath, CollectiveScales> collectives_of_checks(const Results& 
   return paths;
 }
 
-// The largest that all sweeps reached. If that is too small to show bandwidth, three quarters of
+// The largest that all sweeps reached. If that is too small to show bandwidth, half of
 // them will do, so that one slow sweep does not spoil the table.
 Bytes common_size(const CollectiveScales& scales) {
   std::map<Bytes, std::size_t> reached;
@@ -87,7 +87,7 @@ Bytes common_size(const CollectiveScales& scales) {
   }
   const auto fitness = [&](const auto& size) {
     return std::tuple{size.second == sweeps && size.first >= 256 * kibibyte,
-                      std::min(4 * size.second, 3 * sweeps), size.first};
+                      std::min(2 * size.second, sweeps), size.first};
   };
   return std::ranges::max_element(reached, {}, fitness)->first;
 }
@@ -142,10 +142,14 @@ void print_main_rates(std::ostream& out, const Results& results, const Diagnosis
   std::vector<std::pair<std::string_view, std::vector<std::string>>> lines;
   const bool has_gpus = std::ranges::any_of(
       diagnosis.tiers, [](const Tier& tier) { return tier.layer != Layer::host_memory; });
+  const bool has_bad_pairs = std::ranges::any_of(
+      diagnosis.findings, [](const Finding& finding) { return finding.pair_count > 0; });
   for (const Tier* tier : tiers_in_order(diagnosis)) {
     const std::optional<std::string> rates = rates_in_words(*tier, unit);
     if (!rates) continue;
-    const std::string_view lead = has_gpus ? lead_of(tier->layer) : "Typical pair";
+    const std::string_view lead = has_gpus        ? lead_of(tier->layer)
+                                  : has_bad_pairs ? "Other pairs"
+                                                  : "Typical pair";
     const auto line = std::ranges::find(lines, lead, &decltype(lines)::value_type::first);
     (line != lines.end() ? *line : lines.emplace_back(lead, std::vector<std::string>()))
         .second.push_back(*rates);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <ostream>
+#include <set>
 
 #include "report/columns.hpp"
 #include "report/coverage.hpp"
@@ -71,6 +72,17 @@ std::vector<std::vector<const Finding*>> entries_of(const Diagnosis& diagnosis) 
   return entries;
 }
 
+bool excludes_an_end_of_a_path(const Diagnosis& diagnosis) {
+  std::set<std::string_view> excluded(diagnosis.excluded_hosts.begin(),
+                                      diagnosis.excluded_hosts.end());
+  for (const Finding& finding : diagnosis.findings) {
+    if (finding.kind == FindingKind::pair && finding.hosts.front() != finding.hosts.back())
+      continue;
+    for (const std::string& host : finding.hosts) excluded.erase(host);
+  }
+  return !excluded.empty();
+}
+
 void print_finding(std::ostream& out, std::size_t number, const Finding& finding,
                    const std::vector<std::string>& others, bool names_layer) {
   const std::string layer = names_layer && finding.layer != Layer::hardware
@@ -104,8 +116,12 @@ void print_findings(std::ostream& out, const Diagnosis& diagnosis, std::size_t m
     out << fmt::format("And {} more. To list them all, run commgauge diagnose --format csv.\n",
                        diagnosis.findings.size() - shown);
   }
-  if (const std::string flag = exclude_flag(diagnosis); !flag.empty())
+  if (const std::string flag = exclude_flag(diagnosis); !flag.empty()) {
     out << "For Slurm: " << flag << '\n';
+    if (excludes_an_end_of_a_path(diagnosis))
+      out << "That leaves out one host of each bad path. The host itself may be healthy, so do not "
+             "drain it.\n";
+  }
   print_wrapped(out, "", exclude_caveat(diagnosis));
 }
 

@@ -99,10 +99,10 @@ TEST_F(Browser, WhatWasNotTestedIsAtTheTop) {
   Results results = matrix_of(6, [](int, int) { return 12; });
   results.provenance.push_back(
       {.state = RunState::complete, .notes = {"No GPU was tested: no driver."}});
-  EXPECT_THAT(console_of(page_of(results), R"(say(one("main > :first-child").innerText);)"),
-              ElementsAre(is_clean, AllOf(HasSubstr("PASS"), HasSubstr("Tested: "),
-                                          HasSubstr("Not tested: GPUs"),
-                                          HasSubstr("would have been found"))));
+  EXPECT_THAT(
+      console_of(page_of(results), R"(say(one("main > :first-child").innerText);)"),
+      ElementsAre(is_clean, AllOf(HasSubstr("PASS"), HasSubstr("Tested: "),
+                                  HasSubstr("No GPU was tested"), HasSubstr("would have found"))));
 }
 
 TEST_F(Browser, OneOf256HostsCanBeFoundAndSorted) {

@@ -35,9 +35,9 @@ TEST_F(Check, StartedBareItLaunchesItselfAndSavesUnderANewName) {
       "$commgauge check --np 2 --budget 0.5 --memory host && $commgauge check --np 2 --budget 0.5 "
       "--memory host >/dev/null");
   ASSERT_EXIT_CODE(run, 0);
-  EXPECT_THAT(run.out, AllOf(HasSubstr("no network was tested"), HasSubstr("PASS"),
-                             HasSubstr("reduce_scatter")));
-  EXPECT_LE(count_in(run.out, "\n"), 24);
+  EXPECT_THAT(run.out, AllOf(HasSubstr("Not tested: the network"), HasSubstr("PASS"),
+                             HasSubstr("All-reduce")));
+  EXPECT_LE(count_in(run.out, "\n"), 12);
   const Results both = read_inputs({folder.path()});
   EXPECT_EQ(both.provenance.size(), 2);
   EXPECT_TRUE(is_complete(both));

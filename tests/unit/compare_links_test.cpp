@@ -35,6 +35,21 @@ TEST_F(CompareLinks, PairsThatTheUplinksHoldBackDoNotThinOutAHostsLoss) {
   EXPECT_TRUE(names_just_the_slow_hosts(facts(before, after), after));
 }
 
+TEST_F(CompareLinks, TimingsThatNeverSettledShowNoChangeOfAPair) {
+  const auto unsettled = [&] {
+    Results results = launches_with({.hosts = 6}, 1, 0.01, random);
+    for (Record& record : results.records) {
+      record.time_us = record.time_us.value_or(0) * std::lognormal_distribution(0.0, 1.0)(random);
+      record.method.edit()->noisy = true;
+    }
+    return results;
+  };
+  for (int trial = 0; trial < 20; ++trial) {
+    const Results baseline = unsettled();
+    EXPECT_THAT(comparison_facts(baseline, unsettled(), 0.05).changes, IsEmpty()) << trial;
+  }
+}
+
 TEST_F(CompareLinks, ASlowUplinkNamesNoHost) {
   const auto path = [](int src, int dst) { return (src < 4) == (dst < 4) ? 1 : 1.3; };
   const ComparisonFacts result = facts({12}, {.hosts = 12, .path = path});

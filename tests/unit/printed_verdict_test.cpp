@@ -20,6 +20,21 @@ TEST(Printing, HostNamesStayText) {
                                HasSubstr("host,'=$(x)?,send"), Not(HasSubstr("\033"))));
 }
 
+TEST(Printing, AHostThatIsExcludedOnlyAsAnEndOfAPathIsNotCalledFaulty) {
+  const auto printed = [](const Diagnosis& diagnosis) {
+    std::ostringstream out;
+    print_verdict(out, diagnosis, 5);
+    return out.str();
+  };
+  Diagnosis diagnosis{.verdict = Verdict::fail,
+                      .findings = {{.kind = FindingKind::pair, .hosts = {"h1", "h4"}}},
+                      .healthy_hosts = {"h0"},
+                      .excluded_hosts = {"h4"}};
+  EXPECT_THAT(printed(diagnosis), HasSubstr("do not drain it"));
+  diagnosis.findings.push_back({.hosts = {"h4"}});
+  EXPECT_THAT(printed(diagnosis), Not(HasSubstr("do not drain it")));
+}
+
 TEST(Printing, TheTableOfCollectivesIsAtOneSize) {
   // Each moves 1 GB/s at 1 MiB, and more at the larger sizes that only some reached.
   Results results{{{.plan = {{}}}}};

@@ -67,7 +67,10 @@ std::vector<const Profile*> large_link_changes(const std::vector<const Profile*>
     const auto [src, dst] = hosts_of(*profile->examples[1]);
     const int direction = size > 0 ? 1 : -1;
     const int shared = std::max(large_at[{src, direction}], large_at[{dst, direction}]);
-    return std::abs(size) < 6 * scatter && (src == dst || shared < 3);
+    // Among timings that never settled, three of one host often move the same way by chance.
+    const bool is_noisy = std::ranges::any_of(
+        profile->examples, [](const Record* record) { return record->method->noisy == true; });
+    return std::abs(size) < 6 * scatter && (src == dst || shared < 3 || is_noisy);
   });
   return large;
 }

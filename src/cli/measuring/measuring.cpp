@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 #include <iostream>
+#include <thread>
 
 #include "cli/measuring/launches.hpp"
 #include "cli/output/exit_code.hpp"
@@ -280,6 +281,9 @@ int MeasuringCommand::finish(const std::optional<Ending>& early_end) {
   if (const auto closed = log().close(early_end)) {
     code = is_one_of_several_ ? exit_ok : conclude(closed->results);
     std::cout.flush();
+    // A launcher passes on each stream by itself, and would put the next message inside the table.
+    if (options_.output.format == Format::table && !is_simulated())
+      std::this_thread::sleep_for(std::chrono::milliseconds(30));
     if (code == exit_ok && (early_end || closed->save_failed)) code = exit_no_answer;
     if (early_end && early_end->lost_a_rank()) code = exit_no_answer;
     if (closed->saved && !is_one_of_several_ && (early_end || !options_.quiet || !options_.out)) {

@@ -48,8 +48,8 @@ std::string comparison_conclusion(const ComparisonFacts& facts) {
           count_of(facts.changes.size(), "test"));
     case Trend::same:
       return facts.resolution ? fmt::format(
-                                    "No change was found. With 95% confidence, nothing changed by "
-                                    "more than {:.0f}%.",
+                                    "No change was found. With 95% confidence, no range of sizes "
+                                    "changed by more than {:.0f}% on average.",
                                     std::ceil(100 * *facts.resolution))
                               : "No change was found.";
     case Trend::inconclusive:
@@ -107,11 +107,12 @@ std::vector<std::string> steps_for_links(const std::vector<SweepChange>& changes
 std::vector<std::string> steps_for_slower(const ComparisonFacts& facts) {
   std::vector<std::string> steps = steps_for_links(facts.changes);
   if (steps.empty() && std::ranges::any_of(facts.changes, is_slowdown)) {
-    steps.emplace_back(
-        facts.differences.empty()
-            ? "Run commgauge check on the same hosts to look for a slow host or link."
-            : "Undo the changes to the set-up one at a time to find the cause, or run commgauge "
-              "check to look for a slow host or link.");
+    steps.emplace_back(facts.differences.empty()
+                           ? "The two sides record the same libraries and settings. Run commgauge "
+                             "check on the same hosts to look for a slow host or link. If it "
+                             "passes, look at the switches and at other jobs' traffic."
+                           : "Undo the changes to the set-up one at a time to find the cause, or "
+                             "run commgauge check to look for a slow host or link.");
   }
   if (!facts.failures.empty())
     steps.insert(steps.begin(), "Run commgauge diagnose on the candidate to locate the failure.");

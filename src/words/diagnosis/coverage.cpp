@@ -250,8 +250,10 @@ struct ReasonWords {
                        list_each(fact.sweeps, 6, describe_oddity));
   }
   std::string operator()(const reason::SweepsTooSmall& fact) const {
-    return fmt::format("The messages were too small to show bandwidth: {}.",
-                       list_each(fact.sweeps, 2, describe_oddity));
+    return fmt::format(
+        "Some stopped at {}, which is too small to show bandwidth. Measure larger sizes; for "
+        "check, raise --budget.",
+        format_memory(fact.sweeps.empty() ? 0 : fact.sweeps[0].bytes));
   }
   std::string operator()(const reason::SizesLeftOut& /*fact*/) const {
     return "With this --largest, the messages were too small to show bandwidth.";
@@ -296,8 +298,8 @@ struct ReasonWords {
   }
   std::string operator()(const reason::RateUnderLoad& fact) const {
     return fmt::format(
-        "Under load, the slowest host gets {:.0f}% of the required {}.{}", 100 * fact.share,
-        format_rate(fact.expected_GBps, unit),
+        "While all hosts send across the switches, the slowest gets {:.0f}% of the required {}.{}",
+        100 * fact.share, format_rate(fact.expected_GBps, unit),
         fact.knows_switches
             ? ""
             : " The switches are not known, so the first half of the hosts sent to the second "

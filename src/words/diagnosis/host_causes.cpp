@@ -44,8 +44,10 @@ std::string describe_rail_proof(const RailProof& proof) {
 
 std::string describe_present_ports(const std::vector<PresentPort>& ports) {
   Names present;
-  for (const PresentPort& port : ports)
-    present.push_back(fmt::format("{} ({})", port.name, port.rate.value_or(port.state)));
+  for (const PresentPort& port : ports) {
+    const std::string rate = port.rate.value_or(port.state);
+    present.push_back(rate.empty() ? port.name : fmt::format("{} ({})", port.name, rate));
+  }
   return present.empty() ? "the host has no port"
                          : "the host has these ports: " + list_some(present, 12);
 }

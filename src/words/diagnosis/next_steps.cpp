@@ -70,7 +70,12 @@ struct NextStepWords {
   const Fault& fault;
 
   std::string operator()(pattern::Plain /*fact*/) const { return usual_next_step(fault); }
-  std::string operator()(pattern::WentSilent /*fact*/) const { return usual_next_step(fault); }
+  std::string operator()(pattern::WentSilent /*fact*/) const {
+    return remedy_on_host(
+        fault,
+        "check that it is up, and whether its process was stopped or killed. Look in its kernel "
+        "log for a lack of memory, Xid errors or a stuck file system, and then check its link");
+  }
   std::string operator()(pattern::SlowAtOneSize /*fact*/) const { return usual_next_step(fault); }
   std::string operator()(pattern::FellDuringRun /*fact*/) const { return usual_next_step(fault); }
   std::string operator()(pattern::DropsLargeMessages /*fact*/) const {

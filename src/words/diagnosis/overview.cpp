@@ -28,13 +28,13 @@ std::string describe_sensitivity(const Assessment& assessment) {
   const char* const noun = assessment.basis.has_network ? "NIC" : "rank";
   if (endpoint) {
     return fmt::format(
-        "A {} that is {:.0f}% slower than the others would have been found{}.", noun,
+        "The test would have found a {} that is {:.0f}% slower than the others{}.", noun,
         100 * *endpoint,
-        pair ? fmt::format(", and so would a single path that is {:.0f}% slower", 100 * *pair)
-             : "");
+        pair ? fmt::format(", or any one path that is {:.0f}% slower", 100 * *pair) : "");
   }
   if (pair)
-    return fmt::format("A pair that is {:.0f}% slower one way would have been found.", 100 * *pair);
+    return fmt::format("The test would have found a pair that is {:.0f}% slower one way.",
+                       100 * *pair);
   return assessment.basis.has_bandwidth
              ? fmt::format("That is too few to be sure of finding a slow {}.", noun)
              : "Only latency was measured, so low bandwidth would not have been found.";
@@ -91,9 +91,14 @@ std::string describe_basis(const Assessment& assessment, RateUnit unit) {
   if (!reached.empty()) {
     text += ' ' + reached + '.';
   } else if (basis.has_network) {
-    text += " To catch a cluster that is slow everywhere, give --expect RATE.";
+    text += " To check the line rate, give --expect RATE.";
   } else if (std::ranges::none_of(assessment.coverage, says_one_host)) {
     text += " No network was tested.";
+  }
+  for (const CoverageItem& item : assessment.coverage) {
+    if (fact_in<reason::RateUnderLoad>(item.reason) != nullptr &&
+        item.status == CoverageStatus::tested)
+      text += ' ' + describe(item, unit).reason;
   }
   return text + describe_longest_soak(assessment);
 }

@@ -104,14 +104,14 @@ CauseWords words_for_events(const cause::SoakEvents& events) {
 std::string describe_soak(const reason::Soaked& soaked) {
   const Soak& soak = soaked.soak;
   return fmt::format(
-      "The soak test kept {} busy for {}{}, sending verified data {:.0f}% of the time. {} stall, "
-      "or slowdown to {:.0f}% of the usual rate, that lasted {} {}.",
+      "The soak test ran on {} for {}{}. It verified every message, and was sending {:.0f}% of the "
+      "time. It would have seen the rate fall to {:.0f}% or less for {}{}.",
       count_of(soak.ends, soak.nodes == 1 ? "rank" : "host"), span_in_words(soak.duration_s),
       soak.duration_s < 0.95 * soak.planned_s
           ? " of the " + span_in_words(soak.planned_s) + " planned"
           : "",
-      100 * soak.busy_share, soaked.had_events ? "Any" : "There was no", 100 * soak.visible_share,
-      span_in_words(soak.visible_s), soaked.had_events ? "would have been seen" : "or more");
+      100 * soak.busy_share, 100 * soak.visible_share, span_in_words(soak.visible_s),
+      soaked.had_events ? "" : ", and that never happened");
 }
 
 std::string describe_warning(const warning::RareSoakEvents& warning) {

@@ -49,6 +49,10 @@ struct EventStepWords {
 }  // namespace
 
 std::string next_step_of(const Event& event, const History& history) {
+  // One bad run may be noise, so it sends nobody to a cable.
+  if (event.is_current && event.kind == EventKind::outlier &&
+      std::holds_alternative<history_subject::Endpoints>(event.subject))
+    return "Measure again to see whether it lasts.";
   return event.is_current ? std::visit(EventStepWords{event, history}, event.subject) : "";
 }
 
