@@ -6,6 +6,7 @@
 #include "cli/flags/size_flags.hpp"
 #include "cli/measuring/measuring.hpp"
 #include "cli/output/exit_code.hpp"
+#include "results/text.hpp"
 
 namespace commgauge::cli {
 namespace {
@@ -90,9 +91,9 @@ class Links final : public MeasuringCommand {
     const auto skipped = std::ranges::count(results.records, Status::skipped, &Record::status);
     if (code != exit_ok || skipped == 0) return code;
     say(
-        fmt::format("the time budget ran out, and {} pairs were not measured; raise --budget, or "
-                    "measure fewer pairs with --rounds",
-                    skipped));
+        fmt::format("the time budget ran out with {} still to measure; raise --budget, or measure "
+                    "fewer pairs with --rounds",
+                    count_of(static_cast<std::size_t>(skipped), "pair")));
     return exit_no_answer;
   }
 

@@ -111,9 +111,10 @@ TEST_F(Gpu, WrongDataOnTheDeviceIsFound) {
 }
 
 TEST_F(Gpu, NcclFailuresAbortTheCommunicator) {
-  const std::vector<std::pair<std::string, std::string>> cases{{"init_hang", "in starting NCCL"},
-                                                               {"hang", "in allreduce 4K (nccl"},
-                                                               {"error", "network error"}};
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"init_hang", "in starting NCCL"},
+      {"hang", "in allreduce (4 KiB, nccl"},
+      {"error", "network error"}};
   for (const auto& [fault, message] : cases) {
     const Outcome run = launch(
         2, "bench allreduce --backend nccl --sizes 4K --buffers reused --timeout 2 --out r.json",

@@ -73,7 +73,7 @@ TEST_F(Testbed, TheReadmesLaunchNamesASlowHostThatAStepThenPaysFor) {
   ASSERT_EXIT_CODE(launch, 1);
   EXPECT_THAT(folder.read("result.html"), HasSubstr("<b>h2 is slow to send</b>"));
   EXPECT_THAT(shell("$commgauge step $source/examples/workload.txt --from result.json").out,
-              ContainsRegex("The fault on h2 .2[45].*% of its bandwidth. costs"));
+              ContainsRegex("leaves h2 with 2[45]% of the normal bandwidth"));
 }
 
 TEST_F(TestbedOfTwo, SmallMessagesFillTheLink) {
