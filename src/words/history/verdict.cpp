@@ -113,7 +113,7 @@ std::string step_for_basis(const History& history) {
 }
 
 std::string history_next_step(const History& history) {
-  const std::string step = step_for_basis(history);
+  std::string step = step_for_basis(history);
   // An event of the latest run comes with that advice itself.
   if (!history.latest_fault || history.basis == HistoryBasis::latest_run_bad) return step;
   return fmt::format("Run commgauge diagnose on {} to see the evidence and what to repair.{}{}",
