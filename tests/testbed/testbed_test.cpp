@@ -120,7 +120,7 @@ TEST_F(Testbed, SeveralFaultsAreNamedExactly) {
 
 TEST_F(Testbed, ASharedUplinkIsAPropertyAndASlowOneAFault) {
   start("8 2", {"uplink 400"});
-  const Outcome shared = run("check --budget 10 --largest 1K --expect-across 100Mb/s");
+  const Outcome shared = run("check --budget 10 --largest 1K --expect-across 100Mb/s -v");
   ASSERT_EXIT_CODE(shared, 0);
   EXPECT_THAT(shared.out, HasSubstr("oversubscribed"));
   EXPECT_NEAR(verdict().tiers.back().GBps.value(), payload_GBps / 4, 0.2 * payload_GBps / 4);
@@ -185,7 +185,7 @@ TEST_F(Testbed, APortWithASmallMtuIsNamedAndTheRunGoesOn) {
 TEST_F(Testbed, AHostThatFallsAfterTheLinksIsNamed) {
   start("4");
   const Outcome outcome = shell(environment() + R"(rig=$source/tests/rigs/testbed.sh
-      $rig run $commgauge check --budget 4 --out result.json 2> >(tee /dev/stderr |
+      $rig run $commgauge check --budget 4 -v --out result.json 2> >(tee /dev/stderr |
         { grep -m 1 -q 'collectives on' && $rig shape tx 2 40; cat >/dev/null; }))");
   ASSERT_EXIT_CODE(outcome, 1);
   EXPECT_THAT(keys_of(verdict()), ElementsAre("host h2 send slow"));
