@@ -7,6 +7,7 @@
 #include "formats/descriptions/host_lists.hpp"
 #include "report/coverage.hpp"
 #include "report/placement.hpp"
+#include "report/verdict.hpp"
 #include "words/history/overtaken_runs.hpp"
 
 namespace commgauge::cli {

@@ -7,6 +7,7 @@
 
 #include "formats/descriptions/host_lists.hpp"
 #include "report/coverage.hpp"
+#include "report/verdict.hpp"
 #include "results/text.hpp"
 #include "words/diagnosis/words.hpp"
 
