@@ -148,7 +148,7 @@ TitledTable bisection_table(const CongestionSummary& summary, RateUnit unit) {
       table.answer +=
           fmt::format(", and the oversubscription is {} to 1", factor_text(ratio->value));
       table.remarks.push_back(fmt::format(
-          "A pair of hosts is {} as fast alone as when all hosts send in the worst pairing found. "
+          "With no other traffic, a pair of hosts gets {} the rate that it gets in this test. "
           "A slow host also raises this ratio; run check to rule that out.",
           ratio_text(*ratio)));
     }

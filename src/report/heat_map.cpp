@@ -102,7 +102,8 @@ class HeatMap {
     }
     print_columns(out, rows, "rlr");
     if (std::ranges::any_of(matrix_.links, [&](const Link& link) { return shade_of(link) > 1; })) {
-      out << "  Speed against the median:  - under 90%  + under 75%  * under 50%  # under 25%\n";
+      out << "  Marks are slow pairs:  - under 90% of the median speed  + under 75%  * under 50%  "
+             "# under 25%\n";
     }
   }
 
@@ -176,8 +177,9 @@ class HeatMap {
     }
     if (noisy == 0) return;
     out << fmt::format(
-        "  Noisy: {} of {}{}.\n", noisy, count_of(matrix_.links.size(), "pair"),
-        widest > 0 ? fmt::format("; the widest interval spans {:.1f}%", 100 * widest) : "");
+        "  Noisy: the timings of {} of {} did not settle{}.\n", noisy,
+        count_of(matrix_.links.size(), "pair"),
+        widest > 0 ? fmt::format(", and the worst is uncertain by {:.1f}%", 100 * widest) : "");
   }
 
   const LinkMatrix& matrix_;

@@ -45,7 +45,11 @@ std::string title_of(const Record& record) {
   if (record.in_place) details.emplace_back("in place");
   if (record.method->async == true) details.emplace_back("async");
   add(record.method->buffers, "{} buffers");
-  add(record.method->timing, "{} timing");
+  if (const auto timing = record.method->timing) {
+    details.emplace_back(timing == Timing::single   ? "timed one at a time"
+                         : timing == Timing::queued ? "timed back to back"
+                                                    : "timed as a CUDA graph");
+  }
   if (record.method->verified == false) details.emplace_back("NOT verified");
   if (record.method->concurrent > 1) {
     const char* const noun = record.method->stride || family_of(record.op) == Family::collective

@@ -86,7 +86,8 @@ TEST(Printing, AHeatMapCountsItsNoisyPairs) {
   results.records[1].details.edit()->time_high_us = 112;
   std::stringstream out;
   print_heat_map(out, link_matrices(results).at(0), {});
-  EXPECT_THAT(out.str(), HasSubstr("Noisy: 2 of 6 pairs; the widest interval spans 12.0%."));
+  EXPECT_THAT(out.str(),
+              HasSubstr("2 of 6 pairs did not settle, and the worst is uncertain by 12.0%."));
 }
 
 Diagnosis with_slow_endpoint(const std::string& slow, const std::string& suffix = "") {
