@@ -25,8 +25,6 @@
 namespace commgauge::cli {
 namespace {
 
-constexpr std::size_t most_in_one_screen = 5;
-
 // Creating the file claims the name, even against a check that starts in the same second.
 std::filesystem::path new_result_name() {
   const std::time_t now = std::time(nullptr);

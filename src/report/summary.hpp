@@ -5,13 +5,14 @@
 
 #include "commgauge/diagnosis.hpp"
 #include "report/coverage.hpp"
+#include "report/verdict.hpp"
 
 namespace commgauge {
 
 struct SummaryOptions {
   RateUnit unit = RateUnit::gigabytes;
   Detail detail = Detail::brief;
-  std::size_t most = 5;  // findings, and lines of each other kind
+  std::size_t most = most_in_one_screen;  // findings, and lines of each other kind
 };
 
 void print_summary(std::ostream& out, const Results& results, const Diagnosis& diagnosis,

@@ -102,13 +102,14 @@ void print_findings(std::ostream& out, const Diagnosis& diagnosis, std::size_t m
   if (diagnosis.findings.empty()) return;
   print_wrapped(out, "", diagnosis.common_cause);
   print_wrapped(out, "", tally_of(diagnosis));
+  const bool names_layers = is_layered(diagnosis);
   const auto entries = entries_of(diagnosis);
   std::size_t shown = 0;
   for (std::size_t i = 0; i < std::min(entries.size(), most); ++i) {
     std::vector<std::string> others;
     for (std::size_t j = 1; j < std::min(entries[i].size(), most); ++j)
       others.push_back(in_brief(*entries[i][j]));
-    print_finding(out, i + 1, *entries[i][0], others, is_layered(diagnosis));
+    print_finding(out, i + 1, *entries[i][0], others, names_layers);
     shown += 1 + others.size();
   }
   out << '\n';

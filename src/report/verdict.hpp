@@ -11,6 +11,7 @@ namespace commgauge {
 
 // That a reader can take in. CSV and JSON have them all.
 inline constexpr std::size_t most_findings = 50;
+inline constexpr std::size_t most_in_one_screen = 5;
 
 // "FAIL: 2 findings".
 std::string headline_of(const Diagnosis& diagnosis);

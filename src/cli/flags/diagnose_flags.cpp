@@ -17,12 +17,6 @@
 
 namespace commgauge::cli {
 
-namespace {
-
-constexpr std::size_t most_findings_aside = 5;
-
-}  // namespace
-
 void declare_since_flag(Flags& flags, std::optional<double>& since_s) {
   flags.value("--since", "WHEN", "Only the runs from then on: 2026-01-05 (UTC), 12h, 7d or 2w",
               [&](const std::string& text) {
@@ -68,13 +62,13 @@ void require_sysfs(const std::filesystem::path& sysfs) {
 void print_findings_csv(const Diagnosis& diagnosis) {
   write_findings_csv(std::cout, diagnosis);
   say(fmt::format("verdict: {}. {}", name_of(diagnosis.verdict), diagnosis.basis));
-  print_unresolved(std::cerr, diagnosis.coverage, most_findings_aside);
+  print_unresolved(std::cerr, diagnosis.coverage, most_in_one_screen);
   print_limits(std::cerr, diagnosis.coverage, Detail::brief);
   warn(diagnosis.warnings);
 }
 
 void print_verdict_aside(const Diagnosis& diagnosis) {
-  print_verdict(std::cerr, diagnosis, most_findings_aside);
+  print_verdict(std::cerr, diagnosis, most_in_one_screen);
   print_limits(std::cerr, diagnosis.coverage, Detail::brief);
 }
 
